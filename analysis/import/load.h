@@ -1,0 +1,21 @@
+/* Opens a trace of any format that Weft reads, which it recognises by content. */
+#pragma once
+
+#include "analysis/model/trace.h"
+
+#include <gio/gio.h>
+
+typedef struct {
+    const char *const *symbol_paths; /* binaries, debug files or folders of them; or NULL */
+    GCancellable *cancellable;       /* or NULL */
+    void (*progress)(double fraction, void *data); /* called on the loading thread; or NULL */
+    void *progress_data;
+} WeftLoadOptions;
+
+/* "-" is standard input, and `options` may be NULL. A file that is cut or damaged opens as far as
+ * it can be trusted, with a warning. */
+WeftTrace *weft_trace_load(const char *path, const WeftLoadOptions *options, GError **error);
+
+/* The same from memory. `name` is for messages. */
+WeftTrace *weft_trace_load_bytes(GBytes *bytes, const char *name, const WeftLoadOptions *options,
+                                 GError **error);

@@ -1,0 +1,45 @@
+/* The one scheduler state machine, which every importer feeds and which builds the trace.
+ *
+ * It copies what it keeps, and accepts any values: what makes no sense becomes unknown time, a
+ * counter or a warning, and an input past the limits fails in weft_machine_finish(). */
+#pragma once
+
+#include "analysis/model/trace.h"
+
+typedef struct WeftMachine WeftMachine;
+
+WeftMachine *weft_machine_create(void);
+void weft_machine_destroy(WeftMachine *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMachine, weft_machine_destroy)
+
+/* Events must come in time order, merged across CPUs. Small steps back are absorbed. */
+void weft_machine_feed(WeftMachine *machine, const WeftSchedEvent *event);
+
+/* Events of `cpu` are missing between the last one fed and its next. Call it right after that last
+ * one if possible, and otherwise before the next. `count` is 0 if not known. */
+void weft_machine_lose(WeftMachine *machine, uint32_t cpu, uint64_t count);
+
+/* Takes any record but an event format, a module, a frame or a stack; its stack and module ids must
+ * be indexes into weft_machine_stacks(). The session, thread, task and loss records must come
+ * before the events of their time; the others may come at any point. Without a session and an end
+ * or progress record, the trace lasts from its first event to its last. Importers of other formats
+ * use the same records: an unknown `pid` is 0, and so is a session's unknown `start`. */
+void weft_machine_add(WeftMachine *machine, const WeftRecord *record);
+
+/* A name for a thread that no event names, from a side table or the head of a line. */
+void weft_machine_suggest_name(WeftMachine *machine, int32_t tid, WeftName name);
+
+/* The process of a thread, from a side table. */
+void weft_machine_suggest_process(WeftMachine *machine, int32_t tid, int32_t pid);
+
+WeftStacks *weft_machine_stacks(WeftMachine *machine);
+
+/* Adds a sentence on a flaw of the file. The machine itself tells of losses, missing symbols, and
+ * missing wakeups, samples or switches. */
+void weft_machine_warn(WeftMachine *machine, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Hands over the raw-event index. */
+void weft_machine_set_events(WeftMachine *machine, WeftEvents *events);
+
+/* Builds the trace; the machine can then only be destroyed. `format` is a static string. */
+WeftTrace *weft_machine_finish(WeftMachine *machine, const char *format, GError **error);

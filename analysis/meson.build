@@ -1,0 +1,19 @@
+analysis_sources = []
+analysis_deps = [base_dep, format_dep, unwind_dep, json_dep, traceevent_dep]
+
+foreach part : [
+  'model',
+  'import', 'import/machine', 'import/perf',
+  'query', 'query/profile',
+  'diagnose',
+  'export', 'export/report', 'export/scaling',
+]
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
+
+analysis_dep = declare_dependency(
+  link_with: static_library('weft-analysis', analysis_sources, dependencies: analysis_deps),
+  dependencies: analysis_deps,
+)

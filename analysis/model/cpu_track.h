@@ -1,0 +1,35 @@
+/* Who ran on one CPU, as a gapless run of intervals over the whole trace. */
+#pragma once
+
+#include "analysis/model/track.h"
+
+/* In place of a thread's index. */
+#define WEFT_CPU_IDLE (UINT32_MAX - 1)
+#define WEFT_CPU_UNKNOWN UINT32_MAX
+
+typedef struct {
+    int64_t target; /* running one of the target's threads */
+    int64_t other;  /* running any other thread */
+    int64_t idle;
+    int64_t unknown;
+} WeftCpuShares;
+
+/* Interval i lasts from start[i] to start[i + 1]. */
+typedef struct {
+    uint32_t count;
+    int64_t *start; /* count + 1 of them */
+    uint32_t *thread;
+    WeftCpuShares *sums; /* the totals before every WEFT_TRACK_STRIDE-th interval */
+} WeftCpuTrack;
+
+/* The interval that holds `time`, or WEFT_NONE outside the trace. */
+uint32_t weft_cpu_track_find(const WeftCpuTrack *track, int64_t time);
+WeftSlice weft_cpu_track_slice(const WeftCpuTrack *track, WeftRange range);
+
+/* Takes logarithmic time. `is_target` is the trace's own array. */
+void weft_cpu_track_shares(const WeftCpuTrack *track, const bool *is_target, WeftRange range,
+                           WeftCpuShares *shares);
+
+/* For importers: builds the cumulative index once the intervals are final. */
+void weft_cpu_track_index(WeftCpuTrack *track, const bool *is_target);
+void weft_cpu_track_deinit(WeftCpuTrack *track);

@@ -1,0 +1,91 @@
+/* The interned modules, functions, frames and stacks of a trace.
+ *
+ * Rows are joined by index. Row 0 of each table stands for "not known", and stacks have the two
+ * roots WEFT_STACK_NONE and WEFT_STACK_CUT; a stack's index is greater than its caller's. Every
+ * string is valid UTF-8 without control characters, and never NULL. */
+#pragma once
+
+#include "capture/format/records.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    const char *name; /* the last part of the path */
+    const char *path;
+    const char *build_id;
+    uint32_t flags; /* WeftModuleFlags */
+} WeftModule;
+
+typedef struct {
+    const char *name; /* with no symbol, such as libz.so.1+0x4f20 */
+    uint32_t module;
+    bool has_symbol;
+    bool is_runtime; /* of the kernel, libc or a language runtime: never the one to blame */
+} WeftFunction;
+
+typedef struct {
+    uint32_t function;
+    uint32_t line; /* 0 if not known */
+    const char *file;
+    uint64_t offset;
+    uint64_t function_offset;
+    uint32_t flags; /* WeftFrameFlags */
+} WeftFrame;
+
+typedef struct {
+    uint32_t frame;  /* the innermost one */
+    uint32_t caller; /* the rest of the stack */
+    bool is_cut;     /* its outermost frames are missing */
+} WeftStack;
+
+typedef struct WeftStacksIndex WeftStacksIndex;
+
+typedef struct {
+    WeftModule *modules;
+    WeftFunction *functions;
+    WeftFrame *frames;
+    WeftStack *stacks;
+    uint32_t module_count;
+    uint32_t function_count;
+    uint32_t frame_count;
+    uint32_t stack_count;
+    WeftStacksIndex *index;
+} WeftStacks;
+
+/* for (uint32_t s = stack; weft_stack_has_frame(s); s = stacks->stacks[s].caller) */
+static inline bool weft_stack_has_frame(uint32_t stack)
+{
+    return stack > WEFT_STACK_CUT;
+}
+
+static inline const WeftFrame *weft_stack_frame(const WeftStacks *stacks, uint32_t stack)
+{
+    return &stacks->frames[stacks->stacks[stack].frame];
+}
+
+static inline const WeftFunction *weft_stack_function(const WeftStacks *stacks, uint32_t stack)
+{
+    return &stacks->functions[weft_stack_frame(stacks, stack)->function];
+}
+
+static inline bool weft_stack_in_kernel(const WeftStacks *stacks, uint32_t stack)
+{
+    return stacks->modules[weft_stack_function(stacks, stack)->module].flags & WEFT_MODULE_KERNEL;
+}
+
+/* The stack without its kernel frames. */
+uint32_t weft_stack_user_part(const WeftStacks *stacks, uint32_t stack);
+
+/* The stack up to the frame to blame, which is the innermost one outside the runtimes; or
+ * WEFT_STACK_NONE if it has no such frame. */
+uint32_t weft_stack_blamed_part(const WeftStacks *stacks, uint32_t stack);
+
+/* For importers. Each returns the index of the row, which is new or an equal one. The records' own
+ * ids are ignored, and `frame->module` is an index. Strings are copied, and may be NULL. */
+uint32_t weft_stacks_add_module(WeftStacks *stacks, const WeftModuleRecord *module);
+uint32_t weft_stacks_add_frame(WeftStacks *stacks, const WeftFrameRecord *frame);
+uint32_t weft_stacks_add_stack(WeftStacks *stacks, uint32_t caller, uint32_t frame);
+
+void weft_stacks_init(WeftStacks *stacks);
+void weft_stacks_deinit(WeftStacks *stacks);

@@ -1,0 +1,72 @@
+/* One thread: its states, its waits with the wakeups that ended them, and its CPU samples. */
+#pragma once
+
+#include "analysis/model/track.h"
+
+typedef enum {
+    WEFT_WAKER_NONE, /* the wait did not end in the trace, or its wakeup is missing */
+    WEFT_WAKER_THREAD,
+    WEFT_WAKER_TIMER,
+    WEFT_WAKER_IRQ,
+} WeftWakerKind;
+
+typedef enum {
+    WEFT_WAIT_SAMPLED = 1 << 0,   /* at the time, only some waits were given stacks */
+    WEFT_WAIT_ESTIMATED = 1 << 1, /* its stack is borrowed from a like wait of the same thread */
+} WeftWaitFlags;
+
+/* A blocked interval, and the wakeup edge at its end. */
+typedef struct {
+    uint32_t interval;
+    uint32_t stack;       /* where it blocked, or WEFT_STACK_NONE */
+    uint32_t waker;       /* a thread; for an interrupt, one of the trace's devices; or WEFT_NONE */
+    uint32_t waker_stack; /* or WEFT_STACK_NONE */
+    uint32_t lock;        /* one of the trace's locks, or WEFT_NONE */
+    uint8_t waker_kind;   /* WeftWakerKind */
+    uint8_t flags;        /* WeftWaitFlags */
+} WeftWait;
+
+typedef struct {
+    int64_t time;
+    uint32_t stack;
+    uint32_t interval; /* the run that it fell in, or WEFT_NONE */
+    uint64_t access_address;
+    uint16_t cpu;
+    uint8_t access; /* WeftAccessFlags */
+    uint8_t access_size;
+} WeftSample;
+
+typedef struct {
+    int32_t tid;        /* as the user knows it; another thread may have had it earlier */
+    int32_t kernel_tid; /* as events have it; differs if recorded inside a PID namespace */
+    uint32_t process;
+    uint32_t creator; /* the thread that started it, or WEFT_NONE */
+    const char *name; /* its last; valid UTF-8 without control characters */
+    const char *cpus; /* its last known affinity, such as 0-3,8; or NULL */
+    bool is_kernel;
+    bool was_born; /* inside the trace */
+    bool has_ended;
+    WeftTrack track;
+    WeftWait *waits; /* by time */
+    uint32_t wait_count;
+    WeftSample *samples; /* by time */
+    uint32_t sample_count;
+} WeftThread;
+
+static inline WeftRange weft_thread_life(const WeftThread *thread)
+{
+    return (WeftRange){thread->track.start[0], thread->track.start[thread->track.count]};
+}
+
+/* The wait of a blocked interval. */
+static inline const WeftWait *weft_thread_wait(const WeftThread *thread, uint32_t interval)
+{
+    return &thread->waits[thread->track.detail[interval]];
+}
+
+/* The samples taken within `range`, and the waits that overlap it. */
+WeftSlice weft_thread_samples(const WeftThread *thread, WeftRange range);
+WeftSlice weft_thread_waits(const WeftThread *thread, WeftRange range);
+
+/* The names used in JSON: "thread", "timer", "irq". */
+const char *weft_waker_kind_name(WeftWakerKind kind);

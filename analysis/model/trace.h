@@ -1,0 +1,113 @@
+/* A loaded trace. It is immutable, so any number of threads may read it at once.
+ *
+ * Rows are joined by index. Times are nanoseconds on the trace's own clock; users count from
+ * `range.from`. Every string is valid UTF-8 without control characters. */
+#pragma once
+
+#include "analysis/model/cpu_track.h"
+#include "analysis/model/events.h"
+#include "analysis/model/stacks.h"
+#include "analysis/model/thread.h"
+
+/* Inputs past these limits are refused. */
+#define WEFT_MAX_CPUS 8192
+#define WEFT_MAX_THREADS (1 << 22)
+
+typedef struct {
+    int32_t pid; /* as the user knows it; 0 if the trace does not tell a thread's process */
+    int32_t kernel_pid;
+    uint32_t parent; /* a process, or WEFT_NONE */
+    const char *name;
+    uint32_t *threads; /* oldest first */
+    uint32_t thread_count;
+} WeftProcess;
+
+typedef struct {
+    WeftCpuTrack track;
+    bool is_online; /* it has events, or the recorder listed it */
+    bool has_topology;
+    WeftCpuRecord topology;
+} WeftCpu;
+
+/* Something that threads waited on: a futex-based object of any kind, or a lock in the kernel. */
+typedef struct {
+    WeftReason kind;
+    const char *name; /* its symbol and offset, or a known lock such as mmap_lock; or NULL */
+    uint64_t address; /* 0 for a lock in the kernel */
+    uint32_t process; /* the first that waited on it */
+    WeftRegion region;
+} WeftLock;
+
+/* What lay at an address. `record.module` is an index, and `record.pid` the kernel's. */
+typedef struct {
+    uint32_t process;
+    WeftAddressRecord record;
+} WeftAddress;
+
+/* What the trace has to go on. */
+typedef enum {
+    WEFT_HAS_SWITCHES = 1 << 0,
+    WEFT_HAS_ALL_TASKS = 1 << 1, /* the switches are those of the whole machine */
+    WEFT_HAS_WAKEUPS = 1 << 2,
+    WEFT_HAS_SAMPLES = 1 << 3,
+    WEFT_HAS_WAIT_STACKS = 1 << 4,
+    WEFT_HAS_FUTEXES = 1 << 5,
+    WEFT_HAS_TARGET = 1 << 6, /* it names its target; otherwise that is its busiest process */
+} WeftTraceContents;
+
+typedef struct {
+    uint64_t switches;
+    uint64_t wakeups;
+    uint64_t samples;
+    uint64_t cut_stacks; /* among the samples */
+    uint64_t lost_events;
+    uint64_t lost_samples;
+    uint64_t lost_wait_stacks;
+    uint64_t missing_switches; /* shown by the events around them, with no loss reported */
+    uint64_t skewed_events;    /* stamped earlier than their thread's previous event */
+} WeftCounters;
+
+typedef struct {
+    const char *format; /* such as "weft" */
+    WeftRange range;
+    uint32_t contents;     /* WeftTraceContents */
+    uint32_t flags;        /* WeftSessionFlags */
+    int64_t sample_period; /* 0 if not known */
+    WeftCounters counters;
+    WeftEndRecord end; /* its fields other than the time are -1 if not known */
+
+    WeftThread *threads; /* without the idle tasks */
+    bool *is_target;     /* by thread */
+    uint32_t thread_count;
+    WeftProcess *processes;
+    uint32_t process_count;
+    WeftCpu *cpus;
+    uint32_t cpu_count;
+    WeftLock *locks;
+    uint32_t lock_count;
+    WeftStacks stacks;
+
+    GPtrArray *devices;  /* const char *: the sources of interrupts */
+    GArray *addresses;   /* WeftAddress, by process and address */
+    GArray *losses;      /* WeftLossRecord, by time */
+    GArray *cpu_usage;   /* WeftCpuUsageRecord, by time */
+    GArray *quotas;      /* WeftQuotaRecord, by time */
+    GArray *info;        /* WeftInfoRecord */
+    GPtrArray *notes;    /* const char *: the recorder's warnings, which a copy must keep */
+    GPtrArray *warnings; /* const char *: those, and all that loading found missing or doubtful */
+    WeftEvents *events;  /* or NULL */
+    GStringChunk *strings;
+} WeftTrace;
+
+void weft_trace_destroy(WeftTrace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTrace, weft_trace_destroy)
+
+/* The value of a WeftInfoRecord, or NULL. */
+const char *weft_trace_info(const WeftTrace *trace, const char *key);
+
+/* The thread that had this id in events at `time`, or WEFT_NONE. Takes logarithmic time. */
+uint32_t weft_trace_find_thread(const WeftTrace *trace, int32_t kernel_tid, int64_t time);
+
+/* What lay at `address` in that process, or NULL. */
+const WeftAddressRecord *weft_trace_find_address(const WeftTrace *trace, uint32_t process,
+                                                 uint64_t address);

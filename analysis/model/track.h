@@ -1,0 +1,129 @@
+/* A thread's gapless run of intervals, and the time in each state over any range. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Stands for no thread, interval, wait or lock. */
+#define WEFT_NONE UINT32_MAX
+
+/* Nanoseconds on the trace's clock: `from` is inside the range and `to` is not. */
+typedef struct {
+    int64_t from;
+    int64_t to;
+} WeftRange;
+
+typedef enum {
+    WEFT_STATE_RUNNING,
+    WEFT_STATE_WOKEN,     /* runnable after a wakeup */
+    WEFT_STATE_PREEMPTED, /* runnable after losing or yielding the CPU */
+    WEFT_STATE_SLEEPING,
+    WEFT_STATE_UNINTERRUPTIBLE,
+    WEFT_STATE_UNKNOWN,
+    WEFT_STATE_COUNT,
+} WeftState;
+
+/* What a blocked thread waited for. */
+typedef enum {
+    WEFT_REASON_NONE, /* it was not blocked */
+    WEFT_REASON_UNKNOWN,
+    WEFT_REASON_MUTEX,
+    WEFT_REASON_RWLOCK,
+    WEFT_REASON_CONDVAR,
+    WEFT_REASON_BARRIER,
+    WEFT_REASON_SEMAPHORE,
+    WEFT_REASON_JOIN,
+    WEFT_REASON_FUTEX,
+    WEFT_REASON_KERNEL_LOCK,
+    WEFT_REASON_PAGE_FAULT,
+    WEFT_REASON_DISK,
+    WEFT_REASON_PIPE,
+    WEFT_REASON_SOCKET,
+    WEFT_REASON_POLL,
+    WEFT_REASON_TIMER,
+    WEFT_REASON_CHILD,
+    WEFT_REASON_STOPPED,
+    WEFT_REASON_SIGNAL,
+    WEFT_REASON_TERMINAL,
+    WEFT_REASON_GPU,
+    WEFT_REASON_IDLE,      /* a kernel thread with no work */
+    WEFT_REASON_THROTTLED, /* the one reason of a runnable interval: a cgroup quota */
+    WEFT_REASON_COUNT,
+} WeftReason;
+
+typedef struct {
+    int64_t state[WEFT_STATE_COUNT];
+    int64_t reason[WEFT_REASON_COUNT];
+} WeftShares;
+
+/* Interval i lasts from start[i] to start[i + 1], which may be the same instant. */
+typedef struct {
+    uint32_t count;
+    int64_t *start;   /* count + 1 of them */
+    uint8_t *state;   /* WeftState */
+    uint8_t *reason;  /* WeftReason */
+    uint32_t *detail; /* running or runnable: the CPU; blocked: an index into the thread's waits */
+    WeftShares *sums; /* the totals before every WEFT_TRACK_STRIDE-th interval */
+} WeftTrack;
+
+#define WEFT_TRACK_STRIDE 64
+
+static inline bool weft_state_is_runnable(WeftState state)
+{
+    return state == WEFT_STATE_WOKEN || state == WEFT_STATE_PREEMPTED;
+}
+
+static inline bool weft_state_is_blocked(WeftState state)
+{
+    return state == WEFT_STATE_SLEEPING || state == WEFT_STATE_UNINTERRUPTIBLE;
+}
+
+static inline int64_t weft_range_length(WeftRange range)
+{
+    return range.to > range.from ? range.to - range.from : 0;
+}
+
+/* The common part of two ranges, whose length is 0 if they have none. */
+static inline WeftRange weft_range_intersect(WeftRange a, WeftRange b)
+{
+    return (WeftRange){a.from > b.from ? a.from : b.from, a.to < b.to ? a.to : b.to};
+}
+
+static inline WeftRange weft_track_interval(const WeftTrack *track, uint32_t index)
+{
+    return (WeftRange){track->start[index], track->start[index + 1]};
+}
+
+/* The indexes from `first` up to, and not including, `end`. */
+typedef struct {
+    uint32_t first;
+    uint32_t end;
+} WeftSlice;
+
+/* The names used in JSON: "running", "mutex", "kernel-lock". */
+const char *weft_state_name(WeftState state);
+const char *weft_reason_name(WeftReason reason);
+/* The reason in plain words: "condition variable". */
+const char *weft_reason_label(WeftReason reason);
+
+/* The interval that holds `time`, or WEFT_NONE outside the thread's life. */
+uint32_t weft_track_find(const WeftTrack *track, int64_t time);
+
+/* The intervals that overlap `range`, with the empty ones inside it. */
+WeftSlice weft_track_slice(const WeftTrack *track, WeftRange range);
+
+/* The exact time in each state and for each reason. Takes logarithmic time. */
+void weft_track_shares(const WeftTrack *track, WeftRange range, WeftShares *shares);
+
+/* The same for `count` adjoining columns, where column i lasts from edges[i] to edges[i + 1]. */
+void weft_track_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
+                        WeftShares *columns);
+
+int64_t weft_shares_runnable(const WeftShares *shares);
+int64_t weft_shares_blocked(const WeftShares *shares);
+int64_t weft_shares_total(const WeftShares *shares);
+void weft_shares_add(WeftShares *sum, const WeftShares *shares);
+
+/* For importers: builds the cumulative index once the intervals are final. */
+void weft_track_index(WeftTrack *track);
+void weft_track_deinit(WeftTrack *track);

@@ -1,0 +1,332 @@
+/* The records of a .weft file: all that it holds besides raw ring-buffer pages.
+ *
+ * docs/file-format.md specifies the encoding. The numbers of the enums here are stored in files and
+ * never change; a record grows only by new fields at its end.
+ *
+ * Times are nanoseconds on the clock of the pages. Thread and process ids are the kernel's own, as
+ * the pages have them, whatever PID namespace the recorder ran in. Strings are never NULL once
+ * decoded, may be NULL (meaning empty) when encoding, and need not be valid UTF-8. Timed records
+ * may come in any order, but a record that defines an id comes before those that use it. */
+#pragma once
+
+#include <stdint.h>
+
+typedef enum {
+    WEFT_RECORD_SESSION = 1,
+    WEFT_RECORD_INFO = 2,
+    WEFT_RECORD_CPU = 3,
+    WEFT_RECORD_EVENT_FORMAT = 4,
+    WEFT_RECORD_MODULE = 5,
+    WEFT_RECORD_FRAME = 6,
+    WEFT_RECORD_STACK = 7,
+    WEFT_RECORD_SAMPLE = 8,
+    WEFT_RECORD_BLOCK = 9,
+    WEFT_RECORD_WAKE = 10,
+    WEFT_RECORD_THREAD = 11,
+    WEFT_RECORD_TARGET = 12,
+    WEFT_RECORD_TASK = 13,
+    WEFT_RECORD_ALIAS = 14,
+    WEFT_RECORD_ADDRESS = 15,
+    WEFT_RECORD_LOSS = 16,
+    WEFT_RECORD_CPU_USAGE = 17,
+    WEFT_RECORD_QUOTA = 18,
+    WEFT_RECORD_AFFINITY = 19,
+    WEFT_RECORD_WARNING = 20,
+    WEFT_RECORD_PROGRESS = 21,
+    WEFT_RECORD_END = 22,
+} WeftRecordType;
+
+/* Stands for a CPU that is not known, or for all of them. */
+#define WEFT_NO_CPU UINT32_C(0xffff)
+
+typedef enum {
+    WEFT_SESSION_ONLY_TARGET = 1 << 0,   /* only events that involve the target were kept */
+    WEFT_SESSION_WHOLE_MACHINE = 1 << 1, /* every process was sampled */
+    WEFT_SESSION_USER_ONLY = 1 << 2,     /* no samples were taken in the kernel */
+    WEFT_SESSION_SCRUBBED = 1 << 3,
+    WEFT_SESSION_TIMELESS = 1 << 4, /* a profile whose samples have an order but no times */
+} WeftSessionFlags;
+
+/* The first record. */
+typedef struct {
+    int64_t start; /* every CPU was being traced from here on; earlier events only set the scene */
+    uint32_t cpu_count;
+    int64_t sample_period; /* 0 with no sampling */
+    uint32_t flags;
+    uint32_t page_size;      /* of ring-buffer pages; 0 with none */
+    uint32_t long_size;      /* 4 or 8 */
+    const char *page_header; /* tracefs's events/header_page */
+} WeftSessionRecord;
+
+/* Keys: weft, kernel, architecture, cpu_model, host, command, directory, date. */
+typedef struct {
+    const char *key;
+    const char *value;
+} WeftInfoRecord;
+
+/* One for each online CPU. */
+typedef struct {
+    uint32_t cpu;
+    uint32_t core;     /* the lowest CPU among its SMT siblings */
+    uint32_t package;  /* its socket */
+    uint32_t capacity; /* against the fastest kind of core, which has 1024; 0 if not known */
+    uint32_t max_khz;  /* 0 if not known */
+} WeftCpuRecord;
+
+typedef struct {
+    const char *system;
+    const char *text; /* the event's `format` file */
+} WeftEventFormatRecord;
+
+typedef enum {
+    WEFT_MODULE_KERNEL = 1 << 0,
+    WEFT_MODULE_JIT = 1 << 1,
+    WEFT_MODULE_MISSING = 1 << 2, /* its file could not be read */
+} WeftModuleFlags;
+
+/* Module, frame and stack ids count up, with no gaps; 0 stands for none. */
+typedef struct {
+    uint32_t id;
+    uint32_t flags;
+    const char *path;     /* or [kernel], [vdso] and the like */
+    const char *build_id; /* in hex */
+} WeftModuleRecord;
+
+typedef enum {
+    WEFT_FRAME_INLINED = 1 << 0,   /* inlined into its caller, which has the same offset */
+    WEFT_FRAME_TAIL_CALL = 1 << 1, /* had left the stack; its caller's call instruction names it */
+} WeftFrameFlags;
+
+/* One source-level frame. An address inside inlined code makes several. */
+typedef struct {
+    uint32_t id;
+    uint32_t module;
+    uint64_t offset; /* the ELF virtual address; in a caller, one inside the call instruction */
+    uint32_t flags;
+    const char *function;     /* demangled; empty with no symbol */
+    uint64_t function_offset; /* where the function starts, by symbol or CFI; else `offset` */
+    const char *file;
+    uint32_t line;
+} WeftFrameRecord;
+
+/* Stacks form a tree with two roots, so the first id that a record defines is 2. */
+#define WEFT_STACK_NONE UINT32_C(0) /* above an outermost frame; by itself, no stack */
+#define WEFT_STACK_CUT UINT32_C(1)  /* above the last frame that could be unwound */
+
+typedef struct {
+    uint32_t id;
+    uint32_t caller;
+    uint32_t frame;
+} WeftStackRecord;
+
+/* What the code was doing where a sample landed. */
+typedef enum {
+    WEFT_ACCESS_LOAD = 1 << 0,
+    WEFT_ACCESS_STORE = 1 << 1,
+    WEFT_ACCESS_ATOMIC = 1 << 2,
+    WEFT_ACCESS_WAIT_LOOP = 1 << 3, /* a loop that only waits for another thread's write */
+    WEFT_ACCESS_RETRY_LOOP =
+        1 << 4, /* a loop that computes a value and retries a compare-and-swap */
+} WeftAccessFlags;
+
+typedef struct {
+    int64_t time;
+    uint32_t cpu;
+    int32_t tid;
+    int32_t pid;
+    uint32_t stack; /* user frames, then kernel frames as their callees */
+    uint32_t access;
+    uint32_t access_size;
+    uint64_t access_address; /* 0 if not known */
+} WeftSampleRecord;
+
+/* Where a thread blocked: taken as it left the CPU, or later while it was still asleep. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    uint32_t stack;
+    uint32_t sampled;       /* 1 if only some blocks were given a stack at this time */
+    uint64_t futex_address; /* 0 unless it is known to be in a futex call */
+    uint32_t futex_operation;
+} WeftBlockRecord;
+
+/* Where `tid` was when it, or an interrupt on top of it, woke `woken_tid`. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    int32_t woken_tid;
+    uint32_t stack;
+    uint32_t sampled;
+} WeftWakeRecord;
+
+typedef enum {
+    WEFT_FOUND_UNKNOWN = 0,
+    WEFT_FOUND_RUNNING = 1, /* on `cpu` */
+    WEFT_FOUND_WOKEN = 2,
+    WEFT_FOUND_PREEMPTED = 3,
+    WEFT_FOUND_SLEEPING = 4,
+    WEFT_FOUND_UNINTERRUPTIBLE = 5,
+    WEFT_FOUND_STOPPED = 6,
+    WEFT_FOUND_ACTIVE = 7, /* running or runnable, which /proc does not tell apart */
+} WeftFoundState;
+
+typedef enum {
+    WEFT_THREAD_KERNEL = 1 << 0,
+    WEFT_THREAD_LISTED = 1 << 1, /* belongs in the trace even if no event mentions it */
+} WeftThreadFlags;
+
+/* A thread that existed at `time`, as it was found then. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    int32_t pid;
+    int32_t parent_pid;
+    const char *name;
+    uint32_t flags;
+    uint32_t state; /* WeftFoundState */
+    uint32_t cpu;
+} WeftThreadRecord;
+
+/* The process that has `pid` at `time` is a target, and so is every process that it starts. */
+typedef struct {
+    int64_t time;
+    int32_t pid;
+} WeftTargetRecord;
+
+typedef enum {
+    WEFT_TASK_SWITCH_IN = 1,
+    WEFT_TASK_BLOCK = 2,
+    WEFT_TASK_PREEMPT = 3,
+    WEFT_TASK_FORK = 4, /* `tid` is the new thread */
+    WEFT_TASK_EXEC = 5,
+    WEFT_TASK_RENAME = 6,
+    WEFT_TASK_EXIT = 7,
+} WeftTaskChange;
+
+/* What perf reports of one thread. These stand in for the pages where tracefs is not permitted. */
+typedef struct {
+    int64_t time;
+    uint32_t change;
+    uint32_t cpu;
+    int32_t tid;
+    int32_t pid;
+    int32_t parent_tid;
+    const char *name;
+} WeftTaskRecord;
+
+/* The ids by which the recorder's PID namespace knows a thread, which are the ones to show. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    int32_t local_tid;
+    int32_t local_pid;
+} WeftAliasRecord;
+
+typedef enum {
+    WEFT_REGION_UNKNOWN = 0,
+    WEFT_REGION_GLOBAL = 1, /* a module's data */
+    WEFT_REGION_HEAP = 2,   /* any private anonymous memory */
+    WEFT_REGION_STACK = 3,
+    WEFT_REGION_SHARED = 4,
+} WeftRegion;
+
+/* What lay at a futex's or a sampled access's address, from when it was first seen. */
+typedef struct {
+    int64_t time;
+    int32_t pid;
+    uint64_t address;
+    uint32_t region;
+    uint32_t module;        /* of a global */
+    const char *symbol;     /* empty with none */
+    uint64_t offset;        /* into the symbol; with none, a global's ELF virtual address */
+    uint64_t shared_device; /* these three identify shared memory across processes */
+    uint64_t shared_inode;
+    uint64_t shared_offset;
+} WeftAddressRecord;
+
+typedef enum {
+    WEFT_LOSS_EVENTS = 1,
+    WEFT_LOSS_SAMPLES = 2,
+    WEFT_LOSS_WAIT_STACKS = 3,
+} WeftLossKind;
+
+/* A loss that the pages do not announce themselves. */
+typedef struct {
+    int64_t time;
+    int64_t end;
+    uint32_t kind;
+    uint32_t cpu;
+    uint64_t count; /* 0 if not known */
+} WeftLossRecord;
+
+/* A reading of one CPU. The times are totals, so only their differences mean anything. */
+typedef struct {
+    int64_t time;
+    uint32_t cpu;
+    uint32_t khz; /* 0 if not known */
+    int64_t interrupt_time;
+    int64_t stolen_time;
+} WeftCpuUsageRecord;
+
+/* A reading of the tightest cgroup CPU limit on the target. The last two are totals. */
+typedef struct {
+    int64_t time;
+    const char *cgroup;
+    int64_t quota;
+    int64_t period;
+    uint64_t throttled_count;
+    int64_t throttled_time;
+} WeftQuotaRecord;
+
+/* The CPUs that a thread may use from now on. Threads inherit their creator's. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    const char *cpus; /* such as 0-3,8 */
+} WeftAffinityRecord;
+
+/* A sentence from the recorder on what this recording lacks. It holds no path or process name. */
+typedef struct {
+    const char *text;
+} WeftWarningRecord;
+
+/* Every event up to `time` comes before this record. A cut file is trusted up to its last one. */
+typedef struct {
+    int64_t time;
+} WeftProgressRecord;
+
+/* The last record of a whole file. */
+typedef struct {
+    int64_t time;
+    int32_t exit_status; /* the command's, 128 + N after signal N; -1 if it did not end */
+    int64_t user_time;   /* the command's resource usage; -1 if not known */
+    int64_t system_time;
+} WeftEndRecord;
+
+typedef struct {
+    WeftRecordType type;
+    union {
+        WeftSessionRecord session;
+        WeftInfoRecord info;
+        WeftCpuRecord cpu;
+        WeftEventFormatRecord event_format;
+        WeftModuleRecord module;
+        WeftFrameRecord frame;
+        WeftStackRecord stack;
+        WeftSampleRecord sample;
+        WeftBlockRecord block;
+        WeftWakeRecord wake;
+        WeftThreadRecord thread;
+        WeftTargetRecord target;
+        WeftTaskRecord task;
+        WeftAliasRecord alias;
+        WeftAddressRecord address;
+        WeftLossRecord loss;
+        WeftCpuUsageRecord cpu_usage;
+        WeftQuotaRecord quota;
+        WeftAffinityRecord affinity;
+        WeftWarningRecord warning;
+        WeftProgressRecord progress;
+        WeftEndRecord end;
+    };
+} WeftRecord;

@@ -1,0 +1,53 @@
+project(
+  'weft', 'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0.0',
+  default_options: ['c_std=c17', 'warning_level=1', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+root_include = include_directories('.')
+
+# The version macros hold the code to the oldest supported GLib, and keep newer ones quiet.
+weft_args = [
+  '-D_GNU_SOURCE',
+  '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+]
+if get_option('strict')
+  weft_args += cc.get_supported_arguments(
+    '-Werror', '-Wextra', '-Wconversion', '-Wshadow', '-Wformat=2', '-Wundef', '-Wvla',
+    '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wold-style-definition', '-Wwrite-strings',
+    '-Wpointer-arith', '-Wimplicit-fallthrough', '-Wduplicated-cond', '-Wlogical-op',
+  )
+endif
+base_dep = declare_dependency(
+  compile_args: weft_args,
+  include_directories: root_include,
+  dependencies: [
+    dependency('gio-unix-2.0', version: '>= 2.74', include_type: 'system'),
+    cc.find_library('m'),
+  ],
+)
+
+json_dep = dependency('json-glib-1.0', version: '>= 1.6', include_type: 'system')
+traceevent_dep = dependency('libtraceevent', version: '>= 1.7', include_type: 'system')
+zlib_dep = dependency('zlib')
+zstd_dep = dependency('libzstd', version: '>= 1.4')
+
+subdir('capture')
+subdir('analysis')
+subdir('cli')
+
+weft = executable('weft', cli_sources, dependencies: [analysis_dep, record_dep], install: true)
+
+if get_option('gui') and fs.exists('gui/meson.build')
+  subdir('gui')
+  weft_view = executable('weft-view', gui_main, dependencies: gui_dep, install: true)
+endif
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,32 @@
+# Every test is a GLib test program that speaks TAP. A folder lists its programs with
+#   test('NAME', executable('test-NAME', ..., dependencies: test_dep), suite: ..., kwargs: test_kwargs)
+test_env = environment({
+  'G_DEBUG': 'gc-friendly',
+  'G_SLICE': 'always-malloc',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+})
+test_kwargs = {'protocol': 'tap', 'env': test_env, 'timeout': 240}
+
+# Workloads are built as users build their programs: optimised, position-independent, without
+# frame pointers and without sanitizers.
+workload_args = ['-D_GNU_SOURCE', '-O2', '-g', '-fomit-frame-pointer', '-fno-sanitize=all']
+workload_kwargs = {
+  'c_args': workload_args,
+  'cpp_args': workload_args,
+  'link_args': ['-fno-sanitize=all'],
+  'include_directories': root_include,
+  'pie': true,
+}
+add_languages('cpp', native: false)
+
+foreach part : [
+  'support',
+  'workloads', 'workloads/scaling',
+  'unit/format', 'unit/unwind', 'unit/capture', 'unit/machine', 'unit/import', 'unit/perf',
+  'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export',
+  'golden', 'fuzz', 'live', 'live/waits', 'live/scale', 'gui', 'bench',
+]
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
