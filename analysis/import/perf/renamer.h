@@ -1,0 +1,17 @@
+/* Gives names to frames that were recorded without symbols, from files supplied afterwards. */
+#pragma once
+
+#include "analysis/model/stacks.h"
+
+typedef struct WeftRenamer WeftRenamer;
+
+/* `symbol_paths` lists binaries, debug files or folders of them. `stacks` must outlive it. */
+WeftRenamer *weft_renamer_create(WeftStacks *stacks, const char *const *symbol_paths);
+void weft_renamer_destroy(WeftRenamer *renamer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftRenamer, weft_renamer_destroy)
+
+/* Stands in for adding `frame`, whose module is an index, and then a stack of it under `caller`.
+ * A frame with no source file whose module's build id is found becomes the named frames at its
+ * offset, inlined ones too; any other is added as it is. Returns the innermost stack. */
+uint32_t weft_renamer_add_stack(WeftRenamer *renamer, uint32_t caller,
+                                const WeftFrameRecord *frame);

@@ -1,0 +1,105 @@
+/* Turns registers, stack copies and raw addresses into named stacks.
+ *
+ * Tell an unwinder of every process's mappings, forks and execs, in time order with the samples.
+ * It reads each binary once however many processes map it, and only as far as samples need it.
+ * Nothing here fails: what cannot be found out is left unknown. One thread at a time may use it. */
+#pragma once
+
+#include "capture/unwind/files.h"
+#include "capture/unwind/mapping.h"
+#include "capture/unwind/registers.h"
+#include "capture/unwind/sink.h"
+
+#include <glib.h>
+
+typedef struct WeftUnwinder WeftUnwinder;
+
+/* Both structs are copied. `architecture` is that of the processes. */
+WeftUnwinder *weft_unwinder_create(WeftArchitecture architecture, const WeftFileSources *sources,
+                                   const WeftUnwindSink *sink);
+void weft_unwinder_destroy(WeftUnwinder *unwinder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftUnwinder, weft_unwinder_destroy)
+
+/* A mapping replaces whatever it overlaps. Executable ones are enough for stacks and globals. */
+void weft_unwinder_map(WeftUnwinder *unwinder, int32_t pid, const WeftMapping *mapping);
+/* The same for each line of the text of /proc/PID/maps. */
+void weft_unwinder_map_all(WeftUnwinder *unwinder, int32_t pid, const char *maps);
+/* Does nothing for a new thread, where the two pids are equal. */
+void weft_unwinder_fork(WeftUnwinder *unwinder, int32_t parent_pid, int32_t pid);
+/* Drops a process's mappings: at an exec, and once its last thread has ended. */
+void weft_unwinder_forget(WeftUnwinder *unwinder, int32_t pid);
+
+/* The text of /proc/kallsyms, indexed. Reading takes the kernel about 0.1 s, and may be done on
+ * any thread. NULL if there are no symbols or their addresses are hidden. `fd` stays open. */
+typedef struct WeftKernelSymbols WeftKernelSymbols;
+WeftKernelSymbols *weft_kernel_symbols_read(int fd);
+void weft_kernel_symbols_destroy(WeftKernelSymbols *symbols);
+/* Takes `symbols`, which may be NULL. Kernel addresses that were seen before stay unnamed. */
+void weft_unwinder_set_kernel_symbols(WeftUnwinder *unwinder, WeftKernelSymbols *symbols);
+
+/* What is known of a thread at one instant. Every part but `pid` may be absent. */
+typedef struct {
+    int32_t pid;
+    /* perf's call chain, innermost first, with its PERF_CONTEXT markers. Addresses before any
+     * marker are the user's. Its user part counts only when there is no stack to unwind. */
+    const uint64_t *chain;
+    size_t chain_length;
+    const WeftRegisters *registers; /* in user mode; leave out those of a 32-bit process */
+    const uint8_t *stack;           /* a copy from the stack pointer up */
+    size_t stack_size;              /* as much of it as was filled */
+    /* For a thread that stands still, in place of a copy. Returns how many bytes it read. */
+    size_t (*read_memory)(void *data, uint64_t address, void *buffer, size_t size);
+    void *read_data;
+} WeftSnapshot;
+
+/* The id of the thread's stack: its user frames, then its kernel frames as their callees.
+ * WEFT_UNWIND_STACK_NONE if it has neither. */
+uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot);
+
+/* The numbers are those of a .weft file, here and for regions. */
+typedef enum {
+    WEFT_UNWIND_ACCESS_LOAD = 1 << 0,
+    WEFT_UNWIND_ACCESS_STORE = 1 << 1,
+    WEFT_UNWIND_ACCESS_ATOMIC = 1 << 2,
+    WEFT_UNWIND_ACCESS_WAIT_LOOP = 1 << 3,
+    WEFT_UNWIND_ACCESS_RETRY_LOOP = 1 << 4,
+} WeftUnwindAccessFlags;
+
+typedef struct {
+    uint32_t flags;
+    uint32_t size;
+    uint64_t address; /* 0 if not known */
+} WeftUnwindAccess;
+
+/* What the code was doing where a timer sample landed: the kind of loop that it is in, and the
+ * access to memory outside its own stack that it most plausibly stalled on. All zero for a sample
+ * with kernel frames. */
+WeftUnwindAccess weft_unwinder_access(WeftUnwinder *unwinder, const WeftSnapshot *snapshot);
+
+typedef enum {
+    WEFT_UNWIND_REGION_UNKNOWN = 0,
+    WEFT_UNWIND_REGION_GLOBAL = 1,
+    WEFT_UNWIND_REGION_HEAP = 2,
+    WEFT_UNWIND_REGION_STACK = 3,
+    WEFT_UNWIND_REGION_SHARED = 4,
+} WeftUnwindRegion;
+
+typedef struct {
+    WeftUnwindRegion region;
+    uint32_t module;    /* of a global */
+    const char *symbol; /* empty with none; lasts as long as the unwinder */
+    uint64_t offset;    /* into the symbol; with none, a global's ELF virtual address */
+    uint64_t shared_device;
+    uint64_t shared_inode;
+    uint64_t shared_offset;
+} WeftUnwindData;
+
+/* What lies at a data address. If the region is unknown, the unwinder has not been told of the
+ * mapping: give it the process's maps and ask again. */
+WeftUnwindData weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, uint64_t address);
+
+/* Names code afresh, for a frame that was recorded without its symbols. Puts the frames at
+ * `offset` of `module` under `*stack`, with `flags` added to the outermost. Returns false, and
+ * leaves `*stack` alone, unless a file with that build id has a name for the place. */
+bool weft_unwinder_rename(WeftUnwinder *unwinder, const WeftUnwindModule *module, uint64_t offset,
+                          uint32_t flags, uint32_t *stack);
