@@ -1,5 +1,13 @@
+format_sources = files(
+  'chunk.c',
+  'error.c',
+  'page_builder.c',
+  'reader.c',
+  'record_codec.c',
+  'writer.c',
+)
 format_deps = [base_dep, zlib_dep, zstd_dep]
 format_dep = declare_dependency(
-  link_with: static_library('weft-format', 'error.c', dependencies: format_deps),
+  link_with: static_library('weft-format', format_sources, dependencies: format_deps),
   dependencies: format_deps,
 )

@@ -1,0 +1,42 @@
+/* The framing of a .weft file: its header, and the header of each chunk. */
+#pragma once
+
+#include "capture/format/cursor.h"
+
+#define WEFT_FILE_MAGIC "\x89WEFT\r\n\x1a"
+#define WEFT_CHUNK_MARKER "\xc5WCK"
+
+enum {
+    WEFT_FILE_VERSION = 1,
+    WEFT_FILE_MAGIC_SIZE = sizeof WEFT_FILE_MAGIC - 1,
+    WEFT_FILE_HEADER_SIZE = 16,
+    WEFT_CHUNK_MARKER_SIZE = sizeof WEFT_CHUNK_MARKER - 1,
+    WEFT_CHUNK_HEADER_SIZE = 40,
+    WEFT_MAX_CHUNK_SIZE = 16 << 20, /* unpacked */
+};
+
+typedef enum {
+    WEFT_CHUNK_RECORDS = 1,
+    WEFT_CHUNK_PAGES = 2,
+} WeftChunkKind;
+
+/* A stream is the chunks of one kind and CPU. */
+typedef struct {
+    uint16_t kind;
+    uint16_t cpu;
+    uint32_t number;        /* in the file, from 0 */
+    uint32_t stream_number; /* in its stream, from 0 */
+    uint32_t packed_size;
+    uint32_t size;
+    int64_t horizon;   /* the latest time of any record in an earlier chunk */
+    uint32_t checksum; /* of the packed bytes */
+} WeftChunkHeader;
+
+uint32_t weft_checksum(const void *data, size_t size);
+
+void weft_file_header_encode(uint32_t version, uint8_t bytes[WEFT_FILE_HEADER_SIZE]);
+void weft_chunk_header_encode(const WeftChunkHeader *header, uint8_t bytes[WEFT_CHUNK_HEADER_SIZE]);
+
+/* Each returns false if the magic or the header's own checksum is wrong. */
+bool weft_file_header_decode(const uint8_t bytes[WEFT_FILE_HEADER_SIZE], uint32_t *version);
+bool weft_chunk_header_decode(const uint8_t bytes[WEFT_CHUNK_HEADER_SIZE], WeftChunkHeader *header);
