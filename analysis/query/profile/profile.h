@@ -1,4 +1,5 @@
-/* The time of a scope, by stack. Flat profiles, call trees and source lines are all made from it. */
+/* The time of a scope, by stack. Flat profiles, call trees and source lines are all made from it.
+ */
 #pragma once
 
 #include "analysis/query/scope.h"

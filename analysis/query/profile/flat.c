@@ -1,0 +1,264 @@
+#include "analysis/query/profile/flat.h"
+
+#include <string.h>
+
+/* Sums weights into numbered rows, counting each entry of the profile at most once in a row. */
+typedef struct {
+    WeftFlatRow *rows;
+    uint32_t *last_entry; /* by row, counted from 1 */
+    uint32_t count;
+} Table;
+
+static Table table_create(uint32_t count)
+{
+    return (Table){g_new0(WeftFlatRow, count), g_new0(uint32_t, count), count};
+}
+
+static void table_add(Table *table, const WeftProfile *profile, uint32_t entry, uint32_t row,
+                      bool is_self)
+{
+    const WeftWeight *weight = &profile->entries[entry].weight;
+    if (is_self)
+        weft_weight_add(&table->rows[row].self, weight);
+    if (table->last_entry[row] != entry + 1)
+        weft_weight_add(&table->rows[row].total, weight);
+    table->last_entry[row] = entry + 1;
+}
+
+static int compare_ids(uint32_t a, uint32_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_by_total(const void *left, const void *right)
+{
+    const WeftFlatRow *a = left, *b = right;
+    const int order = weft_weight_compare(&a->total, &b->total);
+    return order ? order : compare_ids(a->id, b->id);
+}
+
+static int compare_by_self(const void *left, const void *right)
+{
+    const WeftFlatRow *a = left, *b = right;
+    const int order = weft_weight_compare(&a->self, &b->self);
+    return order ? order : compare_by_total(a, b);
+}
+
+/* Frees the table, and returns the rows that have any weight. */
+static GArray *table_finish(Table *table, GCompareFunc compare)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(WeftFlatRow));
+    for (uint32_t id = 0; id < table->count; id++) {
+        table->rows[id].id = id;
+        if (table->last_entry[id])
+            g_array_append_val(rows, table->rows[id]);
+    }
+    g_free(table->rows);
+    g_free(table->last_entry);
+    g_array_sort(rows, compare);
+    return rows;
+}
+
+/* Replaces the contents of `path` with the entry's functions, and returns them. */
+static const uint32_t *load_path(const WeftProfile *profile, uint32_t entry, GArray *path)
+{
+    weft_profile_path(profile, &profile->entries[entry], g_array_set_size(path, 0));
+    return &g_array_index(path, uint32_t, 0);
+}
+
+GArray *weft_flat_functions(const WeftProfile *profile)
+{
+    const uint32_t cut = weft_profile_placeholder(profile->stacks, WEFT_PLACEHOLDER_CUT);
+    Table table = table_create(weft_profile_function_count(profile->stacks));
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t entry = 0; entry < profile->entry_count; entry++) {
+        const uint32_t *functions = load_path(profile, entry, path);
+        for (guint depth = 0; depth < path->len && functions[depth] != cut; depth++)
+            table_add(&table, profile, entry, functions[depth], depth == 0);
+    }
+    return table_finish(&table, compare_by_self);
+}
+
+GArray *weft_flat_modules(const WeftProfile *profile)
+{
+    const WeftStacks *stacks = profile->stacks;
+    Table table = table_create(stacks->module_count);
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t entry = 0; entry < profile->entry_count; entry++) {
+        const uint32_t *functions = load_path(profile, entry, path);
+        for (guint depth = 0; depth < path->len; depth++) {
+            const uint32_t function = functions[depth];
+            if (!weft_profile_is_placeholder(stacks, function))
+                table_add(&table, profile, entry, stacks->functions[function].module, depth == 0);
+            else if (depth == 0)
+                table_add(&table, profile, entry, 0, true);
+        }
+    }
+    return table_finish(&table, compare_by_self);
+}
+
+static GArray *find_neighbours(const WeftProfile *profile, uint32_t function, bool want_callers)
+{
+    Table table = table_create(weft_profile_function_count(profile->stacks));
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t entry = 0; entry < profile->entry_count; entry++) {
+        const uint32_t *functions = load_path(profile, entry, path);
+        for (guint depth = 0; depth + 1 < path->len; depth++) {
+            const uint32_t callee = functions[depth], caller = functions[depth + 1];
+            if ((want_callers ? callee : caller) == function)
+                table_add(&table, profile, entry, want_callers ? caller : callee, depth == 0);
+        }
+    }
+    return table_finish(&table, compare_by_total);
+}
+
+GArray *weft_flat_callers(const WeftProfile *profile, uint32_t function)
+{
+    return find_neighbours(profile, function, true);
+}
+
+GArray *weft_flat_callees(const WeftProfile *profile, uint32_t function)
+{
+    return find_neighbours(profile, function, false);
+}
+
+typedef struct {
+    WeftCall call;
+    uint32_t last_entry;
+} CallTally;
+
+static guint hash_call(const void *key)
+{
+    const WeftCall *call = key;
+    return call->caller * 0x9e3779b1U + call->callee;
+}
+
+static gboolean is_same_call(const void *left, const void *right)
+{
+    const WeftCall *a = left, *b = right;
+    return a->caller == b->caller && a->callee == b->callee;
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+    const WeftCall *a = left, *b = right;
+    int order = weft_weight_compare(&a->weight, &b->weight);
+    if (!order)
+        order = compare_ids(a->caller, b->caller);
+    return order ? order : compare_ids(a->callee, b->callee);
+}
+
+/* The member of `set` that equals `key`, which is added first if there is none. */
+static void *intern(GHashTable *set, const void *key, size_t size)
+{
+    void *member = g_hash_table_lookup(set, key);
+    if (!member) {
+        member = g_memdup2(key, size);
+        g_hash_table_add(set, member);
+    }
+    return member;
+}
+
+/* The first `size` bytes of each member, sorted. */
+static GArray *list_members(GHashTable *set, guint size, GCompareFunc compare)
+{
+    GArray *list = g_array_sized_new(FALSE, FALSE, size, g_hash_table_size(set));
+    GHashTableIter members;
+    void *member;
+    g_hash_table_iter_init(&members, set);
+    while (g_hash_table_iter_next(&members, &member, NULL))
+        g_array_append_vals(list, member, 1);
+    g_array_sort(list, compare);
+    return list;
+}
+
+GArray *weft_flat_calls(const WeftProfile *profile)
+{
+    g_autoptr(GHashTable) calls = g_hash_table_new_full(hash_call, is_same_call, g_free, NULL);
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t entry = 0; entry < profile->entry_count; entry++) {
+        const uint32_t *functions = load_path(profile, entry, path);
+        for (guint depth = 0; depth + 1 < path->len; depth++) {
+            const CallTally key = {
+                .call = {.caller = functions[depth + 1], .callee = functions[depth]}};
+            CallTally *tally = intern(calls, &key, sizeof key);
+            if (tally->last_entry != entry + 1)
+                weft_weight_add(&tally->call.weight, &profile->entries[entry].weight);
+            tally->last_entry = entry + 1;
+        }
+    }
+    return list_members(calls, sizeof(WeftCall), compare_calls);
+}
+
+typedef struct {
+    WeftLineRow row;
+    uint32_t last_entry;
+} LineTally;
+
+static guint hash_line(const void *key)
+{
+    const WeftLineRow *row = key;
+    return row->function * 0x9e3779b1U + row->line;
+}
+
+static gboolean is_same_line(const void *left, const void *right)
+{
+    const WeftLineRow *a = left, *b = right;
+    return a->function == b->function && a->line == b->line && strcmp(a->file, b->file) == 0;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const WeftLineRow *a = left, *b = right;
+    const int orders[] = {
+        weft_weight_compare(&a->self, &b->self),
+        weft_weight_compare(&a->total, &b->total),
+        compare_ids(a->function, b->function),
+        compare_ids(a->line, b->line),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return strcmp(a->file, b->file);
+}
+
+GArray *weft_flat_lines(const WeftProfile *profile, uint32_t function)
+{
+    const WeftStacks *stacks = profile->stacks;
+    g_autoptr(GHashTable) lines = g_hash_table_new_full(hash_line, is_same_line, g_free, NULL);
+    for (uint32_t entry = 0; entry < profile->entry_count; entry++) {
+        const WeftWeight *weight = &profile->entries[entry].weight;
+        uint32_t stack = profile->entries[entry].stack;
+        for (uint32_t depth = 0; weft_stack_has_frame(stack) && depth < WEFT_PROFILE_MAX_DEPTH;
+             depth++, stack = stacks->stacks[stack].caller) {
+            const WeftFrame *frame = weft_stack_frame(stacks, stack);
+            if (frame->line == 0 || (function != WEFT_NONE && frame->function != function))
+                continue;
+            const LineTally key = {
+                .row = {.file = frame->file, .line = frame->line, .function = frame->function}};
+            LineTally *tally = intern(lines, &key, sizeof key);
+            if (depth == 0)
+                weft_weight_add(&tally->row.self, weight);
+            if (tally->last_entry != entry + 1)
+                weft_weight_add(&tally->row.total, weight);
+            tally->last_entry = entry + 1;
+        }
+    }
+    return list_members(lines, sizeof(WeftLineRow), compare_lines);
+}
+
+uint32_t weft_flat_find_function(const WeftProfile *profile, const char *name)
+{
+    g_autoptr(GArray) rows = weft_flat_functions(profile);
+    g_array_sort(rows, compare_by_total);
+    uint32_t partial = WEFT_NONE;
+    for (guint i = 0; i < rows->len; i++) {
+        const uint32_t function = g_array_index(rows, WeftFlatRow, i).id;
+        const char *candidate = weft_profile_function_name(profile->stacks, function);
+        if (strcmp(candidate, name) == 0)
+            return function;
+        if (partial == WEFT_NONE && weft_profile_name_matches(candidate, name))
+            partial = function;
+    }
+    return partial;
+}
