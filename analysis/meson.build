@@ -4,7 +4,7 @@ analysis_deps = [base_dep, format_dep, unwind_dep, json_dep, traceevent_dep]
 foreach part : [
   'model',
   'import', 'import/machine', 'import/perf',
-  'query', 'query/profile',
+  'query', 'query/profile', 'query/view',
   'diagnose',
   'export', 'export/report', 'export/scaling',
 ]

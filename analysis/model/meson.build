@@ -1,1 +1,10 @@
-analysis_sources += files('text.c')
+analysis_sources += files(
+  'cpu_track.c',
+  'row_set.c',
+  'runtime.c',
+  'stacks.c',
+  'text.c',
+  'thread.c',
+  'trace.c',
+  'track.c',
+)

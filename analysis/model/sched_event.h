@@ -66,4 +66,5 @@ typedef struct {
     WeftName other_name;
     uint64_t address;
     int64_t value;
+    uint32_t expected; /* a futex call's `val` argument */
 } WeftSchedEvent;

@@ -33,6 +33,8 @@ typedef struct {
 typedef struct {
     WeftReason kind;
     const char *name; /* its symbol and offset, or a known lock such as mmap_lock; or NULL */
+    const char
+        *inside; /* the runtime's function that takes it for its caller, such as rand; or NULL */
     uint64_t address; /* 0 for a lock in the kernel */
     uint32_t process; /* the first that waited on it */
     WeftRegion region;
@@ -43,6 +45,13 @@ typedef struct {
     uint32_t process;
     WeftAddressRecord record;
 } WeftAddress;
+
+/* From `since` on, events that name `kernel_tid` mean `thread`. */
+typedef struct {
+    int64_t since;
+    int32_t kernel_tid;
+    uint32_t thread;
+} WeftTidClaim;
 
 /* What the trace has to go on. */
 typedef enum {
@@ -87,6 +96,7 @@ typedef struct {
     uint32_t lock_count;
     WeftStacks stacks;
 
+    GArray *claims;      /* WeftTidClaim, by tid and time */
     GPtrArray *devices;  /* const char *: the sources of interrupts */
     GArray *addresses;   /* WeftAddress, by process and address */
     GArray *losses;      /* WeftLossRecord, by time */
@@ -99,8 +109,13 @@ typedef struct {
     GStringChunk *strings;
 } WeftTrace;
 
+/* An empty trace, for the state machine to fill. */
+WeftTrace *weft_trace_create(void);
 void weft_trace_destroy(WeftTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTrace, weft_trace_destroy)
+
+/* For importers: a clean copy of `text` that lives as long as the trace. NULL counts as empty. */
+const char *weft_trace_intern(WeftTrace *trace, const char *text);
 
 /* The value of a WeftInfoRecord, or NULL. */
 const char *weft_trace_info(const WeftTrace *trace, const char *key);
@@ -111,3 +126,6 @@ uint32_t weft_trace_find_thread(const WeftTrace *trace, int32_t kernel_tid, int6
 /* What lay at `address` in that process, or NULL. */
 const WeftAddressRecord *weft_trace_find_address(const WeftTrace *trace, uint32_t process,
                                                  uint64_t address);
+
+/* Sets the flag of every descendant of the processes whose flag is set. */
+void weft_trace_add_descendants(const WeftTrace *trace, bool *has_process);

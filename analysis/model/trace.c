@@ -1,0 +1,130 @@
+#include "analysis/model/trace.h"
+
+#include "analysis/model/text.h"
+
+#include <string.h>
+
+WeftTrace *weft_trace_create(void)
+{
+    WeftTrace *trace = g_new0(WeftTrace, 1);
+    trace->end = (WeftEndRecord){.exit_status = -1, .user_time = -1, .system_time = -1};
+    weft_stacks_init(&trace->stacks);
+    trace->claims = g_array_new(FALSE, FALSE, sizeof(WeftTidClaim));
+    trace->devices = g_ptr_array_new();
+    trace->addresses = g_array_new(FALSE, FALSE, sizeof(WeftAddress));
+    trace->losses = g_array_new(FALSE, FALSE, sizeof(WeftLossRecord));
+    trace->cpu_usage = g_array_new(FALSE, FALSE, sizeof(WeftCpuUsageRecord));
+    trace->quotas = g_array_new(FALSE, FALSE, sizeof(WeftQuotaRecord));
+    trace->info = g_array_new(FALSE, FALSE, sizeof(WeftInfoRecord));
+    trace->notes = g_ptr_array_new();
+    trace->warnings = g_ptr_array_new();
+    trace->strings = g_string_chunk_new(4096);
+    return trace;
+}
+
+void weft_trace_destroy(WeftTrace *trace)
+{
+    if (trace->events)
+        trace->events->destroy(trace->events);
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        weft_track_deinit(&trace->threads[i].track);
+        g_free(trace->threads[i].waits);
+        g_free(trace->threads[i].samples);
+    }
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        g_free(trace->processes[i].threads);
+    for (uint32_t i = 0; i < trace->cpu_count; i++)
+        weft_cpu_track_deinit(&trace->cpus[i].track);
+    g_free(trace->threads);
+    g_free(trace->is_target);
+    g_free(trace->processes);
+    g_free(trace->cpus);
+    g_free(trace->locks);
+    weft_stacks_deinit(&trace->stacks);
+    g_array_unref(trace->claims);
+    g_ptr_array_unref(trace->devices);
+    g_array_unref(trace->addresses);
+    g_array_unref(trace->losses);
+    g_array_unref(trace->cpu_usage);
+    g_array_unref(trace->quotas);
+    g_array_unref(trace->info);
+    g_ptr_array_unref(trace->notes);
+    g_ptr_array_unref(trace->warnings);
+    g_string_chunk_free(trace->strings);
+    g_free(trace);
+}
+
+const char *weft_trace_intern(WeftTrace *trace, const char *text)
+{
+    g_autofree char *clean = weft_text_clean(text ? text : "", -1);
+    return g_string_chunk_insert_const(trace->strings, clean);
+}
+
+const char *weft_trace_info(const WeftTrace *trace, const char *key)
+{
+    for (guint i = 0; i < trace->info->len; i++) {
+        const WeftInfoRecord *info = &g_array_index(trace->info, WeftInfoRecord, i);
+        if (strcmp(info->key, key) == 0)
+            return info->value;
+    }
+    return NULL;
+}
+
+uint32_t weft_trace_find_thread(const WeftTrace *trace, int32_t kernel_tid, int64_t time)
+{
+    const WeftTidClaim *claims = (const WeftTidClaim *)trace->claims->data;
+    guint low = 0;
+    guint high = trace->claims->len;
+    while (low < high) {
+        const guint middle = low + (high - low) / 2;
+        const WeftTidClaim *claim = &claims[middle];
+        if (claim->kernel_tid != kernel_tid ? claim->kernel_tid < kernel_tid : claim->since <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low > 0 && claims[low - 1].kernel_tid == kernel_tid)
+        return claims[low - 1].thread;
+    /* A time before the id's first holder was born can only mean that holder. */
+    if (low < trace->claims->len && claims[low].kernel_tid == kernel_tid)
+        return claims[low].thread;
+    return WEFT_NONE;
+}
+
+const WeftAddressRecord *weft_trace_find_address(const WeftTrace *trace, uint32_t process,
+                                                 uint64_t address)
+{
+    const WeftAddress *rows = (const WeftAddress *)trace->addresses->data;
+    guint low = 0;
+    guint high = trace->addresses->len;
+    while (low < high) {
+        const guint middle = low + (high - low) / 2;
+        const WeftAddress *row = &rows[middle];
+        if (row->process != process ? row->process < process : row->record.address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const bool is_found = low < trace->addresses->len && rows[low].process == process &&
+                          rows[low].record.address == address;
+    return is_found ? &rows[low].record : NULL;
+}
+
+void weft_trace_add_descendants(const WeftTrace *trace, bool *has_process)
+{
+    /* A parent may come after its child, and a damaged trace may hold a cycle, so each chain of
+     * parents is followed only as far as a process that has been settled. */
+    g_autofree bool *is_settled = g_new0(bool, trace->process_count);
+    g_autofree uint32_t *chain = g_new(uint32_t, trace->process_count);
+    for (uint32_t i = 0; i < trace->process_count; i++) {
+        uint32_t length = 0;
+        uint32_t process = i;
+        while (process != WEFT_NONE && !has_process[process] && !is_settled[process]) {
+            is_settled[process] = true;
+            chain[length++] = process;
+            process = trace->processes[process].parent;
+        }
+        while (length > 0 && process != WEFT_NONE && has_process[process])
+            has_process[chain[--length]] = true;
+    }
+}
