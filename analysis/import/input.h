@@ -1,0 +1,30 @@
+/* What a reader of one format is given. A new format is a reader and a row in load.c.
+ *
+ *     bool weft_FORMAT_recognise(const WeftInput *input);
+ *     bool weft_FORMAT_read(const WeftInput *input, GError **error);
+ *
+ * The reader feeds `machine`, which the loader then finishes. It fails only if nothing can be
+ * trusted, and otherwise tells of flaws with weft_machine_warn(). */
+#pragma once
+
+#include "analysis/import/load.h"
+#include "analysis/import/machine/machine.h"
+#include "capture/format/error.h"
+
+typedef struct {
+    /* The whole input: never empty, already unpacked, not NUL-terminated. Text has no byte order
+     * mark and is not UTF-16. Take a reference to `bytes` to use it after the load. */
+    const uint8_t *data;
+    size_t size;
+    GBytes *bytes;
+    bool is_mapped;                 /* it is a file's own pages */
+    const char *name;               /* for messages; safe to show */
+    const WeftLoadOptions *options; /* never NULL */
+    WeftMachine *machine;
+} WeftInput;
+
+/* Reports progress from 0 to 1; call it every few milliseconds. Returns false once cancelled. */
+bool weft_input_advance(const WeftInput *input, double fraction, GError **error);
+
+/* Gives back the memory of a part that has been read. It stays readable. */
+void weft_input_release(const WeftInput *input, const void *part, size_t size);
