@@ -1,1 +1,13 @@
-analysis_sources += files('json.c', 'table.c', 'terminal.c')
+analysis_sources += files(
+  'functions.c',
+  'json.c',
+  'lanes.c',
+  'report.c',
+  'section.c',
+  'strip.c',
+  'summary.c',
+  'table.c',
+  'terminal.c',
+  'threads.c',
+  'tree.c',
+)

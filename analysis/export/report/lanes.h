@@ -1,0 +1,15 @@
+/* Folds any number of threads into the few rows that a picture has room for. */
+#pragma once
+
+#include "analysis/query/scope.h"
+
+typedef struct {
+    char *name;      /* such as "worker", or "worker-* (16)" for several */
+    GArray *threads; /* uint32_t */
+    WeftShares shares;
+} WeftLane;
+
+/* At most `limit` WeftLane pointers, which cover every thread that is alive in the scope. Each
+ * thread has its own if they fit. Otherwise threads whose names differ only in a number share one,
+ * the busiest come first, and the last takes all that are left. */
+GPtrArray *weft_lanes_create(const WeftScope *scope, uint32_t limit);

@@ -1,0 +1,113 @@
+#include "analysis/export/report/section.h"
+
+#include "analysis/query/profile/flat.h"
+#include "capture/format/error.h"
+
+#include <math.h>
+
+typedef enum {
+    ALWAYS = 1 << 0,
+    IN_OVERVIEW = 1 << 1,
+    IN_JSON = 1 << 2, /* without being asked for */
+} Presence;
+
+/* In the order of the text. */
+static const struct {
+    uint32_t part;
+    uint32_t presence;
+    WeftTextSection *text;
+    WeftJsonSection *json;
+} sections[] = {
+    {0, ALWAYS, weft_summary_text, weft_summary_json},
+    {WEFT_PART_THREADS, IN_OVERVIEW | IN_JSON, weft_threads_text, weft_threads_json},
+    {WEFT_PART_FLAT, IN_OVERVIEW | IN_JSON, weft_functions_text, weft_functions_json},
+    {WEFT_PART_MODULES, IN_JSON, weft_modules_text, weft_modules_json},
+    {WEFT_PART_TREE, 0, weft_top_down_text, weft_top_down_json},
+    {WEFT_PART_BOTTOM_UP, 0, weft_bottom_up_text, weft_bottom_up_json},
+    {WEFT_PART_LINES, IN_JSON, weft_lines_text, weft_lines_json},
+    {WEFT_PART_FUNCTION, 0, weft_function_text, weft_function_json},
+    {0, ALWAYS, weft_warnings_text, weft_warnings_json},
+};
+
+static void report_deinit(WeftReport *report)
+{
+    weft_profile_destroy(report->profile);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftReport, report_deinit)
+
+static bool find_instant(WeftReport *report, GError **error)
+{
+    const WeftRange range = report->trace->range;
+    const double offset = round(report->options->instant * 1e9);
+    if (!(offset >= 0 && offset <= (double)weft_range_length(range))) {
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
+                    "%g s is outside the trace. Choose an instant from 0 to %s.",
+                    report->options->instant,
+                    weft_format_seconds(weft_range_length(range), 1).text);
+        return false;
+    }
+    report->instant = MAX(range.from, MIN(range.from + (int64_t)offset, range.to - 1));
+    return true;
+}
+
+static bool find_function(WeftReport *report, GError **error)
+{
+    report->function = weft_flat_find_function(report->profile, report->options->function);
+    if (report->function != WEFT_NONE)
+        return true;
+    g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
+                "no function named like `%s` has any %s here. --flat lists those that do.",
+                report->options->function, weft_profile_kind_label(report->profile->kind));
+    return false;
+}
+
+static bool report_init(WeftReport *report, const WeftScope *scope,
+                        const WeftReportOptions *options, GError **error)
+{
+    *report = (WeftReport){
+        .trace = scope->trace,
+        .scope = scope,
+        .options = options,
+        .profile = weft_profile_create(scope, options->profile),
+        .function = WEFT_NONE,
+        .is_overview = options->parts == 0,
+    };
+    weft_scope_shares(scope, &report->shares);
+    return (!(options->parts & WEFT_PART_INSTANT) || find_instant(report, error)) &&
+           (!(options->parts & WEFT_PART_FUNCTION) || find_function(report, error));
+}
+
+static bool is_shown(size_t section, const WeftReportOptions *options, uint32_t presence)
+{
+    return (sections[section].presence & (presence | ALWAYS)) ||
+           (sections[section].part & options->parts);
+}
+
+bool weft_report_write_text(const WeftScope *scope, const WeftReportOptions *options,
+                            WeftTerminal *terminal, GError **error)
+{
+    g_auto(WeftReport) report = {0};
+    if (!report_init(&report, scope, options, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        if (is_shown(i, options, report.is_overview ? IN_OVERVIEW : 0))
+            sections[i].text(&report, terminal);
+    if (report.is_overview) {
+        weft_terminal_gap(terminal);
+        weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "More: ",
+                                "--threads --waits --locks --critical-path --flat --tree --help");
+    }
+    return true;
+}
+
+char *weft_report_to_json(const WeftScope *scope, const WeftReportOptions *options, GError **error)
+{
+    g_auto(WeftReport) report = {0};
+    if (!report_init(&report, scope, options, error))
+        return NULL;
+    g_autoptr(JsonBuilder) json = weft_json_create();
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        if (is_shown(i, options, IN_JSON))
+            sections[i].json(&report, json);
+    return weft_json_finish(json);
+}

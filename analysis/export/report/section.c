@@ -1,0 +1,116 @@
+#include "analysis/export/report/section.h"
+
+enum {
+    /* A table that was asked for fills about a screen. */
+    DEFAULT_ROWS = 40,
+    /* An instant is shown finely enough to give to --at or --from. */
+    INSTANT_STEPS = 10000,
+    /* A figure is marked once more than one part in this many of it is estimated. */
+    ESTIMATE_PARTS = 10,
+};
+
+uint32_t weft_report_rows(const WeftReport *report, uint32_t count, uint32_t overview_rows)
+{
+    const uint32_t usual = report->is_overview ? overview_rows : DEFAULT_ROWS;
+    return MIN(count, report->options->limit ? report->options->limit : usual);
+}
+
+void weft_report_put_rest(const WeftReport *report, WeftTerminal *terminal, uint32_t shown,
+                          uint32_t count)
+{
+    if (shown < count && !report->is_overview)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "  ", "and %s more; --limit %u shows all",
+                                weft_format_count(count - shown).text, count);
+}
+
+static bool is_estimated(const WeftWeight *weight)
+{
+    return weight->estimated > weight->time / ESTIMATE_PARTS;
+}
+
+bool weft_report_put_profile_heading(const WeftReport *report, WeftTerminal *terminal,
+                                     const char *title)
+{
+    const WeftProfile *profile = report->profile;
+    const char *kind = weft_profile_kind_label(profile->kind);
+    if (weft_weight_is_empty(&profile->total)) {
+        if (!report->is_overview)
+            weft_terminal_heading(terminal, "%s: there %s here", title,
+                                  profile->kind == WEFT_PROFILE_CPU ? "are no CPU samples"
+                                                                    : "is no such time");
+        return false;
+    }
+    g_autoptr(GString) basis = g_string_new(NULL);
+    if (profile->kind == WEFT_PROFILE_CPU)
+        g_string_printf(basis, "%s sample%s", weft_format_count(profile->total.samples).text,
+                        weft_plural(profile->total.samples));
+    else
+        g_string_printf(basis, "%s in all", weft_format_duration(profile->total.time).text);
+    if (profile->cut.time > 0)
+        g_string_append_printf(basis, ", %s with a cut stack",
+                               weft_format_percent(profile->cut.time, profile->total.time).text);
+    if (profile->total.estimated > 0)
+        g_string_append(basis, "; ~ marks estimates");
+    weft_terminal_heading(terminal, "%s by %s (%s)", title, kind, basis->str);
+    return true;
+}
+
+WeftFigure weft_report_format_instant(const WeftReport *report, int64_t time)
+{
+    return weft_format_seconds(time - report->trace->range.from,
+                               weft_range_length(report->scope->range) / INSTANT_STEPS);
+}
+
+WeftFigure weft_report_format_share(const WeftReport *report, const WeftWeight *weight)
+{
+    WeftFigure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%s%s", is_estimated(weight) ? "~" : "",
+               weft_format_percent(weight->time, report->profile->total.time).text);
+    return figure;
+}
+
+WeftFigure weft_report_format_weight(const WeftReport *report, const WeftWeight *weight)
+{
+    return report->profile->is_timed ? weft_format_duration(weight->time)
+                                     : weft_format_count(weight->samples);
+}
+
+void weft_report_add_weight(const WeftReport *report, JsonBuilder *json, const char *prefix,
+                            const WeftWeight *weight)
+{
+    g_autofree char *samples = g_strconcat(prefix, "_samples", NULL);
+    g_autofree char *time = g_strconcat(prefix, "_ns", NULL);
+    weft_json_count(json, samples, weight->samples);
+    weft_json_int_if(json, time, report->profile->is_timed, weight->time);
+    if (report->profile->kind != WEFT_PROFILE_CPU) {
+        g_autofree char *estimated = g_strconcat(prefix, "_estimated_ns", NULL);
+        weft_json_int(json, estimated, weight->estimated);
+    }
+}
+
+void weft_report_add_function(const WeftReport *report, JsonBuilder *json, uint32_t function)
+{
+    const WeftStacks *stacks = &report->trace->stacks;
+    const bool has_module =
+        !weft_profile_is_placeholder(stacks, function) && stacks->functions[function].module != 0;
+    weft_json_string(json, "name", weft_profile_function_name(stacks, function));
+    weft_json_string(json, "module",
+                     has_module ? weft_profile_module_name(stacks, function) : NULL);
+}
+
+void weft_report_add_shares(JsonBuilder *json, const WeftShares *shares)
+{
+    weft_json_int(json, "lifetime_ns", weft_shares_total(shares));
+    weft_json_int(json, "running_ns", shares->state[WEFT_STATE_RUNNING]);
+    weft_json_int(json, "runnable_ns", weft_shares_runnable(shares));
+    weft_json_int(json, "blocked_ns", weft_shares_blocked(shares));
+    weft_json_int(json, "unknown_ns", shares->state[WEFT_STATE_UNKNOWN]);
+    weft_json_int(json, "preempted_ns", shares->state[WEFT_STATE_PREEMPTED]);
+    weft_json_int(json, "throttled_ns", shares->reason[WEFT_REASON_THROTTLED]);
+    weft_json_int(json, "uninterruptible_ns", shares->state[WEFT_STATE_UNINTERRUPTIBLE]);
+    weft_json_object(json, "blocked_by");
+    for (WeftReason reason = WEFT_REASON_UNKNOWN; reason < WEFT_REASON_COUNT; reason++)
+        if (reason != WEFT_REASON_THROTTLED && shares->reason[reason] > 0)
+            weft_json_int(json, weft_reason_name(reason), shares->reason[reason]);
+    json_builder_end_object(json);
+}

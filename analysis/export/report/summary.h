@@ -1,0 +1,16 @@
+/* The sentences that open a report, for every output that has them. */
+#pragma once
+
+#include "analysis/query/scope.h"
+
+/* The command, or else the process or processes that the threads belong to. */
+char *weft_summary_title(const WeftScope *scope);
+
+/* How many threads there were, for how long, and where their time went. */
+char *weft_summary_sentences(const WeftScope *scope);
+
+/* The reason with the most blocked time, or WEFT_REASON_NONE with none. */
+WeftReason weft_summary_main_reason(const WeftShares *shares);
+
+/* The scope's threads (uint32_t) that were alive or sampled in its range, by process. */
+GArray *weft_summary_threads(const WeftScope *scope);
