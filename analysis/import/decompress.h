@@ -1,0 +1,14 @@
+/* Undoes the compression of a whole input: gzip, xz, zstd, or that of `atrace -z`. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Bytes. No input that has to be held in memory may be larger: half of this machine's memory. */
+size_t weft_memory_input_limit(void);
+
+bool weft_is_compressed(GBytes *bytes);
+
+/* Unpacks as far as the data is sound. If that is not all of it, `flaw_offset` is where it stops;
+ * otherwise it is left alone. */
+GBytes *weft_decompress(GBytes *bytes, const char *name, size_t *flaw_offset, GError **error);

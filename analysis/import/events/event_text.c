@@ -1,0 +1,379 @@
+#include "analysis/import/events/event_text.h"
+
+#include "analysis/import/events/futex_call.h"
+#include "analysis/import/events/task_states.h"
+#include "analysis/import/text/scan.h"
+
+#include <linux/futex.h>
+
+/* Task names are printed bare, and one may be `pid=7 prio=1` or `x ==> y`. But it has at most 15
+ * bytes, so of the places within that reach where the next field could start, the last is right. */
+enum {
+    MAX_TASK_NAME = 15
+};
+
+typedef struct {
+    WeftScan scan;
+    bool has_shifted_states;
+    WeftSchedEvent *event;
+} Parser;
+
+/* Reads a name up to `separator`, and steps over both. */
+static inline bool scan_name(WeftScan *scan, const char *separator, WeftName *name)
+{
+    const char *start = scan->next;
+    for (size_t size = MIN(MAX_TASK_NAME, weft_scan_left(scan)) + 1; size-- > 0;) {
+        WeftScan rest = {start + size, scan->end};
+        if (weft_scan_literal(&rest, separator)) {
+            *name = (WeftName){start, (uint32_t)size};
+            *scan = rest;
+            return true;
+        }
+    }
+    /* A name can outgrow the limit on its way here, by a change of encoding. */
+    if (!weft_scan_past(scan, separator))
+        return false;
+    *name = (WeftName){start, (uint32_t)((size_t)(scan->next - start) - strlen(separator))};
+    return true;
+}
+
+static inline bool skip_priority(WeftScan *scan)
+{
+    uint64_t priority;
+    weft_scan_literal(scan, "-");
+    return weft_scan_decimal(scan, &priority);
+}
+
+/* `comm=NAME pid=1` */
+static inline bool scan_task(WeftScan *scan, const char *name_key, const char *id_key,
+                             WeftName *name, int32_t *tid)
+{
+    return weft_scan_literal(scan, name_key) && scan_name(scan, id_key, name) &&
+           weft_scan_id(scan, tid);
+}
+
+/* `NAME:1 [120]` */
+static bool scan_plugin_task(WeftScan *scan, WeftName *name, int32_t *tid)
+{
+    const char *start = scan->next;
+    size_t left = weft_scan_left(scan);
+    WeftScan best = {0};
+    for (size_t size = 0; size < left && (size <= MAX_TASK_NAME || !best.next); size++) {
+        WeftScan rest = {start + size + 1, scan->end};
+        int32_t id;
+        if (start[size] != ':' || !weft_scan_id(&rest, &id) || !weft_scan_literal(&rest, " [") ||
+            !skip_priority(&rest) || !weft_scan_literal(&rest, "]"))
+            continue;
+        *name = (WeftName){start, (uint32_t)size};
+        *tid = id;
+        best = rest;
+    }
+    if (best.next)
+        *scan = best;
+    return best.next;
+}
+
+static void scan_cpu(WeftScan scan, const char *key, uint32_t *cpu)
+{
+    int32_t number;
+    if ((weft_scan_literal(&scan, key) || weft_scan_past(&scan, key)) &&
+        weft_scan_id(&scan, &number))
+        *cpu = (uint32_t)number;
+}
+
+/* The hexadecimal value after `key`, and after any of `=`, `: ` and `0x`. */
+static bool find_hex(WeftScan scan, const char *key, uint64_t *value)
+{
+    if (!weft_scan_past(&scan, key))
+        return false;
+    return (weft_scan_literal(&scan, "=") || weft_scan_literal(&scan, ": ")) &&
+           weft_scan_hex(&scan, value);
+}
+
+static bool parse_plugin_switch(Parser *parser)
+{
+    WeftScan *scan = &parser->scan;
+    WeftSchedEvent *event = parser->event;
+    if (!scan_plugin_task(scan, &event->name, &event->tid) || !weft_scan_blanks(scan))
+        return false;
+    char state = weft_state_from_plugin_text(weft_scan_word(scan), event->name);
+    event->leave = weft_state_leave(state, parser->has_shifted_states, event->name);
+    return weft_scan_literal(scan, " ==> ") &&
+           scan_plugin_task(scan, &event->other_name, &event->other_tid);
+}
+
+static bool parse_named_switch(Parser *parser)
+{
+    WeftScan *scan = &parser->scan;
+    WeftSchedEvent *event = parser->event;
+    if (!scan_task(scan, "prev_comm=", " prev_pid=", &event->name, &event->tid) ||
+        !weft_scan_literal(scan, " prev_prio=") || !skip_priority(scan) ||
+        !weft_scan_literal(scan, " prev_state="))
+        return false;
+    char state = weft_state_from_text(weft_scan_word(scan), event->name);
+    event->leave = weft_state_leave(state, parser->has_shifted_states, event->name);
+    weft_scan_literal(scan, " ==>");
+    return scan_task(scan, " next_comm=", " next_pid=", &event->other_name, &event->other_tid) &&
+           weft_scan_blanks(scan);
+}
+
+static bool parse_switch(Parser *parser)
+{
+    Parser again = *parser;
+    return parse_named_switch(parser) || parse_plugin_switch(&again);
+}
+
+static bool parse_wakeup(Parser *parser)
+{
+    WeftScan scan = parser->scan;
+    WeftSchedEvent *event = parser->event;
+    if (scan_task(&scan, "comm=", " pid=", &event->other_name, &event->other_tid) &&
+        weft_scan_literal(&scan, " prio=") && skip_priority(&scan)) {
+        scan_cpu(scan, " target_cpu=", &event->target_cpu);
+        if (event->target_cpu == WEFT_NO_CPU)
+            scan_cpu(scan, " cpu=", &event->target_cpu);
+        return true;
+    }
+    if (!scan_plugin_task(&parser->scan, &event->other_name, &event->other_tid))
+        return false;
+    scan_cpu(parser->scan, " CPU:", &event->target_cpu);
+    return true;
+}
+
+static bool parse_fork(Parser *parser)
+{
+    WeftScan *scan = &parser->scan;
+    WeftSchedEvent *event = parser->event;
+    const char *id_key = weft_scan_literal(scan, "parent_") ? " parent_pid=" : " pid=";
+    return scan_task(scan, "comm=", id_key, &event->name, &event->tid) &&
+           scan_task(scan, " child_comm=", " child_pid=", &event->other_name, &event->other_tid);
+}
+
+static bool parse_new_task(Parser *parser)
+{
+    WeftScan *scan = &parser->scan;
+    WeftSchedEvent *event = parser->event;
+    return weft_scan_literal(scan, "pid=") && weft_scan_id(scan, &event->other_tid) &&
+           weft_scan_literal(scan, " comm=") &&
+           scan_name(scan, " clone_flags=", &event->other_name) &&
+           weft_scan_hex(scan, (uint64_t *)&event->value) && weft_scan_blanks(scan);
+}
+
+static bool parse_exec(Parser *parser)
+{
+    WeftScan *scan = &parser->scan;
+    while (weft_scan_past(scan, " pid="))
+        continue;
+    return weft_scan_id(scan, &parser->event->tid) && weft_scan_literal(scan, " old_pid=") &&
+           weft_scan_id(scan, &parser->event->other_tid);
+}
+
+static bool parse_exit(Parser *parser)
+{
+    return scan_task(&parser->scan, "comm=", " pid=", &parser->event->name, &parser->event->tid) &&
+           weft_scan_blanks(&parser->scan);
+}
+
+static bool parse_rename(Parser *parser)
+{
+    WeftScan *scan = &parser->scan;
+    WeftSchedEvent *event = parser->event;
+    event->other_tid = event->tid;
+    if (weft_scan_literal(scan, "pid=") && weft_scan_id(scan, &event->other_tid))
+        weft_scan_blanks(scan);
+    WeftName old_name;
+    return weft_scan_literal(scan, "oldcomm=") && scan_name(scan, " newcomm=", &old_name) &&
+           scan_name(scan, " oom_score_adj=", &event->other_name);
+}
+
+static bool parse_migrate(Parser *parser)
+{
+    WeftSchedEvent *event = parser->event;
+    if (!scan_task(&parser->scan, "comm=", " pid=", &event->other_name, &event->other_tid))
+        return false;
+    scan_cpu(parser->scan, " dest_cpu=", &event->target_cpu);
+    return event->target_cpu != WEFT_NO_CPU;
+}
+
+/* `FUTEX_WAIT|FUTEX_PRIVATE_FLAG` */
+static bool scan_futex_operation(WeftScan scan, uint64_t *operation)
+{
+    static const struct {
+        const char *name;
+        uint32_t value;
+    } names[] = {
+        {"WAIT", FUTEX_WAIT},
+        {"WAKE", FUTEX_WAKE},
+        {"PRIVATE_FLAG", FUTEX_PRIVATE_FLAG},
+        {"WAIT_BITSET", FUTEX_WAIT_BITSET},
+        {"WAKE_BITSET", FUTEX_WAKE_BITSET},
+        {"CLOCK_REALTIME", FUTEX_CLOCK_REALTIME},
+        {"FD", FUTEX_FD},
+        {"REQUEUE", FUTEX_REQUEUE},
+        {"CMP_REQUEUE", FUTEX_CMP_REQUEUE},
+        {"WAKE_OP", FUTEX_WAKE_OP},
+        {"LOCK_PI", FUTEX_LOCK_PI},
+        {"LOCK_PI2", FUTEX_LOCK_PI2},
+        {"UNLOCK_PI", FUTEX_UNLOCK_PI},
+        {"TRYLOCK_PI", FUTEX_TRYLOCK_PI},
+        {"WAIT_REQUEUE_PI", FUTEX_WAIT_REQUEUE_PI},
+        {"CMP_REQUEUE_PI", FUTEX_CMP_REQUEUE_PI},
+    };
+    *operation = 0;
+    do {
+        if (!weft_scan_literal(&scan, "FUTEX_"))
+            return false;
+        WeftName name = {scan.next, 0};
+        for (; scan.next < scan.end && (g_ascii_isalnum(*scan.next) || *scan.next == '_');
+             scan.next++)
+            name.size++;
+        size_t i = 0;
+        while (i < G_N_ELEMENTS(names) && !weft_name_is(name, names[i].name))
+            i++;
+        if (i == G_N_ELEMENTS(names))
+            return false;
+        *operation |= names[i].value;
+    } while (weft_scan_literal(&scan, "|"));
+    return true;
+}
+
+/* Newer kernels print the small arguments of a call in decimal, and mark the others with 0x. */
+static bool find_argument(WeftScan scan, const char *key, bool is_bare_hex, uint64_t *value)
+{
+    if (!weft_scan_past(&scan, key) ||
+        !(weft_scan_literal(&scan, "=") || weft_scan_literal(&scan, ": ")))
+        return false;
+    if (is_bare_hex || weft_scan_literal(&scan, "0x"))
+        return weft_scan_hex(&scan, value);
+    return weft_scan_decimal(&scan, value) || scan_futex_operation(scan, value);
+}
+
+static bool parse_futex_enter(Parser *parser)
+{
+    WeftScan scan = parser->scan;
+    WeftSchedEvent *event = parser->event;
+    WeftScan probe = scan;
+    bool is_bare_hex = weft_scan_literal(&probe, "uaddr: ") && !weft_scan_literal(&probe, "0x");
+    uint64_t operation;
+    uint64_t expected = 0;
+    WeftScan named = scan;
+    bool has_operation = find_argument(scan, "op", is_bare_hex, &operation) ||
+                         (weft_scan_past(&named, ", ") && scan_futex_operation(named, &operation));
+    if (!has_operation || !find_hex(scan, "uaddr", &event->address))
+        return false;
+    find_argument(scan, "val", is_bare_hex, &expected);
+    event->value = (int64_t)operation;
+    event->expected = (uint32_t)expected;
+    return true;
+}
+
+/* A 32-bit kernel's errors are 32 bits wide. */
+static int64_t call_result(uint64_t result)
+{
+    return result >> 32 == 0 ? (int32_t)result : (int64_t)result;
+}
+
+static bool parse_futex_exit(Parser *parser)
+{
+    uint64_t result;
+    weft_scan_past(&parser->scan, "ret=");
+    if (!weft_scan_hex(&parser->scan, &result))
+        return false;
+    parser->event->value = call_result(result);
+    return true;
+}
+
+/* `NR 202 (7f12, 80, 2, 0, 0, 0)` and `NR 202 = -11` */
+static bool parse_raw_call(Parser *parser)
+{
+    WeftScan *scan = &parser->scan;
+    WeftSchedEvent *event = parser->event;
+    int32_t number = 0;
+    uint64_t value = 0;
+    uint64_t expected = 0;
+    bool is_futex = weft_scan_literal(scan, "NR ") && weft_scan_id(scan, &number) &&
+                    weft_may_be_futex_call(number);
+    if (is_futex && event->kind == WEFT_SCHED_FUTEX_ENTER) {
+        is_futex = weft_scan_literal(scan, " (") && weft_scan_hex(scan, &event->address) &&
+                   weft_scan_literal(scan, ", ") && weft_scan_hex(scan, &value) &&
+                   weft_scan_literal(scan, ", ") && weft_scan_hex(scan, &expected) &&
+                   weft_is_futex_call(number, event->address);
+    } else if (is_futex) {
+        bool is_negative = weft_scan_literal(scan, " = -");
+        is_futex =
+            (is_negative || weft_scan_literal(scan, " = ")) && weft_scan_decimal(scan, &value);
+        value = is_negative ? -value : value;
+    }
+    event->value = (int64_t)value;
+    event->expected = (uint32_t)expected;
+    if (!is_futex)
+        event->kind = WEFT_SCHED_NONE;
+    return true;
+}
+
+static bool parse_irq(Parser *parser)
+{
+    if (weft_scan_past(&parser->scan, "name="))
+        parser->event->other_name = weft_scan_rest(&parser->scan);
+    return true;
+}
+
+static bool parse_softirq(Parser *parser)
+{
+    return weft_scan_literal(&parser->scan, "vec=") &&
+           weft_scan_decimal(&parser->scan, (uint64_t *)&parser->event->value);
+}
+
+#define NAMED(text) text, sizeof(text) - 1
+
+static const struct {
+    const char *name;
+    size_t name_size;
+    WeftSchedKind kind;
+    bool (*parse)(Parser *parser);
+} known_events[] = {
+    {NAMED("sched_switch"), WEFT_SCHED_SWITCH, parse_switch},
+    {NAMED("sched_waking"), WEFT_SCHED_WAKING, parse_wakeup},
+    {NAMED("sched_wakeup"), WEFT_SCHED_WAKEUP, parse_wakeup},
+    {NAMED("sched_wakeup_new"), WEFT_SCHED_WAKEUP_NEW, parse_wakeup},
+    {NAMED("sched_process_fork"), WEFT_SCHED_FORK, parse_fork},
+    {NAMED("task_newtask"), WEFT_SCHED_NEW_TASK, parse_new_task},
+    {NAMED("sched_process_exec"), WEFT_SCHED_EXEC, parse_exec},
+    {NAMED("sched_process_exit"), WEFT_SCHED_EXIT, parse_exit},
+    {NAMED("task_rename"), WEFT_SCHED_RENAME, parse_rename},
+    {NAMED("sched_migrate_task"), WEFT_SCHED_MIGRATE, parse_migrate},
+    {NAMED("sys_enter_futex"), WEFT_SCHED_FUTEX_ENTER, parse_futex_enter},
+    {NAMED("sys_enter_futex_time32"), WEFT_SCHED_FUTEX_ENTER, parse_futex_enter},
+    {NAMED("sys_exit_futex"), WEFT_SCHED_FUTEX_EXIT, parse_futex_exit},
+    {NAMED("sys_exit_futex_time32"), WEFT_SCHED_FUTEX_EXIT, parse_futex_exit},
+    {NAMED("sys_enter"), WEFT_SCHED_FUTEX_ENTER, parse_raw_call},
+    {NAMED("sys_exit"), WEFT_SCHED_FUTEX_EXIT, parse_raw_call},
+    {NAMED("hrtimer_expire_entry"), WEFT_SCHED_TIMER_ENTER, NULL},
+    {NAMED("timer_expire_entry"), WEFT_SCHED_TIMER_ENTER, NULL},
+    {NAMED("irq_handler_entry"), WEFT_SCHED_IRQ_ENTER, parse_irq},
+    {NAMED("softirq_entry"), WEFT_SCHED_SOFTIRQ_ENTER, parse_softirq},
+    {NAMED("hrtimer_expire_exit"), WEFT_SCHED_HANDLER_EXIT, NULL},
+    {NAMED("timer_expire_exit"), WEFT_SCHED_HANDLER_EXIT, NULL},
+    {NAMED("irq_handler_exit"), WEFT_SCHED_HANDLER_EXIT, NULL},
+    {NAMED("softirq_exit"), WEFT_SCHED_HANDLER_EXIT, NULL},
+};
+
+bool weft_event_text_parse(WeftName name, WeftName fields, bool has_shifted_states,
+                           WeftSchedEvent *event)
+{
+    event->kind = WEFT_SCHED_NONE;
+    event->target_cpu = WEFT_NO_CPU;
+    for (size_t i = 0; i < G_N_ELEMENTS(known_events); i++) {
+        if (name.size != known_events[i].name_size ||
+            memcmp(name.text, known_events[i].name, name.size) != 0)
+            continue;
+        Parser parser = {weft_scan(fields.text, fields.size), has_shifted_states, event};
+        weft_scan_blanks(&parser.scan);
+        event->kind = known_events[i].kind;
+        if (!known_events[i].parse || known_events[i].parse(&parser))
+            return true;
+        event->kind = WEFT_SCHED_NONE;
+        return false;
+    }
+    return true;
+}

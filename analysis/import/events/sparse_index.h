@@ -1,0 +1,38 @@
+/* The part of a raw-event index that every format shares: a mark every so many events. */
+#pragma once
+
+#include "analysis/model/events.h"
+
+typedef struct WeftSparseIndex WeftSparseIndex;
+
+/* Visits the events from a mark's place on, the first of them with the number `number`. It may
+ * leave out those before `first`. */
+typedef void (*WeftReplay)(const WeftSparseIndex *index, const void *place, uint64_t number,
+                           uint64_t first, WeftEventVisitor visit, void *data);
+
+/* A format puts this first in a struct of its own, and sets `events.destroy`. */
+struct WeftSparseIndex {
+    WeftEvents events;
+    WeftReplay replay;
+    uint64_t spacing; /* a power of two */
+    int64_t latest_time;
+    GArray *times; /* int64_t: for each mark, the latest time of an event before it */
+    GArray *places;
+    GBytes *input;
+};
+
+/* A place is `place_size` bytes from which the format can go on. The index keeps `input` alive. */
+void weft_sparse_index_init(WeftSparseIndex *index, GBytes *input, WeftReplay replay,
+                            uint64_t spacing, size_t place_size);
+void weft_sparse_index_deinit(WeftSparseIndex *index);
+
+void *weft_sparse_index_add_mark(WeftSparseIndex *index);
+
+/* Counts an event. If it gets a mark, returns the room in which to store its place. */
+static inline void *weft_sparse_index_count(WeftSparseIndex *index, int64_t time)
+{
+    bool is_due = (index->events.count++ & (index->spacing - 1)) == 0;
+    void *place = G_UNLIKELY(is_due) ? weft_sparse_index_add_mark(index) : NULL;
+    index->latest_time = MAX(index->latest_time, time);
+    return place;
+}

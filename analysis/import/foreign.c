@@ -1,0 +1,108 @@
+#include "analysis/import/foreign.h"
+
+#include "analysis/import/text/scan.h"
+#include "capture/format/cursor.h"
+
+#define MAGIC(bytes) bytes, sizeof(bytes) - 1
+
+static const struct {
+    const char *magic;
+    size_t magic_size;
+    const char *advice;
+} foreign_files[] = {
+    {MAGIC("gmon\1\0\0\0"),
+     "is a gmon.out file from gprof, which has no threads and no timeline. Run the program, with "
+     "no need for -pg, as `weft record -- COMMAND`."},
+    {MAGIC("gmon\0\0\0\1"),
+     "is a gmon.out file from gprof on a big-endian machine. Read it there with gprof."},
+    {MAGIC("2ELIFREP"), "is a perf.data file from a big-endian machine. Convert it there with "
+                        "`perf script > perf.txt`, and open that."},
+    {MAGIC("\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\3"),
+     "is a gperftools profile from a big-endian machine. Read it with pprof."},
+    {MAGIC("\0\0\0\0\0\0\0\3\0\0\0\0"),
+     "is a gperftools profile from a big-endian machine. Read it with pprof."},
+    {MAGIC("PERFFILE"), "is a perf.data file of a kind last written by Linux 3.3. Convert it with "
+                        "`perf script > perf.txt`, and open that."},
+    {MAGIC("\177ELF"),
+     "is a program or library, not a trace. To record a program, run `weft record -- COMMAND`."},
+    {MAGIC("PK\3\4"), "is a zip archive. Unpack it, and open the trace inside."},
+    {MAGIC("BZh9"), "is compressed with bzip2. Unpack it first: `bzcat FILE | weft report -`."},
+    {MAGIC("\4\x22\x4d\x18"),
+     "is compressed with lz4. Unpack it first: `lz4cat FILE | weft report -`."},
+};
+
+static void refuse(const WeftInput *input, const char *advice, GError **error)
+{
+    g_set_error(error, WEFT_ERROR, WEFT_ERROR_UNSUPPORTED, "%s %s", input->name, advice);
+}
+
+static bool is_tar(const WeftInput *input)
+{
+    const size_t magic_offset = 257;
+    WeftCursor cursor = weft_cursor(input->data, input->size);
+    return weft_cursor_seek(&cursor, magic_offset) &&
+           (weft_cursor_accept(&cursor, "ustar", 6) || weft_cursor_accept(&cursor, "ustar  ", 8));
+}
+
+/* A Perfetto trace has no magic: it is field 1, a packet, over and over. Text can look like that
+ * for a while, since the field's tag is a newline, but it has no control characters. */
+static bool is_perfetto(const WeftInput *input)
+{
+    const uint8_t packet_tag = 0x0a;
+    const int packets_to_check = 8;
+    WeftCursor cursor = weft_cursor(input->data, input->size);
+    for (int i = 0; i < packets_to_check && weft_cursor_left(&cursor) > 0; i++)
+        if (weft_cursor_u8(&cursor) != packet_tag ||
+            !weft_cursor_skip(&cursor, weft_cursor_varint(&cursor)))
+            return false;
+    for (size_t i = 0; i < cursor.offset; i++)
+        if (input->data[i] < '\t')
+            return true;
+    return false;
+}
+
+bool weft_foreign_refuse(const WeftInput *input, GError **error)
+{
+    const char *advice = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign_files) && !advice; i++) {
+        WeftCursor cursor = weft_cursor(input->data, input->size);
+        if (weft_cursor_accept(&cursor, foreign_files[i].magic, foreign_files[i].magic_size))
+            advice = foreign_files[i].advice;
+    }
+    if (!advice && is_tar(input))
+        advice = "is a tar archive. Unpack it, and open the trace inside.";
+    if (!advice && is_perfetto(input))
+        advice = "is a Perfetto trace. Convert it with `traceconv systrace FILE trace.txt`, and "
+                 "open that.";
+    if (advice)
+        refuse(input, advice, error);
+    return advice;
+}
+
+void weft_foreign_explain(const WeftInput *input, GError **error)
+{
+    const size_t head_size = 4096;
+    WeftScan head = weft_scan(input->data, MIN(input->size, head_size));
+    if (weft_scan_past(&head, "\"traceEvents\""))
+        refuse(input,
+               "is a JSON trace for Chrome or Perfetto. Open the recording that it was made from, "
+               "or convert it with `traceconv systrace FILE trace.txt`.",
+               error);
+    else if (weft_scan_past(&head, "# tracer: function_graph"))
+        refuse(input,
+               "is the output of the function_graph tracer. Record scheduler events instead: "
+               "`weft record -a -d 5`, or `trace-cmd record -e sched`.",
+               error);
+    else if (weft_scan_past(&head, "# tracer: ") || weft_scan_literal(&head, "cpus="))
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_A_TRACE,
+                    "%s has the header of an ftrace log, but no events with a task, a CPU and a "
+                    "time. Record with `weft record -a -d 5`, or `trace-cmd record -e sched`.",
+                    input->name);
+    else
+        g_set_error(
+            error, WEFT_ERROR, WEFT_ERROR_NOT_A_TRACE,
+            "%s is not a trace: from byte 0 on, it matches none of .weft, trace.dat, ftrace "
+            "or systrace text, perf.data, `perf script` text and gperftools profiles. "
+            "Make one with `weft record -- COMMAND`.",
+            input->name);
+}

@@ -1,0 +1,198 @@
+#include "analysis/import/load.h"
+
+#include "analysis/import/decompress.h"
+#include "analysis/import/foreign.h"
+#include "analysis/import/weft_file.h"
+#include "analysis/model/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name;
+    bool (*recognise)(const WeftInput *input);
+    bool (*read)(const WeftInput *input, GError **error);
+} Format;
+
+/* The first that recognises the input reads it, so those with a magic number come first. */
+static const Format formats[] = {
+    {"weft", weft_file_recognise, weft_file_read},
+};
+
+/* Replaces the input's bytes with ones on the heap, which it takes. */
+static bool replace_bytes(WeftInput *input, GBytes *bytes)
+{
+    if (!bytes)
+        return false;
+    g_bytes_unref(input->bytes);
+    input->bytes = bytes;
+    input->data = g_bytes_get_data(bytes, &input->size);
+    input->is_mapped = false;
+    return true;
+}
+
+static bool starts_with(const WeftInput *input, const char *mark)
+{
+    return input->size >= strlen(mark) && memcmp(input->data, mark, strlen(mark)) == 0;
+}
+
+static bool decompress(WeftInput *input, GError **error)
+{
+    if (!weft_is_compressed(input->bytes))
+        return true;
+    size_t flaw_offset = SIZE_MAX;
+    if (!replace_bytes(input, weft_decompress(input->bytes, input->name, &flaw_offset, error)))
+        return false;
+    if (flaw_offset != SIZE_MAX)
+        weft_machine_warn(input->machine,
+                          "The compressed file is cut short or damaged at byte %zu, and is shown "
+                          "as far as it unpacks. Copy the file again if you can.",
+                          flaw_offset);
+    return true;
+}
+
+static bool drop_byte_order_mark(WeftInput *input, GError **error)
+{
+    static const char utf8_mark[] = "\xef\xbb\xbf";
+    if (starts_with(input, utf8_mark)) {
+        input->data += strlen(utf8_mark);
+        input->size -= strlen(utf8_mark);
+        return true;
+    }
+    if (!starts_with(input, "\xff\xfe") && !starts_with(input, "\xfe\xff"))
+        return true;
+
+    size_t used;
+    size_t size;
+    char *text = g_convert((const char *)input->data, (gssize)input->size, "UTF-8", "UTF-16", &used,
+                           &size, NULL);
+    if (!text)
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_DAMAGED,
+                    "%s starts as UTF-16 text, but is not valid at byte %zu. Save it as UTF-8.",
+                    input->name, used);
+    return text && replace_bytes(input, g_bytes_new_take(text, size));
+}
+
+static const Format *find_format(const WeftInput *input, GError **error)
+{
+    if (input->size == 0) {
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_A_TRACE,
+                    "%s is empty. Copy it again, or make a trace with `weft record -- COMMAND`.",
+                    input->name);
+        return NULL;
+    }
+    if (weft_foreign_refuse(input, error))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i].recognise(input))
+            return &formats[i];
+    weft_foreign_explain(input, error);
+    return NULL;
+}
+
+static WeftTrace *read_input(WeftInput *input, GError **error)
+{
+    if (!decompress(input, error) || !drop_byte_order_mark(input, error))
+        return NULL;
+    const Format *format = find_format(input, error);
+    if (!format || !format->read(input, error) || !weft_input_advance(input, 1, error))
+        return NULL;
+    weft_input_release(input, input->data, input->size);
+    WeftTrace *trace = weft_machine_finish(input->machine, format->name, error);
+    if (!trace)
+        g_prefix_error(error, "%s: ", input->name);
+    return trace;
+}
+
+static WeftTrace *load(GBytes *bytes, bool is_mapped, const char *name,
+                       const WeftLoadOptions *options, GError **error)
+{
+    static const WeftLoadOptions defaults = {0};
+    g_autoptr(WeftMachine) machine = weft_machine_create();
+    WeftInput input = {
+        .bytes = g_bytes_ref(bytes),
+        .is_mapped = is_mapped,
+        .name = name,
+        .options = options ? options : &defaults,
+        .machine = machine,
+    };
+    input.data = g_bytes_get_data(bytes, &input.size);
+    WeftTrace *trace = read_input(&input, error);
+    g_bytes_unref(input.bytes);
+    return trace;
+}
+
+static void set_read_error(const char *name, int code, GError **error)
+{
+    const char *remedy = code == EISDIR   ? "Name a trace file inside it."
+                         : code == EACCES ? "Ask its owner for access, or copy it with sudo."
+                                          : "Check the name.";
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(code), "Cannot read %s: %s. %s", name,
+                code == EISDIR ? "it is a folder" : g_strerror(code), remedy);
+}
+
+/* For a pipe, and for files such as tracefs's `trace` that do not know their size. */
+static GBytes *read_stream(int fd, const char *name, GError **error)
+{
+    const size_t step = 1 << 20;
+    const size_t limit = weft_memory_input_limit();
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    for (size_t size = 0; size < limit;) {
+        g_string_set_size(bytes, size + step);
+        ssize_t count = read(fd, bytes->str + size, step);
+        if (count == 0)
+            return g_string_free_to_bytes(g_string_truncate(g_steal_pointer(&bytes), size));
+        if (count < 0 && errno != EINTR) {
+            set_read_error(name, errno, error);
+            return NULL;
+        }
+        size += (size_t)MAX(count, 0);
+    }
+    g_set_error(error, WEFT_ERROR, WEFT_ERROR_TOO_LARGE,
+                "%s has more than %zu MiB, half of this machine's memory. Save it to a file "
+                "first, and open that.",
+                name, limit >> 20);
+    return NULL;
+}
+
+static WeftTrace *load_descriptor(int fd, const char *name, const WeftLoadOptions *options,
+                                  GError **error)
+{
+    if (isatty(fd)) {
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_A_TRACE,
+                    "%s is a terminal. Name a trace file, or pipe one in.", name);
+        return NULL;
+    }
+    struct stat status;
+    bool can_map = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
+                   lseek(fd, 0, SEEK_CUR) == 0;
+    g_autoptr(GMappedFile) mapping = can_map ? g_mapped_file_new_from_fd(fd, false, NULL) : NULL;
+    g_autoptr(GBytes) bytes =
+        mapping ? g_mapped_file_get_bytes(mapping) : read_stream(fd, name, error);
+    return bytes ? load(bytes, mapping, name, options, error) : NULL;
+}
+
+WeftTrace *weft_trace_load(const char *path, const WeftLoadOptions *options, GError **error)
+{
+    if (g_str_equal(path, "-"))
+        return load_descriptor(STDIN_FILENO, "standard input", options, error);
+
+    g_autofree char *name = weft_text_clean(path, -1);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0) {
+        set_read_error(name, errno, error);
+        return NULL;
+    }
+    WeftTrace *trace = load_descriptor(fd, name, options, error);
+    close(fd);
+    return trace;
+}
+
+WeftTrace *weft_trace_load_bytes(GBytes *bytes, const char *name, const WeftLoadOptions *options,
+                                 GError **error)
+{
+    g_autofree char *clean_name = weft_text_clean(name, -1);
+    return load(bytes, false, clean_name, options, error);
+}

@@ -1,0 +1,72 @@
+#include "analysis/import/pages/page_set.h"
+
+#include <zlib.h>
+#include <zstd.h>
+
+static void stream_destroy(void *stream)
+{
+    g_array_unref(((WeftPageStream *)stream)->blocks);
+    g_free(stream);
+}
+
+WeftPageSet *weft_page_set_create(uint32_t long_size)
+{
+    WeftPageSet *set = g_new(WeftPageSet, 1);
+    *set = (WeftPageSet){
+        .long_size = long_size,
+        .tracepoints = weft_tracepoints_create(long_size),
+        .streams = g_ptr_array_new_with_free_func(stream_destroy),
+        .until = INT64_MAX,
+    };
+    return set;
+}
+
+void weft_page_set_destroy(WeftPageSet *set)
+{
+    if (!set)
+        return;
+    weft_tracepoints_destroy(set->tracepoints);
+    g_ptr_array_unref(set->streams);
+    g_free(set);
+}
+
+WeftPageStream *weft_page_set_add_stream(WeftPageSet *set, const WeftPageStream *stream)
+{
+    WeftPageStream *copy = g_memdup2(stream, sizeof *stream);
+    copy->blocks = g_array_new(false, false, sizeof(WeftBlock));
+    g_ptr_array_add(set->streams, copy);
+    return copy;
+}
+
+struct WeftUnpacker {
+    ZSTD_DCtx *zstd; /* made when first needed */
+};
+
+WeftUnpacker *weft_unpacker_create(void)
+{
+    return g_new0(WeftUnpacker, 1);
+}
+
+void weft_unpacker_destroy(WeftUnpacker *unpacker)
+{
+    if (!unpacker)
+        return;
+    ZSTD_freeDCtx(unpacker->zstd);
+    g_free(unpacker);
+}
+
+bool weft_unpacker_unpack(WeftUnpacker *unpacker, WeftCodec codec, const WeftBlock *block,
+                          uint8_t *bytes)
+{
+    g_assert(codec != WEFT_CODEC_NONE);
+    if (codec == WEFT_CODEC_ZLIB) {
+        uLongf size = block->size;
+        return uncompress(bytes, &size, block->packed, block->packed_size) == Z_OK &&
+               size == block->size;
+    }
+    if (!unpacker->zstd)
+        unpacker->zstd = ZSTD_createDCtx();
+    g_assert(unpacker->zstd);
+    return ZSTD_decompressDCtx(unpacker->zstd, bytes, block->size, block->packed,
+                               block->packed_size) == block->size;
+}

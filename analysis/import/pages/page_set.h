@@ -1,0 +1,64 @@
+/* Where a file keeps its ring-buffer pages: a stream of blocks for each CPU of each buffer. */
+#pragma once
+
+#include "analysis/import/events/tracepoints.h"
+
+typedef enum {
+    WEFT_CODEC_NONE,
+    WEFT_CODEC_ZSTD,
+    WEFT_CODEC_ZLIB,
+} WeftCodec;
+
+/* Bytes, unpacked: of one block, and of one block from every stream together. */
+#define WEFT_MAX_BLOCK_SIZE (16 << 20)
+#define WEFT_MAX_OPEN_BLOCKS_SIZE (UINT64_C(2) << 30)
+
+/* Whole pages. */
+typedef struct {
+    const uint8_t *packed; /* inside the input */
+    uint32_t packed_size;
+    uint32_t size;
+    bool follows_gap; /* pages are missing before it */
+} WeftBlock;
+
+typedef struct {
+    uint32_t cpu; /* below WEFT_MAX_CPUS */
+    uint32_t buffer;
+    uint32_t page_size;
+    WeftCodec codec;
+    bool ends_in_gap;
+    GArray *blocks; /* WeftBlock */
+} WeftPageStream;
+
+/* A time is (stamp * multiplier >> shift) + offset, or with no multiplier stamp + offset. */
+typedef struct {
+    uint32_t multiplier;
+    uint32_t shift;
+    uint64_t offset;
+} WeftClock;
+
+typedef struct {
+    uint32_t long_size;
+    WeftTracepoints *tracepoints;
+    GPtrArray *streams; /* WeftPageStream */
+    WeftClock clock;
+    int64_t until; /* later events are left out */
+} WeftPageSet;
+
+WeftPageSet *weft_page_set_create(uint32_t long_size);
+void weft_page_set_destroy(WeftPageSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftPageSet, weft_page_set_destroy)
+
+/* Adds a stream like `stream`, with no blocks yet. */
+WeftPageStream *weft_page_set_add_stream(WeftPageSet *set, const WeftPageStream *stream);
+
+/* Unpacks blocks for one thread. */
+typedef struct WeftUnpacker WeftUnpacker;
+
+WeftUnpacker *weft_unpacker_create(void);
+void weft_unpacker_destroy(WeftUnpacker *unpacker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftUnpacker, weft_unpacker_destroy)
+
+/* Returns false unless the block unpacks to just its size, for which `bytes` has room. */
+bool weft_unpacker_unpack(WeftUnpacker *unpacker, WeftCodec codec, const WeftBlock *block,
+                          uint8_t *bytes);

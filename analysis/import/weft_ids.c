@@ -1,0 +1,106 @@
+#include "analysis/import/weft_ids.h"
+
+#include "analysis/import/perf/renamer.h"
+
+struct WeftIds {
+    WeftStacks *stacks;
+    WeftRenamer *renamer; /* or NULL */
+    /* Indexes by id; but with a renamer, `frames` holds the WeftFrameRecords themselves. */
+    GHashTable *modules;
+    GHashTable *frames;
+    GHashTable *stack_indexes;
+    GStringChunk *strings;
+};
+
+WeftIds *weft_ids_create(WeftStacks *stacks, const char *const *symbol_paths)
+{
+    bool renames = symbol_paths && symbol_paths[0];
+    WeftIds *ids = g_new(WeftIds, 1);
+    *ids = (WeftIds){
+        .stacks = stacks,
+        .renamer = renames ? weft_renamer_create(stacks, symbol_paths) : NULL,
+        .modules = g_hash_table_new(NULL, NULL),
+        .frames = g_hash_table_new_full(NULL, NULL, NULL, renames ? g_free : NULL),
+        .stack_indexes = g_hash_table_new(NULL, NULL),
+        .strings = g_string_chunk_new(4096),
+    };
+    return ids;
+}
+
+void weft_ids_destroy(WeftIds *ids)
+{
+    if (!ids)
+        return;
+    g_clear_pointer(&ids->renamer, weft_renamer_destroy);
+    g_hash_table_unref(ids->modules);
+    g_hash_table_unref(ids->frames);
+    g_hash_table_unref(ids->stack_indexes);
+    g_string_chunk_free(ids->strings);
+    g_free(ids);
+}
+
+static uint32_t look_up(GHashTable *table, uint32_t id)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(table, GUINT_TO_POINTER(id)));
+}
+
+static void store(GHashTable *table, uint32_t id, uint32_t index)
+{
+    g_hash_table_insert(table, GUINT_TO_POINTER(id), GUINT_TO_POINTER(index));
+}
+
+static uint32_t find_stack(const WeftIds *ids, uint32_t id)
+{
+    if (!weft_stack_has_frame(id))
+        return id;
+    uint32_t stack = look_up(ids->stack_indexes, id);
+    return stack == WEFT_STACK_NONE ? WEFT_STACK_CUT : stack;
+}
+
+static void define_frame(WeftIds *ids, WeftFrameRecord frame)
+{
+    frame.module = look_up(ids->modules, frame.module);
+    if (!ids->renamer) {
+        store(ids->frames, frame.id, weft_stacks_add_frame(ids->stacks, &frame));
+        return;
+    }
+    frame.function = g_string_chunk_insert_const(ids->strings, frame.function);
+    frame.file = g_string_chunk_insert_const(ids->strings, frame.file);
+    g_hash_table_insert(ids->frames, GUINT_TO_POINTER(frame.id), g_memdup2(&frame, sizeof frame));
+}
+
+static void define_stack(WeftIds *ids, const WeftStackRecord *record)
+{
+    uint32_t caller = find_stack(ids, record->caller);
+    const void *frame = g_hash_table_lookup(ids->frames, GUINT_TO_POINTER(record->frame));
+    store(ids->stack_indexes, record->id,
+          ids->renamer && frame
+              ? weft_renamer_add_stack(ids->renamer, caller, frame)
+              : weft_stacks_add_stack(ids->stacks, caller, GPOINTER_TO_UINT(frame)));
+}
+
+bool weft_ids_define(WeftIds *ids, const WeftRecord *record)
+{
+    if (record->type == WEFT_RECORD_MODULE)
+        store(ids->modules, record->module.id,
+              weft_stacks_add_module(ids->stacks, &record->module));
+    else if (record->type == WEFT_RECORD_FRAME)
+        define_frame(ids, record->frame);
+    else if (record->type == WEFT_RECORD_STACK)
+        define_stack(ids, &record->stack);
+    else
+        return false;
+    return true;
+}
+
+void weft_ids_translate(const WeftIds *ids, WeftRecord *record)
+{
+    if (record->type == WEFT_RECORD_SAMPLE)
+        record->sample.stack = find_stack(ids, record->sample.stack);
+    else if (record->type == WEFT_RECORD_BLOCK)
+        record->block.stack = find_stack(ids, record->block.stack);
+    else if (record->type == WEFT_RECORD_WAKE)
+        record->wake.stack = find_stack(ids, record->wake.stack);
+    else if (record->type == WEFT_RECORD_ADDRESS)
+        record->address.module = look_up(ids->modules, record->address.module);
+}

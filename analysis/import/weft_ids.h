@@ -1,0 +1,18 @@
+/* Turns the module, frame and stack ids of a .weft file into the trace's indexes. An id whose
+ * definition was lost becomes "not known", and a stack whose callers were lost is cut. */
+#pragma once
+
+#include "analysis/model/stacks.h"
+
+typedef struct WeftIds WeftIds;
+
+/* With `symbol_paths`, frames that have no symbols are looked up in those files. */
+WeftIds *weft_ids_create(WeftStacks *stacks, const char *const *symbol_paths);
+void weft_ids_destroy(WeftIds *ids);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftIds, weft_ids_destroy)
+
+/* Takes in a module, frame or stack record. Returns false for any other. */
+bool weft_ids_define(WeftIds *ids, const WeftRecord *record);
+
+/* Replaces the ids that a record uses. */
+void weft_ids_translate(const WeftIds *ids, WeftRecord *record);
