@@ -3,13 +3,15 @@
 #include <glib.h>
 #include <string.h>
 
-enum { NOT_KEPT = 0xff };
+enum {
+    NOT_KEPT = 0xff
+};
 
 /* perf's order on x86 is ax bx cx dx si di bp sp ip flags cs ss ds es fs gs r8 to r15. On arm64 it
  * is DWARF's. */
 static const uint8_t x86_numbers_in_perf_order[] = {
-    0,        3,        2,        1,        4, 5, 6,  7,  16, NOT_KEPT, NOT_KEPT, NOT_KEPT,
-    NOT_KEPT, NOT_KEPT, NOT_KEPT, NOT_KEPT, 8, 9, 10, 11, 12, 13,       14,       15,
+    0,        3,        2,        1,        4, 5, 6,  7,  16, 17, NOT_KEPT, NOT_KEPT,
+    NOT_KEPT, NOT_KEPT, NOT_KEPT, NOT_KEPT, 8, 9, 10, 11, 12, 13, 14,       15,
 };
 
 static const uint8_t x86_syscall_arguments[] = {5, 4, 1, 10, 8, 9};

@@ -16,6 +16,7 @@ enum {
     WEFT_X86_BP = 6,
     WEFT_X86_SP = 7,
     WEFT_X86_PC = 16,
+    WEFT_X86_FLAGS = 17, /* DWARF has a vector register here */
     WEFT_ARM64_FP = 29,
     WEFT_ARM64_LR = 30,
     WEFT_ARM64_SP = 31,

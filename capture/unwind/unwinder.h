@@ -44,6 +44,8 @@ typedef struct {
      * marker are the user's. Its user part counts only when there is no stack to unwind. */
     const uint64_t *chain;
     size_t chain_length;
+    /* In place of a chain: the names of the kernel frames, innermost first, ending with NULL. */
+    const char *const *kernel_functions;
     const WeftRegisters *registers; /* in user mode; leave out those of a 32-bit process */
     const uint8_t *stack;           /* a copy from the stack pointer up */
     size_t stack_size;              /* as much of it as was filled */

@@ -1,0 +1,4 @@
+analysis_sources += files(
+  'renamer.c',
+  'stack_sink.c',
+)

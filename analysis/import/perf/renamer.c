@@ -1,0 +1,42 @@
+#include "analysis/import/perf/renamer.h"
+
+#include "analysis/import/perf/stack_sink.h"
+
+struct WeftRenamer {
+    WeftStacks *stacks;
+    WeftUnwinder *unwinder;
+};
+
+WeftRenamer *weft_renamer_create(WeftStacks *stacks, const char *const *symbol_paths)
+{
+    WeftRenamer *renamer = g_new(WeftRenamer, 1);
+    renamer->stacks = stacks;
+    renamer->unwinder = weft_stacks_create_unwinder(stacks, WEFT_ARCHITECTURE_OTHER, symbol_paths);
+    return renamer;
+}
+
+void weft_renamer_destroy(WeftRenamer *renamer)
+{
+    if (!renamer)
+        return;
+    weft_unwinder_destroy(renamer->unwinder);
+    g_free(renamer);
+}
+
+/* A frame that is inlined, or has a file, was named from debug information already. */
+static bool lacks_debug_information(const WeftFrameRecord *frame)
+{
+    return !(frame->flags & WEFT_FRAME_INLINED) && (!frame->file || !*frame->file);
+}
+
+uint32_t weft_renamer_add_stack(WeftRenamer *renamer, uint32_t caller, const WeftFrameRecord *frame)
+{
+    WeftStacks *stacks = renamer->stacks;
+    const WeftModule *known = &stacks->modules[frame->module];
+    WeftUnwindModule module = {known->flags, known->path, known->build_id};
+    uint32_t stack = caller;
+    if (lacks_debug_information(frame) &&
+        weft_unwinder_rename(renamer->unwinder, &module, frame->offset, frame->flags, &stack))
+        return stack;
+    return weft_stacks_add_stack(stacks, caller, weft_stacks_add_frame(stacks, frame));
+}

@@ -1,0 +1,11 @@
+/* The kernel's functions. unwinder.h declares how they are read. */
+#pragma once
+
+#include "capture/unwind/symbols.h"
+#include "capture/unwind/unwinder.h"
+
+struct WeftKernelSymbols {
+    char *text;      /* which the names point into */
+    GArray *symbols; /* WeftSymbol */
+    uint64_t base;   /* where the kernel's code starts */
+};
