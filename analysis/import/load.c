@@ -1,7 +1,9 @@
 #include "analysis/import/load.h"
 
+#include "analysis/import/dat/dat.h"
 #include "analysis/import/decompress.h"
 #include "analysis/import/foreign.h"
+#include "analysis/import/text/ftrace.h"
 #include "analysis/import/weft_file.h"
 #include "analysis/model/text.h"
 
@@ -19,6 +21,8 @@ typedef struct {
 /* The first that recognises the input reads it, so those with a magic number come first. */
 static const Format formats[] = {
     {"weft", weft_file_recognise, weft_file_read},
+    {"trace.dat", weft_dat_recognise, weft_dat_read},
+    {"ftrace", weft_ftrace_recognise, weft_ftrace_read},
 };
 
 /* Replaces the input's bytes with ones on the heap, which it takes. */

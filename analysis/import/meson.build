@@ -1,5 +1,9 @@
 analysis_deps += dependency('liblzma')
 analysis_sources += files(
+  'dat/dat.c',
+  'dat/parts.c',
+  'dat/version_6.c',
+  'dat/version_7.c',
   'decompress.c',
   'events/event_format.c',
   'events/event_text.c',
@@ -14,6 +18,9 @@ analysis_sources += files(
   'pages/page_index.c',
   'pages/page_load.c',
   'pages/page_set.c',
+  'text/ftrace.c',
+  'text/ftrace_index.c',
+  'text/ftrace_line.c',
   'weft_file.c',
   'weft_ids.c',
 )

@@ -1,0 +1,265 @@
+#include "analysis/import/text/ftrace.h"
+
+#include "analysis/import/events/feed.h"
+#include "analysis/import/events/task_states.h"
+#include "analysis/import/text/ftrace_index.h"
+#include "analysis/import/text/ftrace_line.h"
+
+#include <inttypes.h>
+
+/* Bytes in which the first event must lie. Systrace puts a viewer of several MiB before it. */
+#define MAX_PREAMBLE_SIZE (32 << 20)
+/* Bytes. Memory is given back in steps of this size, since each step is a system call. */
+#define RELEASE_STEP (8 << 20)
+/* Slots in which to remember whose name the machine has been told already. */
+#define NAMED_SLOTS 4096
+
+typedef struct {
+    uint64_t count;
+    uint64_t first_line;
+} Strays;
+
+typedef struct {
+    const WeftInput *input;
+    WeftFeed *feed;
+    WeftSparseIndex *index;
+    bool has_shifted_states;
+    bool has_bare_times;
+    uint64_t line_number;
+    const char *released; /* up to here */
+
+    /* Lines that make no sense count only between events: a title, a prompt or HTML is no flaw. */
+    bool is_among_events;
+    Strays strays;
+    Strays pending_strays;
+
+    int32_t cpu_count;
+    uint64_t overwritten_count;
+    int32_t named_tids[NAMED_SLOTS];
+
+    uint32_t stack_cpu; /* WEFT_NO_CPU unless a wanted stack is being read */
+    size_t frame_count;
+    uint32_t frames[WEFT_MAX_KERNEL_FRAMES];
+} Reader;
+
+/* In `perf script`, a thread id of -1 can make a line look like ftrace's. */
+static bool is_convincing(const WeftFtraceLine *line)
+{
+    return line->task.size > 0 && !weft_is_blank(line->task.text[line->task.size - 1]) &&
+           line->task.text[line->task.size - 1] != '/';
+}
+
+bool weft_ftrace_recognise(const WeftInput *input)
+{
+    WeftScan text = weft_scan(input->data, MIN(input->size, MAX_PREAMBLE_SIZE));
+    WeftFtraceLine parsed;
+    for (WeftScan line; weft_ftrace_next_line(&text, &line);)
+        if (weft_ftrace_line_parse(line, &parsed) && is_convincing(&parsed))
+            return true;
+    return false;
+}
+
+static bool has_shifted_states(const WeftInput *input)
+{
+    WeftScan text = weft_scan(input->data, input->size);
+    bool is_shifted = false;
+    WeftScan line;
+    for (int count = 0; count < WEFT_SHIFT_SEARCH_LIMIT && weft_ftrace_next_line(&text, &line);) {
+        WeftFtraceLine parsed;
+        WeftSchedEvent event;
+        if (!weft_ftrace_line_parse(line, &parsed))
+            continue;
+        count++;
+        weft_ftrace_line_decode(&parsed, false, &event);
+        if (weft_task_states_look_shifted(&event, &is_shifted))
+            break;
+    }
+    return is_shifted;
+}
+
+static void add_strays(Strays *strays, Strays more)
+{
+    if (strays->count == 0)
+        strays->first_line = more.first_line;
+    strays->count += more.count;
+}
+
+static void finish_stack(Reader *reader)
+{
+    if (reader->stack_cpu != WEFT_NO_CPU)
+        weft_feed_stack(reader->feed, reader->stack_cpu, reader->frames, reader->frame_count);
+    reader->stack_cpu = WEFT_NO_CPU;
+    reader->frame_count = 0;
+}
+
+/* `cpus=4`, and `# entries-in-buffer/entries-written: 1371/4015   #P:4` */
+static void read_header_line(Reader *reader, WeftScan line)
+{
+    uint64_t kept;
+    uint64_t written;
+    if (weft_scan_past(&line, "entries-written: ") && weft_scan_decimal(&line, &kept) &&
+        weft_scan_literal(&line, "/") && weft_scan_decimal(&line, &written) && written > kept)
+        reader->overwritten_count = written - kept;
+    if (weft_scan_literal(&line, "cpus=") || weft_scan_past(&line, "#P:"))
+        weft_scan_id(&line, &reader->cpu_count);
+}
+
+static void read_other_line(Reader *reader, WeftScan line)
+{
+    WeftName function;
+    uint64_t number;
+    uint32_t cpu;
+    weft_scan_blanks(&line);
+    if (weft_scan_left(&line) == 0)
+        return;
+    if (weft_ftrace_frame_parse(line, &function, &number)) {
+        if (reader->stack_cpu != WEFT_NO_CPU && reader->frame_count < WEFT_MAX_KERNEL_FRAMES)
+            reader->frames[reader->frame_count++] =
+                weft_feed_add_frame(reader->feed, function, number);
+    } else if (weft_ftrace_loss_parse(line, &cpu, &number)) {
+        finish_stack(reader);
+        weft_feed_loss(reader->feed, cpu, number);
+    } else if (reader->index->events.count == 0) {
+        read_header_line(reader, line);
+    } else if (weft_scan_past(&(WeftScan){line.next, line.end}, "</script>")) {
+        reader->is_among_events = false;
+    } else if (reader->is_among_events && *line.next != '#') {
+        add_strays(&reader->pending_strays, (Strays){1, reader->line_number});
+    }
+}
+
+static void start_events(Reader *reader, const WeftFtraceLine *first)
+{
+    if (reader->cpu_count > 0 && reader->cpu_count <= WEFT_MAX_CPUS) {
+        WeftRecord session = {
+            WEFT_RECORD_SESSION,
+            .session = {.cpu_count = (uint32_t)reader->cpu_count, .page_header = ""},
+        };
+        weft_machine_add(reader->input->machine, &session);
+    }
+    /* The header gives only the total; `buffer started` lines mark the other CPUs. */
+    if (reader->overwritten_count > 0)
+        weft_feed_loss(reader->feed, first->cpu, reader->overwritten_count);
+    reader->has_bare_times = first->has_bare_time;
+}
+
+static inline void suggest_name(Reader *reader, const WeftFtraceLine *line)
+{
+    int32_t *slot = &reader->named_tids[line->tid % NAMED_SLOTS];
+    if (*slot == line->tid || line->task.size == 0)
+        return;
+    /* <...>, <idle> and <1234> stand in for a name. */
+    if (line->task.text[0] == '<' && line->task.text[line->task.size - 1] == '>')
+        return;
+    *slot = line->tid;
+    weft_machine_suggest_name(reader->input->machine, line->tid, line->task);
+}
+
+static inline uint32_t buffer_of(WeftName instance)
+{
+    uint32_t hash = 0;
+    for (uint32_t i = 0; i < instance.size; i++)
+        hash = hash * 31 + (uint8_t)instance.text[i];
+    return hash;
+}
+
+static inline void read_event(Reader *reader, const WeftFtraceLine *line)
+{
+    if (G_UNLIKELY(reader->stack_cpu != WEFT_NO_CPU))
+        finish_stack(reader);
+    if (G_UNLIKELY(reader->pending_strays.count > 0)) {
+        if (reader->is_among_events)
+            add_strays(&reader->strays, reader->pending_strays);
+        reader->pending_strays.count = 0;
+    }
+    reader->is_among_events = true;
+
+    WeftSchedEvent event;
+    if (!weft_ftrace_line_decode(line, reader->has_shifted_states, &event)) {
+        add_strays(&reader->strays, (Strays){1, reader->line_number});
+    } else if (event.kind == WEFT_SCHED_NONE && weft_name_is(line->event, "kernel_stack")) {
+        if (weft_feed_wants_stack(reader->feed, line->cpu))
+            reader->stack_cpu = line->cpu;
+    } else if (event.kind != WEFT_SCHED_NONE || !weft_name_is(line->event, "user_stack")) {
+        weft_feed_event(reader->feed, buffer_of(line->instance), &event);
+        suggest_name(reader, line);
+    }
+}
+
+static bool pass_mark(Reader *reader, const char *position, GError **error)
+{
+    const WeftInput *input = reader->input;
+    if (position - reader->released >= RELEASE_STEP) {
+        weft_input_release(input, reader->released, (size_t)(position - reader->released));
+        reader->released = position;
+    }
+    return weft_input_advance(
+        input, (double)(position - (const char *)input->data) / (double)input->size, error);
+}
+
+static bool read_lines(Reader *reader, GError **error)
+{
+    WeftScan text = weft_scan(reader->input->data, reader->input->size);
+    WeftFtraceLine parsed;
+    for (WeftScan line; weft_ftrace_next_line(&text, &line);) {
+        reader->line_number++;
+        if (!weft_ftrace_line_parse(line, &parsed)) {
+            read_other_line(reader, line);
+            continue;
+        }
+        if (G_UNLIKELY(reader->index->events.count == 0))
+            start_events(reader, &parsed);
+        const char **place = weft_sparse_index_count(reader->index, parsed.time);
+        if (G_UNLIKELY(place)) {
+            *place = line.next;
+            if (!pass_mark(reader, line.next, error))
+                return false;
+        }
+        read_event(reader, &parsed);
+    }
+    finish_stack(reader);
+    return true;
+}
+
+static void warn_of_flaws(Reader *reader)
+{
+    const WeftInput *input = reader->input;
+    Strays *strays = &reader->strays;
+    bool lacks_newline = input->data[input->size - 1] != '\n';
+    bool is_last_stray = strays->count == 1 && strays->first_line == reader->line_number;
+    bool is_last_pending = reader->is_among_events && reader->pending_strays.count == 1 &&
+                           reader->pending_strays.first_line == reader->line_number;
+    if (lacks_newline && (is_last_stray || is_last_pending)) {
+        weft_machine_warn(input->machine,
+                          "The last line, %" PRIu64 ", is cut short and was left out.",
+                          reader->line_number);
+        strays->count -= is_last_stray;
+    }
+    if (strays->count > 0)
+        weft_machine_warn(input->machine,
+                          "%" PRIu64 " line%s not understood and left out, starting with line "
+                          "%" PRIu64 ".",
+                          strays->count, strays->count == 1 ? " was" : "s were",
+                          strays->first_line);
+    if (reader->has_bare_times)
+        weft_machine_warn(input->machine,
+                          "The times have no unit and are taken as nanoseconds, which is wrong for "
+                          "the counter, uptime and TSC clocks. The mono clock leaves no doubt.");
+}
+
+bool weft_ftrace_read(const WeftInput *input, GError **error)
+{
+    g_autoptr(WeftFeed) feed = weft_feed_create(input->machine);
+    g_autofree Reader *reader = g_new0(Reader, 1);
+    reader->input = input;
+    reader->feed = feed;
+    reader->has_shifted_states = has_shifted_states(input);
+    reader->index = weft_ftrace_index_create(input, reader->has_shifted_states);
+    reader->released = (const char *)input->data;
+    reader->stack_cpu = WEFT_NO_CPU;
+    weft_machine_set_events(input->machine, &reader->index->events);
+    if (!read_lines(reader, error))
+        return false;
+    warn_of_flaws(reader);
+    return true;
+}
