@@ -103,4 +103,8 @@ void weft_ids_translate(const WeftIds *ids, WeftRecord *record)
         record->wake.stack = find_stack(ids, record->wake.stack);
     else if (record->type == WEFT_RECORD_ADDRESS)
         record->address.module = look_up(ids->modules, record->address.module);
+    if (record->type == WEFT_RECORD_VERDICT) {
+        record->verdict.stack = find_stack(ids, record->verdict.stack);
+        record->verdict.waker_stack = find_stack(ids, record->verdict.waker_stack);
+    }
 }

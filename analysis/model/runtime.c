@@ -50,9 +50,14 @@ bool weft_runtime_has(const WeftModule *module, const char *function, const char
     if (has_any_prefix(function, function_prefixes) || g_strv_contains(function_names, function) ||
         g_str_has_suffix(function, "@plt"))
         return true;
+    return weft_runtime_path_mark(file) != NULL;
+}
+
+const char *weft_runtime_path_mark(const char *file)
+{
     for (const char *const *part = path_parts; *part; part++) {
         if (strstr(file, *part))
-            return true;
+            return *part;
     }
-    return false;
+    return NULL;
 }

@@ -34,6 +34,8 @@ typedef enum {
     WEFT_RECORD_WARNING = 20,
     WEFT_RECORD_PROGRESS = 21,
     WEFT_RECORD_END = 22,
+    WEFT_RECORD_LOCK = 23,
+    WEFT_RECORD_VERDICT = 24,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -175,7 +177,7 @@ typedef enum {
     WEFT_THREAD_LISTED = 1 << 1, /* belongs in the trace even if no event mentions it */
 } WeftThreadFlags;
 
-/* A thread that existed at `time`, as it was found then. */
+/* A thread that existed at `time`, as it was found then. A tid of 0 says that `cpu` was idle. */
 typedef struct {
     int64_t time;
     int32_t tid;
@@ -303,6 +305,39 @@ typedef struct {
     int64_t system_time;
 } WeftEndRecord;
 
+/* Something that verdicts name as waited on. Lock ids count up from 1, with no gaps. */
+typedef struct {
+    int64_t time;
+    int32_t tid; /* a thread that waited on it then */
+    uint32_t id;
+    const char *kind; /* a wait reason, as reports name it */
+    const char *name;
+    const char *inside; /* the runtime's function that takes it for its caller */
+    uint64_t address;
+    uint32_t region;
+} WeftLockRecord;
+
+typedef enum {
+    WEFT_VERDICT_SAMPLED = 1 << 0,   /* at the time, only some waits were given stacks */
+    WEFT_VERDICT_ESTIMATED = 1 << 1, /* its stack is borrowed from a like wait */
+} WeftVerdictFlags;
+
+/* What the analysis of a trace concluded about a stretch of a thread's time. An export has these
+ * in place of block and wake records, since it may lack the evidence for them. */
+typedef struct {
+    int64_t time;
+    int64_t duration;
+    int32_t tid;
+    const char *reason; /* as reports name it; empty for time whose state is unknown */
+    uint32_t stack;
+    uint32_t flags;
+    uint32_t lock;
+    const char *waker; /* thread, timer, irq, or empty */
+    int32_t waker_tid;
+    const char *device;
+    uint32_t waker_stack;
+} WeftVerdictRecord;
+
 typedef struct {
     WeftRecordType type;
     union {
@@ -328,5 +363,7 @@ typedef struct {
         WeftWarningRecord warning;
         WeftProgressRecord progress;
         WeftEndRecord end;
+        WeftLockRecord lock;
+        WeftVerdictRecord verdict;
     };
 } WeftRecord;
