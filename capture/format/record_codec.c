@@ -83,8 +83,8 @@ static const Layout layouts[] = {
     [WEFT_RECORD_PROGRESS] = {TIME(progress), {{FIELD_END, 0}}},
     [WEFT_RECORD_END] = {TIME(end), {
         FIELD(end.exit_status), FIELD(end.user_time), FIELD(end.system_time)}},
-    [WEFT_RECORD_LOCK] = {TIME(lock), {
-        FIELD(lock.tid), FIELD(lock.id), FIELD(lock.kind), FIELD(lock.name), FIELD(lock.inside),
+    [WEFT_RECORD_LOCK] = {0, {
+        FIELD(lock.id), FIELD(lock.kind), FIELD(lock.name), FIELD(lock.inside),
         FIELD(lock.address), FIELD(lock.region)}},
     [WEFT_RECORD_VERDICT] = {TIME(verdict), {
         FIELD(verdict.duration), FIELD(verdict.tid), FIELD(verdict.reason), FIELD(verdict.stack),

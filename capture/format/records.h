@@ -307,8 +307,6 @@ typedef struct {
 
 /* Something that verdicts name as waited on. Lock ids count up from 1, with no gaps. */
 typedef struct {
-    int64_t time;
-    int32_t tid; /* a thread that waited on it then */
     uint32_t id;
     const char *kind; /* a wait reason, as reports name it */
     const char *name;
