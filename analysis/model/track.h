@@ -78,6 +78,18 @@ static inline bool weft_state_is_blocked(WeftState state)
     return state == WEFT_STATE_SLEEPING || state == WEFT_STATE_UNINTERRUPTIBLE;
 }
 
+static inline bool weft_reason_is_futex(WeftReason reason)
+{
+    return reason >= WEFT_REASON_MUTEX && reason <= WEFT_REASON_FUTEX;
+}
+
+/* Whether a wait for this reason is a wait for a lock that another thread holds. */
+static inline bool weft_reason_is_lock(WeftReason reason)
+{
+    return reason == WEFT_REASON_MUTEX || reason == WEFT_REASON_RWLOCK ||
+           reason == WEFT_REASON_KERNEL_LOCK;
+}
+
 static inline int64_t weft_range_length(WeftRange range)
 {
     return range.to > range.from ? range.to - range.from : 0;

@@ -6,7 +6,9 @@ test_dep = declare_dependency(
   compile_args: support_args,
   link_with: static_library(
     'test-support',
+    'random_scenario.c',
     'run.c',
+    'scenario.c',
     c_args: support_args,
     dependencies: analysis_dep,
   ),

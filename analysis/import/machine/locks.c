@@ -1,0 +1,99 @@
+#include "analysis/import/machine/locks.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+    LockKey key;
+    WeftLock lock;
+} Row;
+
+/* These objects hold their futex words at offsets that differ between versions of glibc, so an
+ * offset below their size is no part of their name. */
+static const uint8_t object_sizes[WEFT_REASON_COUNT] = {
+    [WEFT_REASON_RWLOCK] = 16,
+    [WEFT_REASON_CONDVAR] = 48,
+    [WEFT_REASON_BARRIER] = 8,
+};
+
+void weft_lock_table_init(LockTable *table, WeftTrace *trace)
+{
+    *table = (LockTable){.trace = trace, .last_lock = WEFT_NONE};
+    weft_row_set_init(&table->rows, sizeof(Row), sizeof(LockKey));
+}
+
+static const char *name_of(WeftTrace *trace, const WeftAddressRecord *place, WeftReason kind)
+{
+    if (!place || !*place->symbol)
+        return NULL;
+    if (place->offset == 0 || place->offset < object_sizes[kind])
+        return place->symbol;
+    g_autofree char *name = g_strdup_printf("%s+%" PRIu64, place->symbol, place->offset);
+    return weft_trace_intern(trace, name);
+}
+
+static bool is_per_process(const char *kernel_lock)
+{
+    return kernel_lock &&
+           (strcmp(kernel_lock, "mmap_lock") == 0 || strcmp(kernel_lock, "VMA lock") == 0);
+}
+
+static uint32_t add(LockTable *table, LockKey key, uint32_t process, const FrameVerdict *verdict)
+{
+    const uint64_t address = key.address;
+    const WeftAddressRecord *place =
+        address ? weft_trace_find_address(table->trace, process, address) : NULL;
+    if (place && place->region == WEFT_REGION_SHARED)
+        key = (LockKey){place->shared_offset, place->shared_inode, place->shared_device + 1,
+                        .kind = key.kind};
+    if (verdict->lock_name)
+        key.address = 0;
+    /* Waiters on one of these are spread over two adjoining words. */
+    if (verdict->reason == WEFT_REASON_CONDVAR || verdict->reason == WEFT_REASON_RWLOCK)
+        key.address &= ~UINT64_C(7);
+    if (verdict->reason == WEFT_REASON_KERNEL_LOCK && !is_per_process(verdict->lock_name))
+        key.owner = WEFT_NONE;
+
+    const guint count = table->rows.rows->len;
+    const uint32_t index = weft_row_set_add(&table->rows, &(Row){.key = key});
+    WeftLock *lock = &g_array_index(table->rows.rows, Row, index).lock;
+    if (index == count)
+        *lock =
+            (WeftLock){verdict->reason, verdict->lock_name, .address = address, .process = process};
+    if (!lock->name)
+        lock->name = name_of(table->trace, place, lock->kind);
+    if (place)
+        lock->region = (WeftRegion)place->region;
+    return index;
+}
+
+uint32_t weft_lock_table_find(LockTable *table, uint32_t process, uint64_t address,
+                              const FrameVerdict *verdict)
+{
+    LockKey key = {.owner = process, .name = verdict->lock_name, .kind = verdict->reason};
+    if (verdict->reason == WEFT_REASON_KERNEL_LOCK)
+        key.name = key.name ? key.name : verdict->inside;
+    else if (weft_reason_is_futex(verdict->reason) && verdict->reason != WEFT_REASON_JOIN)
+        key.address = address;
+    if (!key.name && !key.address)
+        return WEFT_NONE;
+
+    if (memcmp(&key, &table->last_key, sizeof key) != 0) {
+        table->last_key = key;
+        table->last_lock = add(table, key, process, verdict);
+    }
+    WeftLock *lock = &g_array_index(table->rows.rows, Row, table->last_lock).lock;
+    if (!lock->inside && weft_reason_is_lock(lock->kind))
+        lock->inside = verdict->inside;
+    return table->last_lock;
+}
+
+void weft_lock_table_finish(LockTable *table)
+{
+    WeftTrace *trace = table->trace;
+    trace->lock_count = table->rows.rows->len;
+    trace->locks = g_new(WeftLock, trace->lock_count);
+    for (uint32_t i = 0; i < trace->lock_count; i++)
+        trace->locks[i] = g_array_index(table->rows.rows, Row, i).lock;
+    weft_row_set_deinit(&table->rows);
+}

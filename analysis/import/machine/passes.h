@@ -1,0 +1,18 @@
+/* The passes that turn the machine's state into a trace, in the order in which they run. */
+#pragma once
+
+#include "analysis/import/machine/state.h"
+
+/* These two still work on the machine's tasks. */
+void weft_pass_identify(WeftMachine *machine);
+void weft_pass_group_processes(WeftMachine *machine);
+
+/* From here on, the threads and CPUs are the trace's. */
+void weft_pass_mark_losses(WeftMachine *machine);
+void weft_pass_choose_target(WeftMachine *machine);
+void weft_pass_forget_others(WeftMachine *machine);
+void weft_pass_find_throttling(WeftMachine *machine);
+void weft_pass_join_samples(WeftMachine *machine);
+void weft_pass_join_wait_stacks(WeftMachine *machine);
+void weft_pass_explain_waits(WeftMachine *machine);
+void weft_pass_warn(WeftMachine *machine);

@@ -1,0 +1,175 @@
+/* Gives each wait its reason and its lock, from its stack, its futex call and its waker. */
+#include "analysis/import/machine/estimates.h"
+#include "analysis/import/machine/locks.h"
+#include "analysis/import/machine/passes.h"
+#include "analysis/import/machine/wakeups.h"
+
+#include <linux/futex.h>
+
+/* What all the waits at one futex address of one process have in common. */
+typedef struct {
+    uint64_t address;
+    uint64_t process;
+    uint32_t votes[WEFT_REASON_COUNT];
+    FrameVerdict verdict;  /* of the reason with the most votes */
+    bool has_other_values; /* some call waited on a value that no mutex has */
+} Futex;
+
+typedef struct {
+    WeftMachine *machine;
+    const FutexCall *calls;
+    FrameVerdict *verdicts; /* by stack; of no reason until first needed */
+    WeftRowSet futexes;     /* Futex */
+    uint32_t *futex_rows;   /* by call */
+    LockTable locks;
+} Pass;
+
+static FrameVerdict verdict_of_stack(Pass *pass, uint32_t stack)
+{
+    if (pass->verdicts[stack].reason == WEFT_REASON_NONE)
+        pass->verdicts[stack] = weft_frames_explain(&pass->machine->trace->stacks, stack);
+    return pass->verdicts[stack];
+}
+
+static Futex *futex_of(const Pass *pass, uint32_t call)
+{
+    return &g_array_index(pass->futexes.rows, Futex, pass->futex_rows[call]);
+}
+
+static bool is_mutex_call(const FutexCall *call, const Futex *futex)
+{
+    const uint32_t command = weft_futex_command(call->operation);
+    if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2)
+        return true;
+    /* glibc's other primitives wait on the real-time clock, and may pass through the value 2. */
+    return (call->expects == EXPECTS_TWO || call->expects == EXPECTS_MINUS_ONE) &&
+           !futex->has_other_values && !(call->operation & FUTEX_CLOCK_REALTIME);
+}
+
+/* The verdict of a wait's own stack, corrected by its futex call. */
+static FrameVerdict judge(Pass *pass, const WeftWait *wait)
+{
+    FrameVerdict verdict = verdict_of_stack(pass, wait->stack);
+    if (wait->lock == WEFT_NONE ||
+        (verdict.reason != WEFT_REASON_UNKNOWN && !weft_reason_is_futex(verdict.reason)))
+        return verdict;
+    const FutexCall *call = &pass->calls[wait->lock];
+    const bool is_open = verdict.reason == WEFT_REASON_UNKNOWN ||
+                         verdict.reason == WEFT_REASON_FUTEX || verdict.is_weak;
+    /* A stripped libc does not show that a condition wait is taking its mutex back. */
+    if ((is_open || verdict.reason == WEFT_REASON_CONDVAR) &&
+        is_mutex_call(call, futex_of(pass, wait->lock)))
+        verdict.reason = WEFT_REASON_MUTEX;
+    else if (is_open && call->expects == EXPECTS_TID)
+        verdict.reason = WEFT_REASON_JOIN;
+    else if (verdict.reason == WEFT_REASON_UNKNOWN)
+        verdict.reason = WEFT_REASON_FUTEX;
+    return verdict;
+}
+
+static void list_futexes(Pass *pass)
+{
+    const WeftTrace *trace = pass->machine->trace;
+    for (guint i = 0; i < pass->machine->futexes.rows->len; i++) {
+        const FutexCall *call = &pass->calls[i];
+        const Futex key = {.address = call->address,
+                           .process = trace->threads[call->thread].process};
+        pass->futex_rows[i] = weft_row_set_add(&pass->futexes, &key);
+        futex_of(pass, i)->has_other_values |= call->expects == EXPECTS_OTHER;
+    }
+}
+
+static void vote(Pass *pass, const WeftThread *thread)
+{
+    for (uint32_t i = 0; i < thread->wait_count; i++) {
+        const WeftWait *wait = &thread->waits[i];
+        if (wait->lock == WEFT_NONE || wait->stack == WEFT_STACK_NONE)
+            continue;
+        const FrameVerdict verdict = judge(pass, wait);
+        Futex *futex = futex_of(pass, wait->lock);
+        if (weft_reason_is_futex(verdict.reason) &&
+            ++futex->votes[verdict.reason] > futex->votes[futex->verdict.reason])
+            futex->verdict = verdict;
+    }
+}
+
+/* Interrupt sources, by the names that their drivers give them. */
+#define DISK_DEVICES "disk nvme* ahci* ata_* *-req.* mmc* megasas* mpt3sas* blkif*"
+
+static WeftReason reason_from_waker(const WeftTrace *trace, const WeftThread *thread,
+                                    const WeftWait *wait)
+{
+    const bool is_sleep = thread->track.state[wait->interval] == WEFT_STATE_SLEEPING;
+    if (wait->waker_kind == WEFT_WAKER_TIMER)
+        return WEFT_REASON_TIMER;
+    if (wait->waker == WEFT_NONE)
+        return WEFT_REASON_UNKNOWN;
+    if (wait->waker_kind == WEFT_WAKER_IRQ) {
+        const char *device = g_ptr_array_index(trace->devices, wait->waker);
+        if (!is_sleep && weft_frames_match(DISK_DEVICES, device))
+            return WEFT_REASON_DISK;
+        return is_sleep && weft_frames_match("network", device) ? WEFT_REASON_SOCKET
+                                                                : WEFT_REASON_UNKNOWN;
+    }
+    /* The last thing that a process does is to tell its parent. */
+    const WeftThread *waker = &trace->threads[wait->waker];
+    const bool is_last_run = waker->has_ended && waker->track.start[waker->track.count - 1] <=
+                                                     thread->track.start[wait->interval + 1];
+    if (is_sleep && is_last_run && trace->processes[waker->process].parent == thread->process &&
+        weft_thread_life(waker).to - thread->track.start[wait->interval + 1] < MILLISECOND)
+        return WEFT_REASON_CHILD;
+    return WEFT_REASON_UNKNOWN;
+}
+
+static void explain(Pass *pass, WeftThread *thread, WeftWait *wait)
+{
+    uint8_t *reason = &thread->track.reason[wait->interval];
+    if (*reason != WEFT_REASON_UNKNOWN) {
+        wait->lock = WEFT_NONE;
+        return;
+    }
+    FrameVerdict verdict = {.reason = WEFT_REASON_UNKNOWN};
+    if (wait->stack != WEFT_STACK_NONE || wait->lock != WEFT_NONE)
+        verdict = judge(pass, wait);
+    const Futex *futex = wait->lock == WEFT_NONE ? NULL : futex_of(pass, wait->lock);
+    if (futex && wait->stack == WEFT_STACK_NONE && futex->verdict.reason != WEFT_REASON_NONE &&
+        (verdict.reason == WEFT_REASON_FUTEX || futex->votes[verdict.reason] > 0 ||
+         futex->verdict.lock_name))
+        verdict = futex->verdict;
+    *reason = (uint8_t)verdict.reason;
+    wait->lock =
+        weft_lock_table_find(&pass->locks, thread->process, futex ? futex->address : 0, &verdict);
+}
+
+void weft_pass_explain_waits(WeftMachine *machine)
+{
+    WeftTrace *trace = machine->trace;
+    g_autofree FrameVerdict *verdicts = g_new0(FrameVerdict, trace->stacks.stack_count);
+    g_autofree uint32_t *futex_rows = g_new(uint32_t, machine->futexes.rows->len);
+    Pass pass = {
+        .machine = machine,
+        .calls = (const FutexCall *)machine->futexes.rows->data,
+        .verdicts = verdicts,
+        .futex_rows = futex_rows,
+    };
+    weft_row_set_init(&pass.futexes, sizeof(Futex), offsetof(Futex, votes));
+    weft_lock_table_init(&pass.locks, trace);
+
+    list_futexes(&pass);
+    for (uint32_t i = 0; (trace->contents & WEFT_HAS_WAIT_STACKS) && i < trace->thread_count; i++)
+        vote(&pass, &trace->threads[i]);
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        WeftThread *thread = &trace->threads[i];
+        for (uint32_t k = 0; k < thread->wait_count; k++)
+            explain(&pass, thread, &thread->waits[k]);
+        if (trace->contents & WEFT_HAS_WAIT_STACKS)
+            weft_estimate_waits(thread);
+        for (uint32_t k = 0; k < thread->wait_count; k++) {
+            uint8_t *reason = &thread->track.reason[thread->waits[k].interval];
+            if (*reason == WEFT_REASON_UNKNOWN)
+                *reason = (uint8_t)reason_from_waker(trace, thread, &thread->waits[k]);
+        }
+    }
+    weft_lock_table_finish(&pass.locks);
+    weft_row_set_deinit(&pass.futexes);
+}

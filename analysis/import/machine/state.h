@@ -1,0 +1,145 @@
+/* The state that the parts of the machine share. Nothing outside this folder includes it. */
+#pragma once
+
+#include "analysis/import/machine/machine.h"
+#include "analysis/model/row_set.h"
+
+/* The kernel's PID_MAX_LIMIT. A larger id is taken for one that is not known. */
+#define MAX_TID (1 << 22)
+
+/* The kernel keeps 15 bytes of a name; Android's tools and perf may know a longer one. */
+#define NAME_SIZE 64
+
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+
+typedef struct {
+    int64_t time;
+    uint32_t source; /* as WeftWait.waker */
+    WeftWakerKind kind;
+} Waker;
+
+/* The value that a futex call waits to see change, where it tells what the futex is. */
+typedef enum {
+    EXPECTS_UNKNOWN,
+    EXPECTS_OTHER,
+    EXPECTS_TWO,       /* a contended mutex of glibc or Rust */
+    EXPECTS_MINUS_ONE, /* a contended mutex of libgomp */
+    EXPECTS_TID,       /* glibc's join */
+} Expectation;
+
+/* A futex call that some thread blocked in. Until locks are named, WeftWait.lock indexes these. */
+typedef struct {
+    uint64_t address;
+    uint32_t thread;
+    uint16_t operation;
+    uint16_t expects; /* Expectation */
+} FutexCall;
+
+/* A thread while it is being built. */
+typedef struct Task Task;
+struct Task {
+    WeftThread thread; /* the track's last interval is open: start[count] is not yet set */
+    uint32_t index;
+    uint32_t interval_capacity;
+    uint32_t wait_capacity;
+    uint32_t cpu; /* where it runs, or last ran */
+    int64_t end;  /* if it has ended */
+    WeftState state;
+    bool has_history; /* its state has been known at some time */
+    bool has_run;
+    bool is_exiting;
+    bool is_in_futex;
+    FutexCall futex;
+    uint32_t futex_row; /* of the last call that it blocked in */
+    Waker early_waker;  /* of a waking that found it still on its CPU */
+
+    int32_t pid; /* 0 if not known, as are the next two */
+    int32_t parent_pid;
+    int32_t local_pid;
+    Task *sibling; /* towards the one thread that stands for its process */
+    uint32_t name_size;
+    char name[NAME_SIZE];
+};
+
+typedef struct {
+    WeftCpu cpu; /* as with a thread, the last interval is open */
+    uint32_t capacity;
+    int32_t tid; /* of what is running: 0 for the idle task, negative if not known */
+    Task *task;
+    int32_t previous_tid;
+    bool has_history;
+    int64_t last_event;
+    int64_t confirmed;  /* when an event last showed `tid` to be running */
+    uint32_t open_loss; /* one of the trace's losses, which lasts until the CPU's next event */
+
+    Task *departed; /* was running here when it turned up on another CPU */
+    int64_t departed_at;
+
+    Waker hard_handler; /* the last to start in each context; of no kind once it is over */
+    Waker soft_handler;
+} Cpu;
+
+/* A stretch of a thread's track that has to be repainted. */
+typedef struct {
+    uint32_t thread;
+    WeftRange range;
+} Stretch;
+
+/* What side tables say about an id, for when an event first mentions it. */
+typedef struct {
+    int32_t tid;
+    int32_t pid;
+    int32_t parent_pid;
+    uint32_t flags;
+    WeftFoundState state;
+    const char *name;
+} Hint;
+
+struct WeftMachine {
+    WeftTrace *trace;
+    GPtrArray *tasks; /* Task, by index */
+    Task **by_tid;
+    uint32_t tid_capacity;
+    Cpu *cpus;
+    uint32_t cpu_count;
+    WeftRowSet hints;   /* Hint */
+    WeftRowSet futexes; /* FutexCall */
+    WeftRowSet devices; /* const char *, as in the trace's devices */
+    GArray *doubts;     /* Stretch: time that later events showed not to be known */
+
+    bool has_start;
+    bool is_start_stated;
+    int64_t start;
+    int64_t last_event;
+    int64_t stated_end; /* by an end or progress record; 0 with neither */
+    bool has_wakings;
+    bool has_found_states; /* a crop may have these and no switch at all */
+    bool has_handler_exits;
+    bool has_task_switches;
+    uint64_t unflagged_wakeups;
+    uint64_t task_switches;
+    const char *exceeded; /* the limit that the input is past, or NULL */
+
+    GArray *queued; /* WeftRecord: thread and task records that wait for their time */
+    guint next_queued;
+    bool is_queue_sorted;
+    int64_t queue_time; /* of the earliest; INT64_MAX with none */
+
+    GArray *samples; /* WeftSampleRecord */
+    GArray *blocks;  /* WeftBlockRecord */
+    GArray *wakes;   /* WeftWakeRecord */
+    GArray *late;    /* WeftRecord: targets, aliases and affinities, which need the threads */
+};
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline bool is_valid_tid(int32_t tid)
+{
+    return tid > 0 && tid <= MAX_TID;
+}
+
+static inline Task *machine_task(const WeftMachine *machine, uint32_t index)
+{
+    return g_ptr_array_index(machine->tasks, index);
+}

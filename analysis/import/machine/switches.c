@@ -1,0 +1,259 @@
+#include "analysis/import/machine/switches.h"
+
+#include "analysis/import/machine/tasks.h"
+#include "analysis/import/machine/wakeups.h"
+
+/* A thread that turns up on a second CPU this long before it leaves the first is put down to the
+ * two CPUs' clocks. They differ by microseconds; a time slice is longer than this. */
+#define MAX_SKEW MILLISECOND
+
+static uint32_t cpu_number(const WeftMachine *machine, const Cpu *cpu)
+{
+    return (uint32_t)(cpu - machine->cpus);
+}
+
+static inline void append(Cpu *cpu, int64_t time, uint32_t thread)
+{
+    WeftCpuTrack *track = &cpu->cpu.track;
+    uint32_t index = track->count;
+    if (G_LIKELY(index > 0)) {
+        if (track->thread[index - 1] == thread)
+            return;
+        time = MAX(time, track->start[index - 1]);
+        index -= time == track->start[index - 1];
+    }
+    if (G_UNLIKELY(index == cpu->capacity)) {
+        cpu->capacity = MAX(16, cpu->capacity * 2);
+        track->start = g_renew(int64_t, track->start, (size_t)cpu->capacity + 1);
+        track->thread = g_renew(uint32_t, track->thread, cpu->capacity);
+    }
+    track->start[index] = time;
+    track->thread[index] = thread;
+    track->count = index + 1;
+}
+
+Cpu *weft_cpu_add(WeftMachine *machine, uint32_t number)
+{
+    if (number >= WEFT_MAX_CPUS) {
+        if (number != WEFT_NO_CPU)
+            machine->exceeded = "more than 8,192 CPUs";
+        return NULL;
+    }
+    machine->cpus = g_renew(Cpu, machine->cpus, number + 1);
+    while (machine->cpu_count <= number) {
+        Cpu *cpu = &machine->cpus[machine->cpu_count++];
+        *cpu = (Cpu){.tid = -1, .previous_tid = -1, .open_loss = WEFT_NONE};
+        append(cpu, 0, WEFT_CPU_UNKNOWN);
+    }
+    return &machine->cpus[number];
+}
+
+static void occupy(Cpu *cpu, int64_t time, int32_t tid, Task *task)
+{
+    cpu->previous_tid = cpu->tid;
+    cpu->tid = task || tid == 0 ? tid : -1;
+    cpu->task = task;
+    cpu->confirmed = time;
+    cpu->has_history = true;
+    append(cpu, time, task ? task->index : tid == 0 ? WEFT_CPU_IDLE : WEFT_CPU_UNKNOWN);
+}
+
+static void count_missing_switch(WeftMachine *machine)
+{
+    if (!(machine->trace->flags & WEFT_SESSION_ONLY_TARGET) && !machine->has_task_switches)
+        machine->trace->counters.missing_switches++;
+}
+
+/* The thread that left for another CPU never switched out here, so when it left is not known. */
+static void doubt_departure(WeftMachine *machine, Cpu *cpu)
+{
+    const Stretch doubt = {cpu->departed->index, {cpu->confirmed, cpu->departed_at}};
+    g_array_append_val(machine->doubts, doubt);
+    cpu->departed = NULL;
+}
+
+void weft_cpu_forget(WeftMachine *machine, Cpu *cpu)
+{
+    if (cpu->departed)
+        doubt_departure(machine, cpu);
+    if (cpu->task)
+        weft_task_enter(cpu->task, cpu->confirmed, WEFT_STATE_UNKNOWN, WEFT_NO_CPU);
+    occupy(cpu, cpu->confirmed, -1, NULL);
+    cpu->previous_tid = -1;
+}
+
+static void start_running(WeftMachine *machine, Cpu *cpu, Task *task, int64_t time)
+{
+    const uint32_t number = cpu_number(machine, cpu);
+    if (G_UNLIKELY(task->state == WEFT_STATE_RUNNING) && machine->cpus[task->cpu].task == task) {
+        Cpu *old = &machine->cpus[task->cpu];
+        old->task = NULL;
+        old->departed = task;
+        old->departed_at = time;
+        append(old, time, WEFT_CPU_UNKNOWN);
+    } else if (weft_state_is_blocked(task->state)) {
+        weft_task_use_early_waker(task);
+    }
+    /* A waking names the CPU that the thread last ran on, not the one that it was queued on. */
+    if (task->state == WEFT_STATE_WOKEN)
+        task->thread.track.detail[task->thread.track.count - 1] = number;
+    task->early_waker.kind = WEFT_WAKER_NONE;
+    task->cpu = number;
+    task->has_run = true;
+    weft_task_enter(task, time, WEFT_STATE_RUNNING, number);
+}
+
+void weft_cpu_run(WeftMachine *machine, Cpu *cpu, int32_t tid, int64_t time)
+{
+    Task *task = tid > 0 ? weft_task_get(machine, tid, time) : NULL;
+    if (task)
+        start_running(machine, cpu, task, time);
+    occupy(cpu, time, tid, task);
+}
+
+/* A thread that calls exec takes over its leader's id, some events before the exec's own. */
+static bool has_taken_over(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    Task *leader = weft_task_last(machine, event->tid);
+    if (!cpu->task || !is_valid_tid(event->tid))
+        return false;
+    const bool is_told = event->kind == WEFT_SCHED_EXEC && event->other_tid == cpu->tid;
+    const bool is_implied =
+        leader && leader->is_exiting && leader->thread.has_ended && !cpu->task->is_exiting &&
+        (cpu->task->pid == event->tid || weft_task_leader(cpu->task) == weft_task_leader(leader));
+    if (!is_told && !is_implied)
+        return false;
+    if (leader && !leader->thread.has_ended) {
+        if (leader->state == WEFT_STATE_RUNNING && machine->cpus[leader->cpu].task == leader)
+            weft_cpu_forget(machine, &machine->cpus[leader->cpu]);
+        weft_task_end(leader, event->time);
+    }
+    if (leader)
+        weft_task_join_process(cpu->task, leader);
+    machine->by_tid[cpu->tid] = NULL;
+    weft_task_claim(machine, cpu->task, event->tid, event->time);
+    cpu->tid = event->tid;
+    return true;
+}
+
+void weft_cpu_correct(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    if (event->tid < 0 || has_taken_over(machine, cpu, event))
+        return;
+    /* A stack trace follows its switch under the old id, and tools insert lines with made-up ids.
+     */
+    const bool is_weak = event->kind == WEFT_SCHED_NONE;
+    if (event->kind != WEFT_SCHED_SWITCH &&
+        (is_weak ? cpu->tid >= 0 : event->tid == cpu->previous_tid && machine->has_task_switches))
+        return;
+    const Task *known = weft_task_last(machine, event->tid);
+    if (is_weak && known && (known->thread.has_ended || known->state == WEFT_STATE_RUNNING))
+        return;
+
+    const bool is_first = !cpu->has_history;
+    if (cpu->tid >= 0) {
+        count_missing_switch(machine);
+        weft_cpu_forget(machine, cpu);
+    }
+    Task *task = event->tid > 0 ? weft_task_get(machine, event->tid, event->time) : NULL;
+    if (is_first && (!task || !task->has_history)) {
+        /* Nothing has happened on this CPU, so it has been running this since the start. */
+        weft_cpu_run(machine, cpu, event->tid, task ? weft_task_since(task) : machine->start);
+    } else {
+        if (task && task->state != WEFT_STATE_RUNNING)
+            weft_task_enter(task, cpu->confirmed, WEFT_STATE_UNKNOWN, WEFT_NO_CPU);
+        weft_cpu_run(machine, cpu, event->tid, event->time);
+    }
+    cpu->confirmed = event->time;
+}
+
+static inline void leave(WeftMachine *machine, Task *task, const WeftSchedEvent *event)
+{
+    switch (event->leave) {
+    case WEFT_LEAVE_PREEMPTED:
+        weft_task_enter(task, event->time, WEFT_STATE_PREEMPTED, task->cpu);
+        break;
+    case WEFT_LEAVE_SLEEPING: {
+        WeftWait *wait =
+            weft_task_block(task, event->time, WEFT_STATE_SLEEPING, WEFT_REASON_UNKNOWN);
+        if (task->is_in_futex)
+            wait->lock = weft_task_futex_row(machine, task);
+        break;
+    }
+    case WEFT_LEAVE_UNINTERRUPTIBLE:
+        weft_task_block(task, event->time, WEFT_STATE_UNINTERRUPTIBLE, WEFT_REASON_UNKNOWN);
+        break;
+    case WEFT_LEAVE_IDLE:
+        weft_task_block(task, event->time, WEFT_STATE_SLEEPING, WEFT_REASON_IDLE);
+        break;
+    case WEFT_LEAVE_STOPPED:
+        weft_task_block(task, event->time, WEFT_STATE_SLEEPING, WEFT_REASON_STOPPED);
+        break;
+    case WEFT_LEAVE_DEAD:
+        task->is_exiting = true;
+        weft_task_end(task, event->time);
+        break;
+    default:
+        weft_task_enter(task, event->time, WEFT_STATE_UNKNOWN, WEFT_NO_CPU);
+    }
+}
+
+/* Takes the CPU's thread off it, or settles the account of one that seemed to leave earlier. */
+static inline void switch_out(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    if (G_UNLIKELY(cpu->departed)) {
+        if (event->time - cpu->departed_at <= MAX_SKEW) {
+            machine->trace->counters.skewed_events++;
+            cpu->departed = NULL;
+        } else {
+            count_missing_switch(machine);
+            doubt_departure(machine, cpu);
+        }
+    } else if (cpu->task) {
+        weft_task_rename(cpu->task, event->name);
+        leave(machine, cpu->task, event);
+    }
+    cpu->task = NULL;
+    cpu->hard_handler.kind = cpu->soft_handler.kind = WEFT_WAKER_NONE;
+}
+
+void weft_handle_switch(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    machine->trace->counters.switches++;
+    if (!cpu)
+        return;
+    if (G_UNLIKELY(event->tid < 0))
+        weft_cpu_forget(machine, cpu);
+    switch_out(machine, cpu, event);
+    weft_cpu_run(machine, cpu, event->other_tid, event->time);
+    if (cpu->task) {
+        weft_task_rename(cpu->task, event->other_name);
+        if (event->other_pid > 0)
+            cpu->task->pid = event->other_pid;
+    }
+}
+
+void weft_handle_task_in(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    machine->has_task_switches = true;
+    if (!cpu || cpu->tid == event->tid)
+        return;
+    if (cpu->tid >= 0)
+        weft_cpu_forget(machine, cpu);
+    weft_cpu_run(machine, cpu, event->tid, event->time);
+}
+
+void weft_handle_task_out(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    machine->has_task_switches = true;
+    machine->task_switches++;
+    /* Where sched_switch is recorded too, it has already taken the thread off. */
+    if (!cpu || (cpu->tid != event->tid && machine->trace->counters.switches > 0))
+        return;
+    if (cpu->tid != event->tid) {
+        cpu->previous_tid = -1;
+        weft_cpu_correct(machine, cpu, event);
+    }
+    switch_out(machine, cpu, event);
+    occupy(cpu, event->time, -1, NULL);
+}

@@ -1,0 +1,24 @@
+/* What the frames of a stack say about a wait. */
+#pragma once
+
+#include "analysis/model/trace.h"
+
+typedef struct {
+    WeftReason reason;     /* WEFT_REASON_FUTEX for a futex of no known kind */
+    bool is_weak;          /* only the module speaks for it, so the futex call may overrule it */
+    const char *lock_name; /* of a well-known lock; or NULL */
+    const char *inside;    /* as in WeftLock */
+} FrameVerdict;
+
+FrameVerdict weft_frames_explain(const WeftStacks *stacks, uint32_t stack);
+
+/* Whether a wakeup with this stack came from a timer, another interrupt or the thread itself. */
+WeftWakerKind weft_frames_find_waker(const WeftStacks *stacks, uint32_t stack);
+
+/* Whether the text matches one of the space-separated patterns, each of which may start or end
+ * with an asterisk. */
+bool weft_frames_match(const char *patterns, const char *text);
+
+/* The two halves of weft_frames_explain(). */
+FrameVerdict weft_frames_explain_kernel(const WeftStacks *stacks, uint32_t stack);
+FrameVerdict weft_frames_explain_user(const WeftStacks *stacks, uint32_t stack);
