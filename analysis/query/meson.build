@@ -1,1 +1,15 @@
-analysis_sources += files('scope.c')
+analysis_sources += files(
+  'affinity.c',
+  'critical_path.c',
+  'distribution.c',
+  'holders.c',
+  'latency.c',
+  'locks.c',
+  'moment.c',
+  'parallelism.c',
+  'runnable.c',
+  'scope.c',
+  'sweep.c',
+  'tally.c',
+  'wakers.c',
+)

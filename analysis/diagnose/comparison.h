@@ -1,0 +1,46 @@
+/* Explains the difference between the first and the last of some runs. */
+#pragma once
+
+#include "analysis/diagnose/finding.h"
+#include "analysis/model/runs.h"
+
+typedef struct {
+    uint32_t threads; /* as asked for, or else those that did real work */
+    uint32_t cpus;    /* how many of them could run at once: what perfect scaling would gain */
+    int64_t wall;
+    int64_t fastest; /* of the repeats */
+    int64_t slowest;
+    int64_t cpu;
+    double speedup; /* against the first run */
+} WeftRunSummary;
+
+/* The time of one thing in the first run and in the last. The strings belong to the comparison. */
+typedef struct {
+    const char *name;
+    const char *module; /* of a function; otherwise empty */
+    int64_t base;
+    int64_t other;
+} WeftDifference;
+
+typedef struct {
+    const WeftRuns *runs; /* must outlive the comparison */
+    GArray *summaries;    /* WeftRunSummary, one for each run */
+    char *verdict;        /* the answer in a sentence or two */
+
+    /* Runs that differ in more than their thread count have no account. */
+    bool has_account;
+    int64_t lost;                      /* CPU time, in the last run against perfect scaling */
+    int64_t account[WEFT_CAUSE_COUNT]; /* sums to `lost`; a gain is negative */
+    GArray *findings;                  /* WeftFinding, of the last run's trace */
+    GPtrArray *notes;                  /* char *: sentences on how far the figures can be trusted */
+
+    /* WeftDifference rows, largest change first. */
+    GArray *states;    /* running, runnable, and each reason for waiting */
+    GArray *locks;     /* wait time */
+    GArray *functions; /* CPU time in the function itself */
+    GStringChunk *strings;
+} WeftComparison;
+
+WeftComparison *weft_comparison_create(const WeftRuns *runs);
+void weft_comparison_destroy(WeftComparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftComparison, weft_comparison_destroy)

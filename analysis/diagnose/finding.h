@@ -1,0 +1,49 @@
+/* One thing that slows a program down, in plain words and with its evidence. */
+#pragma once
+
+#include "analysis/query/scope.h"
+
+typedef enum {
+    WEFT_CAUSE_LOCK_CONTENTION,
+    WEFT_CAUSE_KERNEL_LOCK_CONTENTION,
+    WEFT_CAUSE_SPINNING,
+    WEFT_CAUSE_FALSE_SHARING,
+    WEFT_CAUSE_TRUE_SHARING,
+    WEFT_CAUSE_SERIAL_SECTION,
+    WEFT_CAUSE_LOAD_IMBALANCE,
+    WEFT_CAUSE_PIPELINE_STALL,
+    WEFT_CAUSE_OVERSUBSCRIPTION,
+    WEFT_CAUSE_SLOWER_CPU,
+    WEFT_CAUSE_CPU_QUOTA,
+    WEFT_CAUSE_THREAD_CHURN,
+    WEFT_CAUSE_IO_WAIT,
+    WEFT_CAUSE_SLEEP,
+    WEFT_CAUSE_EXTRA_WORK,
+    WEFT_CAUSE_UNEXPLAINED, /* only in an account, never in a finding */
+    WEFT_CAUSE_COUNT,
+} WeftCause;
+
+/* The name used in JSON, "lock-contention"; and the same in plain words, "lock contention". */
+const char *weft_cause_name(WeftCause cause);
+const char *weft_cause_label(WeftCause cause);
+
+/* Its indexes are those of the trace in which it was found. */
+typedef struct {
+    WeftCause cause;
+    int64_t cost;           /* in CPU time */
+    int64_t predicted_wall; /* the run's wall time without it; -1 if not known */
+    uint32_t function;      /* the user's own function to change; 0 if not known */
+    uint32_t stack;         /* a typical one through that function; or WEFT_STACK_NONE */
+    char *object;           /* the lock or variable; or NULL */
+    char *summary;          /* whole sentences, as is the advice */
+    char *advice;
+
+    /* Where to look. */
+    WeftRange range; /* a typical stretch */
+    GArray *threads; /* uint32_t: the threads involved, with the culprit first; may be empty */
+    uint32_t lock;   /* or WEFT_NONE */
+} WeftFinding;
+
+/* What one trace can show: WeftFinding rows, costliest first, and none for a healthy program.
+ * Unreferencing the array frees them. */
+GArray *weft_scope_findings(const WeftScope *scope);

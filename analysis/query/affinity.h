@@ -1,0 +1,11 @@
+/* The CPUs that a thread may use. */
+#pragma once
+
+#include "analysis/query/scope.h"
+
+/* Sets the flags, one for each CPU of the trace, of the online CPUs in a list such as 0-3,8. A NULL
+ * list has them all. */
+void weft_cpus_add(const WeftTrace *trace, const char *list, bool *has_cpu);
+
+/* The CPUs that any of the scope's threads may use or did use, as new flags, and their number. */
+bool *weft_scope_cpus(const WeftScope *scope, uint32_t *count);

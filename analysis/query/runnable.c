@@ -1,0 +1,141 @@
+#include "analysis/query/runnable.h"
+
+#include "analysis/model/search.h"
+#include "analysis/query/affinity.h"
+
+/* The times at which some CPU of a set stood idle. */
+typedef struct {
+    GArray *edges;   /* int64_t: each idle stretch's start and end */
+    int64_t *before; /* the idle time before each stretch */
+} Idleness;
+
+static void append_stretch(GArray *edges, int64_t from, int64_t to)
+{
+    int64_t *last = edges->len ? &g_array_index(edges, int64_t, edges->len - 1) : NULL;
+    if (last && from <= *last)
+        *last = MAX(*last, to);
+    else
+        g_array_append_vals(edges, (const int64_t[]){from, to}, 2);
+}
+
+static GArray *merge_idle(const GArray *edges, const WeftCpuTrack *track, WeftRange range)
+{
+    GArray *merged = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    const int64_t *old = (const int64_t *)edges->data;
+    const WeftSlice slice = weft_cpu_track_slice(track, range);
+    guint next = 0;
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        if (track->thread[i] != WEFT_CPU_IDLE)
+            continue;
+        for (; next < edges->len && old[next] < track->start[i]; next += 2)
+            append_stretch(merged, old[next], old[next + 1]);
+        append_stretch(merged, track->start[i], track->start[i + 1]);
+    }
+    for (; next < edges->len; next += 2)
+        append_stretch(merged, old[next], old[next + 1]);
+    return merged;
+}
+
+static Idleness *idleness_create(const WeftScope *scope, const char *cpus)
+{
+    const WeftTrace *trace = scope->trace;
+    g_autofree bool *has_cpu = g_new0(bool, trace->cpu_count + 1);
+    weft_cpus_add(trace, cpus, has_cpu);
+    Idleness *idleness = g_new0(Idleness, 1);
+    idleness->edges = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
+        if (!has_cpu[cpu])
+            continue;
+        g_autoptr(GArray) old = idleness->edges;
+        idleness->edges = merge_idle(old, &trace->cpus[cpu].track, scope->range);
+    }
+    const int64_t *edges = (const int64_t *)idleness->edges->data;
+    idleness->before = g_new0(int64_t, idleness->edges->len / 2 + 1);
+    for (guint i = 0; i < idleness->edges->len; i += 2)
+        idleness->before[i / 2 + 1] = idleness->before[i / 2] + edges[i + 1] - edges[i];
+    return idleness;
+}
+
+static void idleness_destroy(gpointer data)
+{
+    Idleness *idleness = data;
+    g_array_unref(idleness->edges);
+    g_free(idleness->before);
+    g_free(idleness);
+}
+
+static int64_t idle_before(const Idleness *idleness, int64_t time)
+{
+    const int64_t *edges = (const int64_t *)idleness->edges->data;
+    const uint32_t passed = weft_times_count_until(edges, idleness->edges->len, time);
+    return idleness->before[passed / 2] + (passed % 2 ? time - edges[passed - 1] : 0);
+}
+
+typedef struct {
+    const WeftScope *scope;
+    WeftRunnable *result;
+    WeftTally holders;
+    const Idleness *idleness;
+} Query;
+
+static void add_queued(Query *query, const WeftCpuTrack *track, WeftRange queued)
+{
+    WeftRunnable *result = query->result;
+    const WeftSlice slice = weft_cpu_track_slice(track, queued);
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        const WeftRange part =
+            weft_range_intersect((WeftRange){track->start[i], track->start[i + 1]}, queued);
+        const uint32_t holder = track->thread[i];
+        if (holder == WEFT_CPU_IDLE)
+            result->waking_cpu += weft_range_length(part);
+        if (holder >= WEFT_CPU_IDLE)
+            continue;
+        *(query->scope->has_thread[holder] ? &result->behind_own : &result->behind_others) +=
+            weft_range_length(part);
+        weft_tally_add(&query->holders, holder, weft_range_length(part), 1);
+        result->beside_idle_cpu +=
+            idle_before(query->idleness, part.to) - idle_before(query->idleness, part.from);
+    }
+}
+
+static void add_thread(Query *query, const WeftTrack *track)
+{
+    const WeftScope *scope = query->scope;
+    const WeftSlice slice = weft_track_slice(track, scope->range);
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        if (!weft_state_is_runnable(track->state[i]))
+            continue;
+        const WeftRange queued = weft_range_intersect(weft_track_interval(track, i), scope->range);
+        query->result->total += weft_range_length(queued);
+        if (track->reason[i] == WEFT_REASON_THROTTLED)
+            query->result->throttled += weft_range_length(queued);
+        else if (track->detail[i] < scope->trace->cpu_count)
+            add_queued(query, &scope->trace->cpus[track->detail[i]].track, queued);
+    }
+}
+
+WeftRunnable *weft_runnable_create(const WeftScope *scope)
+{
+    WeftRunnable *result = g_new0(WeftRunnable, 1);
+    Query query = {.scope = scope, .result = result};
+    weft_tally_init(&query.holders);
+    g_autoptr(GHashTable) by_affinity = g_hash_table_new_full(NULL, NULL, NULL, idleness_destroy);
+    for (uint32_t i = 0; i < scope->thread_count; i++) {
+        const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
+        if (!g_hash_table_contains(by_affinity, thread->cpus))
+            g_hash_table_insert(by_affinity, (char *)thread->cpus,
+                                idleness_create(scope, thread->cpus));
+        query.idleness = g_hash_table_lookup(by_affinity, thread->cpus);
+        add_thread(&query, &thread->track);
+    }
+    result->holders = weft_tally_finish(&query.holders);
+    result->unknown = result->total - result->behind_own - result->behind_others -
+                      result->waking_cpu - result->throttled;
+    return result;
+}
+
+void weft_runnable_destroy(WeftRunnable *runnable)
+{
+    g_array_unref(runnable->holders);
+    g_free(runnable);
+}

@@ -1,0 +1,111 @@
+#include "analysis/query/wakers.h"
+
+#include "analysis/model/row_set.h"
+
+#include <string.h>
+
+/* Threads that take turns form a chain as long as the wait; its start says enough. */
+#define MAX_CHAIN_LENGTH 32
+
+static void add_edges(const WeftTrace *trace, uint32_t index, WeftRange range, WeftRowSet *edges)
+{
+    const WeftThread *thread = &trace->threads[index];
+    const WeftSlice slice = weft_thread_waits(thread, (WeftRange){range.from - 1, range.to});
+    WeftWakeEdge *edge = NULL;
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        const WeftWait *wait = &thread->waits[i];
+        const WeftRange blocked = weft_track_interval(&thread->track, wait->interval);
+        if (wait->waker_kind == WEFT_WAKER_NONE || blocked.to < range.from ||
+            blocked.to >= range.to)
+            continue;
+        if (!edge || edge->kind != wait->waker_kind || edge->waker != wait->waker)
+            edge = weft_row_set_get(edges,
+                                    &(WeftWakeEdge){index, wait->waker_kind, wait->waker, 0, 0});
+        edge->count++;
+        edge->time += weft_range_length(weft_range_intersect(blocked, range));
+    }
+}
+
+static int compare_edges(gconstpointer a, gconstpointer b)
+{
+    const uint32_t left = ((const WeftWakeEdge *)a)->count;
+    const uint32_t right = ((const WeftWakeEdge *)b)->count;
+    return (left < right) - (left > right);
+}
+
+static GArray *list_edges(const WeftTrace *trace, const uint32_t *threads, uint32_t count,
+                          WeftRange range)
+{
+    WeftRowSet set;
+    weft_row_set_init(&set, sizeof(WeftWakeEdge), offsetof(WeftWakeEdge, count));
+    for (uint32_t i = 0; i < count; i++)
+        add_edges(trace, threads[i], range, &set);
+    GArray *edges = weft_row_set_steal(&set);
+    g_array_sort(edges, compare_edges);
+    return edges;
+}
+
+GArray *weft_thread_wakers(const WeftTrace *trace, uint32_t thread, WeftRange range)
+{
+    return list_edges(trace, &thread, 1, range);
+}
+
+GArray *weft_scope_wakers(const WeftScope *scope)
+{
+    return list_edges(scope->trace, scope->threads, scope->thread_count, scope->range);
+}
+
+const char *weft_waker_name(const WeftTrace *trace, WeftWakerKind kind, uint32_t waker)
+{
+    switch (kind) {
+    case WEFT_WAKER_THREAD:
+        return trace->threads[waker].name;
+    case WEFT_WAKER_TIMER:
+        return "timer";
+    case WEFT_WAKER_IRQ:
+        return waker == WEFT_NONE ? "interrupt" : g_ptr_array_index(trace->devices, waker);
+    default:
+        return "unknown";
+    }
+}
+
+GArray *weft_wake_chain(const WeftTrace *trace, WeftWaitRef wait)
+{
+    GArray *chain = g_array_new(FALSE, FALSE, sizeof(WeftWaitRef));
+    const int64_t since = trace->threads[wait.thread].track.start[wait.interval];
+    while (chain->len < MAX_CHAIN_LENGTH) {
+        g_array_append_val(chain, wait);
+        const WeftThread *thread = &trace->threads[wait.thread];
+        const WeftWait *last = weft_thread_wait(thread, wait.interval);
+        if (last->waker_kind != WEFT_WAKER_THREAD)
+            break;
+
+        const WeftRange window = {MAX(since, thread->track.start[wait.interval]),
+                                  thread->track.start[wait.interval + 1]};
+        const WeftThread *waker = &trace->threads[last->waker];
+        const WeftSlice earlier = weft_thread_waits(waker, window);
+        if (earlier.first == earlier.end)
+            break;
+        wait = (WeftWaitRef){last->waker, waker->waits[earlier.end - 1].interval};
+    }
+    return chain;
+}
+
+bool weft_scope_longest_wait(const WeftScope *scope, WeftWaitRef *wait)
+{
+    int64_t longest = 0;
+    for (uint32_t i = 0; i < scope->thread_count; i++) {
+        const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
+        const WeftSlice slice = weft_thread_waits(thread, scope->range);
+        for (uint32_t k = slice.first; k < slice.end; k++) {
+            const uint32_t interval = thread->waits[k].interval;
+            const int64_t length = weft_range_length(
+                weft_range_intersect(weft_track_interval(&thread->track, interval), scope->range));
+            if (length > longest) {
+                longest = length;
+                *wait = (WeftWaitRef){scope->threads[i], interval};
+            }
+        }
+    }
+    return longest > 0;
+}
