@@ -1,0 +1,139 @@
+#include "capture/kernel/cpus.h"
+
+#include "capture/kernel/clock.h"
+#include "capture/kernel/procfs.h"
+
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CPU_FOLDER "/sys/devices/system/cpu"
+
+/* The columns of a CPU's line in /proc/stat. */
+enum {
+    STAT_IRQ = 6,
+    STAT_SOFTIRQ = 7,
+    STAT_STEAL = 8,
+};
+
+typedef struct {
+    cpu_set_t parts[WEFT_CPUS_MAX / CPU_SETSIZE];
+} CpuMask;
+
+static GArray *list_mask(const CpuMask *mask)
+{
+    GArray *cpus = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    const guint count = (guint)CPU_COUNT_S(sizeof *mask, mask->parts);
+    for (uint32_t cpu = 0; cpus->len < count; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof *mask, mask->parts))
+            g_array_append_val(cpus, cpu);
+    }
+    return cpus;
+}
+
+GArray *weft_cpus_parse(const char *text)
+{
+    CpuMask mask = {0};
+    g_auto(GStrv) ranges = g_strsplit(text, ",", 0);
+    for (char **range = ranges; *range; range++) {
+        g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
+        guint64 first, last;
+        if (!ends[0] ||
+            !g_ascii_string_to_unsigned(ends[0], 10, 0, WEFT_CPUS_MAX - 1, &first, NULL) ||
+            !g_ascii_string_to_unsigned(ends[1] ? ends[1] : ends[0], 10, first, WEFT_CPUS_MAX - 1,
+                                        &last, NULL))
+            return NULL;
+        for (guint64 cpu = first; cpu <= last; cpu++)
+            CPU_SET_S(cpu, sizeof mask, mask.parts);
+    }
+    return ranges[0] ? list_mask(&mask) : NULL;
+}
+
+char *weft_cpus_format(const GArray *cpus)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < cpus->len; i++) {
+        const uint32_t first = g_array_index(cpus, uint32_t, i);
+        uint32_t last = first;
+        while (i + 1 < cpus->len && g_array_index(cpus, uint32_t, i + 1) == last + 1)
+            last = g_array_index(cpus, uint32_t, ++i);
+        g_string_append_printf(text, "%s%u", text->len ? "," : "", first);
+        if (last > first)
+            g_string_append_printf(text, "-%u", last);
+    }
+    return g_string_free(text, FALSE);
+}
+
+GArray *weft_cpus_online(void)
+{
+    g_autofree char *text = weft_proc_text(CPU_FOLDER "/online");
+    if (!text)
+        text = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+    return weft_cpus_parse(text);
+}
+
+char *weft_cpus_get_affinity(int32_t tid)
+{
+    CpuMask mask;
+    if (sched_getaffinity(tid, sizeof mask, mask.parts) != 0)
+        return NULL;
+    g_autoptr(GArray) cpus = list_mask(&mask);
+    return weft_cpus_format(cpus);
+}
+
+bool weft_cpus_set_affinity(const GArray *cpus)
+{
+    CpuMask mask = {0};
+    for (guint i = 0; i < cpus->len; i++)
+        CPU_SET_S(g_array_index(cpus, uint32_t, i), sizeof mask, mask.parts);
+    return sched_setaffinity(0, sizeof mask, mask.parts) == 0;
+}
+
+static uint32_t read_cpu_number(uint32_t cpu, const char *file, uint32_t fallback)
+{
+    const int64_t number = weft_proc_number(-1, CPU_FOLDER "/cpu%u/%s", cpu, file);
+    return number < 0 ? fallback : (uint32_t)number;
+}
+
+WeftCpuTopology weft_cpus_topology(uint32_t cpu)
+{
+    return (WeftCpuTopology){
+        .cpu = cpu,
+        .core = read_cpu_number(cpu, "topology/thread_siblings_list", cpu),
+        .package = read_cpu_number(cpu, "topology/physical_package_id", 0),
+        .capacity = read_cpu_number(cpu, "cpu_capacity", 0),
+        .max_khz = read_cpu_number(cpu, "cpufreq/cpuinfo_max_freq", 0),
+    };
+}
+
+char *weft_cpus_model(void)
+{
+    g_autofree char *text = weft_proc_text("/proc/cpuinfo");
+    const char *line = text ? strstr(text, "model name") : NULL;
+    const char *colon = line ? strchr(line, ':') : NULL;
+    return colon ? g_strstrip(g_strndup(colon + 1, strcspn(colon + 1, "\n"))) : NULL;
+}
+
+GArray *weft_cpus_usage(void)
+{
+    GArray *usages = g_array_new(FALSE, FALSE, sizeof(WeftCpuUsage));
+    const int64_t tick = WEFT_CLOCK_SECOND / sysconf(_SC_CLK_TCK);
+    g_autofree char *text = weft_proc_text("/proc/stat");
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", 0);
+    for (char **line = lines; *line && g_str_has_prefix(*line, "cpu"); line++) {
+        const char *number = *line + strlen("cpu");
+        g_auto(GStrv) columns = g_strsplit(*line, " ", 0);
+        if (!g_ascii_isdigit(*number) || g_strv_length(columns) <= STAT_STEAL)
+            continue;
+        const uint32_t cpu = (uint32_t)g_ascii_strtoull(number, NULL, 10);
+        const WeftCpuUsage usage = {
+            .cpu = cpu,
+            .khz = read_cpu_number(cpu, "cpufreq/scaling_cur_freq", 0),
+            .interrupt_time = tick * (g_ascii_strtoll(columns[STAT_IRQ], NULL, 10) +
+                                      g_ascii_strtoll(columns[STAT_SOFTIRQ], NULL, 10)),
+            .stolen_time = tick * g_ascii_strtoll(columns[STAT_STEAL], NULL, 10),
+        };
+        g_array_append_val(usages, usage);
+    }
+    return usages;
+}

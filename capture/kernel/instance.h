@@ -1,0 +1,39 @@
+/* A tracefs instance of Weft's own: a set of ring buffers that no other tracer shares.
+ *
+ * Setting it up needs privileges. Starting, stopping and reading go through descriptors that are
+ * already open, and so still work after the privileges are dropped. */
+#pragma once
+
+#include "capture/kernel/tracepoint.h"
+
+#define WEFT_INSTANCE_PREFIX "weft-record-"
+
+typedef struct WeftInstance WeftInstance;
+
+/* A name that no other recording has, in any PID namespace. */
+char *weft_instance_choose_name(void);
+
+/* Creates it, stopped and with no events. `buffer_size` is in bytes for each of `cpus`. */
+WeftInstance *weft_instance_create(const char *name, const GArray *cpus, size_t buffer_size,
+                                   GError **error);
+/* Closes its files. The instance stays until weft_instance_remove(). */
+void weft_instance_destroy(WeftInstance *instance);
+/* True if it is gone, or never was. Waits a little for its files to be closed. */
+bool weft_instance_remove(const char *name);
+
+/* False if the kernel refuses the filter, which then has no effect. */
+bool weft_instance_filter(WeftInstance *instance, const WeftTracepoint *tracepoint,
+                          const char *filter);
+bool weft_instance_enable(WeftInstance *instance, const WeftTracepoint *tracepoint, GError **error);
+
+/* From the first call on, keeps only the events that involve one of the given threads or one that
+ * they create. The first call needs privileges. `tid` is the kernel's own. */
+bool weft_instance_keep_thread(WeftInstance *instance, int32_t tid);
+
+void weft_instance_set_tracing(WeftInstance *instance, bool is_on);
+
+size_t weft_instance_page_size(void);
+/* The text of events/header_page. */
+const char *weft_instance_page_header(const WeftInstance *instance);
+/* Takes the next page, full or not, of the CPU at `index` of `cpus`. False if there is none. */
+bool weft_instance_read_page(WeftInstance *instance, size_t index, void *page);

@@ -1,0 +1,225 @@
+#include "capture/kernel/perf_rings.h"
+
+#include <errno.h>
+#include <gio/gio.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A smaller ring could not hold a few milliseconds of even the smallest stack copies. */
+#define MIN_RING_SIZE ((size_t)32 << 10)
+
+/* A ring belongs to an idle event of the recorder's own, so it outlives any target thread. */
+typedef struct {
+    int fd;
+    struct perf_event_mmap_page *control;
+    uint64_t drained; /* how far the current drain has looked */
+    int64_t last_time;
+} Ring;
+
+struct WeftPerfRings {
+    const GArray *cpus;
+    Ring *rings;
+    size_t ring_count;
+    size_t size;
+    WeftPerfLayout layout;
+    WeftPerfHandler handler;
+    void *data;
+    uint64_t scratch[(UINT16_MAX + 1) / sizeof(uint64_t)]; /* for a record that wraps around */
+};
+
+/* Where a record lies. */
+typedef struct {
+    int64_t time;
+    WeftPerfRings *set;
+    size_t index;
+    uint64_t position;
+} Place;
+
+static size_t mapped_size(const WeftPerfRings *rings)
+{
+    return rings->size + (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static int cpu_at(const WeftPerfRings *rings, size_t index)
+{
+    return (int)g_array_index(rings->cpus, uint32_t, index);
+}
+
+static void close_keeping_errno(int fd)
+{
+    const int cause = errno;
+    close(fd);
+    errno = cause;
+}
+
+static void unmap_all(WeftPerfRings *rings)
+{
+    for (size_t i = 0; i < rings->ring_count; i++) {
+        munmap(rings->rings[i].control, mapped_size(rings));
+        close(rings->rings[i].fd);
+    }
+    rings->ring_count = 0;
+}
+
+static bool map_all(WeftPerfRings *rings)
+{
+    struct perf_event_attr owner = weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    owner.exclude_kernel = 1;
+    owner.watermark = 1;
+    owner.wakeup_watermark = (uint32_t)(rings->size / 4);
+    while (rings->ring_count < rings->cpus->len) {
+        const int fd = weft_perf_event_open(&owner, 0, cpu_at(rings, rings->ring_count));
+        if (fd < 0)
+            return false;
+        void *memory = mmap(NULL, mapped_size(rings), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        if (memory == MAP_FAILED) {
+            close_keeping_errno(fd);
+            return false;
+        }
+        rings->rings[rings->ring_count++] = (Ring){.fd = fd, .control = memory};
+    }
+    return true;
+}
+
+WeftPerfRings *weft_perf_rings_create(const GArray *cpus, size_t size,
+                                      const struct perf_event_attr *model, WeftPerfHandler handler,
+                                      void *data, GError **error)
+{
+    WeftPerfRings *rings = g_new0(WeftPerfRings, 1);
+    rings->cpus = cpus;
+    rings->rings = g_new(Ring, cpus->len);
+    rings->layout = (WeftPerfLayout){model->sample_type, model->sample_regs_user};
+    rings->handler = handler;
+    rings->data = data;
+    int cause = EPERM;
+    for (; size >= MIN_RING_SIZE && (cause == EPERM || cause == ENOMEM); size /= 2) {
+        rings->size = size;
+        if (map_all(rings))
+            return rings;
+        cause = errno;
+        unmap_all(rings);
+    }
+    weft_perf_rings_destroy(rings);
+    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(cause),
+                "cannot set up perf's buffers: %s. %s", g_strerror(cause),
+                cause == EPERM ? "The limit on locked memory is used up; lift it with `ulimit -l "
+                                 "65536` or `sudo sysctl kernel.perf_event_mlock_kb=16384`."
+                               : "Run `weft doctor` to see what this machine permits.");
+    return NULL;
+}
+
+void weft_perf_rings_destroy(WeftPerfRings *rings)
+{
+    unmap_all(rings);
+    g_free(rings->rings);
+    g_free(rings);
+}
+
+size_t weft_perf_rings_size(const WeftPerfRings *rings)
+{
+    return rings->size;
+}
+
+bool weft_perf_rings_take(WeftPerfRings *rings, size_t index, int fd, const char *filter,
+                          GArray *events)
+{
+    if (fd < 0)
+        return false;
+    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->rings[index].fd) != 0 ||
+        (filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) != 0)) {
+        close_keeping_errno(fd);
+        return false;
+    }
+    g_array_append_val(events, fd);
+    return true;
+}
+
+bool weft_perf_rings_open(WeftPerfRings *rings, const struct perf_event_attr *attributes,
+                          int32_t tid, const char *filter, GArray *events)
+{
+    for (size_t i = 0; i < rings->ring_count; i++) {
+        const int fd = weft_perf_event_open(attributes, tid, cpu_at(rings, i));
+        if (!weft_perf_rings_take(rings, i, fd, filter, events))
+            return false;
+    }
+    return true;
+}
+
+void weft_perf_rings_watch(const WeftPerfRings *rings, GArray *watches)
+{
+    for (size_t i = 0; i < rings->ring_count; i++) {
+        const struct pollfd watch = {.fd = rings->rings[i].fd, .events = POLLIN};
+        g_array_append_val(watches, watch);
+    }
+}
+
+/* Records are aligned to 8 bytes, so a header or a time never wraps around. */
+static const void *bytes_at(const WeftPerfRings *rings, size_t index, uint64_t position)
+{
+    const struct perf_event_mmap_page *control = rings->rings[index].control;
+    return (const uint8_t *)control + control->data_offset + (position & (rings->size - 1));
+}
+
+static void find_records(WeftPerfRings *rings, size_t index, int64_t until, GArray *places)
+{
+    Ring *ring = &rings->rings[index];
+    const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    while (ring->drained < head) {
+        const struct perf_event_header *header = bytes_at(rings, index, ring->drained);
+        const int64_t *time =
+            bytes_at(rings, index, ring->drained + weft_perf_record_time_offset(header));
+        if (*time > until)
+            break;
+        const Place place = {*time, rings, index, ring->drained};
+        g_array_append_val(places, place);
+        ring->drained += header->size;
+    }
+}
+
+static void deliver(const Place *place)
+{
+    WeftPerfRings *rings = place->set;
+    const struct perf_event_header *header = bytes_at(rings, place->index, place->position);
+    const size_t before_end = rings->size - (place->position & (rings->size - 1));
+    if (header->size > before_end) {
+        memcpy(rings->scratch, header, before_end);
+        memcpy((uint8_t *)rings->scratch + before_end, bytes_at(rings, place->index, 0),
+               header->size - before_end);
+        header = (const void *)rings->scratch;
+    }
+    WeftPerfRecord record;
+    if (weft_perf_record_parse(header, &rings->layout, &record)) {
+        record.cpu = (uint32_t)cpu_at(rings, place->index);
+        if (record.type == PERF_RECORD_LOST)
+            record.lost.since = rings->rings[place->index].last_time;
+        rings->rings[place->index].last_time = record.time;
+        rings->handler(&record, rings->data);
+    }
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const Place *a = left, *b = right;
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+void weft_perf_rings_drain(WeftPerfRings *const *sets, size_t count, int64_t until)
+{
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
+    for (size_t set = 0; set < count; set++) {
+        for (size_t i = 0; sets[set] && i < sets[set]->ring_count; i++)
+            find_records(sets[set], i, until, places);
+    }
+    g_array_sort(places, compare_places);
+    for (guint i = 0; i < places->len; i++)
+        deliver(&g_array_index(places, Place, i));
+    for (size_t set = 0; set < count; set++) {
+        for (size_t i = 0; sets[set] && i < sets[set]->ring_count; i++) {
+            Ring *ring = &sets[set]->rings[i];
+            __atomic_store_n(&ring->control->data_tail, ring->drained, __ATOMIC_RELEASE);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+#include "capture/kernel/tracepoint.h"
+
+#include "capture/kernel/procfs.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <gio/gio.h>
+#include <stdlib.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+const char *weft_tracefs_find(GError **error)
+{
+    errno = 0;
+    const char *folder = tracefs_tracing_dir();
+    if (folder && access(folder, R_OK | X_OK) == 0)
+        return folder;
+    const int cause = errno ? errno : ENODEV;
+    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(cause), "tracefs cannot be %s (%s)",
+                folder ? "read" : "mounted", g_strerror(cause));
+    return NULL;
+}
+
+WeftTracepoint *weft_tracepoint_load(const char *system, const char *name)
+{
+    char *format = tracefs_event_file_read(NULL, system, name, "format", NULL);
+    if (!format)
+        return NULL;
+    WeftTracepoint *tracepoint = g_new(WeftTracepoint, 1);
+    *tracepoint = (WeftTracepoint){
+        .system = g_strdup(system),
+        .name = g_strdup(name),
+        .format = format,
+        .id = (uint16_t)weft_proc_field(format, "ID:", 0),
+    };
+    return tracepoint;
+}
+
+void weft_tracepoint_destroy(WeftTracepoint *tracepoint)
+{
+    if (!tracepoint)
+        return;
+    g_free(tracepoint->system);
+    g_free(tracepoint->name);
+    free(tracepoint->format);
+    g_free(tracepoint);
+}
+
+GPtrArray *weft_tracepoint_match(const char *pattern)
+{
+    GPtrArray *matches = g_ptr_array_new_with_free_func((GDestroyNotify)weft_tracepoint_destroy);
+    g_autofree char *full = g_strconcat(strchr(pattern, ':') ? "" : "*:", pattern, NULL);
+    g_autofree char *all = weft_proc_text("%s/available_events", tracefs_tracing_dir());
+    g_auto(GStrv) lines = g_strsplit(all ? all : "", "\n", 0);
+    for (char **line = lines; *line; line++) {
+        char *colon = strchr(*line, ':');
+        if (!colon || fnmatch(full, *line, 0) != 0)
+            continue;
+        *colon = '\0';
+        WeftTracepoint *tracepoint = weft_tracepoint_load(*line, colon + 1);
+        if (tracepoint)
+            g_ptr_array_add(matches, tracepoint);
+    }
+    return matches;
+}
+
+WeftEventField weft_tracepoint_field(const WeftTracepoint *tracepoint, const char *name)
+{
+    WeftEventField result = {0};
+    if (!tracepoint)
+        return result;
+    struct tep_handle *parser = tep_alloc();
+    struct tep_event *event = NULL;
+    tep_parse_format(parser, &event, tracepoint->format, strlen(tracepoint->format),
+                     tracepoint->system);
+    const struct tep_format_field *field = event ? tep_find_any_field(event, name) : NULL;
+    if (field)
+        result = (WeftEventField){(uint32_t)field->offset, (uint32_t)field->size};
+    tep_free(parser);
+    return result;
+}
