@@ -1,0 +1,98 @@
+#include "capture/record/activity.h"
+
+#include "capture/record/table.h"
+
+#include <linux/futex.h>
+
+/* Far more than any program has locks in use at once; it bounds a round's work. */
+#define MAX_FUTEX_WAITS 16384
+
+static guint hash_wait(const void *key)
+{
+    const WeftFutexWait *wait = key;
+    return g_int64_hash(&wait->address) * 31 + (guint)wait->tid;
+}
+
+static gboolean are_waits_equal(const void *left, const void *right)
+{
+    const WeftFutexWait *a = left, *b = right;
+    return a->address == b->address && a->tid == b->tid;
+}
+
+void weft_activity_init(WeftActivity *activity)
+{
+    *activity = (WeftActivity){
+        .threads = weft_table_create(g_free),
+        .futex_waits = g_hash_table_new_full(hash_wait, are_waits_equal, g_free, NULL),
+    };
+}
+
+void weft_activity_deinit(WeftActivity *activity)
+{
+    g_clear_pointer(&activity->threads, g_hash_table_unref);
+    g_clear_pointer(&activity->futex_waits, g_hash_table_unref);
+}
+
+void weft_activity_start_round(WeftActivity *activity)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, activity->threads);
+    for (void *thread; g_hash_table_iter_next(&iterator, NULL, &thread);)
+        ((WeftThreadActivity *)thread)->blocks = 0;
+    activity->blocks = activity->wakes = 0;
+    g_hash_table_remove_all(activity->futex_waits);
+}
+
+void weft_activity_note_run(WeftActivity *activity, int32_t tid, int64_t time)
+{
+    WeftThreadActivity *thread = weft_table_find(activity->threads, tid);
+    if (!thread) {
+        thread = g_new0(WeftThreadActivity, 1);
+        weft_table_put(activity->threads, tid, thread);
+    }
+    thread->last_run = MAX(thread->last_run, time);
+}
+
+void weft_activity_note_block(WeftActivity *activity, int32_t tid, int64_t time)
+{
+    WeftThreadActivity *thread = weft_table_find(activity->threads, tid);
+    if (!thread) {
+        weft_activity_note_run(activity, tid, 0);
+        thread = weft_table_find(activity->threads, tid);
+    }
+    thread->last_block = MAX(thread->last_block, time);
+    thread->blocks++;
+    activity->blocks++;
+}
+
+void weft_activity_note_end(WeftActivity *activity, int32_t tid)
+{
+    weft_table_remove(activity->threads, tid);
+}
+
+static bool is_wait(uint32_t operation)
+{
+    switch ((int)operation & FUTEX_CMD_MASK) {
+    case FUTEX_WAIT:
+    case FUTEX_WAIT_BITSET:
+    case FUTEX_WAIT_REQUEUE_PI:
+    case FUTEX_LOCK_PI:
+    case FUTEX_LOCK_PI2:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void weft_activity_note_futex(WeftActivity *activity, const WeftFutexWait *call, uint32_t operation)
+{
+    if (is_wait(operation) && g_hash_table_size(activity->futex_waits) < MAX_FUTEX_WAITS &&
+        !g_hash_table_contains(activity->futex_waits, call))
+        g_hash_table_add(activity->futex_waits, g_memdup2(call, sizeof *call));
+}
+
+WeftThreadActivity weft_activity_of(const WeftActivity *activity, int32_t tid)
+{
+    const WeftThreadActivity *thread = weft_table_find(activity->threads, tid);
+    return thread ? *thread : (WeftThreadActivity){0};
+}

@@ -1,0 +1,27 @@
+/* Says, once for each, what lies at the addresses that threads wait on or keep writing to. */
+#pragma once
+
+#include "capture/kernel/keeper.h"
+#include "capture/record/output.h"
+#include "capture/unwind/unwinder.h"
+
+typedef struct WeftAddresses WeftAddresses;
+
+/* All three must outlive it. */
+WeftAddresses *weft_addresses_create(WeftUnwinder *unwinder, WeftKeeper *keeper,
+                                     WeftOutput *output);
+void weft_addresses_destroy(WeftAddresses *addresses);
+
+typedef struct {
+    int64_t time;
+    int32_t pid; /* the local id */
+    int32_t kernel_pid;
+    uint64_t address;
+} WeftAddressUse;
+
+void weft_addresses_note_futex(WeftAddresses *addresses, const WeftAddressUse *use);
+/* An address counts only once samples have met it twice. */
+void weft_addresses_note_write(WeftAddresses *addresses, const WeftAddressUse *use);
+
+/* For a process that has ended or runs a new program. */
+void weft_addresses_forget(WeftAddresses *addresses, int32_t pid);

@@ -1,0 +1,185 @@
+#include "capture/record/census.h"
+
+#include "capture/format/error.h"
+#include "capture/kernel/cgroup.h"
+#include "capture/kernel/procfs.h"
+#include "capture/record/table.h"
+
+#include <unistd.h>
+
+static const WeftProcThread *thread_at(const GArray *threads, guint index)
+{
+    return &g_array_index(threads, WeftProcThread, index);
+}
+
+/* The recorder may well be a descendant of its target, or share its cgroup. */
+static bool is_own(const WeftProcThread *thread)
+{
+    return thread->pid == getpid() || thread->parent_pid == getpid();
+}
+
+static bool is_target(const WeftCensus *census, int32_t pid)
+{
+    return weft_table_number(census->targets, pid);
+}
+
+static bool add_process_of(WeftCensus *census, int32_t id)
+{
+    for (guint i = 0; i < census->threads->len; i++) {
+        const WeftProcThread *thread = thread_at(census->threads, i);
+        if ((thread->tid == id || thread->pid == id) && !is_own(thread)) {
+            weft_table_put_number(census->targets, thread->pid, true);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_descendants(WeftCensus *census)
+{
+    for (guint known = 0; known < g_hash_table_size(census->targets);) {
+        known = g_hash_table_size(census->targets);
+        for (guint i = 0; i < census->threads->len; i++) {
+            const WeftProcThread *thread = thread_at(census->threads, i);
+            if (is_target(census, thread->parent_pid) && !is_own(thread))
+                weft_table_put_number(census->targets, thread->pid, true);
+        }
+    }
+}
+
+bool weft_census_init(WeftCensus *census, const WeftRecordOptions *options, int32_t command_pid,
+                      GError **error)
+{
+    *census = (WeftCensus){.threads = weft_proc_all_threads(), .targets = weft_table_create(NULL)};
+    for (size_t i = 0; i < options->pid_count; i++) {
+        if (!add_process_of(census, options->pids[i])) {
+            g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
+                        "there is no process %d. `pgrep -l NAME` finds a program's id.",
+                        options->pids[i]);
+            return false;
+        }
+    }
+    add_descendants(census);
+    if (options->cgroup) {
+        census->cgroup_folder = weft_cgroup_find(options->cgroup, error);
+        if (!census->cgroup_folder)
+            return false;
+        g_autoptr(GArray) members = weft_cgroup_processes(census->cgroup_folder);
+        for (guint i = 0; i < members->len; i++)
+            add_process_of(census, g_array_index(members, int32_t, i));
+    } else if (options->pid_count == 0 && command_pid != 0) {
+        census->command_pid = command_pid;
+        weft_table_put_number(census->targets, command_pid, true);
+    }
+    return true;
+}
+
+void weft_census_deinit(WeftCensus *census)
+{
+    g_clear_pointer(&census->threads, g_array_unref);
+    g_clear_pointer(&census->targets, g_hash_table_unref);
+    g_clear_pointer(&census->cgroup_folder, g_free);
+}
+
+GArray *weft_census_target_threads(const WeftCensus *census)
+{
+    GArray *tids = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, census->targets);
+    for (void *pid; g_hash_table_iter_next(&iterator, &pid, NULL);) {
+        g_autoptr(GArray) threads = weft_proc_threads(GPOINTER_TO_INT(pid));
+        for (guint i = 0; i < threads->len; i++)
+            g_array_append_val(tids, thread_at(threads, i)->tid);
+    }
+    return tids;
+}
+
+static WeftFoundState found_state(char letter)
+{
+    switch (letter) {
+    case 'R':
+        return WEFT_FOUND_ACTIVE;
+    case 'S':
+    case 'I':
+    case 'P':
+        return WEFT_FOUND_SLEEPING;
+    case 'D':
+        return WEFT_FOUND_UNINTERRUPTIBLE;
+    case 'T':
+    case 't':
+        return WEFT_FOUND_STOPPED;
+    default:
+        return WEFT_FOUND_UNKNOWN;
+    }
+}
+
+static void write_thread(const WeftFollower *follower, const WeftProcThread *thread, bool is_listed)
+{
+    const WeftThreadRecord record = {
+        .time = thread->time,
+        .tid = weft_ids_kernel(follower->ids, thread->tid),
+        .pid = weft_ids_kernel(follower->ids, thread->pid),
+        .parent_pid = weft_ids_kernel(follower->ids, thread->parent_pid),
+        .name = thread->name,
+        .flags =
+            (thread->is_kernel ? WEFT_THREAD_KERNEL : 0U) | (is_listed ? WEFT_THREAD_LISTED : 0U),
+        .state = found_state(thread->state),
+        .cpu = thread->cpu,
+    };
+    if (record.tid != 0)
+        weft_output_add(follower->output, &(WeftRecord){WEFT_RECORD_THREAD, .thread = record});
+}
+
+/* Returns the thread's process. `time` is from when on it is followed. */
+static WeftProcess *follow_thread(WeftFollower *follower, const WeftProcThread *thread,
+                                  int64_t time)
+{
+    write_thread(follower, thread, true);
+    WeftProcess *process = weft_tasks_process(&follower->tasks, thread->pid);
+    if (!process) {
+        process = weft_follower_adopt(follower, thread->pid, true, time);
+        follower->tasks.newest_target = thread->pid;
+        const WeftTargetRecord target = {thread->time, weft_ids_kernel(follower->ids, thread->pid)};
+        weft_output_add(follower->output, &(WeftRecord){WEFT_RECORD_TARGET, .target = target});
+    }
+    weft_tasks_add_thread(&follower->tasks, process, thread->tid, thread->time);
+    if (thread->state != 'R')
+        weft_activity_note_block(&follower->activity, weft_ids_kernel(follower->ids, thread->tid),
+                                 thread->time);
+    return process;
+}
+
+void weft_census_announce(const WeftCensus *census, WeftFollower *follower, bool is_only_target)
+{
+    for (guint i = 0; i < census->threads->len; i++) {
+        WeftProcThread thread = *thread_at(census->threads, i);
+        if (thread.pid == census->command_pid) {
+            /* Without pages, nothing tells that it has been released since. */
+            if (!follower->has_pages)
+                thread.state = 'R';
+            follow_thread(follower, &thread, 0)->is_held = true;
+        } else if (is_target(census, thread.pid)) {
+            follow_thread(follower, &thread, 0);
+        } else if (!is_only_target) {
+            write_thread(follower, &thread, false);
+        }
+    }
+}
+
+void weft_census_announce_newcomers(const WeftCensus *census, WeftFollower *follower, int64_t now)
+{
+    if (!census->cgroup_folder)
+        return;
+    g_autoptr(GArray) members = weft_cgroup_processes(census->cgroup_folder);
+    for (guint i = 0; i < members->len; i++) {
+        const int32_t pid = g_array_index(members, int32_t, i);
+        if (weft_tasks_process(&follower->tasks, pid))
+            continue;
+        g_autoptr(GArray) threads = weft_proc_threads(pid);
+        if (threads->len == 0 || is_own(thread_at(threads, 0)))
+            continue;
+        weft_ids_discover(follower->ids, threads);
+        for (guint k = 0; k < threads->len; k++)
+            follow_thread(follower, thread_at(threads, k), now);
+    }
+}

@@ -1,0 +1,57 @@
+#include "capture/record/files.h"
+
+#include "capture/kernel/procfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Never waits, should the path turn out to name a pipe. */
+#define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+
+static int open_in_root(WeftKeeper *keeper, int32_t pid, const char *path)
+{
+    const int root = weft_keeper_open(keeper, WEFT_KEEPER_ROOT, pid);
+    if (root < 0)
+        return -1;
+    /* Absolute symbolic links must stay inside that root, which needs Linux 5.6. */
+    const struct open_how how = {.flags = READ_FLAGS, .resolve = RESOLVE_IN_ROOT};
+    int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    if (fd < 0 && errno == ENOSYS)
+        fd = openat(root, g_path_skip_root(path), READ_FLAGS);
+    close(root);
+    return fd;
+}
+
+/* Without privileges, this is the one deleted file that can still be reached. */
+static int open_deleted_program(const WeftFileRequest *request)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", request->pid);
+    g_autofree char *program = g_file_read_link(link, NULL);
+    g_autofree char *deleted = g_strconcat(request->path, " (deleted)", NULL);
+    return g_strcmp0(program, deleted) == 0 ? open(link, READ_FLAGS) : -1;
+}
+
+int weft_files_open(WeftKeeper *keeper, const WeftFileRequest *request)
+{
+    int fd = -1;
+    if (request->end > request->start) {
+        fd = weft_keeper_open_mapped(keeper, request->pid, request->start, request->end);
+        if (fd < 0)
+            fd = open_deleted_program(request);
+    }
+    if (fd < 0 && g_path_is_absolute(request->path))
+        fd = open_in_root(keeper, request->pid, request->path);
+    return fd;
+}
+
+int weft_files_open_jit_map(WeftKeeper *keeper, int32_t pid)
+{
+    g_autofree char *status = weft_proc_text("/proc/%d/status", pid);
+    const int32_t own_pid = (int32_t)weft_proc_field(status, "NSpid:", pid);
+    g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", own_pid);
+    const int fd = open_in_root(keeper, pid, path);
+    return fd < 0 && own_pid == pid ? open(path, READ_FLAGS) : fd;
+}

@@ -1,0 +1,60 @@
+/* The work that the recording thread hands to the one that unwinds. A job owns all it needs. */
+#pragma once
+
+#include "capture/format/records.h"
+#include "capture/kernel/perf_record.h"
+#include "capture/unwind/mapping.h"
+#include "capture/unwind/registers.h"
+
+#include <glib.h>
+
+typedef enum {
+    WEFT_JOB_MAP,
+    WEFT_JOB_MAP_ALL,
+    WEFT_JOB_FORK,
+    WEFT_JOB_FORGET,
+    WEFT_JOB_STACK,
+    WEFT_JOB_ADDRESS,
+} WeftJobKind;
+
+typedef struct {
+    WeftRecord record; /* a sample, a block or a wake that lacks only what unwinding gives */
+    WeftRegisters registers;
+    const uint64_t *chain;
+    size_t chain_length;
+    const uint8_t *stack;
+    size_t stack_size;
+    GStrv kernel_functions; /* in place of a chain; or NULL */
+} WeftStackJob;
+
+typedef struct {
+    WeftJobKind kind;
+    int64_t time;
+    int32_t pid; /* the local id */
+    size_t size; /* in memory */
+    union {
+        struct {
+            WeftMapping mapping;
+            int fd; /* of its file; or -1 */
+        } map;
+        const char *maps;
+        int32_t parent_pid;
+        WeftStackJob stack;
+        struct {
+            int32_t kernel_pid;
+            uint64_t value;
+        } address;
+    };
+    uint64_t payload[];
+} WeftJob;
+
+/* Takes `fd`. */
+WeftJob *weft_job_map(int64_t time, int32_t pid, const WeftMapping *mapping, int fd);
+WeftJob *weft_job_map_all(int64_t time, int32_t pid, const char *maps);
+WeftJob *weft_job_fork(int64_t time, int32_t pid, int32_t parent_pid);
+WeftJob *weft_job_forget(int64_t time, int32_t pid);
+/* The sample's registers, if any, are those of weft_registers_perf_mask(). */
+WeftJob *weft_job_stack(int64_t time, int32_t pid, const WeftRecord *record,
+                        const WeftPerfSample *sample);
+WeftJob *weft_job_address(int64_t time, int32_t pid, int32_t kernel_pid, uint64_t address);
+void weft_job_destroy(WeftJob *job);

@@ -1,0 +1,30 @@
+record_deps = [format_dep, kernel_dep, unwind_dep]
+record_sources = files(
+  'activity.c',
+  'addresses.c',
+  'budget.c',
+  'census.c',
+  'checkup.c',
+  'command.c',
+  'ending.c',
+  'files.c',
+  'follower.c',
+  'ids.c',
+  'jobs.c',
+  'output.c',
+  'output_file.c',
+  'readings.c',
+  'recorder.c',
+  'sampler.c',
+  'sleepers.c',
+  'sources.c',
+  'stacker.c',
+  'tasks.c',
+  'tracer.c',
+  'user.c',
+  'wait_stacks.c',
+)
+record_dep = declare_dependency(
+  link_with: static_library('weft-record', record_sources, dependencies: record_deps),
+  dependencies: record_deps,
+)

@@ -1,0 +1,62 @@
+/* What to record, and how. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Just off a round number, so that sampling does not keep step with a program's own timers. */
+#define WEFT_DEFAULT_FREQUENCY 999
+/* The kernel's software timer does not go below 10 microseconds. */
+#define WEFT_MAX_FREQUENCY 100000
+
+/* Enough for nearly every stack of C, C++ and Rust code; perf's records allow no more than 64. */
+#define WEFT_DEFAULT_STACK_KIB 32
+#define WEFT_MAX_STACK_KIB 63
+
+/* Any member but `argv` may be NULL or false. */
+typedef struct {
+    const char *const *argv;
+    const char *directory;
+    const char *environment_file; /* NAME=VALUE entries, each ended by NUL, in place of ours */
+    const char *cpus;             /* the affinity, such as 0-3,8 */
+    bool has_no_input;
+} WeftCommandOptions;
+
+typedef struct {
+    int64_t elapsed;
+    uint64_t size; /* of the file, in bytes */
+    uint64_t samples;
+    uint64_t lost; /* events and samples */
+} WeftRecordStatus;
+
+/* Each may be NULL. They are called on the thread that records. */
+typedef struct {
+    void (*show_status)(const WeftRecordStatus *status, void *data);
+    void (*show_warning)(const char *sentence, void *data); /* on what the recording lacks */
+    void (*show_notice)(const char *sentence, void *data);  /* on what the recorder is doing */
+    void *data;
+} WeftRecordListener;
+
+typedef struct {
+    const char *output_path;
+
+    /* With `pids` or `cgroup`, a command is no target, and only sets how long to record. */
+    WeftCommandOptions command; /* `argv` is NULL for none */
+    const int32_t *pids;
+    size_t pid_count;
+    const char *cgroup;
+    bool samples_everything;
+    bool keeps_only_target;
+
+    uint32_t frequency;        /* of samples, in Hz */
+    uint32_t stack_kib;        /* how much of a stack each sample copies */
+    uint32_t buffer_kib;       /* of scheduler events for each CPU; 0 for the default */
+    const char *const *events; /* patterns for further tracepoints; may be NULL */
+
+    int64_t duration;  /* 0 for no limit */
+    bool stops_at_eof; /* of standard input */
+    bool stays_root;   /* under sudo and pkexec too */
+
+    WeftRecordListener listener;
+} WeftRecordOptions;

@@ -1,0 +1,110 @@
+#include "capture/record/output.h"
+
+#include "capture/format/writer.h"
+#include "capture/record/output_file.h"
+
+struct WeftOutput {
+    const WeftRecordListener *listener;
+    GPtrArray *early_warnings; /* NULL once the recording has begun */
+    WeftOutputFile *file;
+    int64_t start;
+
+    GMutex lock; /* of the rest */
+    WeftWriter *writer;
+    uint64_t samples;
+    uint64_t lost;
+};
+
+WeftOutput *weft_output_create(const WeftRecordListener *listener)
+{
+    WeftOutput *output = g_new0(WeftOutput, 1);
+    output->listener = listener;
+    output->early_warnings = g_ptr_array_new_with_free_func(g_free);
+    g_mutex_init(&output->lock);
+    return output;
+}
+
+void weft_output_destroy(WeftOutput *output)
+{
+    g_clear_pointer(&output->writer, weft_writer_destroy);
+    g_clear_pointer(&output->file, weft_output_file_destroy);
+    g_clear_pointer(&output->early_warnings, g_ptr_array_unref);
+    g_mutex_clear(&output->lock);
+    g_free(output);
+}
+
+bool weft_output_open(WeftOutput *output, const char *path, GError **error)
+{
+    output->file = weft_output_file_create(path, error);
+    if (output->file)
+        output->writer = weft_writer_create(output->file->fd, path);
+    return output->file != NULL;
+}
+
+static void add_warning(WeftOutput *output, const char *sentence)
+{
+    weft_output_add(output, &(WeftRecord){WEFT_RECORD_WARNING, .warning = {sentence}});
+    if (output->listener->show_warning)
+        output->listener->show_warning(sentence, output->listener->data);
+}
+
+bool weft_output_begin(WeftOutput *output, const WeftSessionRecord *session, GError **error)
+{
+    output->start = session->start;
+    weft_output_add(output, &(WeftRecord){WEFT_RECORD_SESSION, .session = *session});
+    g_autoptr(GPtrArray) warnings = g_steal_pointer(&output->early_warnings);
+    for (guint i = 0; i < warnings->len; i++)
+        add_warning(output, warnings->pdata[i]);
+    return weft_output_flush(output, error) && weft_output_file_commit(output->file, error);
+}
+
+void weft_output_add(WeftOutput *output, const WeftRecord *record)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    weft_writer_add_record(output->writer, record);
+    if (record->type == WEFT_RECORD_SAMPLE)
+        output->samples++;
+    else if (record->type == WEFT_RECORD_LOSS && record->loss.kind != WEFT_LOSS_WAIT_STACKS)
+        output->lost += MAX(record->loss.count, 1);
+}
+
+void weft_output_add_page(WeftOutput *output, uint32_t cpu, const void *page, size_t size)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    weft_writer_add_pages(output->writer, cpu, page, size);
+}
+
+void weft_output_count_lost(WeftOutput *output, uint64_t count)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    output->lost += count;
+}
+
+void weft_output_warn(WeftOutput *output, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (output->early_warnings)
+        g_ptr_array_add(output->early_warnings, g_steal_pointer(&sentence));
+    else
+        add_warning(output, sentence);
+}
+
+bool weft_output_flush(WeftOutput *output, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    return weft_writer_flush(output->writer, error);
+}
+
+WeftRecordStatus weft_output_status(WeftOutput *output, int64_t now)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    return (WeftRecordStatus){
+        .elapsed = now - output->start,
+        .size = weft_writer_size(output->writer),
+        .samples = output->samples,
+        .lost = output->lost,
+    };
+}

@@ -1,0 +1,30 @@
+/* The recording that is being written, and the count of what is in it.
+ *
+ * Any thread may add records. The other functions belong to the thread that records. */
+#pragma once
+
+#include "capture/format/records.h"
+#include "capture/record/options.h"
+
+#include <glib.h>
+
+typedef struct WeftOutput WeftOutput;
+
+/* It has no file yet, and takes only warnings until it has begun. `listener` must outlive it. */
+WeftOutput *weft_output_create(const WeftRecordListener *listener);
+void weft_output_destroy(WeftOutput *output);
+
+bool weft_output_open(WeftOutput *output, const char *path, GError **error);
+/* Writes the first record, and puts the file in its place. */
+bool weft_output_begin(WeftOutput *output, const WeftSessionRecord *session, GError **error);
+
+void weft_output_add(WeftOutput *output, const WeftRecord *record);
+void weft_output_add_page(WeftOutput *output, uint32_t cpu, const void *page, size_t size);
+/* Counts events whose loss the pages announce themselves. */
+void weft_output_count_lost(WeftOutput *output, uint64_t count);
+
+/* Shows a sentence, and keeps it in the file. It must hold no path or process name. */
+void weft_output_warn(WeftOutput *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+bool weft_output_flush(WeftOutput *output, GError **error);
+WeftRecordStatus weft_output_status(WeftOutput *output, int64_t now);

@@ -1,0 +1,250 @@
+#include "capture/record/recorder.h"
+
+#include "capture/kernel/clock.h"
+#include "capture/kernel/procfs.h"
+#include "capture/record/ending.h"
+#include "capture/record/readings.h"
+#include "capture/record/sleepers.h"
+#include "capture/record/sources.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+
+/* The recorder works in rounds, and sleeps in between. The first ones are short, to catch the files
+ * and settings of a command that is soon gone. A perf ring that fills starts a round early. */
+#define FIRST_ROUND_TIME (5 * WEFT_CLOCK_MILLISECOND)
+#define MAX_ROUND_TIME (50 * WEFT_CLOCK_MILLISECOND)
+#define MIN_ROUND_TIME WEFT_CLOCK_MILLISECOND
+/* Rounds get shorter when tracefs's buffers fill further than this, leaving room for a burst. */
+#define WANTED_FULLNESS 0.2
+/* What a round may spend on reading sleeping threads; the last round may take longer. */
+#define SLEEPER_TIME (10 * WEFT_CLOCK_MILLISECOND)
+#define LAST_SLEEPER_TIME WEFT_CLOCK_SECOND
+/* A recorder that is killed loses about this much. */
+#define FLUSH_INTERVAL (450 * WEFT_CLOCK_MILLISECOND)
+#define STATUS_INTERVAL (240 * WEFT_CLOCK_MILLISECOND)
+/* Ahead of the target's threads, however many, so that no buffer overflows behind them. */
+#define DRAINING_NICENESS (-15)
+
+typedef struct {
+    const WeftRecordOptions *options;
+    WeftCommand *command; /* or NULL */
+    WeftEnding *ending;
+    WeftKeeper *keeper;
+    WeftOutput *output;
+    WeftStacker *stacker;
+    WeftSources sources;
+    WeftCensus census;
+    WeftFollower follower;
+    WeftReadings readings;
+    GArray *watches;
+    int64_t flush_time;
+    int64_t status_time;
+} Recorder;
+
+/* Returns the nice value from before. */
+static int take_resources(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    const int niceness = getpriority(PRIO_PROCESS, 0);
+    setpriority(PRIO_PROCESS, 0, MIN(niceness, DRAINING_NICENESS));
+    return niceness;
+}
+
+/* Does all that needs privileges, then drops them. No binary has been read by then. */
+static bool prepare(Recorder *recorder, GError **error)
+{
+    const WeftRecordOptions *options = recorder->options;
+    WeftUser user;
+    const bool has_invoker = !options->stays_root && weft_user_find_invoker(&user);
+    if (options->command.argv) {
+        recorder->command =
+            weft_command_prepare(&options->command, has_invoker ? &user : NULL, error);
+        if (!recorder->command)
+            return false;
+    }
+    recorder->ending = weft_ending_create(options, recorder->command);
+    const int niceness = take_resources();
+    if (!weft_proc_ensure_own(error))
+        return false;
+    g_autofree char *instance_name = weft_instance_choose_name();
+    recorder->follower.keeper = recorder->keeper = weft_keeper_start(instance_name, error);
+    if (!recorder->keeper ||
+        !weft_sources_open(&recorder->sources, options, instance_name,
+                           recorder->command ? weft_command_pid(recorder->command) : 0,
+                           &recorder->follower, &recorder->census, error) ||
+        (has_invoker && !weft_user_become(&user, error)) ||
+        !weft_output_open(recorder->output, options->output_path, error))
+        return false;
+    recorder->follower.stacker = recorder->stacker = weft_stacker_create(
+        recorder->keeper, recorder->output, g_steal_fd(&recorder->sources.kallsyms_fd), niceness);
+    weft_readings_init(&recorder->readings);
+    return true;
+}
+
+static bool begin(Recorder *recorder, GError **error)
+{
+    WeftSources *sources = &recorder->sources;
+    recorder->follower.start = sources->session.start;
+    weft_ending_start(recorder->ending, sources->session.start, recorder->watches);
+    weft_sources_watch(sources, recorder->watches);
+    if (!weft_output_begin(recorder->output, &sources->session, error))
+        return false;
+    if (sources->tracer)
+        weft_tracer_describe(sources->tracer, recorder->output);
+    weft_readings_describe_machine(recorder->output, sources->cpus, &recorder->options->command);
+    weft_census_announce(&recorder->census, &recorder->follower,
+                         sources->session.flags & WEFT_SESSION_ONLY_TARGET);
+    weft_readings_take(&recorder->readings, &recorder->follower, true);
+    return true;
+}
+
+/* Returns how full tracefs's buffers were. */
+static double do_round(Recorder *recorder, int64_t now)
+{
+    WeftSources *sources = &recorder->sources;
+    WeftFollower *follower = &recorder->follower;
+    const double fullness = weft_sources_drain(sources, follower);
+    if (sources->waits)
+        weft_wait_stacks_adapt(sources->waits, now);
+    weft_census_announce_newcomers(&recorder->census, follower, weft_clock_now());
+    weft_sleepers_visit(follower, sources->stack_size, weft_clock_now() + SLEEPER_TIME);
+    weft_readings_take(&recorder->readings, follower, false);
+    weft_follower_end_round(follower, weft_clock_now());
+    return fullness;
+}
+
+static bool report_progress(Recorder *recorder, int64_t drained, GError **error)
+{
+    const WeftRecordListener *listener = &recorder->options->listener;
+    if (drained - recorder->flush_time >= FLUSH_INTERVAL) {
+        recorder->flush_time = drained;
+        weft_output_add(recorder->output,
+                        &(WeftRecord){WEFT_RECORD_PROGRESS, .progress = {drained}});
+        if (!weft_output_flush(recorder->output, error))
+            return false;
+    }
+    if (listener->show_status && drained - recorder->status_time >= STATUS_INTERVAL) {
+        recorder->status_time = drained;
+        const WeftRecordStatus status = weft_output_status(recorder->output, drained);
+        listener->show_status(&status, listener->data);
+    }
+    return true;
+}
+
+static void sleep_until(const Recorder *recorder, int64_t time)
+{
+    const int64_t wake_time = MIN(time, weft_ending_next_check(recorder->ending));
+    const int64_t now = weft_clock_now();
+    const int64_t left = MAX(wake_time - now, 0);
+    const struct timespec timeout = {left / WEFT_CLOCK_SECOND, left % WEFT_CLOCK_SECOND};
+    ppoll(&g_array_index(recorder->watches, struct pollfd, 0), recorder->watches->len, &timeout,
+          NULL);
+}
+
+static bool is_attached_target_gone(const Recorder *recorder)
+{
+    return recorder->options->pid_count > 0 && !recorder->options->cgroup &&
+           recorder->follower.tasks.live_targets == 0;
+}
+
+static bool do_rounds(Recorder *recorder, GError **error)
+{
+    int64_t last_round = recorder->follower.start;
+    int64_t round_time = FIRST_ROUND_TIME;
+    for (;;) {
+        sleep_until(recorder, last_round + round_time);
+        if (weft_ending_is_due(recorder->ending, is_attached_target_gone(recorder)))
+            return true;
+        const int64_t now = weft_clock_now();
+        const double fullness = do_round(recorder, now);
+        if (!report_progress(recorder, now, error))
+            return false;
+        round_time = MIN(round_time * 2, MAX_ROUND_TIME);
+        if (fullness > WANTED_FULLNESS)
+            round_time = (int64_t)((double)(now - last_round) * WANTED_FULLNESS / fullness);
+        round_time = CLAMP(round_time, MIN_ROUND_TIME, MAX_ROUND_TIME);
+        last_round = now;
+    }
+}
+
+/* The kernel takes a while to remove the instance, which the unwinder uses to catch up. */
+static void close_sources(Recorder *recorder)
+{
+    weft_sources_close(&recorder->sources);
+    recorder->follower.ids = NULL;
+    const WeftRecordListener *listener = &recorder->options->listener;
+    if (recorder->keeper && !weft_keeper_remove_instance(recorder->keeper) && listener->show_notice)
+        listener->show_notice("The tracefs instance could not be removed; `weft doctor` shows how.",
+                              listener->data);
+    g_clear_pointer(&recorder->stacker, weft_stacker_destroy);
+    g_clear_pointer(&recorder->keeper, weft_keeper_destroy);
+}
+
+static bool finish(Recorder *recorder, WeftRecordStatus *status, GError **error)
+{
+    WeftFollower *follower = &recorder->follower;
+    weft_sources_drain(&recorder->sources, follower);
+    weft_sleepers_visit(follower, recorder->sources.stack_size,
+                        weft_clock_now() + LAST_SLEEPER_TIME);
+    weft_readings_take(&recorder->readings, follower, true);
+    WeftEndRecord end = {weft_clock_now(), .exit_status = -1, .user_time = -1, .system_time = -1};
+    weft_sources_stop(&recorder->sources);
+    weft_sources_drain(&recorder->sources, follower);
+    weft_follower_end_round(follower, end.time);
+
+    if (recorder->census.command_pid != 0) {
+        const WeftCommandOutcome *outcome = weft_command_collect(recorder->command);
+        end.exit_status = outcome->exit_status;
+        end.user_time = outcome->has_all_ended ? MAX(outcome->user_time, 0) : -1;
+        end.system_time = outcome->has_all_ended ? MAX(outcome->system_time, 0) : -1;
+    }
+    close_sources(recorder);
+    weft_output_add(recorder->output, &(WeftRecord){WEFT_RECORD_END, .end = end});
+    const bool is_written = weft_output_flush(recorder->output, error);
+    *status = weft_output_status(recorder->output, end.time);
+    return is_written;
+}
+
+static bool run(Recorder *recorder, WeftRecordResult *result, GError **error)
+{
+    if (!prepare(recorder, error))
+        return false;
+    int64_t *start = &recorder->sources.session.start;
+    *start = weft_clock_now();
+    if (recorder->command && !weft_command_release(recorder->command, start, error))
+        return false;
+    const bool is_whole = begin(recorder, error) && do_rounds(recorder, error) &&
+                          finish(recorder, &result->status, error);
+    close_sources(recorder);
+    result->exit_status = weft_ending_settle(recorder->ending);
+    return is_whole;
+}
+
+bool weft_record(const WeftRecordOptions *options, WeftRecordResult *result, GError **error)
+{
+    *result = (WeftRecordResult){0};
+    Recorder recorder = {
+        .options = options,
+        .output = weft_output_create(&options->listener),
+        .watches = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
+    };
+    weft_follower_init(&recorder.follower);
+    recorder.follower.output = recorder.output;
+
+    const bool is_whole = run(&recorder, result, error);
+
+    close_sources(&recorder);
+    weft_readings_deinit(&recorder.readings);
+    weft_follower_deinit(&recorder.follower);
+    weft_census_deinit(&recorder.census);
+    weft_output_destroy(recorder.output);
+    g_clear_pointer(&recorder.ending, weft_ending_destroy);
+    g_clear_pointer(&recorder.command, weft_command_destroy);
+    g_array_unref(recorder.watches);
+    return is_whole;
+}

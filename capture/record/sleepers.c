@@ -1,0 +1,94 @@
+#include "capture/record/sleepers.h"
+
+#include "capture/kernel/clock.h"
+#include "capture/kernel/procfs.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A younger wait is likely to end while it is being read. */
+#define MIN_SLEEP (2 * WEFT_CLOCK_MILLISECOND)
+
+static char *read_text(const WeftFollower *follower, WeftKeeperFile file, const WeftTask *task)
+{
+    return weft_proc_take_text(weft_keeper_open(follower->keeper, file, task->tid));
+}
+
+static size_t read_stack(const WeftFollower *follower, const WeftTask *task, uint64_t sp,
+                         uint8_t *buffer, size_t size)
+{
+    const int fd = weft_keeper_open(follower->keeper, WEFT_KEEPER_MEMORY, task->tid);
+    if (fd < 0)
+        return 0;
+    const ssize_t filled = pread(fd, buffer, size, (off_t)sp);
+    close(fd);
+    return filled > 0 ? (size_t)filled : 0;
+}
+
+static GStrv read_kernel_functions(const WeftFollower *follower, const WeftTask *task)
+{
+    /* Without privileges, there is only the innermost function. */
+    g_autofree char *text = read_text(follower, WEFT_KEEPER_KERNEL_STACK, task);
+    if (!text)
+        text = read_text(follower, WEFT_KEEPER_WAIT_CHANNEL, task);
+    return text ? weft_proc_parse_kernel_stack(text) : NULL;
+}
+
+static WeftBlockRecord describe_block(WeftFollower *follower, const WeftTask *task,
+                                      const WeftProcSyscall *call)
+{
+    WeftBlockRecord block = {
+        .time = weft_clock_now(),
+        .tid = weft_ids_kernel(follower->ids, task->tid),
+        .sampled = !follower->has_pages,
+    };
+    if (call->number == SYS_futex) {
+        block.futex_address = call->arguments[0];
+        block.futex_operation = (uint32_t)call->arguments[1];
+        const WeftFutexWait wait = {block.time, block.tid, block.futex_address};
+        weft_activity_note_futex(&follower->activity, &wait, block.futex_operation);
+    }
+    return block;
+}
+
+static void visit(WeftFollower *follower, WeftTask *task, uint32_t stack_size)
+{
+    task->stack_time = weft_clock_now();
+    g_autofree char *before = read_text(follower, WEFT_KEEPER_SYSCALL, task);
+    WeftProcSyscall call;
+    if (!before || !weft_proc_parse_syscall(before, &call))
+        return;
+    const WeftRecord record = {WEFT_RECORD_BLOCK, .block = describe_block(follower, task, &call)};
+    g_autofree uint8_t *stack = g_malloc(stack_size);
+    const WeftPerfSample sample = {
+        .stack = stack,
+        .stack_size = read_stack(follower, task, call.sp, stack, stack_size),
+    };
+    g_auto(GStrv) kernel_functions = read_kernel_functions(follower, task);
+
+    /* If the thread has moved meanwhile, the parts do not belong together. */
+    g_autofree char *after = read_text(follower, WEFT_KEEPER_SYSCALL, task);
+    if (g_strcmp0(before, after) != 0)
+        return;
+    WeftJob *job = weft_job_stack(record.block.time, task->process->pid, &record, &sample);
+    weft_registers_init(&job->stack.registers, weft_architecture_native(), call.pc, call.sp);
+    job->stack.kernel_functions = g_steal_pointer(&kernel_functions);
+    weft_stacker_add(follower->stacker, job);
+}
+
+void weft_sleepers_visit(WeftFollower *follower, uint32_t stack_size, int64_t deadline)
+{
+    const int64_t latest_block = weft_clock_now() - MIN_SLEEP;
+    g_autoptr(GPtrArray) threads = weft_tasks_list(&follower->tasks);
+    for (guint i = 0; i < threads->len && !weft_stacker_is_full(follower->stacker); i++) {
+        WeftTask *task = threads->pdata[i];
+        const WeftThreadActivity seen =
+            weft_activity_of(&follower->activity, weft_ids_kernel(follower->ids, task->tid));
+        if (task->process->is_held || seen.last_block <= seen.last_run ||
+            seen.last_block > latest_block || task->stack_time > seen.last_run)
+            continue;
+        visit(follower, task, stack_size);
+        if (weft_clock_now() > deadline)
+            return;
+    }
+}

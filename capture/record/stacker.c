@@ -1,0 +1,276 @@
+#include "capture/record/stacker.h"
+
+#include "capture/record/addresses.h"
+#include "capture/record/files.h"
+
+#include <stdatomic.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Several seconds of samples from a large machine. */
+#define MAX_QUEUED_BYTES ((size_t)512 << 20)
+
+/* Every tracepoint's stack ends in these, which say nothing of the wait. */
+static const char *const tracing_prefixes[] = {"perf_trace_", "__traceiter_", "perf_tp_event"};
+
+struct WeftStacker {
+    WeftKeeper *keeper;
+    WeftOutput *output;
+    int niceness;
+    int kallsyms_fd;
+    GPtrArray *batch;
+    GAsyncQueue *batches; /* an empty one is the last */
+    atomic_size_t queued_bytes;
+    GThread *thread;
+
+    /* The rest belongs to that thread. */
+    WeftUnwinder *unwinder;
+    WeftAddresses *addresses;
+    GThread *symbol_reader; /* NULL once the unwinder has its result */
+    WeftJob *job;
+    uint32_t last_module, last_frame, last_stack;
+    GHashTable *tracing_frames;
+    GHashTable *tracing_stacks; /* each stack that ends in one of those, and its caller */
+};
+
+static uint32_t add_module(void *data, const WeftUnwindModule *module)
+{
+    WeftStacker *stacker = data;
+    const WeftModuleRecord record = {++stacker->last_module, module->flags, module->path,
+                                     module->build_id};
+    weft_output_add(stacker->output, &(WeftRecord){WEFT_RECORD_MODULE, .module = record});
+    return record.id;
+}
+
+static uint32_t add_frame(void *data, const WeftUnwindFrame *frame)
+{
+    WeftStacker *stacker = data;
+    const WeftFrameRecord record = {
+        .id = ++stacker->last_frame,
+        .module = frame->module,
+        .offset = frame->offset,
+        .flags = frame->flags,
+        .function = frame->function,
+        .function_offset = frame->function_offset,
+        .file = frame->file,
+        .line = frame->line,
+    };
+    weft_output_add(stacker->output, &(WeftRecord){WEFT_RECORD_FRAME, .frame = record});
+    for (size_t i = 0; i < G_N_ELEMENTS(tracing_prefixes); i++) {
+        if (g_str_has_prefix(frame->function, tracing_prefixes[i]))
+            g_hash_table_add(stacker->tracing_frames, GUINT_TO_POINTER(record.id));
+    }
+    return record.id;
+}
+
+static uint32_t add_stack(void *data, uint32_t caller, uint32_t frame)
+{
+    WeftStacker *stacker = data;
+    const WeftStackRecord record = {++stacker->last_stack, caller, frame};
+    weft_output_add(stacker->output, &(WeftRecord){WEFT_RECORD_STACK, .stack = record});
+    if (g_hash_table_contains(stacker->tracing_frames, GUINT_TO_POINTER(frame)))
+        g_hash_table_insert(stacker->tracing_stacks, GUINT_TO_POINTER(record.id),
+                            GUINT_TO_POINTER(caller));
+    return record.id;
+}
+
+static uint32_t without_tracing_frames(const WeftStacker *stacker, uint32_t stack)
+{
+    void *caller;
+    while (g_hash_table_lookup_extended(stacker->tracing_stacks, GUINT_TO_POINTER(stack), NULL,
+                                        &caller))
+        stack = GPOINTER_TO_UINT(caller);
+    return stack;
+}
+
+static int open_file(void *data, const WeftFileRequest *request)
+{
+    WeftStacker *stacker = data;
+    WeftJob *job = stacker->job;
+    if (job && job->kind == WEFT_JOB_MAP && job->map.fd >= 0 &&
+        job->map.mapping.start == request->start)
+        return g_steal_fd(&job->map.fd);
+    return weft_files_open(stacker->keeper, request);
+}
+
+static int open_jit_map(void *data, int32_t pid)
+{
+    return weft_files_open_jit_map(((WeftStacker *)data)->keeper, pid);
+}
+
+static void *read_kernel_symbols(void *data)
+{
+    const WeftStacker *stacker = data;
+    return stacker->kallsyms_fd >= 0 ? weft_kernel_symbols_read(stacker->kallsyms_fd) : NULL;
+}
+
+static void await_kernel_symbols(WeftStacker *stacker)
+{
+    if (stacker->symbol_reader)
+        weft_unwinder_set_kernel_symbols(stacker->unwinder,
+                                         g_thread_join(g_steal_pointer(&stacker->symbol_reader)));
+}
+
+static void describe_access(WeftStacker *stacker, const WeftSnapshot *snapshot,
+                            WeftSampleRecord *sample)
+{
+    const WeftUnwindAccess access = weft_unwinder_access(stacker->unwinder, snapshot);
+    sample->access = access.flags;
+    sample->access_size = access.size;
+    sample->access_address = access.address;
+    if (access.address && (access.flags & ~(uint32_t)WEFT_UNWIND_ACCESS_LOAD)) {
+        const WeftAddressUse use = {sample->time, snapshot->pid, sample->pid, access.address};
+        weft_addresses_note_write(stacker->addresses, &use);
+    }
+}
+
+static void unwind(WeftStacker *stacker, int32_t pid, WeftStackJob *job)
+{
+    await_kernel_symbols(stacker);
+    const WeftSnapshot snapshot = {
+        .pid = pid,
+        .chain = job->chain,
+        .chain_length = job->chain_length,
+        .kernel_functions = (const char *const *)job->kernel_functions,
+        .registers = job->registers.known ? &job->registers : NULL,
+        .stack = job->stack,
+        .stack_size = job->stack_size,
+    };
+    const uint32_t stack = weft_unwinder_stack(stacker->unwinder, &snapshot);
+    WeftRecord *record = &job->record;
+    if (record->type == WEFT_RECORD_SAMPLE) {
+        record->sample.stack = stack;
+        describe_access(stacker, &snapshot, &record->sample);
+    } else if (record->type == WEFT_RECORD_BLOCK) {
+        record->block.stack = without_tracing_frames(stacker, stack);
+    } else {
+        record->wake.stack = without_tracing_frames(stacker, stack);
+    }
+    weft_output_add(stacker->output, record);
+}
+
+static void do_job(WeftStacker *stacker, WeftJob *job)
+{
+    switch (job->kind) {
+    case WEFT_JOB_MAP:
+        weft_unwinder_map(stacker->unwinder, job->pid, &job->map.mapping);
+        break;
+    case WEFT_JOB_MAP_ALL:
+        weft_unwinder_map_all(stacker->unwinder, job->pid, job->maps);
+        break;
+    case WEFT_JOB_FORK:
+        weft_unwinder_fork(stacker->unwinder, job->parent_pid, job->pid);
+        weft_addresses_forget(stacker->addresses, job->pid);
+        break;
+    case WEFT_JOB_FORGET:
+        weft_unwinder_forget(stacker->unwinder, job->pid);
+        weft_addresses_forget(stacker->addresses, job->pid);
+        break;
+    case WEFT_JOB_STACK:
+        unwind(stacker, job->pid, &job->stack);
+        break;
+    case WEFT_JOB_ADDRESS:
+        weft_addresses_note_futex(
+            stacker->addresses,
+            &(WeftAddressUse){job->time, job->pid, job->address.kernel_pid, job->address.value});
+        break;
+    }
+}
+
+static int compare_jobs(const void *left, const void *right)
+{
+    const WeftJob *a = *(WeftJob *const *)left, *b = *(WeftJob *const *)right;
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+static void do_batches(WeftStacker *stacker)
+{
+    for (bool is_last = false; !is_last;) {
+        g_autoptr(GPtrArray) batch = g_async_queue_pop(stacker->batches);
+        g_ptr_array_sort(batch, compare_jobs);
+        for (guint i = 0; i < batch->len; i++) {
+            stacker->job = batch->pdata[i];
+            do_job(stacker, stacker->job);
+            stacker->queued_bytes -= stacker->job->size;
+        }
+        stacker->job = NULL;
+        is_last = batch->len == 0;
+    }
+}
+
+static void *work(void *data)
+{
+    WeftStacker *stacker = data;
+    setpriority(PRIO_PROCESS, (id_t)gettid(), stacker->niceness);
+    stacker->symbol_reader = g_thread_new("weft-symbols", read_kernel_symbols, stacker);
+    const WeftFileSources sources = {
+        .open_file = open_file,
+        .open_jit_map = open_jit_map,
+        .data = stacker,
+        .is_live = true,
+    };
+    const WeftUnwindSink sink = {add_module, add_frame, add_stack, stacker};
+    stacker->unwinder = weft_unwinder_create(weft_architecture_native(), &sources, &sink);
+    stacker->addresses = weft_addresses_create(stacker->unwinder, stacker->keeper, stacker->output);
+
+    do_batches(stacker);
+
+    await_kernel_symbols(stacker);
+    weft_addresses_destroy(stacker->addresses);
+    weft_unwinder_destroy(stacker->unwinder);
+    return NULL;
+}
+
+static GPtrArray *create_batch(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)weft_job_destroy);
+}
+
+WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, int kallsyms_fd,
+                                 int niceness)
+{
+    WeftStacker *stacker = g_new0(WeftStacker, 1);
+    stacker->keeper = keeper;
+    stacker->output = output;
+    stacker->niceness = niceness;
+    stacker->kallsyms_fd = kallsyms_fd;
+    stacker->batch = create_batch();
+    stacker->batches = g_async_queue_new();
+    stacker->last_stack = WEFT_STACK_CUT;
+    stacker->tracing_frames = g_hash_table_new(NULL, NULL);
+    stacker->tracing_stacks = g_hash_table_new(NULL, NULL);
+    stacker->thread = g_thread_new("weft-unwind", work, stacker);
+    return stacker;
+}
+
+void weft_stacker_destroy(WeftStacker *stacker)
+{
+    g_async_queue_push(stacker->batches, create_batch());
+    g_thread_join(stacker->thread);
+    if (stacker->kallsyms_fd >= 0)
+        close(stacker->kallsyms_fd);
+    g_ptr_array_unref(stacker->batch);
+    g_async_queue_unref(stacker->batches);
+    g_hash_table_unref(stacker->tracing_frames);
+    g_hash_table_unref(stacker->tracing_stacks);
+    g_free(stacker);
+}
+
+void weft_stacker_add(WeftStacker *stacker, WeftJob *job)
+{
+    stacker->queued_bytes += job->size;
+    g_ptr_array_add(stacker->batch, job);
+}
+
+void weft_stacker_submit(WeftStacker *stacker)
+{
+    if (stacker->batch->len == 0)
+        return;
+    g_async_queue_push(stacker->batches, stacker->batch);
+    stacker->batch = create_batch();
+}
+
+bool weft_stacker_is_full(const WeftStacker *stacker)
+{
+    return stacker->queued_bytes > MAX_QUEUED_BYTES;
+}

@@ -1,0 +1,22 @@
+/* The thread that unwinds. Reading a large binary can take it seconds, during which the recording
+ * thread must go on emptying the kernel's buffers, so jobs reach it through a queue. */
+#pragma once
+
+#include "capture/kernel/keeper.h"
+#include "capture/record/jobs.h"
+#include "capture/record/output.h"
+
+typedef struct WeftStacker WeftStacker;
+
+/* Takes `kallsyms_fd`, which may be -1. The work runs at the nice value `niceness`. */
+WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, int kallsyms_fd,
+                                 int niceness);
+/* Waits until every job that was submitted is done. */
+void weft_stacker_destroy(WeftStacker *stacker);
+
+/* Takes the job. Those that are added between two submissions are done in time order. */
+void weft_stacker_add(WeftStacker *stacker, WeftJob *job);
+void weft_stacker_submit(WeftStacker *stacker);
+
+/* Whether so much is queued that no more stack copies should be added. */
+bool weft_stacker_is_full(const WeftStacker *stacker);

@@ -1,0 +1,26 @@
+/* Records the scheduler's events: picks them, and moves their pages from tracefs to the file. */
+#pragma once
+
+#include "capture/kernel/instance.h"
+#include "capture/record/activity.h"
+#include "capture/record/output.h"
+
+typedef struct WeftTracer WeftTracer;
+
+/* Creates the instance, stopped. `buffer_size` is in bytes for each CPU. Needs privileges. */
+WeftTracer *weft_tracer_create(const char *instance_name, const GArray *cpus, size_t buffer_size,
+                               GError **error);
+void weft_tracer_destroy(WeftTracer *tracer);
+
+/* Adds the tracepoints that match a pattern. Needs privileges. */
+bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **error);
+
+WeftInstance *weft_tracer_instance(const WeftTracer *tracer);
+
+/* Writes the format of every event that the pages may hold. */
+void weft_tracer_describe(const WeftTracer *tracer, WeftOutput *output);
+
+/* Writes every event up to `until`, and a few more, and tells `activity` of them. Returns how full
+ * the fullest buffer was, from 0 to 1. */
+double weft_tracer_drain(WeftTracer *tracer, int64_t until, WeftOutput *output,
+                         WeftActivity *activity);

@@ -1,0 +1,324 @@
+/* weft record */
+#include "capture/record/checkup.h"
+#include "capture/record/recorder.h"
+#include "cli/command.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define DEFAULT_OUTPUT "recording.weft"
+#define NANOSECONDS_PER_SECOND 1e9
+#define MAX_SECONDS 1e9
+#define MAX_BUFFER_KIB (4 << 20)
+
+/* The command line, as typed. */
+typedef struct {
+    char *output, *frequency, *duration, *cgroup, *stack_kib, *buffer_kib;
+    char *cpus, *directory, *environment_file;
+    GStrv pids, events;
+    gboolean all, only_target, stop_on_eof, as_root, no_sudo, quiet, status_lines;
+} Arguments;
+
+/* What is shown on standard error. */
+typedef struct {
+    bool is_quiet;
+    bool is_for_program; /* the status comes as lines to parse */
+    bool is_terminal;
+    bool has_status; /* the terminal's last line is the status */
+} Display;
+
+static void clear_arguments(Arguments *arguments)
+{
+    g_free(arguments->output);
+    g_free(arguments->frequency);
+    g_free(arguments->duration);
+    g_free(arguments->cgroup);
+    g_free(arguments->stack_kib);
+    g_free(arguments->buffer_kib);
+    g_free(arguments->cpus);
+    g_free(arguments->directory);
+    g_free(arguments->environment_file);
+    g_strfreev(arguments->pids);
+    g_strfreev(arguments->events);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
+
+static GOptionContext *create_context(Arguments *into)
+{
+    const GOptionArg text = G_OPTION_ARG_FILENAME, list = G_OPTION_ARG_FILENAME_ARRAY;
+    const GOptionArg flag = G_OPTION_ARG_NONE;
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, text, &into->output, "Write to FILE (" DEFAULT_OUTPUT ")", "FILE"},
+        {"pid", 'p', 0, list, &into->pids, "Record running processes and their children",
+         "PID,..."},
+        {"cgroup", 0, 0, text, &into->cgroup, "Record the processes of a cgroup", "PATH"},
+        {"all", 'a', 0, flag, &into->all, "Sample every process", NULL},
+        {"duration", 'd', 0, text, &into->duration, "Stop after this long", "SECONDS"},
+        {"frequency", 'F', 0, text, &into->frequency,
+         "Take this many samples a second (" G_STRINGIFY(WEFT_DEFAULT_FREQUENCY) ")", "HZ"},
+        {"event", 'e', 0, list, &into->events, "Add tracepoints: SYSTEM:NAME, NAME or a glob",
+         "EVENT"},
+        {"only-target", 0, 0, flag, &into->only_target, "Leave out other processes' events", NULL},
+        {"stack-size", 0, 0, text, &into->stack_kib,
+         "Unwind through this much stack (" G_STRINGIFY(WEFT_DEFAULT_STACK_KIB) ")", "KIB"},
+        {"buffer-size", 0, 0, text, &into->buffer_kib, "Buffer this much of each CPU's events",
+         "KIB"},
+        {"cpus", 0, 0, text, &into->cpus, "Confine the command to these CPUs", "LIST"},
+        {"directory", 0, 0, text, &into->directory, "Run the command in this folder", "DIR"},
+        {"env-file", 0, 0, text, &into->environment_file,
+         "Give the command this environment, such as /proc/PID/environ", "FILE"},
+        {"as-root", 0, 0, flag, &into->as_root, "Under sudo, stay root and run the command as root",
+         NULL},
+        {"no-sudo", 0, 0, flag, &into->no_sudo, "Do not offer to go through sudo", NULL},
+        {"stop-on-eof", 0, 0, flag, &into->stop_on_eof, "Stop when standard input ends", NULL},
+        {"status-lines", 0, 0, flag, &into->status_lines, "Print the status for a program to read",
+         NULL},
+        {"quiet", 'q', 0, flag, &into->quiet, "Print only errors", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    GOptionContext *context = g_option_context_new("[-- COMMAND...]");
+    g_option_context_set_strict_posix(context, TRUE);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_set_summary(
+        context,
+        "Records how the threads of a command, a running process or the whole machine run\n"
+        "and wait. Under sudo, the command and the file belong to you and not to root.");
+    g_option_context_set_description(context,
+                                     "Examples:\n"
+                                     "  sudo weft record -o app.weft -- ./app --threads 4\n"
+                                     "  sudo weft record -p 1234 -d 10\n");
+    return context;
+}
+
+/* Leaves `value` alone if `text` is NULL. */
+static bool parse_number(const char *option, const char *text, guint64 most, uint32_t *value)
+{
+    guint64 number = *value;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, most, &number, NULL)) {
+        weft_command_misuse("%s takes a whole number from 1 to %" G_GUINT64_FORMAT ", not `%s`.",
+                            option, most, text);
+        return false;
+    }
+    *value = (uint32_t)number;
+    return true;
+}
+
+static bool parse_duration(const char *text, int64_t *duration)
+{
+    if (!text)
+        return true;
+    char *end;
+    const double seconds = g_ascii_strtod(text, &end);
+    if (*end || !(seconds > 0 && seconds <= MAX_SECONDS)) {
+        weft_command_misuse("-d takes a number of seconds above 0, not `%s`.", text);
+        return false;
+    }
+    *duration = MAX((int64_t)(seconds * NANOSECONDS_PER_SECOND), 1);
+    return true;
+}
+
+/* Splits every value at its commas, and at the white space that pgrep and pidof print. */
+static GStrv split_all(GStrv values)
+{
+    g_autofree char *joined = values ? g_strjoinv(",", values) : NULL;
+    return joined ? g_strsplit_set(joined, ", \n", 0) : NULL;
+}
+
+static bool parse_pids(GStrv values, GArray *pids)
+{
+    g_auto(GStrv) words = split_all(values);
+    if (words && !words[0]) {
+        weft_command_misuse("-p takes a process id, but was given nothing.");
+        return false;
+    }
+    for (char **word = words; word && *word; word++) {
+        uint32_t pid = 0;
+        if (!parse_number("-p", *word, INT32_MAX, &pid))
+            return false;
+        g_array_append_val(pids, pid);
+    }
+    return true;
+}
+
+static const char *find_conflict(const Arguments *arguments, bool has_command)
+{
+    const bool is_attaching = arguments->pids || arguments->cgroup;
+    if (!has_command && !is_attaching && !arguments->all)
+        return "say what to record: `-- COMMAND`, -p PID, --cgroup PATH or -a.";
+    if (arguments->all && is_attaching)
+        return "-a samples every process, so it cannot go with -p or --cgroup.";
+    if (arguments->all && arguments->only_target)
+        return "-a samples every process, so it cannot go with --only-target.";
+    if (!has_command && (arguments->cpus || arguments->directory || arguments->environment_file))
+        return "--cpus, --directory and --env-file need a command to apply to.";
+    return NULL;
+}
+
+static void clear_status(Display *display)
+{
+    if (display->has_status)
+        fputs("\r\033[K", stderr);
+    display->has_status = false;
+}
+
+static char *describe_status(const WeftRecordStatus *status)
+{
+    g_autofree char *size = g_format_size(status->size);
+    return g_strdup_printf("%.1f s, %s, %" PRIu64 " samples, %" PRIu64 " lost",
+                           (double)status->elapsed / NANOSECONDS_PER_SECOND, size, status->samples,
+                           status->lost);
+}
+
+static void show_status(const WeftRecordStatus *status, void *data)
+{
+    Display *display = data;
+    if (display->is_for_program) {
+        fprintf(stderr,
+                "weft-status: elapsed_ns=%" PRId64 " bytes=%" PRIu64 " samples=%" PRIu64
+                " lost=%" PRIu64 "\n",
+                status->elapsed, status->size, status->samples, status->lost);
+    } else if (display->is_terminal && !display->is_quiet &&
+               tcgetpgrp(STDERR_FILENO) == getpgrp()) {
+        /* The cursor goes back to the start of the line, where the command expects it. */
+        g_autofree char *text = describe_status(status);
+        fprintf(stderr, "\rweft: recording: %s\033[K\r", text);
+        display->has_status = true;
+    }
+}
+
+static void show_line(Display *display, const char *kind, const char *sentence)
+{
+    clear_status(display);
+    if (!display->is_quiet)
+        fprintf(stderr, "weft: %s%s\n", kind, sentence);
+}
+
+static void show_warning(const char *sentence, void *data)
+{
+    show_line(data, "warning: ", sentence);
+}
+
+static void show_notice(const char *sentence, void *data)
+{
+    show_line(data, "", sentence);
+}
+
+static bool wants_sudo(void)
+{
+    g_autofree char *sudo = g_find_program_in_path("sudo");
+    if (geteuid() == 0 || !sudo || !isatty(STDIN_FILENO) || !isatty(STDERR_FILENO) ||
+        tcgetpgrp(STDIN_FILENO) != getpgrp())
+        return false;
+    WeftFacts facts;
+    weft_facts_init(&facts);
+    const WeftAbility ability = weft_checkup_ability(&facts);
+    weft_facts_deinit(&facts);
+    if (ability == WEFT_CAN_RECORD_EVERYTHING)
+        return false;
+    fprintf(stderr, "%s\nRecord through sudo? The command and the file stay yours. [Y/n] ",
+            ability == WEFT_CAN_RECORD_NOTHING
+                ? "Only root may record on this machine."
+                : "Root would add who woke whom, the locks, and time in the kernel.");
+    /* Unbuffered, so that the rest of the input is the command's. */
+    char answer[64];
+    return read(STDIN_FILENO, answer, sizeof answer) > 0 && strchr("yY\n", answer[0]);
+}
+
+/* sudo cleans the environment, so this process stays, and lends the command its own. */
+static int record_through_sudo(char **typed, bool has_command)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *environment = g_strdup_printf("--env-file=/proc/%d/environ", getpid());
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "sudo", "--", self, "record", has_command ? environment : NULL,
+                            NULL);
+    g_strv_builder_addv(builder, (const char **)typed + 1);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+
+    g_autoptr(GError) error = NULL;
+    GPid pid;
+    if (!g_spawn_async(NULL, argv, NULL,
+                       G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN |
+                           G_SPAWN_DO_NOT_REAP_CHILD,
+                       NULL, NULL, &pid, &error))
+        return weft_command_fail(error);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGQUIT, SIG_IGN);
+    int status = 0;
+    waitpid(pid, &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static int record(WeftRecordOptions *options, const Arguments *arguments)
+{
+    Display display = {
+        .is_quiet = arguments->quiet,
+        .is_for_program = arguments->status_lines,
+        .is_terminal = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
+    };
+    options->listener = (WeftRecordListener){show_status, show_warning, show_notice, &display};
+    g_autoptr(GError) error = NULL;
+    WeftRecordResult result;
+    const bool is_whole = weft_record(options, &result, &error);
+    clear_status(&display);
+    if (!is_whole)
+        return weft_command_fail(error);
+    if (display.is_for_program)
+        show_status(&result.status, &display);
+    g_autofree char *figures = describe_status(&result.status);
+    g_autofree char *summary = g_strdup_printf("wrote %s (%s). Read it with `weft report` or `weft "
+                                               "view`.",
+                                               options->output_path, figures);
+    show_notice(summary, &display);
+    if (result.status.lost > 0)
+        show_warning(
+            "Buffers overflowed. Try a larger --buffer-size, a lower -F, or --only-target.",
+            &display);
+    return result.exit_status;
+}
+
+int weft_command_record(int argc, char **argv)
+{
+    g_auto(GStrv) typed = g_strdupv(argv);
+    g_auto(Arguments) arguments = {0};
+    g_autoptr(GOptionContext) context = create_context(&arguments);
+    if (!weft_command_parse(context, &argc, &argv))
+        return WEFT_EXIT_USAGE;
+    char **command = argv + 1 + (argc > 1 && g_str_equal(argv[1], "--"));
+    const bool has_command = command < argv + argc;
+    const char *conflict = find_conflict(&arguments, has_command);
+    if (conflict)
+        return weft_command_misuse("%s", conflict);
+
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    g_auto(GStrv) events = split_all(arguments.events);
+    WeftRecordOptions options = {
+        .output_path = arguments.output ? arguments.output : DEFAULT_OUTPUT,
+        .command = {has_command ? (const char *const *)command : NULL, arguments.directory,
+                    arguments.environment_file, arguments.cpus, arguments.stop_on_eof},
+        .cgroup = arguments.cgroup,
+        .samples_everything = arguments.all,
+        .keeps_only_target = arguments.only_target,
+        .frequency = WEFT_DEFAULT_FREQUENCY,
+        .stack_kib = WEFT_DEFAULT_STACK_KIB,
+        .events = (const char *const *)events,
+        .stops_at_eof = arguments.stop_on_eof,
+        .stays_root = arguments.as_root,
+    };
+    if (!parse_pids(arguments.pids, pids) ||
+        !parse_duration(arguments.duration, &options.duration) ||
+        !parse_number("-F", arguments.frequency, WEFT_MAX_FREQUENCY, &options.frequency) ||
+        !parse_number("--stack-size", arguments.stack_kib, WEFT_MAX_STACK_KIB,
+                      &options.stack_kib) ||
+        !parse_number("--buffer-size", arguments.buffer_kib, MAX_BUFFER_KIB, &options.buffer_kib))
+        return WEFT_EXIT_USAGE;
+    options.pids = (const int32_t *)(void *)pids->data;
+    options.pid_count = pids->len;
+
+    if (!arguments.no_sudo && wants_sudo())
+        return record_through_sudo(typed, has_command);
+    return record(&options, &arguments);
+}
