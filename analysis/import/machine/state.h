@@ -23,6 +23,7 @@ typedef struct {
 typedef enum {
     EXPECTS_UNKNOWN,
     EXPECTS_OTHER,
+    EXPECTS_ONE,       /* the simplest home-made lock, or any flag */
     EXPECTS_TWO,       /* a contended mutex of glibc or Rust */
     EXPECTS_MINUS_ONE, /* a contended mutex of libgomp */
     EXPECTS_TID,       /* glibc's join */

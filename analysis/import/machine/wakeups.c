@@ -29,6 +29,8 @@ bool weft_futex_is_wait(uint32_t operation)
 
 static Expectation expectation(const WeftMachine *machine, const WeftSchedEvent *event)
 {
+    if (event->expected == 1)
+        return EXPECTS_ONE;
     if (event->expected == 2)
         return EXPECTS_TWO;
     if (event->expected == UINT32_MAX)
