@@ -3,6 +3,7 @@
 #include "analysis/import/dat/dat.h"
 #include "analysis/import/decompress.h"
 #include "analysis/import/foreign.h"
+#include "analysis/import/perf/readers.h"
 #include "analysis/import/text/ftrace.h"
 #include "analysis/import/weft_file.h"
 #include "analysis/model/text.h"
@@ -22,7 +23,10 @@ typedef struct {
 static const Format formats[] = {
     {"weft", weft_file_recognise, weft_file_read},
     {"trace.dat", weft_dat_recognise, weft_dat_read},
+    {"perf.data", weft_perf_data_recognise, weft_perf_data_read},
+    {"gperftools", weft_gperftools_recognise, weft_gperftools_read},
     {"ftrace", weft_ftrace_recognise, weft_ftrace_read},
+    {"perf-script", weft_perf_script_recognise, weft_perf_script_read},
 };
 
 /* Replaces the input's bytes with ones on the heap, which it takes. */

@@ -1,5 +1,6 @@
 #include "capture/unwind/catalog.h"
 
+#include <inttypes.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,7 +45,9 @@ static WeftBinary *find_or_add(WeftCatalog *catalog, const char *key,
 WeftBinary *weft_catalog_add(WeftCatalog *catalog, const WeftFileRequest *request,
                              const char *build_id)
 {
-    return find_or_add(catalog, *build_id ? build_id : request->path, request, build_id);
+    g_autofree char *identity =
+        *build_id ? NULL : g_strdup_printf("%" PRIu64 " %s", request->inode, request->path);
+    return find_or_add(catalog, identity ? identity : build_id, request, build_id);
 }
 
 static bool lacks_file(const WeftBinary *binary)
@@ -88,12 +91,11 @@ static WeftBinary *add_own_vdso(WeftCatalog *catalog, const WeftFileRequest *req
 }
 
 /* The kernel gave no build id, so only the file itself can say which binary it is. */
-static WeftBinary *add_by_content(WeftCatalog *catalog, const WeftFileRequest *request,
-                                  uint64_t inode, bool is_deleted)
+static WeftBinary *add_by_content(WeftCatalog *catalog, const WeftFileRequest *request)
 {
     int fd = weft_finder_open_binary(catalog->finder, request, "");
     struct stat status;
-    if (fd >= 0 && (fstat(fd, &status) != 0 || (is_deleted && status.st_ino != inode))) {
+    if (fd >= 0 && fstat(fd, &status) != 0) {
         close(fd);
         fd = -1;
     }
@@ -130,16 +132,21 @@ WeftBinary *weft_catalog_add_mapping(WeftCatalog *catalog, int32_t pid, const We
     bool is_deleted = g_str_has_suffix(mapping->path, DELETED_SUFFIX);
     g_autofree char *path =
         g_strndup(mapping->path, strlen(mapping->path) - (is_deleted ? strlen(DELETED_SUFFIX) : 0));
-    WeftFileRequest request = {pid, path, mapping->start, mapping->end};
+    WeftFileRequest request = {pid, path, mapping->start, mapping->end, 0};
+    if (is_deleted || !catalog->is_live)
+        request.inode = mapping->inode;
     g_autofree char *build_id = weft_build_id_to_hex(mapping->build_id, mapping->build_id_size);
+    if (g_str_equal(path, "[vdso]") && mapping->start > UINT32_MAX && !request.inode) {
+        WeftBinary *own = add_own_vdso(catalog, &request);
+        if (!*build_id || g_str_equal(build_id, own->build_id))
+            return own;
+    }
     if (!catalog->is_live)
         return weft_catalog_add(catalog, &request, build_id);
-    if (g_str_equal(path, "[vdso]") && mapping->start > UINT32_MAX)
-        return add_own_vdso(catalog, &request);
     if (*path == '[')
         return weft_catalog_add(catalog, &(WeftFileRequest){.path = "[vsyscall]"}, "");
     if (!*build_id)
-        return add_by_content(catalog, &request, mapping->inode, is_deleted);
+        return add_by_content(catalog, &request);
     WeftBinary *binary = weft_catalog_add(catalog, &request, build_id);
     if (lacks_file(binary))
         hold(catalog, binary, weft_finder_open_binary(catalog->finder, &request, build_id));

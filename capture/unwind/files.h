@@ -9,6 +9,7 @@ typedef struct {
     const char *path; /* in that process's mount namespace, without " (deleted)" */
     uint64_t start;   /* where the process maps the file, which names it in /proc/PID/map_files; */
     uint64_t end;     /* both are 0 for a file that it does not map, such as a debug file */
+    uint64_t inode;   /* if not 0, what tells the file from others where there is no build id */
 } WeftFileRequest;
 
 typedef struct {

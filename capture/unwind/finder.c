@@ -54,6 +54,15 @@ static int keep_if_matching(int fd, const char *build_id)
     return -1;
 }
 
+static int keep_if_same_inode(int fd, uint64_t inode)
+{
+    struct stat status;
+    if (fd < 0 || inode == 0 || (fstat(fd, &status) == 0 && status.st_ino == inode))
+        return fd;
+    close(fd);
+    return -1;
+}
+
 static int open_matching(const WeftFinder *finder, const WeftFileRequest *request,
                          const char *build_id)
 {
@@ -133,7 +142,8 @@ int weft_finder_open_binary(WeftFinder *finder, const WeftFileRequest *request,
 {
     int fd = open_supplied_binary(finder, request->path, build_id);
     if (fd < 0 && g_path_is_absolute(request->path))
-        fd = open_matching(finder, request, build_id);
+        fd = keep_if_same_inode(open_matching(finder, request, build_id),
+                                *build_id ? 0 : request->inode);
     if (fd >= 0 || strlen(build_id) <= 2 || finder->sources.is_live)
         return fd;
     /* `perf record` keeps a copy of each binary that it sampled. */

@@ -50,6 +50,8 @@ static void add_line(WeftKernelSymbols *kernel, char *line)
         return;
     if (g_str_equal(name, "_text") || (!kernel->base && g_str_equal(name, "_stext")))
         kernel->base = address;
+    if (g_str_equal(name, "_etext"))
+        kernel->end = address;
     WeftSymbol symbol = {{address, address}, name, is_marker(name)};
     g_array_append_val(kernel->symbols, symbol);
 }
@@ -73,6 +75,24 @@ WeftKernelSymbols *weft_kernel_symbols_read(int fd)
             all[i].span.end += MIN(next - all[i].span.start, MAX_FUNCTION_BYTES);
     }
     return kernel;
+}
+
+void weft_kernel_symbols_move(WeftKernelSymbols *symbols, uint64_t base)
+{
+    uint64_t distance = base - symbols->base;
+    if (distance == 0)
+        return;
+    guint kept = 0;
+    WeftSymbol *all = (WeftSymbol *)symbols->symbols->data;
+    for (guint i = 0; i < symbols->symbols->len; i++) {
+        WeftSpan span = all[i].span;
+        if (span.start >= symbols->base && span.start < symbols->end)
+            all[kept++] =
+                (WeftSymbol){{span.start + distance, span.end + distance}, all[i].name, 0};
+    }
+    g_array_set_size(symbols->symbols, kept);
+    symbols->base += distance;
+    symbols->end += distance;
 }
 
 void weft_kernel_symbols_destroy(WeftKernelSymbols *symbols)

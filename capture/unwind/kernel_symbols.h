@@ -8,4 +8,5 @@ struct WeftKernelSymbols {
     char *text;      /* which the names point into */
     GArray *symbols; /* WeftSymbol */
     uint64_t base;   /* where the kernel's code starts */
+    uint64_t end;    /* and where it ends, without its modules */
 };

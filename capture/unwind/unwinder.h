@@ -33,6 +33,9 @@ void weft_unwinder_forget(WeftUnwinder *unwinder, int32_t pid);
  * any thread. NULL if there are no symbols or their addresses are hidden. `fd` stays open. */
 typedef struct WeftKernelSymbols WeftKernelSymbols;
 WeftKernelSymbols *weft_kernel_symbols_read(int fd);
+/* Adapts them to a boot of the same kernel whose code started at `base`. Modules are dropped if
+ * that is another place, since they may have been anywhere. */
+void weft_kernel_symbols_move(WeftKernelSymbols *symbols, uint64_t base);
 void weft_kernel_symbols_destroy(WeftKernelSymbols *symbols);
 /* Takes `symbols`, which may be NULL. Kernel addresses that were seen before stay unnamed. */
 void weft_unwinder_set_kernel_symbols(WeftUnwinder *unwinder, WeftKernelSymbols *symbols);

@@ -1,4 +1,16 @@
 analysis_sources += files(
+  'common.c',
+  'data.c',
+  'data_events.c',
+  'data_features.c',
+  'data_file.c',
+  'data_records.c',
+  'data_stacks.c',
+  'gperftools.c',
   'renamer.c',
+  'script.c',
+  'script_events.c',
+  'script_line.c',
+  'script_stacks.c',
   'stack_sink.c',
 )
