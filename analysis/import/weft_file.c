@@ -69,7 +69,7 @@ static void add_record(const WeftRecord *original, void *data)
     WeftRecord record = *original;
     int64_t time;
     if (file->has_session == (record.type == WEFT_RECORD_SESSION) ||
-        weft_ids_define(file->ids, &record) ||
+        weft_file_ids_define(file->ids, &record) ||
         (weft_record_time(&record, &time) && time > file->until))
         return;
 
@@ -84,7 +84,7 @@ static void add_record(const WeftRecord *original, void *data)
         start_session(file, &record.session);
     if (record.type == WEFT_RECORD_PROGRESS)
         file->progress = record.progress.time;
-    weft_ids_translate(file->ids, &record);
+    weft_file_ids_translate(file->ids, &record);
     weft_machine_add(file->input->machine, &record);
 }
 
@@ -196,7 +196,7 @@ bool weft_file_read(const WeftInput *input, GError **error)
     if (!reader)
         return false;
     g_autoptr(WeftIds) ids =
-        weft_ids_create(weft_machine_stacks(input->machine), input->options->symbol_paths);
+        weft_file_ids_create(weft_machine_stacks(input->machine), input->options->symbol_paths);
     File file = {.input = input, .reader = reader, .ids = ids, .until = INT64_MAX};
     find_ending(&file);
     if (!read_records(&file, error)) {

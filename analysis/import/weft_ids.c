@@ -12,7 +12,7 @@ struct WeftIds {
     GStringChunk *strings;
 };
 
-WeftIds *weft_ids_create(WeftStacks *stacks, const char *const *symbol_paths)
+WeftIds *weft_file_ids_create(WeftStacks *stacks, const char *const *symbol_paths)
 {
     bool renames = symbol_paths && symbol_paths[0];
     WeftIds *ids = g_new(WeftIds, 1);
@@ -27,7 +27,7 @@ WeftIds *weft_ids_create(WeftStacks *stacks, const char *const *symbol_paths)
     return ids;
 }
 
-void weft_ids_destroy(WeftIds *ids)
+void weft_file_ids_destroy(WeftIds *ids)
 {
     if (!ids)
         return;
@@ -79,7 +79,7 @@ static void define_stack(WeftIds *ids, const WeftStackRecord *record)
               : weft_stacks_add_stack(ids->stacks, caller, GPOINTER_TO_UINT(frame)));
 }
 
-bool weft_ids_define(WeftIds *ids, const WeftRecord *record)
+bool weft_file_ids_define(WeftIds *ids, const WeftRecord *record)
 {
     if (record->type == WEFT_RECORD_MODULE)
         store(ids->modules, record->module.id,
@@ -93,7 +93,7 @@ bool weft_ids_define(WeftIds *ids, const WeftRecord *record)
     return true;
 }
 
-void weft_ids_translate(const WeftIds *ids, WeftRecord *record)
+void weft_file_ids_translate(const WeftIds *ids, WeftRecord *record)
 {
     if (record->type == WEFT_RECORD_SAMPLE)
         record->sample.stack = find_stack(ids, record->sample.stack);

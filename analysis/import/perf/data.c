@@ -279,6 +279,6 @@ bool weft_perf_data_read(const WeftInput *input, GError **error)
                           "lacks, were left out: %" PRIu64 " of them.",
                           player.undecoded_count);
     weft_machine_set_events(input->machine,
-                            weft_perf_events_create(g_steal_pointer(&file), event_count));
+                            weft_perf_data_events_create(g_steal_pointer(&file), event_count));
     return true;
 }

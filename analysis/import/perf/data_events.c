@@ -77,7 +77,7 @@ static void destroy_events(WeftEvents *events)
     weft_perf_file_destroy((WeftPerfFile *)events);
 }
 
-WeftEvents *weft_perf_events_create(WeftPerfFile *file, guint count)
+WeftEvents *weft_perf_data_events_create(WeftPerfFile *file, guint count)
 {
     g_array_set_size(file->entries, count);
     file->events.count = count;

@@ -9,4 +9,4 @@ WeftDecoded weft_perf_event_decode(const WeftPerfFile *file, const WeftPerfRecor
 
 /* Makes `file`, which it takes, the raw-event index of its first `count` entries. Each of those
  * must be such an event. */
-WeftEvents *weft_perf_events_create(WeftPerfFile *file, guint count);
+WeftEvents *weft_perf_data_events_create(WeftPerfFile *file, guint count);

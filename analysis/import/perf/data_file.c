@@ -53,7 +53,7 @@ bool weft_perf_file_parse(const WeftPerfFile *file, const uint8_t *bytes, WeftPe
     uint64_t id = file->attributes->len > 1 ? weft_perf_record_id(bytes, &attribute->settings) : 0;
     if (id != 0)
         attribute = g_hash_table_lookup(file->attributes_by_id, GSIZE_TO_POINTER(id));
-    return attribute && weft_perf_record_parse(bytes, attribute, record);
+    return attribute && weft_perf_data_record_parse(bytes, attribute, record);
 }
 
 static void note_flaw(Reader *reader, const uint8_t *where)

@@ -62,8 +62,8 @@ static void read_identity(WeftCursor *cursor, uint64_t fields, WeftPerfRecord *r
     }
 }
 
-bool weft_perf_record_parse(const uint8_t *bytes, WeftPerfAttribute *attribute,
-                            WeftPerfRecord *record)
+bool weft_perf_data_record_parse(const uint8_t *bytes, WeftPerfAttribute *attribute,
+                                 WeftPerfRecord *record)
 {
     *record = (WeftPerfRecord){
         .type = weft_load_u32(bytes),

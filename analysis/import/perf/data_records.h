@@ -53,6 +53,6 @@ typedef struct {
 uint64_t weft_perf_record_id(const uint8_t *bytes, const struct perf_event_attr *settings);
 
 /* Both return false if the record is shorter than its event's settings call for. */
-bool weft_perf_record_parse(const uint8_t *bytes, WeftPerfAttribute *attribute,
-                            WeftPerfRecord *record);
+bool weft_perf_data_record_parse(const uint8_t *bytes, WeftPerfAttribute *attribute,
+                                 WeftPerfRecord *record);
 bool weft_perf_sample_parse(const WeftPerfRecord *record, WeftPerfSample *sample);
