@@ -3,6 +3,7 @@
 #include "analysis/import/machine/queue.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
+#include "analysis/import/machine/verdicts.h"
 #include "capture/format/error.h"
 
 /* Totals over all threads and CPUs must fit in 64 bits, with room to add a few together. */
@@ -184,10 +185,14 @@ WeftTrace *weft_machine_finish(WeftMachine *machine, const char *format, GError 
     weft_pass_mark_losses(machine);
     weft_pass_choose_target(machine);
     weft_pass_forget_others(machine);
-    weft_pass_find_throttling(machine);
+    if (machine->verdicts->len > 0) {
+        weft_pass_apply_verdicts(machine);
+    } else {
+        weft_pass_find_throttling(machine);
+        weft_pass_join_wait_stacks(machine);
+        weft_pass_explain_waits(machine);
+    }
     weft_pass_join_samples(machine);
-    weft_pass_join_wait_stacks(machine);
-    weft_pass_explain_waits(machine);
 
     for (uint32_t i = 0; i < trace->thread_count; i++)
         weft_track_index(&trace->threads[i].track);

@@ -142,6 +142,11 @@ static void enter_found_state(WeftMachine *machine, Task *task, const WeftThread
 
 void weft_handle_thread_record(WeftMachine *machine, const WeftThreadRecord *record)
 {
+    Cpu *idle = record->tid == 0 ? weft_cpu_get(machine, record->cpu) : NULL;
+    if (idle && !idle->has_history && record->state == WEFT_FOUND_RUNNING) {
+        idle->cpu.is_online = true;
+        weft_cpu_run(machine, idle, 0, machine->start);
+    }
     if (!is_valid_tid(record->tid))
         return;
     *weft_task_hint(machine, record->tid) = (Hint){

@@ -3,6 +3,7 @@
 #include "analysis/import/machine/queue.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
+#include "analysis/import/machine/verdicts.h"
 #include "analysis/import/machine/wakeups.h"
 
 #include <string.h>
@@ -25,6 +26,8 @@ WeftMachine *weft_machine_create(void)
     machine->blocks = g_array_new(FALSE, FALSE, sizeof(WeftBlockRecord));
     machine->wakes = g_array_new(FALSE, FALSE, sizeof(WeftWakeRecord));
     machine->late = g_array_new(FALSE, FALSE, sizeof(WeftRecord));
+    machine->verdicts = g_array_new(FALSE, FALSE, sizeof(Verdict));
+    machine->stated_locks = g_array_new(FALSE, FALSE, sizeof(WeftLock));
     return machine;
 }
 
@@ -45,6 +48,8 @@ void weft_machine_destroy(WeftMachine *machine)
     g_array_unref(machine->blocks);
     g_array_unref(machine->wakes);
     g_array_unref(machine->late);
+    g_array_unref(machine->verdicts);
+    g_array_unref(machine->stated_locks);
     g_free(machine);
 }
 
@@ -179,6 +184,14 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         record.wake.time = bound(record.wake.time);
         record.wake.stack = bound_stack(machine, record.wake.stack);
         g_array_append_val(machine->wakes, record.wake);
+        return true;
+    case WEFT_RECORD_LOCK:
+        weft_verdicts_add_lock(machine, &record.lock);
+        return true;
+    case WEFT_RECORD_VERDICT:
+        record.verdict.time = bound(record.verdict.time);
+        record.verdict.duration = CLAMP(record.verdict.duration, 0, MAX_TIME - record.verdict.time);
+        weft_verdicts_add(machine, &record.verdict);
         return true;
     case WEFT_RECORD_THREAD:
         record.thread.time = bound(record.thread.time);

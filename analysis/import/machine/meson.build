@@ -16,6 +16,7 @@ analysis_sources += files(
   'tasks.c',
   'throttling.c',
   'user_frames.c',
+  'verdicts.c',
   'wait_frames.c',
   'wakeups.c',
   'warnings.c',

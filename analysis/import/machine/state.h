@@ -131,6 +131,9 @@ struct WeftMachine {
     GArray *blocks;  /* WeftBlockRecord */
     GArray *wakes;   /* WeftWakeRecord */
     GArray *late;    /* WeftRecord: targets, aliases and affinities, which need the threads */
+
+    GArray *verdicts;     /* Verdict */
+    GArray *stated_locks; /* WeftLock */
 };
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
