@@ -19,7 +19,15 @@ static const struct {
     WeftJsonSection *json;
 } sections[] = {
     {0, ALWAYS, weft_summary_text, weft_summary_json},
+    {WEFT_PART_FINDINGS, IN_OVERVIEW | IN_JSON, weft_findings_text, weft_findings_json},
     {WEFT_PART_THREADS, IN_OVERVIEW | IN_JSON, weft_threads_text, weft_threads_json},
+    {WEFT_PART_INSTANT, 0, weft_instant_text, weft_instant_json},
+    {WEFT_PART_WAITS, IN_JSON, weft_waits_text, weft_waits_json},
+    {WEFT_PART_LOCKS, IN_OVERVIEW | IN_JSON, weft_locks_text, weft_locks_json},
+    {WEFT_PART_LATENCY, IN_OVERVIEW | IN_JSON, weft_latency_text, weft_latency_json},
+    {WEFT_PART_WAKERS, IN_JSON, weft_wakers_text, weft_wakers_json},
+    {WEFT_PART_CRITICAL_PATH, IN_JSON, weft_critical_path_text, weft_critical_path_json},
+    {WEFT_PART_PARALLELISM, IN_JSON, weft_parallelism_text, weft_parallelism_json},
     {WEFT_PART_FLAT, IN_OVERVIEW | IN_JSON, weft_functions_text, weft_functions_json},
     {WEFT_PART_MODULES, IN_JSON, weft_modules_text, weft_modules_json},
     {WEFT_PART_TREE, 0, weft_top_down_text, weft_top_down_json},
@@ -79,7 +87,7 @@ static bool report_init(WeftReport *report, const WeftScope *scope,
 
 static bool is_shown(size_t section, const WeftReportOptions *options, uint32_t presence)
 {
-    return (sections[section].presence & (presence | ALWAYS)) ||
+    return (sections[section].presence & (presence | (options->is_excerpt ? 0 : ALWAYS))) ||
            (sections[section].part & options->parts);
 }
 

@@ -30,7 +30,7 @@ typedef struct {
     double instant;          /* for WEFT_PART_INSTANT: seconds from the start of the trace */
     uint32_t limit;          /* rows in a table; 0 for each table's own default */
     const WeftScope *target; /* the scope before threads were picked from it; NULL if none were */
-    bool is_process_chosen;  /* by the user, and not by the trace */
+    bool is_excerpt;         /* only the parts, without the summary and the warnings */
 } WeftReportOptions;
 
 /* Both fail only if the options name a function or an instant that the scope does not have. */

@@ -1,5 +1,8 @@
 #include "analysis/export/report/section.h"
 
+#include "analysis/export/report/places.h"
+#include "analysis/query/tally.h"
+
 enum {
     /* A table that was asked for fills about a screen. */
     DEFAULT_ROWS = 40,
@@ -23,9 +26,9 @@ void weft_report_put_rest(const WeftReport *report, WeftTerminal *terminal, uint
                                 weft_format_count(count - shown).text, count);
 }
 
-static bool is_estimated(const WeftWeight *weight)
+const char *weft_report_estimate_mark(int64_t estimated, int64_t whole)
 {
-    return weight->estimated > weight->time / ESTIMATE_PARTS;
+    return estimated > whole / ESTIMATE_PARTS ? "~" : "";
 }
 
 bool weft_report_put_profile_heading(const WeftReport *report, WeftTerminal *terminal,
@@ -64,7 +67,8 @@ WeftFigure weft_report_format_instant(const WeftReport *report, int64_t time)
 WeftFigure weft_report_format_share(const WeftReport *report, const WeftWeight *weight)
 {
     WeftFigure figure;
-    g_snprintf(figure.text, sizeof figure.text, "%s%s", is_estimated(weight) ? "~" : "",
+    g_snprintf(figure.text, sizeof figure.text, "%s%s",
+               weft_report_estimate_mark(weight->estimated, weight->time),
                weft_format_percent(weight->time, report->profile->total.time).text);
     return figure;
 }
@@ -98,9 +102,9 @@ void weft_report_add_function(const WeftReport *report, JsonBuilder *json, uint3
                      has_module ? weft_profile_module_name(stacks, function) : NULL);
 }
 
-void weft_report_add_shares(JsonBuilder *json, const WeftShares *shares)
+void weft_report_add_shares(JsonBuilder *json, const char *total_name, const WeftShares *shares)
 {
-    weft_json_int(json, "lifetime_ns", weft_shares_total(shares));
+    weft_json_int(json, total_name, weft_shares_total(shares));
     weft_json_int(json, "running_ns", shares->state[WEFT_STATE_RUNNING]);
     weft_json_int(json, "runnable_ns", weft_shares_runnable(shares));
     weft_json_int(json, "blocked_ns", weft_shares_blocked(shares));
@@ -108,9 +112,95 @@ void weft_report_add_shares(JsonBuilder *json, const WeftShares *shares)
     weft_json_int(json, "preempted_ns", shares->state[WEFT_STATE_PREEMPTED]);
     weft_json_int(json, "throttled_ns", shares->reason[WEFT_REASON_THROTTLED]);
     weft_json_int(json, "uninterruptible_ns", shares->state[WEFT_STATE_UNINTERRUPTIBLE]);
-    weft_json_object(json, "blocked_by");
+    weft_report_add_reasons(json, "blocked_by", shares->reason);
+}
+
+void weft_report_add_reasons(JsonBuilder *json, const char *name,
+                             const int64_t times[static WEFT_REASON_COUNT])
+{
+    weft_json_object(json, name);
     for (WeftReason reason = WEFT_REASON_UNKNOWN; reason < WEFT_REASON_COUNT; reason++)
-        if (reason != WEFT_REASON_THROTTLED && shares->reason[reason] > 0)
-            weft_json_int(json, weft_reason_name(reason), shares->reason[reason]);
+        if (reason != WEFT_REASON_THROTTLED && times[reason] > 0)
+            weft_json_int(json, weft_reason_name(reason), times[reason]);
     json_builder_end_object(json);
+}
+
+void weft_report_add_range(const WeftReport *report, JsonBuilder *json, WeftRange range)
+{
+    weft_json_int(json, "from_ns", range.from - report->trace->range.from);
+    weft_json_int(json, "to_ns", range.to - report->trace->range.from);
+}
+
+void weft_report_add_stack(const WeftReport *report, JsonBuilder *json, const char *name,
+                           uint32_t stack)
+{
+    const WeftStacks *stacks = &report->trace->stacks;
+    weft_json_stack(json, name, stacks, weft_place_trim(stacks, stack));
+}
+
+void weft_report_add_place(const WeftReport *report, JsonBuilder *json, uint32_t stack)
+{
+    const WeftStacks *stacks = &report->trace->stacks;
+    const uint32_t blamed = weft_stack_blamed_part(stacks, stack);
+    weft_json_string(json, "function",
+                     weft_stack_has_frame(blamed) ? weft_stack_function(stacks, blamed)->name
+                                                  : NULL);
+    weft_report_add_stack(report, json, "stack", stack);
+}
+
+void weft_report_add_stack_shares(const WeftReport *report, JsonBuilder *json, const char *name,
+                                  const GArray *shares)
+{
+    weft_json_array(json, name);
+    for (guint i = 0; i < shares->len; i++) {
+        const WeftShare *share = &g_array_index(shares, WeftShare, i);
+        weft_json_object(json, NULL);
+        weft_json_int(json, "time_ns", share->time);
+        weft_report_add_place(report, json, share->index);
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+}
+
+void weft_report_add_thread_shares(const WeftReport *report, JsonBuilder *json, const char *name,
+                                   const GArray *shares)
+{
+    weft_json_array(json, name);
+    for (guint i = 0; i < shares->len; i++) {
+        const WeftShare *share = &g_array_index(shares, WeftShare, i);
+        weft_json_object(json, NULL);
+        weft_json_int(json, "tid", report->trace->threads[share->index].tid);
+        weft_json_string(json, "name", report->trace->threads[share->index].name);
+        weft_json_int(json, "time_ns", share->time);
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+}
+
+void weft_report_put_thread_shares(const WeftReport *report, WeftTerminal *terminal,
+                                   const char *title, const GArray *shares, int64_t whole,
+                                   uint32_t usual_rows)
+{
+    const uint32_t shown =
+        MIN(shares->len, report->options->limit ? report->options->limit : usual_rows);
+    g_autoptr(WeftTimeTable) table = weft_time_table_create(title, whole);
+    for (uint32_t i = 0; i < shown; i++) {
+        const WeftShare *share = &g_array_index(shares, WeftShare, i);
+        g_autofree char *name = weft_place_thread(report->trace, share->index);
+        weft_time_table_add(table, name, share->time);
+    }
+    if (shown > 0)
+        weft_terminal_gap(terminal);
+    weft_time_table_write(table, terminal, shown);
+    weft_report_put_rest(report, terminal, shown, shares->len);
+}
+
+bool weft_report_require(const WeftReport *report, WeftTerminal *terminal, uint32_t contents,
+                         const char *title)
+{
+    const uint32_t missing = contents & ~report->trace->contents;
+    if (missing && !report->is_overview)
+        weft_terminal_heading(terminal, "%s: unknown, since this trace has no %s", title,
+                              missing & WEFT_HAS_SWITCHES ? "scheduler events" : "wakeups");
+    return !missing;
 }

@@ -4,6 +4,7 @@
 #include "analysis/export/report/json.h"
 #include "analysis/export/report/report.h"
 #include "analysis/export/report/table.h"
+#include "analysis/export/report/time_table.h"
 #include "analysis/query/profile/units.h"
 
 typedef struct {
@@ -20,17 +21,31 @@ typedef struct {
 typedef void WeftTextSection(const WeftReport *report, WeftTerminal *terminal);
 typedef void WeftJsonSection(const WeftReport *report, JsonBuilder *json);
 
-WeftTextSection weft_summary_text, weft_warnings_text;
-WeftJsonSection weft_summary_json, weft_warnings_json;
+WeftTextSection weft_summary_text, weft_findings_text, weft_threads_text, weft_waits_text,
+    weft_locks_text, weft_latency_text, weft_wakers_text, weft_critical_path_text,
+    weft_parallelism_text, weft_instant_text, weft_functions_text, weft_modules_text,
+    weft_top_down_text, weft_bottom_up_text, weft_lines_text, weft_function_text,
+    weft_warnings_text;
 
-WeftTextSection weft_threads_text;
-WeftJsonSection weft_threads_json;
+WeftJsonSection weft_summary_json, weft_findings_json, weft_threads_json, weft_waits_json,
+    weft_locks_json, weft_latency_json, weft_wakers_json, weft_critical_path_json,
+    weft_parallelism_json, weft_instant_json, weft_functions_json, weft_modules_json,
+    weft_top_down_json, weft_bottom_up_json, weft_lines_json, weft_function_json,
+    weft_warnings_json;
 
-WeftTextSection weft_functions_text, weft_modules_text, weft_lines_text, weft_function_text;
-WeftJsonSection weft_functions_json, weft_modules_json, weft_lines_json, weft_function_json;
+/* What other sections add to a thread's JSON object. */
+void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
+void weft_wakers_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
 
-WeftTextSection weft_top_down_text, weft_bottom_up_text;
-WeftJsonSection weft_top_down_json, weft_bottom_up_json;
+/* The chain of wakeups behind a blocked interval. */
+void weft_wakers_put_chain(const WeftReport *report, WeftTerminal *terminal, uint32_t thread,
+                           uint32_t interval);
+void weft_wakers_add_chain(const WeftReport *report, JsonBuilder *json, const char *name,
+                           uint32_t thread, uint32_t interval);
+
+/* Whether the trace has these contents. If not, a section that was asked for says so. */
+bool weft_report_require(const WeftReport *report, WeftTerminal *terminal, uint32_t contents,
+                         const char *title);
 
 /* How many of `count` rows to show, where the overview has room for `overview_rows`. */
 uint32_t weft_report_rows(const WeftReport *report, uint32_t count, uint32_t overview_rows);
@@ -57,5 +72,28 @@ void weft_report_add_weight(const WeftReport *report, JsonBuilder *json, const c
                             const WeftWeight *weight);
 /* The members `name` and `module`. */
 void weft_report_add_function(const WeftReport *report, JsonBuilder *json, uint32_t function);
-/* The members `lifetime_ns`, the time in each state, and `blocked_by`. */
-void weft_report_add_shares(JsonBuilder *json, const WeftShares *shares);
+/* "~" if much of `whole` is estimated, and otherwise "". */
+const char *weft_report_estimate_mark(int64_t estimated, int64_t whole);
+
+/* A table of WeftShare rows by thread, after a gap. */
+void weft_report_put_thread_shares(const WeftReport *report, WeftTerminal *terminal,
+                                   const char *title, const GArray *shares, int64_t whole,
+                                   uint32_t usual_rows);
+
+/* The total under the name given, the time in each state, and `blocked_by`. */
+void weft_report_add_shares(JsonBuilder *json, const char *total_name, const WeftShares *shares);
+/* An object from each reason for blocking to its time. */
+void weft_report_add_reasons(JsonBuilder *json, const char *name,
+                             const int64_t times[static WEFT_REASON_COUNT]);
+/* The members `from_ns` and `to_ns`. */
+void weft_report_add_range(const WeftReport *report, JsonBuilder *json, WeftRange range);
+/* A stack, without its kernel frames unless it has no others. */
+void weft_report_add_stack(const WeftReport *report, JsonBuilder *json, const char *name,
+                           uint32_t stack);
+/* The members `function`, the one to blame, and `stack`. */
+void weft_report_add_place(const WeftReport *report, JsonBuilder *json, uint32_t stack);
+/* Arrays of WeftShare rows. */
+void weft_report_add_stack_shares(const WeftReport *report, JsonBuilder *json, const char *name,
+                                  const GArray *shares);
+void weft_report_add_thread_shares(const WeftReport *report, JsonBuilder *json, const char *name,
+                                   const GArray *shares);

@@ -75,6 +75,20 @@ int64_t *weft_strip_edges(WeftRange range, uint32_t count)
     return edges;
 }
 
+WeftShares *weft_strip_sum_columns(const WeftTrace *trace, const GArray *threads,
+                                   const int64_t *edges, uint32_t count)
+{
+    WeftShares *sums = g_new0(WeftShares, count);
+    g_autofree WeftShares *shares = g_new(WeftShares, count);
+    for (guint i = 0; i < threads->len; i++) {
+        weft_track_columns(&trace->threads[g_array_index(threads, uint32_t, i)].track, edges, count,
+                           shares);
+        for (uint32_t column = 0; column < count; column++)
+            weft_shares_add(&sums[column], &shares[column]);
+    }
+    return sums;
+}
+
 void weft_strip_put_ruler(const WeftScope *scope, WeftTerminal *terminal, int columns)
 {
     const int64_t origin = scope->trace->range.from;
@@ -97,16 +111,8 @@ void weft_strip_put(WeftStrips *strips, WeftTerminal *terminal, const GArray *th
 {
     const uint32_t count = (uint32_t)columns;
     g_autofree int64_t *edges = weft_strip_edges(strips->scope->range, count);
-    g_autofree WeftShares *sums = g_new0(WeftShares, count);
-    g_autofree WeftShares *shares = g_new(WeftShares, count);
-    for (guint i = 0; i < threads->len; i++) {
-        const WeftThread *thread =
-            &strips->scope->trace->threads[g_array_index(threads, uint32_t, i)];
-        weft_track_columns(&thread->track, edges, count, shares);
-        for (uint32_t column = 0; column < count; column++)
-            weft_shares_add(&sums[column], &shares[column]);
-    }
-
+    g_autofree WeftShares *sums =
+        weft_strip_sum_columns(strips->scope->trace, threads, edges, count);
     g_autoptr(GString) run = g_string_new(NULL);
     for (uint32_t column = 0; column < count;) {
         const Mark mark = choose_mark(&sums[column]);

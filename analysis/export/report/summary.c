@@ -79,6 +79,14 @@ WeftReason weft_summary_main_reason(const WeftShares *shares)
     return best;
 }
 
+char *weft_summary_describe_wait(const WeftTrace *trace, WeftReason reason, uint32_t lock)
+{
+    const char *label = reason <= WEFT_REASON_UNKNOWN ? "blocked" : weft_reason_label(reason);
+    if (lock == WEFT_NONE || !trace->locks[lock].name)
+        return g_strdup(label);
+    return g_strconcat(label, " ", trace->locks[lock].name, NULL);
+}
+
 static void append_extent(GString *text, const WeftScope *scope)
 {
     const WeftTrace *trace = scope->trace;
@@ -179,15 +187,13 @@ static void add_command(const WeftTrace *trace, JsonBuilder *json)
 
 void weft_summary_json(const WeftReport *report, JsonBuilder *json)
 {
-    const WeftRange range = report->scope->range;
     const WeftProfile *profile = report->profile;
     add_trace(report->trace, json);
     add_command(report->trace, json);
 
     weft_json_object(json, "scope");
-    weft_json_int(json, "from_ns", range.from - report->trace->range.from);
-    weft_json_int(json, "to_ns", range.to - report->trace->range.from);
-    weft_report_add_shares(json, &report->shares);
+    weft_report_add_range(report, json, report->scope->range);
+    weft_report_add_shares(json, "total_ns", &report->shares);
     json_builder_end_object(json);
 
     weft_json_object(json, "profile");
@@ -199,18 +205,9 @@ void weft_summary_json(const WeftReport *report, JsonBuilder *json)
     json_builder_end_object(json);
 }
 
-static GPtrArray *list_warnings(const WeftReport *report)
-{
-    const WeftTrace *trace = report->trace;
-    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < trace->warnings->len; i++)
-        g_ptr_array_add(warnings, g_strdup(trace->warnings->pdata[i]));
-    return warnings;
-}
-
 void weft_warnings_text(const WeftReport *report, WeftTerminal *terminal)
 {
-    g_autoptr(GPtrArray) warnings = list_warnings(report);
+    const GPtrArray *warnings = report->trace->warnings;
     if (warnings->len > 0)
         weft_terminal_gap(terminal);
     for (guint i = 0; i < warnings->len; i++)
@@ -220,7 +217,7 @@ void weft_warnings_text(const WeftReport *report, WeftTerminal *terminal)
 
 void weft_warnings_json(const WeftReport *report, JsonBuilder *json)
 {
-    g_autoptr(GPtrArray) warnings = list_warnings(report);
+    const GPtrArray *warnings = report->trace->warnings;
     weft_json_array(json, "warnings");
     for (guint i = 0; i < warnings->len; i++)
         weft_json_string(json, NULL, warnings->pdata[i]);

@@ -114,7 +114,9 @@ static void add_thread(const WeftReport *report, JsonBuilder *json, uint32_t ind
     weft_json_bool(json, "kernel", thread->is_kernel);
     weft_json_int(json, "start_ns", weft_thread_life(thread).from - report->trace->range.from);
     weft_json_int(json, "samples", count_samples(report, index));
-    weft_report_add_shares(json, &shares);
+    weft_report_add_shares(json, "lifetime_ns", &shares);
+    weft_wakers_add_thread(report, json, index);
+    weft_latency_add_thread(report, json, index);
     json_builder_end_object(json);
 }
 

@@ -127,19 +127,37 @@ void weft_profile_destroy(WeftProfile *profile)
     g_free(profile);
 }
 
-void weft_profile_path(const WeftProfile *profile, const WeftProfileEntry *entry, GArray *path)
+void weft_profile_frames(const WeftProfile *profile, const WeftProfileEntry *entry, GArray *frames)
 {
     const WeftStacks *stacks = profile->stacks;
     uint32_t stack = entry->stack;
     uint32_t depth = 0;
     for (; weft_stack_has_frame(stack) && depth < WEFT_PROFILE_MAX_DEPTH; depth++) {
-        g_array_append_vals(path, &weft_stack_frame(stacks, stack)->function, 1);
+        g_array_append_val(frames, stacks->stacks[stack].frame);
         stack = stacks->stacks[stack].caller;
     }
     if (depth == 0 || stack != WEFT_STACK_NONE) {
         const uint32_t root =
-            weft_profile_placeholder(stacks, depth ? WEFT_PLACEHOLDER_CUT : entry->placeholder);
-        g_array_append_val(path, root);
+            stacks->frame_count + (depth ? WEFT_PLACEHOLDER_CUT : entry->placeholder);
+        g_array_append_val(frames, root);
+    }
+}
+
+WeftFrame weft_profile_frame(const WeftStacks *stacks, uint32_t row)
+{
+    if (row < stacks->frame_count)
+        return stacks->frames[row];
+    return (WeftFrame){.function = weft_profile_placeholder(stacks, row - stacks->frame_count),
+                       .file = ""};
+}
+
+void weft_profile_path(const WeftProfile *profile, const WeftProfileEntry *entry, GArray *path)
+{
+    const guint first = path->len;
+    weft_profile_frames(profile, entry, path);
+    for (guint i = first; i < path->len; i++) {
+        uint32_t *step = &g_array_index(path, uint32_t, i);
+        *step = weft_profile_frame(profile->stacks, *step).function;
     }
 }
 

@@ -60,6 +60,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftProfile, weft_profile_destroy)
  * a placeholder if frames are missing. */
 void weft_profile_path(const WeftProfile *profile, const WeftProfileEntry *entry, GArray *path);
 
+/* The same with frames, where a placeholder has a row past the trace's. */
+void weft_profile_frames(const WeftProfile *profile, const WeftProfileEntry *entry, GArray *frames);
+WeftFrame weft_profile_frame(const WeftStacks *stacks, uint32_t row);
+
 /* The weight of the stacks with a function whose name holds `text`, in either ASCII case. */
 WeftWeight weft_profile_search(const WeftProfile *profile, const char *text);
 bool weft_profile_name_matches(const char *name, const char *text);

@@ -1,0 +1,169 @@
+/* Waits for a CPU: how long they were, and who had the CPU meanwhile. */
+#include "analysis/export/report/places.h"
+#include "analysis/export/report/section.h"
+
+#include "analysis/query/latency.h"
+#include "analysis/query/runnable.h"
+
+#define HOLDER_ROWS 8
+
+static void put_summary(const WeftReport *report, WeftTerminal *terminal, const WeftScheduling *all)
+{
+    const WeftDistribution *latency = &all->latency;
+    if (all->worst_thread == WEFT_NONE) {
+        weft_terminal_paragraph(
+            terminal, WEFT_STYLE_PLAIN, "  ", "No wait for a CPU was seen. %s migration%s.",
+            weft_format_count(all->migrations).text, weft_plural(all->migrations));
+        return;
+    }
+    g_autofree char *thread = weft_place_thread(report->trace, all->worst_thread);
+    weft_terminal_paragraph(
+        terminal, WEFT_STYLE_PLAIN, "  ",
+        "Wait for a CPU: median %s, p99 %s, worst %s (%s at %s). %s run%s, %s preemption%s, %s "
+        "migration%s.",
+        weft_format_duration(latency->median).text, weft_format_duration(latency->p99).text,
+        weft_format_duration(latency->worst).text, thread,
+        weft_report_format_instant(report, all->worst.from).text, weft_format_count(all->runs).text,
+        weft_plural(all->runs), weft_format_count(all->preemptions).text,
+        weft_plural(all->preemptions), weft_format_count(all->migrations).text,
+        weft_plural(all->migrations));
+}
+
+typedef struct {
+    uint32_t thread;
+    WeftScheduling scheduling;
+} Row;
+
+static int compare_rows(const void *left, const void *right)
+{
+    const int64_t a = ((const Row *)left)->scheduling.latency.total;
+    const int64_t b = ((const Row *)right)->scheduling.latency.total;
+    return (a < b) - (a > b);
+}
+
+static void write_threads(const WeftReport *report, WeftTerminal *terminal)
+{
+    static const WeftColumn columns[] = {
+        {"thread", WEFT_COLUMN_NAME, false},     {"runs", WEFT_COLUMN_FIGURE, false},
+        {"median", WEFT_COLUMN_FIGURE, false},   {"p99", WEFT_COLUMN_FIGURE, false},
+        {"worst", WEFT_COLUMN_FIGURE, false},    {"migrations", WEFT_COLUMN_FIGURE, true},
+        {"preempted", WEFT_COLUMN_FIGURE, true},
+    };
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    for (uint32_t i = 0; i < report->scope->thread_count; i++) {
+        Row row = {.thread = report->scope->threads[i]};
+        weft_thread_scheduling(report->trace, row.thread, report->scope->range, &row.scheduling);
+        if (row.scheduling.runs > 0)
+            g_array_append_val(rows, row);
+    }
+    g_array_sort(rows, compare_rows);
+    const uint32_t shown = weft_report_rows(report, rows->len, 0);
+    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
+    for (uint32_t i = 0; i < shown; i++) {
+        const WeftScheduling *row = &g_array_index(rows, Row, i).scheduling;
+        const int64_t delays[] = {row->latency.median, row->latency.p99, row->latency.worst};
+        g_autofree char *name =
+            weft_place_thread(report->trace, g_array_index(rows, Row, i).thread);
+        weft_table_add(table, name);
+        weft_table_add(table, weft_format_count(row->runs).text);
+        for (size_t k = 0; k < G_N_ELEMENTS(delays); k++)
+            weft_table_add(table, row->latency.count ? weft_format_duration(delays[k]).text : "-");
+        weft_table_add(table, weft_format_count(row->migrations).text);
+        weft_table_add(table, weft_format_count(row->preemptions).text);
+    }
+    weft_terminal_gap(terminal);
+    weft_table_write(table, terminal);
+    weft_report_put_rest(report, terminal, shown, rows->len);
+}
+
+typedef struct {
+    const char *name;
+    const char *label;
+    size_t offset;
+} Cause;
+
+static const Cause causes[] = {
+    {"behind_own_ns", "the CPU ran another of these threads", offsetof(WeftRunnable, behind_own)},
+    {"behind_others_ns", "the CPU ran some other thread", offsetof(WeftRunnable, behind_others)},
+    {"waking_cpu_ns", "the CPU was idle, and slow to wake", offsetof(WeftRunnable, waking_cpu)},
+    {"throttled_ns", "a cgroup quota held them back", offsetof(WeftRunnable, throttled)},
+    {"unknown_ns", "unknown", offsetof(WeftRunnable, unknown)},
+};
+
+static void write_causes(const WeftReport *report, WeftTerminal *terminal)
+{
+    g_autoptr(WeftRunnable) runnable = weft_runnable_create(report->scope);
+    if (runnable->total == 0)
+        return;
+    weft_terminal_heading(terminal, "Why threads waited for a CPU (%s in all)",
+                          weft_format_duration(runnable->total).text);
+    g_autoptr(WeftTimeTable) table = weft_time_table_create("cause", runnable->total);
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        weft_time_table_add(table, causes[i].label,
+                            G_STRUCT_MEMBER(int64_t, runnable, causes[i].offset));
+    weft_time_table_write(table, terminal, UINT32_MAX);
+    if (runnable->beside_idle_cpu > 0)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ",
+                                "For %s of it, another CPU that they may use stood idle.",
+                                weft_format_duration(runnable->beside_idle_cpu).text);
+    weft_report_put_thread_shares(report, terminal, "the CPU was held by", runnable->holders,
+                                  runnable->total, HOLDER_ROWS);
+}
+
+void weft_latency_text(const WeftReport *report, WeftTerminal *terminal)
+{
+    if (!weft_report_require(report, terminal, WEFT_HAS_SWITCHES, "Scheduling"))
+        return;
+    WeftScheduling all;
+    weft_scope_scheduling(report->scope, &all);
+    weft_terminal_heading(terminal, "Scheduling");
+    put_summary(report, terminal, &all);
+    if (!report->is_overview) {
+        write_threads(report, terminal);
+        write_causes(report, terminal);
+    }
+}
+
+static void add_scheduling(const WeftReport *report, JsonBuilder *json,
+                           const WeftScheduling *scheduling)
+{
+    const WeftDistribution *latency = &scheduling->latency;
+    const bool is_known = report->trace->contents & WEFT_HAS_SWITCHES;
+    weft_json_int_if(json, "runs", is_known, (int64_t)scheduling->runs);
+    weft_json_int_if(json, "preemptions", is_known, (int64_t)scheduling->preemptions);
+    weft_json_int_if(json, "migrations", is_known, (int64_t)scheduling->migrations);
+    if (latency->count == 0) {
+        weft_json_null(json, "latency");
+        return;
+    }
+    weft_json_object(json, "latency");
+    weft_json_count(json, "count", latency->count);
+    weft_json_int(json, "median_ns", latency->median);
+    weft_json_int(json, "p99_ns", latency->p99);
+    weft_json_int(json, "worst_ns", latency->worst);
+    weft_json_int(json, "worst_at_ns", scheduling->worst.from - report->trace->range.from);
+    json_builder_end_object(json);
+}
+
+void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread)
+{
+    WeftScheduling scheduling;
+    weft_thread_scheduling(report->trace, thread, report->scope->range, &scheduling);
+    add_scheduling(report, json, &scheduling);
+}
+
+void weft_latency_json(const WeftReport *report, JsonBuilder *json)
+{
+    WeftScheduling all;
+    weft_scope_scheduling(report->scope, &all);
+    weft_json_object(json, "scheduling");
+    add_scheduling(report, json, &all);
+    g_autoptr(WeftRunnable) runnable = weft_runnable_create(report->scope);
+    weft_json_object(json, "runnable");
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        weft_json_int(json, causes[i].name, G_STRUCT_MEMBER(int64_t, runnable, causes[i].offset));
+    weft_json_int(json, "beside_idle_cpu_ns", runnable->beside_idle_cpu);
+    weft_report_add_thread_shares(report, json, "holders", runnable->holders);
+    json_builder_end_object(json);
+    json_builder_end_object(json);
+}

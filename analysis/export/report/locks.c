@@ -1,0 +1,178 @@
+/* Contended locks: who waited where, and who held them meanwhile. */
+#include "analysis/export/report/places.h"
+#include "analysis/export/report/section.h"
+
+#include "analysis/query/locks.h"
+
+enum {
+    OVERVIEW_LOCKS = 3,
+    DETAILED_LOCKS = 5,
+    DETAIL_ROWS = 3,
+    /* The overview leaves out a lock with less than one part in this many of the elapsed time. */
+    SMALLEST_PART = 100,
+};
+
+static const WeftColumn columns[] = {
+    {"lock", WEFT_COLUMN_NAME, false},    {"waited", WEFT_COLUMN_FIGURE, false},
+    {"waits", WEFT_COLUMN_FIGURE, false}, {"held by", WEFT_COLUMN_NAME, false},
+    {"worst", WEFT_COLUMN_FIGURE, true},  {"kind", WEFT_COLUMN_NAME, true},
+};
+
+static void add_row(const WeftReport *report, WeftTable *table, const WeftLockUse *use)
+{
+    const WeftLock *lock = &report->trace->locks[use->lock];
+    const uint32_t holder = weft_shares_top(use->holder_stacks, WEFT_STACK_NONE);
+    g_autofree char *label = weft_lock_label(lock);
+    g_autofree char *place = weft_place_stack(&report->trace->stacks, holder);
+    weft_table_add(table, label);
+    weft_table_add(table, weft_format_duration(use->waits.total).text);
+    weft_table_add(table, weft_format_count(use->waits.count).text);
+    weft_table_add(table, weft_stack_has_frame(holder) ? place : "unknown");
+    weft_table_add(table, weft_format_duration(use->waits.worst).text);
+    weft_table_add(table, weft_reason_name(lock->kind));
+}
+
+static int64_t sum_shares(const GArray *shares)
+{
+    int64_t sum = 0;
+    for (guint i = 0; i < shares->len; i++)
+        sum += g_array_index(shares, WeftShare, i).time;
+    return sum;
+}
+
+static void put_stacks(const WeftReport *report, WeftTerminal *terminal, const char *title,
+                       const GArray *shares, int64_t whole, bool is_estimated)
+{
+    if (shares->len > 0)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ", "%s:", title);
+    for (guint i = 0; i < MIN(shares->len, DETAIL_ROWS); i++) {
+        const WeftShare *share = &g_array_index(shares, WeftShare, i);
+        g_autofree char *figure = g_strconcat(
+            is_estimated ? "~" : "", weft_format_whole_percent(share->time, whole).text, NULL);
+        g_autofree char *lead = g_strdup_printf("  %6s  ", figure);
+        g_autofree char *place = weft_place_stack(&report->trace->stacks, share->index);
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, lead, "%s", place);
+        if (i == 0)
+            weft_place_put_stack(terminal, "          ", &report->trace->stacks, share->index);
+    }
+}
+
+static void put_holder_threads(const WeftReport *report, WeftTerminal *terminal,
+                               const WeftLockUse *use)
+{
+    const WeftShares *states = &use->holder_states;
+    const int64_t held = weft_shares_total(states);
+    if (use->holder_threads->len == 0)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(use->holder_threads->len, DETAIL_ROWS); i++) {
+        const WeftShare *share = &g_array_index(use->holder_threads, WeftShare, i);
+        g_autofree char *thread = weft_place_thread(report->trace, share->index);
+        g_string_append_printf(text, "%s%s (%s)", i ? ", " : "", thread,
+                               weft_format_whole_percent(share->time, use->waits.total).text);
+    }
+    if (use->holder_threads->len > DETAIL_ROWS)
+        g_string_append_printf(text, " and %u more", use->holder_threads->len - DETAIL_ROWS);
+    if (held > 0)
+        g_string_append_printf(
+            text,
+            ". While others waited, the holder was %s running, %s waiting for a CPU, %s blocked",
+            weft_format_whole_percent(states->state[WEFT_STATE_RUNNING], held).text,
+            weft_format_whole_percent(weft_shares_runnable(states), held).text,
+            weft_format_whole_percent(weft_shares_blocked(states), held).text);
+    weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ", "Held by %s.", text->str);
+}
+
+static void put_details(const WeftReport *report, WeftTerminal *terminal, const WeftLockUse *use)
+{
+    weft_terminal_heading(terminal, "%s", use->title);
+    weft_terminal_paragraph(
+        terminal, WEFT_STYLE_PLAIN, "  ",
+        "%s wait%s by %u thread%s, up to %u at once, took %s: median %s, worst %s (at %s).",
+        weft_format_count(use->waits.count).text, weft_plural(use->waits.count),
+        use->waiter_threads->len, weft_plural(use->waiter_threads->len), use->most_waiters,
+        weft_format_duration(use->waits.total).text, weft_format_duration(use->waits.median).text,
+        weft_format_duration(use->waits.worst).text,
+        weft_report_format_instant(report, use->worst.from).text);
+    put_holder_threads(report, terminal, use);
+    put_stacks(report, terminal, "Holders released it in", use->holder_stacks, use->waits.total,
+               use->is_estimated);
+    g_autoptr(GArray) work = weft_shares_by_culprit(&report->trace->stacks, use->holder_work);
+    put_stacks(report, terminal, "While others waited, holders ran", work, sum_shares(work), false);
+    put_stacks(report, terminal, "Threads waited in", use->waiter_stacks, use->waits.total,
+               use->is_estimated);
+}
+
+void weft_locks_text(const WeftReport *report, WeftTerminal *terminal)
+{
+    g_autoptr(GArray) uses = weft_scope_locks(report->scope, WEFT_LOCKS_HELD);
+    const int64_t least =
+        report->is_overview ? weft_range_length(report->scope->range) / SMALLEST_PART : 0;
+    uint32_t shown = weft_report_rows(report, uses->len, OVERVIEW_LOCKS);
+    while (shown > 0 && g_array_index(uses, WeftLockUse, shown - 1).waits.total < least)
+        shown--;
+    if (shown == 0) {
+        const bool can_tell = report->trace->contents & (WEFT_HAS_FUTEXES | WEFT_HAS_WAIT_STACKS);
+        if (!report->is_overview)
+            weft_terminal_heading(
+                terminal, "Locks: %s",
+                can_tell ? "no thread was seen to wait for one"
+                         : "unknown, since this trace has no futex calls or wait stacks");
+        return;
+    }
+    weft_terminal_heading(terminal, "Locks that threads waited for");
+    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
+    for (uint32_t i = 0; i < shown; i++)
+        add_row(report, table, &g_array_index(uses, WeftLockUse, i));
+    weft_table_write(table, terminal);
+    weft_report_put_rest(report, terminal, shown, uses->len);
+    const uint32_t detailed = report->options->limit ? shown : MIN(shown, DETAILED_LOCKS);
+    for (uint32_t i = 0; !report->is_overview && i < detailed; i++)
+        put_details(report, terminal, &g_array_index(uses, WeftLockUse, i));
+}
+
+static void add_top_stack(const WeftReport *report, JsonBuilder *json, const char *name,
+                          const GArray *shares)
+{
+    uint32_t stack = WEFT_STACK_NONE;
+    for (guint i = 0; i < shares->len && !weft_stack_has_frame(stack); i++)
+        stack = g_array_index(shares, WeftShare, i).index;
+    weft_report_add_stack(report, json, name, stack);
+}
+
+static void add_lock(const WeftReport *report, JsonBuilder *json, const WeftLockUse *use)
+{
+    const WeftLock *lock = &report->trace->locks[use->lock];
+    const int32_t pid = report->trace->processes[lock->process].pid;
+    g_autoptr(GArray) work = weft_shares_by_culprit(&report->trace->stacks, use->holder_work);
+    weft_json_object(json, NULL);
+    weft_json_string(json, "name", lock->name);
+    weft_json_string(json, "title", use->title);
+    weft_json_address(json, "address", lock->address);
+    weft_json_int_if(json, "pid", pid > 0, pid);
+    weft_json_string(json, "kind", weft_reason_name(lock->kind));
+    weft_json_count(json, "waits", use->waits.count);
+    weft_json_int(json, "wait_ns", use->waits.total);
+    weft_json_int(json, "median_ns", use->waits.median);
+    weft_json_int(json, "worst_ns", use->waits.worst);
+    weft_json_int(json, "contended_ns", use->contended_time);
+    weft_json_int(json, "most_waiters", use->most_waiters);
+    weft_json_bool(json, "estimated", use->is_estimated);
+    add_top_stack(report, json, "waiter_stack", use->waiter_stacks);
+    add_top_stack(report, json, "holder_stack", use->holder_stacks);
+    weft_report_add_stack_shares(report, json, "waiters", use->waiter_stacks);
+    weft_report_add_stack_shares(report, json, "holders", use->holder_stacks);
+    weft_report_add_stack_shares(report, json, "holder_work", work);
+    weft_report_add_thread_shares(report, json, "waiter_threads", use->waiter_threads);
+    weft_report_add_thread_shares(report, json, "holder_threads", use->holder_threads);
+    json_builder_end_object(json);
+}
+
+void weft_locks_json(const WeftReport *report, JsonBuilder *json)
+{
+    g_autoptr(GArray) uses = weft_scope_locks(report->scope, WEFT_LOCKS_HELD);
+    weft_json_array(json, "locks");
+    for (guint i = 0; i < uses->len; i++)
+        add_lock(report, json, &g_array_index(uses, WeftLockUse, i));
+    json_builder_end_array(json);
+}

@@ -1,0 +1,25 @@
+/* How reports name threads and places in the code. */
+#pragma once
+
+#include "analysis/export/report/terminal.h"
+#include "analysis/model/trace.h"
+
+/* "worker 1234" */
+char *weft_place_thread(const WeftTrace *trace, uint32_t thread);
+
+/* The same for a thread; otherwise "timer", "interrupt nvme0q1" or "unknown". */
+char *weft_place_waker(const WeftTrace *trace, WeftWakerKind kind, uint32_t waker);
+
+/* The stack without its kernel frames, unless it has no others. */
+uint32_t weft_place_trim(const WeftStacks *stacks, uint32_t stack);
+
+/* The stack up to the user's own innermost frame; with none, the same as the above. */
+uint32_t weft_place_blame(const WeftStacks *stacks, uint32_t stack);
+
+/* That frame: "lookup (cache.c:88)". */
+char *weft_place_stack(const WeftStacks *stacks, uint32_t stack);
+
+/* The stack, leaf first, as a paragraph: "malloc < lookup (cache.c:88) < main (app.c:11)". It is
+ * trimmed. */
+void weft_place_put_stack(WeftTerminal *terminal, const char *lead, const WeftStacks *stacks,
+                          uint32_t stack);
