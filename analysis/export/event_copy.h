@@ -1,0 +1,31 @@
+/* Packs the raw events of a range into ring-buffer pages, for .weft and trace.dat files.
+ *
+ * A binary event keeps its bytes. Any other, and every event of a scrubbed copy, is built afresh
+ * from its decoded fields, so nothing else that the input held can be carried along. */
+#pragma once
+
+#include "analysis/export/scrub.h"
+#include "capture/format/page_builder.h"
+
+#define WEFT_COPY_PAGE_SIZE 4096
+
+typedef struct {
+    char *system;
+    char *text;
+} WeftCopiedFormat;
+
+typedef struct {
+    GArray *formats; /* WeftCopiedFormat */
+    uint64_t event_count;
+    uint64_t switch_count;
+    bool *has_opening_switch; /* by CPU: one was copied that is no later than the range's start */
+    bool *is_loss_copied;     /* by loss: the pages announce it */
+} WeftEventCopy;
+
+uint32_t weft_event_copy_long_size(const WeftTrace *trace);
+
+/* With `only_scope`, it leaves out the events in which none of the scope's threads has a part. */
+void weft_event_copy_run(WeftEventCopy *copy, const WeftScrub *scrub, bool only_scope,
+                         WeftPageSink sink, void *data);
+void weft_event_copy_deinit(WeftEventCopy *copy);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftEventCopy, weft_event_copy_deinit)

@@ -1,0 +1,47 @@
+/* Writes a part of a trace in another tool's format, or in Weft's own. */
+#pragma once
+
+#include "analysis/query/profile/profile.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const WeftScope *scope;
+    /* The scope's threads were chosen by the user. If not, the formats that hold a whole machine's
+     * events keep every thread. */
+    bool is_narrowed;
+    WeftProfileKind profile;
+    uint32_t view; /* an index into the format's views */
+    bool scrub;
+} WeftExport;
+
+/* Need not check its writes: the caller looks at the stream afterwards. */
+typedef bool WeftExportWriter(const WeftExport *request, FILE *out, GError **error);
+
+typedef enum {
+    WEFT_FORMAT_BINARY = 1 << 0,
+    WEFT_FORMAT_SCRUBS = 1 << 1,
+} WeftFormatFlags;
+
+#define WEFT_MAX_VIEWS 4
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    WeftExportWriter *write;
+    uint32_t flags;                        /* WeftFormatFlags */
+    const char *views[WEFT_MAX_VIEWS + 1]; /* NULL-terminated; the first is the default */
+} WeftExportFormat;
+
+/* Ends with a row whose name is NULL. */
+const WeftExportFormat *weft_export_formats(void);
+/* NULL if there is none. */
+const WeftExportFormat *weft_export_find_format(const char *name);
+
+/* `name` is for messages. */
+bool weft_export_to_stream(const WeftExportFormat *format, const WeftExport *request, FILE *out,
+                           const char *name, GError **error);
+
+/* A regular file is replaced only once its successor is whole. */
+bool weft_export_to_file(const WeftExportFormat *format, const WeftExport *request,
+                         const char *path, GError **error);

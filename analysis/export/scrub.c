@@ -1,0 +1,64 @@
+#include "analysis/export/scrub.h"
+
+#include "analysis/model/runtime.h"
+
+#include <string.h>
+
+/* Any other key is dropped, so that one added later cannot slip through. */
+static const char *const harmless_keys[] = {"weft",      "kernel", "architecture",
+                                            "cpu_model", "date",   NULL};
+
+void weft_scrub_init(WeftScrub *scrub, const WeftExport *request)
+{
+    const WeftScope *scope = request->scope;
+    const WeftTrace *trace = scope->trace;
+    *scrub = (WeftScrub){
+        .request = request,
+        .is_told = g_new0(bool, trace->process_count),
+        .names = g_new(const char *, trace->thread_count),
+        .strings = g_string_chunk_new(4096),
+        .folders = g_regex_new("(?<![\\w)>])[.~]*(/[^/:]+)+/", 0, 0, NULL),
+    };
+    for (uint32_t i = 0; i < scope->thread_count; i++)
+        scrub->is_told[trace->threads[scope->threads[i]].process] = true;
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        const WeftThread *thread = &trace->threads[i];
+        scrub->names[i] = thread->name;
+        if (request->scrub && !scrub->is_told[thread->process] && !thread->is_kernel) {
+            g_autofree char *name = g_strdup_printf("other-%u", thread->process);
+            scrub->names[i] = g_string_chunk_insert_const(scrub->strings, name);
+        }
+    }
+}
+
+void weft_scrub_deinit(WeftScrub *scrub)
+{
+    g_free(scrub->is_told);
+    g_free(scrub->names);
+    g_string_chunk_free(scrub->strings);
+    g_regex_unref(scrub->folders);
+}
+
+const char *weft_scrub_path(WeftScrub *scrub, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!scrub->request->scrub || !slash)
+        return path;
+    /* The mark by which a runtime's source is known stays, so the same functions get the blame. */
+    const char *mark = weft_runtime_path_mark(path);
+    g_autofree char *rest = g_strconcat(mark ? mark : "", slash + 1, NULL);
+    return g_string_chunk_insert_const(scrub->strings, rest);
+}
+
+const char *weft_scrub_function(WeftScrub *scrub, const char *name)
+{
+    if (!scrub->request->scrub || !strchr(name, '/'))
+        return name;
+    g_autofree char *rest = g_regex_replace_literal(scrub->folders, name, -1, 0, "", 0, NULL);
+    return g_string_chunk_insert_const(scrub->strings, rest ? rest : "?");
+}
+
+bool weft_scrub_keeps_info(const WeftScrub *scrub, const char *key)
+{
+    return !scrub->request->scrub || g_strv_contains(harmless_keys, key);
+}

@@ -1,0 +1,24 @@
+/* The pictures, each as one <svg> element that works by itself or inside a page. */
+#pragma once
+
+#include "analysis/export/export.h"
+#include "analysis/query/profile/palette.h"
+
+void weft_svg_write_timeline(const WeftScope *scope, const char *title, FILE *out);
+void weft_svg_write_flame(const WeftProfile *profile, const char *title, FILE *out);
+
+/* Escapes `text` for XML or HTML, inside an element or an attribute. */
+void weft_svg_put_text(const char *text, FILE *out);
+
+/* What the two pictures share. Lengths are in pixels. */
+enum {
+    WEFT_SVG_WIDTH = 1200,
+    WEFT_SVG_MARGIN = 12,
+    WEFT_SVG_TOP = 40, /* below the title */
+    WEFT_SVG_CHARACTER_WIDTH = 7,
+};
+
+void weft_svg_open(const char *title, int height, FILE *out);
+/* A <text> element with its baseline at `y`, cut short to fit `width`; nothing if too little does.
+ */
+void weft_svg_put_label(const char *text, int x, int y, int width, WeftColor color, FILE *out);
