@@ -84,10 +84,12 @@ void weft_findings_text(const WeftReport *report, WeftTerminal *terminal)
         return;
     g_autoptr(GArray) findings = weft_scope_findings(report->scope);
     const uint32_t shown = weft_report_rows(report, findings->len, OVERVIEW_FINDINGS);
-    weft_findings_write(report->trace, findings, shown, !report->is_overview, terminal);
-    if (findings->len == 0)
+    if (findings->len == 0) {
+        weft_terminal_gap(terminal);
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "", WEFT_NO_FINDINGS);
-    else if (shown < findings->len)
+    }
+    weft_findings_write(report->trace, findings, shown, !report->is_overview, terminal);
+    if (shown < findings->len)
         weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "   ",
                                 "and %u more; --findings shows them", findings->len - shown);
 }

@@ -83,11 +83,24 @@ static void write_lines(const WeftReport *report, WeftTerminal *terminal, const 
     weft_report_put_rest(report, terminal, shown, rows->len);
 }
 
+/* A runtime's line that only passes calls on is nothing that the user can change. */
+static void drop_runtime_callers(const WeftStacks *stacks, GArray *rows)
+{
+    guint kept = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const WeftLineRow row = g_array_index(rows, WeftLineRow, i);
+        if (row.self.time > 0 || !stacks->functions[row.function].is_runtime)
+            g_array_index(rows, WeftLineRow, kept++) = row;
+    }
+    g_array_set_size(rows, kept);
+}
+
 void weft_lines_text(const WeftReport *report, WeftTerminal *terminal)
 {
     if (!weft_report_put_profile_heading(report, terminal, "Source lines"))
         return;
     g_autoptr(GArray) rows = weft_flat_lines(report->profile, WEFT_NONE);
+    drop_runtime_callers(report->profile->stacks, rows);
     if (rows->len == 0)
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ",
                                 "No frame has a source line. Build with -g, or give the debug "

@@ -28,7 +28,6 @@ static void put_moment(const WeftReport *report, WeftTerminal *terminal, uint32_
     const char *lead = moment->is_estimated ? "    ~ " : "      ";
     if (weft_state_is_blocked(moment->state)) {
         weft_wakers_put_chain(report, terminal, thread, moment->interval);
-        weft_place_put_stack(terminal, lead, &trace->stacks, moment->stack);
         return;
     }
     g_autofree char *name = weft_place_thread(trace, thread);

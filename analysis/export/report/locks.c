@@ -44,12 +44,12 @@ static void put_stacks(const WeftReport *report, WeftTerminal *terminal, const c
                        const GArray *shares, int64_t whole, bool is_estimated)
 {
     if (shares->len > 0)
-        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ", "%s:", title);
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ", "%s%s:", title,
+                                is_estimated ? " (estimated from a sample of the waits)" : "");
     for (guint i = 0; i < MIN(shares->len, DETAIL_ROWS); i++) {
         const WeftShare *share = &g_array_index(shares, WeftShare, i);
-        g_autofree char *figure = g_strconcat(
-            is_estimated ? "~" : "", weft_format_whole_percent(share->time, whole).text, NULL);
-        g_autofree char *lead = g_strdup_printf("  %6s  ", figure);
+        g_autofree char *lead =
+            g_strdup_printf("  %6s  ", weft_format_whole_percent(share->time, whole).text);
         g_autofree char *place = weft_place_stack(&report->trace->stacks, share->index);
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, lead, "%s", place);
         if (i == 0)

@@ -30,13 +30,13 @@ static void paint_lane(WeftTerminal *terminal, guint row, int width, void *data)
     weft_strip_put(&painter->strips, terminal, lane->threads, width);
 }
 
-static void add_lane(const WeftReport *report, WeftTable *table, const WeftLane *lane)
+static void add_lane(const WeftReport *report, WeftTable *table, const WeftLane *lane, bool has_tid)
 {
     const WeftShares *shares = &lane->shares;
     const int64_t unknown = shares->state[WEFT_STATE_UNKNOWN];
     const WeftReason reason = weft_summary_main_reason(shares);
     weft_table_add(table, lane->name);
-    if (lane->threads->len == 1)
+    if (has_tid && lane->threads->len == 1)
         weft_table_addf(table, "%d",
                         report->trace->threads[g_array_index(lane->threads, uint32_t, 0)].tid);
     else
@@ -48,6 +48,14 @@ static void add_lane(const WeftReport *report, WeftTable *table, const WeftLane 
     weft_table_add(
         table, unknown > weft_shares_total(shares) / 100 ? weft_format_duration(unknown).text : "");
     weft_table_add(table, reason > WEFT_REASON_UNKNOWN ? weft_reason_name(reason) : "");
+}
+
+static bool has_namesakes(const GPtrArray *lanes)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < lanes->len; i++)
+        g_hash_table_add(names, ((const WeftLane *)lanes->pdata[i])->name);
+    return g_hash_table_size(names) < lanes->len;
 }
 
 static uint32_t count_samples(const WeftReport *report, uint32_t thread)
@@ -91,8 +99,10 @@ void weft_threads_text(const WeftReport *report, WeftTerminal *terminal)
     Painter painter = {{report->scope, 0}, lanes};
     g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
     weft_table_set_painter(table, paint_lane, &painter);
+    /* The overview gives the ids' room to the timeline, unless the names alone are ambiguous. */
+    const bool has_tids = !report->is_overview || has_namesakes(lanes);
     for (guint i = 0; i < lanes->len; i++)
-        add_lane(report, table, lanes->pdata[i]);
+        add_lane(report, table, lanes->pdata[i], has_tids);
     weft_table_write(table, terminal);
     weft_strip_put_legend(&painter.strips, terminal);
 }

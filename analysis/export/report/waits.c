@@ -30,6 +30,8 @@ static void add_wait(const WeftScope *scope, const WeftThread *thread, const Wef
     const WeftTrace *trace = scope->trace;
     const WeftRange span = weft_track_interval(&thread->track, wait->interval);
     const int64_t time = weft_range_length(weft_range_intersect(span, scope->range));
+    if (time == 0)
+        return;
     const uint32_t place = weft_place_blame(&trace->stacks, wait->stack);
     const bool is_named = wait->lock != WEFT_NONE && trace->locks[wait->lock].name;
     const Site key = {.reason = thread->track.reason[wait->interval],

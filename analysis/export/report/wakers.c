@@ -61,10 +61,23 @@ void weft_wakers_put_chain(const WeftReport *report, WeftTerminal *terminal, uin
                            uint32_t interval)
 {
     g_autoptr(GArray) chain = weft_wake_chain(report->trace, (WeftWaitRef){thread, interval});
-    const uint32_t shown = weft_report_rows(report, chain->len, 0);
-    for (uint32_t i = 0; i < shown; i++)
-        put_link(report, terminal, i ? "  <- " : "  ", g_array_index(chain, WeftWaitRef, i));
-    weft_report_put_rest(report, terminal, shown, chain->len);
+    /* Threads that take turns at a lock would repeat themselves for as long as the chain is. */
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < chain->len; i++) {
+        const WeftWaitRef link = g_array_index(chain, WeftWaitRef, i);
+        if (!g_hash_table_add(seen, GUINT_TO_POINTER(link.thread))) {
+            weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "  <- ",
+                                    "and so on, for %u more wait%s.", chain->len - i,
+                                    weft_plural(chain->len - i));
+            return;
+        }
+        put_link(report, terminal, i ? "  <- " : "  ", link);
+        const WeftWait *wait =
+            weft_thread_wait(&report->trace->threads[link.thread], link.interval);
+        if (i == 0)
+            weft_place_put_stack(terminal, wait->flags & WEFT_WAIT_ESTIMATED ? "    ~ " : "      ",
+                                 &report->trace->stacks, wait->stack);
+    }
 }
 
 void weft_wakers_text(const WeftReport *report, WeftTerminal *terminal)
