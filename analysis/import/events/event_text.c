@@ -52,8 +52,14 @@ static inline bool scan_task(WeftScan *scan, const char *name_key, const char *i
            weft_scan_id(scan, tid);
 }
 
-/* `NAME:1 [120]` */
-static bool scan_plugin_task(WeftScan *scan, WeftName *name, int32_t *tid)
+static bool is_at_state(WeftScan scan)
+{
+    return weft_scan_blanks(&scan) && weft_scan_word(&scan).size > 0 &&
+           weft_scan_literal(&scan, " ==> ");
+}
+
+/* `NAME:1 [120]`, and if `has_state` only where ` S ==> ` follows. */
+static bool scan_plugin_task(WeftScan *scan, bool has_state, WeftName *name, int32_t *tid)
 {
     const char *start = scan->next;
     size_t left = weft_scan_left(scan);
@@ -62,7 +68,8 @@ static bool scan_plugin_task(WeftScan *scan, WeftName *name, int32_t *tid)
         WeftScan rest = {start + size + 1, scan->end};
         int32_t id;
         if (start[size] != ':' || !weft_scan_id(&rest, &id) || !weft_scan_literal(&rest, " [") ||
-            !skip_priority(&rest) || !weft_scan_literal(&rest, "]"))
+            !skip_priority(&rest) || !weft_scan_literal(&rest, "]") ||
+            (has_state && !is_at_state(rest)))
             continue;
         *name = (WeftName){start, (uint32_t)size};
         *tid = id;
@@ -94,12 +101,12 @@ static bool parse_plugin_switch(Parser *parser)
 {
     WeftScan *scan = &parser->scan;
     WeftSchedEvent *event = parser->event;
-    if (!scan_plugin_task(scan, &event->name, &event->tid) || !weft_scan_blanks(scan))
+    if (!scan_plugin_task(scan, true, &event->name, &event->tid) || !weft_scan_blanks(scan))
         return false;
     char state = weft_state_from_plugin_text(weft_scan_word(scan), event->name);
     event->leave = weft_state_leave(state, parser->has_shifted_states, event->name);
     return weft_scan_literal(scan, " ==> ") &&
-           scan_plugin_task(scan, &event->other_name, &event->other_tid);
+           scan_plugin_task(scan, false, &event->other_name, &event->other_tid);
 }
 
 static bool parse_named_switch(Parser *parser)
@@ -134,7 +141,7 @@ static bool parse_wakeup(Parser *parser)
             scan_cpu(scan, " cpu=", &event->target_cpu);
         return true;
     }
-    if (!scan_plugin_task(&parser->scan, &event->other_name, &event->other_tid))
+    if (!scan_plugin_task(&parser->scan, false, &event->other_name, &event->other_tid))
         return false;
     scan_cpu(parser->scan, " CPU:", &event->target_cpu);
     return true;

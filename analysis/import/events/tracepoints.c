@@ -149,6 +149,8 @@ static bool plan_field(Plan *plan, Role role, const struct tep_format_field *fie
     if (role == WORDS)
         size = 1;
     plan->fields[role] = (Field){(uint32_t)field->offset, size, (uint32_t)field->flags};
+    if (role == ADDRESS)
+        plan->fields[role].flags &= ~(uint32_t)TEP_FIELD_IS_SIGNED;
     plan->size = MAX(plan->size, (uint32_t)field->offset + (role == WORDS ? 0 : size));
     return true;
 }

@@ -59,9 +59,36 @@ bool weft_ftrace_recognise(const WeftInput *input)
     return false;
 }
 
-static bool has_shifted_states(const WeftInput *input)
+/* Whether a last line with no newline can be taken as it is. */
+static bool is_whole(WeftScan line)
+{
+    WeftFtraceLine parsed;
+    WeftSchedEvent event;
+    WeftName function;
+    uint64_t number;
+    uint32_t cpu;
+    /* A fork and an exec end with a thread id, which may have lost digits. */
+    if (weft_ftrace_line_parse(line, &parsed))
+        return parsed.fields.size > 0 && weft_ftrace_line_decode(&parsed, false, &event) &&
+               event.kind != WEFT_SCHED_FORK && event.kind != WEFT_SCHED_EXEC;
+    bool is_prompt_or_markup = line.next == line.end || strchr("$#%>`", line.end[-1]);
+    return is_prompt_or_markup || weft_ftrace_frame_parse(line, &function, &number) ||
+           weft_ftrace_loss_parse(line, &cpu, &number);
+}
+
+static WeftScan without_cut_line(const WeftInput *input)
 {
     WeftScan text = weft_scan(input->data, input->size);
+    const char *newline = memrchr(text.next, '\n', input->size);
+    WeftScan rest = {newline ? newline + 1 : text.end, text.end};
+    WeftScan line;
+    if (weft_ftrace_next_line(&rest, &line) && !is_whole(line))
+        text.end = line.next;
+    return text;
+}
+
+static bool has_shifted_states(WeftScan text)
+{
     bool is_shifted = false;
     WeftScan line;
     for (int count = 0; count < WEFT_SHIFT_SEARCH_LIMIT && weft_ftrace_next_line(&text, &line);) {
@@ -128,6 +155,17 @@ static void read_other_line(Reader *reader, WeftScan line)
     }
 }
 
+/* The header gives the total of overwritten events, which goes to the first CPU. Each other CPU has
+ * a `buffer started` line, and its loss of unknown size counts as one. */
+static uint64_t first_overwritten_count(const Reader *reader)
+{
+    WeftScan text = weft_scan(reader->input->data, reader->input->size);
+    uint64_t count = reader->overwritten_count;
+    while (count > 1 && weft_scan_past(&text, " buffer started ####"))
+        count--;
+    return count;
+}
+
 static void start_events(Reader *reader, const WeftFtraceLine *first)
 {
     if (reader->cpu_count > 0 && reader->cpu_count <= WEFT_MAX_CPUS) {
@@ -137,9 +175,8 @@ static void start_events(Reader *reader, const WeftFtraceLine *first)
         };
         weft_machine_add(reader->input->machine, &session);
     }
-    /* The header gives only the total; `buffer started` lines mark the other CPUs. */
     if (reader->overwritten_count > 0)
-        weft_feed_loss(reader->feed, first->cpu, reader->overwritten_count);
+        weft_feed_loss(reader->feed, first->cpu, first_overwritten_count(reader));
     reader->has_bare_times = first->has_bare_time;
 }
 
@@ -197,9 +234,8 @@ static bool pass_mark(Reader *reader, const char *position, GError **error)
         input, (double)(position - (const char *)input->data) / (double)input->size, error);
 }
 
-static bool read_lines(Reader *reader, GError **error)
+static bool read_lines(Reader *reader, WeftScan text, GError **error)
 {
-    WeftScan text = weft_scan(reader->input->data, reader->input->size);
     WeftFtraceLine parsed;
     for (WeftScan line; weft_ftrace_next_line(&text, &line);) {
         reader->line_number++;
@@ -221,20 +257,14 @@ static bool read_lines(Reader *reader, GError **error)
     return true;
 }
 
-static void warn_of_flaws(Reader *reader)
+static void warn_of_flaws(const Reader *reader, bool is_cut)
 {
     const WeftInput *input = reader->input;
-    Strays *strays = &reader->strays;
-    bool lacks_newline = input->data[input->size - 1] != '\n';
-    bool is_last_stray = strays->count == 1 && strays->first_line == reader->line_number;
-    bool is_last_pending = reader->is_among_events && reader->pending_strays.count == 1 &&
-                           reader->pending_strays.first_line == reader->line_number;
-    if (lacks_newline && (is_last_stray || is_last_pending)) {
+    const Strays *strays = &reader->strays;
+    if (is_cut && reader->is_among_events)
         weft_machine_warn(input->machine,
                           "The last line, %" PRIu64 ", is cut short and was left out.",
-                          reader->line_number);
-        strays->count -= is_last_stray;
-    }
+                          reader->line_number + 1);
     if (strays->count > 0)
         weft_machine_warn(input->machine,
                           "%" PRIu64 " line%s not understood and left out, starting with line "
@@ -253,13 +283,14 @@ bool weft_ftrace_read(const WeftInput *input, GError **error)
     g_autofree Reader *reader = g_new0(Reader, 1);
     reader->input = input;
     reader->feed = feed;
-    reader->has_shifted_states = has_shifted_states(input);
-    reader->index = weft_ftrace_index_create(input, reader->has_shifted_states);
-    reader->released = (const char *)input->data;
+    WeftScan text = without_cut_line(input);
+    reader->has_shifted_states = has_shifted_states(text);
+    reader->index = weft_ftrace_index_create(input->bytes, text.end, reader->has_shifted_states);
+    reader->released = text.next;
     reader->stack_cpu = WEFT_NO_CPU;
     weft_machine_set_events(input->machine, &reader->index->events);
-    if (!read_lines(reader, error))
+    if (!read_lines(reader, text, error))
         return false;
-    warn_of_flaws(reader);
+    warn_of_flaws(reader, weft_scan_left(&text) < input->size);
     return true;
 }

@@ -35,12 +35,12 @@ static void destroy(WeftEvents *events)
     g_free(events);
 }
 
-WeftSparseIndex *weft_ftrace_index_create(const WeftInput *input, bool has_shifted_states)
+WeftSparseIndex *weft_ftrace_index_create(GBytes *input, const char *end, bool has_shifted_states)
 {
     TextIndex *self = g_new(TextIndex, 1);
-    weft_sparse_index_init(&self->index, input->bytes, replay, SPACING, sizeof(const char *));
+    weft_sparse_index_init(&self->index, input, replay, SPACING, sizeof(const char *));
     self->index.events.destroy = destroy;
-    self->end = (const char *)input->data + input->size;
+    self->end = end;
     self->has_shifted_states = has_shifted_states;
     return &self->index;
 }

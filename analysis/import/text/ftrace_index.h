@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/import/events/sparse_index.h"
-#include "analysis/import/input.h"
 
-/* A place is a `const char *` to the start of a line of the input. */
-WeftSparseIndex *weft_ftrace_index_create(const WeftInput *input, bool has_shifted_states);
+/* A place is a `const char *` to the start of a line of `input`, whose text stops at `end`. */
+WeftSparseIndex *weft_ftrace_index_create(GBytes *input, const char *end, bool has_shifted_states);

@@ -179,11 +179,22 @@ bool weft_ftrace_line_parse(WeftScan line, WeftFtraceLine *parsed)
     if (size > TASK_COLUMN_WIDTH && line.next[TASK_COLUMN_WIDTH] == '-' &&
         parse_from_dash(line, line.next + TASK_COLUMN_WIDTH, parsed))
         return true;
+
+    /* Where the column has moved, the last dash within a name's reach is the right one. */
+    bool is_event = false;
     const char *end = line.next + MIN(size, MAX_HEAD_SIZE);
-    for (const char *dash = line.next; (dash = memchr(dash, '-', (size_t)(end - dash))); dash++)
-        if (parse_from_dash(line, dash, parsed))
-            return true;
-    return false;
+    for (const char *dash = line.next; dash < end; dash++) {
+        dash = memchr(dash, '-', (size_t)(end - dash));
+        if (!dash)
+            break;
+        WeftFtraceLine candidate;
+        if (parse_from_dash(line, dash, &candidate)) {
+            *parsed = candidate;
+            is_event = true;
+            end = dash + MIN(TASK_COLUMN_WIDTH, end - dash);
+        }
+    }
+    return is_event;
 }
 
 bool weft_ftrace_line_decode(const WeftFtraceLine *line, bool has_shifted_states,

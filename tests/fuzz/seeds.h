@@ -1,0 +1,15 @@
+/* Small valid inputs for each fuzz target, as GBytes. */
+#pragma once
+
+#include <glib.h>
+
+void fuzz_add_weft_seeds(GPtrArray *seeds);
+/* The size of the records in 4 bytes, the records, and then pages. */
+void fuzz_add_weft_contents_seeds(GPtrArray *seeds);
+void fuzz_add_dat_seeds(GPtrArray *seeds);
+void fuzz_add_ftrace_seeds(GPtrArray *seeds);
+void fuzz_add_compressed_seeds(GPtrArray *seeds);
+
+enum {
+    FUZZ_PAGE_SIZE = 512
+};

@@ -1,0 +1,118 @@
+#include "tests/fuzz/targets.h"
+
+#include "analysis/import/dat/dat.h"
+#include "analysis/import/text/ftrace.h"
+#include "analysis/import/weft_file.h"
+#include "capture/format/chunk.h"
+#include "tests/fuzz/seeds.h"
+
+#include <event-parse.h>
+#include <zstd.h>
+
+static void check_name(WeftName name)
+{
+    g_free(g_strndup(name.text, name.size));
+}
+
+static bool check_event(const WeftEvent *event, void *data)
+{
+    uint64_t *count = data;
+    g_assert_cmpuint(event->number, ==, (*count)++);
+    g_assert_true(event->name && event->system);
+    check_name(event->sched.name);
+    check_name(event->sched.other_name);
+    check_name(event->text);
+    for (const struct tep_format_field *field = event->format ? event->format->format.fields : NULL;
+         field; field = field->next)
+        g_assert_cmpint(field->offset, <=, event->size);
+    return true;
+}
+
+static void check_trace(const WeftTrace *trace)
+{
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        const WeftThread *thread = &trace->threads[i];
+        for (uint32_t k = 0; k < thread->track.count; k++)
+            g_assert_cmpint(thread->track.start[k], <=, thread->track.start[k + 1]);
+        WeftShares shares;
+        weft_track_shares(&thread->track, weft_thread_life(thread), &shares);
+        g_assert_cmpint(weft_shares_total(&shares), ==,
+                        weft_range_length(weft_thread_life(thread)));
+        g_assert_true(g_utf8_validate(thread->name, -1, NULL));
+    }
+    if (trace->events) {
+        uint64_t count = 0;
+        trace->events->read(trace->events, 0, check_event, &count);
+        g_assert_cmpuint(count, ==, trace->events->count);
+    }
+}
+
+static bool load(const uint8_t *data, size_t size)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(data, size);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WeftTrace) trace = weft_trace_load_bytes(bytes, "input", NULL, &error);
+    g_assert_true(!trace != !error);
+    if (trace)
+        check_trace(trace);
+    return trace;
+}
+
+/* A fuzzer that may wander into the other formats spends little time on its own. */
+static bool load_if(bool (*recognise)(const WeftInput *), const uint8_t *data, size_t size)
+{
+    return size > 0 && recognise(&(WeftInput){.data = data, .size = size}) && load(data, size);
+}
+
+static bool run_weft(const uint8_t *data, size_t size)
+{
+    return load_if(weft_file_recognise, data, size);
+}
+
+static void append_chunk(GByteArray *file, WeftChunkHeader header, WeftCursor contents)
+{
+    size_t room = ZSTD_compressBound(contents.size);
+    g_autofree uint8_t *packed = g_malloc(room);
+    header.size = (uint32_t)contents.size;
+    header.packed_size = (uint32_t)ZSTD_compress(packed, room, contents.data, contents.size, -9);
+    header.checksum = weft_checksum(packed, header.packed_size);
+    uint8_t bytes[WEFT_CHUNK_HEADER_SIZE];
+    weft_chunk_header_encode(&header, bytes);
+    g_byte_array_append(g_byte_array_append(file, bytes, sizeof bytes), packed, header.packed_size);
+}
+
+/* No fuzzer gets past the checksums, so this target puts sound chunks around its input. */
+static bool run_weft_contents(const uint8_t *data, size_t size)
+{
+    g_autoptr(GByteArray) file = g_byte_array_set_size(g_byte_array_new(), WEFT_FILE_HEADER_SIZE);
+    weft_file_header_encode(WEFT_FILE_VERSION, file->data);
+    WeftCursor input = weft_cursor(data, size);
+    uint32_t records_size = weft_cursor_u32(&input);
+    append_chunk(file, (WeftChunkHeader){.kind = WEFT_CHUNK_RECORDS},
+                 weft_cursor_part(&input, MIN(records_size, weft_cursor_left(&input))));
+    size_t half = weft_cursor_left(&input) / 2 / FUZZ_PAGE_SIZE * FUZZ_PAGE_SIZE;
+    append_chunk(file, (WeftChunkHeader){WEFT_CHUNK_PAGES, .cpu = 0, .number = 1},
+                 weft_cursor_part(&input, half));
+    append_chunk(file, (WeftChunkHeader){WEFT_CHUNK_PAGES, .cpu = 1, .number = 2},
+                 weft_cursor_part(&input, weft_cursor_left(&input)));
+    return load(file->data, file->len);
+}
+
+static bool run_dat(const uint8_t *data, size_t size)
+{
+    return load_if(weft_dat_recognise, data, size);
+}
+
+static bool run_ftrace(const uint8_t *data, size_t size)
+{
+    return load_if(weft_ftrace_recognise, data, size);
+}
+
+const FuzzTarget fuzz_targets[] = {
+    {"weft", run_weft, fuzz_add_weft_seeds},
+    {"weft-contents", run_weft_contents, fuzz_add_weft_contents_seeds},
+    {"dat", run_dat, fuzz_add_dat_seeds},
+    {"ftrace", run_ftrace, fuzz_add_ftrace_seeds},
+    {"compressed", load, fuzz_add_compressed_seeds},
+    {0},
+};

@@ -1,0 +1,17 @@
+/* One fuzz target for each reader. A target takes any bytes, and aborts if it finds a fault. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *name;
+    /* Returns whether the bytes gave a trace. */
+    bool (*run)(const uint8_t *data, size_t size);
+    /* Adds valid inputs, as GBytes. */
+    void (*add_seeds)(GPtrArray *seeds);
+} FuzzTarget;
+
+/* The last has no name. */
+extern const FuzzTarget fuzz_targets[];

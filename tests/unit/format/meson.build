@@ -1,0 +1,8 @@
+foreach name : ['pages', 'records', 'chunks']
+  test(
+    'format-' + name,
+    executable('test-format-' + name, 'test_' + name + '.c', dependencies: [format_dep, traceevent_dep]),
+    suite: 'unit',
+    kwargs: test_kwargs,
+  )
+endforeach
