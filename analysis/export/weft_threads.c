@@ -1,8 +1,8 @@
 /* The threads of a .weft export.
  *
- * The copied events replay each thread from the state in which it was found at the cut. What the
- * analysis concluded from events outside the range, or from what scrubbing drops, could not be
- * worked out again, so verdict records state it. */
+ * The copied events, from the state in which each thread was found at the cut, rebuild the
+ * processes and the CPUs' tracks. A thread's own intervals also rest on events outside the range
+ * and on what scrubbing drops, so verdict records state them outright. */
 #include "analysis/export/weft_copy.h"
 
 typedef struct {
@@ -107,7 +107,7 @@ static void add_task(const Threads *threads, uint32_t index, WeftTaskRecord reco
     WEFT_COPY_ADD(copy, TASK, .task = record);
 }
 
-/* Where the trace has no switch events to copy, task records retell its runs. */
+/* Where the trace has no switch events to copy, task records tell of its births and runs. */
 static void write_runs(const Threads *threads, uint32_t index)
 {
     const WeftCopy *copy = threads->copy;
@@ -211,15 +211,19 @@ static void write_verdicts(const Threads *threads, uint32_t index)
     const WeftCopy *copy = threads->copy;
     const WeftThread *thread = &copy->trace->threads[index];
     const WeftTrack *track = &thread->track;
-    const WeftSlice slice = weft_track_slice(track, copy->range);
+    WeftSlice slice = weft_track_slice(track, copy->range);
+    /* A wakeup at the very cut belongs to the range, and needs its wait to carry it. */
+    if (slice.first > 0 && track->start[slice.first] == copy->range.from &&
+        weft_state_is_blocked(track->state[slice.first - 1]))
+        slice.first--;
     for (uint32_t i = slice.first; i < slice.end; i++) {
-        if (track->state[i] != WEFT_STATE_UNKNOWN && track->reason[i] == WEFT_REASON_NONE)
-            continue;
         const WeftRange span = weft_range_intersect(weft_track_interval(track, i), copy->range);
         WeftVerdictRecord verdict = {
             .time = span.from,
             .duration = weft_range_length(span),
             .tid = tid_at(threads, index, span.from),
+            .state = found_states[track->state[i]],
+            .cpu = weft_state_is_blocked(track->state[i]) ? 0 : track->detail[i],
             .reason =
                 track->reason[i] == WEFT_REASON_NONE ? NULL : weft_reason_name(track->reason[i]),
         };
@@ -237,9 +241,7 @@ static void write_thread(Threads *threads, uint32_t index)
     write_identity(threads, index);
     if (has_stacks(copy, index))
         write_samples(threads, index);
-    if (!(trace->contents & WEFT_HAS_SWITCHES))
-        return;
-    if (copy->events->switch_count == 0)
+    if (copy->events->switch_count == 0 && (trace->contents & WEFT_HAS_SWITCHES))
         write_runs(threads, index);
     write_verdicts(threads, index);
     /* It may take its last name after the range, or from a source other than the events. */

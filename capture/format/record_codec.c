@@ -87,9 +87,10 @@ static const Layout layouts[] = {
         FIELD(lock.id), FIELD(lock.kind), FIELD(lock.name), FIELD(lock.inside),
         FIELD(lock.address), FIELD(lock.region)}},
     [WEFT_RECORD_VERDICT] = {TIME(verdict), {
-        FIELD(verdict.duration), FIELD(verdict.tid), FIELD(verdict.reason), FIELD(verdict.stack),
-        FIELD(verdict.flags), FIELD(verdict.lock), FIELD(verdict.waker), FIELD(verdict.waker_tid),
-        FIELD(verdict.device), FIELD(verdict.waker_stack)}},
+        FIELD(verdict.duration), FIELD(verdict.tid), FIELD(verdict.state), FIELD(verdict.cpu),
+        FIELD(verdict.reason), FIELD(verdict.stack), FIELD(verdict.flags), FIELD(verdict.lock),
+        FIELD(verdict.waker), FIELD(verdict.waker_tid), FIELD(verdict.device),
+        FIELD(verdict.waker_stack)}},
 };
 /* clang-format on */
 

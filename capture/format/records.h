@@ -320,13 +320,15 @@ typedef enum {
     WEFT_VERDICT_ESTIMATED = 1 << 1, /* its stack is borrowed from a like wait */
 } WeftVerdictFlags;
 
-/* What the analysis of a trace concluded about a stretch of a thread's time. An export has these
- * in place of block and wake records, since it may lack the evidence for them. */
+/* One interval of a thread, as the analysis of a trace concluded. A thread's verdicts come in order
+ * and replace what its events imply, since an export may lack some of the evidence for them. */
 typedef struct {
     int64_t time;
     int64_t duration;
     int32_t tid;
-    const char *reason; /* as reports name it; empty for time whose state is unknown */
+    uint32_t state;     /* WeftFoundState */
+    uint32_t cpu;       /* that it ran on or was queued on */
+    const char *reason; /* as reports name it, or empty */
     uint32_t stack;
     uint32_t flags;
     uint32_t lock;

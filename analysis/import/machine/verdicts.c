@@ -1,10 +1,18 @@
-/* Applies what an export states of its waits, in place of working it out from stacks and calls. */
+/* Gives threads the intervals that an export states, in place of those that its events imply. */
 #include "analysis/import/machine/verdicts.h"
 
-#include "analysis/import/machine/repaint.h"
 #include "analysis/import/machine/wakeups.h"
 
 #include <string.h>
+
+static const uint8_t states[] = {
+    [WEFT_FOUND_UNKNOWN] = WEFT_STATE_UNKNOWN,
+    [WEFT_FOUND_RUNNING] = WEFT_STATE_RUNNING,
+    [WEFT_FOUND_WOKEN] = WEFT_STATE_WOKEN,
+    [WEFT_FOUND_PREEMPTED] = WEFT_STATE_PREEMPTED,
+    [WEFT_FOUND_SLEEPING] = WEFT_STATE_SLEEPING,
+    [WEFT_FOUND_UNINTERRUPTIBLE] = WEFT_STATE_UNINTERRUPTIBLE,
+};
 
 /* A name that a later version has added counts as an unknown reason. */
 static WeftReason parse_reason(const char *name)
@@ -55,7 +63,9 @@ void weft_verdicts_add(WeftMachine *machine, const WeftVerdictRecord *record)
         .range = {record->time, record->time + record->duration},
         .tid = record->tid,
         .waker_tid = record->waker_tid,
-        .reason = parse_reason(record->reason),
+        .state = record->state < G_N_ELEMENTS(states) ? states[record->state] : WEFT_STATE_UNKNOWN,
+        .reason = (uint8_t)parse_reason(record->reason),
+        .cpu = (uint16_t)MIN(record->cpu, WEFT_NO_CPU),
         .wait =
             {
                 .stack = record->stack < stack_count ? record->stack : WEFT_STACK_NONE,
@@ -71,28 +81,11 @@ void weft_verdicts_add(WeftMachine *machine, const WeftVerdictRecord *record)
     g_array_append_val(machine->verdicts, verdict);
 }
 
-static void paint(WeftMachine *machine, WeftReason reason, Paint paint)
+static uint32_t append_wait(WeftTrace *trace, WeftThread *thread, const Verdict *verdict)
 {
-    g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
-    for (guint i = 0; i < machine->verdicts->len; i++) {
-        const Verdict *verdict = &g_array_index(machine->verdicts, Verdict, i);
-        if (verdict->reason != reason)
-            continue;
-        const Stretch stretch = {
-            weft_trace_find_thread(machine->trace, verdict->tid, verdict->range.from),
-            verdict->range};
-        if (stretch.thread != WEFT_NONE)
-            g_array_append_val(stretches, stretch);
-    }
-    weft_repaint_stretches(machine->trace, stretches, paint);
-}
-
-static void set_wait(WeftTrace *trace, WeftThread *thread, WeftWait *wait, const Verdict *verdict)
-{
-    const uint32_t interval = wait->interval;
+    WeftWait *wait = &thread->waits[thread->wait_count];
     *wait = verdict->wait;
-    wait->interval = interval;
-    thread->track.reason[interval] = (uint8_t)verdict->reason;
+    wait->interval = thread->track.count;
     if (wait->waker_kind == WEFT_WAKER_THREAD) {
         wait->waker = weft_trace_find_thread(trace, verdict->waker_tid, verdict->range.to);
         if (wait->waker == WEFT_NONE)
@@ -106,51 +99,85 @@ static void set_wait(WeftTrace *trace, WeftThread *thread, WeftWait *wait, const
         trace->locks[wait->lock].process = thread->process;
     if (wait->lock != WEFT_NONE && trace->locks[wait->lock].address)
         trace->contents |= WEFT_HAS_FUTEXES;
+    return thread->wait_count++;
 }
 
-/* A thread's verdicts come in the order of its waits, so one pass pairs them off. `next` holds each
- * thread's first wait that has none yet. */
-static void apply_to_wait(WeftTrace *trace, const Verdict *verdict, uint32_t *next)
+/* Whatever the file says, the track stays gapless, inside the trace and consistent. */
+static void append_interval(WeftTrace *trace, WeftThread *thread, const Verdict *verdict)
 {
-    const uint32_t index = weft_trace_find_thread(trace, verdict->tid, verdict->range.from);
-    if (index == WEFT_NONE)
-        return;
-    WeftThread *thread = &trace->threads[index];
-    for (; next[index] < thread->wait_count; next[index]++) {
-        WeftWait *wait = &thread->waits[next[index]];
-        const WeftRange span = weft_track_interval(&thread->track, wait->interval);
-        if ((span.from == verdict->range.from && span.to == verdict->range.to) ||
-            weft_range_length(weft_range_intersect(span, verdict->range)) > 0) {
-            set_wait(trace, thread, wait, verdict);
-            next[index]++;
-            return;
-        }
-        if (span.to > verdict->range.from)
-            return;
+    WeftTrack *track = &thread->track;
+    const uint32_t index = track->count;
+    WeftState state = verdict->state;
+    WeftReason reason = verdict->reason;
+    uint32_t detail = verdict->cpu < trace->cpu_count ? verdict->cpu : WEFT_NO_CPU;
+    if (state == WEFT_STATE_RUNNING && detail == WEFT_NO_CPU)
+        state = WEFT_STATE_UNKNOWN;
+    if (weft_state_is_blocked(state)) {
+        detail = append_wait(trace, thread, verdict);
+        if (reason == WEFT_REASON_NONE || reason == WEFT_REASON_THROTTLED)
+            reason = WEFT_REASON_UNKNOWN;
+    } else if (!weft_state_is_runnable(state) || reason != WEFT_REASON_THROTTLED) {
+        reason = WEFT_REASON_NONE;
     }
+    if (state != WEFT_STATE_UNKNOWN)
+        trace->contents |= WEFT_HAS_SWITCHES;
+
+    if (index == 0)
+        track->start[0] = CLAMP(verdict->range.from, trace->range.from, trace->range.to);
+    track->start[index + 1] = CLAMP(verdict->range.to, track->start[index], trace->range.to);
+    track->state[index] = (uint8_t)state;
+    track->reason[index] = (uint8_t)reason;
+    track->detail[index] = detail;
+    track->count++;
+}
+
+typedef struct {
+    uint32_t intervals;
+    uint32_t waits;
+} Needs;
+
+static void make_room(WeftThread *thread, Needs needs)
+{
+    if (needs.intervals == 0) {
+        /* These still index the futex calls, which no pass will now turn into locks. */
+        for (uint32_t i = 0; i < thread->wait_count; i++)
+            thread->waits[i].lock = WEFT_NONE;
+        return;
+    }
+    WeftTrack *track = &thread->track;
+    track->start = g_renew(int64_t, track->start, (size_t)needs.intervals + 1);
+    track->state = g_renew(uint8_t, track->state, needs.intervals);
+    track->reason = g_renew(uint8_t, track->reason, needs.intervals);
+    track->detail = g_renew(uint32_t, track->detail, needs.intervals);
+    thread->waits = g_renew(WeftWait, thread->waits, needs.waits);
+    track->count = thread->wait_count = 0;
 }
 
 void weft_pass_apply_verdicts(WeftMachine *machine)
 {
     WeftTrace *trace = machine->trace;
-    paint(machine, WEFT_REASON_NONE, PAINT_UNKNOWN);
-    paint(machine, WEFT_REASON_THROTTLED, PAINT_THROTTLED);
+    if (trace->thread_count == 0)
+        return;
+    const Verdict *verdicts = (const Verdict *)machine->verdicts->data;
+    g_autofree uint32_t *owners = g_new(uint32_t, machine->verdicts->len);
+    g_autofree Needs *needs = g_new0(Needs, trace->thread_count);
+    for (guint i = 0; i < machine->verdicts->len; i++) {
+        owners[i] = weft_trace_find_thread(trace, verdicts[i].tid, verdicts[i].range.from);
+        if (owners[i] != WEFT_NONE) {
+            needs[owners[i]].intervals++;
+            needs[owners[i]].waits += weft_state_is_blocked(verdicts[i].state);
+        }
+    }
+    for (uint32_t i = 0; i < trace->thread_count; i++)
+        make_room(&trace->threads[i], needs[i]);
 
     trace->lock_count = machine->stated_locks->len;
     trace->locks = g_array_steal(machine->stated_locks, NULL);
-    for (uint32_t i = 0; i < trace->thread_count; i++)
-        for (uint32_t wait = 0; wait < trace->threads[i].wait_count; wait++)
-            trace->threads[i].waits[wait].lock = WEFT_NONE;
-    g_autofree uint32_t *next = g_new0(uint32_t, trace->thread_count);
-    for (guint i = 0; i < machine->verdicts->len; i++) {
-        const Verdict *verdict = &g_array_index(machine->verdicts, Verdict, i);
-        if (verdict->reason != WEFT_REASON_NONE && verdict->reason != WEFT_REASON_THROTTLED)
-            apply_to_wait(trace, verdict, next);
-    }
+    for (guint i = 0; i < machine->verdicts->len; i++)
+        if (owners[i] != WEFT_NONE)
+            append_interval(trace, &trace->threads[owners[i]], &verdicts[i]);
     /* Only a damaged file has a lock that nobody waited on. */
     for (uint32_t i = 0; i < trace->lock_count; i++)
         if (trace->locks[i].process == WEFT_NONE)
             trace->locks[i].process = 0;
-    if (trace->process_count == 0)
-        trace->lock_count = 0;
 }
