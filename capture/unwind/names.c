@@ -73,12 +73,21 @@ bool weft_name_is_mangled(const char *symbol)
     return g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R");
 }
 
+/* Newer Rust symbols give a type's own methods as <Type>::method. */
+static char *unwrap_rust_type(const char *name)
+{
+    const char *close = *name == '<' ? find_closing_bracket(name) : NULL;
+    if (!close || !g_ascii_isalpha(name[1]) || g_strstr_len(name, close - name, " as "))
+        return g_strdup(name);
+    return g_strdup_printf("%.*s%s", (int)(close - name - 1), name + 1, close + 1);
+}
+
 static char *demangle(const char *symbol)
 {
     /* Rust goes first, because its older symbols are also valid C++ ones. */
     char *rust = rust_demangle(symbol, DMGL_NO_OPTS);
     char *cpp = rust ? NULL : cplus_demangle_v3(symbol, DMGL_NO_OPTS);
-    char *name = cpp ? weft_name_shorten(cpp) : g_strdup(rust);
+    char *name = cpp ? weft_name_shorten(cpp) : rust ? unwrap_rust_type(rust) : NULL;
     free(rust);
     free(cpp);
     if (!name)
@@ -103,6 +112,9 @@ char *weft_name_from_symbol(const char *symbol)
 
 bool weft_name_is_plainer(const char *symbol, const char *other)
 {
+    /* The vDSO's plain names are those of the C library's functions that call it. */
+    if (g_str_has_prefix(symbol, "__vdso_") != g_str_has_prefix(other, "__vdso_"))
+        return g_str_has_prefix(symbol, "__vdso_");
     size_t underscores = strspn(symbol, "_");
     size_t other_underscores = strspn(other, "_");
     if (underscores != other_underscores)

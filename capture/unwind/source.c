@@ -107,15 +107,18 @@ static Dwarf_Die find_declaration(Dwarf_Die entry)
     return entry;
 }
 
-/* Moves `scope` to its child that is `entry` or holds it. Entries have no link to their parent. */
-static bool descend_towards(Dwarf_Die *scope, const Dwarf_Die *entry)
+/* Moves `scope` to its child that is `entry` or holds it, since entries have no link to their
+ * parent. Counts the classes with no name up to that child. */
+static bool descend_towards(Dwarf_Die *scope, const Dwarf_Die *entry, unsigned *unnamed_count)
 {
     Dwarf_Die next;
+    bool is_nested = dwarf_tag(scope) != DW_TAG_compile_unit;
     if (dwarf_child(scope, &next) != 0)
         return false;
-    do
+    do {
         *scope = next;
-    while (dwarf_siblingof(scope, &next) == 0 && (char *)next.addr <= (char *)entry->addr);
+        *unnamed_count += is_nested && is_class(dwarf_tag(scope)) && !dwarf_diename(scope);
+    } while (dwarf_siblingof(scope, &next) == 0 && (char *)next.addr <= (char *)entry->addr);
     return true;
 }
 
@@ -127,18 +130,24 @@ static void append_qualified_name(GString *name, Dwarf_Die *declaration, unsigne
         return;
     int language = dwarf_srclang(&scope);
     bool has_scopes = language != DW_LANG_C89 && language != DW_LANG_C99 && language != DW_LANG_C11;
-    while (has_scopes && descend_towards(&scope, declaration) && scope.addr != declaration->addr) {
+    unsigned unnamed_count = 0;
+    while (has_scopes && descend_towards(&scope, declaration, &unnamed_count) &&
+           scope.addr != declaration->addr) {
         int tag = dwarf_tag(&scope);
         const char *part = dwarf_diename(&scope);
         if (tag == DW_TAG_subprogram) {
             Dwarf_Die outer = find_declaration(scope);
             g_string_truncate(name, 0);
+            unnamed_count = 0;
             append_qualified_name(name, &outer, depth + 1);
         } else if (tag == DW_TAG_namespace) {
             g_string_append(name, part ? part : "(anonymous namespace)");
+        } else if (is_class(tag) && part) {
+            g_string_append(name, part);
         } else if (is_class(tag)) {
             bool is_lambda = g_str_has_prefix(own_name, "operator()");
-            g_string_append(name, part ? part : is_lambda ? "{lambda}" : "{unnamed type}");
+            g_string_append_printf(name, "{%s#%u}", is_lambda ? "lambda" : "unnamed type",
+                                   MAX(unnamed_count, 1));
         } else {
             continue;
         }

@@ -98,6 +98,11 @@ static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
     uint64_t pc = registers->values[weft_registers_pc_number(registers->architecture)];
     frame->place =
         weft_processes_user_place(walker->processes, walker->space, pc - frame->is_caller);
+    /* A signal handler returns to the very start of a function that never called it. */
+    if (frame->place && frame->is_caller && !is_generated(frame->place) &&
+        weft_place_rule(frame->place, walker->decoder, true)->kind == WEFT_RULE_SIGNAL)
+        *frame = (WeftWalkedFrame){weft_processes_user_place(walker->processes, walker->space, pc),
+                                   false};
     return frame->place && (!needs_check || can_have_called(frame->place, callee, walker->decoder,
                                                             registers->architecture));
 }
