@@ -1,0 +1,226 @@
+/* Recording under sudo, as an ordinary user, and with parts of the kernel withheld. */
+#include "tests/live/support.h"
+
+#include "capture/kernel/procfs.h"
+
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+#define PERF_REFUSED "sudo sysctl kernel.perf_event_paranoid=2"
+
+static void check_private_to_user(const char *path)
+{
+    GStatBuf status;
+    g_assert_no_errno(g_stat(path, &status));
+    g_assert_cmpuint(status.st_uid, ==, LIVE_USER);
+    g_assert_cmpuint(status.st_mode & 0777, ==, 0600);
+}
+
+static void test_sudo(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *program = live_lend(recording->folder, WORKLOAD("lives"));
+    const char *script =
+        "id -u; id -G; grep -hE '^(Uid|CapEff)' /proc/$PPID/task/*/status | sort -u; "
+        "exec 3<\"$0\"; rm \"$0\"; exec /dev/fd/3 work";
+    live_recording_load(recording,
+                        test_run(ARGS(AS_IF_BY_SUDO, WEFT_PROGRAM, "record", "-o", recording->path,
+                                      "--", "sh", "-c", script, program)),
+                        0);
+    /* Every thread of the recorder, which is the one that parses binaries, has given up root. */
+    g_assert_cmpstr(recording->run->out, ==,
+                    "65534\n65534\nCapEff:\t0000000000000000\nUid:\t65534\t65534\t65534\t65534\n");
+    check_private_to_user(recording->path);
+    g_assert_cmpuint(live_count_samples(recording->trace, ARGS("main", "second_work")), >, 50);
+    g_assert_true(recording->trace->contents & WEFT_HAS_WAIT_STACKS);
+}
+
+static void test_sudo_attaches_to_another_user(void)
+{
+    g_autoptr(LiveProcess) server = live_start(ARGS(WORKLOAD("server")));
+    live_await(server, "ready", 1);
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *weft = live_lend(recording->folder, WEFT_PROGRAM);
+    g_autofree char *pid = g_strdup_printf("%d", server->pid);
+    live_recording_load(recording,
+                        test_run(ARGS(AS_IF_BY_SUDO, weft, "record", "-o", recording->path, "-p",
+                                      pid, "-d", "0.3")),
+                        0);
+    const WeftTrace *trace = recording->trace;
+    g_assert_cmpuint(live_count_samples(trace, ARGS("serve")), >, 10);
+    g_assert_true(live_stack_has(trace, live_longest_wait(live_thread(trace, "asleep"))->stack,
+                                 ARGS("sleep_throughout", "futex_wait*")));
+}
+
+static void test_pkexec_with_surroundings(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    g_assert_no_errno(chown(recording->folder->path, LIVE_USER, LIVE_USER));
+    const char *environment = test_folder_path(recording->folder, "environ");
+    static const char entries[] = "PATH=/usr/bin:/bin\0GREETING=two\nlines";
+    g_assert_true(g_file_set_contents(environment, entries, sizeof entries, NULL));
+    g_assert_no_errno(g_chmod(environment, 0644));
+    live_recording_load(
+        recording,
+        test_run(ARGS("env", "PKEXEC_UID=65534", WEFT_PROGRAM, "record", "-o", recording->path,
+                      "--directory=/usr", "--env-file", environment, "--", "sh", "-c",
+                      "id -u; pwd; echo \"$GREETING$PKEXEC_UID\"")),
+        0);
+    g_assert_cmpstr(recording->run->out, ==, "65534\n/usr\ntwo\nlines\n");
+    check_private_to_user(recording->path);
+}
+
+static void test_sudo_writes_only_where_the_user_may(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    g_autoptr(TestRun) refused =
+        test_run(ARGS(AS_IF_BY_SUDO, WEFT_PROGRAM, "record", "-o", recording->path, "--", "id"));
+    g_assert_cmpint(refused->status, ==, 1);
+    assert_contains(refused->err, "Permission denied. Choose another place with -o FILE.");
+    g_assert_cmpstr(refused->out, ==, "");
+
+    live_recording_load(recording,
+                        test_run(ARGS(AS_IF_BY_SUDO, WEFT_PROGRAM, "record", "-o", recording->path,
+                                      "--as-root", "--", "id", "-u")),
+                        0);
+    g_assert_cmpstr(recording->run->out, ==, "0\n");
+}
+
+/* Takes the run of an ordinary user's recording. Where the machine lets such a user record
+ * nothing, the refusal is what there is to test, and this returns false. */
+static bool load_unless_refused(LiveRecording *recording, TestRun *run)
+{
+    if (run->status != 0 && weft_proc_number(0, "/proc/sys/kernel/perf_event_paranoid") > 2) {
+        assert_contains(run->err, PERF_REFUSED);
+        test_run_destroy(run);
+        return false;
+    }
+    live_recording_load(recording, run, 0);
+    assert_contains(run->err, "Root (sudo) would add who woke whom");
+    check_private_to_user(recording->path);
+    return true;
+}
+
+static void test_ordinary_user(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *weft = live_lend(recording->folder, WEFT_PROGRAM);
+    const char *program = live_lend(recording->folder, WORKLOAD("ratio"));
+    if (!load_unless_refused(
+            recording, test_run(ARGS(AS_USER, weft, "record", "-o", recording->path, program))))
+        return;
+    const WeftTrace *trace = recording->trace;
+    g_assert_cmpuint(live_count_target_threads(trace), ==, 5);
+    g_assert_cmpuint(live_count_samples(trace, ARGS("work", "do_piece")), >, 350);
+    const WeftShares shares = live_shares(live_thread(trace, "worker-4"));
+    g_assert_cmpint(shares.state[WEFT_STATE_RUNNING], >, 190 * LIVE_MILLISECOND);
+    g_assert_cmpint(weft_shares_blocked(&shares), >, 9 * LIVE_MILLISECOND);
+    g_assert_true(live_stack_has(trace, live_longest_wait(live_thread(trace, "ratio"))->stack,
+                                 ARGS("main", "*pthread_*join*")));
+}
+
+static void test_ordinary_user_attaches(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *weft = live_lend(recording->folder, WEFT_PROGRAM);
+    g_autoptr(LiveProcess) server =
+        live_start(ARGS(AS_USER, live_lend(recording->folder, WORKLOAD("server"))));
+    live_await(server, "ready", 1);
+    g_autofree char *pid = g_strdup_printf("%d", server->pid);
+    if (!load_unless_refused(recording, test_run(ARGS(AS_USER, weft, "record", "-o",
+                                                      recording->path, "-p", pid, "-d", "0.4"))))
+        return;
+    const WeftTrace *trace = recording->trace;
+    g_assert_cmpuint(live_count_samples(trace, ARGS("serve")), >, 10);
+    const WeftShares shares = live_shares(live_thread(trace, "asleep"));
+    g_assert_cmpint(weft_shares_blocked(&shares), ==, weft_range_length(trace->range));
+
+    g_autofree char *own_pid = g_strdup_printf("%d", getpid());
+    g_autoptr(TestRun) other = test_run(ARGS(AS_USER, weft, "record", "-p", own_pid));
+    assert_contains(other->err, "Another user's process can only be recorded with sudo.");
+    g_autoptr(TestRun) all = test_run(ARGS(AS_USER, weft, "record", "-a"));
+    assert_contains(all->err, "Run it with sudo");
+}
+
+static void test_no_locked_memory(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *weft = live_lend(recording->folder, WEFT_PROGRAM);
+    const char *program = live_lend(recording->folder, WORKLOAD("lives"));
+    if (!load_unless_refused(recording,
+                             test_run(ARGS("prlimit", "--memlock=0", AS_USER, weft, "record", "-o",
+                                           recording->path, "--stack-size=63", program, "work"))))
+        return;
+    /* With so small a ring, a loaded machine loses some samples. */
+    g_assert_cmpuint(live_count_samples(recording->trace, ARGS("main", "second_work")), >, 10);
+    if (weft_proc_number(0, "/proc/sys/kernel/perf_event_mlock_kb") < 1024 &&
+        weft_proc_number(0, "/proc/sys/kernel/perf_event_paranoid") >= 0)
+        assert_contains(recording->run->err, "`ulimit -l 65536` lifts it");
+}
+
+static void test_perf_is_refused(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *weft = live_lend(recording->folder, WEFT_PROGRAM);
+    const char *without_perf = WORKLOAD("without_perf");
+    g_autoptr(TestRun) run =
+        test_run(ARGS(without_perf, AS_USER, weft, "record", "-o", recording->path, "echo", "ran"));
+    g_assert_cmpint(run->status, ==, 1);
+    g_assert_cmpstr(run->out, ==, "");
+    assert_contains(run->err, PERF_REFUSED);
+    g_autoptr(TestRun) doctor = test_run(ARGS(without_perf, AS_USER, weft, "doctor"));
+    g_assert_cmpint(doctor->status, ==, 1);
+    assert_contains(doctor->out, "to mend: sudo weft record");
+
+    /* Root still has the scheduler's events, unless it needs perf to match a namespace's ids. */
+    if (weft_proc_is_in_pid_namespace())
+        return;
+    live_recording_load(recording,
+                        test_run(ARGS(without_perf, weft, "record", "-o", recording->path,
+                                      WORKLOAD("lives"), "names", "unsampled")),
+                        0);
+    assert_contains(recording->run->err, "No stacks were sampled");
+    g_assert_cmpuint(live_thread(recording->trace, "unsampled")->wait_count, >, 0);
+}
+
+static void test_sudo_is_offered(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *weft = live_lend(folder, WEFT_PROGRAM);
+    const char *sudo = test_folder_path(folder, "sudo");
+    g_assert_true(g_file_set_contents(sudo, "#!/bin/sh\necho \"sudo $*\"; exit 5\n", -1, NULL));
+    g_assert_no_errno(g_chmod(sudo, 0755));
+    g_autofree char *search_path = g_strconcat("PATH=", folder->path, NULL);
+    g_autoptr(LiveProcess) recorder = live_start_on_terminal(
+        ARGS(AS_USER, "env", search_path, weft, "record", "-F", "99", "--", "app", "-x"));
+    g_autofree char *expected = g_strdup_printf(
+        "sudo -- %s record --env-file=/proc/%d/environ -F 99 -- app -x", weft, recorder->pid);
+    live_await(recorder, "Record through sudo?", 1);
+    live_type(recorder, "\n");
+    g_autoptr(TestRun) run = live_finish(recorder);
+    assert_contains(run->out, expected);
+    g_assert_cmpint(run->status, ==, 5);
+}
+
+static void test_doctor(void)
+{
+    g_autoptr(TestRun) run = test_run_weft(ARGS("doctor"));
+    g_assert_cmpint(run->status, ==, 0);
+    assert_contains(run->out, "Weft can record everything here.");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    live_add_test("/privileges/sudo", test_sudo);
+    live_add_test("/privileges/sudo-attaches-to-another-user", test_sudo_attaches_to_another_user);
+    live_add_test("/privileges/pkexec-with-surroundings", test_pkexec_with_surroundings);
+    live_add_test("/privileges/sudo-writes-as-the-user", test_sudo_writes_only_where_the_user_may);
+    live_add_test("/privileges/ordinary-user", test_ordinary_user);
+    live_add_test("/privileges/ordinary-user-attaches", test_ordinary_user_attaches);
+    live_add_test("/privileges/no-locked-memory", test_no_locked_memory);
+    live_add_test("/privileges/perf-is-refused", test_perf_is_refused);
+    live_add_test("/privileges/sudo-is-offered", test_sudo_is_offered);
+    live_add_test("/privileges/doctor", test_doctor);
+    return g_test_run();
+}
