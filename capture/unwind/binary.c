@@ -204,9 +204,16 @@ static Dwarf *dwarf_of(WeftBinary *binary)
 
 WeftSource *weft_binary_source(WeftBinary *binary)
 {
-    if (!binary->source && dwarf_of(binary))
+    if (!binary->source && !binary->skips_source && dwarf_of(binary))
         binary->source = weft_source_create(binary->dwarf);
     return binary->source;
+}
+
+static bool has_debug_frame(WeftBinary *binary)
+{
+    const WeftElfFile *file = debug_file(binary) ? binary->debug_file : binary->file;
+    GElf_Shdr header;
+    return file && weft_elf_file_section(file, ".debug_frame", &header);
 }
 
 Dwarf_Frame *weft_binary_cfi_row(WeftBinary *binary, uint64_t address)
@@ -215,7 +222,8 @@ Dwarf_Frame *weft_binary_cfi_row(WeftBinary *binary, uint64_t address)
         binary->cfi = dwarf_getcfi_elf(binary->file->elf);
     Dwarf_Frame *row = NULL;
     if (dwarf_cfi_addrframe(binary->cfi, address, &row) == 0 ||
-        dwarf_cfi_addrframe(dwarf_getcfi(dwarf_of(binary)), address, &row) == 0)
+        (has_debug_frame(binary) &&
+         dwarf_cfi_addrframe(dwarf_getcfi(dwarf_of(binary)), address, &row) == 0))
         return row;
     return NULL;
 }

@@ -14,6 +14,7 @@ typedef struct {
     char *build_id;          /* in hex; empty if not known */
     uint32_t flags;          /* WeftUnwindModuleFlags */
     uint32_t module;         /* the sink's id; 0 until it is sent */
+    bool skips_source;       /* its frames get no lines and no inlined functions */
     GHashTable *places;      /* see place.h */
     GHashTable *bodies;      /* see access.c */
 

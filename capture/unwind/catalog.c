@@ -13,6 +13,10 @@
 /* Paths of memory that is backed by no file on a disk. */
 static const char *const anonymous_prefixes[] = {"//anon", "/anon_hugepage", "/dev/zero", "/SYSV"};
 
+/* The DWARF of these takes 50 ms to decompress and index, which every recording would pay. They are
+ * never the code to change, and their debug files still give their functions' names. */
+static const char *const c_library_patterns[] = {"*/libc.so.6", "*/ld-linux*.so.?"};
+
 void weft_catalog_init(WeftCatalog *catalog, const WeftFileSources *sources)
 {
     *catalog = (WeftCatalog){
@@ -37,6 +41,8 @@ static WeftBinary *find_or_add(WeftCatalog *catalog, const char *key,
     WeftBinary *binary = g_hash_table_lookup(catalog->binaries, key);
     if (!binary) {
         binary = weft_binary_create(catalog->finder, request, build_id);
+        for (size_t i = 0; catalog->is_live && i < G_N_ELEMENTS(c_library_patterns); i++)
+            binary->skips_source |= g_pattern_match_simple(c_library_patterns[i], request->path);
         g_hash_table_insert(catalog->binaries, g_strdup(key), binary);
     }
     return binary;

@@ -10,6 +10,8 @@ typedef struct {
     uint64_t end;
 } WeftSpan;
 
+/* A stable sort by the uint64_t that each element begins with. It merges the runs that are in order
+ * already, of which symbol tables and ring buffers have long ones, and so beats g_array_sort(). */
 void weft_spans_sort(GArray *spans);
 /* How many spans start at or before `address`. */
 guint weft_spans_count_up_to(GArray *spans, uint64_t address);

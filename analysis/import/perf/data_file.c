@@ -2,6 +2,7 @@
 
 #include "analysis/import/decompress.h"
 #include "analysis/import/perf/data_features.h"
+#include "capture/unwind/spans.h"
 
 #include <inttypes.h>
 #include <zstd.h>
@@ -217,13 +218,6 @@ static void read_sections(Reader *reader, WeftCursor header)
     read_records(reader, records, false);
 }
 
-static int compare_times(gconstpointer left, gconstpointer right)
-{
-    const WeftPerfEntry *a = left;
-    const WeftPerfEntry *b = right;
-    return (a->time > b->time) - (a->time < b->time);
-}
-
 static bool check(const Reader *reader, GError **error)
 {
     const WeftInput *input = reader->input;
@@ -286,6 +280,6 @@ WeftPerfFile *weft_perf_file_read(const WeftInput *input, GError **error)
         return NULL;
     read_records(&reader, weft_cursor(file->unpacked->str, file->unpacked->len), true);
     warn_of_flaws(&reader);
-    g_array_sort(file->entries, compare_times);
+    weft_spans_sort(file->entries);
     return g_steal_pointer(&file);
 }

@@ -8,7 +8,7 @@
 #define WEFT_PERF_MAGIC "PERFILE2"
 
 typedef struct {
-    int64_t time;
+    int64_t time;         /* never negative */
     const uint8_t *bytes; /* of a whole record */
 } WeftPerfEntry;
 
