@@ -1,6 +1,7 @@
 analysis_sources += files(
   'cpu_track.c',
   'row_set.c',
+  'runs.c',
   'runtime.c',
   'stacks.c',
   'text.c',

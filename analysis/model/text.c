@@ -27,3 +27,28 @@ char *weft_text_clean(const char *text, gssize size)
     }
     return g_string_free(clean, FALSE);
 }
+
+static bool matches_one(const char *pattern, size_t size, const char *text, size_t length)
+{
+    const bool is_open_before = pattern[0] == '*';
+    const bool is_open_after = pattern[size - 1] == '*';
+    pattern += is_open_before;
+    size -= (size_t)is_open_before + is_open_after;
+    if (size > length || (!is_open_before && !is_open_after && size != length))
+        return false;
+    if (is_open_before && is_open_after)
+        return memmem(text, length, pattern, size) != NULL;
+    return memcmp(is_open_before ? text + length - size : text, pattern, size) == 0;
+}
+
+bool weft_text_matches(const char *patterns, const char *text)
+{
+    const size_t length = strlen(text);
+    while (*patterns) {
+        const size_t size = strcspn(patterns, " ");
+        if (matches_one(patterns, size, text, length))
+            return true;
+        patterns += size + (patterns[size] == ' ');
+    }
+    return false;
+}

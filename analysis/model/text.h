@@ -1,9 +1,14 @@
-/* Makes bytes from a trace safe to show. */
+/* Names from a trace: making them safe to show, and looking them up in tables. */
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* A copy of at most `size` bytes (or up to the NUL, if negative) that is valid UTF-8. Invalid
  * bytes, control characters and direction overrides become U+FFFD. Markup and quoting are left to
  * each output format. */
 char *weft_text_clean(const char *text, gssize size);
+
+/* Whether the text matches one of the space-separated patterns, each of which may start or end
+ * with an asterisk. */
+bool weft_text_matches(const char *patterns, const char *text);

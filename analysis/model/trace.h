@@ -79,9 +79,10 @@ typedef struct {
 typedef struct {
     const char *format; /* such as "weft" */
     WeftRange range;
-    uint32_t contents;     /* WeftTraceContents */
-    uint32_t flags;        /* WeftSessionFlags */
-    int64_t sample_period; /* 0 if not known */
+    uint32_t contents;      /* WeftTraceContents */
+    uint32_t flags;         /* WeftSessionFlags */
+    int64_t sample_period;  /* 0 if not known */
+    const char *start_cpus; /* the affinity that the target began with, such as 0-3; or NULL */
     WeftCounters counters;
     WeftEndRecord end; /* its fields other than the time are -1 if not known */
 

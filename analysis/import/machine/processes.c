@@ -64,6 +64,8 @@ static void apply_late_record(WeftMachine *machine, const WeftRecord *record)
         Task *task = task_at(machine, record->affinity.tid, record->affinity.time);
         if (task)
             task->thread.cpus = record->affinity.cpus;
+        if (!machine->trace->start_cpus)
+            machine->trace->start_cpus = record->affinity.cpus;
     }
 }
 
