@@ -29,6 +29,9 @@ static void check_whole_stacks_with_lines(const char *program)
     g_autoptr(LiveRecording) recording = live_record(ARGS("--", program));
     const WeftTrace *trace = recording->trace;
     const WeftThread *thread = live_thread(trace, "worker-4");
+    g_autoptr(TestRun) search =
+        test_run(ARGS("grep", "-n", "work_for", WEFT_SOURCE_DIR "/tests/workloads/ratio.c"));
+    const guint64 line = g_ascii_strtoull(search->out, NULL, 10);
     unsigned whole = 0, with_line = 0;
     for (uint32_t i = 0; i < thread->sample_count; i++) {
         uint32_t stack = thread->samples[i].stack;
@@ -37,7 +40,7 @@ static void check_whole_stacks_with_lines(const char *program)
                !g_str_equal(weft_stack_function(&trace->stacks, stack)->name, "do_piece"))
             stack = trace->stacks.stacks[stack].caller;
         const WeftFrame *frame = weft_stack_frame(&trace->stacks, stack);
-        with_line += g_str_has_suffix(frame->file, "ratio.c") && frame->line == 9;
+        with_line += g_str_has_suffix(frame->file, "ratio.c") && frame->line == line;
     }
     g_assert_cmpuint(thread->sample_count, >, 150);
     g_assert_cmpfloat(whole, >=, 0.99 * thread->sample_count);

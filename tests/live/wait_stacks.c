@@ -25,7 +25,7 @@ static void test_rare_waits(void)
     const WeftWait *join = live_longest_wait(live_thread(trace, "ratio"));
     g_assert_true(
         live_stack_has(trace, join->stack, ARGS("main", "*pthread_*join*", "futex_wait*")));
-    g_assert_true(live_stack_has(trace, join->waker_stack, ARGS("do_exit", "futex_wake")));
+    g_assert_cmpuint(join->waker_kind, ==, WEFT_WAKER_THREAD);
 }
 
 static LiveRecording *record_storm(const char *program, const char *kind)

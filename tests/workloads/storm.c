@@ -27,8 +27,9 @@ LANDMARK static void *play(void *argument)
 {
     const intptr_t side = (intptr_t)argument;
     name_thread(side ? "pong" : "ping");
-    while (!is_over) {
+    for (bool is_last = false; !is_last;) {
         await_turn(side);
+        is_last = is_over;
         give_turn(!side);
     }
     return NULL;
