@@ -1,0 +1,206 @@
+#include "analysis/query/view/hotspots.h"
+
+#include "analysis/query/view/gallop.h"
+
+/* What most profilers use, for a trace that does not state its own. */
+#define USUAL_PERIOD_NS 1000000
+
+/* A run narrower than this many columns is not seen apart from its neighbours, so their samples
+ * may colour it. */
+#define DISTINCT_RUN_COLUMNS 4
+
+int64_t weft_hotspots_period(const WeftTrace *trace)
+{
+    return trace->sample_period > 0 ? trace->sample_period : USUAL_PERIOD_NS;
+}
+
+static uint32_t *attribute_stacks(const WeftStacks *stacks)
+{
+    uint32_t *blamed = g_new0(uint32_t, stacks->stack_count);
+    for (uint32_t s = WEFT_STACK_CUT + 1; s < stacks->stack_count; s++)
+        blamed[s] = weft_stack_function(stacks, s)->is_runtime
+                        ? blamed[stacks->stacks[s].caller]
+                        : weft_stack_frame(stacks, s)->function;
+    for (uint32_t s = WEFT_STACK_CUT + 1; s < stacks->stack_count; s++) {
+        if (blamed[s] == 0)
+            blamed[s] = weft_stack_frame(stacks, s)->function;
+    }
+    return blamed;
+}
+
+static void rank_functions(WeftHotspots *hotspots, const WeftScope *scope)
+{
+    const WeftStacks *stacks = &scope->trace->stacks;
+    g_autofree uint32_t *samples = g_new0(uint32_t, stacks->function_count);
+    for (uint32_t t = 0; t < scope->thread_count; t++) {
+        const WeftThread *thread = &scope->trace->threads[scope->threads[t]];
+        const WeftSlice slice = weft_thread_samples(thread, scope->range);
+        for (uint32_t i = slice.first; i < slice.end; i++)
+            samples[hotspots->function_of_stack[thread->samples[i].stack]]++;
+        hotspots->sample_count += slice.end - slice.first;
+    }
+
+    uint64_t rest = hotspots->sample_count;
+    samples[0] = 0;
+    while (hotspots->count < WEFT_HOTSPOT_COUNT) {
+        uint32_t hottest = 0;
+        for (uint32_t f = 1; f < stacks->function_count; f++)
+            hottest = samples[f] > samples[hottest] ? f : hottest;
+        if (hottest == 0)
+            break;
+        hotspots->samples.by_rank[hotspots->count] = samples[hottest];
+        hotspots->functions[hotspots->count++] = hottest;
+        rest -= samples[hottest];
+        samples[hottest] = 0;
+    }
+    hotspots->samples.by_rank[WEFT_HOTSPOT_OTHER] = (uint32_t)rest;
+}
+
+static uint8_t rank_of_function(const WeftHotspots *hotspots, uint32_t function)
+{
+    for (uint32_t rank = 0; rank < hotspots->count; rank++) {
+        if (hotspots->functions[rank] == function)
+            return (uint8_t)rank;
+    }
+    return WEFT_HOTSPOT_OTHER;
+}
+
+static WeftHotspotCounts *index_thread(const WeftHotspots *hotspots, const WeftThread *thread)
+{
+    WeftHotspotCounts *sums =
+        g_new(WeftHotspotCounts, thread->sample_count / WEFT_TRACK_STRIDE + 1);
+    WeftHotspotCounts sum = {0};
+    for (uint32_t i = 0; i <= thread->sample_count; i++) {
+        if (i % WEFT_TRACK_STRIDE == 0)
+            sums[i / WEFT_TRACK_STRIDE] = sum;
+        if (i < thread->sample_count)
+            sum.by_rank[hotspots->rank_of_stack[thread->samples[i].stack]]++;
+    }
+    return sums;
+}
+
+WeftHotspots *weft_hotspots_create(const WeftScope *scope)
+{
+    const WeftTrace *trace = scope->trace;
+    WeftHotspots *hotspots = g_new0(WeftHotspots, 1);
+    hotspots->trace = trace;
+    hotspots->function_of_stack = attribute_stacks(&trace->stacks);
+    rank_functions(hotspots, scope);
+
+    hotspots->rank_of_stack = g_new(uint8_t, trace->stacks.stack_count);
+    for (uint32_t s = 0; s < trace->stacks.stack_count; s++)
+        hotspots->rank_of_stack[s] = rank_of_function(hotspots, hotspots->function_of_stack[s]);
+    hotspots->sums = g_new(WeftHotspotCounts *, trace->thread_count);
+    for (uint32_t t = 0; t < trace->thread_count; t++)
+        hotspots->sums[t] = index_thread(hotspots, &trace->threads[t]);
+    return hotspots;
+}
+
+void weft_hotspots_destroy(WeftHotspots *hotspots)
+{
+    for (uint32_t t = 0; t < hotspots->trace->thread_count; t++)
+        g_free(hotspots->sums[t]);
+    g_free(hotspots->sums);
+    g_free(hotspots->rank_of_stack);
+    g_free(hotspots->function_of_stack);
+    g_free(hotspots);
+}
+
+static uint8_t rank_of_sample(const WeftHotspots *hotspots, const WeftThread *thread, uint32_t i)
+{
+    return hotspots->rank_of_stack[thread->samples[i].stack];
+}
+
+static WeftHotspotCounts count_ranks(const WeftHotspots *hotspots, uint32_t index, WeftSlice slice)
+{
+    const WeftThread *thread = &hotspots->trace->threads[index];
+    WeftHotspotCounts counts = {0};
+    const uint32_t first_block = slice.first / WEFT_TRACK_STRIDE + 1;
+    const uint32_t end_block = slice.end / WEFT_TRACK_STRIDE;
+    if (first_block < end_block) {
+        for (uint32_t rank = 0; rank <= WEFT_HOTSPOT_OTHER; rank++)
+            counts.by_rank[rank] = hotspots->sums[index][end_block].by_rank[rank] -
+                                   hotspots->sums[index][first_block].by_rank[rank];
+        for (uint32_t i = slice.first; i < first_block * WEFT_TRACK_STRIDE; i++)
+            counts.by_rank[rank_of_sample(hotspots, thread, i)]++;
+        slice.first = end_block * WEFT_TRACK_STRIDE;
+    }
+    for (uint32_t i = slice.first; i < slice.end; i++)
+        counts.by_rank[rank_of_sample(hotspots, thread, i)]++;
+    return counts;
+}
+
+WeftHotspotCounts weft_hotspots_count(const WeftHotspots *hotspots, uint32_t thread,
+                                      WeftRange range)
+{
+    return count_ranks(hotspots, thread,
+                       weft_thread_samples(&hotspots->trace->threads[thread], range));
+}
+
+static WeftHotColumn elect(const WeftHotspots *hotspots, uint32_t index, WeftSlice slice)
+{
+    const WeftThread *thread = &hotspots->trace->threads[index];
+    const WeftHotspotCounts counts = count_ranks(hotspots, index, slice);
+    WeftHotColumn column = {.sample = slice.first};
+    for (uint8_t rank = 1; rank <= WEFT_HOTSPOT_OTHER; rank++)
+        column.rank = counts.by_rank[rank] > counts.by_rank[column.rank] ? rank : column.rank;
+
+    /* Whole blocks without the rank are skipped, so the search stays short. */
+    const WeftHotspotCounts *sums = hotspots->sums[index];
+    while (rank_of_sample(hotspots, thread, column.sample) != column.rank) {
+        column.sample++;
+        for (uint32_t block = column.sample / WEFT_TRACK_STRIDE;
+             column.sample % WEFT_TRACK_STRIDE == 0 && block < slice.end / WEFT_TRACK_STRIDE &&
+             sums[block + 1].by_rank[column.rank] == sums[block].by_rank[column.rank];
+             block++)
+            column.sample += WEFT_TRACK_STRIDE;
+    }
+    return column;
+}
+
+/* How far a sample is from a column that it speaks for, or INT64_MAX. */
+static int64_t distance(const WeftThread *thread, uint32_t index, WeftRange column, int64_t period)
+{
+    if (index >= thread->sample_count)
+        return INT64_MAX;
+    const WeftSample *sample = &thread->samples[index];
+    const int64_t gap = MAX(column.from - sample->time, sample->time - column.to);
+    if (gap > period)
+        return INT64_MAX;
+    if (sample->interval == WEFT_NONE)
+        return gap;
+    const WeftRange run = weft_track_interval(&thread->track, sample->interval);
+    if (run.from < column.to && run.to >= column.from)
+        return gap;
+    const bool is_distinct =
+        weft_range_length(run) >= DISTINCT_RUN_COLUMNS * weft_range_length(column);
+    return is_distinct ? INT64_MAX : gap;
+}
+
+void weft_hotspots_columns(const WeftHotspots *hotspots, uint32_t thread_index,
+                           const int64_t *edges, uint32_t count, WeftHotColumn *columns)
+{
+    const WeftThread *thread = &hotspots->trace->threads[thread_index];
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] = (WeftHotColumn){WEFT_NONE, WEFT_HOTSPOT_UNSAMPLED};
+    if (thread->sample_count == 0)
+        return;
+
+    const int64_t period = weft_hotspots_period(hotspots->trace);
+    const WeftTimes times = {&thread->samples->time, sizeof(WeftSample), thread->sample_count};
+    WeftSlice slice = {.end = weft_times_gallop(times, 0, edges[0])};
+    for (uint32_t i = 0; i < count; i++) {
+        slice = (WeftSlice){slice.end, weft_times_gallop(times, slice.end, edges[i + 1])};
+        if (slice.end > slice.first) {
+            columns[i] = elect(hotspots, thread_index, slice);
+            continue;
+        }
+        const WeftRange column = {edges[i], edges[i + 1]};
+        const int64_t before = distance(thread, slice.first - 1, column, period);
+        const int64_t after = distance(thread, slice.first, column, period);
+        if (MIN(before, after) < INT64_MAX) {
+            const uint32_t sample = before <= after ? slice.first - 1 : slice.first;
+            columns[i] = (WeftHotColumn){sample, rank_of_sample(hotspots, thread, sample)};
+        }
+    }
+}

@@ -1,0 +1,86 @@
+#include "gui/app/loader.h"
+
+#include <stdatomic.h>
+
+struct WeftLoader {
+    WeftLoaded loaded;
+    GStrv symbol_paths;
+    GCancellable *cancellable;
+    void (*done)(void *owner, const WeftLoaded *loaded);
+    void *owner;
+    unsigned file_count;
+    _Atomic double progress;
+};
+
+static void on_progress(double fraction, void *data)
+{
+    WeftLoader *loader = data;
+    loader->progress = (loader->loaded.documents->len + fraction) / loader->file_count;
+}
+
+static void load_files(WeftLoader *loader, GStrv paths)
+{
+    const WeftLoadOptions options = {(const char *const *)loader->symbol_paths, loader->cancellable,
+                                     on_progress, loader};
+    loader->file_count = g_strv_length(paths);
+    for (; *paths; paths++) {
+        WeftTrace *trace = weft_trace_load(*paths, &options, &loader->loaded.error);
+        if (!trace)
+            return;
+        g_ptr_array_add(loader->loaded.documents, weft_document_create(trace, *paths));
+    }
+}
+
+static void run(GTask *task, void *source G_GNUC_UNUSED, void *data,
+                GCancellable *cancellable G_GNUC_UNUSED)
+{
+    WeftLoader *loader = data;
+    load_files(loader, loader->loaded.paths);
+    g_task_return_boolean(task, true);
+}
+
+static void clear(void *data)
+{
+    WeftLoader *loader = data;
+    g_strfreev(loader->loaded.paths);
+    g_ptr_array_unref(loader->loaded.documents);
+    g_clear_error(&loader->loaded.error);
+    g_strfreev(loader->symbol_paths);
+    g_object_unref(loader->cancellable);
+}
+
+static void on_done(GObject *source G_GNUC_UNUSED, GAsyncResult *result G_GNUC_UNUSED, void *data)
+{
+    WeftLoader *loader = data;
+    if (!g_cancellable_is_cancelled(loader->cancellable))
+        loader->done(loader->owner, &loader->loaded);
+    g_rc_box_release_full(loader, clear);
+}
+
+WeftLoader *weft_loader_start(const char *const *paths, const char *const *symbol_paths,
+                              void (*done)(void *owner, const WeftLoaded *loaded), void *owner)
+{
+    WeftLoader *loader = g_rc_box_new0(WeftLoader);
+    loader->loaded.paths = g_strdupv((GStrv)paths);
+    loader->loaded.documents = g_ptr_array_new_with_free_func((GDestroyNotify)weft_document_unref);
+    loader->symbol_paths = g_strdupv((GStrv)symbol_paths);
+    loader->cancellable = g_cancellable_new();
+    loader->done = done;
+    loader->owner = owner;
+
+    g_autoptr(GTask) task = g_task_new(NULL, NULL, on_done, g_rc_box_acquire(loader));
+    g_task_set_task_data(task, loader, NULL);
+    g_task_run_in_thread(task, run);
+    return loader;
+}
+
+double weft_loader_progress(const WeftLoader *loader)
+{
+    return loader->progress;
+}
+
+void weft_loader_destroy(WeftLoader *loader)
+{
+    g_cancellable_cancel(loader->cancellable);
+    g_rc_box_release_full(loader, clear);
+}

@@ -1,0 +1,20 @@
+/* Opens traces off the main thread. */
+#pragma once
+
+#include "gui/state/document.h"
+
+typedef struct {
+    GStrv paths;          /* as they were asked for */
+    GPtrArray *documents; /* WeftDocument; several are a comparison, with the base first */
+    GError *error;        /* or NULL */
+} WeftLoaded;
+
+typedef struct WeftLoader WeftLoader;
+
+/* Calls `done` on the main thread, unless the loader is destroyed first. */
+WeftLoader *weft_loader_start(const char *const *paths, const char *const *symbol_paths,
+                              void (*done)(void *owner, const WeftLoaded *loaded), void *owner);
+double weft_loader_progress(const WeftLoader *loader);
+
+/* Cancels it, and returns at once. It may be called from `done`. */
+void weft_loader_destroy(WeftLoader *loader);

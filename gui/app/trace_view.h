@@ -1,0 +1,11 @@
+/* One trace in full: the verdict, the timeline, the panels under it and the details beside it. */
+#pragma once
+
+#include "gui/app/application.h"
+#include "gui/state/session.h"
+
+#define WEFT_TYPE_TRACE_VIEW (weft_trace_view_get_type())
+G_DECLARE_FINAL_TYPE(WeftTraceView, weft_trace_view, WEFT, TRACE_VIEW, AdwBin)
+
+GtkWidget *weft_trace_view_new(WeftDocument *document, WeftApplication *application);
+void weft_trace_view_toggle_details(WeftTraceView *view);

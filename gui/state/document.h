@@ -1,0 +1,30 @@
+/* An open trace with its target, and the indexes that make drawing it cheap.
+ *
+ * A document is immutable and counted, so background work can keep one while the window moves on.
+ */
+#pragma once
+
+#include "analysis/import/load.h"
+#include "analysis/query/view/activity.h"
+#include "analysis/query/view/hotspots.h"
+
+typedef struct WeftDocument WeftDocument;
+struct WeftDocument {
+    const WeftTrace *trace;
+    char *path;
+    WeftScope *target;
+    WeftHotspots *hotspots;
+    WeftActivity *activity;
+    WeftCpuTrack *cpu_tracks; /* the trace's, indexed for this target */
+
+    WeftTrace *own_trace;   /* NULL once retargeted, */
+    WeftDocument *original; /* when this holds the trace */
+};
+
+/* These take time in proportion to the trace: call them off the main thread. */
+WeftDocument *weft_document_create(WeftTrace *trace, const char *path); /* takes the trace */
+WeftDocument *weft_document_retarget(WeftDocument *document, uint32_t process);
+
+WeftDocument *weft_document_ref(WeftDocument *document);
+void weft_document_unref(WeftDocument *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftDocument, weft_document_unref)

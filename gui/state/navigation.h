@@ -1,0 +1,30 @@
+/* Ways to move through a session, for the pointer, the keyboard and the panels alike. */
+#pragma once
+
+#include "gui/state/session.h"
+
+/* A factor above 1 zooms in. `anchor` keeps its place on the screen. */
+void weft_navigate_zoom(WeftSession *session, double factor, int64_t anchor);
+
+/* By a fraction of the view; negative is earlier. */
+void weft_navigate_pan(WeftSession *session, double fraction);
+
+/* Fills the view with `range` and a margin. Like the next, it can be undone with Back. */
+void weft_navigate_to_range(WeftSession *session, WeftRange range);
+
+/* Selects a span, and moves the view as little as will show it around `time`. */
+void weft_navigate_to_span(WeftSession *session, WeftSpan span, int64_t time);
+
+/* Selects what a thread did at `time`, or else the nearest end of its life. */
+void weft_navigate_to_thread(WeftSession *session, uint32_t thread, int64_t time);
+
+/* Where keys act: at the pointer, or else in the selected span, the selection or the view. */
+int64_t weft_navigate_focus(const WeftSessionState *state);
+
+WeftRange weft_span_range(const WeftTrace *trace, WeftSpan span);
+
+/* The wait that a span is or, for one that was woken, follows; or NULL. */
+const WeftWait *weft_span_wait(const WeftTrace *trace, WeftSpan span);
+
+/* The session's commands, to be inserted into a window under the prefix "view". */
+GSimpleActionGroup *weft_navigate_create_actions(WeftSession *session);

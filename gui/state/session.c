@@ -1,0 +1,376 @@
+#include "gui/state/session.h"
+
+#include "gui/state/worker.h"
+
+typedef struct {
+    WeftRange view;
+    WeftRange selection;
+    WeftSpan span;
+} Place;
+
+struct _WeftSession {
+    GObject parent;
+    WeftSessionState state;
+    GArray *history[WEFT_HISTORY_FORWARD + 1]; /* Place, nearest last */
+    WeftWorker *targeter;
+    WeftWorker *highlighter;
+    WeftWorker *path_finder;
+};
+
+G_DEFINE_FINAL_TYPE(WeftSession, weft_session, G_TYPE_OBJECT)
+
+static unsigned changed_signal;
+
+static void find_path(WeftSession *self);
+
+static void announce(WeftSession *self, WeftChange changes)
+{
+    if (changes & WEFT_CHANGE_SCOPE)
+        find_path(self);
+    g_signal_emit(self, changed_signal, 0, changes);
+}
+
+typedef struct {
+    WeftJob job;
+    uint32_t process;
+    WeftDocument *retargeted;
+} TargetJob;
+
+static void run_target(WeftJob *job)
+{
+    TargetJob *target = (TargetJob *)job;
+    target->retargeted = weft_document_retarget(job->document, target->process);
+}
+
+static void show_target(void *owner, WeftJob *job)
+{
+    WeftSession *self = owner;
+    weft_document_unref(self->state.document);
+    self->state.document = g_steal_pointer(&((TargetJob *)job)->retargeted);
+    g_array_set_size(self->state.threads, 0);
+    self->state.function = WEFT_NONE;
+    announce(self, WEFT_CHANGE_TARGET | WEFT_CHANGE_SCOPE | WEFT_CHANGE_FUNCTION);
+}
+
+static void clear_target(WeftJob *job)
+{
+    g_clear_pointer(&((TargetJob *)job)->retargeted, weft_document_unref);
+}
+
+typedef struct {
+    WeftJob job;
+    WeftHighlight highlight;
+    WeftProfileKind profile;
+    WeftMarks *marks;
+} MarksJob;
+
+static void run_highlight(WeftJob *job)
+{
+    static const WeftMarksStates states[WEFT_PROFILE_KIND_COUNT] = {
+        [WEFT_PROFILE_CPU] = WEFT_MARKS_RUNNING,
+        [WEFT_PROFILE_WAITING] = WEFT_MARKS_BLOCKED,
+        [WEFT_PROFILE_WALL] = WEFT_MARKS_RUNNING | WEFT_MARKS_BLOCKED,
+    };
+    MarksJob *marks = (MarksJob *)job;
+    const WeftTrace *trace = job->document->trace;
+    const uint32_t index = marks->highlight.index;
+    if (marks->highlight.kind == WEFT_HIGHLIGHT_LOCK) {
+        marks->marks = weft_marks_of_lock(trace, index);
+    } else if (marks->highlight.kind == WEFT_HIGHLIGHT_FUNCTION) {
+        marks->marks = weft_marks_of_function(trace, index, states[marks->profile]);
+    } else {
+        marks->marks = weft_marks_create(trace, WEFT_MARKS_ANY);
+        weft_marks_add(marks->marks, index, trace->range);
+    }
+}
+
+static void show_highlight(void *owner, WeftJob *job)
+{
+    WeftSession *self = owner;
+    self->state.marks = ((MarksJob *)job)->marks;
+    announce(self, WEFT_CHANGE_HIGHLIGHT);
+}
+
+static void run_path(WeftJob *job)
+{
+    ((MarksJob *)job)->marks = weft_marks_of_critical_path(job->scope);
+}
+
+static void show_path(void *owner, WeftJob *job)
+{
+    WeftSession *self = owner;
+    self->state.critical_path = ((MarksJob *)job)->marks;
+    announce(self, WEFT_CHANGE_OVERLAYS);
+}
+
+static void clear_marks(WeftJob *job)
+{
+    g_clear_pointer(&((MarksJob *)job)->marks, weft_marks_destroy);
+}
+
+static const WeftJobKind target_job = {sizeof(TargetJob), run_target, show_target, clear_target};
+static const WeftJobKind highlight_job = {sizeof(MarksJob), run_highlight, show_highlight,
+                                          clear_marks};
+static const WeftJobKind path_job = {sizeof(MarksJob), run_path, show_path, clear_marks};
+
+static WeftJob *prepare(WeftSession *self, const WeftWorker *worker)
+{
+    return weft_worker_prepare(worker, self->state.document, weft_session_create_scope(self));
+}
+
+static void find_path(WeftSession *self)
+{
+    if (self->state.overlays & WEFT_OVERLAY_CRITICAL_PATH) {
+        weft_worker_start(self->path_finder, prepare(self, self->path_finder));
+    } else {
+        weft_worker_cancel(self->path_finder);
+        self->state.critical_path = NULL;
+    }
+}
+
+static void weft_session_finalize(GObject *object)
+{
+    WeftSession *self = WEFT_SESSION(object);
+    weft_worker_destroy(self->targeter);
+    weft_worker_destroy(self->highlighter);
+    weft_worker_destroy(self->path_finder);
+    g_array_unref(self->history[WEFT_HISTORY_BACK]);
+    g_array_unref(self->history[WEFT_HISTORY_FORWARD]);
+    g_array_unref(self->state.threads);
+    weft_document_unref(self->state.document);
+    G_OBJECT_CLASS(weft_session_parent_class)->finalize(object);
+}
+
+static void weft_session_class_init(WeftSessionClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = weft_session_finalize;
+    changed_signal = g_signal_new("changed", WEFT_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                  NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
+}
+
+static void weft_session_init(WeftSession *self)
+{
+    self->state = (WeftSessionState){
+        .threads = g_array_new(false, false, sizeof(uint32_t)),
+        .span = WEFT_NO_SPAN,
+        .pointer = WEFT_NO_TIME,
+        .markers = {WEFT_NO_TIME, WEFT_NO_TIME},
+        .function = WEFT_NONE,
+        .overlays = WEFT_OVERLAY_HOTSPOTS | WEFT_OVERLAY_WAKEUPS,
+    };
+    self->history[WEFT_HISTORY_BACK] = g_array_new(false, false, sizeof(Place));
+    self->history[WEFT_HISTORY_FORWARD] = g_array_new(false, false, sizeof(Place));
+    self->targeter = weft_worker_create(&target_job, self);
+    self->highlighter = weft_worker_create(&highlight_job, self);
+    self->path_finder = weft_worker_create(&path_job, self);
+}
+
+WeftSession *weft_session_new(WeftDocument *document)
+{
+    WeftSession *self = g_object_new(WEFT_TYPE_SESSION, NULL);
+    self->state.document = weft_document_ref(document);
+    self->state.trace = document->trace;
+    weft_session_set_extent(self, weft_range_length(document->trace->range));
+    return self;
+}
+
+const WeftSessionState *weft_session_state(WeftSession *self)
+{
+    return &self->state;
+}
+
+void weft_session_follow(WeftSession *self, GCallback follow, void *follower)
+{
+    g_signal_connect_object(self, "changed", follow, follower, G_CONNECT_SWAPPED);
+}
+
+WeftScope *weft_session_create_scope(WeftSession *self)
+{
+    const WeftSessionState *state = &self->state;
+    WeftScope *scope = weft_scope_copy(state->document->target);
+    if (weft_range_length(state->selection) > 0)
+        scope->range = state->selection;
+    if (state->threads->len > 0)
+        weft_scope_set_threads(scope, &g_array_index(state->threads, uint32_t, 0),
+                               state->threads->len);
+    return scope;
+}
+
+/* Where `thread` is, or belongs, among the selected ones. */
+static uint32_t place_of_thread(const GArray *threads, uint32_t thread)
+{
+    uint32_t place = 0;
+    while (place < threads->len && g_array_index(threads, uint32_t, place) < thread)
+        place++;
+    return place;
+}
+
+bool weft_session_has_thread(WeftSession *self, uint32_t thread)
+{
+    const GArray *threads = self->state.threads;
+    const uint32_t place = place_of_thread(threads, thread);
+    return place < threads->len && g_array_index(threads, uint32_t, place) == thread;
+}
+
+void weft_session_set_target(WeftSession *self, uint32_t process)
+{
+    WeftJob *job = prepare(self, self->targeter);
+    ((TargetJob *)job)->process = process;
+    weft_worker_start(self->targeter, job);
+}
+
+void weft_session_set_extent(WeftSession *self, int64_t length)
+{
+    const int64_t start = self->state.trace->range.from;
+    self->state.extent = (WeftRange){start, start + MAX(length, WEFT_SHORTEST_VIEW_NS)};
+    weft_session_set_view(self, self->state.extent);
+}
+
+void weft_session_set_view(WeftSession *self, WeftRange view)
+{
+    const WeftRange extent = self->state.extent;
+    const int64_t length =
+        CLAMP(weft_range_length(view), WEFT_SHORTEST_VIEW_NS, weft_range_length(extent));
+    const int64_t from = CLAMP(view.from, extent.from, extent.to - length);
+    if (from == self->state.view.from && from + length == self->state.view.to)
+        return;
+    self->state.view = (WeftRange){from, from + length};
+    announce(self, WEFT_CHANGE_VIEW);
+}
+
+void weft_session_set_selection(WeftSession *self, WeftRange selection)
+{
+    selection = weft_range_intersect(selection, self->state.trace->range);
+    if (weft_range_length(selection) == 0)
+        selection = (WeftRange){0};
+    if (selection.from == self->state.selection.from && selection.to == self->state.selection.to)
+        return;
+    self->state.selection = selection;
+    announce(self, WEFT_CHANGE_SCOPE);
+}
+
+void weft_session_set_threads(WeftSession *self, const uint32_t *threads, uint32_t count)
+{
+    GArray *selected = self->state.threads;
+    if (count == 0 && selected->len == 0)
+        return;
+    g_array_set_size(selected, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!weft_session_has_thread(self, threads[i]))
+            g_array_insert_val(selected, place_of_thread(selected, threads[i]), threads[i]);
+    }
+    announce(self, WEFT_CHANGE_SCOPE);
+}
+
+void weft_session_toggle_thread(WeftSession *self, uint32_t thread)
+{
+    GArray *selected = self->state.threads;
+    if (weft_session_has_thread(self, thread))
+        g_array_remove_index(selected, place_of_thread(selected, thread));
+    else
+        g_array_insert_val(selected, place_of_thread(selected, thread), thread);
+    announce(self, WEFT_CHANGE_SCOPE);
+}
+
+void weft_session_set_span(WeftSession *self, WeftSpan span)
+{
+    if (span.thread == WEFT_NONE || span.interval == WEFT_NONE)
+        span = WEFT_NO_SPAN;
+    if (span.thread == self->state.span.thread && span.interval == self->state.span.interval)
+        return;
+    self->state.span = span;
+    announce(self, WEFT_CHANGE_SPAN);
+}
+
+void weft_session_set_pointer(WeftSession *self, int64_t time)
+{
+    self->state.pointer = time;
+}
+
+void weft_session_set_marker(WeftSession *self, uint32_t marker, int64_t time)
+{
+    self->state.markers[marker] = time;
+    announce(self, WEFT_CHANGE_MARKERS);
+}
+
+void weft_session_set_profile(WeftSession *self, WeftProfileKind kind)
+{
+    if (kind == self->state.profile)
+        return;
+    self->state.profile = kind;
+    announce(self, WEFT_CHANGE_PROFILE);
+    weft_session_set_highlight(self, self->state.highlight);
+}
+
+void weft_session_set_overlays(WeftSession *self, WeftOverlay overlays)
+{
+    self->state.overlays = overlays;
+    find_path(self);
+    announce(self, WEFT_CHANGE_OVERLAYS);
+}
+
+void weft_session_set_function(WeftSession *self, uint32_t function)
+{
+    if (function == self->state.function)
+        return;
+    self->state.function = function;
+    announce(self, WEFT_CHANGE_FUNCTION);
+}
+
+void weft_session_set_highlight(WeftSession *self, WeftHighlight highlight)
+{
+    if (highlight.kind == WEFT_HIGHLIGHT_FUNCTION) {
+        if (weft_profile_is_placeholder(&self->state.trace->stacks, highlight.index))
+            highlight.kind = WEFT_HIGHLIGHT_NONE;
+        else
+            weft_session_set_function(self, highlight.index);
+    }
+    self->state.highlight = highlight;
+    if (highlight.kind == WEFT_HIGHLIGHT_NONE) {
+        weft_worker_cancel(self->highlighter);
+        self->state.marks = NULL;
+        announce(self, WEFT_CHANGE_HIGHLIGHT);
+        return;
+    }
+    MarksJob *job = (MarksJob *)prepare(self, self->highlighter);
+    job->highlight = highlight;
+    job->profile = self->state.profile;
+    weft_worker_start(self->highlighter, &job->job);
+}
+
+void weft_session_reveal(WeftSession *self)
+{
+    announce(self, WEFT_CHANGE_REVEAL);
+}
+
+static void push_place(WeftSession *self, WeftHistoryWay way)
+{
+    const Place here = {self->state.view, self->state.selection, self->state.span};
+    g_array_append_val(self->history[way], here);
+}
+
+void weft_session_remember(WeftSession *self)
+{
+    push_place(self, WEFT_HISTORY_BACK);
+    g_array_set_size(self->history[WEFT_HISTORY_FORWARD], 0);
+    announce(self, WEFT_CHANGE_HISTORY);
+}
+
+bool weft_session_can_travel(WeftSession *self, WeftHistoryWay way)
+{
+    return self->history[way]->len > 0;
+}
+
+void weft_session_travel(WeftSession *self, WeftHistoryWay way)
+{
+    GArray *places = self->history[way];
+    if (places->len == 0)
+        return;
+    push_place(self, way == WEFT_HISTORY_BACK ? WEFT_HISTORY_FORWARD : WEFT_HISTORY_BACK);
+    const Place place = g_array_index(places, Place, places->len - 1);
+    g_array_set_size(places, places->len - 1);
+    weft_session_set_view(self, place.view);
+    weft_session_set_selection(self, place.selection);
+    weft_session_set_span(self, place.span);
+    announce(self, WEFT_CHANGE_HISTORY | WEFT_CHANGE_REVEAL);
+}

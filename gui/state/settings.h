@@ -1,0 +1,16 @@
+/* What the viewer remembers between runs, in $XDG_STATE_HOME/weft/viewer.ini. A file that is
+ * missing or damaged gives the defaults. */
+#pragma once
+
+#include <glib-object.h>
+
+/* The application's own; they are written when it ends. */
+GKeyFile *weft_settings_load(void);
+void weft_settings_save(GKeyFile *settings);
+
+/* Gives a property its remembered value, if there is one, and remembers its changes. */
+void weft_settings_bind(GKeyFile *settings, const char *key, void *object, const char *property);
+
+/* The absolute paths of the latest files, latest first. */
+GStrv weft_settings_recent(GKeyFile *settings);
+void weft_settings_add_recent(GKeyFile *settings, const char *path);

@@ -1,0 +1,271 @@
+#include "gui/timeline/lanes.h"
+
+#include "gui/timeline/flame_chart.h"
+
+#include <string.h>
+
+#define GROUP_HEIGHT 21
+#define LOWEST_THREAD_LANE 20
+#define TALLEST_THREAD_LANE 44
+#define LOWEST_CPU_LANE 17
+#define TALLEST_CPU_LANE 26
+
+/* A thread with what it is sorted by. The threads of a process stay together. */
+typedef struct {
+    uint32_t thread;
+    uint32_t process;
+    int64_t time;
+    int64_t process_time;
+    const char *name;
+    const char *process_name;
+} Entry;
+
+static void clear_lane(void *lane)
+{
+    g_clear_pointer(&((WeftLane *)lane)->picture, gsk_render_node_unref);
+}
+
+void weft_lanes_init(WeftLanes *lanes, const WeftSessionState *state)
+{
+    *lanes = (WeftLanes){
+        .state = state,
+        .threads = g_new0(WeftThreadLane, state->trace->thread_count),
+        .is_process_open = g_new0(bool, state->trace->process_count),
+        .rows = g_array_new(false, false, sizeof(WeftLane)),
+    };
+    g_array_set_clear_func(lanes->rows, clear_lane);
+    weft_lanes_fold_for_target(lanes);
+    weft_lanes_arrange(lanes);
+}
+
+void weft_lanes_deinit(WeftLanes *lanes)
+{
+    g_array_unref(lanes->rows);
+    g_free(lanes->is_process_open);
+    g_free(lanes->threads);
+    g_free(lanes->filter);
+}
+
+void weft_lanes_fold_for_target(WeftLanes *lanes)
+{
+    const WeftTrace *trace = lanes->state->trace;
+    const WeftScope *target = lanes->state->document->target;
+    for (uint32_t process = 0; process < trace->process_count; process++)
+        lanes->is_process_open[process] = false;
+    for (uint32_t t = 0; t < target->thread_count; t++)
+        lanes->is_process_open[trace->threads[target->threads[t]].process] = true;
+    for (WeftSection section = 0; section < WEFT_SECTION_COUNT; section++)
+        lanes->is_section_open[section] = section != WEFT_SECTION_OTHERS;
+}
+
+static WeftSection section_of(const WeftLanes *lanes, uint32_t thread)
+{
+    if (lanes->threads[thread].is_pinned)
+        return WEFT_SECTION_PINNED;
+    return lanes->state->document->target->has_thread[thread] ? WEFT_SECTION_TARGET
+                                                              : WEFT_SECTION_OTHERS;
+}
+
+static bool is_filtered(const WeftLanes *lanes)
+{
+    return lanes->filter && *lanes->filter;
+}
+
+static bool passes_filter(const WeftLanes *lanes, const WeftThread *thread)
+{
+    if (!is_filtered(lanes))
+        return true;
+    const WeftProcess *process = &lanes->state->trace->processes[thread->process];
+    gint64 id = 0;
+    if (g_ascii_string_to_signed(lanes->filter, 10, 1, INT32_MAX, &id, NULL) &&
+        (id == thread->tid || id == process->pid))
+        return true;
+    return weft_profile_name_matches(thread->name, lanes->filter) ||
+           weft_profile_name_matches(process->name, lanes->filter);
+}
+
+static int64_t sorting_time(const WeftThread *thread, WeftLaneSort sort)
+{
+    if (sort == WEFT_SORT_START || sort == WEFT_SORT_NAME)
+        return 0;
+    WeftShares shares;
+    weft_track_shares(&thread->track, weft_thread_life(thread), &shares);
+    if (sort == WEFT_SORT_RUNNING)
+        return shares.state[WEFT_STATE_RUNNING];
+    return sort == WEFT_SORT_RUNNABLE ? weft_shares_runnable(&shares)
+                                      : weft_shares_blocked(&shares);
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_entries(const void *first, const void *second)
+{
+    const Entry *a = first;
+    const Entry *b = second;
+    const int orders[] = {
+        COMPARE(b->process_time, a->process_time),
+        strverscmp(a->process_name, b->process_name),
+        COMPARE(a->process, b->process),
+        COMPARE(b->time, a->time),
+        strverscmp(a->name, b->name),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
+        if (orders[i] != 0)
+            return orders[i];
+    }
+    return COMPARE(a->thread, b->thread);
+}
+
+static GArray *list_threads(const WeftLanes *lanes, WeftSection section)
+{
+    const WeftTrace *trace = lanes->state->trace;
+    /* When the rest of the machine started says little, so its busiest come first. */
+    const WeftLaneSort sort = lanes->sort == WEFT_SORT_START && section == WEFT_SECTION_OTHERS
+                                  ? WEFT_SORT_RUNNING
+                                  : lanes->sort;
+    g_autofree int64_t *process_times = g_new0(int64_t, trace->process_count);
+    GArray *entries = g_array_new(false, false, sizeof(Entry));
+    for (uint32_t t = 0; t < trace->thread_count; t++) {
+        const WeftThread *thread = &trace->threads[t];
+        if (section_of(lanes, t) != section || lanes->threads[t].is_hidden ||
+            (section != WEFT_SECTION_PINNED && !passes_filter(lanes, thread)))
+            continue;
+        Entry entry = {t, thread->process, sorting_time(thread, sort), 0, "", ""};
+        if (sort == WEFT_SORT_NAME) {
+            entry.name = thread->name;
+            entry.process_name = trace->processes[thread->process].name;
+        }
+        process_times[entry.process] += entry.time;
+        g_array_append_val(entries, entry);
+    }
+    for (guint i = 0; i < entries->len; i++) {
+        Entry *entry = &g_array_index(entries, Entry, i);
+        entry->process_time = process_times[entry->process];
+    }
+    g_array_sort(entries, compare_entries);
+    return entries;
+}
+
+static void add_lane(WeftLanes *lanes, WeftLane lane)
+{
+    lane.top = lanes->height;
+    lane.height = lane.band_height;
+    if (lane.kind == WEFT_LANE_THREAD) {
+        WeftThreadLane *thread = &lanes->threads[lane.index];
+        thread->row = lanes->rows->len;
+        lane.is_open = thread->flame_rows > 0;
+        lane.height += lane.is_open ? (int)thread->flame_rows * WEFT_FLAME_ROW_HEIGHT + 4 : 0;
+    }
+    lanes->height += lane.height;
+    g_array_append_val(lanes->rows, lane);
+}
+
+/* Returns whether its lanes follow. What the filter finds is always shown. */
+static bool add_group(WeftLanes *lanes, WeftLaneKind kind, uint32_t index, uint32_t members)
+{
+    const bool is_process = kind == WEFT_LANE_PROCESS;
+    const bool is_open =
+        is_filtered(lanes) || (is_process ? lanes->is_process_open : lanes->is_section_open)[index];
+    add_lane(lanes,
+             (WeftLane){kind, index, members, is_process, is_open, .band_height = GROUP_HEIGHT});
+    return is_open;
+}
+
+static void add_threads(WeftLanes *lanes, WeftSection section, int height)
+{
+    g_autoptr(GArray) array = list_threads(lanes, section);
+    if (array->len == 0 || !add_group(lanes, WEFT_LANE_SECTION, section, array->len))
+        return;
+    const Entry *entries = &g_array_index(array, Entry, 0);
+    for (uint32_t first = 0, end = 0; first < array->len; first = end) {
+        const uint32_t process = entries[first].process;
+        while (end < array->len && entries[end].process == process)
+            end++;
+        const bool is_only = section == WEFT_SECTION_TARGET && end - first == array->len;
+        const bool has_header = section != WEFT_SECTION_PINNED && !is_only &&
+                                lanes->state->trace->processes[process].thread_count > 1;
+        if (has_header && !add_group(lanes, WEFT_LANE_PROCESS, process, end - first))
+            continue;
+        for (uint32_t i = first; i < end; i++)
+            add_lane(lanes, (WeftLane){WEFT_LANE_THREAD, entries[i].thread,
+                                       .indent = 1U + has_header, .band_height = height});
+    }
+}
+
+static uint32_t count_cpus(const WeftTrace *trace)
+{
+    uint32_t count = 0;
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+        count += trace->cpus[cpu].is_online;
+    return trace->contents & WEFT_HAS_SWITCHES ? count : 0;
+}
+
+static void add_cpus(WeftLanes *lanes, int height)
+{
+    const WeftTrace *trace = lanes->state->trace;
+    const uint32_t count = count_cpus(trace);
+    if (count == 0 || is_filtered(lanes) ||
+        !add_group(lanes, WEFT_LANE_SECTION, WEFT_SECTION_CPUS, count))
+        return;
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
+        if (trace->cpus[cpu].is_online)
+            add_lane(lanes, (WeftLane){WEFT_LANE_CPU, cpu, .indent = 1, .band_height = height});
+    }
+}
+
+void weft_lanes_arrange(WeftLanes *lanes)
+{
+    const WeftTrace *trace = lanes->state->trace;
+    g_array_set_size(lanes->rows, 0);
+    lanes->height = 0;
+    for (uint32_t t = 0; t < trace->thread_count; t++)
+        lanes->threads[t].row = WEFT_NONE;
+
+    /* The heights depend on nothing that the user folds or filters, so lanes do not jump. */
+    const int threads = (int)MAX(lanes->state->document->target->thread_count, 1);
+    const int cpus = (int)count_cpus(trace);
+    const int room = lanes->room - 3 * GROUP_HEIGHT;
+    const int thread_height =
+        CLAMP((room - cpus * LOWEST_CPU_LANE) / threads, LOWEST_THREAD_LANE, TALLEST_THREAD_LANE);
+    const int cpu_height =
+        CLAMP((room - threads * thread_height) / MAX(cpus, 1), LOWEST_CPU_LANE, TALLEST_CPU_LANE);
+
+    add_threads(lanes, WEFT_SECTION_PINNED, thread_height);
+    add_threads(lanes, WEFT_SECTION_TARGET, thread_height);
+    add_cpus(lanes, cpu_height);
+    add_threads(lanes, WEFT_SECTION_OTHERS, LOWEST_THREAD_LANE);
+}
+
+void weft_lanes_toggle(WeftLanes *lanes, const WeftLane *lane)
+{
+    if (lane->kind == WEFT_LANE_SECTION)
+        lanes->is_section_open[lane->index] = !lane->is_open;
+    else if (lane->kind == WEFT_LANE_PROCESS)
+        lanes->is_process_open[lane->index] = !lane->is_open;
+    else if (lane->kind == WEFT_LANE_THREAD)
+        lanes->threads[lane->index].flame_rows =
+            lane->is_open ? 0 : weft_flame_chart_count_rows(lanes->state->trace, lane->index);
+}
+
+void weft_lanes_uncover(WeftLanes *lanes, uint32_t thread)
+{
+    lanes->threads[thread].is_hidden = false;
+    lanes->is_section_open[section_of(lanes, thread)] = true;
+    lanes->is_process_open[lanes->state->trace->threads[thread].process] = true;
+}
+
+WeftSlice weft_lanes_slice(const WeftLanes *lanes, double top, double bottom)
+{
+    WeftSlice slice = {0, lanes->rows->len};
+    while (slice.first < slice.end) {
+        const uint32_t middle = slice.first + (slice.end - slice.first) / 2;
+        const WeftLane *lane = weft_lanes_row(lanes, middle);
+        if (lane->top + lane->height <= top)
+            slice.first = middle + 1;
+        else
+            slice.end = middle;
+    }
+    while (slice.end < lanes->rows->len && weft_lanes_row(lanes, slice.end)->top <= bottom)
+        slice.end++;
+    return slice;
+}

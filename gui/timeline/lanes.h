@@ -1,0 +1,86 @@
+/* Which lanes the timeline has, in what order and at what heights. */
+#pragma once
+
+#include "gui/state/session.h"
+
+#include <gtk/gtk.h>
+
+#define WEFT_FLAME_ROW_HEIGHT 16
+
+typedef enum {
+    WEFT_LANE_SECTION,
+    WEFT_LANE_PROCESS,
+    WEFT_LANE_THREAD,
+    WEFT_LANE_CPU,
+} WeftLaneKind;
+
+typedef enum {
+    WEFT_SECTION_PINNED,
+    WEFT_SECTION_TARGET,
+    WEFT_SECTION_CPUS,
+    WEFT_SECTION_OTHERS,
+    WEFT_SECTION_COUNT,
+} WeftSection;
+
+typedef enum {
+    WEFT_SORT_START,
+    WEFT_SORT_NAME,
+    WEFT_SORT_RUNNING,
+    WEFT_SORT_RUNNABLE,
+    WEFT_SORT_BLOCKED,
+    WEFT_SORT_COUNT,
+} WeftLaneSort;
+
+typedef struct {
+    WeftLaneKind kind;
+    uint32_t index;   /* a section, process, thread or CPU */
+    uint32_t members; /* of a group: the threads or CPUs in it */
+    uint32_t indent;
+    bool is_open; /* a group shows its lanes, and a thread its flame chart */
+    int top;
+    int height;
+    int band_height;        /* the part above the flame chart */
+    GskRenderNode *picture; /* kept while it is on the screen and still true */
+} WeftLane;
+
+typedef struct {
+    bool is_pinned;
+    bool is_hidden;
+    uint32_t flame_rows; /* 0 without the flame chart */
+    uint32_t row;        /* or WEFT_NONE */
+} WeftThreadLane;
+
+/* Change the choices freely, then call weft_lanes_arrange(). */
+typedef struct {
+    const WeftSessionState *state;
+    WeftThreadLane *threads;
+    bool *is_process_open;
+    bool is_section_open[WEFT_SECTION_COUNT];
+    WeftLaneSort sort;
+    char *filter; /* or NULL */
+    int room;     /* the height on the screen; a few lanes grow to use it */
+
+    GArray *rows; /* WeftLane, from the top */
+    int height;
+} WeftLanes;
+
+void weft_lanes_init(WeftLanes *lanes, const WeftSessionState *state);
+void weft_lanes_deinit(WeftLanes *lanes);
+
+/* Unfolds the target and folds the rest. */
+void weft_lanes_fold_for_target(WeftLanes *lanes);
+void weft_lanes_arrange(WeftLanes *lanes);
+
+/* Unfolds or folds a group, or a thread's flame chart. */
+void weft_lanes_toggle(WeftLanes *lanes, const WeftLane *lane);
+
+/* Unfolds and unhides whatever keeps a thread from having a lane, apart from the filter. */
+void weft_lanes_uncover(WeftLanes *lanes, uint32_t thread);
+
+/* The rows that overlap the heights from `top` to `bottom`. Takes logarithmic time. */
+WeftSlice weft_lanes_slice(const WeftLanes *lanes, double top, double bottom);
+
+static inline WeftLane *weft_lanes_row(const WeftLanes *lanes, uint32_t row)
+{
+    return row < lanes->rows->len ? &g_array_index(lanes->rows, WeftLane, row) : NULL;
+}

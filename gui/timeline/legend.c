@@ -1,0 +1,132 @@
+#include "gui/timeline/legend.h"
+
+#include "analysis/query/locks.h"
+#include "gui/timeline/cpu_lane.h"
+#include "gui/widgets/build.h"
+#include "gui/widgets/inks.h"
+#include "gui/widgets/words.h"
+
+#define LONGEST_NAME 26
+
+/* Less of the target's time than one part in this many is too thin to ask about. */
+#define THINNEST_INK 500
+#define THINNEST_HOTSPOT 100
+
+/* Lines break only between entries. */
+static void add_entry(GString *markup, const char *swatch, WeftColor color, const char *text,
+                      const char *link)
+{
+    g_autofree char *escaped = g_markup_escape_text(text, -1);
+    g_string_append_printf(markup, "<span allow_breaks='false'><span color='#%06x'>%s</span> ",
+                           color, swatch);
+    if (link)
+        g_string_append_printf(markup, "<a href='%s' title='Highlight'>%s</a>", link, escaped);
+    else
+        g_string_append(markup, escaped);
+    g_string_append(markup, "</span>    ");
+}
+
+static void add_inks(GString *markup, const WeftSessionState *state, WeftTheme theme)
+{
+    WeftShares shares;
+    WeftInkShare parts[WEFT_INK_COUNT];
+    weft_scope_shares(state->document->target, &shares);
+    for (uint32_t i = 0, count = weft_inks_split(&shares, parts); i < count; i++) {
+        const WeftInk ink = parts[i].ink;
+        if (ink == WEFT_INK_RUNNING || parts[i].time > weft_shares_total(&shares) / THINNEST_INK)
+            add_entry(markup, ink == WEFT_INK_UNKNOWN ? "▨" : "■", weft_ink_color(ink, theme),
+                      weft_ink_label(ink), NULL);
+    }
+    if (state->trace->contents & WEFT_HAS_ALL_TASKS)
+        add_entry(markup, "■", weft_cpu_lane_other_color(theme), "other processes", NULL);
+}
+
+static void add_hotspots(GString *markup, const WeftSessionState *state, WeftTheme theme)
+{
+    const WeftHotspots *hotspots = state->document->hotspots;
+    for (uint32_t rank = 0; rank <= WEFT_HOTSPOT_OTHER; rank++) {
+        const uint32_t samples = hotspots->samples.by_rank[rank];
+        if (samples <= hotspots->sample_count / THINNEST_HOTSPOT)
+            continue;
+        const bool is_other = rank == WEFT_HOTSPOT_OTHER;
+        const uint32_t function = is_other ? 0 : hotspots->functions[rank];
+        g_autofree char *name = weft_words_shorten(
+            is_other ? "other code" : state->trace->stacks.functions[function].name, LONGEST_NAME);
+        g_autofree char *text = g_strdup_printf(
+            "%s %s", name,
+            weft_format_whole_percent(samples, (int64_t)hotspots->sample_count).text);
+        g_autofree char *link = is_other ? NULL : g_strdup_printf("%u", function);
+        add_entry(markup, "▬", weft_hotspot_color(rank, theme), text, link);
+    }
+}
+
+static char *name_highlight(const WeftTrace *trace, WeftHighlight highlight)
+{
+    if (highlight.kind == WEFT_HIGHLIGHT_LOCK)
+        return weft_lock_label(&trace->locks[highlight.index]);
+    if (highlight.kind == WEFT_HIGHLIGHT_THREAD)
+        return weft_words_thread(trace, highlight.index);
+    return weft_words_shorten(trace->stacks.functions[highlight.index].name, LONGEST_NAME);
+}
+
+static void add_highlight(GString *markup, const WeftSessionState *state)
+{
+    g_autofree char *name = name_highlight(state->trace, state->highlight);
+    g_autofree char *escaped = g_markup_escape_text(name, -1);
+    g_string_append_printf(
+        markup, "<span allow_breaks='false'><b>Highlighting %s</b> <a href='clear'>✕</a></span>",
+        escaped);
+}
+
+static void update(GtkLabel *label)
+{
+    const WeftSessionState *state =
+        weft_session_state(g_object_get_data(G_OBJECT(label), "session"));
+    g_autoptr(GString) markup = g_string_new(NULL);
+    add_inks(markup, state, weft_theme_current());
+    if (state->overlays & WEFT_OVERLAY_HOTSPOTS)
+        add_hotspots(markup, state, weft_theme_current());
+    if (state->highlight.kind != WEFT_HIGHLIGHT_NONE)
+        add_highlight(markup, state);
+    else if (state->critical_path)
+        g_string_append(markup, "<b>▔ critical path</b>");
+    gtk_label_set_markup(label, markup->str);
+}
+
+static void follow_session(GtkLabel *label, WeftChange changes)
+{
+    if (changes & (WEFT_CHANGE_TARGET | WEFT_CHANGE_OVERLAYS | WEFT_CHANGE_HIGHLIGHT))
+        update(label);
+}
+
+/* The label still uses its links after this signal, so they are replaced later. */
+static gboolean highlight_later(void *data)
+{
+    WeftSession *session = g_object_get_data(data, "session");
+    const WeftHighlight now = weft_session_state(session)->highlight;
+    const uint32_t function = GPOINTER_TO_UINT(g_object_get_data(data, "function"));
+    const bool clears =
+        function == 0 || (now.kind == WEFT_HIGHLIGHT_FUNCTION && now.index == function);
+    weft_session_set_highlight(
+        session, (WeftHighlight){clears ? WEFT_HIGHLIGHT_NONE : WEFT_HIGHLIGHT_FUNCTION, function});
+    return G_SOURCE_REMOVE;
+}
+
+static gboolean on_link(GObject *label, const char *link)
+{
+    g_object_set_data(label, "function", GUINT_TO_POINTER(g_ascii_strtoull(link, NULL, 10)));
+    g_idle_add_full(G_PRIORITY_DEFAULT, highlight_later, g_object_ref(label), g_object_unref);
+    return true;
+}
+
+GtkWidget *weft_legend_new(WeftSession *session)
+{
+    GtkWidget *label = weft_build_paragraph(NULL, "legend");
+    g_object_set_data_full(G_OBJECT(label), "session", g_object_ref(session), g_object_unref);
+    g_signal_connect(label, "activate-link", G_CALLBACK(on_link), NULL);
+    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(update),
+                            label, G_CONNECT_SWAPPED);
+    weft_session_follow(session, G_CALLBACK(follow_session), label);
+    update(GTK_LABEL(label));
+    return label;
+}

@@ -1,0 +1,96 @@
+#include "gui/timeline/timeline.h"
+
+#include "gui/state/navigation.h"
+#include "gui/timeline/canvas.h"
+#include "gui/timeline/legend.h"
+#include "gui/timeline/overview.h"
+#include "gui/widgets/build.h"
+
+void weft_timeline_add_keys(GtkWidget *widget)
+{
+    static const WeftKey keys[] = {
+        {"w|plus", "view.zoom-in"},
+        {"equal|KP_Add", "view.zoom-in"},
+        {"s|minus", "view.zoom-out"},
+        {"KP_Subtract", "view.zoom-out"},
+        {"a", "view.pan-earlier"},
+        {"d", "view.pan-later"},
+        {"0", "view.zoom-to-all"},
+        {"f", "view.zoom-to-selection"},
+        {"p", "view.previous-span"},
+        {"n", "view.next-span"},
+        {"j", "view.waker"},
+        {"<Shift>a", "view.marker-a"},
+        {"<Shift>b", "view.marker-b"},
+        {"m", "view.select"},
+        {"Escape", "view.clear"},
+        {"<Alt>Left", "view.back"},
+        {"<Alt>Right", "view.forward"},
+        {"h", "view.hotspots"},
+        {"k", "view.wakeups"},
+        {"c", "view.critical-path"},
+        {0},
+    };
+    weft_build_keys(widget, keys);
+}
+
+static void on_filter(GtkEditable *entry, WeftCanvas *canvas)
+{
+    g_free(canvas->lanes.filter);
+    canvas->lanes.filter = g_strstrip(g_strdup(gtk_editable_get_text(entry)));
+    canvas->current_row = WEFT_NONE;
+    weft_canvas_arrange(canvas);
+}
+
+static void on_stop_filter(GtkEditable *entry, WeftCanvas *canvas)
+{
+    gtk_editable_set_text(entry, "");
+    gtk_widget_grab_focus(GTK_WIDGET(canvas));
+}
+
+static GtkWidget *build_corner(WeftCanvas *canvas)
+{
+    GtkWidget *filter = weft_build_search("Filter lanes");
+    gtk_editable_set_max_width_chars(GTK_EDITABLE(weft_build_expand(filter)), 1);
+    g_signal_connect_object(filter, "search-changed", G_CALLBACK(on_filter), canvas, 0);
+    g_signal_connect_object(filter, "stop-search", G_CALLBACK(on_stop_filter), canvas, 0);
+
+    g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource(WEFT_RESOURCES "menus.ui");
+    GtkWidget *menu =
+        g_object_new(GTK_TYPE_MENU_BUTTON, "icon-name", "view-more-symbolic", "menu-model",
+                     gtk_builder_get_object(builder, "lanes"), "has-frame", false, NULL);
+    weft_build_name(menu, "Overlays and Order of Lanes");
+
+    GtkWidget *corner = weft_build_row(2, filter, menu, NULL);
+    gtk_widget_add_css_class(corner, "corner");
+    gtk_widget_set_halign(corner, GTK_ALIGN_START);
+    gtk_widget_set_valign(corner, GTK_ALIGN_CENTER);
+    gtk_widget_set_size_request(corner, WEFT_GUTTER_WIDTH, -1);
+    return corner;
+}
+
+GtkWidget *weft_timeline_new(WeftSession *session, bool is_compact)
+{
+    WeftCanvas *canvas = weft_canvas_new(session);
+    GtkWidget *timeline = weft_build_column(0, canvas, weft_legend_new(session), NULL);
+    gtk_widget_add_css_class(timeline, "view");
+    g_object_set_data(G_OBJECT(timeline), "canvas", canvas);
+    g_autoptr(GSimpleActionGroup) actions = weft_canvas_add_actions(canvas);
+    gtk_widget_insert_action_group(timeline, "lanes", G_ACTION_GROUP(actions));
+    if (is_compact) {
+        g_autoptr(GSimpleActionGroup) navigation = weft_navigate_create_actions(session);
+        gtk_widget_insert_action_group(timeline, "view", G_ACTION_GROUP(navigation));
+        weft_timeline_add_keys(timeline);
+    } else {
+        GtkWidget *top = gtk_overlay_new();
+        gtk_overlay_set_child(GTK_OVERLAY(top), weft_overview_new(session));
+        gtk_overlay_add_overlay(GTK_OVERLAY(top), build_corner(canvas));
+        gtk_box_prepend(GTK_BOX(timeline), top);
+    }
+    return timeline;
+}
+
+void weft_timeline_focus_lanes(GtkWidget *timeline)
+{
+    gtk_widget_grab_focus(g_object_get_data(G_OBJECT(timeline), "canvas"));
+}

@@ -1,0 +1,120 @@
+/* Says what lies under the pointer on the canvas. */
+#include "gui/state/navigation.h"
+#include "gui/timeline/canvas.h"
+#include "gui/timeline/gutter.h"
+#include "gui/widgets/inks.h"
+#include "gui/widgets/words.h"
+
+#define LONGEST_NAME 90
+
+static void add_function(GString *text, const char *before, const WeftStacks *stacks,
+                         uint32_t stack)
+{
+    if (!weft_stack_has_frame(stack))
+        return;
+    g_autofree char *name =
+        weft_words_shorten(weft_stack_function(stacks, stack)->name, LONGEST_NAME);
+    g_autofree char *place = weft_words_place(stacks, stack);
+    g_string_append_printf(text, "\n%s%s, %s", before, name, place);
+}
+
+static void add_blamed(GString *text, const WeftStacks *stacks, uint32_t stack)
+{
+    const uint32_t blamed = weft_stack_blamed_part(stacks, stack);
+    add_function(text, "in ", stacks, weft_stack_has_frame(blamed) ? blamed : stack);
+}
+
+static void add_span(GString *text, const WeftSessionState *state, const WeftHit *hit)
+{
+    const WeftTrace *trace = state->trace;
+    const WeftThread *thread = &trace->threads[hit->span.thread];
+    const WeftRange range = weft_span_range(trace, hit->span);
+    g_autofree char *what = weft_words_interval(trace, hit->span.thread, hit->span.interval);
+    g_string_append_printf(text, "\n%s, %s", what,
+                           weft_format_duration(weft_range_length(range)).text);
+    if (weft_state_is_blocked(thread->track.state[hit->span.interval])) {
+        const WeftWait *wait = weft_thread_wait(thread, hit->span.interval);
+        g_autofree char *waker = weft_words_waker(trace, wait);
+        add_blamed(text, &trace->stacks, wait->stack);
+        if (waker)
+            g_string_append_printf(text, "\nwoken by %s", waker);
+    } else if (!weft_state_is_runnable(thread->track.state[hit->span.interval])) {
+        const int64_t edges[] = {hit->pixel.from, hit->pixel.to};
+        WeftHotColumn hot;
+        weft_hotspots_columns(state->document->hotspots, hit->span.thread, edges, 1, &hot);
+        if (hot.sample != WEFT_NONE)
+            add_blamed(text, &trace->stacks, thread->samples[hot.sample].stack);
+    }
+}
+
+static void add_mixture(GString *text, const WeftTrack *track, WeftRange pixel)
+{
+    const WeftSlice spans = weft_track_slice(track, pixel);
+    if (spans.end - spans.first < 3)
+        return;
+    WeftShares shares;
+    WeftInkShare parts[WEFT_INK_COUNT];
+    weft_track_shares(track, pixel, &shares);
+    g_string_append_printf(
+        text, "\n\nThis pixel holds %s spans:", weft_format_count(spans.end - spans.first).text);
+    for (uint32_t i = 0, count = weft_inks_split(&shares, parts); i < count; i++)
+        g_string_append_printf(
+            text, "\n%s %s",
+            weft_format_whole_percent(parts[i].time, weft_range_length(pixel)).text,
+            weft_ink_label(parts[i].ink));
+}
+
+static char *describe_head(const WeftSessionState *state, WeftRange pixel)
+{
+    const int64_t edges[] = {pixel.from, pixel.to};
+    WeftActivityLevel level;
+    weft_activity_columns(state->document->activity, edges, 1, &level);
+    return g_strdup_printf(
+        "The target's threads at %s\n%.1f running\n%.1f waiting for a CPU\n%.1f waiting for a lock",
+        weft_words_instant(state->trace, pixel.from, weft_range_length(pixel)).text, level.running,
+        level.runnable, level.locked);
+}
+
+static char *describe(const WeftSessionState *state, const WeftHit *hit)
+{
+    if (hit->is_in_head)
+        return hit->is_in_gutter ? NULL : describe_head(state, hit->pixel);
+    if (!hit->lane || hit->lane->kind < WEFT_LANE_THREAD)
+        return NULL;
+    g_autofree char *title = hit->span.thread != WEFT_NONE
+                                 ? weft_words_thread(state->trace, hit->span.thread)
+                                 : weft_gutter_title(state, hit->lane);
+    GString *text = g_string_new(title);
+    const bool is_thread = hit->lane->kind == WEFT_LANE_THREAD;
+    if (hit->is_in_gutter) {
+        if (is_thread)
+            g_string_append(text, "\nClick to limit the panels to this thread; Ctrl adds more");
+        return g_string_free(text, false);
+    }
+    g_string_append_printf(
+        text, " at %s",
+        weft_words_instant(state->trace, hit->pixel.from, weft_range_length(hit->pixel)).text);
+    add_function(text, "", &state->trace->stacks, hit->stack);
+    if (hit->span.thread != WEFT_NONE) {
+        add_span(text, state, hit);
+        if (is_thread)
+            add_mixture(text, &state->trace->threads[hit->span.thread].track, hit->pixel);
+    }
+    return g_string_free(text, false);
+}
+
+static gboolean on_query(WeftCanvas *canvas, int x, int y, gboolean is_keyboard,
+                         GtkTooltip *tooltip)
+{
+    const WeftHit hit = weft_canvas_hit(canvas, x, y);
+    g_autofree char *text = is_keyboard ? NULL : describe(canvas->state, &hit);
+    gtk_tooltip_set_text(tooltip, text);
+    gtk_tooltip_set_tip_area(tooltip, &(GdkRectangle){x - 4, y - 4, 9, 9});
+    return text != NULL;
+}
+
+void weft_canvas_add_tooltip(WeftCanvas *canvas)
+{
+    gtk_widget_set_has_tooltip(GTK_WIDGET(canvas), true);
+    g_signal_connect(canvas, "query-tooltip", G_CALLBACK(on_query), NULL);
+}

@@ -1,0 +1,166 @@
+#include "gui/widgets/build.h"
+
+GtkWidget *weft_build_style(GtkWidget *widget, const char *classes)
+{
+    g_auto(GStrv) names = g_strsplit(classes ? classes : "", " ", -1);
+    for (char **name = names; *name; name++)
+        gtk_widget_add_css_class(widget, *name);
+    return widget;
+}
+
+GtkWidget *weft_build_expand(GtkWidget *widget)
+{
+    gtk_widget_set_hexpand(widget, true);
+    return widget;
+}
+
+GtkWidget *weft_build_figure(const char *text, const char *classes)
+{
+    GtkWidget *label = gtk_label_new(text);
+    gtk_label_set_xalign(GTK_LABEL(label), 0);
+    return weft_build_style(label, classes);
+}
+
+GtkWidget *weft_build_label(const char *text, const char *classes)
+{
+    GtkWidget *label = weft_build_figure(text, classes);
+    gtk_label_set_ellipsize(GTK_LABEL(label), PANGO_ELLIPSIZE_END);
+    return label;
+}
+
+GtkWidget *weft_build_paragraph(const char *text, const char *classes)
+{
+    GtkWidget *label = weft_build_figure(text, classes);
+    gtk_label_set_wrap(GTK_LABEL(label), true);
+    gtk_label_set_wrap_mode(GTK_LABEL(label), PANGO_WRAP_WORD_CHAR);
+    return label;
+}
+
+static GtkWidget *build_box(GtkOrientation orientation, int spacing, va_list children)
+{
+    GtkWidget *box = gtk_box_new(orientation, spacing);
+    for (GtkWidget *child; (child = va_arg(children, void *));)
+        gtk_box_append(GTK_BOX(box), child);
+    return box;
+}
+
+GtkWidget *weft_build_row(int spacing, ...)
+{
+    va_list children;
+    va_start(children, spacing);
+    GtkWidget *box = build_box(GTK_ORIENTATION_HORIZONTAL, spacing, children);
+    va_end(children);
+    return box;
+}
+
+GtkWidget *weft_build_column(int spacing, ...)
+{
+    va_list children;
+    va_start(children, spacing);
+    GtkWidget *box = build_box(GTK_ORIENTATION_VERTICAL, spacing, children);
+    va_end(children);
+    return box;
+}
+
+void weft_build_empty(GtkWidget *box)
+{
+    for (GtkWidget *child; (child = gtk_widget_get_first_child(box));)
+        gtk_box_remove(GTK_BOX(box), child);
+}
+
+GtkWidget *weft_build_scroller(GtkWidget *child)
+{
+    return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", child, "vexpand", true,
+                        "hscrollbar-policy", GTK_POLICY_NEVER, NULL);
+}
+
+GtkWidget *weft_build_search(const char *prompt)
+{
+    GtkWidget *entry = g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", prompt, NULL);
+    gtk_editable_set_width_chars(GTK_EDITABLE(entry), 6);
+    gtk_editable_set_max_width_chars(GTK_EDITABLE(entry), (int)g_utf8_strlen(prompt, -1));
+    gtk_accessible_update_property(GTK_ACCESSIBLE(entry), GTK_ACCESSIBLE_PROPERTY_LABEL, prompt,
+                                   -1);
+    return entry;
+}
+
+void weft_build_name(GtkWidget *widget, const char *name)
+{
+    gtk_widget_set_tooltip_text(widget, name);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+}
+
+GtkWidget *weft_build_icon_button(const char *icon, const char *name)
+{
+    GtkWidget *button = gtk_button_new_from_icon_name(icon);
+    gtk_widget_set_valign(button, GTK_ALIGN_CENTER);
+    weft_build_name(button, name);
+    return weft_build_style(button, "flat");
+}
+
+typedef struct {
+    void (*on_choice)(void *owner, uint32_t index);
+    void *owner;
+    uint32_t index;
+} Choice;
+
+static void on_chosen(const Choice *choice)
+{
+    choice->on_choice(choice->owner, choice->index);
+}
+
+GtkWidget *weft_build_choice(const char *const *labels,
+                             void (*on_choice)(void *owner, uint32_t index), void *owner)
+{
+    GtkWidget *box = weft_build_style(weft_build_row(0, NULL), "linked");
+    for (uint32_t i = 0; labels[i]; i++) {
+        GtkWidget *button = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", labels[i], "group",
+                                         gtk_widget_get_first_child(box), "active", i == 0, NULL);
+        Choice *choice = g_memdup2(&(Choice){on_choice, owner, i}, sizeof(Choice));
+        g_object_set_data_full(G_OBJECT(button), "choice", choice, g_free);
+        g_signal_connect_swapped(button, "clicked", G_CALLBACK(on_chosen), choice);
+        gtk_box_append(GTK_BOX(box), button);
+    }
+    return box;
+}
+
+void weft_build_set_choice(GtkWidget *choice, uint32_t index)
+{
+    GtkWidget *button = gtk_widget_get_first_child(choice);
+    while (index-- > 0)
+        button = gtk_widget_get_next_sibling(button);
+    gtk_toggle_button_set_active(GTK_TOGGLE_BUTTON(button), true);
+}
+
+void weft_build_actions(GActionMap *map, const WeftCommand *commands, void *owner)
+{
+    for (; commands->name; commands++) {
+        g_autoptr(GSimpleAction) action = g_simple_action_new(commands->name, NULL);
+        g_signal_connect_object(action, "activate", commands->run, owner, G_CONNECT_SWAPPED);
+        g_action_map_add_action(map, G_ACTION(action));
+    }
+}
+
+void weft_build_keys(GtkWidget *widget, const WeftKey *keys)
+{
+    GtkEventController *controller = gtk_shortcut_controller_new();
+    for (; keys->trigger; keys++)
+        gtk_shortcut_controller_add_shortcut(
+            GTK_SHORTCUT_CONTROLLER(controller),
+            gtk_shortcut_new(gtk_shortcut_trigger_parse_string(keys->trigger),
+                             gtk_named_action_new(keys->action)));
+    gtk_widget_add_controller(widget, controller);
+}
+
+void weft_build_toast(GtkWidget *widget, const char *message)
+{
+    GtkWidget *overlay = gtk_widget_get_ancestor(widget, ADW_TYPE_TOAST_OVERLAY);
+    g_autofree char *markup = g_markup_escape_text(message, -1);
+    adw_toast_overlay_add_toast(ADW_TOAST_OVERLAY(overlay), adw_toast_new(markup));
+}
+
+void weft_build_copy(GtkWidget *widget, const char *text, const char *message)
+{
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(widget), text);
+    weft_build_toast(widget, message);
+}

@@ -1,0 +1,54 @@
+/* Short ways to make the ordinary widgets. Text given to these is never read as markup. */
+#pragma once
+
+#include <adwaita.h>
+#include <stdbool.h>
+
+#define WEFT_RESOURCES "/weft/"
+
+/* One line, shortened to fit. `classes` are CSS classes with spaces between them, or NULL. */
+GtkWidget *weft_build_label(const char *text, const char *classes);
+/* One line that keeps its length, such as a figure. */
+GtkWidget *weft_build_figure(const char *text, const char *classes);
+/* Text that wraps. */
+GtkWidget *weft_build_paragraph(const char *text, const char *classes);
+
+/* Boxes of the widgets up to the NULL. */
+GtkWidget *weft_build_row(int spacing, ...) G_GNUC_NULL_TERMINATED;
+GtkWidget *weft_build_column(int spacing, ...) G_GNUC_NULL_TERMINATED;
+void weft_build_empty(GtkWidget *box);
+
+GtkWidget *weft_build_scroller(GtkWidget *child);
+GtkWidget *weft_build_search(const char *prompt);
+GtkWidget *weft_build_icon_button(const char *icon, const char *name);
+
+/* Linked buttons, of which one is down. `on_choice(owner, index)` tells of the user's choice. */
+GtkWidget *weft_build_choice(const char *const *labels,
+                             void (*on_choice)(void *owner, uint32_t index), void *owner);
+void weft_build_set_choice(GtkWidget *choice, uint32_t index);
+
+/* Sets the tooltip and the accessible name. */
+void weft_build_name(GtkWidget *widget, const char *name);
+
+/* These two return the widget. */
+GtkWidget *weft_build_style(GtkWidget *widget, const char *classes);
+GtkWidget *weft_build_expand(GtkWidget *widget);
+
+/* The tables below end with a row of zeros. */
+typedef struct {
+    const char *name;
+    GCallback run; /* void run(owner) */
+} WeftCommand;
+
+typedef struct {
+    const char *trigger; /* as gtk_shortcut_trigger_parse_string() reads it */
+    const char *action;
+} WeftKey;
+
+void weft_build_actions(GActionMap *map, const WeftCommand *commands, void *owner);
+/* The keys work while the focus is in the widget, unless a child uses them first. */
+void weft_build_keys(GtkWidget *widget, const WeftKey *keys);
+
+/* Shows a short message in the widget's window. */
+void weft_build_toast(GtkWidget *widget, const char *message);
+void weft_build_copy(GtkWidget *widget, const char *text, const char *message);

@@ -1,0 +1,6 @@
+gui_sources += files(
+  'build.c',
+  'inks.c',
+  'painter.c',
+  'words.c',
+)

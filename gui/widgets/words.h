@@ -1,0 +1,30 @@
+/* The names by which the viewer calls things, as plain text. */
+#pragma once
+
+#include "analysis/model/trace.h"
+#include "analysis/query/profile/units.h"
+
+/* "worker (4211)" */
+char *weft_words_thread(const WeftTrace *trace, uint32_t thread);
+char *weft_words_process(const WeftTrace *trace, uint32_t process);
+
+/* "Running on CPU 2", "Waiting for cache_mutex". */
+char *weft_words_interval(const WeftTrace *trace, uint32_t thread, uint32_t interval);
+
+/* The thread, timer or device that ended a wait; NULL if the trace does not tell. */
+char *weft_words_waker(const WeftTrace *trace, const WeftWait *wait);
+
+/* "12 threads" */
+char *weft_words_count(uint64_t count, const char *noun);
+
+/* Seconds from the start of the trace. */
+WeftFigure weft_words_instant(const WeftTrace *trace, int64_t time, int64_t resolution);
+
+/* "cache.c:88", or else the module. */
+char *weft_words_place(const WeftStacks *stacks, uint32_t stack);
+
+/* One line for each frame, leaf first. */
+char *weft_words_stack(const WeftStacks *stacks, uint32_t stack);
+
+/* At most `length` characters of `text`, with an ellipsis for the rest. */
+char *weft_words_shorten(const char *text, long length);
