@@ -148,7 +148,7 @@ static bool is_entry_code(WeftBinary *binary, uint64_t address)
 {
     uint64_t entry = weft_binary_file(binary)->entry;
     GArray *described = weft_binary_cfi_spans(binary);
-    return entry && address - entry < MAX_ENTRY_BYTES &&
+    return entry && address - entry < MAX_ENTRY_BYTES && !weft_spans_find(described, entry) &&
            weft_spans_count_up_to(described, address) == weft_spans_count_up_to(described, entry);
 }
 

@@ -17,6 +17,13 @@ typedef struct {
     int32_t slots[WEFT_REGISTER_COUNT];
 } Progress;
 
+typedef struct {
+    WeftRule *rule;
+    WeftBinary *binary;
+    WeftDecoder *decoder;
+    int budget; /* in instructions */
+} Search;
+
 static bool decode_at(WeftBinary *binary, WeftDecoder *decoder, uint64_t address,
                       WeftInstruction *instruction)
 {
@@ -93,28 +100,42 @@ static void conclude(WeftRule *rule, const Progress *progress)
             };
 }
 
-void weft_rule_infer(WeftRule *rule, WeftBinary *binary, WeftDecoder *decoder, uint64_t address)
+/* Running on into another function means that a call did not return. */
+static bool runs_into_function(WeftBinary *binary, const WeftInstruction *instruction)
 {
-    Progress progress = {.architecture = weft_binary_architecture(binary)};
+    if (weft_spans_find(weft_binary_cfi_spans(binary), instruction->span.end))
+        return true;
+    WeftRoutine next = weft_binary_routine(binary, instruction->span.end);
+    return instruction->operation == WEFT_OPERATION_CALL && next.symbol &&
+           next.span.start > instruction->span.start;
+}
+
+/* Tries both ways at each branch, until one gives a rule. */
+static void follow(Search *search, Progress progress, uint64_t address)
+{
+    WeftBinary *binary = search->binary;
     WeftInstruction instruction;
-    for (int i = 0; i < MAX_INSTRUCTIONS && decode_at(binary, decoder, address, &instruction);
-         i++) {
+    while (search->rule->kind == WEFT_RULE_UNKNOWN && search->budget-- > 0 &&
+           decode_at(binary, search->decoder, address, &instruction)) {
         bool is_jump = instruction.operation == WEFT_OPERATION_JUMP;
         bool leaves_stub = is_jump && !instruction.target &&
                            weft_spans_find(weft_binary_linkage(binary)->stubs, address);
         if (instruction.operation == WEFT_OPERATION_RETURN || leaves_stub) {
-            conclude(rule, &progress);
+            conclude(search->rule, &progress);
             return;
         }
-        if (!advance(&progress, &instruction) || (is_jump && !instruction.target))
+        if (!advance(&progress, &instruction) ||
+            (is_jump ? !instruction.target : runs_into_function(binary, &instruction)))
             return;
-        address = is_jump ? instruction.target : instruction.span.end;
-        /* Running on into another function means that a call did not return. */
-        if (!is_jump &&
-            (weft_spans_find(weft_binary_cfi_spans(binary), address) ||
-             (instruction.operation == WEFT_OPERATION_CALL &&
-              weft_binary_routine(binary, address).span.start > instruction.span.start &&
-              weft_binary_routine(binary, address).symbol)))
-            return;
+        bool is_branch = instruction.operation == WEFT_OPERATION_BRANCH;
+        if (is_branch)
+            follow(search, progress, instruction.span.end);
+        address = is_jump || is_branch ? instruction.target : instruction.span.end;
     }
+}
+
+void weft_rule_infer(WeftRule *rule, WeftBinary *binary, WeftDecoder *decoder, uint64_t address)
+{
+    Search search = {rule, binary, decoder, MAX_INSTRUCTIONS};
+    follow(&search, (Progress){.architecture = weft_binary_architecture(binary)}, address);
 }

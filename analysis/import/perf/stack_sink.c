@@ -38,10 +38,15 @@ static uint32_t add_stack(void *stacks, uint32_t caller, uint32_t frame)
     return weft_stacks_add_stack(stacks, caller, frame);
 }
 
+WeftUnwindSink weft_stacks_as_sink(WeftStacks *stacks)
+{
+    return (WeftUnwindSink){add_module, add_frame, add_stack, stacks};
+}
+
 WeftUnwinder *weft_stacks_create_unwinder(WeftStacks *stacks, WeftArchitecture architecture,
                                           const char *const *symbol_paths)
 {
     WeftFileSources sources = {.symbol_paths = symbol_paths};
-    WeftUnwindSink sink = {add_module, add_frame, add_stack, stacks};
+    WeftUnwindSink sink = weft_stacks_as_sink(stacks);
     return weft_unwinder_create(architecture, &sources, &sink);
 }
