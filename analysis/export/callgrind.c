@@ -96,14 +96,23 @@ static void put_name(Writer *writer, const char *key, NameKind kind, const char 
     fprintf(writer->out, "%s=(%u) %s\n", key, g_hash_table_size(names), name);
 }
 
-static void put_function(Writer *writer, uint32_t function, bool is_callee)
+static void put_function(Writer *writer, uint32_t function)
 {
     const WeftStacks *stacks = writer->profile->stacks;
-    put_name(writer, is_callee ? "cob" : "ob", NAME_OBJECT,
-             weft_profile_module_name(stacks, function));
-    put_name(writer, is_callee ? "cfi" : "fl", NAME_FILE, writer->files[function]);
-    put_name(writer, is_callee ? "cfn" : "fn", NAME_FUNCTION,
-             weft_profile_function_name(stacks, function));
+    fputc('\n', writer->out);
+    put_name(writer, "ob", NAME_OBJECT, weft_profile_module_name(stacks, function));
+    put_name(writer, "fl", NAME_FILE, writer->files[function]);
+    put_name(writer, "fn", NAME_FUNCTION, weft_profile_function_name(stacks, function));
+}
+
+static void put_call(Writer *writer, uint32_t caller, uint32_t callee)
+{
+    const WeftStacks *stacks = writer->profile->stacks;
+    put_name(writer, "cob", NAME_OBJECT, weft_profile_module_name(stacks, callee));
+    if (g_strcmp0(writer->files[caller], writer->files[callee]) != 0)
+        put_name(writer, "cfi", NAME_FILE, writer->files[callee]);
+    put_name(writer, "cfn", NAME_FUNCTION, weft_profile_function_name(stacks, callee));
+    fputs("calls=1 0\n", writer->out);
 }
 
 static void put_header(const WeftExport *request, const WeftProfile *profile, FILE *out)
@@ -139,14 +148,10 @@ bool weft_export_callgrind(const WeftExport *request, FILE *out, GError **error)
     g_autoptr(GArray) costs = gather_costs(&writer);
     for (guint i = 0; i < costs->len; i++) {
         const Cost *cost = &g_array_index(costs, Cost, i);
-        if (i == 0 || cost[-1].function != cost->function) {
-            fputc('\n', out);
-            put_function(&writer, cost->function, false);
-        }
-        if (cost->callee != WEFT_NONE) {
-            put_function(&writer, cost->callee, true);
-            fputs("calls=1 0\n", out);
-        }
+        if (i == 0 || cost[-1].function != cost->function)
+            put_function(&writer, cost->function);
+        if (cost->callee != WEFT_NONE)
+            put_call(&writer, cost->function, cost->callee);
         fprintf(out, "%u %" PRId64 "\n", cost->line, cost->cost);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(writer.names); i++)

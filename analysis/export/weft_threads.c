@@ -198,7 +198,8 @@ static void describe_wait(const Threads *threads, uint32_t index, const WeftWait
         if (is_by_thread && has_stacks(copy, wait->waker))
             verdict->waker_stack = weft_copy_stack(copy, wait->waker_stack);
     }
-    if (has_stacks(copy, index)) {
+    const bool ends_at_cut = span.from < copy->range.from && span.to == copy->range.from;
+    if (has_stacks(copy, index) && !ends_at_cut) {
         verdict->stack = weft_copy_stack(copy, wait->stack);
         verdict->flags = (wait->flags & WEFT_WAIT_SAMPLED ? WEFT_VERDICT_SAMPLED : 0) |
                          (wait->flags & WEFT_WAIT_ESTIMATED ? WEFT_VERDICT_ESTIMATED : 0);

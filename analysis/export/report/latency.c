@@ -45,7 +45,7 @@ static void write_threads(const WeftReport *report, WeftTerminal *terminal)
 {
     static const WeftColumn columns[] = {
         {"thread", WEFT_COLUMN_NAME, false},     {"runs", WEFT_COLUMN_FIGURE, false},
-        {"median", WEFT_COLUMN_FIGURE, false},   {"p99", WEFT_COLUMN_FIGURE, false},
+        {"median", WEFT_COLUMN_FIGURE, false},   {"p99", WEFT_COLUMN_FIGURE, true},
         {"worst", WEFT_COLUMN_FIGURE, false},    {"migrations", WEFT_COLUMN_FIGURE, true},
         {"preempted", WEFT_COLUMN_FIGURE, true},
     };
