@@ -1,0 +1,129 @@
+/* `weft report` and `weft export` as a user runs them. */
+#include "tests/unit/export/fixtures.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *save_convoy(TestFolder *folder)
+{
+    const char *path = test_folder_path(folder, "app.weft");
+    g_autoptr(WeftTrace) trace = fixture_convoy();
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_assert_true(weft_export_to_file(weft_export_find_format("weft"),
+                                      &(WeftExport){.scope = scope}, path, NULL));
+    return path;
+}
+
+static void assert_fails(int status, const char *message, const char *const *arguments)
+{
+    g_autoptr(TestRun) run = test_run_weft(arguments);
+    assert_contains(run->err, message);
+    g_assert_cmpint(run->status, ==, status);
+    g_assert_cmpstr(run->out, ==, "");
+}
+
+static JsonNode *run_json(const char *const *arguments)
+{
+    g_autoptr(JsonObject) object = test_run_weft_json(arguments);
+    return json_node_init_object(json_node_alloc(), object);
+}
+
+static void test_scope(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *path = save_convoy(folder);
+    g_autoptr(JsonNode) other = run_json(
+        ARGS("report", "--json", "--process", "backup", "--from", "5ms", "--to", "0.02", path));
+    assert_query(other, "$.threads[0].target", "false");
+    assert_query(other, "$.threads[1].target", "true");
+    assert_query(other, "$.threads[1].lifetime_ns", "15000000");
+    assert_query(other, "$.threads[1].running_ns", "5000000");
+
+    g_autoptr(JsonNode) one = run_json(ARGS("report", "--json", "--thread", "*-2", path));
+    assert_query(one, "$.threads[0].target", "true");
+    assert_query(one, "$.threads[0].selected", "false");
+    assert_query(one, "$.threads[3].selected", "true");
+    assert_query(one, "$.profile.total_samples", "32");
+}
+
+static void test_piped_text(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *path = save_convoy(folder);
+    g_autoptr(TestRun) ascii = test_run(ARGS("env", "LC_ALL=C", WEFT_PROGRAM, "report", path));
+    g_assert_true(g_str_is_ascii(ascii->out));
+    g_assert_null(strchr(ascii->out, '\033'));
+    assert_contains(ascii->out, "# running");
+    g_autoptr(TestRun) unicode =
+        test_run(ARGS("env", "LC_ALL=C.UTF-8", WEFT_PROGRAM, "report", path));
+    assert_contains(unicode->out, "▇ running");
+}
+
+static void test_report_errors(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *path = save_convoy(folder);
+    assert_fails(2, "name one trace", ARGS("report"));
+    assert_fails(2, "not `1,5`", ARGS("report", "--from", "1,5", path));
+    assert_fails(2, "not `nan`", ARGS("report", "--at", "nan", path));
+    assert_fails(2, "later than --from", ARGS("report", "--from", "2", "--to", "1", path));
+    assert_fails(2, "cpu, waiting or wall", ARGS("report", "--profile", "gpu", path));
+    assert_fails(1, "outside the trace", ARGS("report", "--json", "--at", "7", path));
+    assert_fails(1, "--flat lists", ARGS("report", "--function", "absent", path));
+}
+
+static void test_export_errors(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *path = save_convoy(folder);
+    const char *out = test_folder_path(folder, "out");
+    assert_fails(2, "trace-dat", ARGS("export", "--format", "pdf", "-o", out, path));
+    assert_fails(2, "with -o", ARGS("export", "--format", "csv", path));
+    assert_fails(2, "timeline, flame",
+                 ARGS("export", "--format", "svg", "--view", "pie", "-o", out, path));
+    assert_fails(2, "--format weft --scrub",
+                 ARGS("export", "--format", "html", "--scrub", "-o", out, path));
+    assert_fails(1, "No space left", ARGS("export", "--format", "csv", "-o", "/dev/full", path));
+    assert_fails(1, "No space left", ARGS("export", "--format", "weft", "-o", "/dev/full", path));
+    g_autofree char *nested = g_build_filename(out, "out", NULL);
+    assert_fails(1, "No such file", ARGS("export", "--format", "csv", "-o", nested, path));
+    g_assert_false(g_file_test(out, G_FILE_TEST_EXISTS));
+}
+
+static void test_files_survive(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *path = save_convoy(folder);
+    const char *alias = test_folder_path(folder, "alias");
+    g_assert_no_errno(symlink(path, alias));
+    assert_fails(2, "replace the input", ARGS("export", "--format", "csv", "-o", alias, path));
+
+    const char *old = test_folder_path(folder, "old");
+    g_assert_true(g_file_set_contents_full(old, "precious", -1, 0, 0600, NULL));
+    assert_fails(1, "no CPU samples",
+                 ARGS("export", "--format", "folded", "--from", "0.09", "-o", old, path));
+    g_autofree char *contents = NULL;
+    g_assert_true(g_file_get_contents(old, &contents, NULL, NULL));
+    g_assert_cmpstr(contents, ==, "precious");
+
+    g_autoptr(TestRun) run = test_run_weft(ARGS("export", "--format", "folded", "-o", old, path));
+    struct stat status;
+    g_assert_no_errno(stat(old, &status));
+    g_assert_cmpint(status.st_size, >, (off_t)strlen(contents));
+    g_assert_cmpuint(status.st_mode & 0777, ==, 0600);
+    g_autoptr(GDir) files = g_dir_open(folder->path, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(files));)
+        g_assert_true(g_strv_contains(ARGS("app.weft", "alias", "old"), name));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/commands/scope", test_scope);
+    g_test_add_func("/commands/piped-text", test_piped_text);
+    g_test_add_func("/commands/report-errors", test_report_errors);
+    g_test_add_func("/commands/export-errors", test_export_errors);
+    g_test_add_func("/commands/files-survive", test_files_survive);
+    return g_test_run();
+}

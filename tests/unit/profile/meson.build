@@ -1,0 +1,4 @@
+foreach name : ['profile', 'presentation']
+  test(name, executable('test-' + name, name + '.c', dependencies: test_dep),
+       suite: 'profile', kwargs: test_kwargs)
+endforeach
