@@ -14,6 +14,7 @@ analysis_sources += files(
   'foreign.c',
   'input.c',
   'load.c',
+  'pages/batches.c',
   'pages/merge.c',
   'pages/page_index.c',
   'pages/page_load.c',

@@ -37,13 +37,15 @@ void weft_event_format_destroy(WeftEventFormat *format)
 }
 
 /* libtraceevent trusts its input, and evaluates the expressions in a print format as it parses.
- * So it is given only the well-formed field lines. */
+ * So it is given only the well-formed field lines, in ASCII. */
 static char *fields_only(const WeftEventFormat *format)
 {
-    g_autoptr(GRegex) field = g_regex_new(
-        "^\tfield:(?:[a-zA-Z_]\\w* )+(?:\\*+ ?(?:const ?)?)*(?:[a-zA-Z_]\\w*\\[\\] )?[a-zA-Z_]\\w*"
-        "(?:\\[[\\w +*()]*\\])?;\toffset:\\d{1,6};\tsize:\\d{1,6};(?:\tsigned:[01];)?$",
-        G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) field =
+        g_regex_new("^\tfield:(?=[\t -~]*$)(?!.*__attribute__)"
+                    "(?:[a-zA-Z_]\\w* )+(?:\\* ?(?:const ?)?)*"
+                    "(?:[a-zA-Z_]\\w*(?:\\[\\] [a-zA-Z_]\\w*|\\[[\\w +*()]*\\])?);"
+                    "\toffset:\\d{1,6};\tsize:\\d{1,6};(?:\tsigned:[01];)?$",
+                    G_REGEX_RAW, 0, NULL);
     g_autofree char *name =
         g_strcanon(g_strdup(format->name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     GString *common = g_string_new(NULL);

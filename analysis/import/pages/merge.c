@@ -183,7 +183,7 @@ void weft_merge_destroy(WeftMerge *merge)
     g_free(merge);
 }
 
-const WeftPageStream *weft_merge_next(WeftMerge *merge, WeftPageEvent *event)
+const WeftPageStream *weft_merge_next(WeftMerge *merge, const WeftPageEvent **event)
 {
     if (merge->has_given) {
         Lane *lane = merge->heap[0].lane;
@@ -194,7 +194,7 @@ const WeftPageStream *weft_merge_next(WeftMerge *merge, WeftPageEvent *event)
     merge->has_given = merge->heap_size > 0 && merge->heap[0].time <= merge->set->until;
     if (!merge->has_given)
         return NULL;
-    *event = merge->heap[0].lane->event;
+    *event = &merge->heap[0].lane->event;
     return merge->heap[0].lane->stream;
 }
 

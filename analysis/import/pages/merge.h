@@ -29,7 +29,7 @@ void weft_merge_destroy(WeftMerge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMerge, weft_merge_destroy)
 
 /* Gives the next event, valid until the next call, and returns its stream; NULL at the end. */
-const WeftPageStream *weft_merge_next(WeftMerge *merge, WeftPageEvent *event);
+const WeftPageStream *weft_merge_next(WeftMerge *merge, const WeftPageEvent **event);
 
 /* Stores the places from which a new merge starts with the event that was given last. */
 void weft_merge_save(const WeftMerge *merge, WeftStreamPlace *places);

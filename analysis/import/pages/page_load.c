@@ -2,13 +2,11 @@
 
 #include "analysis/import/events/feed.h"
 #include "analysis/import/events/task_states.h"
+#include "analysis/import/pages/batches.h"
 #include "analysis/import/pages/merge.h"
 #include "analysis/import/pages/page_index.h"
 
 #include <inttypes.h>
-
-/* Bytes. Memory is given back in steps of this size, since each step is a system call. */
-#define RELEASE_STEP (8 << 20)
 
 typedef struct {
     const WeftInput *input;
@@ -19,8 +17,7 @@ typedef struct {
     GHashTable *frames; /* by address */
 
     uint64_t total_size; /* of the blocks, as packed */
-    uint64_t read_size;
-    uint64_t released_size;
+    uint64_t unpacked_size;
     uint64_t damaged_pages;
     uint64_t undecoded_events;
 } Loader;
@@ -34,6 +31,7 @@ static bool check_sizes(Loader *loader, GError **error)
         for (guint j = 0; j < stream->blocks->len; j++) {
             const WeftBlock *block = &g_array_index(stream->blocks, WeftBlock, j);
             loader->total_size += block->packed_size;
+            loader->unpacked_size += block->size;
             largest = MAX(largest, block->size);
         }
         open_size += stream->codec == WEFT_CODEC_NONE ? 0 : largest;
@@ -57,31 +55,14 @@ static bool has_shifted_states(const WeftPageSet *set)
 {
     g_autoptr(WeftMerge) merge = weft_merge_create(set, NULL, NULL);
     bool is_shifted = false;
-    WeftPageEvent raw;
+    const WeftPageEvent *raw;
     for (int i = 0; i < WEFT_SHIFT_SEARCH_LIMIT && weft_merge_next(merge, &raw); i++) {
         WeftSchedEvent event;
-        weft_tracepoints_decode(set->tracepoints, raw.data, raw.size, &event);
+        weft_tracepoints_decode(set->tracepoints, raw->data, raw->size, &event);
         if (weft_task_states_look_shifted(&event, &is_shifted))
             break;
     }
     return is_shifted;
-}
-
-static void lose(const WeftPageStream *stream, uint64_t count, bool is_damage, void *data)
-{
-    Loader *loader = data;
-    loader->damaged_pages += is_damage;
-    weft_feed_loss(loader->feed, stream->cpu, count);
-}
-
-static void finish_block(const WeftBlock *block, void *data)
-{
-    Loader *loader = data;
-    loader->read_size += block->packed_size;
-    if (loader->read_size - loader->released_size >= RELEASE_STEP) {
-        weft_input_release(loader->input, loader->input->data, loader->input->size);
-        loader->released_size = loader->read_size;
-    }
 }
 
 static uint32_t find_frame(Loader *loader, uint64_t address)
@@ -96,52 +77,43 @@ static uint32_t find_frame(Loader *loader, uint64_t address)
     return index;
 }
 
-static void feed_stack(Loader *loader, uint32_t cpu, const WeftPageEvent *raw)
+static void feed_stack(Loader *loader, const WeftBatch *batch, const WeftSchedEvent *stack)
 {
-    if (!loader->namer || !weft_feed_wants_stack(loader->feed, cpu))
+    if (!loader->namer || !weft_feed_wants_stack(loader->feed, stack->cpu))
         return;
-    uint64_t addresses[WEFT_MAX_KERNEL_FRAMES];
     uint32_t frames[WEFT_MAX_KERNEL_FRAMES];
-    size_t count = weft_tracepoints_read_stack(loader->set->tracepoints, raw->data, raw->size,
-                                               addresses, WEFT_MAX_KERNEL_FRAMES);
+    size_t count = (size_t)stack->value;
     for (size_t i = 0; i < count; i++)
-        frames[i] = find_frame(loader, addresses[i]);
-    weft_feed_stack(loader->feed, cpu, frames, count);
+        frames[i] =
+            find_frame(loader, g_array_index(batch->addresses, uint64_t, stack->address + i));
+    weft_feed_stack(loader->feed, stack->cpu, frames, count);
 }
 
-static inline void feed_event(Loader *loader, const WeftPageStream *stream,
-                              const WeftPageEvent *raw)
+static void feed_other(Loader *loader, const WeftBatch *batch, const WeftItem *item)
 {
-    WeftSchedEvent event;
-    WeftDecoded decoded =
-        weft_tracepoints_decode(loader->set->tracepoints, raw->data, raw->size, &event);
-    if (G_LIKELY(decoded == WEFT_DECODED_EVENT)) {
-        event.time = raw->time;
-        event.cpu = stream->cpu;
-        weft_feed_event(loader->feed, stream->buffer, &event);
-    } else if (decoded == WEFT_DECODED_KERNEL_STACK) {
-        feed_stack(loader, stream->cpu, raw);
-    } else {
-        loader->undecoded_events++;
-        if (decoded == WEFT_DECODED_MALFORMED)
-            weft_feed_loss(loader->feed, stream->cpu, 1);
-    }
+    loader->damaged_pages += item->kind == WEFT_ITEM_DAMAGE;
+    loader->undecoded_events +=
+        item->kind == WEFT_ITEM_MALFORMED || item->kind == WEFT_ITEM_NO_FORMAT;
+    if (item->kind == WEFT_ITEM_STACK)
+        feed_stack(loader, batch, &item->event);
+    else if (item->kind != WEFT_ITEM_NO_FORMAT)
+        weft_feed_loss(loader->feed, item->event.cpu, (uint64_t)item->event.value);
 }
 
 static bool feed_events(Loader *loader, WeftSparseIndex *index, GError **error)
 {
-    WeftMergeHooks hooks = {lose, finish_block, loader};
-    g_autoptr(WeftMerge) merge = weft_merge_create(loader->set, NULL, &hooks);
-    WeftPageEvent raw;
-    for (const WeftPageStream *stream; (stream = weft_merge_next(merge, &raw));) {
-        void *place = weft_sparse_index_count(index, raw.time);
-        if (G_UNLIKELY(place)) {
-            weft_merge_save(merge, place);
-            double fraction = (double)loader->read_size / (double)loader->total_size;
-            if (!weft_input_advance(loader->input, fraction, error))
-                return false;
+    g_autoptr(WeftBatches) batches =
+        weft_batches_create(loader->set, loader->input, index, loader->unpacked_size);
+    for (const WeftBatch *batch; (batch = weft_batches_next(batches));) {
+        for (const WeftItem *item = batch->items; item < batch->items + batch->count; item++) {
+            if (G_LIKELY(item->kind == WEFT_ITEM_EVENT))
+                weft_feed_event(loader->feed, item->buffer, &item->event);
+            else
+                feed_other(loader, batch, item);
         }
-        feed_event(loader, stream, &raw);
+        double fraction = (double)batch->read_size / (double)MAX(loader->total_size, 1);
+        if (!weft_input_advance(loader->input, fraction, error))
+            return false;
     }
     return true;
 }
