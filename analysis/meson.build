@@ -3,7 +3,7 @@ analysis_deps = [base_dep, format_dep, unwind_dep, json_dep, traceevent_dep]
 
 foreach part : [
   'model',
-  'import', 'import/machine', 'import/perf',
+  'import', 'import/machine', 'import/perf', 'import/runs',
   'query', 'query/profile', 'query/view',
   'diagnose',
   'export', 'export/report', 'export/scaling',

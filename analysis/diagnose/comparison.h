@@ -29,6 +29,7 @@ typedef struct {
 
     /* Runs that differ in more than their thread count have no account. */
     bool has_account;
+    bool scales;                       /* it loses too little to be worth explaining */
     int64_t lost;                      /* CPU time, in the last run against perfect scaling */
     int64_t account[WEFT_CAUSE_COUNT]; /* sums to `lost`; a gain is negative */
     GArray *findings;                  /* WeftFinding, of the last run's trace */
@@ -44,3 +45,19 @@ typedef struct {
 WeftComparison *weft_comparison_create(const WeftRuns *runs);
 void weft_comparison_destroy(WeftComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftComparison, weft_comparison_destroy)
+
+static inline const WeftRun *weft_comparison_last_run(const WeftComparison *comparison)
+{
+    return weft_runs_get(comparison->runs, comparison->runs->runs->len - 1);
+}
+
+static inline const WeftRunSummary *weft_comparison_summary(const WeftComparison *comparison,
+                                                            guint index)
+{
+    return &g_array_index(comparison->summaries, WeftRunSummary, index);
+}
+
+static inline const WeftRunSummary *weft_comparison_last_summary(const WeftComparison *comparison)
+{
+    return weft_comparison_summary(comparison, comparison->summaries->len - 1);
+}

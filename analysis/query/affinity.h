@@ -7,5 +7,4 @@
  * list has them all. */
 void weft_cpus_add(const WeftTrace *trace, const char *list, bool *has_cpu);
 
-/* The CPUs that any of the scope's threads may use or did use, as new flags, and their number. */
-bool *weft_scope_cpus(const WeftScope *scope, uint32_t *count);
+uint32_t weft_cpus_count(const WeftTrace *trace, const char *list);

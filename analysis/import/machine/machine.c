@@ -65,6 +65,7 @@ static const Handle handlers[] = {
     [WEFT_SCHED_EXEC] = weft_handle_exec,
     [WEFT_SCHED_EXIT] = weft_handle_exit,
     [WEFT_SCHED_RENAME] = weft_handle_rename,
+    [WEFT_SCHED_MIGRATE] = weft_handle_migrate,
     [WEFT_SCHED_FUTEX_ENTER] = weft_handle_futex,
     [WEFT_SCHED_FUTEX_EXIT] = weft_handle_futex,
     [WEFT_SCHED_TIMER_ENTER] = weft_handle_interrupt,

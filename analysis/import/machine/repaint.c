@@ -16,6 +16,7 @@ typedef struct {
     WeftTrack track;
     WeftWait *waits;
     uint32_t wait_count;
+    Paint paint;
 } Canvas;
 
 static void emit(Canvas *canvas, int64_t start, uint8_t state, uint8_t reason, uint32_t detail)
@@ -35,16 +36,21 @@ static void emit_unknown(Canvas *canvas, int64_t start)
 }
 
 /* Copies a part of an interval. After a gap, a thread may be in another wait than it was before,
- * and is known to be blocked at all only if a wakeup follows. */
+ * may have gone to sleep if it was runnable, and is known to be blocked at all only if a wakeup
+ * follows. */
 static void emit_part(Canvas *canvas, const WeftThread *thread, uint32_t index, WeftRange part)
 {
     const WeftTrack *old = &thread->track;
+    const bool is_after_gap = canvas->paint != PAINT_THROTTLED && part.from > old->start[index];
+    if (is_after_gap && weft_state_is_runnable(old->state[index])) {
+        emit_unknown(canvas, part.from);
+        return;
+    }
     if (!weft_state_is_blocked(old->state[index])) {
         emit(canvas, part.from, old->state[index], old->reason[index], old->detail[index]);
         return;
     }
     WeftWait wait = *weft_thread_wait(thread, index);
-    const bool is_after_gap = part.from > old->start[index];
     if (part.to < old->start[index + 1]) {
         wait.waker_kind = WEFT_WAKER_NONE;
         wait.waker = WEFT_NONE;
@@ -73,6 +79,7 @@ void weft_repaint_thread(WeftThread *thread, const WeftRange *ranges, uint32_t c
     const WeftTrack *old = &thread->track;
     const size_t room = old->count + 2 * (size_t)count + 1;
     Canvas canvas = {
+        .paint = paint,
         .track.start = g_new(int64_t, room),
         .track.state = g_new(uint8_t, room),
         .track.reason = g_new(uint8_t, room),

@@ -21,5 +21,6 @@ void weft_cpu_forget(WeftMachine *machine, Cpu *cpu);
 void weft_cpu_run(WeftMachine *machine, Cpu *cpu, int32_t tid, int64_t time);
 
 void weft_handle_switch(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event);
+void weft_handle_migrate(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event);
 void weft_handle_task_in(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event);
 void weft_handle_task_out(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event);

@@ -4,9 +4,6 @@
 #include "analysis/import/load.h"
 #include "analysis/model/runs.h"
 
-/* The file in which `weft scale` lists a folder's recordings. */
-#define WEFT_RUNS_INDEX "runs.json"
-
 WeftRuns *weft_runs_load_pair(const char *base, const char *other, const WeftLoadOptions *options,
                               GError **error);
 

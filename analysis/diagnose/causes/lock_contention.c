@@ -1,0 +1,184 @@
+/* Waiting for a lock in user space, with the futex calls and switches that it brings. */
+#include "analysis/diagnose/prose.h"
+#include "analysis/model/text.h"
+
+#include <string.h>
+
+enum {
+    WAITING,
+    CALLS
+};
+
+/* A view of this many median waits shows threads taking turns. */
+#define WAITS_IN_VIEW 60
+
+static void blame_holder(const WeftLockUse *use, WeftCharge *charge)
+{
+    charge->object = use->lock;
+    charge->thread = weft_shares_top(use->holder_threads, charge->thread);
+    charge->stack =
+        weft_shares_top(use->holder_stacks, weft_shares_top(use->waiter_stacks, charge->stack));
+}
+
+static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
+{
+    if (!absent->wait || absent->reason == WEFT_REASON_KERNEL_LOCK)
+        return false;
+    const WeftLockUse *use =
+        absent->wait->lock == WEFT_NONE ? NULL : study->use_of_lock[absent->wait->lock];
+    if (use)
+        blame_holder(use, charge);
+    charge->detail = WAITING;
+    return use || weft_reason_is_lock(absent->reason);
+}
+
+static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, WeftCharge *charge)
+{
+    const bool is_locking = view->traits & WEFT_TRAIT_LOCKING;
+    const bool is_futex = view->traits & WEFT_TRAIT_FUTEX;
+    if (!is_locking && !is_futex)
+        return false;
+    const WeftLockUse *use =
+        study->lock_of_function[weft_study_culprit(study, view->sample->stack)];
+    const WeftWait *nearby =
+        weft_study_nearby_wait(study, view->thread, view->sample->time, is_locking);
+    const WeftLockUse *nearby_use =
+        nearby && nearby->lock != WEFT_NONE ? study->use_of_lock[nearby->lock] : NULL;
+    /* A futex call that its frames do not explain goes by what the thread last waited for. */
+    if (!is_locking && !nearby_use)
+        return false;
+    if (!is_locking && (view->traits & (WEFT_TRAIT_SIGNALLING | WEFT_TRAIT_BARRIER)) &&
+        study->trace->locks[nearby_use->lock].kind != WEFT_REASON_SEMAPHORE &&
+        !study->trace->locks[nearby_use->lock].name)
+        return false;
+    if (is_futex && (!use || !is_locking))
+        use = nearby_use;
+    /* Taking a lock that nobody waits for is ordinary work. */
+    if (!use && !is_futex && !(view->sample->access & WEFT_ACCESS_WAIT_LOOP))
+        return false;
+    if (use)
+        blame_holder(use, charge);
+    charge->detail = CALLS;
+    return true;
+}
+
+/* The function in which the holder spends most of the time that others wait, if one stands out. */
+static uint32_t find_held_work(const WeftStudy *study, const WeftLockUse *use)
+{
+    g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(WeftShare));
+    uint64_t samples = 0;
+    for (guint i = 0; i < use->holder_work->len; i++) {
+        const WeftShare *share = &g_array_index(use->holder_work, WeftShare, i);
+        samples += share->count;
+        if (!(study->traits[share->index] & (WEFT_TRAIT_LOCKING | WEFT_TRAIT_FUTEX)))
+            g_array_append_vals(work, share, 1);
+    }
+    g_autoptr(GArray) by_function = weft_shares_by_culprit(&study->trace->stacks, work);
+    const bool stands_out = by_function->len > 0 &&
+                            g_array_index(by_function, WeftShare, 0).count > MAX(samples / 3, 4);
+    return stands_out ? weft_shares_top(by_function, 0) : WEFT_STACK_NONE;
+}
+
+static const struct {
+    const char *calls;
+    const char *advice;
+} runtime_advice[] = {
+    {"*alloc* *free operator*",
+     "Allocate less often, or reuse objects. If MALLOC_ARENA_MAX is set, "
+     "raise it; an allocator with per-thread caches helps too."},
+    {"*rand*", "Give each thread a generator of its own, such as rand_r or random_r."},
+    {"*printf* *put* *getc* *fwrite* *fread* *fflush* *fgets* *scanf*",
+     "Collect each thread's text in a buffer of its own, and write it in large pieces."},
+};
+
+static char *advise(const WeftLock *lock, bool has_held_work, bool does_holder_wait)
+{
+    if (g_strcmp0(lock->name, "GIL") == 0)
+        return g_strdup(
+            "CPython runs one thread's bytecode at a time. Use processes, move the work "
+            "into code that releases the GIL, or use a free-threaded build.");
+    for (size_t i = 0; lock->inside && i < G_N_ELEMENTS(runtime_advice); i++) {
+        if (weft_text_matches(runtime_advice[i].calls, lock->inside))
+            return g_strdup(runtime_advice[i].advice);
+    }
+    if (lock->inside)
+        return g_strdup_printf(
+            "Call %s less often, or use a form of it that keeps its state per thread.",
+            lock->inside);
+    if (does_holder_wait)
+        return g_strdup("Release the lock before waiting.");
+    return g_strdup(has_held_work
+                        ? "Do that work outside the lock, or shard the lock."
+                        : "Take the lock less often, by batching or by giving each thread "
+                          "its own copy of the data, or shard it.");
+}
+
+static WeftReason holder_wait(const WeftLockUse *use)
+{
+    for (int reason = WEFT_REASON_MUTEX; reason < WEFT_REASON_COUNT; reason++) {
+        if (use->holder_states.reason[reason] > weft_shares_total(&use->holder_states) / 2)
+            return (WeftReason)reason;
+    }
+    return WEFT_REASON_NONE;
+}
+
+static void describe_use(const WeftStudy *study, const WeftCase *found, const WeftLockUse *use,
+                         WeftFinding *finding)
+{
+    const WeftLock *lock = &study->trace->locks[use->lock];
+    g_autofree char *label = weft_lock_label(lock);
+    g_autofree char *place = weft_prose_place(study, finding->stack, NULL);
+    GString *text = g_string_new(NULL);
+    g_string_append_printf(text, "Threads queue for %s", label);
+    if (place)
+        g_string_append_printf(text,
+                               lock->inside              ? ", called from %s"
+                               : use->holder_stacks->len ? ", which %s holds"
+                                                         : " in %s",
+                               place);
+    g_string_append_printf(text, ": %s wait%s, %s in all.",
+                           weft_format_count(use->waits.count).text, weft_plural(use->waits.count),
+                           weft_format_duration(use->waits.total).text);
+
+    const uint32_t work = lock->inside ? WEFT_STACK_NONE : find_held_work(study, use);
+    const uint32_t function = weft_study_culprit(study, work);
+    if (holder_wait(use) != WEFT_REASON_NONE)
+        g_string_append_printf(text, " While they wait, the holder is mostly waiting itself (%s).",
+                               weft_reason_label(holder_wait(use)));
+    else if (function)
+        g_string_append_printf(text, " While they wait, the holder is mostly in %s.",
+                               study->trace->stacks.functions[function].name);
+    if (found->details[CALLS] > found->time / 2)
+        g_string_append(text, " Most of the cost is in handing the lock over.");
+
+    finding->summary = g_string_free(text, FALSE);
+    finding->advice = advise(lock, function != 0, holder_wait(use) != WEFT_REASON_NONE);
+    finding->object = g_strdup(lock->name ? lock->name : label);
+    finding->lock = use->lock;
+    const int64_t middle = finding->range.from + weft_range_length(finding->range) / 2;
+    const int64_t reach =
+        MAX(use->waits.total / (int64_t)use->waits.count, 1000) * WAITS_IN_VIEW / 2;
+    finding->range =
+        weft_range_intersect(finding->range, (WeftRange){middle - reach, middle + reach});
+}
+
+static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
+{
+    const uint32_t lock = weft_shares_top(found->objects, WEFT_NONE);
+    if (lock != WEFT_NONE) {
+        describe_use(study, found, study->use_of_lock[lock], finding);
+        return;
+    }
+    g_autofree char *place = weft_prose_place(study, finding->stack, "code without symbols");
+    finding->summary = g_strdup_printf("Threads compete for a lock that they take in %s.", place);
+    finding->advice = g_strdup("Do less while holding it, take it less often, or shard it.");
+}
+
+const WeftCauseRules weft_cause_lock_contention = {
+    .cause = WEFT_CAUSE_LOCK_CONTENTION,
+    .claim_sample = claim_sample,
+    .claim_absence = claim_absence,
+    .is_by_function = true,
+    .spreads_work = true,
+    .describe = describe,
+};

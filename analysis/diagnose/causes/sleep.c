@@ -1,0 +1,33 @@
+/* Waiting for a timer. */
+#include "analysis/diagnose/prose.h"
+
+static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
+{
+    /* By itself, a program that paces one thread with sleeps is doing as it was told. */
+    if (!absent->wait || !study->is_whole || (study->is_alone && study->cpus == 1))
+        return false;
+    charge->stack = absent->wait->stack;
+    return absent->reason == WEFT_REASON_TIMER ||
+           (absent->wait->waker_kind == WEFT_WAKER_TIMER &&
+            (weft_reason_is_futex(absent->reason) || absent->reason == WEFT_REASON_POLL));
+}
+
+static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
+{
+    g_autofree char *place = weft_prose_place(study, finding->stack, "The program");
+    const char *call = weft_prose_call(study, finding->stack);
+    finding->summary =
+        g_strdup_printf("%s sleeps%s%s while there is work to do, which leaves %s of the "
+                        "CPUs' time unused.",
+                        place, call ? " in " : "", call ? call : "",
+                        weft_prose_share_of_run(study, found->time, study->cpus).text);
+    finding->advice = g_strdup("Drop the sleep, or wait for the event itself, such as on a "
+                               "condition variable, instead of polling.");
+}
+
+const WeftCauseRules weft_cause_sleep = {
+    .cause = WEFT_CAUSE_SLEEP,
+    .claim_absence = claim_absence,
+    .spreads_work = true,
+    .describe = describe,
+};

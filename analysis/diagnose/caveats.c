@@ -1,0 +1,93 @@
+/* Says how far an account can be trusted. */
+#include "analysis/diagnose/comparison_parts.h"
+#include "analysis/diagnose/delays.h"
+#include "analysis/diagnose/workers.h"
+#include "analysis/query/profile/units.h"
+
+/* Each of these shares is large enough to move a speedup visibly. */
+#define MAX_SPREAD 0.25
+#define MAX_RECORDING_EFFECT 0.25
+#define MAX_FOREIGN_SHARE 0.1
+#define MAX_UNKNOWN_SHARE 0.05
+#define MAX_UNDECIDED_SHARE 0.1
+
+/* A shorter run has few samples, and starting the process is much of it. */
+#define MIN_WALL (INT64_C(50) * 1000 * 1000)
+
+static void note_timings(WeftComparison *comparison, guint index, const char *unit)
+{
+    const WeftRunSummary *run = weft_comparison_summary(comparison, index);
+    const int64_t unrecorded = weft_runs_get(comparison->runs, index)->unrecorded_time;
+    if ((double)(run->slowest - run->fastest) > MAX_SPREAD * (double)run->wall)
+        weft_comparison_add_note(comparison,
+                                 "The repeats with %u %s%s vary widely, from %s to %s. Use more "
+                                 "with --repeat, or a quieter machine.",
+                                 run->threads, unit, weft_plural(run->threads),
+                                 weft_format_duration(run->fastest).text,
+                                 weft_format_duration(run->slowest).text);
+    if (unrecorded >= MIN_WALL &&
+        (double)run->fastest > (1 + MAX_RECORDING_EFFECT) * (double)unrecorded)
+        weft_comparison_add_note(
+            comparison,
+            "Recording changed the run with %u %s%s: it took %s, against %s in one run without. "
+            "The costs shown for it may be too high.",
+            run->threads, unit, weft_plural(run->threads), weft_format_duration(run->wall).text,
+            weft_format_duration(unrecorded).text);
+}
+
+static void note_machine(WeftComparison *comparison, const WeftStudy *study)
+{
+    const WeftTrace *trace = study->trace;
+    const WeftRunSummary *last = weft_comparison_last_summary(comparison);
+    if (last->threads > last->cpus)
+        weft_comparison_add_note(comparison,
+                                 "The program had %u CPU%s for its %u threads, so it is measured "
+                                 "against what %u can do.",
+                                 last->cpus, weft_plural(last->cpus), last->threads, last->cpus);
+    int64_t foreign = 0;
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        WeftShares shares;
+        weft_track_shares(&trace->threads[i].track, study->scope->range, &shares);
+        if (!trace->is_target[i] && !weft_thread_is_recorder(trace, i))
+            foreign += shares.state[WEFT_STATE_RUNNING];
+    }
+    const int64_t machine = study->wall * weft_trace_usable_cpus(trace);
+    if ((double)foreign > MAX_FOREIGN_SHARE * (double)machine)
+        weft_comparison_add_note(comparison,
+                                 "The machine was busy: other processes ran for %s during the last "
+                                 "run. Timings are surer on a quiet one.",
+                                 weft_format_duration(foreign).text);
+}
+
+void weft_comparison_add_caveats(WeftComparison *comparison, const WeftStudy *last,
+                                 int64_t undecided)
+{
+    note_machine(comparison, last);
+    for (guint i = 0; i < comparison->summaries->len; i++)
+        note_timings(comparison, i, comparison->runs->is_cpu_sweep ? "CPU" : "thread");
+    if (last->wall < MIN_WALL)
+        weft_comparison_add_note(comparison,
+                                 "The last run took only %s, which is too short to judge well. "
+                                 "Give the program more to do.",
+                                 weft_format_duration(last->wall).text);
+    if ((double)undecided > MAX_UNDECIDED_SHARE * (double)last->wall * last->cpus)
+        weft_comparison_add_note(comparison,
+                                 "%s of the unexplained time is extra CPU time at instructions "
+                                 "that touch memory. Limited memory "
+                                 "bandwidth or cache cannot be told from extra work there; the "
+                                 "table of functions shows where it is.",
+                                 weft_format_duration(undecided).text);
+    WeftShares shares;
+    weft_scope_shares(last->scope, &shares);
+    if ((double)shares.state[WEFT_STATE_UNKNOWN] >
+        MAX_UNKNOWN_SHARE * (double)weft_shares_total(&shares))
+        weft_comparison_add_note(
+            comparison,
+            "The state of the threads is unknown for %s of the last run, which counts as "
+            "unexplained.",
+            weft_format_whole_percent(shares.state[WEFT_STATE_UNKNOWN], weft_shares_total(&shares))
+                .text);
+    for (guint i = 0; i < last->trace->warnings->len; i++)
+        weft_comparison_add_note(comparison, "%s",
+                                 (const char *)g_ptr_array_index(last->trace->warnings, i));
+}

@@ -1,0 +1,185 @@
+/* The account of lost time. With C CPUs that the threads could keep busy, wall time T and CPU time
+ * W:
+ *
+ *     C*T - C0*T0  =  (W - W0)  +  (C*T - W)  -  (C0*T0 - W0)
+ *     lost            extra CPU    idle CPUs     idle in the first run
+ *
+ * Each cause gets what it claims of the last run less what it claims of the first. The rest is
+ * unexplained, so the sum is exact. */
+#include "analysis/diagnose/comparison_parts.h"
+#include "analysis/diagnose/findings.h"
+#include "analysis/diagnose/growth.h"
+#include "analysis/diagnose/workers.h"
+#include "analysis/query/profile/units.h"
+
+/* A program scales if even one repeat loses less than this share of its CPUs' time. Noise only ever
+ * slows a run, so one good repeat shows what the program can do. */
+#define MAX_HEALTHY_LOSS 0.15
+
+/* A finding must explain this share of the CPUs' time. */
+#define MIN_FINDING_SHARE 0.08
+
+/* Two wall times closer than this are called the same. */
+#define MIN_CHANGE 0.05
+
+void weft_comparison_add_note(WeftComparison *comparison, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(comparison->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static WeftRunSummary summarise(const WeftRun *run)
+{
+    WeftRunSummary summary = {
+        .threads = run->threads ? run->threads : weft_target_worker_count(run->trace),
+        .wall = weft_range_length(weft_target_life(run->trace)),
+        .cpu = weft_target_cpu_time(run->trace),
+    };
+    summary.cpus = MIN(summary.threads, weft_trace_usable_cpus(run->trace));
+    summary.fastest = summary.slowest = summary.wall;
+    for (guint i = 0; i < run->wall_times->len; i++) {
+        summary.fastest = MIN(summary.fastest, g_array_index(run->wall_times, int64_t, i));
+        summary.slowest = MAX(summary.slowest, g_array_index(run->wall_times, int64_t, i));
+    }
+    return summary;
+}
+
+static bool loses_little(const WeftRunSummary *first, const WeftRunSummary *last)
+{
+    const double capacity = (double)last->fastest * last->cpus;
+    return capacity - (double)first->wall * first->cpus < MAX_HEALTHY_LOSS * capacity;
+}
+
+static WeftStudy *study_run(const WeftRun *run, const WeftRunSummary *summary)
+{
+    g_autoptr(WeftScope) scope = weft_scope_create(run->trace);
+    return weft_study_create(scope, summary->threads, false);
+}
+
+static void draw_up_account(WeftComparison *comparison)
+{
+    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
+    const WeftRunSummary *last = weft_comparison_last_summary(comparison);
+    g_autoptr(WeftStudy) base = study_run(weft_runs_get(comparison->runs, 0), first);
+    g_autoptr(WeftStudy) other = study_run(weft_comparison_last_run(comparison), last);
+    const int64_t undecided = weft_charge_growth(base, other);
+
+    const int64_t capacity = last->wall * last->cpus;
+    comparison->lost = capacity - first->wall * first->cpus;
+    comparison->account[WEFT_CAUSE_UNEXPLAINED] = comparison->lost;
+    for (int cause = 0; cause < WEFT_CAUSE_UNEXPLAINED; cause++) {
+        comparison->account[cause] = other->ledger.totals[cause] - base->ledger.totals[cause];
+        comparison->account[WEFT_CAUSE_UNEXPLAINED] -= comparison->account[cause];
+    }
+    comparison->scales = loses_little(first, last);
+    const int64_t least =
+        comparison->scales ? INT64_MAX : (int64_t)(MIN_FINDING_SHARE * (double)capacity);
+    comparison->findings = weft_findings_create(other, comparison->account, least);
+    weft_comparison_add_caveats(comparison, other, undecided);
+}
+
+static char *judge_scaling(const WeftComparison *comparison)
+{
+    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
+    const WeftRunSummary *last = weft_comparison_last_summary(comparison);
+    const char *unit = comparison->runs->is_cpu_sweep ? "CPU" : "thread";
+    const double ideal = (double)last->cpus / first->cpus;
+    GString *text = g_string_new(NULL);
+    if (comparison->scales && ideal > 1)
+        g_string_append(text, "It scales: ");
+    g_string_append_printf(text, "%u %ss are ", last->threads, unit);
+    if (last->speedup < 1 - MIN_CHANGE)
+        g_string_append_printf(text, "slower than %u, by %.2f times", first->threads,
+                               1 / last->speedup);
+    else if (last->speedup < 1 + MIN_CHANGE)
+        g_string_append_printf(text, "no faster than %u", first->threads);
+    else
+        g_string_append_printf(text, "%.2f times as fast as %u", last->speedup, first->threads);
+    if (ideal > 1)
+        g_string_append_printf(text, ", where %u CPUs allow %.3g times.", last->cpus, ideal);
+    else
+        g_string_append_printf(text, ", with only %u CPU%s to run on.", last->cpus,
+                               weft_plural(last->cpus));
+    if (comparison->findings->len > 0)
+        g_string_append_printf(
+            text, " The main cause is %s.",
+            weft_cause_label(g_array_index(comparison->findings, WeftFinding, 0).cause));
+    else if (!comparison->scales)
+        g_string_append(text, " No cause has enough evidence to be named.");
+    return g_string_free(text, FALSE);
+}
+
+static char *judge_change(const WeftComparison *comparison)
+{
+    const double speedup = weft_comparison_last_summary(comparison)->speedup;
+    if (speedup > 1 + MIN_CHANGE)
+        return g_strdup_printf("The second run is %.2f times as fast as the first.", speedup);
+    if (speedup < 1 - MIN_CHANGE)
+        return g_strdup_printf("The second run takes %.2f times as long as the first.",
+                               1 / speedup);
+    return g_strdup("The two runs take about the same time.");
+}
+
+/* Why these runs have no account, or NULL if they have one. */
+static const char *find_obstacle(const WeftComparison *comparison)
+{
+    const WeftRun *base = weft_runs_get(comparison->runs, 0);
+    const WeftRun *other = weft_comparison_last_run(comparison);
+    const uint32_t before = weft_comparison_summary(comparison, 0)->threads;
+    const uint32_t after = weft_comparison_last_summary(comparison)->threads;
+    if (!(base->trace->contents & other->trace->contents & WEFT_HAS_SWITCHES))
+        return "one of them has no scheduler events";
+    const char *mismatch = base->threads ? NULL : weft_runs_mismatch(base->trace, other->trace);
+    if (mismatch)
+        return mismatch;
+    if (before == after)
+        return "they have the same number of working threads";
+    return before > after
+               ? "the first has more threads than the second; give them the other way round"
+               : NULL;
+}
+
+WeftComparison *weft_comparison_create(const WeftRuns *runs)
+{
+    WeftComparison *comparison = g_new0(WeftComparison, 1);
+    comparison->runs = runs;
+    comparison->summaries = g_array_new(FALSE, FALSE, sizeof(WeftRunSummary));
+    comparison->notes = g_ptr_array_new_with_free_func(g_free);
+    comparison->strings = g_string_chunk_new(4096);
+    for (guint i = 0; i < runs->runs->len; i++) {
+        WeftRunSummary summary = summarise(weft_runs_get(runs, i));
+        const int64_t base = i > 0 ? weft_comparison_summary(comparison, 0)->wall : summary.wall;
+        summary.speedup = (double)MAX(base, 1) / (double)MAX(summary.wall, 1);
+        g_array_append_val(comparison->summaries, summary);
+    }
+    weft_comparison_list_differences(comparison);
+
+    const char *obstacle = find_obstacle(comparison);
+    comparison->has_account = !obstacle;
+    if (obstacle) {
+        g_autoptr(WeftScope) scope = weft_scope_create(weft_comparison_last_run(comparison)->trace);
+        comparison->findings = weft_scope_findings(scope);
+        comparison->verdict = judge_change(comparison);
+        weft_comparison_add_note(
+            comparison, "There is no account of lost time for these runs, because %s.", obstacle);
+    } else {
+        draw_up_account(comparison);
+        comparison->verdict = judge_scaling(comparison);
+    }
+    return comparison;
+}
+
+void weft_comparison_destroy(WeftComparison *comparison)
+{
+    g_array_unref(comparison->summaries);
+    g_free(comparison->verdict);
+    g_array_unref(comparison->findings);
+    g_ptr_array_unref(comparison->notes);
+    g_array_unref(comparison->states);
+    g_array_unref(comparison->locks);
+    g_array_unref(comparison->functions);
+    g_string_chunk_free(comparison->strings);
+    g_free(comparison);
+}

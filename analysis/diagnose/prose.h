@@ -1,0 +1,17 @@
+/* Phrases that the causes' sentences are made of. */
+#pragma once
+
+#include "analysis/diagnose/cause.h"
+#include "analysis/query/profile/units.h"
+
+/* The function to blame with its place, "lookup (cache.c:88)"; or `fallback` if there is none. */
+char *weft_prose_place(const WeftStudy *study, uint32_t stack, const char *fallback);
+
+/* "worker-1 (thread 4021)" */
+char *weft_prose_thread(const WeftStudy *study, uint32_t thread);
+
+/* The runtime's function that the function to blame called, such as "fsync"; or NULL. */
+const char *weft_prose_call(const WeftStudy *study, uint32_t stack);
+
+/* The share of the run that lost CPU time stands for, "42%". */
+WeftFigure weft_prose_share_of_run(const WeftStudy *study, int64_t time, uint32_t cpus);

@@ -1,0 +1,133 @@
+#include "analysis/diagnose/roles.h"
+
+#include "analysis/diagnose/presence.h"
+
+/* Looking for company visits every thread, so long traces are thinned to about this many visits. */
+#define MAX_VISITS 4000000
+
+/* Serial code has company only at its edges: less than this part of what its thread has overall. */
+#define MAX_SERIAL_COMPANY 0.3
+/* A thread with less company than this does nothing but serial work. */
+#define MIN_COMPANY 0.03
+
+/* A peer gives a function at least this part of the share that the other thread gives it. */
+#define MIN_PEER_SHARE 0.25
+
+typedef struct {
+    uint32_t samples;
+    uint32_t accompanied;
+} Company;
+
+typedef struct {
+    uint32_t thread;
+    uint32_t function;
+    uint32_t samples;
+} Usage;
+
+struct WeftRoles {
+    uint32_t
+        *path_of_stack; /* a path is a stack's functions up to the one to blame, without lines */
+    Company *by_path;
+    Company *by_thread;
+    WeftRowSet usage;
+};
+
+static uint32_t *number_paths(const WeftStacks *stacks)
+{
+    g_auto(WeftRowSet) paths;
+    weft_row_set_init(&paths, 2 * sizeof(uint32_t), 2 * sizeof(uint32_t));
+    uint32_t *path = g_new0(uint32_t, stacks->stack_count);
+    for (uint32_t stack = WEFT_STACK_CUT + 1; stack < stacks->stack_count; stack++) {
+        const uint32_t key[] = {path[stacks->stacks[stack].caller],
+                                weft_stack_frame(stacks, stack)->function};
+        path[stack] =
+            stacks->functions[key[1]].is_runtime ? key[0] : 1 + weft_row_set_add(&paths, key);
+    }
+    return path;
+}
+
+static bool has_company(const WeftStudy *study, uint32_t thread, int64_t time)
+{
+    for (uint32_t i = 0; i < study->scope->thread_count; i++) {
+        const uint32_t other = study->scope->threads[i];
+        WeftPresence presence;
+        if (other == thread || !study->is_worker[other] ||
+            !weft_presence_find(study, other, time, &presence))
+            continue;
+        if (weft_presence_is_working(&presence) || weft_reason_is_lock(presence.reason) ||
+            (presence.moment.state == WEFT_STATE_PREEMPTED &&
+             !(study->traits[presence.moment.stack] & WEFT_TRAIT_OPENMP)))
+            return true;
+    }
+    return false;
+}
+
+WeftRoles *weft_roles_create(const WeftStudy *study)
+{
+    const WeftTrace *trace = study->trace;
+    WeftRoles *roles = g_new0(WeftRoles, 1);
+    roles->path_of_stack = number_paths(&trace->stacks);
+    roles->by_path = g_new0(Company, trace->stacks.stack_count + 1);
+    roles->by_thread = g_new0(Company, trace->thread_count);
+    weft_row_set_init(&roles->usage, sizeof(Usage), offsetof(Usage, samples));
+
+    const uint64_t stride = 1 + trace->counters.samples * study->scope->thread_count / MAX_VISITS;
+    uint64_t seen = 0;
+    for (uint32_t i = 0; study->cpus > 1 && i < study->scope->thread_count; i++) {
+        const uint32_t index = study->scope->threads[i];
+        const WeftThread *thread = &trace->threads[index];
+        const WeftSlice slice = weft_thread_samples(thread, study->scope->range);
+        for (uint32_t k = slice.first; k < slice.end; k++) {
+            const uint32_t stack = thread->samples[k].stack;
+            if (seen++ % stride != 0 || (study->traits[stack] & WEFT_TRAIT_OPENMP))
+                continue;
+            const bool is_accompanied = has_company(study, index, thread->samples[k].time);
+            Company *path = &roles->by_path[roles->path_of_stack[stack]];
+            *path = (Company){path->samples + 1, path->accompanied + is_accompanied};
+            roles->by_thread[index].samples++;
+            roles->by_thread[index].accompanied += is_accompanied;
+            ((Usage *)weft_row_set_get(&roles->usage,
+                                       &(Usage){index, weft_study_culprit(study, stack), 0}))
+                ->samples++;
+        }
+    }
+    return roles;
+}
+
+void weft_roles_destroy(WeftRoles *roles)
+{
+    g_free(roles->path_of_stack);
+    g_free(roles->by_path);
+    g_free(roles->by_thread);
+    weft_row_set_deinit(&roles->usage);
+    g_free(roles);
+}
+
+static double share_of(Company company)
+{
+    return (double)company.accompanied / MAX(company.samples, 1);
+}
+
+bool weft_roles_is_serial(const WeftRoles *roles, uint32_t thread, uint32_t stack)
+{
+    const double of_thread = share_of(roles->by_thread[thread]);
+    const Company path = roles->by_path[roles->path_of_stack[stack]];
+    if (stack == WEFT_STACK_NONE || path.samples == 0)
+        return roles->by_thread[thread].samples > 0 && of_thread < MIN_COMPANY;
+    return share_of(path) < MAX(MAX_SERIAL_COMPANY * of_thread, MIN_COMPANY);
+}
+
+static double usage_share(const WeftRoles *roles, uint32_t thread, uint32_t function)
+{
+    const uint32_t row = weft_row_set_find(&roles->usage, &(Usage){thread, function, 0});
+    return row == WEFT_NONE ? 0
+                            : (double)g_array_index(roles->usage.rows, Usage, row).samples /
+                                  roles->by_thread[thread].samples;
+}
+
+bool weft_roles_are_peers(const WeftRoles *roles, uint32_t thread, uint32_t other,
+                          uint32_t function)
+{
+    return usage_share(roles, other, function) >
+           MIN_PEER_SHARE * usage_share(roles, thread, function);
+}

@@ -1,0 +1,19 @@
+/* What the runtime and the kernel were doing for the user's code in a sampled stack. */
+#pragma once
+
+#include "analysis/model/stacks.h"
+
+typedef enum {
+    WEFT_TRAIT_FUTEX = 1 << 0,      /* in the kernel, waiting on or waking a futex */
+    WEFT_TRAIT_LOCKING = 1 << 1,    /* taking or releasing a mutex or rwlock */
+    WEFT_TRAIT_SIGNALLING = 1 << 2, /* in a condition variable or semaphore */
+    WEFT_TRAIT_BARRIER = 1 << 3,
+    WEFT_TRAIT_OPENMP = 1 << 4,      /* in an OpenMP runtime's own code */
+    WEFT_TRAIT_SPIN_CALL = 1 << 5,   /* in a spin lock, or yielding */
+    WEFT_TRAIT_KERNEL_SPIN = 1 << 6, /* in the kernel, waiting for another CPU */
+    WEFT_TRAIT_MEMORY = 1 << 7,      /* in a page fault, or changing the address space */
+    WEFT_TRAIT_THREAD_LIFE = 1 << 8, /* starting or ending a thread */
+} WeftTrait;
+
+/* For each stack, the traits of its frames below the one to blame. */
+uint16_t *weft_traits_compute(const WeftStacks *stacks);

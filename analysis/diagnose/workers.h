@@ -1,0 +1,16 @@
+/* Tells the threads that do a program's work from those that only watch, log or wait. */
+#pragma once
+
+#include "analysis/query/scope.h"
+
+/* New flags, one for each thread of the trace. */
+bool *weft_scope_workers(const WeftScope *scope);
+
+/* How many workers the program has at once; at least 1. */
+uint32_t weft_scope_worker_count(const WeftScope *scope, const bool *is_worker);
+
+/* The same for the target, over its life. */
+uint32_t weft_target_worker_count(const WeftTrace *trace);
+
+/* The CPUs that the target was started with. */
+uint32_t weft_trace_usable_cpus(const WeftTrace *trace);

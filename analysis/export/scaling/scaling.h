@@ -1,0 +1,11 @@
+/* What `weft scale` and `weft compare` print. */
+#pragma once
+
+#include "analysis/diagnose/comparison.h"
+#include "analysis/export/report/terminal.h"
+
+/* `rows` limits the tables of functions and locks. */
+void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
+                                WeftTerminal *terminal);
+
+char *weft_comparison_to_json(const WeftComparison *comparison);

@@ -1,0 +1,149 @@
+#include "analysis/model/text.h"
+#include "analysis/export/report/findings.h"
+#include "analysis/export/report/table.h"
+#include "analysis/export/scaling/scaling.h"
+#include "analysis/query/profile/units.h"
+
+#include <stdlib.h>
+
+#define BAR_COLUMNS 30
+
+/* Smaller parts of the lost time are shown together. */
+#define MIN_SHOWN_SHARE 0.02
+
+static char *name_run(const WeftComparison *comparison, guint index)
+{
+    const uint32_t threads = weft_comparison_summary(comparison, index)->threads;
+    if (!comparison->has_account)
+        return g_strdup(index == 0 ? "first" : "second");
+    return g_strdup_printf("%u %s%s", threads, comparison->runs->is_cpu_sweep ? "CPU" : "thread",
+                           weft_plural(threads));
+}
+
+static void write_runs(const WeftComparison *comparison, WeftTerminal *terminal)
+{
+    const WeftColumn columns[] = {
+        {comparison->runs->is_cpu_sweep ? "CPUs" : "threads", WEFT_COLUMN_FIGURE, false},
+        {"wall", WEFT_COLUMN_FIGURE, false},
+        {"speedup", WEFT_COLUMN_FIGURE, false},
+        {"CPU time", WEFT_COLUMN_FIGURE, false},
+        {"repeats", WEFT_COLUMN_NAME, true},
+        {"recording", WEFT_COLUMN_NAME, true},
+    };
+    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < comparison->summaries->len; i++) {
+        const WeftRunSummary *summary = weft_comparison_summary(comparison, i);
+        const WeftRun *run = weft_runs_get(comparison->runs, i);
+        g_autofree char *path = weft_text_clean(run->threads ? "" : run->path, -1);
+        weft_table_addf(table, "%u", summary->threads);
+        weft_table_add(table, weft_format_duration(summary->wall).text);
+        weft_table_addf(table, "%.2fx", summary->speedup);
+        weft_table_add(table, weft_format_duration(summary->cpu).text);
+        if (run->wall_times->len > 1)
+            weft_table_addf(table, "%s to %s", weft_format_duration(summary->fastest).text,
+                            weft_format_duration(summary->slowest).text);
+        else
+            weft_table_add(table, "");
+        weft_table_add(table, path);
+    }
+    weft_terminal_gap(terminal);
+    weft_table_write(table, terminal);
+}
+
+typedef struct {
+    const char *label;
+    int64_t time;
+} Part;
+
+static int compare_parts(gconstpointer a, gconstpointer b)
+{
+    const int64_t left = ((const Part *)a)->time;
+    const int64_t right = ((const Part *)b)->time;
+    return (left < right) - (left > right);
+}
+
+static void write_account(const WeftComparison *comparison, WeftTerminal *terminal)
+{
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
+    Part small = {"smaller causes", 0};
+    for (int cause = 0; cause < WEFT_CAUSE_COUNT; cause++) {
+        const Part part = {weft_cause_label((WeftCause)cause), comparison->account[cause]};
+        if ((double)llabs(part.time) >= MIN_SHOWN_SHARE * (double)comparison->lost ||
+            cause == WEFT_CAUSE_UNEXPLAINED)
+            g_array_append_val(parts, part);
+        else
+            small.time += part.time;
+    }
+    g_array_sort(parts, compare_parts);
+    if (small.time != 0)
+        g_array_append_val(parts, small);
+
+    weft_terminal_heading(terminal, "Where the %s of lost CPU time went",
+                          weft_format_duration(comparison->lost).text);
+    const int64_t longest = MAX(comparison->lost, g_array_index(parts, Part, 0).time);
+    for (guint i = 0; i < parts->len; i++) {
+        const Part *part = &g_array_index(parts, Part, i);
+        g_autofree char *label = g_strdup_printf("  %-23s", part->label);
+        g_autofree char *figures = g_strdup_printf(
+            " %9s %5s", weft_format_duration(part->time).text,
+            part->time < 0 ? "gain" : weft_format_whole_percent(part->time, comparison->lost).text);
+        weft_terminal_put(terminal, WEFT_STYLE_PLAIN, label);
+        weft_terminal_bar(terminal, i == 0 ? WEFT_STYLE_RED : WEFT_STYLE_YELLOW,
+                          (double)MAX(part->time, 0) / (double)longest,
+                          CLAMP(terminal->width - 42, 4, BAR_COLUMNS));
+        weft_terminal_put(terminal, WEFT_STYLE_PLAIN, figures);
+        weft_terminal_end_line(terminal);
+    }
+}
+
+static void write_differences(const WeftComparison *comparison, const char *heading,
+                              const char *subject, const GArray *differences, uint32_t rows,
+                              WeftTerminal *terminal)
+{
+    if (differences->len == 0)
+        return;
+    g_autofree char *base = name_run(comparison, 0);
+    g_autofree char *other = name_run(comparison, comparison->summaries->len - 1);
+    const WeftColumn columns[] = {
+        {base, WEFT_COLUMN_FIGURE, false},     {other, WEFT_COLUMN_FIGURE, false},
+        {"change", WEFT_COLUMN_FIGURE, false}, {subject, WEFT_COLUMN_NAME, false},
+        {"module", WEFT_COLUMN_NAME, true},
+    };
+    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < MIN(differences->len, rows); i++) {
+        const WeftDifference *row = &g_array_index(differences, WeftDifference, i);
+        weft_table_add(table, weft_format_duration(row->base).text);
+        weft_table_add(table, weft_format_duration(row->other).text);
+        weft_table_addf(table, "%s%s", row->other > row->base ? "+" : "",
+                        weft_format_duration(row->other - row->base).text);
+        weft_table_add(table, row->name);
+        weft_table_add(table, row->module);
+    }
+    weft_terminal_heading(terminal, "%s", heading);
+    weft_table_write(table, terminal);
+}
+
+void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
+                                WeftTerminal *terminal)
+{
+    weft_terminal_paragraph(terminal, WEFT_STYLE_BOLD, "", "%s", comparison->verdict);
+    write_runs(comparison, terminal);
+    if (comparison->has_account && !comparison->scales && comparison->lost > 0)
+        write_account(comparison, terminal);
+    if (!comparison->has_account && comparison->findings->len > 0)
+        weft_terminal_heading(terminal, "What holds the second run back");
+    weft_findings_write(weft_comparison_last_run(comparison)->trace, comparison->findings,
+                        UINT32_MAX, false, terminal);
+    if (!comparison->has_account) {
+        write_differences(comparison, "Thread time by state", "state", comparison->states,
+                          UINT32_MAX, terminal);
+        write_differences(comparison, "Waiting by lock", "lock", comparison->locks, rows, terminal);
+    }
+    write_differences(comparison, "CPU time by function, largest change first", "function",
+                      comparison->functions, rows, terminal);
+    if (comparison->notes->len > 0)
+        weft_terminal_gap(terminal);
+    for (guint i = 0; i < comparison->notes->len; i++)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "Note: ", "%s",
+                                (const char *)g_ptr_array_index(comparison->notes, i));
+}

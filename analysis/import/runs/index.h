@@ -1,0 +1,28 @@
+/* The file in which `weft scale` lists a folder's recordings. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define WEFT_RUNS_INDEX "runs.json"
+
+/* One run of the command. */
+typedef struct {
+    uint32_t threads;
+    char *file; /* its recording's name in the folder; NULL if it was not recorded */
+    int64_t wall;
+    int64_t cpu;
+} WeftRepeat;
+
+typedef struct {
+    GArray *repeats; /* WeftRepeat, in the order in which they ran */
+    bool is_cpu_sweep;
+} WeftRunIndex;
+
+WeftRunIndex *weft_run_index_create(void);
+void weft_run_index_destroy(WeftRunIndex *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftRunIndex, weft_run_index_destroy)
+
+bool weft_run_index_write(const WeftRunIndex *index, const char *folder, GError **error);
+WeftRunIndex *weft_run_index_read(const char *folder, GError **error);
