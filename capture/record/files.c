@@ -47,11 +47,20 @@ int weft_files_open(WeftKeeper *keeper, const WeftFileRequest *request)
     return fd;
 }
 
-int weft_files_open_jit_map(WeftKeeper *keeper, int32_t pid)
+WeftJitPlace weft_files_find_jit_place(WeftKeeper *keeper, int32_t pid)
 {
     g_autofree char *status = weft_proc_text("/proc/%d/status", pid);
-    const int32_t own_pid = (int32_t)weft_proc_field(status, "NSpid:", pid);
-    g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", own_pid);
-    const int fd = open_in_root(keeper, pid, path);
-    return fd < 0 && own_pid == pid ? open(path, READ_FLAGS) : fd;
+    WeftJitPlace place = {
+        .folder = open_in_root(keeper, pid, "/tmp"),
+        .own_pid = (int32_t)weft_proc_field(status, "NSpid:", pid),
+    };
+    if (place.folder < 0 && place.own_pid == pid)
+        place.folder = open("/tmp", READ_FLAGS);
+    return place;
+}
+
+int weft_files_open_jit_map(const WeftJitPlace *place)
+{
+    g_autofree char *name = g_strdup_printf("perf-%d.map", place->own_pid);
+    return place->folder < 0 ? -1 : openat(place->folder, name, READ_FLAGS);
 }

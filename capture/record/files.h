@@ -4,6 +4,16 @@
 #include "capture/kernel/keeper.h"
 #include "capture/unwind/files.h"
 
-/* Both return a descriptor for reading, or -1. */
+/* Returns a descriptor for reading, or -1. */
 int weft_files_open(WeftKeeper *keeper, const WeftFileRequest *request);
-int weft_files_open_jit_map(WeftKeeper *keeper, int32_t pid);
+
+/* Where a process writes its perf-PID.map. It can be read from here after the process, and even
+ * its container, is gone. */
+typedef struct {
+    int folder;      /* its /tmp; or -1 */
+    int32_t own_pid; /* the id that it knows itself by */
+} WeftJitPlace;
+
+WeftJitPlace weft_files_find_jit_place(WeftKeeper *keeper, int32_t pid);
+/* Returns a descriptor for reading, or -1. */
+int weft_files_open_jit_map(const WeftJitPlace *place);

@@ -96,7 +96,7 @@ static void handle_exec(WeftFollower *follower, WeftProcess *process, const Weft
 {
     if (process->is_held)
         note_change(follower, record, WEFT_TASK_SWITCH_IN);
-    process->is_held = false;
+    process->is_held = process->generates_code = false;
     if (process->is_target)
         follower->tasks.newest_target = process->pid;
     /* Any thread that calls exec takes the place of the main thread, which ends first. */
@@ -128,7 +128,8 @@ static int open_once(WeftFollower *follower, int32_t pid, const WeftMapping *map
     return fd;
 }
 
-static void handle_mapping(WeftFollower *follower, const WeftPerfRecord *record)
+static void handle_mapping(WeftFollower *follower, WeftProcess *process,
+                           const WeftPerfRecord *record)
 {
     const WeftPerfMapping *range = &record->mapping;
     const WeftMapping mapping = {
@@ -143,6 +144,11 @@ static void handle_mapping(WeftFollower *follower, const WeftPerfRecord *record)
         .build_id = range->build_id,
         .build_id_size = range->build_id_size,
     };
+    if (!process->generates_code && g_str_equal(mapping.path, "//anon")) {
+        process->generates_code = true;
+        const WeftJitPlace place = weft_files_find_jit_place(follower->keeper, record->pid);
+        weft_stacker_add(follower->stacker, weft_job_jit(record->time, record->pid, place));
+    }
     const int fd = open_once(follower, record->pid, &mapping);
     weft_stacker_add(follower->stacker, weft_job_map(record->time, record->pid, &mapping, fd));
 }
@@ -219,7 +225,7 @@ void weft_follower_handle(const WeftPerfRecord *record, void *data)
     else if (record->type == PERF_RECORD_SWITCH)
         handle_switch(follower, record);
     else if (record->type == PERF_RECORD_MMAP2)
-        handle_mapping(follower, record);
+        handle_mapping(follower, process, record);
     else if (record->type == PERF_RECORD_EXIT)
         handle_exit(follower, record);
     else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))

@@ -37,6 +37,13 @@ WeftJob *weft_job_map_all(int64_t time, int32_t pid, const char *maps)
     return job;
 }
 
+WeftJob *weft_job_jit(int64_t time, int32_t pid, WeftJitPlace place)
+{
+    WeftJob *job = create_job(WEFT_JOB_JIT, time, pid, 0);
+    job->jit = place;
+    return job;
+}
+
 WeftJob *weft_job_fork(int64_t time, int32_t pid, int32_t parent_pid)
 {
     WeftJob *job = create_job(WEFT_JOB_FORK, time, pid, 0);
@@ -81,6 +88,8 @@ void weft_job_destroy(WeftJob *job)
 {
     if (job->kind == WEFT_JOB_MAP && job->map.fd >= 0)
         close(job->map.fd);
+    else if (job->kind == WEFT_JOB_JIT && job->jit.folder >= 0)
+        close(job->jit.folder);
     else if (job->kind == WEFT_JOB_STACK)
         g_strfreev(job->stack.kernel_functions);
     g_free(job);

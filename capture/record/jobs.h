@@ -3,6 +3,7 @@
 
 #include "capture/format/records.h"
 #include "capture/kernel/perf_record.h"
+#include "capture/record/files.h"
 #include "capture/unwind/mapping.h"
 #include "capture/unwind/registers.h"
 
@@ -11,6 +12,7 @@
 typedef enum {
     WEFT_JOB_MAP,
     WEFT_JOB_MAP_ALL,
+    WEFT_JOB_JIT,
     WEFT_JOB_FORK,
     WEFT_JOB_FORGET,
     WEFT_JOB_STACK,
@@ -38,6 +40,7 @@ typedef struct {
             int fd; /* of its file; or -1 */
         } map;
         const char *maps;
+        WeftJitPlace jit;
         int32_t parent_pid;
         WeftStackJob stack;
         struct {
@@ -51,6 +54,8 @@ typedef struct {
 /* Takes `fd`. */
 WeftJob *weft_job_map(int64_t time, int32_t pid, const WeftMapping *mapping, int fd);
 WeftJob *weft_job_map_all(int64_t time, int32_t pid, const char *maps);
+/* Takes the place's folder. */
+WeftJob *weft_job_jit(int64_t time, int32_t pid, WeftJitPlace place);
 WeftJob *weft_job_fork(int64_t time, int32_t pid, int32_t parent_pid);
 WeftJob *weft_job_forget(int64_t time, int32_t pid);
 /* The sample's registers, if any, are those of weft_registers_perf_mask(). */

@@ -89,7 +89,7 @@ static bool prepare(Recorder *recorder, GError **error)
 static bool begin(Recorder *recorder, GError **error)
 {
     WeftSources *sources = &recorder->sources;
-    recorder->follower.start = sources->session.start;
+    recorder->follower.start = recorder->status_time = sources->session.start;
     weft_ending_start(recorder->ending, sources->session.start, recorder->watches);
     weft_sources_watch(sources, recorder->watches);
     if (!weft_output_begin(recorder->output, &sources->session, error))

@@ -42,7 +42,7 @@ static struct perf_event_attr timer_attributes(const WeftSamplerSettings *settin
         weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
     attributes.sample_period = (uint64_t)settings->period;
     attributes.exclude_idle = 1;
-    attributes.exclude_kernel = settings->excludes_kernel;
+    attributes.exclude_kernel = attributes.exclude_callchain_kernel = settings->excludes_kernel;
     weft_sampler_ask_for_stacks(&attributes, settings->stack_size);
     return attributes;
 }

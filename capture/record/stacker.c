@@ -1,7 +1,7 @@
 #include "capture/record/stacker.h"
 
 #include "capture/record/addresses.h"
-#include "capture/record/files.h"
+#include "capture/record/table.h"
 
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -28,6 +28,7 @@ struct WeftStacker {
     WeftAddresses *addresses;
     GThread *symbol_reader; /* NULL once the unwinder has its result */
     WeftJob *job;
+    GHashTable *jit_places; /* by pid */
     uint32_t last_module, last_frame, last_stack;
     GHashTable *tracing_frames;
     GHashTable *tracing_stacks; /* each stack that ends in one of those, and its caller */
@@ -93,9 +94,25 @@ static int open_file(void *data, const WeftFileRequest *request)
     return weft_files_open(stacker->keeper, request);
 }
 
+static void destroy_jit_place(void *data)
+{
+    WeftJitPlace *place = data;
+    if (place->folder >= 0)
+        close(place->folder);
+    g_free(place);
+}
+
+static void keep_jit_place(WeftStacker *stacker, int32_t pid, WeftJitPlace place)
+{
+    weft_table_put(stacker->jit_places, pid, g_memdup2(&place, sizeof place));
+}
+
 static int open_jit_map(void *data, int32_t pid)
 {
-    return weft_files_open_jit_map(((WeftStacker *)data)->keeper, pid);
+    WeftStacker *stacker = data;
+    if (!weft_table_find(stacker->jit_places, pid))
+        keep_jit_place(stacker, pid, weft_files_find_jit_place(stacker->keeper, pid));
+    return weft_files_open_jit_map(weft_table_find(stacker->jit_places, pid));
 }
 
 static void *read_kernel_symbols(void *data)
@@ -149,6 +166,12 @@ static void unwind(WeftStacker *stacker, int32_t pid, WeftStackJob *job)
     weft_output_add(stacker->output, record);
 }
 
+static void forget_process(WeftStacker *stacker, int32_t pid)
+{
+    weft_addresses_forget(stacker->addresses, pid);
+    weft_table_remove(stacker->jit_places, pid);
+}
+
 static void do_job(WeftStacker *stacker, WeftJob *job)
 {
     switch (job->kind) {
@@ -158,13 +181,17 @@ static void do_job(WeftStacker *stacker, WeftJob *job)
     case WEFT_JOB_MAP_ALL:
         weft_unwinder_map_all(stacker->unwinder, job->pid, job->maps);
         break;
+    case WEFT_JOB_JIT:
+        keep_jit_place(stacker, job->pid, job->jit);
+        job->jit.folder = -1;
+        break;
     case WEFT_JOB_FORK:
         weft_unwinder_fork(stacker->unwinder, job->parent_pid, job->pid);
-        weft_addresses_forget(stacker->addresses, job->pid);
+        forget_process(stacker, job->pid);
         break;
     case WEFT_JOB_FORGET:
         weft_unwinder_forget(stacker->unwinder, job->pid);
-        weft_addresses_forget(stacker->addresses, job->pid);
+        forget_process(stacker, job->pid);
         break;
     case WEFT_JOB_STACK:
         unwind(stacker, job->pid, &job->stack);
@@ -237,6 +264,7 @@ WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, int kal
     stacker->batch = create_batch();
     stacker->batches = g_async_queue_new();
     stacker->last_stack = WEFT_STACK_CUT;
+    stacker->jit_places = weft_table_create(destroy_jit_place);
     stacker->tracing_frames = g_hash_table_new(NULL, NULL);
     stacker->tracing_stacks = g_hash_table_new(NULL, NULL);
     stacker->thread = g_thread_new("weft-unwind", work, stacker);
@@ -251,6 +279,7 @@ void weft_stacker_destroy(WeftStacker *stacker)
         close(stacker->kallsyms_fd);
     g_ptr_array_unref(stacker->batch);
     g_async_queue_unref(stacker->batches);
+    g_hash_table_unref(stacker->jit_places);
     g_hash_table_unref(stacker->tracing_frames);
     g_hash_table_unref(stacker->tracing_stacks);
     g_free(stacker);

@@ -9,6 +9,7 @@ typedef struct {
     int32_t pid;
     bool is_target; /* and not only sampled along with the whole machine */
     bool is_held;   /* the command before its exec, which is still Weft's own code */
+    bool generates_code;
     unsigned live_threads;
     int64_t end; /* of its latest thread to end */
 } WeftProcess;

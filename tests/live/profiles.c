@@ -130,9 +130,10 @@ static void test_frequency(void)
 
 static void test_own_setup_is_not_target(void)
 {
-    g_autoptr(LiveRecording) recording = live_record(ARGS("-F", "20000", "--", "true"));
+    g_autoptr(LiveRecording) recording =
+        live_record(ARGS("-F", "4000", "--", WORKLOAD("lives"), "work"));
     g_assert_cmpuint(live_count_target_threads(recording->trace), ==, 1);
-    g_assert_cmpuint(live_thread(recording->trace, "true")->sample_count, >, 0);
+    g_assert_cmpuint(live_thread(recording->trace, "lives")->sample_count, >, 0);
     g_assert_cmpuint(live_count_samples(recording->trace, ARGS("weft_*")), ==, 0);
 }
 

@@ -1,0 +1,98 @@
+/* The budget for the stacks of waits, and the verdicts of `weft doctor`. */
+#include "capture/record/budget.h"
+#include "capture/record/checkup.h"
+#include "tests/support/run.h"
+
+#define ROUND INT64_C(50000000)
+#define ROUNDS_PER_SECOND 20
+
+static void wait_at_rate(WeftBudget *budget, uint64_t blocks_per_second, int rounds)
+{
+    const uint64_t blocks = blocks_per_second / ROUNDS_PER_SECOND;
+    for (int i = 0; i < rounds; i++) {
+        const WeftBudgetRound round = {budget->time + ROUND, budget->is_storm ? 0 : 2 * blocks,
+                                       false, blocks, blocks};
+        weft_budget_update(budget, &round);
+    }
+}
+
+static void test_storm_comes_and_goes(void)
+{
+    WeftBudget budget;
+    weft_budget_init(&budget, 2, 0);
+    wait_at_rate(&budget, 900, 100);
+    g_assert_false(budget.is_storm);
+    wait_at_rate(&budget, 200000, 1);
+    g_assert_true(budget.is_storm);
+    g_assert_cmpuint(200000 / budget.period, >, 300);
+    g_assert_cmpuint(200000 / budget.period, <, 1000);
+    wait_at_rate(&budget, 100, 2);
+    g_assert_true(budget.is_storm);
+    wait_at_rate(&budget, 100, 3);
+    g_assert_false(budget.is_storm);
+}
+
+static void test_quiet_threads(void)
+{
+    double recent_waits = 0;
+    for (int i = 0; i < 100; i++)
+        g_assert_true(weft_budget_is_quiet(&recent_waits, 2, ROUND));
+    g_assert_false(weft_budget_is_quiet(&recent_waits, 10000, ROUND));
+    g_assert_false(weft_budget_is_quiet(&recent_waits, 0, ROUND));
+    g_assert_true(weft_budget_is_quiet(&recent_waits, 0, ROUND * ROUNDS_PER_SECOND));
+}
+
+static const WeftFacts unlimited = {
+    .is_root = true,
+    .has_tracefs = true,
+    .has_futex_events = true,
+    .has_perf = true,
+    .perf_permits_own = true,
+    .perf_permits_all = true,
+    .shows_kernel_symbols = true,
+    .lockable_kib = G_MAXUINT64,
+};
+
+static char *list_remedies(const WeftFacts *facts)
+{
+    g_autoptr(GArray) checks = weft_checkup_judge(facts);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < checks->len; i++) {
+        const WeftCheck *check = &g_array_index(checks, WeftCheck, i);
+        if (check->remedy)
+            g_string_append_printf(text, "%s: %s\n", check->subject, check->remedy);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void test_remedies(void)
+{
+    g_autofree char *none = list_remedies(&unlimited);
+    g_assert_cmpstr(none, ==, "");
+
+    WeftFacts facts = unlimited;
+    facts.is_root = facts.perf_permits_own = facts.perf_permits_all = false;
+    facts.shows_kernel_symbols = false;
+    facts.tracefs_refusal = (char[]){"refused"};
+    facts.perf_event_paranoid = 3;
+    facts.kptr_restrict = 2;
+    facts.lockable_kib = 64;
+    facts.is_locked_down = facts.has_seccomp_filter = true;
+    g_autofree char *all = list_remedies(&facts);
+    assert_contains(all, "tracefs: sudo weft record");
+    assert_contains(all, "perf_event_paranoid: sudo sysctl kernel.perf_event_paranoid=2");
+    assert_contains(all, "kptr_restrict: sudo sysctl kernel.kptr_restrict=1");
+    assert_contains(all, "memlock: sudo sysctl kernel.perf_event_mlock_kb");
+    assert_contains(all, "lockdown: boot with lockdown=integrity");
+    assert_contains(all, "container: start the container with --privileged");
+    g_assert_cmpint(weft_checkup_ability(&facts), ==, WEFT_CAN_RECORD_NOTHING);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/decisions/storm-comes-and-goes", test_storm_comes_and_goes);
+    g_test_add_func("/decisions/quiet-threads", test_quiet_threads);
+    g_test_add_func("/decisions/remedies", test_remedies);
+    return g_test_run();
+}

@@ -1,0 +1,142 @@
+/* The readers of what the kernel writes. */
+#include "capture/kernel/cgroup.h"
+#include "capture/kernel/cpus.h"
+#include "capture/kernel/perf_record.h"
+#include "capture/kernel/procfs.h"
+#include "tests/support/run.h"
+
+static void test_stat_with_odd_name(void)
+{
+    g_autoptr(GString) text = g_string_new("42 (a) R (b) S 7 0 0 0 -1 2097152");
+    for (int column = 7; column < 50; column++)
+        g_string_append_printf(text, " %d", column == 36 ? 3 : 0);
+    WeftProcThread thread;
+    g_assert_true(weft_proc_parse_stat(text->str, &thread));
+    g_assert_cmpstr(thread.name, ==, "a) R (b");
+    g_assert_cmpint(thread.state, ==, 'S');
+    g_assert_cmpint(thread.parent_pid, ==, 7);
+    g_assert_cmpuint(thread.cpu, ==, 3);
+    g_assert_true(thread.is_kernel);
+    g_assert_false(weft_proc_parse_stat("42 (cut) S 7", &thread));
+}
+
+static void test_sleeping_thread(void)
+{
+    WeftProcSyscall call;
+    g_assert_true(weft_proc_parse_syscall("202 0x10 0x80 0x0 0x0 0x0 0x0 0x7ff0 0x401000", &call));
+    g_assert_cmpint(call.number, ==, 202);
+    g_assert_cmphex(call.arguments[1], ==, 0x80);
+    g_assert_cmphex(call.sp, ==, 0x7ff0);
+    g_assert_true(weft_proc_parse_syscall("-1 0x7ff0 0x401000", &call));
+    g_assert_cmphex(call.pc, ==, 0x401000);
+    g_assert_false(weft_proc_parse_syscall("running", &call));
+    g_assert_false(weft_proc_parse_syscall("-1 0x0 0x0", &call));
+
+    g_auto(GStrv) stack = weft_proc_parse_kernel_stack("[<0>] a+0x1/0x2\n[<0>] b+0x3/0x4 [xfs]");
+    g_assert_cmpstrv(stack, ARGS("a", "b"));
+    g_auto(GStrv) hidden = weft_proc_parse_kernel_stack("0");
+    g_assert_null(hidden[0]);
+}
+
+static void test_cpu_lists(void)
+{
+    g_autoptr(GArray) cpus = weft_cpus_parse("8,0-2,3,2000-2001");
+    g_autofree char *text = weft_cpus_format(cpus);
+    g_assert_cmpstr(text, ==, "0-3,8,2000-2001");
+    const char *const *wrong = ARGS("", "1,", "3-1", "-1", "a", "1-2-3", "8192");
+    for (; *wrong; wrong++)
+        g_assert_null(weft_cpus_parse(*wrong));
+}
+
+static void write_file(TestFolder *folder, const char *name, const char *text)
+{
+    const char *path = test_folder_path(folder, name);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_assert_no_errno(g_mkdir_with_parents(parent, 0700));
+    g_assert_true(g_file_set_contents(path, text, -1, NULL));
+}
+
+static void check_quota(const char *mountinfo, const char *membership, const char *group)
+{
+    WeftCgroupMount mount;
+    WeftCgroupQuota quota;
+    weft_cgroup_mount_init(&mount, mountinfo);
+    g_assert_true(weft_cgroup_read_quota(&mount, membership, &quota));
+    g_assert_cmpstr(quota.group, ==, group);
+    g_assert_cmpint(quota.quota, ==, 50000000);
+    g_assert_cmpint(quota.period, ==, 100000000);
+    g_assert_cmpuint(quota.throttled_count, ==, 4);
+    g_assert_cmpint(quota.throttled_time, ==, 9000);
+    g_free(quota.group);
+    g_assert_false(weft_cgroup_read_quota(&mount, "3:cpu:/other\n0::/other", &quota));
+    weft_cgroup_mount_deinit(&mount);
+}
+
+static void test_tightest_quota_in_version_2(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    write_file(folder, "pod/cpu.max", "50000 100000\n");
+    write_file(folder, "pod/cpu.stat", "nr_periods 8\nnr_throttled 4\nthrottled_usec 9\n");
+    write_file(folder, "pod/app/cpu.max", "20000 10000\n");
+    write_file(folder, "pod/app/job/cpu.max", "max 100000\n");
+    g_autofree char *mounts = g_strdup_printf("1 0 0:1 / %s rw - cgroup2 none rw", folder->path);
+    check_quota(mounts, "0::/pod/app/job", "/pod");
+}
+
+/* The container sees only its own group, and an empty version 2 hierarchy beside it. */
+static void test_quota_in_version_1_container(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    write_file(folder, "cpu.cfs_quota_us", "50000\n");
+    write_file(folder, "cpu.cfs_period_us", "100000\n");
+    write_file(folder, "cpu.stat", "nr_throttled 4\nthrottled_time 9000\n");
+    g_autofree char *mounts = g_strdup_printf("1 0 0:1 / /a rw - cgroup2 none rw\n"
+                                              "2 0 0:2 /box %s rw - cgroup none rw,cpu,cpuacct\n"
+                                              "3 0 0:3 / /b rw - cgroup none rw,cpuset",
+                                              folder->path);
+    check_quota(mounts, "4:cpuset:/\n3:cpu,cpuacct:/box\n0::/", "/box");
+}
+
+static void test_perf_sample(void)
+{
+    const WeftPerfLayout layout = {
+        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER, 0x5};
+    struct {
+        struct perf_event_header header;
+        uint64_t id;
+        int32_t pid, tid;
+        uint64_t time, chain_length, chain[1], abi, registers[2], reserved, stack[2], filled;
+    } bytes = {{PERF_RECORD_SAMPLE, 0, sizeof bytes},
+               1,
+               2,
+               3,
+               4,
+               1,
+               {5},
+               PERF_SAMPLE_REGS_ABI_64,
+               {6, 7},
+               16,
+               {8, 9},
+               8};
+    WeftPerfRecord record;
+    g_assert_true(weft_perf_record_parse(&bytes.header, &layout, &record));
+    g_assert_cmpint(record.tid, ==, 3);
+    g_assert_cmpint(record.time, ==, 4);
+    g_assert_cmpuint(record.sample.chain[0], ==, 5);
+    g_assert_cmpuint(record.sample.registers[1], ==, 7);
+    g_assert_cmpmem(record.sample.stack, record.sample.stack_size, bytes.stack, 8);
+    while (--bytes.header.size > 0)
+        g_assert_false(weft_perf_record_parse(&bytes.header, &layout, &record));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/kernel/stat-with-odd-name", test_stat_with_odd_name);
+    g_test_add_func("/kernel/sleeping-thread", test_sleeping_thread);
+    g_test_add_func("/kernel/cpu-lists", test_cpu_lists);
+    g_test_add_func("/kernel/quota-version-2", test_tightest_quota_in_version_2);
+    g_test_add_func("/kernel/quota-version-1", test_quota_in_version_1_container);
+    g_test_add_func("/kernel/perf-sample", test_perf_sample);
+    return g_test_run();
+}
