@@ -24,6 +24,7 @@ static const struct {
     {"tree", WEFT_PART_TREE, "The call tree, from the outermost callers"},
     {"bottom-up", WEFT_PART_BOTTOM_UP, "The call tree, from the hottest functions"},
     {"lines", WEFT_PART_LINES, "The profile by source line"},
+    {"notes", WEFT_PART_NOTES, "All that is missing or doubtful in the trace"},
 };
 
 typedef struct {

@@ -79,6 +79,9 @@ static void write_session(WeftCopy *copy)
         if (weft_scrub_keeps_info(copy->scrub, info->key))
             WEFT_COPY_ADD(copy, INFO, .info = *info);
     }
+    /* A file's first affinity is the one that its target began with. */
+    if (trace->start_cpus)
+        WEFT_COPY_ADD(copy, AFFINITY, .affinity = {copy->range.from, 0, trace->start_cpus});
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
         if (trace->cpus[cpu].has_topology)
             WEFT_COPY_ADD(copy, CPU, .cpu = trace->cpus[cpu].topology);

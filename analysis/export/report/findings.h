@@ -5,7 +5,8 @@
 #include "analysis/export/report/json.h"
 #include "analysis/export/report/terminal.h"
 
-#define WEFT_NO_FINDINGS "No findings: nothing that one run can show holds these threads back."
+#define WEFT_NO_FINDINGS                                                                           \
+    "No findings in this one run. `weft scale` can tell more, by comparing thread counts."
 
 /* The first `limit`, numbered, with no heading. `trace` is the one that they were found in. With
  * `has_evidence`, each also gets its stack and the options that show a typical stretch of it. */

@@ -21,6 +21,7 @@ typedef enum {
     WEFT_PART_LINES = 1 << 12,
     WEFT_PART_FUNCTION = 1 << 13,
     WEFT_PART_INSTANT = 1 << 14,
+    WEFT_PART_NOTES = 1 << 15, /* which end every report but the overview in full anyway */
 } WeftReportPart;
 
 typedef struct {

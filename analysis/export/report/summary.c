@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define OVERVIEW_NOTES 4
+
 static int compare_threads(const void *left, const void *right, void *data)
 {
     const WeftTrace *trace = data;
@@ -121,7 +123,7 @@ char *weft_summary_sentences(const WeftScope *scope)
     const uint32_t cpus = count_cpus(scope->trace);
     g_string_append_printf(
         text,
-        " kept %.2f of %u CPU%s busy. Their time: %s running, %s waiting for a CPU, %s blocked",
+        " kept %.2f of %u CPU%s busy. Time spent: %s running, %s waiting for a CPU, %s blocked",
         (double)running / (double)weft_range_length(scope->range), cpus, weft_plural(cpus),
         weft_format_whole_percent(running, total).text,
         weft_format_whole_percent(weft_shares_runnable(&shares), total).text,
@@ -210,9 +212,13 @@ void weft_warnings_text(const WeftReport *report, WeftTerminal *terminal)
     const GPtrArray *warnings = report->trace->warnings;
     if (warnings->len > 0)
         weft_terminal_gap(terminal);
-    for (guint i = 0; i < warnings->len; i++)
+    const guint shown = report->is_overview ? MIN(warnings->len, OVERVIEW_NOTES) : warnings->len;
+    for (guint i = 0; i < shown; i++)
         weft_terminal_paragraph(terminal, WEFT_STYLE_YELLOW, "Note: ", "%s",
                                 (const char *)warnings->pdata[i]);
+    if (shown < warnings->len)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_YELLOW, "      ",
+                                "and %u more; --notes shows all", warnings->len - shown);
 }
 
 void weft_warnings_json(const WeftReport *report, JsonBuilder *json)

@@ -133,6 +133,19 @@ int weft_terminal_put_fitted(WeftTerminal *terminal, WeftStyle style, const char
     return head + mark + tail;
 }
 
+/* The last space up to `end`, other than one between a figure and its unit; or NULL. */
+static const char *find_break(const char *text, const char *end)
+{
+    for (const char *space = end; space > text; space--) {
+        if (*space != ' ')
+            continue;
+        const char *unit = space + 1 + (space[1] && strchr("num", space[1]));
+        if (!g_ascii_isdigit(space[-1]) || unit[0] != 's' || g_ascii_isalpha(unit[1]))
+            return space;
+    }
+    return NULL;
+}
+
 static void wrap(WeftTerminal *terminal, WeftStyle style, const char *lead, const char *text)
 {
     const int indent = weft_terminal_measure(terminal, lead);
@@ -141,8 +154,8 @@ static void wrap(WeftTerminal *terminal, WeftStyle style, const char *lead, cons
     while (true) {
         int columns = room;
         const char *end = take_columns(terminal, text, &columns);
-        const char *space = *end ? memrchr(text, ' ', (size_t)(end - text) + 1) : NULL;
-        if (space && space > text)
+        const char *space = *end ? find_break(text, end) : NULL;
+        if (space)
             end = space;
         put_span(terminal, style, text, end);
         weft_terminal_end_line(terminal);

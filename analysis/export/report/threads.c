@@ -7,6 +7,9 @@
 /* Eight workers and their main thread each keep a lane of their own. */
 #define OVERVIEW_LANES 10
 
+/* Unknown time, or a reason, with less than one part in this many of a lane is not worth a cell. */
+#define SMALLEST_PART 100
+
 static const WeftColumn columns[] = {
     {"thread", WEFT_COLUMN_NAME, false},   {"tid", WEFT_COLUMN_FIGURE, true},
     {"", WEFT_COLUMN_PICTURE, false},      {"running", WEFT_COLUMN_FIGURE, false},
@@ -34,6 +37,7 @@ static void add_lane(const WeftReport *report, WeftTable *table, const WeftLane 
 {
     const WeftShares *shares = &lane->shares;
     const int64_t unknown = shares->state[WEFT_STATE_UNKNOWN];
+    const int64_t least = weft_shares_total(shares) / SMALLEST_PART;
     const WeftReason reason = weft_summary_main_reason(shares);
     weft_table_add(table, lane->name);
     if (has_tid && lane->threads->len == 1)
@@ -44,10 +48,10 @@ static void add_lane(const WeftReport *report, WeftTable *table, const WeftLane 
     weft_table_add(table, weft_format_duration(shares->state[WEFT_STATE_RUNNING]).text);
     weft_table_add(table, weft_format_duration(weft_shares_runnable(shares)).text);
     weft_table_add(table, weft_format_duration(weft_shares_blocked(shares)).text);
-    /* A trace of unknown time is not worth a column: the summary tells of it. */
-    weft_table_add(
-        table, unknown > weft_shares_total(shares) / 100 ? weft_format_duration(unknown).text : "");
-    weft_table_add(table, reason > WEFT_REASON_UNKNOWN ? weft_reason_name(reason) : "");
+    weft_table_add(table, unknown > least ? weft_format_duration(unknown).text : "");
+    weft_table_add(table, reason > WEFT_REASON_UNKNOWN && shares->reason[reason] > least
+                              ? weft_reason_name(reason)
+                              : "");
 }
 
 static bool has_namesakes(const GPtrArray *lanes)

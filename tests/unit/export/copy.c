@@ -112,8 +112,7 @@ static void test_whole_copy_keeps_events(void)
         g_autoptr(GBytes) bytes = fixture_export("weft", (WeftExport){.scope = scope});
         WeftTrace *copy = fixture_load(bytes);
         g_assert_cmpuint(copy->events->count, ==, trace->events->count);
-        g_assert_cmpmem(&copy->counters, sizeof copy->counters, &trace->counters,
-                        sizeof trace->counters);
+        g_assert_true(memcmp(&copy->counters, &trace->counters, sizeof trace->counters) == 0);
         g_assert_cmpuint(copy->counters.lost_events, ==, 5);
         weft_trace_destroy(trace);
         trace = copy;
@@ -138,13 +137,12 @@ static void test_trace_dat(void)
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
     g_autoptr(GBytes) bytes = fixture_export("trace-dat", (WeftExport){.scope = scope});
     g_autoptr(WeftTrace) copy = fixture_load(bytes);
-    g_assert_cmpmem(&copy->counters, sizeof copy->counters, &trace->counters,
-                    sizeof trace->counters);
+    g_assert_true(memcmp(&copy->counters, &trace->counters, sizeof trace->counters) == 0);
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         WeftShares expected, actual;
         weft_track_shares(&trace->threads[i].track, trace->range, &expected);
         weft_track_shares(&scenario_find(copy, trace->threads[i].tid)->track, copy->range, &actual);
-        g_assert_cmpmem(&actual, sizeof actual, &expected, sizeof expected);
+        g_assert_true(memcmp(&actual, &expected, sizeof expected) == 0);
     }
 
     g_autoptr(TestFolder) folder = test_folder_create();

@@ -30,8 +30,11 @@ static void test_fits(void)
     g_autoptr(WeftTrace) random = scenario_random(5, 4, 30, 1500);
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(widths); i++) {
         g_autoptr(WeftScope) scope = weft_scope_create(i % 2 ? hostile : random);
-        const WeftReportOptions all = {FIXTURE_ALL_PARTS | WEFT_PART_FUNCTION | WEFT_PART_INSTANT,
-                                       WEFT_PROFILE_WALL, "main", 0.02};
+        const WeftReportOptions all = {.parts = FIXTURE_ALL_PARTS | WEFT_PART_FUNCTION |
+                                                WEFT_PART_INSTANT,
+                                       .profile = WEFT_PROFILE_WALL,
+                                       .function = "main",
+                                       .instant = 0.02};
         for (int has_unicode = 0; has_unicode < 2; has_unicode++) {
             assert_fits(scope, (WeftReportOptions){0}, widths[i / 2], has_unicode);
             assert_fits(scope, all, widths[i / 2], has_unicode);
