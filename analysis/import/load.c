@@ -83,6 +83,19 @@ static bool drop_byte_order_mark(WeftInput *input, GError **error)
     return text && replace_bytes(input, g_bytes_new_take(text, size));
 }
 
+/* Text whose lines end in a carriage return alone would pass for one long line. */
+static void mend_line_endings(WeftInput *input)
+{
+    const size_t head_size = MIN(input->size, 4096);
+    if (head_size == 0 || !memchr(input->data, '\r', head_size) ||
+        memchr(input->data, '\n', head_size) || memchr(input->data, '\0', head_size) ||
+        weft_file_recognise(input))
+        return;
+    char *text = g_strndup((const char *)input->data, input->size);
+    g_strdelimit(text, "\r", '\n');
+    replace_bytes(input, g_bytes_new_take(text, strlen(text)));
+}
+
 static const Format *find_format(const WeftInput *input, GError **error)
 {
     if (input->size == 0) {
@@ -104,6 +117,7 @@ static WeftTrace *read_input(WeftInput *input, GError **error)
 {
     if (!decompress(input, error) || !drop_byte_order_mark(input, error))
         return NULL;
+    mend_line_endings(input);
     const Format *format = find_format(input, error);
     if (!format || !format->read(input, error) || !weft_input_advance(input, 1, error))
         return NULL;

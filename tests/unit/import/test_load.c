@@ -46,6 +46,31 @@ static void test_refusals(void)
     check_refusal(newer, WEFT_ERROR_UNSUPPORTED, "newer Weft");
 }
 
+/* The first chunk of the one CPU claims 4 GiB. */
+static void test_claimed_size(void)
+{
+    g_autoptr(Story) story = story_create(6, 1, 50);
+    g_autoptr(GByteArray) file = g_bytes_unref_to_array(
+        story_as_dat(story, &story_kernel, &(StoryDat){7, .codec = WEFT_CODEC_ZSTD}));
+    uint8_t *chunks = file->data + story_kernel.page_size;
+    g_assert_cmpuint(weft_load_u32(chunks + 8), ==, story_kernel.page_size);
+    weft_store(chunks + 8, UINT32_MAX, 4);
+    g_autoptr(GBytes) bytes = g_bytes_new(file->data, file->len);
+    check_refusal(bytes, WEFT_ERROR_DAMAGED, "event data");
+}
+
+static void test_no_events(void)
+{
+    g_autoptr(Story) story = story_create_from(2, NULL, 0);
+    for (int version = 6; version <= 7; version++) {
+        g_autoptr(GBytes) bytes =
+            story_as_dat(story, &story_kernel, &(StoryDat){.version = version});
+        g_autoptr(WeftTrace) trace = check_load(bytes);
+        g_assert_cmpuint(trace->thread_count, ==, 0);
+        g_assert_true(check_has_warning(trace, "no scheduler switches"));
+    }
+}
+
 static void test_paths(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
@@ -167,6 +192,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/load/refusals", test_refusals);
+    g_test_add_func("/load/claimed-size", test_claimed_size);
+    g_test_add_func("/load/no-events", test_no_events);
     g_test_add_func("/load/paths", test_paths);
     g_test_add_func("/load/wrappings", test_wrappings);
     g_test_add_func("/load/cut-wrappings", test_cut_wrappings);

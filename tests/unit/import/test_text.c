@@ -33,6 +33,7 @@ static void test_as_passed_on(void)
 {
     char *texts[] = {
         replace(CLEAN, "\n", "\r\n"),
+        replace(CLEAN, "\n", "\r"),
         replace(CLEAN, "\n", "\r\r\n"),
         replace(CLEAN, "\n", " \t\n\n"),
         replace(CLEAN, "          ", ""),
