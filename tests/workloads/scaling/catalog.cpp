@@ -13,7 +13,7 @@
 namespace catalog
 {
 
-constexpr size_t STRETCH_SIZE = 800;
+constexpr size_t STRETCH_SIZE = 1200;
 constexpr size_t FEATURES = 256;
 
 struct Entry {

@@ -9,7 +9,7 @@
 #include <vector>
 
 constexpr size_t FILE_SIZE = 1 << 20;
-constexpr size_t QUERIES = 6000;
+constexpr size_t QUERIES = 3400;
 constexpr int KEPT_HEAP_BYTES = 32 << 20;
 
 int main(int argc, char **argv)

@@ -1,0 +1,16 @@
+# Tools for scripts/bench. Nothing here is a test.
+bench_programs = [
+  weft,
+  executable('measure', 'measure.c', dependencies: base_dep),
+  executable('generate_trace', 'generate_trace.c', dependencies: analysis_dep),
+]
+
+kshark_dep = dependency('libkshark', required: false, include_type: 'system')
+if kshark_dep.found()
+  bench_programs += executable('kshark_load', 'kshark_load.c', dependencies: [base_dep, kshark_dep])
+endif
+
+foreach name, workload : scaling_workloads
+  bench_programs += workload
+endforeach
+alias_target('bench-programs', bench_programs)

@@ -1,0 +1,105 @@
+#!/usr/bin/env bash
+# For scripts/bench: how fast Weft opens a trace.
+: "${root:?}" "${scratch:?}" "${tools:?}" "${weft:?}" "${inputs:?}"
+
+# real_trace FILE: makes the file if need be, and reads it into the page cache.
+real_trace() {
+    if [ ! -f "$inputs/$1" ]; then
+        echo "  Recording the trace into $inputs, once."
+        "$root/tests/bench/make-trace" "$inputs" 2>"$scratch/output" ||
+            fail "cannot record the trace: $(tail -n 5 "$scratch/output")"
+    fi
+    cat "$inputs/$1" >/dev/null
+}
+
+round_of_dat() {
+    sample weft "$weft" report "$1"
+    sample peer "$tools/kshark_load" "$1"
+}
+
+# against_kshark FILE COLUMN TARGET
+against_kshark() {
+    [ -x "$tools/kshark_load" ] ||
+        fail "install libkshark-dev and libjson-c-dev, then configure the build anew"
+    real_trace "$1"
+    interleave 5 round_of_dat "$inputs/$1"
+    show "weft report" weft "$2"
+    show "libkshark, $(tail -n 1 "$scratch/output") events" peer "$2"
+    judge_ratio "libkshark / Weft" peer weft "$2" '>=' "$3"
+}
+
+bench_v6() {
+    against_kshark v6.dat wall 8
+}
+
+bench_v7() {
+    against_kshark v7.dat wall 12
+}
+
+bench_memory() {
+    against_kshark v6.dat bytes 3
+    against_kshark v7.dat bytes 3
+}
+
+round_of_text() {
+    sample weft "$weft" report "$inputs/trace.txt"
+    sample peer grep -c sched_switch "$inputs/trace.txt"
+}
+
+bench_text() {
+    real_trace trace.txt
+    interleave 5 round_of_text
+    show "weft report" weft wall
+    show "grep -c sched_switch" peer wall
+    judge_ratio "Weft / grep" weft peer wall '<=' 5
+}
+
+round_of_perf_data() {
+    sample weft "$weft" report "$scratch/perf.data"
+    sample peer perf sched timehist -s -i "$scratch/perf.data"
+}
+
+bench_perf_data() {
+    sample input perf sched record -o "$scratch/perf.data" -- \
+        taskset -c 0 perf bench sched pipe --loop 200000
+    interleave 5 round_of_perf_data
+    show "weft report" weft wall
+    show "perf sched timehist -s" peer wall
+    judge_ratio "perf / Weft" peer weft wall '>' 1
+}
+
+round_of_growth() {
+    sample small "$weft" report "$scratch/small.dat"
+    sample large "$weft" report "$scratch/large.dat"
+}
+
+# growth "EVENTS THREADS CPUS" "EVENTS THREADS CPUS": the second has ten times the events.
+growth() {
+    local -a small large
+    read -ra small <<<"$1"
+    read -ra large <<<"$2"
+    "$tools/generate_trace" "$scratch/small.dat" "${small[@]}"
+    "$tools/generate_trace" "$scratch/large.dat" "${large[@]}"
+    sync "$scratch/small.dat" "$scratch/large.dat"
+    interleave 3 round_of_growth
+    rm "$scratch/small.dat" "$scratch/large.dat"
+    local column
+    for column in wall bytes; do
+        show "${small[0]} events, ${small[1]} threads, ${small[2]} CPUs" small "$column"
+        show "${large[0]} events, ${large[1]} threads, ${large[2]} CPUs" large "$column"
+        judge_ratio "growth" large small "$column" '<=' 10
+    done
+}
+
+bench_events() {
+    growth "5000000 40 4" "50000000 40 4"
+    judge "GB for 50 M events" "$(median large bytes) / 1e9" '<' 3
+}
+
+bench_threads() {
+    growth "500000 1000 4" "5000000 10000 4"
+}
+
+bench_cpus() {
+    growth "500000 104 26" "5000000 1024 256"
+}

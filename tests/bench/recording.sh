@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# For scripts/bench: what a recording costs.
+: "${scratch:?}" "${weft:?}" "${workloads:?}"
+
+weft_record=("$weft" record --quiet -o "$scratch/recording.weft" --)
+perf_sched_record=(perf sched record -o "$scratch/perf.data" --)
+
+# Both recorders would first set an earlier file aside.
+remove_recordings() {
+    rm -f "$scratch/recording.weft" "$scratch/perf.data"
+}
+
+round_of_pigz() {
+    local pigz=(pigz --keep --force "$scratch/numbers")
+    remove_recordings
+    sample alone "${pigz[@]}"
+    sample weft "${weft_record[@]}" "${pigz[@]}"
+}
+
+bench_pigz() {
+    # About ten seconds of CPU time, the length of an ordinary recording.
+    seq 30000000 >"$scratch/numbers"
+    interleave 5 round_of_pigz
+    rm "$scratch/numbers" "$scratch/numbers.gz"
+    show "CPU time of pigz" alone cpu
+    show "CPU time of weft record and pigz" weft cpu
+    judge "percent more" "100 * ($(median weft cpu) / $(median alone cpu) - 1)" '<=' 3
+}
+
+# sample_ping_pong SERIES [RECORDER...]: the time that the program measures for itself.
+sample_ping_pong() {
+    sample whole "${@:2}" taskset -c 0 perf bench sched pipe --loop 100000
+    awk '/Total time/ { printf "%.0f\n", $3 * 1e9 }' "$scratch/output" >>"$scratch/$1.series"
+}
+
+round_of_ping_pong() {
+    remove_recordings
+    sample_ping_pong alone
+    sample_ping_pong weft "${weft_record[@]}"
+    sample_ping_pong peer "${perf_sched_record[@]}"
+    "$weft" report --json "$scratch/recording.weft" | jq .trace.lost_events >>"$scratch/lost.series"
+}
+
+bench_ping_pong() {
+    interleave 7 round_of_ping_pong
+    show "alone" alone wall
+    show "under weft record" weft wall
+    show "under perf sched record" peer wall
+    local alone
+    alone=$(median alone wall)
+    judge "time added, Weft / perf" \
+        "($(median weft wall) - $alone) / ($(median peer wall) - $alone)" '<' 1
+    judge "events lost" "$(paste -s -d + "$scratch/lost.series")" == 0
+}
+
+round_of_convoy() {
+    remove_recordings
+    sample run "${weft_record[@]}" "$workloads/demo" 4
+    sample run perf record --call-graph dwarf -e cpu-clock -e sched:sched_switch \
+        -o "$scratch/perf.data" -- "$workloads/demo" 4
+    stat -c '0 0 %s' "$scratch/recording.weft" >>"$scratch/weft.series"
+    stat -c '0 0 %s' "$scratch/perf.data" >>"$scratch/peer.series"
+}
+
+bench_file_size() {
+    interleave 5 round_of_convoy
+    show "weft record" weft bytes
+    show "perf record --call-graph dwarf" peer bytes
+    judge_ratio "perf / Weft" peer weft bytes '>' 50
+}
+
+round_of_start() {
+    remove_recordings
+    sample weft "${weft_record[@]}" true
+    sample peer "${perf_sched_record[@]}" true
+}
+
+bench_start() {
+    interleave 9 round_of_start
+    show "weft record -- true" weft wall
+    show "perf sched record -- true" peer wall
+    judge_ratio "perf / Weft" peer weft wall '>=' 1
+}
