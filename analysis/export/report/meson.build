@@ -21,6 +21,3 @@ analysis_sources += files(
   'waits.c',
   'wakers.c',
 )
-if not fs.exists('../../diagnose/meson.build')
-  analysis_sources += files('no_findings.c')
-endif
