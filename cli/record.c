@@ -1,7 +1,7 @@
 /* weft record */
-#include "capture/record/checkup.h"
 #include "capture/record/recorder.h"
 #include "cli/command.h"
+#include "cli/sudo.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -206,27 +206,6 @@ static void show_notice(const char *sentence, void *data)
     show_line(data, "", sentence);
 }
 
-static bool wants_sudo(void)
-{
-    g_autofree char *sudo = g_find_program_in_path("sudo");
-    if (geteuid() == 0 || !sudo || !isatty(STDIN_FILENO) || !isatty(STDERR_FILENO) ||
-        tcgetpgrp(STDIN_FILENO) != getpgrp())
-        return false;
-    WeftFacts facts;
-    weft_facts_init(&facts);
-    const WeftAbility ability = weft_checkup_ability(&facts);
-    weft_facts_deinit(&facts);
-    if (ability == WEFT_CAN_RECORD_EVERYTHING)
-        return false;
-    fprintf(stderr, "%s\nRecord through sudo? The command and the file stay yours. [Y/n] ",
-            ability == WEFT_CAN_RECORD_NOTHING
-                ? "Only root may record on this machine."
-                : "Root would add who woke whom, the locks, and time in the kernel.");
-    /* Unbuffered, so that the rest of the input is the command's. */
-    char answer[64];
-    return read(STDIN_FILENO, answer, sizeof answer) > 0 && strchr("yY\n", answer[0]);
-}
-
 /* sudo cleans the environment, so this process stays, and lends the command its own. */
 static int record_through_sudo(char **typed, bool has_command)
 {
@@ -318,7 +297,7 @@ int weft_command_record(int argc, char **argv)
     options.pids = (const int32_t *)(void *)pids->data;
     options.pid_count = pids->len;
 
-    if (!arguments.no_sudo && wants_sudo())
+    if (!arguments.no_sudo && weft_sudo_offer())
         return record_through_sudo(typed, has_command);
     return record(&options, &arguments);
 }

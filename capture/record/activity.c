@@ -1,11 +1,15 @@
 #include "capture/record/activity.h"
 
+#include "capture/kernel/clock.h"
 #include "capture/record/table.h"
 
 #include <linux/futex.h>
 
 /* Far more than any program has locks in use at once; it bounds a round's work. */
 #define MAX_FUTEX_WAITS 16384
+/* A thread is forgotten after this long without news, since its end may be read before its last
+ * run on another CPU. A sleeper has been given its stack by then. */
+#define MEMORY_TIME (10 * WEFT_CLOCK_SECOND)
 
 static guint hash_wait(const void *key)
 {
@@ -33,12 +37,16 @@ void weft_activity_deinit(WeftActivity *activity)
     g_clear_pointer(&activity->futex_waits, g_hash_table_unref);
 }
 
-void weft_activity_start_round(WeftActivity *activity)
+static gboolean reset_or_drop(G_GNUC_UNUSED void *tid, void *value, void *now)
 {
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, activity->threads);
-    for (void *thread; g_hash_table_iter_next(&iterator, NULL, &thread);)
-        ((WeftThreadActivity *)thread)->blocks = 0;
+    WeftThreadActivity *thread = value;
+    thread->blocks = 0;
+    return *(int64_t *)now - MAX(thread->last_run, thread->last_block) > MEMORY_TIME;
+}
+
+void weft_activity_start_round(WeftActivity *activity, int64_t now)
+{
+    g_hash_table_foreach_remove(activity->threads, reset_or_drop, &now);
     activity->blocks = activity->wakes = 0;
     g_hash_table_remove_all(activity->futex_waits);
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 void weft_activity_init(WeftActivity *activity);
 void weft_activity_deinit(WeftActivity *activity);
-void weft_activity_start_round(WeftActivity *activity);
+void weft_activity_start_round(WeftActivity *activity, int64_t now);
 
 void weft_activity_note_run(WeftActivity *activity, int32_t tid, int64_t time);
 void weft_activity_note_block(WeftActivity *activity, int32_t tid, int64_t time);

@@ -121,7 +121,7 @@ static int open_once(WeftFollower *follower, int32_t pid, const WeftMapping *map
     g_autofree char *path = g_strdup(mapping->path);
     if (g_str_has_suffix(path, " (deleted)"))
         *strrchr(path, ' ') = '\0';
-    const WeftFileRequest request = {pid, path, mapping->start, mapping->end};
+    const WeftFileRequest request = {pid, path, mapping->start, mapping->end, mapping->inode};
     const int fd = weft_files_open(follower->keeper, &request);
     if (fd >= 0)
         g_hash_table_add(follower->opened_files, g_steal_pointer(&key));
@@ -289,5 +289,5 @@ void weft_follower_end_round(WeftFollower *follower, int64_t now)
     for (guint i = 0; i < ended->len; i++)
         weft_stacker_add(follower->stacker, weft_job_forget(now, g_array_index(ended, int32_t, i)));
     weft_stacker_submit(follower->stacker);
-    weft_activity_start_round(&follower->activity);
+    weft_activity_start_round(&follower->activity, now);
 }
