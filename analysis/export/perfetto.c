@@ -76,9 +76,9 @@ static void put_wait(const Writer *writer, const WeftThread *thread, const WeftW
     fprintf(writer->out, ",\"cat\":\"wait\",\"args\":{\"reason\":\"%s\"", weft_reason_name(reason));
     if (wait->waker_kind != WEFT_WAKER_NONE)
         fprintf(writer->out, ",\"woken_by\":\"%s\"", weft_waker_kind_name(wait->waker_kind));
-    if (wait->flags & WEFT_WAIT_ESTIMATED)
-        fputs(",\"stack_is_estimated\":true", writer->out);
-    put_stack(writer, "stack", weft_stack_user_part(&trace->stacks, wait->stack));
+    /* A storm's borrowed stacks would be most of the file, and are only estimates. */
+    if (!(wait->flags & WEFT_WAIT_ESTIMATED))
+        put_stack(writer, "stack", weft_stack_user_part(&trace->stacks, wait->stack));
     fputs("}}", writer->out);
 }
 

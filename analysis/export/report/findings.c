@@ -22,7 +22,7 @@ static void put_evidence(const WeftTrace *trace, const WeftFinding *finding, con
 {
     weft_place_put_stack(terminal, indent, &trace->stacks, finding->stack);
     const int64_t length = weft_range_length(finding->range);
-    if (length == 0 || length == weft_range_length(trace->range))
+    if (length == 0 || length > weft_range_length(trace->range) / 2)
         return;
     WeftFigure from = weft_format_seconds(finding->range.from - trace->range.from, length / 100);
     WeftFigure to = weft_format_seconds(finding->range.to - trace->range.from, length / 100);
