@@ -134,7 +134,7 @@ char weft_state_from_text(WeftName state, WeftName task)
 char weft_state_from_plugin_text(WeftName state, WeftName task)
 {
     static const char plugin_letters[] = "SDTtZXxW";
-    const char *found = state.size == 1 ? memchr(plugin_letters, state.text[0], 8) : NULL;
+    const char *found = state.size == 1 && *state.text ? strchr(plugin_letters, *state.text) : NULL;
     if (found)
         return from_number(UINT64_C(1) << (found - plugin_letters), task);
     return strongest(state);

@@ -131,19 +131,26 @@ static void read_header_line(Reader *reader, WeftScan line)
         weft_scan_id(&line, &reader->cpu_count);
 }
 
-static void read_other_line(Reader *reader, WeftScan line)
+static bool read_frame(Reader *reader, WeftScan line)
 {
     WeftName function;
+    uint64_t address;
+    if (!weft_ftrace_frame_parse(line, &function, &address))
+        return false;
+    if (reader->stack_cpu != WEFT_NO_CPU && reader->frame_count < WEFT_MAX_KERNEL_FRAMES)
+        reader->frames[reader->frame_count++] =
+            weft_feed_add_frame(reader->feed, function, address);
+    return true;
+}
+
+static void read_other_line(Reader *reader, WeftScan line)
+{
     uint64_t number;
     uint32_t cpu;
     weft_scan_blanks(&line);
-    if (weft_scan_left(&line) == 0)
+    if (weft_scan_left(&line) == 0 || read_frame(reader, line))
         return;
-    if (weft_ftrace_frame_parse(line, &function, &number)) {
-        if (reader->stack_cpu != WEFT_NO_CPU && reader->frame_count < WEFT_MAX_KERNEL_FRAMES)
-            reader->frames[reader->frame_count++] =
-                weft_feed_add_frame(reader->feed, function, number);
-    } else if (weft_ftrace_loss_parse(line, &cpu, &number)) {
+    if (weft_ftrace_loss_parse(line, &cpu, &number)) {
         finish_stack(reader);
         weft_feed_loss(reader->feed, cpu, number);
     } else if (reader->index->events.count == 0) {
@@ -217,6 +224,8 @@ static inline void read_event(Reader *reader, const WeftFtraceLine *line)
     } else if (event.kind == WEFT_SCHED_NONE && weft_name_is(line->event, "kernel_stack")) {
         if (weft_feed_wants_stack(reader->feed, line->cpu))
             reader->stack_cpu = line->cpu;
+        /* `trace-cmd report -N` has the first frame on this line. */
+        read_frame(reader, weft_scan(line->fields.text, line->fields.size));
     } else if (event.kind != WEFT_SCHED_NONE || !weft_name_is(line->event, "user_stack")) {
         weft_feed_event(reader->feed, buffer_of(line->instance), &event);
         suggest_name(reader, line);

@@ -5,6 +5,7 @@
 
 enum {
     TASK_COLUMN_WIDTH = 16,
+    LATENCY_TASK_COLUMN_WIDTH = 8,
     /* Bytes. Android prints whole package names, and an instance's name may come before. */
     MAX_HEAD_SIZE = 320,
     MAX_FLAGS = 8,
@@ -90,7 +91,8 @@ static inline bool scan_columns(WeftScan *scan, WeftFtraceLine *parsed)
     if (!weft_scan_id(scan, &parsed->tid) || !weft_scan_blanks(scan) ||
         !scan_process(scan, &parsed->pid))
         return false;
-    if (weft_scan_literal(scan, "[")) {
+    parsed->is_latency_format = !weft_scan_literal(scan, "[");
+    if (!parsed->is_latency_format) {
         if (!scan_cpu(scan, &parsed->cpu) || !weft_scan_literal(scan, "]"))
             return false;
         weft_scan_blanks(scan);
@@ -109,7 +111,8 @@ static inline void split_head(WeftScan head, WeftFtraceLine *parsed)
 {
     parsed->instance = (WeftName){"", 0};
     weft_scan_blanks(&head);
-    if (weft_scan_left(&head) > TASK_COLUMN_WIDTH) {
+    size_t width = parsed->is_latency_format ? LATENCY_TASK_COLUMN_WIDTH : TASK_COLUMN_WIDTH;
+    if (weft_scan_left(&head) > width) {
         WeftScan rest = head;
         WeftName word = weft_scan_word(&rest);
         if (word.text[word.size - 1] == ':' && weft_scan_blanks(&rest)) {

@@ -14,6 +14,7 @@ typedef struct {
     WeftName event;
     WeftName fields;
     int64_t time;
+    bool is_latency_format;
     bool has_bare_time; /* an integer with no unit, taken as nanoseconds */
     uint32_t cpu;       /* below WEFT_MAX_CPUS */
     int32_t tid;

@@ -97,12 +97,15 @@ static void print_futex(const Printer *printer, const StoryEvent *event)
 
 static void print_stack(const Printer *printer)
 {
-    PRINT("%s<stack trace>", is_report(printer) ? "kernel_stack:         " : "");
+    bool is_raw = printer->form == STORY_TEXT_RAW_REPORT;
+    PRINT("%s%s", is_report(printer) ? "kernel_stack:         " : "",
+          is_raw ? "" : "<stack trace>");
     for (size_t i = 0; i < G_N_ELEMENTS(story_functions); i++)
-        PRINT(is_report(printer)                   ? "%s=> %s (ffffffffc0001010)"
+        PRINT(is_raw                               ? "%s\t=> %s"
+              : is_report(printer)                 ? "%s=> %s (ffffffffc0001010)"
               : printer->form == STORY_TEXT_KERNEL ? "%s => %s+0x10/0x90 [module]"
                                                    : "%s => %s",
-              printer->newline, story_functions[i]);
+              is_raw && i == 0 ? "" : printer->newline, story_functions[i]);
 }
 
 static void print_event(const Printer *printer, const StoryEvent *event)

@@ -123,6 +123,22 @@ static void test_heads(void)
     }
 }
 
+static void test_instances(void)
+{
+    static const char *const cases[][3] = {
+        {"sched:     tmux: server-7 [003] 1.5: x: y", "sched:", "tmux: server"},
+        {"    tmux: server-7 [003] 1.5: x: y", "", "tmux: server"},
+        {"sched:     bash-7     3d..2. 1.5: x: y", "sched:", "bash"},
+        {"tmux: se-7     3d..2. 1.5: x: y", "", "tmux: se"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        WeftFtraceLine line;
+        g_assert_true(weft_ftrace_line_parse(weft_scan(cases[i][0], strlen(cases[i][0])), &line));
+        g_assert_true(weft_name_is(line.instance, cases[i][1]));
+        g_assert_true(weft_name_is(line.task, cases[i][2]));
+    }
+}
+
 static void test_states(void)
 {
     static const struct {
@@ -195,6 +211,7 @@ int main(int argc, char **argv)
     g_test_add_func("/text/lines-not-understood", test_lines_not_understood);
     g_test_add_func("/text/overwritten", test_overwritten);
     g_test_add_func("/text/heads", test_heads);
+    g_test_add_func("/text/instances", test_instances);
     g_test_add_func("/text/states", test_states);
     g_test_add_func("/text/fields", test_fields);
     return g_test_run();
