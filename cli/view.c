@@ -1,4 +1,5 @@
 /* `weft view` becomes the viewer, which is a program of its own so that `weft` needs no GTK. */
+#include "capture/record/user.h"
 #include "cli/command.h"
 
 #include <errno.h>
@@ -17,6 +18,18 @@ static char *find_viewer(void)
     return g_find_program_in_path(VIEWER);
 }
 
+/* sudo drops the variable that leads to the user's Wayland display and session bus. */
+static bool leave_root(GError **error)
+{
+    WeftUser user;
+    if (!weft_user_find_invoker(&user))
+        return true;
+    g_autofree char *runtime = g_strdup_printf("/run/user/%u", (unsigned)user.uid);
+    if (g_file_test(runtime, G_FILE_TEST_IS_DIR))
+        g_setenv("XDG_RUNTIME_DIR", runtime, true);
+    return weft_user_become(&user, error);
+}
+
 int weft_command_view(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autofree char *viewer = find_viewer();
@@ -26,6 +39,9 @@ int weft_command_view(int argc G_GNUC_UNUSED, char **argv)
               stderr);
         return WEFT_EXIT_FAILURE;
     }
+    g_autoptr(GError) error = NULL;
+    if (!leave_root(&error))
+        return weft_command_fail(error);
     argv[0] = viewer;
     execv(viewer, argv);
     fprintf(stderr, "weft: cannot start %s: %s.\n", viewer, g_strerror(errno));

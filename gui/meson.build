@@ -16,7 +16,7 @@ toolkit_dep = declare_dependency(
 )
 
 gui_sources = []
-foreach part : ['state', 'widgets', 'timeline', 'app']
+foreach part : ['state', 'widgets', 'timeline', 'panels', 'app']
   subdir(part)
 endforeach
 

@@ -1,5 +1,7 @@
 #include "gui/app/loader.h"
 
+#include "analysis/import/runs/runs.h"
+
 #include <stdatomic.h>
 
 struct WeftLoader {
@@ -8,34 +10,38 @@ struct WeftLoader {
     GCancellable *cancellable;
     void (*done)(void *owner, const WeftLoaded *loaded);
     void *owner;
-    unsigned file_count;
     _Atomic double progress;
 };
 
 static void on_progress(double fraction, void *data)
 {
     WeftLoader *loader = data;
-    loader->progress = (loader->loaded.documents->len + fraction) / loader->file_count;
+    loader->progress = fraction;
 }
 
-static void load_files(WeftLoader *loader, GStrv paths)
+static void load(WeftLoader *loader)
 {
     const WeftLoadOptions options = {(const char *const *)loader->symbol_paths, loader->cancellable,
                                      on_progress, loader};
-    loader->file_count = g_strv_length(paths);
-    for (; *paths; paths++) {
-        WeftTrace *trace = weft_trace_load(*paths, &options, &loader->loaded.error);
-        if (!trace)
-            return;
-        g_ptr_array_add(loader->loaded.documents, weft_document_create(trace, *paths));
+    WeftLoaded *loaded = &loader->loaded;
+    const char *path = loaded->paths[0];
+    if (!loaded->paths[1] && !g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        WeftTrace *trace = weft_trace_load(path, &options, &loaded->error);
+        if (trace)
+            g_ptr_array_add(loaded->documents, weft_document_create(trace, path));
+        return;
     }
+    WeftRuns *runs = loaded->paths[1]
+                         ? weft_runs_load_pair(path, loaded->paths[1], &options, &loaded->error)
+                         : weft_runs_load_folder(path, &options, &loaded->error);
+    if (runs)
+        weft_document_create_compared(runs, loaded->documents);
 }
 
 static void run(GTask *task, void *source G_GNUC_UNUSED, void *data,
                 GCancellable *cancellable G_GNUC_UNUSED)
 {
-    WeftLoader *loader = data;
-    load_files(loader, loader->loaded.paths);
+    load(data);
     g_task_return_boolean(task, true);
 }
 

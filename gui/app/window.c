@@ -1,8 +1,10 @@
 #include "gui/app/window.h"
 
+#include "gui/app/compare_view.h"
 #include "gui/app/dialogs.h"
 #include "gui/app/loader.h"
 #include "gui/app/picture.h"
+#include "gui/app/record_dialog.h"
 #include "gui/app/trace_view.h"
 #include "gui/app/welcome.h"
 #include "gui/state/navigation.h"
@@ -120,11 +122,17 @@ static void close_trace(WeftWindow *self)
     remove_views(self);
 }
 
-static void add_views(WeftWindow *self, const WeftLoaded *loaded)
+void weft_window_show(WeftWindow *self, const char *const *paths, const GPtrArray *documents)
 {
-    GtkWidget *view =
-        weft_trace_view_new(g_ptr_array_index(loaded->documents, 0), self->application);
-    gtk_stack_add_child(self->views, view);
+    remove_views(self);
+    self->paths = g_strdupv((GStrv)paths);
+    if (documents->len > 1)
+        weft_compare_view_add(self->views, documents, self->application);
+    else
+        gtk_stack_add_child(
+            self->views, weft_trace_view_new(g_ptr_array_index(documents, 0), self->application));
+    show_page(self, GTK_WIDGET(self->views));
+    gtk_widget_grab_focus(gtk_stack_get_visible_child(self->views));
 }
 
 static void on_loaded(void *owner, const WeftLoaded *loaded)
@@ -136,13 +144,9 @@ static void on_loaded(void *owner, const WeftLoaded *loaded)
         adw_status_page_set_description(ADW_STATUS_PAGE(self->failure), markup);
         show_page(self, self->failure);
     } else {
-        remove_views(self);
-        self->paths = g_strdupv(loaded->paths);
-        for (char **path = self->paths; *path; path++)
+        for (char **path = loaded->paths; *path; path++)
             weft_settings_add_recent(weft_application_settings(self->application), *path);
-        add_views(self, loaded);
-        show_page(self, GTK_WIDGET(self->views));
-        gtk_widget_grab_focus(gtk_stack_get_visible_child(self->views));
+        weft_window_show(self, (const char *const *)loaded->paths, loaded->documents);
     }
     stop_loading(self);
 }
@@ -181,6 +185,11 @@ static void on_open_path(GtkWindow *window, GVariant *path)
 static void choose_trace(GtkWindow *window)
 {
     weft_dialog_choose_path(window, GTK_FILE_CHOOSER_ACTION_OPEN, "Open a Trace", NULL, open_path);
+}
+
+static void record(GtkWindow *window)
+{
+    weft_record_dialog_show(window, open_path);
 }
 
 static void choose_folder(GtkWindow *window)
@@ -271,6 +280,7 @@ static void weft_window_init(WeftWindow *self)
 {
     static const WeftCommand commands[] = {
         {"open", G_CALLBACK(choose_trace)},
+        {"record", G_CALLBACK(record)},
         {"open-folder", G_CALLBACK(choose_folder)},
         {"compare", G_CALLBACK(choose_other)},
         {"save-picture", G_CALLBACK(choose_picture)},

@@ -12,5 +12,8 @@ WeftWindow *weft_window_new(WeftApplication *application);
 /* One trace, two to compare, or a folder from `weft scale`. Returns at once. */
 void weft_window_open(WeftWindow *window, const char *const *paths);
 
+/* Shows documents that are already loaded: one, or those of a comparison. */
+void weft_window_show(WeftWindow *window, const char *const *paths, const GPtrArray *documents);
+
 /* The session that the keys and the header's buttons act on, or NULL. */
 WeftSession *weft_window_session(WeftWindow *window);

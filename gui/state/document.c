@@ -1,9 +1,9 @@
 #include "gui/state/document.h"
 
-static void build_indexes(WeftDocument *document)
+static void build_indexes(WeftDocument *document, const WeftHotspots *model)
 {
     const WeftTrace *trace = document->trace;
-    document->hotspots = weft_hotspots_create(document->target);
+    document->hotspots = weft_hotspots_create(document->target, model);
     document->activity = weft_activity_create(document->target);
     document->cpu_tracks = g_new(WeftCpuTrack, trace->cpu_count);
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
@@ -22,8 +22,34 @@ WeftDocument *weft_document_create(WeftTrace *trace, const char *path)
     document->trace = document->own_trace = trace;
     document->path = g_strdup(path);
     document->target = weft_scope_create(trace);
-    build_indexes(document);
+    build_indexes(document, NULL);
     return document;
+}
+
+static void clear_compared(void *data)
+{
+    WeftCompared *compared = data;
+    weft_comparison_destroy(compared->comparison);
+    weft_runs_destroy(compared->runs);
+}
+
+void weft_document_create_compared(WeftRuns *runs, GPtrArray *documents)
+{
+    WeftCompared *compared = g_atomic_rc_box_new(WeftCompared);
+    *compared = (WeftCompared){runs, weft_comparison_create(runs)};
+    /* The last run goes first, since its hottest functions choose the colours for all. */
+    const WeftHotspots *model = NULL;
+    for (guint i = runs->runs->len; i-- > 0;) {
+        WeftDocument *document = g_atomic_rc_box_new0(WeftDocument);
+        document->compared = g_atomic_rc_box_acquire(compared);
+        document->trace = weft_runs_get(runs, i)->trace;
+        document->path = g_strdup(weft_runs_get(runs, i)->path);
+        document->target = weft_scope_create(document->trace);
+        build_indexes(document, model);
+        model = model ? model : document->hotspots;
+        g_ptr_array_insert(documents, 0, document);
+    }
+    g_atomic_rc_box_release_full(compared, clear_compared);
 }
 
 WeftDocument *weft_document_retarget(WeftDocument *document, uint32_t process)
@@ -34,7 +60,7 @@ WeftDocument *weft_document_retarget(WeftDocument *document, uint32_t process)
     copy->path = g_strdup(document->path);
     copy->target = weft_scope_create(copy->trace);
     weft_scope_set_process(copy->target, process);
-    build_indexes(copy);
+    build_indexes(copy, NULL);
     return copy;
 }
 
@@ -54,6 +80,8 @@ static void clear(void *data)
     weft_scope_destroy(document->target);
     g_free(document->path);
     g_clear_pointer(&document->own_trace, weft_trace_destroy);
+    if (document->compared)
+        g_atomic_rc_box_release_full(document->compared, clear_compared);
     g_clear_pointer(&document->original, weft_document_unref);
 }
 

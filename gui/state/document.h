@@ -4,9 +4,16 @@
  */
 #pragma once
 
+#include "analysis/diagnose/comparison.h"
 #include "analysis/import/load.h"
 #include "analysis/query/view/activity.h"
 #include "analysis/query/view/hotspots.h"
+
+/* Some runs and their comparison, which the runs' documents share. */
+typedef struct {
+    WeftRuns *runs;
+    WeftComparison *comparison;
+} WeftCompared;
 
 typedef struct WeftDocument WeftDocument;
 struct WeftDocument {
@@ -17,12 +24,16 @@ struct WeftDocument {
     WeftActivity *activity;
     WeftCpuTrack *cpu_tracks; /* the trace's, indexed for this target */
 
-    WeftTrace *own_trace;   /* NULL once retargeted, */
-    WeftDocument *original; /* when this holds the trace */
+    /* One of these holds the trace. */
+    WeftTrace *own_trace;
+    WeftCompared *compared;
+    WeftDocument *original; /* of one that has been retargeted */
 };
 
 /* These take time in proportion to the trace: call them off the main thread. */
 WeftDocument *weft_document_create(WeftTrace *trace, const char *path); /* takes the trace */
+/* Takes the runs, and appends a document for each. */
+void weft_document_create_compared(WeftRuns *runs, GPtrArray *documents);
 WeftDocument *weft_document_retarget(WeftDocument *document, uint32_t process);
 
 WeftDocument *weft_document_ref(WeftDocument *document);

@@ -46,7 +46,16 @@ static void remember(GObject *object, GParamSpec *property, const Binding *bindi
     g_key_file_set_integer(binding->settings, GROUP, binding->key, g_value_get_int(&value));
 }
 
-void weft_settings_bind(GKeyFile *settings, const char *key, void *object, const char *property)
+static void remember_handle(GObject *paned, GParamSpec *property, const Binding *binding)
+{
+    gboolean is_set = false;
+    g_object_get(paned, "position-set", &is_set, NULL);
+    if (is_set)
+        remember(paned, property, binding);
+}
+
+static void bind(GKeyFile *settings, const char *key, void *object, const char *property,
+                 GCallback on_change)
 {
     g_autoptr(GError) error = NULL;
     const int number = g_key_file_get_integer(settings, GROUP, key, &error);
@@ -56,9 +65,19 @@ void weft_settings_bind(GKeyFile *settings, const char *key, void *object, const
         g_object_set_property(object, property, &value);
     }
     g_autofree char *signal = g_strconcat("notify::", property, NULL);
-    g_signal_connect_data(object, signal, G_CALLBACK(remember),
+    g_signal_connect_data(object, signal, on_change,
                           g_memdup2(&(Binding){g_key_file_ref(settings), key}, sizeof(Binding)),
                           free_binding, 0);
+}
+
+void weft_settings_bind(GKeyFile *settings, const char *key, void *object, const char *property)
+{
+    bind(settings, key, object, property, G_CALLBACK(remember));
+}
+
+void weft_settings_bind_paned(GKeyFile *settings, const char *key, void *paned)
+{
+    bind(settings, key, paned, "position", G_CALLBACK(remember_handle));
 }
 
 /* They are kept as URIs, since a key file holds only UTF-8. */

@@ -11,6 +11,9 @@ void weft_settings_save(GKeyFile *settings);
 /* Gives a property its remembered value, if there is one, and remembers its changes. */
 void weft_settings_bind(GKeyFile *settings, const char *key, void *object, const char *property);
 
+/* The same for the handle of a GtkPaned, which is remembered only once the user has moved it. */
+void weft_settings_bind_paned(GKeyFile *settings, const char *key, void *paned);
+
 /* The absolute paths of the latest files, latest first. */
 GStrv weft_settings_recent(GKeyFile *settings);
 void weft_settings_add_recent(GKeyFile *settings, const char *path);

@@ -14,6 +14,9 @@
 #define HEAD_HEIGHT (WEFT_RULER_HEIGHT + STRIP_HEIGHT + 2)
 #define SCROLL_STEP 48
 
+/* Beside another timeline, one keeps room for this many rows if it has them. */
+#define FEWEST_ROWS_BESIDE 6U
+
 /* A click takes the longest of at most this many spans under the pointer. */
 #define MOST_SPANS_TO_WEIGH 256U
 
@@ -36,9 +39,9 @@ static void drop_pictures(WeftCanvas *self)
     keep_pictures(self, (WeftSlice){0});
 }
 
-static void paint_head(const WeftScene *scene)
+static void paint_head(const WeftScene *scene, const char *title)
 {
-    weft_ruler_paint(scene);
+    weft_ruler_paint(scene, title);
     weft_scene_move(scene, 0, WEFT_RULER_HEIGHT);
     weft_strip_paint_with_scale(scene, STRIP_HEIGHT);
     gtk_snapshot_restore(scene->painter.snapshot);
@@ -66,7 +69,7 @@ static void paint_picture(WeftCanvas *self, const WeftScene *scene, WeftLane *la
         if (lane)
             paint_lane(self, &own, lane);
         else
-            paint_head(&own);
+            paint_head(&own, self->title);
         *picture = gtk_snapshot_free_to_node(own.painter.snapshot);
     }
     gtk_snapshot_append_node(scene->painter.snapshot, *picture);
@@ -278,6 +281,7 @@ static void weft_canvas_finalize(GObject *object)
 {
     WeftCanvas *self = WEFT_CANVAS(object);
     drop_pictures(self);
+    g_free(self->title);
     weft_lanes_deinit(&self->lanes);
     g_object_unref(self->session);
     G_OBJECT_CLASS(weft_canvas_parent_class)->finalize(object);
@@ -314,12 +318,20 @@ static void weft_canvas_init(WeftCanvas *self)
     weft_painter_follow_style(widget);
 }
 
-WeftCanvas *weft_canvas_new(WeftSession *session)
+WeftCanvas *weft_canvas_new(WeftSession *session, const char *title)
 {
     WeftCanvas *self = g_object_new(WEFT_TYPE_CANVAS, NULL);
     self->session = g_object_ref(session);
     self->state = weft_session_state(session);
     weft_lanes_init(&self->lanes, self->state);
+    self->title = g_strdup(title);
+    self->lanes.is_target_alone = title != NULL;
+    if (title)
+        gtk_widget_set_size_request(
+            GTK_WIDGET(self), -1,
+            HEAD_HEIGHT +
+                (int)MIN(self->state->document->target->thread_count + 1, FEWEST_ROWS_BESIDE) *
+                    WEFT_LOWEST_THREAD_LANE);
     weft_session_follow(session, G_CALLBACK(follow_session), self);
     weft_canvas_add_pointer(self);
     weft_canvas_add_tooltip(self);

@@ -12,6 +12,7 @@ struct _WeftCanvas {
     GtkWidget parent;
     WeftSession *session;
     const WeftSessionState *state;
+    char *title; /* or NULL */
     WeftLanes lanes;
     GtkAdjustment *scroll;
     GtkWidget *scrollbar;
@@ -36,7 +37,8 @@ typedef struct {
     uint32_t stack; /* in a flame chart; else WEFT_STACK_NONE */
 } WeftHit;
 
-WeftCanvas *weft_canvas_new(WeftSession *session);
+/* With a title, only the target has lanes. */
+WeftCanvas *weft_canvas_new(WeftSession *session, const char *title);
 
 /* Call it after changing the choices in `lanes`. */
 void weft_canvas_arrange(WeftCanvas *canvas);

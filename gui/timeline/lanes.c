@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-#define GROUP_HEIGHT 21
-#define LOWEST_THREAD_LANE 20
+#define GROUP_HEIGHT 20
 #define TALLEST_THREAD_LANE 44
 #define LOWEST_CPU_LANE 17
 #define TALLEST_CPU_LANE 26
@@ -223,17 +222,19 @@ void weft_lanes_arrange(WeftLanes *lanes)
 
     /* The heights depend on nothing that the user folds or filters, so lanes do not jump. */
     const int threads = (int)MAX(lanes->state->document->target->thread_count, 1);
-    const int cpus = (int)count_cpus(trace);
-    const int room = lanes->room - 3 * GROUP_HEIGHT;
-    const int thread_height =
-        CLAMP((room - cpus * LOWEST_CPU_LANE) / threads, LOWEST_THREAD_LANE, TALLEST_THREAD_LANE);
+    const int cpus = lanes->is_target_alone ? 0 : (int)count_cpus(trace);
+    const int room = lanes->room - (lanes->is_target_alone ? 1 : 3) * GROUP_HEIGHT;
+    const int thread_height = CLAMP((room - cpus * LOWEST_CPU_LANE) / threads,
+                                    WEFT_LOWEST_THREAD_LANE, TALLEST_THREAD_LANE);
     const int cpu_height =
         CLAMP((room - threads * thread_height) / MAX(cpus, 1), LOWEST_CPU_LANE, TALLEST_CPU_LANE);
 
     add_threads(lanes, WEFT_SECTION_PINNED, thread_height);
     add_threads(lanes, WEFT_SECTION_TARGET, thread_height);
+    if (lanes->is_target_alone)
+        return;
     add_cpus(lanes, cpu_height);
-    add_threads(lanes, WEFT_SECTION_OTHERS, LOWEST_THREAD_LANE);
+    add_threads(lanes, WEFT_SECTION_OTHERS, WEFT_LOWEST_THREAD_LANE);
 }
 
 void weft_lanes_toggle(WeftLanes *lanes, const WeftLane *lane)

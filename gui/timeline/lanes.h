@@ -6,6 +6,7 @@
 #include <gtk/gtk.h>
 
 #define WEFT_FLAME_ROW_HEIGHT 16
+#define WEFT_LOWEST_THREAD_LANE 20
 
 typedef enum {
     WEFT_LANE_SECTION,
@@ -56,6 +57,7 @@ typedef struct {
     WeftThreadLane *threads;
     bool *is_process_open;
     bool is_section_open[WEFT_SECTION_COUNT];
+    bool is_target_alone; /* with no CPUs and no other processes */
     WeftLaneSort sort;
     char *filter; /* or NULL */
     int room;     /* the height on the screen; a few lanes grow to use it */

@@ -19,7 +19,7 @@ static int64_t round_step(int64_t least)
     return power * (2 * power >= least ? 2 : 5 * power >= least ? 5 : 10);
 }
 
-void weft_ruler_paint(const WeftScene *scene)
+void weft_ruler_paint(const WeftScene *scene, const char *title)
 {
     const WeftPainter *painter = &scene->painter;
     const WeftTrace *trace = scene->state->trace;

@@ -69,15 +69,15 @@ static GtkWidget *build_corner(WeftCanvas *canvas)
     return corner;
 }
 
-GtkWidget *weft_timeline_new(WeftSession *session, bool is_compact)
+GtkWidget *weft_timeline_new(WeftSession *session, const char *title)
 {
-    WeftCanvas *canvas = weft_canvas_new(session);
+    WeftCanvas *canvas = weft_canvas_new(session, title);
     GtkWidget *timeline = weft_build_column(0, canvas, weft_legend_new(session), NULL);
     gtk_widget_add_css_class(timeline, "view");
     g_object_set_data(G_OBJECT(timeline), "canvas", canvas);
     g_autoptr(GSimpleActionGroup) actions = weft_canvas_add_actions(canvas);
     gtk_widget_insert_action_group(timeline, "lanes", G_ACTION_GROUP(actions));
-    if (is_compact) {
+    if (title) {
         g_autoptr(GSimpleActionGroup) navigation = weft_navigate_create_actions(session);
         gtk_widget_insert_action_group(timeline, "view", G_ACTION_GROUP(navigation));
         weft_timeline_add_keys(timeline);

@@ -5,8 +5,9 @@
 
 #include <gtk/gtk.h>
 
-/* A compact one has no overview, and brings the session's actions and keys with it. */
-GtkWidget *weft_timeline_new(WeftSession *session, bool is_compact);
+/* With a title it is one of several: it shows only the target, and brings the session's actions and
+ * keys with it. */
+GtkWidget *weft_timeline_new(WeftSession *session, const char *title);
 
 void weft_timeline_focus_lanes(GtkWidget *timeline);
 

@@ -74,6 +74,22 @@ GtkWidget *weft_build_scroller(GtkWidget *child)
                         "hscrollbar-policy", GTK_POLICY_NEVER, NULL);
 }
 
+GtkWidget *weft_build_split(GtkWidget *main, GtkWidget *side, int side_width)
+{
+    gtk_widget_set_size_request(side, side_width, -1);
+    return g_object_new(GTK_TYPE_PANED, "start-child", main, "end-child", side, "resize-end-child",
+                        false, "shrink-end-child", false, "shrink-start-child", false, NULL);
+}
+
+GtkWidget *weft_build_stacked(GtkWidget *top, GtkWidget *bottom)
+{
+    /* Until the handle is moved, a paned divides its height as these least heights do. */
+    gtk_widget_set_size_request(top, -1, 250);
+    gtk_widget_set_size_request(bottom, -1, 150);
+    return g_object_new(GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL, "start-child", top,
+                        "end-child", bottom, "shrink-start-child", false, "vexpand", true, NULL);
+}
+
 GtkWidget *weft_build_search(const char *prompt)
 {
     GtkWidget *entry = g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", prompt, NULL);
@@ -122,14 +138,6 @@ GtkWidget *weft_build_choice(const char *const *labels,
         gtk_box_append(GTK_BOX(box), button);
     }
     return box;
-}
-
-void weft_build_set_choice(GtkWidget *choice, uint32_t index)
-{
-    GtkWidget *button = gtk_widget_get_first_child(choice);
-    while (index-- > 0)
-        button = gtk_widget_get_next_sibling(button);
-    gtk_toggle_button_set_active(GTK_TOGGLE_BUTTON(button), true);
 }
 
 void weft_build_actions(GActionMap *map, const WeftCommand *commands, void *owner)

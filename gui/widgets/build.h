@@ -19,13 +19,16 @@ GtkWidget *weft_build_column(int spacing, ...) G_GNUC_NULL_TERMINATED;
 void weft_build_empty(GtkWidget *box);
 
 GtkWidget *weft_build_scroller(GtkWidget *child);
+/* Side by side, with a handle between them. */
+GtkWidget *weft_build_split(GtkWidget *main, GtkWidget *side, int side_width);
+/* One above the other, likewise. */
+GtkWidget *weft_build_stacked(GtkWidget *top, GtkWidget *bottom);
 GtkWidget *weft_build_search(const char *prompt);
 GtkWidget *weft_build_icon_button(const char *icon, const char *name);
 
 /* Linked buttons, of which one is down. `on_choice(owner, index)` tells of the user's choice. */
 GtkWidget *weft_build_choice(const char *const *labels,
                              void (*on_choice)(void *owner, uint32_t index), void *owner);
-void weft_build_set_choice(GtkWidget *choice, uint32_t index);
 
 /* Sets the tooltip and the accessible name. */
 void weft_build_name(GtkWidget *widget, const char *name);

@@ -28,7 +28,20 @@ static uint32_t *attribute_stacks(const WeftStacks *stacks)
     return blamed;
 }
 
-static void rank_functions(WeftHotspots *hotspots, const WeftScope *scope)
+/* The function with the most samples, of those with this name if there is one; or 0. */
+static uint32_t find_hottest(const WeftStacks *stacks, const uint32_t *samples, const char *name)
+{
+    uint32_t hottest = 0;
+    for (uint32_t f = 1; f < stacks->function_count; f++) {
+        if (samples[f] > samples[hottest] &&
+            (!name || g_str_equal(name, stacks->functions[f].name)))
+            hottest = f;
+    }
+    return hottest;
+}
+
+static void rank_functions(WeftHotspots *hotspots, const WeftScope *scope,
+                           const WeftHotspots *model)
 {
     const WeftStacks *stacks = &scope->trace->stacks;
     g_autofree uint32_t *samples = g_new0(uint32_t, stacks->function_count);
@@ -43,10 +56,12 @@ static void rank_functions(WeftHotspots *hotspots, const WeftScope *scope)
     uint64_t rest = hotspots->sample_count;
     samples[0] = 0;
     while (hotspots->count < WEFT_HOTSPOT_COUNT) {
-        uint32_t hottest = 0;
-        for (uint32_t f = 1; f < stacks->function_count; f++)
-            hottest = samples[f] > samples[hottest] ? f : hottest;
-        if (hottest == 0)
+        const bool is_taken = model && hotspots->count < model->count;
+        const uint32_t hottest = find_hottest(
+            stacks, samples,
+            is_taken ? model->trace->stacks.functions[model->functions[hotspots->count]].name
+                     : NULL);
+        if (hottest == 0 && !is_taken)
             break;
         hotspots->samples.by_rank[hotspots->count] = samples[hottest];
         hotspots->functions[hotspots->count++] = hottest;
@@ -59,7 +74,7 @@ static void rank_functions(WeftHotspots *hotspots, const WeftScope *scope)
 static uint8_t rank_of_function(const WeftHotspots *hotspots, uint32_t function)
 {
     for (uint32_t rank = 0; rank < hotspots->count; rank++) {
-        if (hotspots->functions[rank] == function)
+        if (function != 0 && hotspots->functions[rank] == function)
             return (uint8_t)rank;
     }
     return WEFT_HOTSPOT_OTHER;
@@ -79,13 +94,13 @@ static WeftHotspotCounts *index_thread(const WeftHotspots *hotspots, const WeftT
     return sums;
 }
 
-WeftHotspots *weft_hotspots_create(const WeftScope *scope)
+WeftHotspots *weft_hotspots_create(const WeftScope *scope, const WeftHotspots *model)
 {
     const WeftTrace *trace = scope->trace;
     WeftHotspots *hotspots = g_new0(WeftHotspots, 1);
     hotspots->trace = trace;
     hotspots->function_of_stack = attribute_stacks(&trace->stacks);
-    rank_functions(hotspots, scope);
+    rank_functions(hotspots, scope, model);
 
     hotspots->rank_of_stack = g_new(uint8_t, trace->stacks.stack_count);
     for (uint32_t s = 0; s < trace->stacks.stack_count; s++)

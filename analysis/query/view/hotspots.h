@@ -19,8 +19,9 @@ typedef struct {
 typedef struct {
     const WeftTrace *trace;
     uint32_t count;
-    uint32_t functions[WEFT_HOTSPOT_COUNT]; /* hottest first */
-    WeftHotspotCounts samples;              /* in the scope */
+    uint32_t
+        functions[WEFT_HOTSPOT_COUNT]; /* hottest first; 0 for a rank that the model leaves empty */
+    WeftHotspotCounts samples;         /* in the scope */
     uint64_t sample_count;
     uint32_t *function_of_stack;
     uint8_t *rank_of_stack;
@@ -32,7 +33,8 @@ typedef struct {
     uint8_t rank;
 } WeftHotColumn;
 
-WeftHotspots *weft_hotspots_create(const WeftScope *scope);
+/* With a `model`, from another trace, functions take the ranks that their names have there. */
+WeftHotspots *weft_hotspots_create(const WeftScope *scope, const WeftHotspots *model);
 void weft_hotspots_destroy(WeftHotspots *hotspots);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftHotspots, weft_hotspots_destroy)
 

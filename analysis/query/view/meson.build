@@ -1,1 +1,9 @@
-analysis_sources += files('activity.c', 'cpu_columns.c', 'hotspots.c', 'marks.c')
+analysis_sources += files(
+  'activity.c',
+  'cpu_columns.c',
+  'event_fields.c',
+  'event_filter.c',
+  'event_list.c',
+  'hotspots.c',
+  'marks.c',
+)

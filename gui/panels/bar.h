@@ -1,0 +1,28 @@
+/* A small horizontal bar of coloured segments. */
+#pragma once
+
+#include "gui/widgets/inks.h"
+
+#include <gtk/gtk.h>
+
+typedef struct {
+    WeftColor color[WEFT_THEME_COUNT];
+    double share; /* of the width */
+} WeftSegment;
+
+typedef struct {
+    WeftSegment items[WEFT_INK_COUNT];
+    uint32_t count;
+} WeftSegments;
+
+void weft_segments_add_ink(WeftSegments *segments, WeftInk ink, int64_t part, int64_t whole);
+void weft_segments_add_shares(WeftSegments *segments, const WeftShares *shares, int64_t whole);
+/* Running time, then waiting time. */
+void weft_segments_add_weight(WeftSegments *segments, const WeftWeight *weight, int64_t whole);
+void weft_segments_add_series(WeftSegments *segments, uint32_t series, int64_t part, int64_t whole);
+
+#define WEFT_TYPE_BAR (weft_bar_get_type())
+G_DECLARE_FINAL_TYPE(WeftBar, weft_bar, WEFT, BAR, GtkWidget)
+
+GtkWidget *weft_bar_new(const WeftSegments *segments);
+void weft_bar_set(WeftBar *bar, const WeftSegments *segments);

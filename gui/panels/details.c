@@ -1,0 +1,296 @@
+/* The sidebar: all about the selected span, or else the totals of the selection. */
+#include "analysis/query/critical_path.h"
+#include "analysis/query/locks.h"
+#include "analysis/query/profile/flat.h"
+#include "analysis/query/runnable.h"
+#include "analysis/query/wakers.h"
+#include "gui/panels/panels.h"
+#include "gui/panels/sheet.h"
+#include "gui/state/navigation.h"
+#include "gui/widgets/build.h"
+#include "gui/widgets/words.h"
+
+#define MOST_FUNCTIONS 6U
+
+typedef struct {
+    WeftPanelBase base;
+    WeftSheet sheet;
+} Details;
+
+typedef struct {
+    WeftJob job;
+    WeftSpan span;
+    bool has_range;
+    bool has_threads;
+    bool wants_path;
+    WeftShares shares;
+    WeftProfile *profile;
+    GArray *functions;
+    WeftRunnable *runnable;
+    WeftCriticalPath *path;
+} DetailsJob;
+
+static void prepare(void *owner, WeftJob *base)
+{
+    const WeftSessionState *state = ((Details *)owner)->base.state;
+    DetailsJob *job = (DetailsJob *)base;
+    job->span = state->span;
+    job->has_range = weft_range_length(state->selection) > 0;
+    job->has_threads = state->threads->len > 0;
+    job->wants_path = state->overlays & WEFT_OVERLAY_CRITICAL_PATH && job->span.thread == WEFT_NONE;
+    if (job->span.thread != WEFT_NONE) {
+        weft_scope_set_threads(base->scope, &job->span.thread, 1);
+        base->scope->range = weft_span_range(state->trace, job->span);
+    }
+}
+
+static void run(WeftJob *base)
+{
+    DetailsJob *job = (DetailsJob *)base;
+    weft_scope_shares(base->scope, &job->shares);
+    job->profile = weft_profile_create(base->scope, WEFT_PROFILE_CPU);
+    job->functions = weft_flat_functions(job->profile);
+    if (job->span.thread != WEFT_NONE && weft_shares_runnable(&job->shares) > 0)
+        job->runnable = weft_runnable_create(base->scope);
+    if (job->wants_path)
+        job->path = weft_critical_path_create(base->scope);
+}
+
+static void clear(WeftJob *base)
+{
+    DetailsJob *job = (DetailsJob *)base;
+    g_clear_pointer(&job->profile, weft_profile_destroy);
+    g_clear_pointer(&job->functions, g_array_unref);
+    g_clear_pointer(&job->runnable, weft_runnable_destroy);
+    g_clear_pointer(&job->path, weft_critical_path_destroy);
+}
+
+static void write_range(const WeftSheet *sheet, WeftRange range)
+{
+    const int64_t resolution = weft_range_length(range) / 100;
+    g_autofree char *text =
+        g_strdup_printf("%s, from %s to %s", weft_format_duration(weft_range_length(range)).text,
+                        weft_words_instant(sheet->trace, range.from, resolution).text,
+                        weft_words_instant(sheet->trace, range.to, resolution).text);
+    weft_sheet_note(sheet, text);
+}
+
+static void write_functions(const WeftSheet *sheet, const DetailsJob *job)
+{
+    if (job->profile->total.samples == 0)
+        return;
+    g_autofree char *samples = weft_words_count(job->profile->total.samples, "sample");
+    gtk_box_append(GTK_BOX(weft_sheet_heading(sheet, "Hottest functions")),
+                   weft_build_figure(samples, "dim-label tiny"));
+    for (guint i = 0; i < MIN(job->functions->len, MOST_FUNCTIONS); i++) {
+        const WeftFlatRow *row = &g_array_index(job->functions, WeftFlatRow, i);
+        if (row->self.samples > 0)
+            weft_sheet_link(
+                sheet, weft_profile_function_name(&sheet->trace->stacks, row->id),
+                weft_format_whole_percent(row->self.time, job->profile->total.time).text,
+                (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, row->id});
+    }
+}
+
+static void write_lock(const WeftSheet *sheet, const WeftWait *wait)
+{
+    const WeftTrace *trace = sheet->trace;
+    g_autofree char *name = weft_lock_label(&trace->locks[wait->lock]);
+    weft_sheet_link(sheet, name, weft_reason_label(trace->locks[wait->lock].kind),
+                    (WeftHighlight){WEFT_HIGHLIGHT_LOCK, wait->lock});
+    const uint32_t holder = weft_wait_holder(trace, wait);
+    if (holder == WEFT_NONE)
+        return;
+    g_autofree char *thread = weft_words_thread(trace, holder);
+    const uint32_t blamed = weft_stack_blamed_part(&trace->stacks, wait->waker_stack);
+    g_autofree char *text = weft_stack_has_frame(blamed)
+                                ? g_strdup_printf("Held by %s, in %s", thread,
+                                                  weft_stack_function(&trace->stacks, blamed)->name)
+                                : g_strdup_printf("Held by %s", thread);
+    weft_sheet_add(sheet, weft_build_paragraph(text, "small"));
+}
+
+static void write_waker(const WeftSheet *sheet, uint32_t thread, const WeftWait *wait)
+{
+    const WeftTrace *trace = sheet->trace;
+    g_autofree char *waker = weft_words_waker(trace, wait);
+    if (!waker) {
+        weft_sheet_note(sheet, "The trace does not show what ended this wait.");
+        return;
+    }
+    g_autofree char *text = g_strdup_printf("Woken by %s", waker);
+    GtkWidget *row =
+        weft_build_row(6, weft_build_expand(weft_build_paragraph(text, "small")), NULL);
+    if (wait->waker_kind == WEFT_WAKER_THREAD)
+        gtk_box_append(GTK_BOX(row),
+                       weft_build_style(g_object_new(GTK_TYPE_BUTTON, "label", "Jump",
+                                                     "action-name", "view.waker", "tooltip-text",
+                                                     "Jump to the Waker (J)", "focus-on-click",
+                                                     false, "valign", GTK_ALIGN_CENTER, NULL),
+                                        "compact"));
+    weft_sheet_add(sheet, row);
+
+    g_autoptr(GArray) chain = weft_wake_chain(trace, (WeftWaitRef){thread, wait->interval});
+    if (chain->len < 2)
+        return;
+    const WeftWaitRef last = g_array_index(chain, WeftWaitRef, chain->len - 1);
+    g_autofree char *root =
+        weft_words_waker(trace, weft_thread_wait(&trace->threads[last.thread], last.interval));
+    g_autofree char *note =
+        g_strdup_printf("The waker waited too. The chain of %u wakeups starts at %s.", chain->len,
+                        root ? root : "something that the trace does not show");
+    weft_sheet_note(sheet, note);
+}
+
+static void write_span(const WeftSheet *sheet, const DetailsJob *job)
+{
+    const WeftTrace *trace = sheet->trace;
+    const WeftWait *wait = weft_span_wait(trace, job->span);
+    const bool is_blocked = wait && wait->interval == job->span.interval;
+    g_autofree char *title = weft_words_interval(trace, job->span.thread, job->span.interval);
+    g_autofree char *thread = weft_words_thread(trace, job->span.thread);
+    weft_sheet_add(sheet, weft_build_paragraph(title, "heading"));
+    weft_sheet_add(sheet, weft_build_label(thread, "small"));
+    write_range(sheet, job->job.scope->range);
+    if (trace->threads[job->span.thread].track.state[job->span.interval] == WEFT_STATE_UNKNOWN)
+        weft_sheet_note(sheet,
+                        "The trace has no scheduler events that tell what the thread did here.");
+
+    if (is_blocked && wait->lock != WEFT_NONE) {
+        weft_sheet_heading(sheet, "Waited for");
+        write_lock(sheet, wait);
+    }
+    if (wait) {
+        weft_sheet_heading(sheet, "Wakeup");
+        write_waker(sheet, job->span.thread, wait);
+    }
+    if (job->runnable)
+        weft_sheet_thread_shares(sheet, "Its CPU was running", job->runnable->holders,
+                                 job->runnable->total);
+    write_functions(sheet, job);
+
+    const WeftProfileEntry *commonest = NULL;
+    for (const WeftProfileEntry *entry = job->profile->entries;
+         entry && entry < job->profile->entries + job->profile->entry_count; entry++)
+        commonest = !commonest || entry->weight.time > commonest->weight.time ? entry : commonest;
+    if (is_blocked)
+        weft_sheet_stack(sheet,
+                         wait->flags & WEFT_WAIT_ESTIMATED ? "Stack, from a like wait" : "Stack",
+                         wait->stack);
+    else if (commonest)
+        weft_sheet_stack(sheet, "Commonest stack", commonest->stack);
+    if (wait)
+        weft_sheet_stack(sheet, "The waker's stack", wait->waker_stack);
+}
+
+static void write_share(const WeftSheet *sheet, const char *name, int64_t time, int64_t whole,
+                        GtkWidget *swatch)
+{
+    GtkWidget *row = weft_sheet_fact(sheet, name, weft_format_duration(time).text);
+    GtkWidget *percent =
+        weft_build_figure(weft_format_whole_percent(time, whole).text, "dim-label numeric small");
+    g_object_set(percent, "width-chars", 5, "xalign", 1.0, NULL);
+    gtk_box_append(GTK_BOX(row), percent);
+    if (swatch)
+        gtk_box_prepend(GTK_BOX(row), swatch);
+}
+
+static void write_shares(const WeftSheet *sheet, const char *heading, const WeftShares *shares)
+{
+    const int64_t total = weft_shares_total(shares);
+    if (total == 0)
+        return;
+    WeftSegments bar = {0};
+    weft_segments_add_shares(&bar, shares, total);
+    weft_sheet_heading(sheet, heading);
+    gtk_widget_set_margin_bottom(weft_sheet_add(sheet, weft_bar_new(&bar)), 4);
+    WeftInkShare parts[WEFT_INK_COUNT];
+    for (uint32_t i = 0, count = weft_inks_split(shares, parts); i < count; i++) {
+        WeftSegments swatch = {0};
+        weft_segments_add_ink(&swatch, parts[i].ink, 1, 1);
+        write_share(sheet, weft_ink_label(parts[i].ink), parts[i].time, total,
+                    weft_bar_new(&swatch));
+    }
+    write_share(sheet, "blocked in all", weft_shares_blocked(shares), total,
+                weft_bar_new(&(WeftSegments){0}));
+}
+
+/* The command that prints the same totals. */
+static GtkWidget *build_command_button(const WeftJob *job)
+{
+    const WeftRange range = job->scope->range;
+    const int64_t origin = job->scope->trace->range.from;
+    g_autofree char *path = g_filename_display_name(job->document->path);
+    g_autofree char *quoted = g_shell_quote(path);
+    g_autofree char *command =
+        g_strdup_printf("weft report --from %.9f --to %.9f %s", (double)(range.from - origin) / 1e9,
+                        (double)(range.to - origin) / 1e9, quoted);
+    return weft_sheet_copy_button("Copy the weft report Command for This Range", command);
+}
+
+static void write_scope(const WeftSheet *sheet, const DetailsJob *job)
+{
+    const WeftScope *scope = job->job.scope;
+    const char *title = job->has_range ? "Selection" : "Whole trace";
+    GtkWidget *top = weft_sheet_add(
+        sheet, weft_build_row(0, weft_build_expand(weft_build_label(title, "heading")), NULL));
+    if (job->has_range && !job->has_threads && !job->job.document->original)
+        gtk_box_append(GTK_BOX(top), build_command_button(&job->job));
+    if (job->has_range || job->has_threads) {
+        GtkWidget *button =
+            weft_build_icon_button("edit-clear-symbolic", "Clear the Selection (Esc)");
+        gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "view.clear");
+        gtk_box_append(GTK_BOX(top), weft_build_style(button, "compact"));
+    }
+    write_range(sheet, scope->range);
+
+    g_autofree char *threads =
+        scope->thread_count == 1
+            ? weft_words_thread(sheet->trace, scope->threads[0])
+            : weft_words_count(scope->thread_count,
+                               job->has_threads ? "selected thread" : "thread");
+    g_autofree char *heading = g_strdup_printf("The time of %s", threads);
+    write_shares(sheet, heading, &job->shares);
+    if (job->path) {
+        write_shares(sheet, "On the critical path", &job->path->shares);
+        weft_sheet_thread_shares(sheet, "The path's threads", job->path->threads,
+                                 weft_shares_total(&job->path->shares));
+    }
+    write_functions(sheet, job);
+
+    const GPtrArray *warnings = sheet->trace->warnings;
+    if (warnings->len > 0)
+        weft_sheet_heading(sheet, "Missing or doubtful");
+    for (guint i = 0; i < warnings->len; i++)
+        weft_sheet_note(sheet, g_ptr_array_index(warnings, i));
+    if (!job->has_range) {
+        weft_sheet_heading(sheet, "Look closer");
+        weft_sheet_note(sheet, "Click a span to see why it waited. Drag to select time. "
+                               "Ctrl+wheel, or W and S, zoom.");
+    }
+}
+
+static void show(void *owner, WeftJob *base)
+{
+    const WeftSheet *sheet = &((Details *)owner)->sheet;
+    const DetailsJob *job = (DetailsJob *)base;
+    weft_build_empty(sheet->box);
+    if (job->span.thread != WEFT_NONE)
+        write_span(sheet, job);
+    else
+        write_scope(sheet, job);
+}
+
+static GtkWidget *build(void *owner)
+{
+    Details *self = owner;
+    return weft_sheet_init(&self->sheet, self->base.session);
+}
+
+const WeftPanelKind weft_details_panel = {
+    .size = sizeof(Details),
+    .follows = WEFT_CHANGE_SCOPE | WEFT_CHANGE_SPAN | WEFT_CHANGE_OVERLAYS,
+    .job = {sizeof(DetailsJob), run, show, clear},
+    .build = build,
+    .prepare = prepare,
+};

@@ -1,0 +1,156 @@
+#include "gui/panels/panel.h"
+
+#include "gui/widgets/build.h"
+
+struct _WeftPanel {
+    AdwBin parent;
+    const WeftPanelKind *kind;
+    WeftPanelBase *base;
+    WeftJobKind job_kind;
+    WeftWorker *worker;
+    GtkStack *stack;
+    GtkWidget *contents;
+    GtkWidget *message;
+    bool is_stale;
+};
+
+G_DEFINE_FINAL_TYPE(WeftPanel, weft_panel, ADW_TYPE_BIN)
+
+void weft_panel_refresh(WeftPanel *self)
+{
+    self->is_stale = !gtk_widget_get_mapped(GTK_WIDGET(self));
+    if (self->is_stale)
+        return;
+    WeftJob *job = weft_worker_prepare(self->worker, self->base->state->document,
+                                       weft_session_create_scope(self->base->session));
+    if (self->kind->prepare)
+        self->kind->prepare(self->base, job);
+    weft_worker_start(self->worker, job);
+    gtk_widget_add_css_class(GTK_WIDGET(self), "working");
+}
+
+static void show_job(void *owner, WeftJob *job)
+{
+    WeftPanel *self = owner;
+    gtk_widget_remove_css_class(GTK_WIDGET(self), "working");
+    weft_panel_set_message(self->base, NULL);
+    self->kind->job.show(self->base, job);
+}
+
+static void follow_session(WeftPanel *self, WeftChange changes)
+{
+    if (changes & self->kind->follows)
+        weft_panel_refresh(self);
+    if (self->kind->follow)
+        self->kind->follow(self->base, changes);
+}
+
+static void weft_panel_map(GtkWidget *widget)
+{
+    GTK_WIDGET_CLASS(weft_panel_parent_class)->map(widget);
+    if (WEFT_PANEL(widget)->is_stale)
+        weft_panel_refresh(WEFT_PANEL(widget));
+}
+
+static void weft_panel_finalize(GObject *object)
+{
+    WeftPanel *self = WEFT_PANEL(object);
+    if (self->kind->clear)
+        self->kind->clear(self->base);
+    weft_worker_destroy(self->worker);
+    g_object_unref(self->base->tools);
+    g_object_unref(self->base->session);
+    g_free(self->base);
+    G_OBJECT_CLASS(weft_panel_parent_class)->finalize(object);
+}
+
+static void weft_panel_class_init(WeftPanelClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = weft_panel_finalize;
+    GTK_WIDGET_CLASS(class)->map = weft_panel_map;
+    gtk_widget_class_set_css_name(GTK_WIDGET_CLASS(class), "panel");
+}
+
+static void weft_panel_init(WeftPanel *self)
+{
+    self->is_stale = true;
+    self->message = weft_build_paragraph("Working…", "dim-label padded");
+    g_object_set(self->message, "xalign", 0.5, "justify", GTK_JUSTIFY_CENTER, NULL);
+    self->stack = g_object_new(GTK_TYPE_STACK, "vhomogeneous", false, NULL);
+    gtk_stack_add_child(self->stack, self->message);
+    adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->stack));
+}
+
+WeftPanel *weft_panel_new(const WeftPanelKind *kind, WeftSession *session)
+{
+    WeftPanel *self = g_object_new(WEFT_TYPE_PANEL, NULL);
+    self->kind = kind;
+    self->job_kind = kind->job;
+    self->job_kind.show = show_job;
+    self->worker = weft_worker_create(&self->job_kind, self);
+    self->base = g_malloc0(kind->size);
+    *self->base = (WeftPanelBase){self, g_object_ref(session), weft_session_state(session),
+                                  g_object_ref_sink(weft_build_row(6, NULL))};
+    self->contents = kind->build(self->base);
+    gtk_stack_add_child(self->stack, self->contents);
+    weft_session_follow(session, G_CALLBACK(follow_session), self);
+    return self;
+}
+
+void *weft_panel_owner(WeftPanel *self)
+{
+    return self->base;
+}
+
+void *weft_panel_job(const WeftPanelBase *base)
+{
+    return weft_worker_shown(base->panel->worker);
+}
+
+void weft_panel_set_message(const WeftPanelBase *base, const char *message)
+{
+    WeftPanel *self = base->panel;
+    gtk_label_set_text(GTK_LABEL(self->message), message ? message : "");
+    gtk_stack_set_visible_child(self->stack, message ? self->message : self->contents);
+}
+
+static void on_profile_chosen(WeftSession *session, GParamSpec *property G_GNUC_UNUSED,
+                              GtkDropDown *choice)
+{
+    weft_session_set_profile(session, gtk_drop_down_get_selected(choice));
+}
+
+static void show_profile(GtkDropDown *choice, WeftChange changes G_GNUC_UNUSED,
+                         WeftSession *session)
+{
+    gtk_drop_down_set_selected(choice, weft_session_state(session)->profile);
+}
+
+void weft_panel_add_profile_choice(const WeftPanelBase *base)
+{
+    GtkWidget *choice =
+        gtk_drop_down_new_from_strings((const char *const[]){"CPU", "Waiting", "Wall Clock", NULL});
+    weft_build_name(choice, "The Time to Count");
+    show_profile(GTK_DROP_DOWN(choice), 0, base->session);
+    g_signal_connect_object(choice, "notify::selected", G_CALLBACK(on_profile_chosen),
+                            base->session, G_CONNECT_SWAPPED);
+    weft_session_follow(base->session, G_CALLBACK(show_profile), choice);
+    gtk_box_append(GTK_BOX(base->tools), choice);
+}
+
+const char *weft_panel_explain_profile(const WeftTrace *trace, const WeftProfile *profile)
+{
+    if (!(trace->contents & (WEFT_HAS_SAMPLES | WEFT_HAS_WAIT_STACKS)))
+        return "This trace has no stacks.\n`weft record` takes them along with the scheduler's "
+               "events.";
+    if (!weft_weight_is_empty(&profile->total))
+        return NULL;
+    return profile->kind == WEFT_PROFILE_CPU
+               ? "No CPU sample falls in the selection.\nSelect more time, or count waiting time."
+               : "The selection has no such time.";
+}
+
+void weft_panel_request(GtkWidget *widget, const char *name)
+{
+    gtk_widget_activate_action(widget, "panels.show", "s", name);
+}

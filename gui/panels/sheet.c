@@ -1,0 +1,149 @@
+#include "gui/panels/sheet.h"
+
+#include "gui/widgets/build.h"
+#include "gui/widgets/words.h"
+
+#define MOST_SHARES 4U
+#define MOST_FRAMES 24U
+
+GtkWidget *weft_sheet_init(WeftSheet *sheet, WeftSession *session)
+{
+    *sheet = (WeftSheet){weft_build_style(weft_build_column(2, NULL), "details"), session,
+                         weft_session_state(session)->trace};
+    return weft_build_scroller(sheet->box);
+}
+
+GtkWidget *weft_sheet_add(const WeftSheet *sheet, GtkWidget *widget)
+{
+    gtk_box_append(GTK_BOX(sheet->box), widget);
+    return widget;
+}
+
+GtkWidget *weft_sheet_heading(const WeftSheet *sheet, const char *text)
+{
+    GtkWidget *row =
+        weft_build_row(6, weft_build_expand(weft_build_label(text, "heading small")), NULL);
+    return weft_sheet_add(sheet, weft_build_style(row, "section"));
+}
+
+void weft_sheet_note(const WeftSheet *sheet, const char *text)
+{
+    weft_sheet_add(sheet, weft_build_paragraph(text, "dim-label small"));
+}
+
+GtkWidget *weft_sheet_fact(const WeftSheet *sheet, const char *name, const char *value)
+{
+    return weft_sheet_add(sheet,
+                          weft_build_row(6, weft_build_expand(weft_build_label(name, "small")),
+                                         weft_build_figure(value, "numeric small"), NULL));
+}
+
+static void on_link(GObject *button, WeftSession *session)
+{
+    weft_session_set_highlight(session,
+                               *(const WeftHighlight *)g_object_get_data(button, "subject"));
+}
+
+static GtkWidget *add_link(const WeftSheet *sheet, const char *name, const char *value,
+                           WeftHighlight subject)
+{
+    GtkWidget *row = weft_build_row(8, weft_build_expand(weft_build_label(name, "small")),
+                                    weft_build_label(value, "dim-label numeric small"), NULL);
+    g_autofree char *tooltip = g_strdup_printf("%s\n%s", name, value);
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", row, "tooltip-text", tooltip,
+                                     "focus-on-click", false, NULL);
+    g_object_set_data_full(G_OBJECT(button), "subject", g_memdup2(&subject, sizeof subject),
+                           g_free);
+    g_signal_connect_object(button, "clicked", G_CALLBACK(on_link), sheet->session, 0);
+    return weft_sheet_add(sheet, weft_build_style(button, "flat line"));
+}
+
+void weft_sheet_link(const WeftSheet *sheet, const char *name, const char *value,
+                     WeftHighlight subject)
+{
+    add_link(sheet, name, value, subject);
+}
+
+void weft_sheet_stack_shares(const WeftSheet *sheet, const char *heading, const GArray *shares,
+                             int64_t whole)
+{
+    const WeftStacks *stacks = &sheet->trace->stacks;
+    for (guint i = 0, shown = 0; i < shares->len && shown < MOST_SHARES; i++) {
+        const WeftShare *share = &g_array_index(shares, WeftShare, i);
+        const uint32_t blamed = weft_stack_blamed_part(stacks, share->index);
+        const uint32_t stack = weft_stack_has_frame(blamed) ? blamed : share->index;
+        if (!weft_stack_has_frame(stack))
+            continue;
+        if (shown++ == 0)
+            weft_sheet_heading(sheet, heading);
+        g_autofree char *place = weft_words_place(stacks, stack);
+        g_autofree char *value =
+            g_strdup_printf("%s  %s", place, weft_format_whole_percent(share->time, whole).text);
+        add_link(
+            sheet, weft_stack_function(stacks, stack)->name, value,
+            (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, weft_stack_frame(stacks, stack)->function});
+    }
+}
+
+void weft_sheet_thread_shares(const WeftSheet *sheet, const char *heading, const GArray *shares,
+                              int64_t whole)
+{
+    if (shares->len > 0)
+        weft_sheet_heading(sheet, heading);
+    for (guint i = 0; i < MIN(shares->len, MOST_SHARES); i++) {
+        const WeftShare *share = &g_array_index(shares, WeftShare, i);
+        g_autofree char *name = weft_words_thread(sheet->trace, share->index);
+        add_link(sheet, name, weft_format_whole_percent(share->time, whole).text,
+                 (WeftHighlight){WEFT_HIGHLIGHT_THREAD, share->index});
+    }
+}
+
+static void on_copy(GtkWidget *button)
+{
+    weft_build_copy(button, g_object_get_data(G_OBJECT(button), "text"), "Copied");
+}
+
+GtkWidget *weft_sheet_copy_button(const char *name, const char *text)
+{
+    GtkWidget *button = weft_build_icon_button("edit-copy-symbolic", name);
+    g_object_set_data_full(G_OBJECT(button), "text", g_strdup(text), g_free);
+    g_signal_connect(button, "clicked", G_CALLBACK(on_copy), NULL);
+    return weft_build_style(button, "compact");
+}
+
+void weft_sheet_stack(const WeftSheet *sheet, const char *heading, uint32_t stack)
+{
+    const WeftStacks *stacks = &sheet->trace->stacks;
+    if (!weft_stack_has_frame(stack))
+        return;
+    g_autofree char *text = weft_words_stack(stacks, stack);
+    gtk_box_append(GTK_BOX(weft_sheet_heading(sheet, heading)),
+                   weft_sheet_copy_button("Copy the Stack", text));
+
+    /* The kernel's frames would push the program's own out of sight, so they fold away. */
+    const uint32_t user = weft_stack_user_part(stacks, stack);
+    WeftSheet part = *sheet;
+    if (user != stack && weft_stack_has_frame(user)) {
+        part.box = weft_build_column(2, NULL);
+        weft_sheet_add(sheet,
+                       g_object_new(GTK_TYPE_EXPANDER, "child", part.box, "label-widget",
+                                    weft_build_figure("in the kernel", "dim-label small"), NULL));
+    }
+    for (uint32_t shown = 0; weft_stack_has_frame(stack) && shown < MOST_FRAMES; shown++) {
+        if (stack == user) {
+            part = *sheet;
+            shown = 0;
+        }
+        const WeftFunction *function = weft_stack_function(stacks, stack);
+        g_autofree char *place = weft_words_place(stacks, stack);
+        GtkWidget *link = add_link(
+            &part, function->name, place,
+            (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, weft_stack_frame(stacks, stack)->function});
+        weft_build_style(link, function->is_runtime ? "dim-label" : NULL);
+        stack = stacks->stacks[stack].caller;
+    }
+    if (stack == WEFT_STACK_CUT)
+        weft_sheet_note(sheet, "The outer frames are missing.");
+    else if (weft_stack_has_frame(stack))
+        weft_sheet_note(sheet, "Copy the stack to see the rest.");
+}

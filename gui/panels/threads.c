@@ -1,0 +1,171 @@
+/* Each thread's time in the selection, and how long threads waited for a CPU. */
+#include "analysis/query/latency.h"
+#include "gui/panels/histogram.h"
+#include "gui/panels/panels.h"
+#include "gui/panels/sheet.h"
+#include "gui/panels/table.h"
+#include "gui/state/navigation.h"
+#include "gui/widgets/build.h"
+#include "gui/widgets/words.h"
+
+enum {
+    NAME,
+    STATES,
+    RUNNING,
+    RUNNABLE,
+    BLOCKED,
+    LATENCY,
+    MIGRATIONS
+};
+
+static const WeftColumn columns[] = {
+    {"Thread", WEFT_COLUMN_TEXT, 0},        {"States", WEFT_COLUMN_BAR, 110},
+    {"Running", WEFT_COLUMN_NUMBER, 76},    {"Runnable", WEFT_COLUMN_NUMBER, 80},
+    {"Blocked", WEFT_COLUMN_NUMBER, 76},    {"Delay p99", WEFT_COLUMN_NUMBER, 82},
+    {"Migrations", WEFT_COLUMN_NUMBER, 86}, {0},
+};
+
+typedef struct {
+    uint32_t thread;
+    WeftShares shares;
+    WeftScheduling scheduling;
+} Row;
+
+typedef struct {
+    WeftJob job;
+    GArray *rows;
+    WeftScheduling scheduling;
+} ThreadsJob;
+
+typedef struct {
+    WeftPanelBase base;
+    WeftTable *table;
+    WeftSheet sheet;
+    const WeftScheduling *described;
+} Threads;
+
+static void run(WeftJob *base)
+{
+    ThreadsJob *job = (ThreadsJob *)base;
+    const WeftScope *scope = base->scope;
+    job->rows = g_array_new(false, false, sizeof(Row));
+    for (uint32_t t = 0; t < scope->thread_count; t++) {
+        if (g_cancellable_is_cancelled(base->cancellable))
+            return;
+        Row row = {.thread = scope->threads[t]};
+        weft_track_shares(&scope->trace->threads[row.thread].track, scope->range, &row.shares);
+        weft_thread_scheduling(scope->trace, row.thread, scope->range, &row.scheduling);
+        if (weft_shares_total(&row.shares) > 0)
+            g_array_append_val(job->rows, row);
+    }
+    weft_scope_scheduling(scope, &job->scheduling);
+}
+
+static void clear(WeftJob *job)
+{
+    g_clear_pointer(&((ThreadsJob *)job)->rows, g_array_unref);
+}
+
+static const Row *row_at(const Threads *self, uint32_t index)
+{
+    return &g_array_index(((ThreadsJob *)weft_panel_job(&self->base))->rows, Row, index);
+}
+
+static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
+{
+    const Threads *self = owner;
+    const Row *row = row_at(self, index);
+    const WeftJob *job = weft_panel_job(&self->base);
+    const int64_t times[] = {
+        [RUNNING] = row->shares.state[WEFT_STATE_RUNNING],
+        [RUNNABLE] = weft_shares_runnable(&row->shares),
+        [BLOCKED] = weft_shares_blocked(&row->shares),
+        [LATENCY] = row->scheduling.latency.p99,
+    };
+    if (column == NAME) {
+        cell->text = weft_words_thread(self->base.state->trace, row->thread);
+    } else if (column == STATES) {
+        weft_segments_add_shares(&cell->segments, &row->shares,
+                                 weft_range_length(job->scope->range));
+        cell->value = weft_shares_total(&row->shares);
+    } else if (column == MIGRATIONS) {
+        weft_cell_set_count(cell, row->scheduling.migrations);
+    } else {
+        weft_cell_set_duration(cell, times[column]);
+    }
+}
+
+static void go_to_worst(Threads *self)
+{
+    weft_navigate_to_thread(self->base.session, self->described->worst_thread,
+                            self->described->worst.to - 1);
+}
+
+static void describe(Threads *self, const char *whose, const WeftScheduling *scheduling)
+{
+    const WeftSheet *sheet = &self->sheet;
+    const WeftDistribution *latency = &scheduling->latency;
+    self->described = scheduling;
+    weft_build_empty(sheet->box);
+    g_autofree char *heading = g_strdup_printf("Delay until running: %s", whose);
+    weft_sheet_heading(sheet, heading);
+    if (latency->count == 0) {
+        weft_sheet_note(sheet, "No wait for a CPU ends here.");
+        return;
+    }
+    weft_sheet_add(sheet, weft_histogram_new(latency));
+    g_autofree char *usual = g_strdup_printf("%s, %s", weft_format_duration(latency->median).text,
+                                             weft_format_duration(latency->p99).text);
+    weft_sheet_fact(sheet, "median, p99", usual);
+    GtkWidget *button = weft_build_icon_button("find-location-symbolic", "Go to the Worst Delay");
+    g_signal_connect_swapped(button, "clicked", G_CALLBACK(go_to_worst), self);
+    gtk_box_append(
+        GTK_BOX(weft_sheet_fact(sheet, "worst", weft_format_duration(latency->worst).text)),
+        weft_build_style(button, "compact"));
+    weft_sheet_fact(sheet, "runs", weft_format_count(scheduling->runs).text);
+    weft_sheet_fact(sheet, "preemptions", weft_format_count(scheduling->preemptions).text);
+}
+
+static void select_row(void *owner, uint32_t index)
+{
+    Threads *self = owner;
+    const Row *row = row_at(self, index);
+    describe(self, self->base.state->trace->threads[row->thread].name, &row->scheduling);
+    weft_session_set_span(self->base.session, WEFT_NO_SPAN);
+    weft_session_set_highlight(self->base.session,
+                               (WeftHighlight){WEFT_HIGHLIGHT_THREAD, row->thread});
+    weft_session_reveal(self->base.session);
+}
+
+static void activate_row(void *owner, uint32_t index)
+{
+    const Threads *self = owner;
+    weft_session_set_threads(self->base.session, &row_at(self, index)->thread, 1);
+}
+
+static void show(void *owner, WeftJob *base)
+{
+    Threads *self = owner;
+    const ThreadsJob *job = (ThreadsJob *)base;
+    weft_table_show(self->table, (WeftSlice){0, job->rows->len});
+    describe(self, "all", &job->scheduling);
+    if (job->rows->len == 0)
+        weft_panel_set_message(&self->base, "None of these threads lives in the selection.");
+}
+
+static GtkWidget *build(void *owner)
+{
+    static const WeftTableKind kind = {"Threads",  columns,      true, fill,
+                                       select_row, activate_row, NULL};
+    Threads *self = owner;
+    self->table = weft_table_new(&kind, self);
+    return weft_build_split(GTK_WIDGET(self->table),
+                            weft_sheet_init(&self->sheet, self->base.session), 260);
+}
+
+const WeftPanelKind weft_threads_panel = {
+    .size = sizeof(Threads),
+    .follows = WEFT_CHANGE_SCOPE,
+    .job = {sizeof(ThreadsJob), run, show, clear},
+    .build = build,
+};

@@ -1,0 +1,117 @@
+/* The indexes behind the timeline's pixel columns, against sums over every interval and sample. */
+#include "analysis/query/view/activity.h"
+#include "analysis/query/view/cpu_columns.h"
+#include "analysis/query/view/hotspots.h"
+#include "analysis/query/view/marks.h"
+#include "tests/support/scenario.h"
+
+#define COLUMNS 23
+#define SEEDS 12
+
+typedef void (*Check)(const WeftScope *scope, const int64_t *edges);
+
+/* From columns that reach past both ends of the trace down to ones inside a single interval. */
+static void check_at_every_zoom(const void *check)
+{
+    for (uint32_t seed = 1; seed <= SEEDS; seed++) {
+        g_autoptr(WeftTrace) trace = scenario_random(seed, 3, 6, 4000);
+        g_autoptr(WeftScope) scope = weft_scope_create(trace);
+        const int64_t length = weft_range_length(trace->range);
+        for (int64_t width = length / 5; width > 0; width /= 7) {
+            int64_t edges[COLUMNS + 1];
+            for (int i = 0; i <= COLUMNS; i++)
+                edges[i] = trace->range.from + length / 2 + (i - COLUMNS / 2) * width;
+            ((Check)check)(scope, edges);
+        }
+    }
+}
+
+static int64_t overlap(WeftRange range, const int64_t *edges)
+{
+    return weft_range_length(weft_range_intersect(range, (WeftRange){edges[0], edges[1]}));
+}
+
+static void check_activity(const WeftScope *scope, const int64_t *edges)
+{
+    g_autoptr(WeftActivity) activity = weft_activity_create(scope);
+    WeftActivityLevel levels[COLUMNS];
+    weft_activity_columns(activity, edges, COLUMNS, levels);
+    g_autoptr(WeftScope) column = weft_scope_copy(scope);
+    for (int i = 0; i < COLUMNS; i++) {
+        WeftShares shares;
+        column->range = (WeftRange){edges[i], edges[i + 1]};
+        weft_scope_shares(column, &shares);
+        const double width = (double)weft_range_length(column->range);
+        const int64_t locked = shares.reason[WEFT_REASON_MUTEX] +
+                               shares.reason[WEFT_REASON_RWLOCK] +
+                               shares.reason[WEFT_REASON_KERNEL_LOCK];
+        g_assert_cmpfloat_with_epsilon(levels[i].running * width,
+                                       (double)shares.state[WEFT_STATE_RUNNING], 0.01);
+        g_assert_cmpfloat_with_epsilon(levels[i].runnable * width,
+                                       (double)weft_shares_runnable(&shares), 0.01);
+        g_assert_cmpfloat_with_epsilon(levels[i].locked * width, (double)locked, 0.01);
+    }
+}
+
+static void check_cpus(const WeftScope *scope, const int64_t *edges)
+{
+    const WeftCpuTrack *track = &scope->trace->cpus[0].track;
+    WeftCpuColumn columns[COLUMNS];
+    weft_cpu_columns(track, scope->trace->is_target, edges, COLUMNS, columns);
+    for (int i = 0; i < COLUMNS; i++) {
+        WeftCpuShares shares;
+        weft_cpu_track_shares(track, scope->trace->is_target, (WeftRange){edges[i], edges[i + 1]},
+                              &shares);
+        g_assert_cmpmem(&columns[i].shares, sizeof shares, &shares, sizeof shares);
+    }
+}
+
+static void check_hotspots(const WeftScope *scope, const int64_t *edges)
+{
+    g_autoptr(WeftHotspots) hotspots = weft_hotspots_create(scope, NULL);
+    const WeftThread *thread = &scope->trace->threads[scope->threads[0]];
+    g_assert_cmpuint(thread->sample_count, >, 0);
+    WeftHotColumn columns[COLUMNS];
+    weft_hotspots_columns(hotspots, scope->threads[0], edges, COLUMNS, columns);
+    for (int i = 0; i < COLUMNS; i++) {
+        uint32_t votes[WEFT_HOTSPOT_UNSAMPLED + 1] = {0};
+        for (uint32_t s = 0; s < thread->sample_count; s++) {
+            const WeftSample *sample = &thread->samples[s];
+            votes[hotspots->rank_of_stack[sample->stack]] +=
+                sample->time >= edges[i] && sample->time < edges[i + 1];
+        }
+        for (uint32_t rank = 0; rank <= WEFT_HOTSPOT_OTHER; rank++)
+            g_assert_cmpuint(votes[rank], <=, votes[columns[i].rank]);
+        if (columns[i].sample != WEFT_NONE)
+            g_assert_cmpuint(hotspots->rank_of_stack[thread->samples[columns[i].sample].stack], ==,
+                             columns[i].rank);
+    }
+}
+
+static void check_marks(const WeftScope *scope, const int64_t *edges)
+{
+    g_assert_cmpuint(scope->trace->lock_count, >, 0);
+    g_autoptr(WeftMarks) marks = weft_marks_of_lock(scope->trace, 0);
+    const WeftThread *thread = &scope->trace->threads[scope->threads[0]];
+    bool columns[COLUMNS];
+    weft_marks_columns(marks, scope->threads[0], edges, COLUMNS, columns);
+    for (int i = 0; i < COLUMNS; i++) {
+        int64_t waited = 0;
+        for (uint32_t w = 0; w < thread->wait_count; w++) {
+            if (thread->waits[w].lock == 0)
+                waited += overlap(weft_track_interval(&thread->track, thread->waits[w].interval),
+                                  edges + i);
+        }
+        g_assert_cmpint(columns[i], ==, waited > 0);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/columns/activity", (const void *)check_activity, check_at_every_zoom);
+    g_test_add_data_func("/columns/cpus", (const void *)check_cpus, check_at_every_zoom);
+    g_test_add_data_func("/columns/hotspots", (const void *)check_hotspots, check_at_every_zoom);
+    g_test_add_data_func("/columns/marks", (const void *)check_marks, check_at_every_zoom);
+    return g_test_run();
+}

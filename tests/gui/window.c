@@ -1,0 +1,303 @@
+/* The real window, worked with the pointer and the keyboard. */
+#include "analysis/query/profile/units.h"
+#include "gui/state/navigation.h"
+#include "gui/state/settings.h"
+#include "gui/timeline/canvas.h"
+#include "gui/widgets/inks.h"
+#include "tests/gui/driver.h"
+#include "tests/gui/fixtures.h"
+
+#include <unistd.h>
+
+/* The middle of a turn, in which the thread with the index `turn % 4` holds the lock. */
+#define TURN(turn) AT((turn)*CONVOY_TURN_US + CONVOY_TURN_US / 2)
+
+static WeftCanvas *canvas(unsigned index)
+{
+    return WEFT_CANVAS(gui_find("WeftCanvas", index));
+}
+
+static int64_t view_length(const Gui *gui)
+{
+    return weft_range_length(gui_state(gui)->view);
+}
+
+static WeftColor ink(WeftInk which)
+{
+    return weft_ink_color(which, weft_theme_current());
+}
+
+static void test_zoom(Gui *gui)
+{
+    gui_show(gui, fixture_convoy(4), NULL);
+    const int64_t whole = view_length(gui);
+    const GuiPoint point = gui_point(1, TURN(5));
+    g_assert_cmphex(gui_color_at(gui, point), ==, ink(WEFT_INK_RUNNING));
+    g_assert_cmphex(gui_color_at(gui, gui_point(2, TURN(4))), ==, ink(WEFT_REASON_MUTEX));
+
+    gui_do("mousemove %d %d keydown ctrl click --repeat 4 --delay 1 4 keyup ctrl", point.x,
+           point.y);
+    gui_wait_until(view_length(gui) < whole / 2);
+    g_assert_cmpint(abs(gui_point(1, TURN(5)).x - point.x), <=, 3);
+    const int64_t from = gui_state(gui)->view.from;
+    gui_do("key d");
+    gui_wait_until(gui_state(gui)->view.from > from);
+    gui_do("key Left");
+    gui_wait_until(gui_state(gui)->view.from == from);
+
+    gui_do("key --repeat 45 --delay 0 w");
+    gui_wait_until(view_length(gui) == WEFT_SHORTEST_VIEW_NS);
+    g_assert_cmphex(gui_color_at(gui, point), ==, ink(WEFT_INK_RUNNING));
+    gui_do("key 0");
+    gui_wait_until(view_length(gui) == whole);
+    gui_do("key alt+Left");
+    gui_wait_until(view_length(gui) == WEFT_SHORTEST_VIEW_NS);
+    gui_do("key alt+Right");
+    gui_wait_until(view_length(gui) == whole);
+
+    const GuiPoint later = gui_point(1, TURN(9));
+    gui_do("mousemove %d %d key shift+a", point.x, point.y);
+    gui_do("mousemove %d %d key shift+b m", later.x, later.y);
+    gui_wait_until(gui_shows("\nSelection\n"));
+    g_assert_cmpint(llabs(weft_range_length(gui_state(gui)->selection) - (TURN(9) - TURN(5))), <,
+                    whole / 300);
+
+    adw_style_manager_set_color_scheme(adw_style_manager_get_default(),
+                                       ADW_COLOR_SCHEME_FORCE_DARK);
+    gui_do("key Escape");
+    g_assert_cmphex(gui_color_at(gui, point), ==,
+                    weft_ink_color(WEFT_INK_RUNNING, WEFT_THEME_DARK));
+}
+
+static void on_pasted(GObject *clipboard, GAsyncResult *result, void *text)
+{
+    *(char **)text = gdk_clipboard_read_text_finish(GDK_CLIPBOARD(clipboard), result, NULL);
+}
+
+static void test_wait_and_waker(Gui *gui)
+{
+    gui_show(gui, fixture_convoy(4), NULL);
+    gui_click(gui_point(2, TURN(4)));
+    gui_wait_until(gui_shows("\nWaiting for cache_mutex (mutex)\nworker (102)\n30.0 ms, from"));
+    g_assert_true(gui_shows("Held by worker (101), in lookup"));
+    g_assert_true(gui_shows("\nlookup\ncache.c:3\n"));
+    g_assert_true(gui_shows("The waker's stack\npthread_mutex_unlock\n"));
+
+    GtkWidget *button = NULL;
+    for (unsigned i = 0; (button = gui_find("GtkButton", i)); i++) {
+        if (g_strcmp0(gtk_widget_get_tooltip_text(button), "Copy the Stack") == 0)
+            break;
+    }
+    gui_click_widget(button);
+    g_autofree char *pasted = NULL;
+    gdk_clipboard_read_text_async(gtk_widget_get_clipboard(button), NULL, on_pasted, &pasted);
+    gui_wait_until(pasted != NULL);
+    assert_contains(pasted, "lookup  cache.c:3\nworker  cache.c:4\n");
+
+    gui_click_text("Jump");
+    gui_wait_until(gui_shows("\nRunning on CPU 1\nworker (101)\n"));
+    g_assert_cmpint(weft_span_range(gui_state(gui)->trace, gui_state(gui)->span).to, ==,
+                    AT(6 * CONVOY_TURN_US));
+    gui_do("key j");
+    gui_wait_until(gui_shows("\nRunning on CPU 0\nworker (100)\n"));
+    gui_do("key n");
+    gui_wait_until(gui_shows("\nWaiting for cache_mutex (mutex)\nworker (100)\n"));
+
+    /* The critical path runs through whoever holds the lock, and the rest fades. */
+    gui_do("key Escape c");
+    gui_wait_until(gui_state(gui)->critical_path && gui_shows("On the critical path"));
+    g_assert_cmphex(gui_color_at(gui, gui_point(1, TURN(5))), ==, ink(WEFT_INK_RUNNING));
+    g_assert_cmphex(gui_color_at(gui, gui_point(2, TURN(4))), !=, ink(WEFT_REASON_MUTEX));
+}
+
+static void test_finding_and_panels(Gui *gui)
+{
+    g_assert_true(g_file_set_contents(test_folder_path(gui->folder, "cache.c"),
+                                      "// <cache>\nparse(entry);\nlock(); parse_entry();\n", -1,
+                                      NULL));
+    gui_show(gui, fixture_convoy(4), NULL);
+    gui_wait_until(gui_shows("\nLock contention on cache_mutex, in lookup\n"));
+    gui_wait_until(gui_shows("\nHeld in\nlookup\n"));
+
+    gui_click_text("What to Do");
+    gui_click_text("of CPU time");
+    gui_wait_until(gui_shows("Highlighting cache_mutex") &&
+                   gui_shows("\nWaiting for cache_mutex (mutex)\n"));
+    gui_do("key 0");
+    g_assert_cmphex(gui_color_at(gui, gui_point(1, TURN(5))), !=, ink(WEFT_INK_RUNNING));
+
+    gui_click_text("Flame Graph");
+    gui_click_widget(gui_find("GtkSearchEntry", 1));
+    gui_do("type PARSE");
+    gui_wait_until(gui_shows("\n100.0% match\n"));
+
+    gui_click_text("Functions");
+    gui_click_text("Top-Down");
+    gui_wait_until(gui_shows("\nworker\n240 ms\n100.0%\n"));
+    gui_click_text("parse_entry\n");
+    gui_wait_until(gui_shows("Highlighting parse_entry"));
+    gui_click_text("Callers");
+    gui_wait_until(gui_shows("\nIs Called By\n") && gui_shows("\nlookup\n240 ms\n"));
+    gui_do("key alt+6");
+    gui_wait_until(gui_shows("\n240 ms\n240 ms\n2\nparse(entry);\n") &&
+                   gui_shows("\n// <cache>\n"));
+}
+
+static void test_lanes(Gui *gui)
+{
+    gui_show(gui, scenario_random(1, 4, 300, 3000), NULL);
+    const WeftLanes *lanes = &canvas(0)->lanes;
+    const WeftTrace *trace = gui_state(gui)->trace;
+    uint32_t pictures = 0;
+    for (uint32_t row = 0; row < lanes->rows->len; row++)
+        pictures += weft_lanes_row(lanes, row)->picture != NULL;
+    g_assert_cmpuint(lanes->rows->len, >, 100);
+    g_assert_cmpuint(pictures, >, 0);
+    g_assert_cmpuint(pictures, <=, (uint32_t)lanes->room / WEFT_LOWEST_THREAD_LANE + 1);
+
+    const uint32_t third = weft_lanes_row(lanes, 3)->index;
+    gui_do("key Down Down Down Down shift+p");
+    gui_wait_until(lanes->threads[third].row == 1);
+    gui_do("key Delete");
+    gui_wait_until(lanes->threads[third].row == WEFT_NONE);
+
+    uint32_t stranger = 0;
+    while (trace->is_target[stranger] ||
+           trace->threads[stranger].tid == trace->processes[trace->threads[stranger].process].pid)
+        stranger++;
+    g_assert_cmpuint(lanes->threads[stranger].row, ==, WEFT_NONE);
+    gui_click_widget(gui_find("GtkSearchEntry", 0));
+    gui_do("type --delay 0 %d", trace->threads[stranger].tid);
+    gui_wait_until(lanes->threads[stranger].row != WEFT_NONE && lanes->rows->len < 10);
+    gui_settle();
+    gui_click(gui_point(stranger, trace->range.from + weft_range_length(trace->range) / 2));
+    gui_do("key t");
+    gui_wait_until(gui_state(gui)->document->target->has_thread[stranger]);
+}
+
+static void assert_total(JsonArray *threads, const char *field, const char *label)
+{
+    int64_t total = 0;
+    for (guint i = 0; i < json_array_get_length(threads); i++) {
+        JsonObject *thread = json_array_get_object_element(threads, i);
+        total += json_object_get_boolean_member(thread, "target")
+                     ? json_object_get_int_member(thread, field)
+                     : 0;
+    }
+    g_assert_cmpint(total, >, 0);
+    g_autofree char *expected =
+        g_strdup_printf("\n%s\n%s\n", label, weft_format_duration(total).text);
+    g_autofree char *shown = gui_text();
+    assert_contains(shown, expected);
+}
+
+static void test_open_and_select(Gui *gui)
+{
+    const char *path = test_folder_path(gui->folder, "ping <pong>.txt");
+    g_assert_true(g_file_set_contents(path, "no trace\n", -1, NULL));
+    weft_settings_add_recent(weft_application_settings(gui->application), path);
+    gtk_widget_activate_action(GTK_WIDGET(gui->window), "win.dismiss", NULL);
+    gui_click_text("ping <pong>.txt");
+    gui_wait_until(gui_shows("Cannot Open the Trace") && gui_shows("ping <pong>.txt"));
+    gui_click_text("Go Back");
+
+    fixture_write_ping_pong(path, 2000);
+    gui_click_text("ping <pong>.txt");
+    gui_wait_until(gui_shows("The time of <b>&amp; (20)"));
+    gui_settle();
+    const WeftTrace *trace = gui_state(gui)->trace;
+    const uint32_t thread = gui_state(gui)->document->target->threads[0];
+    gui_drag(gui_point(thread, trace->range.from + US(203000)),
+             gui_point(thread, trace->range.from + US(611000)));
+    gui_wait_until(gui_shows("\nSelection\n"));
+
+    const WeftRange range = gui_state(gui)->selection;
+    g_assert_cmpint(llabs(weft_range_length(range) - US(408000)), <, US(4000));
+    g_autofree char *from = g_strdup_printf("%.9f", (double)(range.from - trace->range.from) / 1e9);
+    g_autofree char *to = g_strdup_printf("%.9f", (double)(range.to - trace->range.from) / 1e9);
+    g_autoptr(JsonObject) report =
+        test_run_weft_json(ARGS("report", "--json", "--from", from, "--to", to, path));
+    assert_total(json_object_get_array_member(report, "threads"), "running_ns", "running");
+    assert_total(json_object_get_array_member(report, "threads"), "runnable_ns",
+                 "waiting for a CPU");
+    assert_total(json_object_get_array_member(report, "threads"), "blocked_ns", "blocked in all");
+
+    gui_do("key Escape alt+7");
+    gui_wait_until(gui_shows("\n4,000 events\n") && gui_shows("\nbad\xef\xbf\xbd (21)\n"));
+    gui_click_widget(gui_find("GtkSearchEntry", 1));
+    gui_do("type --delay 0 'event=sched_sw* task=20'");
+    gui_wait_until(gui_shows("\n1,000 events\n") && gui_shows("\nsched_switch\n") &&
+                   !gui_shows("sched_waking"));
+    gui_click_widget(gui_find("GtkSearchEntry", 2));
+    gui_do("type --delay 0 'prev_prio=77\n'");
+    gui_wait_until(gui_shows(" prev_prio=77 ") &&
+                   gui_state(gui)->markers[0] > trace->range.to - US(2000));
+}
+
+static void test_compare(Gui *gui)
+{
+    gui_show(gui, fixture_convoy(1), fixture_convoy(4));
+    g_assert_true(gui_shows("\nWhere the 720 ms of lost CPU time went\nlock contention\n"));
+    const GuiPoint point = gui_point(0, TURN(5));
+    gui_click(point);
+    gui_do("key w w");
+    gui_wait_until(canvas(1)->state->view.from > AT(0));
+    g_assert_cmpmem(&canvas(0)->state->view, sizeof(WeftRange), &canvas(1)->state->view,
+                    sizeof(WeftRange));
+
+    gui_click_text("Locks");
+    gui_wait_until(gui_shows("\ncache_mutex\n0\n720 ms\n+720 ms\n"));
+    gui_click_text("Flame Graph");
+    gui_wait_until(gui_shows("Orange grew") && gui_find("WeftFlameView", 0));
+    gui_click_text("Summary");
+    gui_click_text("Lock contention on cache_mutex");
+    gui_wait_until(gui_shows("Highlighting cache_mutex") && gui_shows("\nHeld in\nlookup\n"));
+}
+
+static void test_record(Gui *gui)
+{
+    g_assert_cmpint(chdir(gui->folder->path), ==, 0);
+    gui_do("key ctrl+r");
+    gui_wait_until(gui_shows("Start Recording"));
+    gui_focus_window();
+    gui_do("type --delay 0 'no-such-program\n'");
+    gui_wait_until(gui_shows("Start Recording") && gui_shows("no-such-program"));
+
+    gui_click_widget(gui_find("GtkText", 0));
+    gui_do("key ctrl+a type --delay 0 'sleep 600\n'");
+    gui_wait_until(gui_shows("\nRecording: "));
+    gui_click_text("Stop");
+    gui_wait_until(weft_window_session(gui->window) && gui_shows("The time of sleep ("));
+}
+
+static void skip_record(void)
+{
+    g_test_skip("recording from the window would ask for a password; run as root");
+}
+
+static void test_no_display(void)
+{
+    g_autoptr(TestRun) run = test_run(
+        ARGS("env", "-u", "DISPLAY", "-u", "WAYLAND_DISPLAY", "-u", "SUDO_UID", "GDK_BACKEND=x11",
+             "ASAN_OPTIONS=detect_leaks=0", (WEFT_PROGRAM), "view", "app.weft"));
+    g_assert_cmpint(run->status, ==, 1);
+    assert_contains(run->err, "no display");
+    assert_contains(run->err, "weft report app.weft");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/window/no-display", test_no_display);
+    gui_add_test("/window/zoom", test_zoom);
+    gui_add_test("/window/wait-and-waker", test_wait_and_waker);
+    gui_add_test("/window/finding-and-panels", test_finding_and_panels);
+    gui_add_test("/window/lanes", test_lanes);
+    gui_add_test("/window/open-and-select", test_open_and_select);
+    gui_add_test("/window/compare", test_compare);
+    if (geteuid() == 0)
+        gui_add_test("/window/record", test_record);
+    else
+        g_test_add_func("/window/record", skip_record);
+    return g_test_run();
+}
