@@ -25,7 +25,7 @@ typedef struct {
 } Layout;
 
 /* clang-format off */
-#define TIME(record) offsetof(WeftRecord, record.time)
+#define TIME(member) offsetof(WeftRecord, member)
 #define FIELD(member)                                                                              \
     {_Generic(((WeftRecord *)0)->member, uint32_t: FIELD_U32, uint64_t: FIELD_U64,                 \
               int32_t: FIELD_I32, int64_t: FIELD_I64, const char *: FIELD_STRING),                 \
@@ -49,44 +49,44 @@ static const Layout layouts[] = {
         FIELD(frame.function), FIELD(frame.function_offset), FIELD(frame.file),
         FIELD(frame.line)}},
     [WEFT_RECORD_STACK] = {0, {FIELD(stack.id), FIELD(stack.caller), FIELD(stack.frame)}},
-    [WEFT_RECORD_SAMPLE] = {TIME(sample), {
+    [WEFT_RECORD_SAMPLE] = {TIME(sample.time), {
         FIELD(sample.cpu), FIELD(sample.tid), FIELD(sample.pid), FIELD(sample.stack),
         FIELD(sample.access), FIELD(sample.access_size), FIELD(sample.access_address)}},
-    [WEFT_RECORD_BLOCK] = {TIME(block), {
+    [WEFT_RECORD_BLOCK] = {TIME(block.time), {
         FIELD(block.tid), FIELD(block.stack), FIELD(block.sampled), FIELD(block.futex_address),
         FIELD(block.futex_operation)}},
-    [WEFT_RECORD_WAKE] = {TIME(wake), {
+    [WEFT_RECORD_WAKE] = {TIME(wake.time), {
         FIELD(wake.tid), FIELD(wake.woken_tid), FIELD(wake.stack), FIELD(wake.sampled)}},
-    [WEFT_RECORD_THREAD] = {TIME(thread), {
+    [WEFT_RECORD_THREAD] = {TIME(thread.time), {
         FIELD(thread.tid), FIELD(thread.pid), FIELD(thread.parent_pid), FIELD(thread.name),
         FIELD(thread.flags), FIELD(thread.state), FIELD(thread.cpu)}},
-    [WEFT_RECORD_TARGET] = {TIME(target), {FIELD(target.pid)}},
-    [WEFT_RECORD_TASK] = {TIME(task), {
+    [WEFT_RECORD_TARGET] = {TIME(target.time), {FIELD(target.pid)}},
+    [WEFT_RECORD_TASK] = {TIME(task.time), {
         FIELD(task.change), FIELD(task.cpu), FIELD(task.tid), FIELD(task.pid),
         FIELD(task.parent_tid), FIELD(task.name)}},
-    [WEFT_RECORD_ALIAS] = {TIME(alias), {
+    [WEFT_RECORD_ALIAS] = {TIME(alias.time), {
         FIELD(alias.tid), FIELD(alias.local_tid), FIELD(alias.local_pid)}},
-    [WEFT_RECORD_ADDRESS] = {TIME(address), {
+    [WEFT_RECORD_ADDRESS] = {TIME(address.time), {
         FIELD(address.pid), FIELD(address.address), FIELD(address.region), FIELD(address.module),
         FIELD(address.symbol), FIELD(address.offset), FIELD(address.shared_device),
         FIELD(address.shared_inode), FIELD(address.shared_offset)}},
-    [WEFT_RECORD_LOSS] = {TIME(loss), {
+    [WEFT_RECORD_LOSS] = {TIME(loss.time), {
         FIELD(loss.end), FIELD(loss.kind), FIELD(loss.cpu), FIELD(loss.count)}},
-    [WEFT_RECORD_CPU_USAGE] = {TIME(cpu_usage), {
+    [WEFT_RECORD_CPU_USAGE] = {TIME(cpu_usage.time), {
         FIELD(cpu_usage.cpu), FIELD(cpu_usage.khz), FIELD(cpu_usage.interrupt_time),
         FIELD(cpu_usage.stolen_time)}},
-    [WEFT_RECORD_QUOTA] = {TIME(quota), {
+    [WEFT_RECORD_QUOTA] = {TIME(quota.time), {
         FIELD(quota.cgroup), FIELD(quota.quota), FIELD(quota.period),
         FIELD(quota.throttled_count), FIELD(quota.throttled_time)}},
-    [WEFT_RECORD_AFFINITY] = {TIME(affinity), {FIELD(affinity.tid), FIELD(affinity.cpus)}},
+    [WEFT_RECORD_AFFINITY] = {TIME(affinity.time), {FIELD(affinity.tid), FIELD(affinity.cpus)}},
     [WEFT_RECORD_WARNING] = {0, {FIELD(warning.text)}},
-    [WEFT_RECORD_PROGRESS] = {TIME(progress), {{FIELD_END, 0}}},
-    [WEFT_RECORD_END] = {TIME(end), {
+    [WEFT_RECORD_PROGRESS] = {TIME(progress.time), {{FIELD_END, 0}}},
+    [WEFT_RECORD_END] = {TIME(end.time), {
         FIELD(end.exit_status), FIELD(end.user_time), FIELD(end.system_time)}},
     [WEFT_RECORD_LOCK] = {0, {
         FIELD(lock.id), FIELD(lock.kind), FIELD(lock.name), FIELD(lock.inside),
         FIELD(lock.address), FIELD(lock.region)}},
-    [WEFT_RECORD_VERDICT] = {TIME(verdict), {
+    [WEFT_RECORD_VERDICT] = {TIME(verdict.time), {
         FIELD(verdict.duration), FIELD(verdict.tid), FIELD(verdict.state), FIELD(verdict.cpu),
         FIELD(verdict.reason), FIELD(verdict.stack), FIELD(verdict.flags), FIELD(verdict.lock),
         FIELD(verdict.waker), FIELD(verdict.waker_tid), FIELD(verdict.device),
