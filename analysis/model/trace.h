@@ -40,6 +40,10 @@ typedef struct {
     WeftRegion region;
 } WeftLock;
 
+/* A semaphore or a flag serves as a lock if more than this share of its waits is ended by threads
+ * that also wait for it. Where it signals work, the producer only ever wakes. */
+#define WEFT_MIN_MUTUAL_SHARE 0.8
+
 /* What lay at an address. `record.module` is an index, and `record.pid` the kernel's. */
 typedef struct {
     uint32_t process;

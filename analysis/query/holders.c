@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A waiter whose timeout expires, as the GIL's do every 5 ms, is back asleep within this time if
+ * the lock has not changed hands. */
+#define MAX_RETRY_TIME INT64_C(200000)
+
 /* Fewer sampled releases than this say too little about a storm to stand for it alone. */
 #define MIN_SAMPLED_RELEASES 20
 
@@ -13,7 +17,9 @@ typedef struct {
     WeftTally exact;   /* by release stack */
     WeftTally sampled; /* the same, in storms */
     WeftTally work;
-    int64_t stackless; /* time that has a holder and no stack */
+    WeftTally waits;
+    int64_t stackless; /* the same, of releases with no stack */
+    int64_t total;     /* all the waiting that has a holder */
 } Blame;
 
 static int compare_times(const void *a, const void *b)
@@ -23,10 +29,10 @@ static int compare_times(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* By when the waits really ended, which may be past the scope's range. */
 static int compare_ends(const void *a, const void *b)
 {
-    return compare_times(&((const WeftLockWait *)a)->blocked.to,
-                         &((const WeftLockWait *)b)->blocked.to);
+    return compare_times(&((const WeftLockWait *)a)->woken, &((const WeftLockWait *)b)->woken);
 }
 
 static void add_holder_work(Blame *blame, uint32_t holder, WeftRange held)
@@ -39,6 +45,8 @@ static void add_holder_work(Blame *blame, uint32_t holder, WeftRange held)
             weft_range_length(weft_range_intersect(weft_track_interval(&thread->track, i), held));
         blame->use->holder_states.state[thread->track.state[i]] += length;
         blame->use->holder_states.reason[thread->track.reason[i]] += length;
+        if (weft_state_is_blocked(thread->track.state[i]) && weft_thread_wait(thread, i)->stack)
+            weft_tally_add(&blame->waits, weft_thread_wait(thread, i)->stack, length, 1);
     }
     const WeftSlice samples = weft_thread_samples(thread, held);
     for (uint32_t i = samples.first; i < samples.end; i++)
@@ -61,21 +69,28 @@ static int64_t earliest_hold(const WeftThread *holder, uint32_t lock, WeftRange 
     return window.from;
 }
 
-static void blame_release(Blame *blame, const WeftLockWait *ended, int64_t waited, WeftRange window)
+/* The waiting that one release answers for. */
+typedef struct {
+    WeftRange held;    /* when the thread that released the lock is known to have had it */
+    int64_t witnessed; /* the waiting within that time */
+    int64_t waited;    /* with the time in which the lock was being handed over */
+} Hold;
+
+static void blame_release(Blame *blame, const WeftWait *wait, const Hold *hold)
 {
-    const WeftTrace *trace = blame->scope->trace;
-    const WeftWait *wait = ended->wait;
-    const uint32_t holder = wait->waker_kind == WEFT_WAKER_THREAD ? wait->waker : WEFT_NONE;
-    if (holder == WEFT_NONE)
+    if (wait->waker_kind != WEFT_WAKER_THREAD || hold->waited == 0)
         return;
-    weft_tally_add(&blame->threads, holder, waited, 1);
+    weft_tally_add(&blame->threads, wait->waker, hold->waited, 1);
+    blame->total += hold->waited;
+    /* A handover takes as long after a short hold as after a long one, so it would even them out.
+     */
+    const int64_t weight = MAX(hold->witnessed, 1);
     if (wait->waker_stack == WEFT_STACK_NONE)
-        blame->stackless += waited;
+        blame->stackless += weight;
     else
         weft_tally_add(wait->flags & WEFT_WAIT_WAKE_SAMPLED ? &blame->sampled : &blame->exact,
-                       wait->waker_stack, waited, 1);
-    window.from = earliest_hold(&trace->threads[holder], blame->use->lock, window);
-    add_holder_work(blame, holder, window);
+                       wait->waker_stack, weight, 1);
+    add_holder_work(blame, wait->waker, hold->held);
 }
 
 static WeftShare sum_of(const GArray *shares)
@@ -106,12 +121,73 @@ static GArray *estimate_stacks(Blame *blame)
     const double factor = basis > 0 ? 1 + (double)blame->stackless / (double)basis : 1;
     blame->use->is_estimated |= factor > 1.01;
 
+    const int64_t witnessed = sum_of(exact).time + sum_of(sampled).time + blame->stackless;
+    const double stretch = (double)blame->total / (double)MAX(witnessed, 1);
     WeftTally all;
     weft_tally_init(&all);
-    add_scaled(&all, exact, is_enough ? 1 : factor);
-    add_scaled(&all, sampled, factor);
+    add_scaled(&all, exact, stretch * (is_enough ? 1 : factor));
+    add_scaled(&all, sampled, stretch * factor);
     g_autoptr(GArray) by_stack = weft_tally_finish(&all);
     return weft_shares_by_culprit(&blame->scope->trace->stacks, by_stack);
+}
+
+/* The scope's threads that are asleep on the lock, as time passes. */
+typedef struct {
+    const int64_t *starts; /* of their waits, ascending */
+    size_t count;
+    size_t started;
+    uint32_t asleep;
+    int64_t now;
+} Queue;
+
+/* Moves on to `time`, and returns the waiting that was done meanwhile. */
+static int64_t advance(Queue *queue, int64_t time, WeftLockUse *use)
+{
+    int64_t waited = 0;
+    for (;;) {
+        const bool has_newcomer =
+            queue->started < queue->count && queue->starts[queue->started] <= time;
+        const int64_t next = has_newcomer ? queue->starts[queue->started] : time;
+        if (next > queue->now && queue->asleep > 0) {
+            waited += queue->asleep * (next - queue->now);
+            use->contended_time += next - queue->now;
+            use->most_waiters = MAX(use->most_waiters, queue->asleep);
+        }
+        queue->now = next;
+        if (!has_newcomer)
+            return waited;
+        queue->started++;
+        queue->asleep++;
+    }
+}
+
+/* `waits` are in the order in which they ended. */
+static void blame_releases(Blame *blame, Queue *queue, const WeftLockWait *waits, size_t count)
+{
+    Hold hold = {0};
+    int64_t retry_until = INT64_MIN;
+    for (const WeftLockWait *ended = waits; ended < waits + count; ended++) {
+        const WeftWait *wait = ended->wait;
+        const int64_t end = ended->blocked.to;
+        /* Whoever has the lock when a thread goes to sleep on it keeps it until the next wakeup. */
+        const int64_t newcomer =
+            queue->started < queue->count ? queue->starts[queue->started] : INT64_MAX;
+        if (retry_until == INT64_MIN || (queue->asleep == 0 && newcomer > retry_until))
+            hold = (Hold){.held.from = newcomer <= end ? newcomer : queue->now};
+        hold.held.to = end;
+        if (wait->waker_kind == WEFT_WAKER_THREAD)
+            hold.held.from = earliest_hold(&blame->scope->trace->threads[wait->waker],
+                                           blame->use->lock, hold.held);
+
+        hold.waited += advance(queue, CLAMP(hold.held.from, queue->now, end), blame->use);
+        const int64_t witnessed = advance(queue, end, blame->use);
+        hold.witnessed += witnessed;
+        hold.waited += witnessed + (ended->is_in_scope ? ended->resumed - end : 0);
+        queue->asleep -= ended->is_in_scope;
+        retry_until =
+            wait->waker_kind == WEFT_WAKER_TIMER ? ended->resumed + MAX_RETRY_TIME : INT64_MIN;
+        blame_release(blame, wait, &hold);
+    }
 }
 
 void weft_find_holders(const WeftScope *scope, WeftLockWait *waits, size_t count, WeftLockUse *use)
@@ -121,35 +197,21 @@ void weft_find_holders(const WeftScope *scope, WeftLockWait *waits, size_t count
     weft_tally_init(&blame.exact);
     weft_tally_init(&blame.sampled);
     weft_tally_init(&blame.work);
+    weft_tally_init(&blame.waits);
 
     g_autofree int64_t *starts = g_new(int64_t, count);
-    for (size_t i = 0; i < count; i++)
-        starts[i] = waits[i].blocked.from;
-    qsort(starts, count, sizeof *starts, compare_times);
-    qsort(waits, count, sizeof *waits, compare_ends);
-
-    size_t started = 0;
-    int64_t now = scope->range.from;
-    for (size_t ended = 0; ended < count; ended++) {
-        const int64_t end = waits[ended].blocked.to;
-        /* Whoever holds the lock when a thread goes to sleep on it keeps it until the next wakeup.
-         */
-        const bool has_newcomer = started < count && starts[started] <= end;
-        const WeftRange window = {has_newcomer ? starts[started] : now, end};
-        int64_t waited = waits[ended].resumed - end;
-        for (bool is_last = false; !is_last; started += !is_last) {
-            is_last = started == count || starts[started] > end;
-            const int64_t next = is_last ? end : starts[started];
-            waited += (int64_t)(started - ended) * (next - now);
-            use->contended_time += started > ended ? next - now : 0;
-            if (next > now)
-                use->most_waiters = MAX(use->most_waiters, (uint32_t)(started - ended));
-            now = next;
-        }
-        blame_release(&blame, &waits[ended], waited, window);
+    Queue queue = {.starts = starts, .now = scope->range.from};
+    for (size_t i = 0; i < count; i++) {
+        if (waits[i].is_in_scope)
+            starts[queue.count++] = waits[i].blocked.from;
     }
+    qsort(starts, queue.count, sizeof *starts, compare_times);
+    qsort(waits, count, sizeof *waits, compare_ends);
+    blame_releases(&blame, &queue, waits, count);
+
     use->most_waiters = MAX(use->most_waiters, 1);
     use->holder_threads = weft_tally_finish(&blame.threads);
     use->holder_stacks = estimate_stacks(&blame);
     use->holder_work = weft_tally_finish(&blame.work);
+    use->holder_waits = weft_tally_finish(&blame.waits);
 }

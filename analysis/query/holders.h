@@ -11,6 +11,8 @@ typedef struct {
     const WeftWait *wait;
     WeftRange blocked; /* within the scope's range, as is the next */
     int64_t resumed;
+    int64_t woken;
+    bool is_in_scope; /* the waits of other threads only tell of releases */
 } WeftLockWait;
 
 /* Fills in the holders, the contended time and the most waiters. Reorders the waits. */

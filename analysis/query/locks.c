@@ -3,6 +3,10 @@
 #include "analysis/query/holders.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+/* The symbol that GCC makes for `#pragma omp critical(name)` is this and the name. */
+#define OPENMP_CRITICAL ".gomp_critical_user_"
 
 uint32_t weft_wait_holder(const WeftTrace *trace, const WeftWait *wait)
 {
@@ -13,6 +17,8 @@ uint32_t weft_wait_holder(const WeftTrace *trace, const WeftWait *wait)
 
 char *weft_lock_label(const WeftLock *lock)
 {
+    if (lock->name && g_str_has_prefix(lock->name, OPENMP_CRITICAL))
+        return g_strdup_printf("omp critical(%s)", lock->name + strlen(OPENMP_CRITICAL));
     if (lock->name && lock->inside)
         return g_strdup_printf("%s (inside %s)", lock->name, lock->inside);
     if (lock->name)
@@ -44,30 +50,46 @@ static WeftLockWait measure(const WeftScope *scope, uint32_t thread, const WeftW
         .wait = wait,
         .blocked = weft_range_intersect(weft_track_interval(track, wait->interval), scope->range),
         .resumed = MIN(track->start[next], scope->range.to),
+        .woken = track->start[wait->interval + 1],
+        .is_in_scope = scope->has_thread[thread],
     };
 }
 
-/* For each lock, its WeftLockWait rows or NULL. */
+static bool is_chosen(WeftReason kind, WeftLockChoice choice)
+{
+    return choice == WEFT_LOCKS_ALL || weft_reason_is_lock(kind) || kind == WEFT_REASON_SEMAPHORE;
+}
+
+/* Only a thread of the scope starts a lock's rows. */
+static void collect_thread(const WeftScope *scope, WeftLockChoice choice, uint32_t index,
+                           GArray **by_lock)
+{
+    const WeftThread *thread = &scope->trace->threads[index];
+    const WeftSlice slice = weft_thread_waits(thread, scope->range);
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        const uint32_t lock = thread->waits[i].lock;
+        if (lock == WEFT_NONE)
+            continue;
+        if (!by_lock[lock] && scope->has_thread[index] &&
+            is_chosen(scope->trace->locks[lock].kind, choice))
+            by_lock[lock] = g_array_new(FALSE, FALSE, sizeof(WeftLockWait));
+        if (by_lock[lock]) {
+            const WeftLockWait wait = measure(scope, index, &thread->waits[i]);
+            g_array_append_val(by_lock[lock], wait);
+        }
+    }
+}
+
+/* For each lock, its WeftLockWait rows or NULL. Those of the scope's threads come first. */
 static GArray **collect_waits(const WeftScope *scope, WeftLockChoice choice)
 {
     const WeftTrace *trace = scope->trace;
     GArray **by_lock = g_new0(GArray *, trace->lock_count);
-    for (uint32_t i = 0; trace->lock_count > 0 && i < scope->thread_count; i++) {
-        const WeftThread *thread = &trace->threads[scope->threads[i]];
-        const WeftSlice slice = weft_thread_waits(thread, scope->range);
-        for (uint32_t k = slice.first; k < slice.end; k++) {
-            const uint32_t lock = thread->waits[k].lock;
-            if (lock == WEFT_NONE)
-                continue;
-            const WeftReason kind = trace->locks[lock].kind;
-            if (choice == WEFT_LOCKS_HELD &&
-                (kind == WEFT_REASON_CONDVAR || kind == WEFT_REASON_BARRIER))
-                continue;
-            if (!by_lock[lock])
-                by_lock[lock] = g_array_new(FALSE, FALSE, sizeof(WeftLockWait));
-            const WeftLockWait wait = measure(scope, scope->threads[i], &thread->waits[k]);
-            g_array_append_val(by_lock[lock], wait);
-        }
+    for (uint32_t i = 0; by_lock && i < scope->thread_count; i++)
+        collect_thread(scope, choice, scope->threads[i], by_lock);
+    for (uint32_t i = 0; by_lock && i < trace->thread_count; i++) {
+        if (!scope->has_thread[i])
+            collect_thread(scope, choice, i, by_lock);
     }
     return by_lock;
 }
@@ -79,7 +101,8 @@ static void summarise_waiters(const WeftTrace *trace, const GArray *waits, WeftL
     WeftTally stacks;
     weft_tally_init(&threads);
     weft_tally_init(&stacks);
-    for (guint i = 0; i < waits->len; i++) {
+    guint i = 0;
+    for (; i < waits->len && g_array_index(waits, WeftLockWait, i).is_in_scope; i++) {
         const WeftLockWait *wait = &g_array_index(waits, WeftLockWait, i);
         lengths[i] = wait->resumed - wait->blocked.from;
         use->blocked_time += weft_range_length(wait->blocked);
@@ -92,27 +115,24 @@ static void summarise_waiters(const WeftTrace *trace, const GArray *waits, WeftL
         if (wait->wait->stack != WEFT_STACK_NONE)
             weft_tally_add(&stacks, wait->wait->stack, lengths[i], 1);
     }
-    weft_distribution_compute(lengths, waits->len, &use->waits);
+    weft_distribution_compute(lengths, i, &use->waits);
     use->waiter_threads = weft_tally_finish(&threads);
     g_autoptr(GArray) by_stack = weft_tally_finish(&stacks);
     use->waiter_stacks = weft_shares_by_culprit(&trace->stacks, by_stack);
 }
 
-/* A semaphore or a bare futex serves as a lock if the threads that release it also wait for it.
- * Where it signals work, the producer only ever wakes. */
-static bool is_used_as_lock(const WeftLockUse *use)
+static bool is_used_as_lock(const GArray *waits)
 {
     g_autoptr(GHashTable) waiters = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < use->waiter_threads->len; i++)
-        g_hash_table_add(waiters,
-                         GUINT_TO_POINTER(g_array_index(use->waiter_threads, WeftShare, i).index));
-    int64_t by_waiters = 0;
-    for (guint i = 0; i < use->holder_threads->len; i++) {
-        const WeftShare *holder = &g_array_index(use->holder_threads, WeftShare, i);
-        by_waiters +=
-            g_hash_table_contains(waiters, GUINT_TO_POINTER(holder->index)) ? holder->time : 0;
+    for (guint i = 0; i < waits->len; i++)
+        g_hash_table_add(waiters, GUINT_TO_POINTER(g_array_index(waits, WeftLockWait, i).thread));
+    guint mutual = 0;
+    for (guint i = 0; i < waits->len; i++) {
+        const WeftWait *wait = g_array_index(waits, WeftLockWait, i).wait;
+        mutual += wait->waker_kind == WEFT_WAKER_THREAD &&
+                  g_hash_table_contains(waiters, GUINT_TO_POINTER(wait->waker));
     }
-    return by_waiters > use->waits.total - use->waits.total / 5;
+    return mutual > waits->len * WEFT_MIN_MUTUAL_SHARE;
 }
 
 static void clear_use(gpointer data)
@@ -124,6 +144,7 @@ static void clear_use(gpointer data)
     g_array_unref(use->holder_threads);
     g_array_unref(use->holder_stacks);
     g_array_unref(use->holder_work);
+    g_array_unref(use->holder_waits);
 }
 
 static int compare_uses(gconstpointer a, gconstpointer b)
@@ -131,6 +152,29 @@ static int compare_uses(gconstpointer a, gconstpointer b)
     const int64_t left = ((const WeftLockUse *)a)->waits.total;
     const int64_t right = ((const WeftLockUse *)b)->waits.total;
     return (left < right) - (left > right);
+}
+
+/* Adds the process to titles that would otherwise be the same for locks in different ones. */
+static void tell_processes_apart(const WeftTrace *trace, GArray *uses)
+{
+    g_autoptr(GHashTable) first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) repeated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < uses->len; i++) {
+        const WeftLockUse *use = &g_array_index(uses, WeftLockUse, i);
+        const WeftLock *other = g_hash_table_lookup(first, use->title);
+        if (!other)
+            g_hash_table_insert(first, g_strdup(use->title), &trace->locks[use->lock]);
+        else if (other->process != trace->locks[use->lock].process)
+            g_hash_table_add(repeated, g_strdup(use->title));
+    }
+    for (guint i = 0; i < uses->len; i++) {
+        WeftLockUse *use = &g_array_index(uses, WeftLockUse, i);
+        if (!g_hash_table_contains(repeated, use->title))
+            continue;
+        g_autofree char *title = use->title;
+        use->title = g_strdup_printf("%s of process %d", title,
+                                     trace->processes[trace->locks[use->lock].process].pid);
+    }
 }
 
 GArray *weft_scope_locks(const WeftScope *scope, WeftLockChoice choice)
@@ -149,13 +193,13 @@ GArray *weft_scope_locks(const WeftScope *scope, WeftLockChoice choice)
         use.title = title_of(trace, &use);
         const WeftReason kind = trace->locks[lock].kind;
         use.is_held =
-            weft_reason_is_lock(kind) ||
-            ((kind == WEFT_REASON_SEMAPHORE || kind == WEFT_REASON_FUTEX) && is_used_as_lock(&use));
+            weft_reason_is_lock(kind) || (kind == WEFT_REASON_SEMAPHORE && is_used_as_lock(waits));
         if (use.is_held || choice == WEFT_LOCKS_ALL)
             g_array_append_val(uses, use);
         else
             clear_use(&use);
     }
     g_array_sort(uses, compare_uses);
+    tell_processes_apart(trace, uses);
     return uses;
 }

@@ -27,6 +27,7 @@ typedef struct {
     GArray *holder_threads;
     GArray *holder_stacks;
     GArray *holder_work;      /* the holders' CPU samples while others waited, by stack */
+    GArray *holder_waits;     /* the holders' own waits meanwhile, by stack */
     WeftShares holder_states; /* and what state they were in */
 } WeftLockUse;
 

@@ -56,9 +56,8 @@ static Idleness *idleness_create(const WeftScope *scope, const char *cpus)
     return idleness;
 }
 
-static void idleness_destroy(gpointer data)
+static void idleness_destroy(Idleness *idleness)
 {
-    Idleness *idleness = data;
     g_array_unref(idleness->edges);
     g_free(idleness->before);
     g_free(idleness);
@@ -71,30 +70,64 @@ static int64_t idle_before(const Idleness *idleness, int64_t time)
     return idleness->before[passed / 2] + (passed % 2 ? time - edges[passed - 1] : 0);
 }
 
+/* Works on threads of one affinity at a time. A long queue behind many short runs would take
+ * quadratic time, so whole runs are only counted at first. */
 typedef struct {
     const WeftScope *scope;
     WeftRunnable *result;
     WeftTally holders;
     const Idleness *idleness;
+    int32_t **joining; /* by CPU, then interval: the change in the number of threads queued */
 } Query;
 
-static void add_queued(Query *query, const WeftCpuTrack *track, WeftRange queued)
+/* `count` threads were queued behind `holder` for this time. */
+static void add_behind(Query *query, uint32_t holder, WeftRange time, int32_t count)
 {
     WeftRunnable *result = query->result;
+    const int64_t total = count * weft_range_length(time);
+    if (holder == WEFT_CPU_IDLE)
+        result->waking_cpu += total;
+    if (holder >= WEFT_CPU_IDLE || total == 0)
+        return;
+    *(query->scope->has_thread[holder] ? &result->behind_own : &result->behind_others) += total;
+    weft_tally_add(&query->holders, holder, total, (uint64_t)count);
+    result->beside_idle_cpu +=
+        count * (idle_before(query->idleness, time.to) - idle_before(query->idleness, time.from));
+}
+
+static WeftRange run_of(const WeftCpuTrack *track, uint32_t index)
+{
+    return (WeftRange){track->start[index], track->start[index + 1]};
+}
+
+static void add_queued(Query *query, uint32_t cpu, WeftRange queued)
+{
+    const WeftCpuTrack *track = &query->scope->trace->cpus[cpu].track;
     const WeftSlice slice = weft_cpu_track_slice(track, queued);
-    for (uint32_t i = slice.first; i < slice.end; i++) {
-        const WeftRange part =
-            weft_range_intersect((WeftRange){track->start[i], track->start[i + 1]}, queued);
-        const uint32_t holder = track->thread[i];
-        if (holder == WEFT_CPU_IDLE)
-            result->waking_cpu += weft_range_length(part);
-        if (holder >= WEFT_CPU_IDLE)
-            continue;
-        *(query->scope->has_thread[holder] ? &result->behind_own : &result->behind_others) +=
-            weft_range_length(part);
-        weft_tally_add(&query->holders, holder, weft_range_length(part), 1);
-        result->beside_idle_cpu +=
-            idle_before(query->idleness, part.to) - idle_before(query->idleness, part.from);
+    if (slice.first == slice.end)
+        return;
+    const uint32_t last = slice.end - 1;
+    add_behind(query, track->thread[last], weft_range_intersect(run_of(track, last), queued), 1);
+    if (slice.first < last)
+        add_behind(query, track->thread[slice.first],
+                   weft_range_intersect(run_of(track, slice.first), queued), 1);
+    if (slice.first + 1 < last) {
+        if (!query->joining[cpu])
+            query->joining[cpu] = g_new0(int32_t, track->count);
+        query->joining[cpu][slice.first + 1]++;
+        query->joining[cpu][last]--;
+    }
+}
+
+static void add_whole_runs(Query *query, uint32_t cpu)
+{
+    g_autofree int32_t *joining = g_steal_pointer(&query->joining[cpu]);
+    const WeftCpuTrack *track = &query->scope->trace->cpus[cpu].track;
+    const WeftSlice slice = weft_cpu_track_slice(track, query->scope->range);
+    int32_t queued = 0;
+    for (uint32_t i = slice.first; joining && i < slice.end; i++) {
+        queued += joining[i];
+        add_behind(query, track->thread[i], run_of(track, i), queued);
     }
 }
 
@@ -110,23 +143,37 @@ static void add_thread(Query *query, const WeftTrack *track)
         if (track->reason[i] == WEFT_REASON_THROTTLED)
             query->result->throttled += weft_range_length(queued);
         else if (track->detail[i] < scope->trace->cpu_count)
-            add_queued(query, &scope->trace->cpus[track->detail[i]].track, queued);
+            add_queued(query, track->detail[i], queued);
     }
+}
+
+/* Adds the scope's threads, from its `first` on, that may use these CPUs. */
+static void add_affinity(Query *query, uint32_t first, const char *cpus)
+{
+    const WeftScope *scope = query->scope;
+    Idleness *idleness = idleness_create(scope, cpus);
+    query->idleness = idleness;
+    for (uint32_t i = first; i < scope->thread_count; i++) {
+        const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
+        if (thread->cpus == cpus)
+            add_thread(query, &thread->track);
+    }
+    for (uint32_t cpu = 0; cpu < scope->trace->cpu_count; cpu++)
+        add_whole_runs(query, cpu);
+    idleness_destroy(idleness);
 }
 
 WeftRunnable *weft_runnable_create(const WeftScope *scope)
 {
     WeftRunnable *result = g_new0(WeftRunnable, 1);
-    Query query = {.scope = scope, .result = result};
+    g_autofree int32_t **joining = g_new0(int32_t *, scope->trace->cpu_count);
+    Query query = {.scope = scope, .result = result, .joining = joining};
     weft_tally_init(&query.holders);
-    g_autoptr(GHashTable) by_affinity = g_hash_table_new_full(NULL, NULL, NULL, idleness_destroy);
+    g_autoptr(GHashTable) affinities = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < scope->thread_count; i++) {
-        const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
-        if (!g_hash_table_contains(by_affinity, thread->cpus))
-            g_hash_table_insert(by_affinity, (char *)thread->cpus,
-                                idleness_create(scope, thread->cpus));
-        query.idleness = g_hash_table_lookup(by_affinity, thread->cpus);
-        add_thread(&query, &thread->track);
+        const char *cpus = scope->trace->threads[scope->threads[i]].cpus;
+        if (g_hash_table_add(affinities, (char *)cpus))
+            add_affinity(&query, i, cpus);
     }
     result->holders = weft_tally_finish(&query.holders);
     result->unknown = result->total - result->behind_own - result->behind_others -

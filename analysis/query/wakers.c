@@ -69,10 +69,26 @@ const char *weft_waker_name(const WeftTrace *trace, WeftWakerKind kind, uint32_t
     }
 }
 
+/* The thread's wait with the most time in the range, and that time. */
+static int64_t find_longest_wait(const WeftThread *thread, WeftRange range, uint32_t *interval)
+{
+    int64_t longest = 0;
+    const WeftSlice slice = weft_thread_waits(thread, range);
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        const WeftRange blocked = weft_track_interval(&thread->track, thread->waits[i].interval);
+        const int64_t length = weft_range_length(weft_range_intersect(blocked, range));
+        if (length > longest) {
+            longest = length;
+            *interval = thread->waits[i].interval;
+        }
+    }
+    return longest;
+}
+
 GArray *weft_wake_chain(const WeftTrace *trace, WeftWaitRef wait)
 {
     GArray *chain = g_array_new(FALSE, FALSE, sizeof(WeftWaitRef));
-    const int64_t since = trace->threads[wait.thread].track.start[wait.interval];
+    WeftRange window = trace->range;
     while (chain->len < MAX_CHAIN_LENGTH) {
         g_array_append_val(chain, wait);
         const WeftThread *thread = &trace->threads[wait.thread];
@@ -80,13 +96,14 @@ GArray *weft_wake_chain(const WeftTrace *trace, WeftWaitRef wait)
         if (last->waker_kind != WEFT_WAKER_THREAD)
             break;
 
-        const WeftRange window = {MAX(since, thread->track.start[wait.interval]),
-                                  thread->track.start[wait.interval + 1]};
         const WeftThread *waker = &trace->threads[last->waker];
-        const WeftSlice earlier = weft_thread_waits(waker, window);
-        if (earlier.first == earlier.end)
+        window = weft_range_intersect(window, weft_track_interval(&thread->track, wait.interval));
+        WeftShares shares;
+        weft_track_shares(&waker->track, window, &shares);
+        if (2 * weft_shares_blocked(&shares) <= weft_shares_total(&shares))
             break;
-        wait = (WeftWaitRef){last->waker, waker->waits[earlier.end - 1].interval};
+        wait.thread = last->waker;
+        find_longest_wait(waker, window, &wait.interval);
     }
     return chain;
 }
@@ -95,16 +112,12 @@ bool weft_scope_longest_wait(const WeftScope *scope, WeftWaitRef *wait)
 {
     int64_t longest = 0;
     for (uint32_t i = 0; i < scope->thread_count; i++) {
-        const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
-        const WeftSlice slice = weft_thread_waits(thread, scope->range);
-        for (uint32_t k = slice.first; k < slice.end; k++) {
-            const uint32_t interval = thread->waits[k].interval;
-            const int64_t length = weft_range_length(
-                weft_range_intersect(weft_track_interval(&thread->track, interval), scope->range));
-            if (length > longest) {
-                longest = length;
-                *wait = (WeftWaitRef){scope->threads[i], interval};
-            }
+        WeftWaitRef own = {scope->threads[i], WEFT_NONE};
+        const int64_t length =
+            find_longest_wait(&scope->trace->threads[own.thread], scope->range, &own.interval);
+        if (length > longest) {
+            longest = length;
+            *wait = own;
         }
     }
     return longest > 0;

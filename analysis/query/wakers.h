@@ -23,9 +23,9 @@ typedef struct {
     uint32_t interval; /* a blocked one */
 } WeftWaitRef;
 
-/* WeftWaitRef rows: this wait, then its waker's own wait if that ended while this one lasted, and
- * so on. The waker of the last is the root: a thread that was working, a timer, a device, or
- * unknown. */
+/* WeftWaitRef rows: this wait; then, if its waker was itself blocked for most of that time, the
+ * waker's longest wait in it; and so on. The waker of the last is the root: a thread that was
+ * working, a timer, a device, or unknown. */
 GArray *weft_wake_chain(const WeftTrace *trace, WeftWaitRef wait);
 
 /* The scope's wait with the most time in the range. Returns false if it has none. */

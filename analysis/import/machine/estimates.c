@@ -13,11 +13,20 @@ typedef struct {
     uint32_t waker;
 } Likeness;
 
+/* Waits are sampled by count and weighed by time, so a wait borrows from one of about its length.
+ * Each class is four times as long as the one before, from 4 µs to over a minute. */
+#define CLASS_COUNT 14
+
 typedef struct {
     Likeness likeness;
-    uint32_t previous; /* the last sampled wait so far, or WEFT_NONE */
-    uint32_t first;
+    uint32_t lenders[CLASS_COUNT]; /* one more than the index of a wait, or 0 */
 } Group;
+
+static int class_of(const WeftThread *thread, const WeftWait *wait)
+{
+    const int64_t length = weft_range_length(weft_track_interval(&thread->track, wait->interval));
+    return MIN((int)g_bit_storage((gulong)(length >> 11)) / 2, CLASS_COUNT - 1);
+}
 
 static Likeness likeness_of(const WeftThread *thread, const WeftWait *wait)
 {
@@ -34,15 +43,42 @@ static bool is_lender(const WeftWait *wait)
     return wait->stack != WEFT_STACK_NONE && !(wait->flags & WEFT_WAIT_ESTIMATED);
 }
 
+/* A wait that was sampled stands for its neighbours better than one that was not. */
+static void offer(const WeftThread *thread, Group *group, uint32_t index, bool is_newer_better)
+{
+    const WeftWait *wait = &thread->waits[index];
+    uint32_t *lender = &group->lenders[class_of(thread, wait)];
+    const int gain = *lender ? (wait->flags & WEFT_WAIT_SAMPLED) -
+                                   (thread->waits[*lender - 1].flags & WEFT_WAIT_SAMPLED)
+                             : 1;
+    if (gain > 0 || (gain == 0 && is_newer_better))
+        *lender = index + 1;
+}
+
+/* Without a futex to go by, only a storm makes it likely that two waits are the same. */
+static const WeftWait *choose_lender(const WeftThread *thread, const Group *group,
+                                     const WeftWait *wait)
+{
+    const bool has_futex = wait->lock != WEFT_NONE;
+    if (!has_futex && wait->waker_kind == WEFT_WAKER_NONE)
+        return NULL;
+    const int own = class_of(thread, wait);
+    for (int step = 0; step < 2 * CLASS_COUNT; step++) {
+        const int class = step % 2 ? own + (step + 1) / 2 : own - step / 2;
+        if (class < 0 || class >= CLASS_COUNT || !group->lenders[class])
+            continue;
+        const WeftWait *lender = &thread->waits[group->lenders[class] - 1];
+        if (has_futex || (lender->flags & WEFT_WAIT_SAMPLED))
+            return lender;
+    }
+    return NULL;
+}
+
 static void borrow(WeftThread *thread, WeftWait *wait, const WeftWait *lender)
 {
     uint8_t *reason = &thread->track.reason[wait->interval];
     const uint8_t lent_reason = thread->track.reason[lender->interval];
     if (*reason != WEFT_REASON_UNKNOWN && *reason != lent_reason)
-        return;
-    /* Without a futex to go by, only a storm makes it likely that the two are the same. */
-    if (wait->lock == WEFT_NONE &&
-        (!(lender->flags & WEFT_WAIT_SAMPLED) || wait->waker_kind == WEFT_WAKER_NONE))
         return;
     wait->stack = lender->stack;
     wait->lock = lender->lock;
@@ -62,11 +98,10 @@ void weft_estimate_waits(WeftThread *thread)
     weft_row_set_init(&groups, sizeof(Group), sizeof(Likeness));
     for (uint32_t i = 0; i < thread->wait_count; i++) {
         const WeftWait *wait = &thread->waits[i];
-        if (!is_lender(wait))
-            continue;
-        Group *group = weft_row_set_get(&groups, &(Group){likeness_of(thread, wait), WEFT_NONE, i});
-        if (wait->flags & ~thread->waits[group->first].flags & WEFT_WAIT_SAMPLED)
-            group->first = i;
+        if (is_lender(wait))
+            offer(thread,
+                  weft_row_set_get(&groups, &(Group){.likeness = likeness_of(thread, wait)}), i,
+                  false);
     }
 
     /* Each wait takes the last like one before it, so that stacks get time in about the proportion
@@ -82,10 +117,12 @@ void weft_estimate_waits(WeftThread *thread)
         if (row == WEFT_NONE)
             continue;
         Group *group = &g_array_index(groups.rows, Group, row);
-        if (!is_lender(wait))
-            borrow(thread, wait,
-                   &thread->waits[group->previous == WEFT_NONE ? group->first : group->previous]);
-        else if (i >= group->first)
-            group->previous = i;
+        if (is_lender(wait)) {
+            offer(thread, group, i, true);
+            continue;
+        }
+        const WeftWait *lender = choose_lender(thread, group, wait);
+        if (lender)
+            borrow(thread, wait, lender);
     }
 }

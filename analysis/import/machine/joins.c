@@ -7,6 +7,9 @@
  * that moment can be this long. */
 #define MAX_STAMP_GAP (2 * MILLISECOND)
 
+/* On real hardware it is shorter than this. */
+#define MAX_STAMP_LEAD (10 * MICROSECOND)
+
 static int compare_samples(gconstpointer a, gconstpointer b, gpointer data)
 {
     (void)data;
@@ -109,13 +112,22 @@ static void join_block(WeftMachine *machine, const WeftBlockRecord *block)
     }
 }
 
+/* A wakeup that comes before its thread sleeps ends the wait at once, or else belongs to none. */
+static bool could_end(WeftRange blocked, int64_t time)
+{
+    return blocked.to - time <= MAX_STAMP_GAP &&
+           (time >= blocked.from || blocked.to - blocked.from <= MAX_STAMP_LEAD);
+}
+
 static void join_wake(WeftMachine *machine, const WeftWakeRecord *wake)
 {
     WeftTrace *trace = machine->trace;
     const uint32_t thread = weft_trace_find_thread(trace, wake->woken_tid, wake->time);
-    WeftWait *wait = thread == WEFT_NONE ? NULL : find_wait(&trace->threads[thread], wake->time);
+    /* With coarse timestamps the thread may be running by the time of its wakeup. */
+    WeftWait *wait =
+        thread == WEFT_NONE ? NULL : find_wait(&trace->threads[thread], wake->time - 1);
     if (!wait || wait->waker_kind == WEFT_WAKER_NONE || !weft_stack_has_frame(wake->stack) ||
-        trace->threads[thread].track.start[wait->interval + 1] - wake->time > MAX_STAMP_GAP)
+        !could_end(weft_track_interval(&trace->threads[thread].track, wait->interval), wake->time))
         return;
 
     /* Below an interrupt's frames lie those of a task that had nothing to do with it. */

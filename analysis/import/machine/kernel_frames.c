@@ -3,7 +3,7 @@
 
 #define LOCK_FRAMES                                                                                \
     "rwsem_down_* __mutex_lock* mutex_lock* percpu_rwsem_wait __percpu_down_* percpu_down_* "      \
-    "down_read* down_write* __down* __vma_start_write __vma_enter_locked __lock_sock lock_sock* "
+    "down_read* down_write* __down* __vma_start_* __vma_enter_locked __lock_sock lock_sock* "
 
 /* The first row that any frame matches decides: a lock taken during a page fault is a lock. */
 static const struct {
@@ -71,7 +71,7 @@ static bool is_kernel_frame(const WeftStacks *stacks, uint32_t stack)
 static uint32_t find_frame(const WeftStacks *stacks, uint32_t stack, const char *patterns)
 {
     for (; is_kernel_frame(stacks, stack); stack = stacks->stacks[stack].caller) {
-        if (weft_frames_match(patterns, weft_stack_function(stacks, stack)->name))
+        if (weft_text_matches(patterns, weft_stack_function(stacks, stack)->name))
             return stack;
     }
     return WEFT_STACK_NONE;
@@ -81,14 +81,14 @@ static void name_lock(const WeftStacks *stacks, uint32_t stack, FrameVerdict *ve
 {
     for (; is_kernel_frame(stacks, stack); stack = stacks->stacks[stack].caller) {
         const char *function = weft_stack_function(stacks, stack)->name;
-        if (weft_frames_match("__vma_*", function)) {
+        if (weft_text_matches("__vma_*", function)) {
             verdict->lock_name = "VMA lock";
             return;
         }
-        if (weft_frames_match(LOCK_FRAMES "*rt_mutex_*", function))
+        if (weft_text_matches(LOCK_FRAMES "*rt_mutex_*", function))
             continue;
         for (size_t i = 0; i < G_N_ELEMENTS(locks) && !verdict->lock_name; i++) {
-            if (weft_frames_match(locks[i].takers, function))
+            if (weft_text_matches(locks[i].takers, function))
                 verdict->lock_name = locks[i].name;
         }
         verdict->inside = verdict->lock_name ? NULL : function;

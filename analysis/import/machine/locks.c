@@ -6,7 +6,14 @@
 typedef struct {
     LockKey key;
     WeftLock lock;
+    uint64_t inside_count; /* the waits in the function that the lock is said to be inside */
 } Row;
+
+typedef struct {
+    uint64_t lock;
+    const char *function;
+    uint64_t count;
+} Taker;
 
 /* These objects hold their futex words at offsets that differ between versions of glibc, so an
  * offset below their size is no part of their name. */
@@ -20,13 +27,19 @@ void weft_lock_table_init(LockTable *table, WeftTrace *trace)
 {
     *table = (LockTable){.trace = trace, .last_lock = WEFT_NONE};
     weft_row_set_init(&table->rows, sizeof(Row), sizeof(LockKey));
+    weft_row_set_init(&table->takers, sizeof(Taker), offsetof(Taker, count));
+}
+
+static bool is_in_object(const WeftAddressRecord *place, WeftReason kind)
+{
+    return place->offset == 0 || place->offset < object_sizes[kind];
 }
 
 static const char *name_of(WeftTrace *trace, const WeftAddressRecord *place, WeftReason kind)
 {
     if (!place || !*place->symbol)
         return NULL;
-    if (place->offset == 0 || place->offset < object_sizes[kind])
+    if (is_in_object(place, kind))
         return place->symbol;
     g_autofree char *name = g_strdup_printf("%s+%" PRIu64, place->symbol, place->offset);
     return weft_trace_intern(trace, name);
@@ -57,14 +70,27 @@ static uint32_t add(LockTable *table, LockKey key, uint32_t process, const Frame
     const guint count = table->rows.rows->len;
     const uint32_t index = weft_row_set_add(&table->rows, &(Row){.key = key});
     WeftLock *lock = &g_array_index(table->rows.rows, Row, index).lock;
-    if (index == count)
-        *lock =
-            (WeftLock){verdict->reason, verdict->lock_name, .address = address, .process = process};
+    if (index == count) {
+        const bool is_inner_word = place && *place->symbol && is_in_object(place, verdict->reason);
+        *lock = (WeftLock){verdict->reason, verdict->lock_name, .process = process,
+                           .address = address - (is_inner_word ? place->offset : 0)};
+    }
     if (!lock->name)
         lock->name = name_of(table->trace, place, lock->kind);
     if (place)
         lock->region = (WeftRegion)place->region;
     return index;
+}
+
+/* Many functions take malloc's lock, and the one that waits most often names it. */
+static void count_taker(LockTable *table, uint32_t lock, const char *function)
+{
+    Row *row = &g_array_index(table->rows.rows, Row, lock);
+    Taker *taker = weft_row_set_get(&table->takers, &(Taker){lock, function, 0});
+    if (++taker->count > row->inside_count) {
+        row->inside_count = taker->count;
+        row->lock.inside = function;
+    }
 }
 
 uint32_t weft_lock_table_find(LockTable *table, uint32_t process, uint64_t address,
@@ -82,9 +108,8 @@ uint32_t weft_lock_table_find(LockTable *table, uint32_t process, uint64_t addre
         table->last_key = key;
         table->last_lock = add(table, key, process, verdict);
     }
-    WeftLock *lock = &g_array_index(table->rows.rows, Row, table->last_lock).lock;
-    if (!lock->inside && weft_reason_is_lock(lock->kind))
-        lock->inside = verdict->inside;
+    if (verdict->inside && weft_reason_is_lock(verdict->reason))
+        count_taker(table, table->last_lock, verdict->inside);
     return table->last_lock;
 }
 
@@ -96,4 +121,5 @@ void weft_lock_table_finish(LockTable *table)
     for (uint32_t i = 0; i < trace->lock_count; i++)
         trace->locks[i] = g_array_index(table->rows.rows, Row, i).lock;
     weft_row_set_deinit(&table->rows);
+    weft_row_set_deinit(&table->takers);
 }

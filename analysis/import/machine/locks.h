@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     WeftTrace *trace;
     WeftRowSet rows;
+    WeftRowSet takers; /* how often each of a runtime's functions waited for each lock */
     /* The last question and its answer: a thread tends to wait on the same lock again. */
     LockKey last_key;
     uint32_t last_lock;

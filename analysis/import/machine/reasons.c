@@ -11,8 +11,11 @@ typedef struct {
     uint64_t address;
     uint64_t process;
     uint32_t votes[WEFT_REASON_COUNT];
-    FrameVerdict verdict;  /* of the reason with the most votes */
-    bool has_other_values; /* some call waited on a value that no mutex has */
+    FrameVerdict verdict; /* of the reason with the most votes */
+    uint32_t values;      /* a bit for each Expectation that its calls had */
+    /* Of the waits on the value 1: all, and those ended by a thread that also waits here. */
+    uint32_t flag_waits;
+    uint32_t mutual_waits;
 } Futex;
 
 typedef struct {
@@ -41,9 +44,22 @@ static bool is_mutex_call(const FutexCall *call, const Futex *futex)
     const uint32_t command = weft_futex_command(call->operation);
     if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2)
         return true;
-    /* glibc's other primitives wait on the real-time clock, and may pass through the value 2. */
-    return (call->expects == EXPECTS_TWO || call->expects == EXPECTS_MINUS_ONE) &&
-           !futex->has_other_values && !(call->operation & FUTEX_CLOCK_REALTIME);
+    /* A contended mutex always has the same value, where a counter only passes through it. glibc's
+     * other primitives wait on the real-time clock. */
+    if ((futex->values & ~(1U << EXPECTS_UNKNOWN)) != 1U << call->expects ||
+        (call->operation & FUTEX_CLOCK_REALTIME))
+        return false;
+    switch (call->expects) {
+    case EXPECTS_ONE:
+        return futex->mutual_waits > futex->flag_waits * WEFT_MIN_MUTUAL_SHARE;
+    case EXPECTS_TWO:
+        return true;
+    case EXPECTS_MINUS_ONE:
+        /* Rust parks a thread on this value too, but with FUTEX_WAIT_BITSET. */
+        return command == FUTEX_WAIT;
+    default:
+        return false;
+    }
 }
 
 /* The verdict of a wait's own stack, corrected by its futex call. */
@@ -57,8 +73,9 @@ static FrameVerdict judge(Pass *pass, const WeftWait *wait)
     const bool is_open = verdict.reason == WEFT_REASON_UNKNOWN ||
                          verdict.reason == WEFT_REASON_FUTEX || verdict.is_weak;
     /* A stripped libc does not show that a condition wait is taking its mutex back. */
-    if ((is_open || verdict.reason == WEFT_REASON_CONDVAR) &&
-        is_mutex_call(call, futex_of(pass, wait->lock)))
+    const bool may_relock =
+        verdict.reason == WEFT_REASON_CONDVAR && weft_futex_command(call->operation) == FUTEX_WAIT;
+    if ((is_open || may_relock) && is_mutex_call(call, futex_of(pass, wait->lock)))
         verdict.reason = WEFT_REASON_MUTEX;
     else if (is_open && call->expects == EXPECTS_TID)
         verdict.reason = WEFT_REASON_JOIN;
@@ -75,7 +92,22 @@ static void list_futexes(Pass *pass)
         const Futex key = {.address = call->address,
                            .process = trace->threads[call->thread].process};
         pass->futex_rows[i] = weft_row_set_add(&pass->futexes, &key);
-        futex_of(pass, i)->has_other_values |= call->expects == EXPECTS_OTHER;
+        futex_of(pass, i)->values |= 1U << call->expects;
+    }
+}
+
+static void count_flag_waits(Pass *pass, const WeftThread *thread)
+{
+    for (uint32_t i = 0; i < thread->wait_count; i++) {
+        const WeftWait *wait = &thread->waits[i];
+        if (wait->lock == WEFT_NONE || pass->calls[wait->lock].expects != EXPECTS_ONE)
+            continue;
+        Futex *futex = futex_of(pass, wait->lock);
+        FutexCall by_waker = pass->calls[wait->lock];
+        by_waker.thread = wait->waker;
+        futex->flag_waits++;
+        futex->mutual_waits += wait->waker_kind == WEFT_WAKER_THREAD &&
+                               weft_row_set_find(&pass->machine->futexes, &by_waker) != WEFT_NONE;
     }
 }
 
@@ -106,9 +138,9 @@ static WeftReason reason_from_waker(const WeftTrace *trace, const WeftThread *th
         return WEFT_REASON_UNKNOWN;
     if (wait->waker_kind == WEFT_WAKER_IRQ) {
         const char *device = g_ptr_array_index(trace->devices, wait->waker);
-        if (!is_sleep && weft_frames_match(DISK_DEVICES, device))
+        if (!is_sleep && weft_text_matches(DISK_DEVICES, device))
             return WEFT_REASON_DISK;
-        return is_sleep && weft_frames_match("network", device) ? WEFT_REASON_SOCKET
+        return is_sleep && weft_text_matches("network", device) ? WEFT_REASON_SOCKET
                                                                 : WEFT_REASON_UNKNOWN;
     }
     /* The last thing that a process does is to tell its parent. */
@@ -156,6 +188,8 @@ void weft_pass_explain_waits(WeftMachine *machine)
     weft_lock_table_init(&pass.locks, trace);
 
     list_futexes(&pass);
+    for (uint32_t i = 0; (trace->contents & WEFT_HAS_FUTEXES) && i < trace->thread_count; i++)
+        count_flag_waits(&pass, &trace->threads[i]);
     for (uint32_t i = 0; (trace->contents & WEFT_HAS_WAIT_STACKS) && i < trace->thread_count; i++)
         vote(&pass, &trace->threads[i]);
     for (uint32_t i = 0; i < trace->thread_count; i++) {

@@ -22,7 +22,8 @@ static const struct {
     {WEFT_REASON_SEMAPHORE, "*sem_wait* *sem_timedwait* *sem_clockwait* gomp_sem_wait* "
                             "std::counting_semaphore* std::__atomic_semaphore*"},
     {WEFT_REASON_JOIN, "*pthread_join *pthread_timedjoin* *pthread_clockjoin* *thrd_join "
-                       "std::thread::join std::jthread::join *::JoinHandle* *::JoinInner*"},
+                       "std::thread::join std::jthread::join *::JoinHandle* *::JoinInner* "
+                       "std::thread::scoped::*"},
 
     /* These matter where a stack has no kernel frames. */
     {WEFT_REASON_TIMER, "*nanosleep sleep usleep"},
@@ -38,10 +39,28 @@ static const struct {
 #define LOCKING_WORDS                                                                              \
     "*lock* *Lock* *mutex* *Mutex* *mtx_* *cond* *Cond* *cnd_* GOMP_* *futex* syscall *@plt"
 
+/* A name without the arguments of its templates and generics, which may name any other type. */
+static char *without_type_arguments(const char *name)
+{
+    GString *bare = g_string_new(NULL);
+    unsigned depth = 0;
+    for (const char *next = name; *next; next++) {
+        /* Rust puts the type itself in brackets: <std::sync::Mutex<T>>::lock. */
+        if (*next == '<')
+            depth += next > name;
+        else if (*next == '>')
+            depth -= depth > 0;
+        else if (depth == 0)
+            g_string_append_c(bare, *next);
+    }
+    return g_string_free(bare, FALSE);
+}
+
 static WeftReason reason_of(const WeftFunction *function)
 {
+    g_autofree char *name = without_type_arguments(function->name);
     for (size_t i = 0; function->has_symbol && i < G_N_ELEMENTS(rules); i++) {
-        if (weft_frames_match(rules[i].frames, function->name))
+        if (weft_text_matches(rules[i].frames, name))
             return rules[i].reason;
     }
     return WEFT_REASON_UNKNOWN;
@@ -49,7 +68,7 @@ static WeftReason reason_of(const WeftFunction *function)
 
 static bool is_in_module(const WeftStacks *stacks, uint32_t stack, const char *patterns)
 {
-    return weft_frames_match(patterns,
+    return weft_text_matches(patterns,
                              stacks->modules[weft_stack_function(stacks, stack)->module].name);
 }
 
@@ -61,7 +80,7 @@ static bool is_gil(const WeftStacks *stacks, uint32_t caller, WeftReason reason)
         (reason != WEFT_REASON_CONDVAR && reason != WEFT_REASON_MUTEX))
         return false;
     return is_in_module(stacks, caller, "python python2* python3* libpython*") ||
-           weft_frames_match("take_gil drop_gil PyCOND_TIMEDWAIT",
+           weft_text_matches("take_gil drop_gil PyCOND_TIMEDWAIT",
                              weft_stack_function(stacks, caller)->name);
 }
 
@@ -82,8 +101,8 @@ FrameVerdict weft_frames_explain_user(const WeftStacks *stacks, uint32_t stack)
     }
 
     const bool has_own_lock =
-        entry && weft_stack_has_frame(stack) && !weft_frames_match(LOCKING_WORDS, entry);
-    if (has_own_lock || weft_frames_match("*alloc*", entry ? entry : ""))
+        entry && weft_stack_has_frame(stack) && !weft_text_matches(LOCKING_WORDS, entry);
+    if (has_own_lock || weft_text_matches("*alloc*", entry ? entry : ""))
         verdict.inside = entry;
     if (!verdict.inside && is_gil(stacks, stack, verdict.reason))
         return (FrameVerdict){.reason = WEFT_REASON_MUTEX, .lock_name = "GIL"};

@@ -1,32 +1,5 @@
 #include "analysis/import/machine/wait_frames.h"
 
-#include <string.h>
-
-static bool matches_one(const char *pattern, size_t size, const char *text, size_t length)
-{
-    const bool is_open_before = pattern[0] == '*';
-    const bool is_open_after = pattern[size - 1] == '*';
-    pattern += is_open_before;
-    size -= (size_t)is_open_before + is_open_after;
-    if (size > length || (!is_open_before && !is_open_after && size != length))
-        return false;
-    if (is_open_before && is_open_after)
-        return memmem(text, length, pattern, size) != NULL;
-    return memcmp(is_open_before ? text + length - size : text, pattern, size) == 0;
-}
-
-bool weft_frames_match(const char *patterns, const char *text)
-{
-    const size_t length = strlen(text);
-    while (*patterns) {
-        const size_t size = strcspn(patterns, " ");
-        if (matches_one(patterns, size, text, length))
-            return true;
-        patterns += size + (patterns[size] == ' ');
-    }
-    return false;
-}
-
 FrameVerdict weft_frames_explain(const WeftStacks *stacks, uint32_t stack)
 {
     /* The kernel knows best, but all futexes look alike to it. */

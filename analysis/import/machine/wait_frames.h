@@ -1,6 +1,7 @@
 /* What the frames of a stack say about a wait. */
 #pragma once
 
+#include "analysis/model/text.h"
 #include "analysis/model/trace.h"
 
 typedef struct {
@@ -14,10 +15,6 @@ FrameVerdict weft_frames_explain(const WeftStacks *stacks, uint32_t stack);
 
 /* Whether a wakeup with this stack came from a timer, another interrupt or the thread itself. */
 WeftWakerKind weft_frames_find_waker(const WeftStacks *stacks, uint32_t stack);
-
-/* Whether the text matches one of the space-separated patterns, each of which may start or end
- * with an asterisk. */
-bool weft_frames_match(const char *patterns, const char *text);
 
 /* The two halves of weft_frames_explain(). */
 FrameVerdict weft_frames_explain_kernel(const WeftStacks *stacks, uint32_t stack);
