@@ -1,9 +1,12 @@
 #include "tests/live/support.h"
 
+#include "capture/kernel/cgroup.h"
 #include "capture/kernel/instance.h"
+#include "capture/kernel/procfs.h"
 #include "capture/record/checkup.h"
 
 #include <fcntl.h>
+#include <glib/gstdio.h>
 #include <glob.h>
 #include <poll.h>
 #include <pty.h>
@@ -263,4 +266,29 @@ const char *live_lend(TestFolder *folder, const char *program)
     g_autoptr(TestRun) run = test_run(ARGS("install", "-m", "755", program, copy));
     g_assert_cmpint(run->status, ==, 0);
     return copy;
+}
+
+bool live_write_setting(const char *folder, const char *file, const char *text)
+{
+    g_autofree char *path = g_build_filename(folder, file, NULL);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0, NULL);
+}
+
+char *live_create_limited_cgroup(void)
+{
+    g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
+    WeftCgroupMount mount;
+    weft_cgroup_mount_init(&mount, mountinfo);
+    char *folder =
+        mount.mount_point ? g_strdup_printf("%s/weft-test-%d", mount.mount_point, getpid()) : NULL;
+    if (folder &&
+        (g_mkdir(folder, 0755) != 0 ||
+         !live_write_setting(folder, mount.is_unified ? "cpu.max" : "cpu.cfs_quota_us", "20000"))) {
+        g_rmdir(folder);
+        g_clear_pointer(&folder, g_free);
+    }
+    weft_cgroup_mount_deinit(&mount);
+    if (!folder)
+        g_test_skip("a cgroup with a CPU limit cannot be made here");
+    return folder;
 }

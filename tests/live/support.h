@@ -79,3 +79,7 @@ bool live_has_instance(GPid recorder);
 /* Gives the folder to that user, and returns the path of a copy of `program` in it. The build
  * folder may be one that only root can enter. */
 const char *live_lend(TestFolder *folder, const char *program);
+
+/* The folder of a new cgroup that may use a fifth of a CPU. On NULL the test has been skipped. */
+char *live_create_limited_cgroup(void);
+bool live_write_setting(const char *folder, const char *file, const char *text);

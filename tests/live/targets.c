@@ -1,7 +1,6 @@
 /* The ways to say what to record, on the real kernel. */
 #include "tests/live/support.h"
 
-#include "capture/kernel/cgroup.h"
 #include "capture/kernel/procfs.h"
 
 #include <glib/gstdio.h>
@@ -142,44 +141,18 @@ static void test_further_events(void)
     g_assert_true(g_hash_table_contains(names, "signal_generate"));
 }
 
-static bool write_setting(const char *folder, const char *file, const char *text)
-{
-    g_autofree char *path = g_build_filename(folder, file, NULL);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0, NULL);
-}
-
-/* A new cgroup that may use a fifth of a CPU; or NULL. */
-static char *create_limited_cgroup(void)
-{
-    g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
-    WeftCgroupMount mount;
-    weft_cgroup_mount_init(&mount, mountinfo);
-    char *folder =
-        mount.mount_point ? g_strdup_printf("%s/weft-test-%d", mount.mount_point, getpid()) : NULL;
-    if (folder &&
-        (g_mkdir(folder, 0755) != 0 ||
-         !write_setting(folder, mount.is_unified ? "cpu.max" : "cpu.cfs_quota_us", "20000"))) {
-        g_rmdir(folder);
-        g_clear_pointer(&folder, g_free);
-    }
-    weft_cgroup_mount_deinit(&mount);
-    return folder;
-}
-
 static void test_cgroup(void)
 {
-    g_autofree char *folder = create_limited_cgroup();
-    if (!folder) {
-        g_test_skip("a cgroup with a CPU limit cannot be made here");
+    g_autofree char *folder = live_create_limited_cgroup();
+    if (!folder)
         return;
-    }
     LiveProcess *servers[] = {start_server(), start_server()};
     g_autofree char *early = g_strdup_printf("%d", servers[0]->pid);
     g_autofree char *late = g_strdup_printf("%d", servers[1]->pid);
-    g_assert_true(write_setting(folder, "cgroup.procs", early));
+    g_assert_true(live_write_setting(folder, "cgroup.procs", early));
     g_autoptr(LiveRecording) recording = live_recording_create();
     g_autoptr(LiveProcess) recorder = start_recorder(recording, "--cgroup", folder);
-    g_assert_true(write_setting(folder, "cgroup.procs", late));
+    g_assert_true(live_write_setting(folder, "cgroup.procs", late));
     live_type(servers[0], "\n");
     live_await(servers[0], "served", 1);
     close(g_steal_fd(&recorder->input));

@@ -1,0 +1,5 @@
+foreach name : ['reasons', 'locks']
+  program = executable('test-live-' + name, name + '.c', dependencies: live_dep)
+  test('live-' + name, program, suite: 'live', is_parallel: false, depends: waits_workloads,
+       kwargs: test_kwargs)
+endforeach

@@ -1,0 +1,175 @@
+/* What threads waited for, on the real kernel. */
+#include "tests/live/waits/common.h"
+
+#include "analysis/query/runnable.h"
+
+#include <glib/gstdio.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+static const WeftWait *check_longest_wait(const WeftTrace *trace, const char *thread_name,
+                                          const char *reason)
+{
+    const WeftThread *thread = live_thread(trace, thread_name);
+    const WeftWait *wait = live_longest_wait(thread);
+    g_test_message("thread %s", thread_name);
+    g_assert_cmpstr(weft_reason_name(thread->track.reason[wait->interval]), ==, reason);
+    return wait;
+}
+
+static bool is_on_disk(const char *folder)
+{
+    struct statfs status;
+    return statfs(folder, &status) == 0 &&
+           (status.f_type == EXT4_SUPER_MAGIC || status.f_type == XFS_SUPER_MAGIC ||
+            status.f_type == BTRFS_SUPER_MAGIC);
+}
+
+static void check_every_reason(const WeftTrace *trace)
+{
+    static const struct {
+        const char *reason;
+        const char *object;
+    } cases[] = {
+        {"mutex", "the_mutex"},
+        {"rwlock", "the_rwlock"},
+        {"condvar", "the_condition"},
+        {"barrier", "the_barrier"},
+        {"semaphore", "the_semaphore"},
+        {"futex", "is_released"},
+        {"kernel-lock", "file lock"},
+        {"join", NULL},
+        {"pipe", NULL},
+        {"socket", NULL},
+        {"terminal", NULL},
+        {"poll", NULL},
+        {"timer", NULL},
+        {"signal", NULL},
+        {"child", NULL},
+        {"stopped", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const WeftWait *wait = check_longest_wait(trace, cases[i].reason, cases[i].reason);
+        g_assert_cmpstr(wait->lock == WEFT_NONE ? NULL : trace->locks[wait->lock].name, ==,
+                        cases[i].object);
+    }
+    if (is_on_disk(WEFT_BUILD_DIR)) {
+        g_assert_cmpint(live_shares(live_thread(trace, "disk")).reason[WEFT_REASON_DISK], >, 0);
+        g_assert_cmpint(
+            live_shares(live_thread(trace, "page-fault")).reason[WEFT_REASON_PAGE_FAULT], >, 0);
+    }
+}
+
+static void test_every_reason(void)
+{
+    g_autoptr(LiveRecording) recording =
+        live_record(ARGS("--", URGENTLY, WAITS("reasons"), WEFT_BUILD_DIR));
+    check_every_reason(recording->trace);
+}
+
+static void test_every_reason_stripped(void)
+{
+    g_autoptr(LiveRecording) recording =
+        record_without_debug_files(WAITS("reasons"), WEFT_BUILD_DIR);
+    check_every_reason(recording->trace);
+}
+
+static void test_cpp(void)
+{
+    static const char *const cases[][2] = {
+        {"mutex", "mutex"},    {"rwlock", "rwlock"},       {"condvar", "condvar"},
+        {"future", "condvar"}, {"barrier", "barrier"},     {"latch", "barrier"},
+        {"timer", "timer"},    {"semaphore", "semaphore"}, {"join", "join"},
+    };
+    g_autoptr(LiveRecording) recording = record_without_debug_files(WAITS("primitives"), NULL);
+    const WeftTrace *trace = recording->trace;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        check_longest_wait(trace, cases[i][0], cases[i][1]);
+    const WeftWait *wait = live_longest_wait(live_thread(trace, "mutex"));
+    g_assert_cmpstr(trace->locks[wait->lock].name, ==, "store::index_mutex");
+}
+
+static void test_every_frame_of_a_wait(void)
+{
+    g_autoptr(LiveRecording) recording = record_without_debug_files(WAITS("sleepers"), "nested");
+    const WeftTrace *trace = recording->trace;
+    const WeftThread *thread = live_thread(trace, "sleepers");
+    unsigned sleeps = 0;
+    unsigned conditions = 0;
+    for (const WeftWait *wait = thread->waits; wait < thread->waits + thread->wait_count; wait++) {
+        sleeps += live_stack_has(trace, wait->stack, ARGS("_start", "main", "g", "f", "*sleep"));
+        conditions +=
+            live_stack_has(trace, wait->stack, ARGS("_start", "main", "g", "f", "*pthread_cond_*"));
+    }
+    g_assert_cmpuint(sleeps, ==, 1);
+    g_assert_cmpuint(conditions, ==, 1);
+}
+
+static void test_timer_beside_a_loop(void)
+{
+    g_autoptr(LiveRecording) recording = live_record(ARGS("--", WAITS("sleepers"), "beside"));
+    const WeftTrace *trace = recording->trace;
+    const WeftThread *sleeper = live_thread(trace, "sleepers");
+    unsigned by_timer = 0;
+    for (const WeftWait *wait = sleeper->waits; wait < sleeper->waits + sleeper->wait_count;
+         wait++) {
+        if (sleeper->track.reason[wait->interval] != WEFT_REASON_TIMER)
+            continue;
+        g_assert_cmpint(wait->waker_kind, !=, WEFT_WAKER_THREAD);
+        by_timer += wait->waker_kind == WEFT_WAKER_TIMER;
+    }
+    g_assert_cmpuint(by_timer, >=, 25);
+}
+
+static void test_recording_inside_a_wait(void)
+{
+    g_autoptr(LiveProcess) sleeper = live_start(ARGS(WAITS("sleepers"), "long"));
+    live_await(sleeper, "waiting", 1);
+    g_autofree char *status = g_strdup_printf("/proc/%d/stat", sleeper->pid);
+    for (bool is_asleep = false; !is_asleep; g_usleep(1000)) {
+        g_autofree char *text = NULL;
+        g_assert_true(g_file_get_contents(status, &text, NULL, NULL));
+        is_asleep = strstr(text, ") S ") != NULL;
+    }
+    g_autofree char *pid = g_strdup_printf("%d", sleeper->pid);
+    g_autoptr(LiveRecording) recording = live_record(ARGS("-p", pid, "-d", "0.5"));
+    const WeftTrace *trace = recording->trace;
+    const WeftThread *thread = live_thread(trace, "sleepers");
+    g_assert_cmpint(live_shares(thread).reason[WEFT_REASON_CONDVAR], ==,
+                    weft_range_length(trace->range));
+    g_assert_true(live_stack_has(trace, thread->waits[0].stack, ARGS("main", "g", "f")));
+}
+
+static void test_quota(void)
+{
+    g_autofree char *folder = live_create_limited_cgroup();
+    if (!folder)
+        return;
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    TestRun *run =
+        test_run_weft(ARGS("record", "-o", recording->path, "--", "sh", "-c",
+                           "echo $$ >\"$0/cgroup.procs\" && exec \"$1\"", folder, WAITS("crunch")));
+    g_assert_no_errno(g_rmdir(folder));
+    live_recording_load(recording, run, 0);
+
+    g_autoptr(WeftScope) scope = weft_scope_create(recording->trace);
+    g_autoptr(WeftRunnable) runnable = weft_runnable_create(scope);
+    g_test_message("throttled for %.0f of %.0f runnable ms", (double)runnable->throttled / 1e6,
+                   (double)runnable->total / 1e6);
+    g_assert_cmpint(runnable->throttled, >, runnable->total / 3);
+    g_autoptr(TestRun) report = test_run_weft(ARGS("report", "--latency", recording->path));
+    assert_contains(report->out, "quota");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    live_add_test("/reasons/every-reason", test_every_reason);
+    live_add_test("/reasons/every-reason-stripped", test_every_reason_stripped);
+    live_add_test("/reasons/cpp", test_cpp);
+    live_add_test("/reasons/every-frame-of-a-wait", test_every_frame_of_a_wait);
+    live_add_test("/reasons/timer-beside-a-loop", test_timer_beside_a_loop);
+    live_add_test("/reasons/recording-inside-a-wait", test_recording_inside_a_wait);
+    live_add_test("/reasons/quota", test_quota);
+    return g_test_run();
+}
