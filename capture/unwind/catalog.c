@@ -1,5 +1,6 @@
 #include "capture/unwind/catalog.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -42,7 +43,7 @@ static WeftBinary *find_or_add(WeftCatalog *catalog, const char *key,
     if (!binary) {
         binary = weft_binary_create(catalog->finder, request, build_id);
         for (size_t i = 0; catalog->is_live && i < G_N_ELEMENTS(c_library_patterns); i++)
-            binary->skips_source |= g_pattern_match_simple(c_library_patterns[i], request->path);
+            binary->skips_source |= fnmatch(c_library_patterns[i], request->path, 0) == 0;
         g_hash_table_insert(catalog->binaries, g_strdup(key), binary);
     }
     return binary;

@@ -2,6 +2,8 @@
  * order of the operands, which is regular on this architecture. */
 #include "capture/unwind/decoder.h"
 
+#include <fnmatch.h>
+
 enum {
     LOAD = WEFT_UNWIND_ACCESS_LOAD,
     STORE = WEFT_UNWIND_ACCESS_STORE,
@@ -113,7 +115,7 @@ static void describe_step(const cs_insn *decoded, WeftInstruction *instruction)
 void weft_arm64_describe(const cs_insn *decoded, WeftInstruction *instruction)
 {
     const Form *form = forms;
-    while (!g_pattern_match_simple(form->pattern, decoded->mnemonic))
+    while (fnmatch(form->pattern, decoded->mnemonic, 0) != 0)
         form++;
     instruction->operation = form->operation;
     bool has_target = form->operation == WEFT_OPERATION_BRANCH ||

@@ -1,11 +1,13 @@
+fuzz_deps = [story_dep, perf_forms_dep]
 fuzz_library = static_library(
   'test-fuzz',
   'fuzzer.c', 'seeds.c', 'targets.c',
-  dependencies: story_dep,
+  dependencies: fuzz_deps,
 )
 test(
   'fuzz-seeded',
-  executable('test-fuzz-seeded', 'test_seeded.c', link_with: fuzz_library, dependencies: story_dep),
+  executable('test-fuzz-seeded', 'test_seeded.c', link_with: fuzz_library, dependencies: fuzz_deps),
+  depends: unwind_fixtures,
   suite: 'unit',
   kwargs: test_kwargs,
 )
@@ -16,7 +18,8 @@ if cc.get_id() == 'clang'
     'fuzzer',
     link_whole: fuzz_library,
     link_args: '-fsanitize=fuzzer',
-    dependencies: story_dep,
+    dependencies: fuzz_deps,
+    link_depends: unwind_fixtures,
     build_by_default: false,
   )
 endif

@@ -3,6 +3,7 @@
 #include "capture/format/reader.h"
 #include "capture/format/record_codec.h"
 #include "tests/unit/import/story.h"
+#include "tests/unit/perf/forms.h"
 
 #include <lzma.h>
 #include <zlib.h>
@@ -113,6 +114,35 @@ void fuzz_add_ftrace_seeds(GPtrArray *seeds)
         g_autoptr(Story) story = story_create(form, 2, STORY_LENGTH);
         g_ptr_array_add(seeds, story_as_text(story, &kernels[form == STORY_TEXT_ATRACE], form));
     }
+}
+
+void fuzz_add_perf_data_seeds(GPtrArray *seeds)
+{
+    static const PerfForm forms[] = {
+        {.has_loss = true},
+        {.is_pipe = true, .has_switch_records = true},
+        {.is_pipe = true, .is_compressed = true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+        g_ptr_array_add(seeds, form_perf_data(forms[i]));
+}
+
+void fuzz_add_perf_script_seeds(GPtrArray *seeds)
+{
+    static const char other_lines[] = "a 1 [0] 1.0: PERF_RECORD_SWITCH IN\n"
+                                      "a 1 [0] 1.1: 5 cycles:u: 10 _Z1fv+0x1 (a)\n"
+                                      "  a.c:3\n"
+                                      "a 1 [0] 1.2: PERF_RECORD_LOST lost 3\n"
+                                      "a 1 [0] 1.3: PERF_RECORD_SWITCH OUT preempt\n"
+                                      "b 2 cycles:\n\t10 g (inlined)\n\t10 f (/tmp/perf-2.map)\n";
+    g_ptr_array_add(seeds, g_bytes_new_static(form_script, strlen(form_script)));
+    g_ptr_array_add(seeds, g_bytes_new_static(other_lines, strlen(other_lines)));
+}
+
+void fuzz_add_gperftools_seeds(GPtrArray *seeds)
+{
+    g_ptr_array_add(seeds, form_profile(4, FORM_PROGRAM));
+    g_ptr_array_add(seeds, form_profile(8, FORM_PROGRAM));
 }
 
 void fuzz_add_compressed_seeds(GPtrArray *seeds)

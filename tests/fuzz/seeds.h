@@ -8,6 +8,9 @@ void fuzz_add_weft_seeds(GPtrArray *seeds);
 void fuzz_add_weft_contents_seeds(GPtrArray *seeds);
 void fuzz_add_dat_seeds(GPtrArray *seeds);
 void fuzz_add_ftrace_seeds(GPtrArray *seeds);
+void fuzz_add_perf_data_seeds(GPtrArray *seeds);
+void fuzz_add_perf_script_seeds(GPtrArray *seeds);
+void fuzz_add_gperftools_seeds(GPtrArray *seeds);
 void fuzz_add_compressed_seeds(GPtrArray *seeds);
 
 enum {

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include "analysis/import/dat/dat.h"
+#include "analysis/import/perf/readers.h"
 #include "analysis/import/text/ftrace.h"
 #include "analysis/import/weft_file.h"
 #include "capture/format/chunk.h"
@@ -108,11 +109,29 @@ static bool run_ftrace(const uint8_t *data, size_t size)
     return load_if(weft_ftrace_recognise, data, size);
 }
 
+static bool run_perf_data(const uint8_t *data, size_t size)
+{
+    return load_if(weft_perf_data_recognise, data, size);
+}
+
+static bool run_perf_script(const uint8_t *data, size_t size)
+{
+    return load_if(weft_perf_script_recognise, data, size);
+}
+
+static bool run_gperftools(const uint8_t *data, size_t size)
+{
+    return load_if(weft_gperftools_recognise, data, size);
+}
+
 const FuzzTarget fuzz_targets[] = {
     {"weft", run_weft, fuzz_add_weft_seeds},
     {"weft-contents", run_weft_contents, fuzz_add_weft_contents_seeds},
     {"dat", run_dat, fuzz_add_dat_seeds},
     {"ftrace", run_ftrace, fuzz_add_ftrace_seeds},
+    {"perf-data", run_perf_data, fuzz_add_perf_data_seeds},
+    {"perf-script", run_perf_script, fuzz_add_perf_script_seeds},
+    {"gperftools", run_gperftools, fuzz_add_gperftools_seeds},
     {"compressed", load, fuzz_add_compressed_seeds},
     {0},
 };

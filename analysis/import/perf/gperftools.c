@@ -8,8 +8,8 @@
 #include <inttypes.h>
 
 #define HEADER_WORDS 5
-/* Each becomes a sample of the trace. At the usual 100 a second, this is two days of CPU time. */
-#define MAX_SAMPLES (UINT64_C(1) << 24)
+/* Each becomes a sample of the trace. At the usual 100 a second, this is 11 hours of CPU time. */
+#define MAX_SAMPLES (UINT64_C(1) << 22)
 /* Microseconds: the profiler's default, for a file whose own makes no sense. */
 #define DEFAULT_PERIOD 10000
 #define MAX_PERIOD 1000000

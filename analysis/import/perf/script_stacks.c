@@ -2,6 +2,7 @@
 
 #include "capture/unwind/names.h"
 
+#include <fnmatch.h>
 #include <linux/perf_event.h>
 
 /* Every 64-bit kernel lies above this address. */
@@ -11,8 +12,8 @@ static const struct {
     const char *pattern;
     uint32_t flags;
 } module_kinds[] = {
-    {"[kernel.*", WEFT_MODULE_KERNEL}, {"*/vmlinux*", WEFT_MODULE_KERNEL},
-    {"*.ko", WEFT_MODULE_KERNEL},      {"*.ko.*", WEFT_MODULE_KERNEL},
+    {"\\[kernel.*", WEFT_MODULE_KERNEL}, {"*/vmlinux*", WEFT_MODULE_KERNEL},
+    {"*.ko", WEFT_MODULE_KERNEL},        {"*.ko.*", WEFT_MODULE_KERNEL},
     {"*/perf-*.map", WEFT_MODULE_JIT},
 };
 
@@ -41,7 +42,7 @@ static uint32_t add_module(WeftStacks *stacks, const WeftScriptFrame *frame)
         .path = path,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(module_kinds) && !module.flags; i++)
-        if (g_pattern_match_simple(module_kinds[i].pattern, path))
+        if (fnmatch(module_kinds[i].pattern, path, 0) == 0)
             module.flags = module_kinds[i].flags;
     if (module.flags & WEFT_MODULE_KERNEL)
         module.path = "[kernel]";

@@ -142,7 +142,7 @@ static void test_script_frames(void)
                         "\t 40 _Z5gammav+0x4 (/opt/my app (v2)/node (deleted))\n"
                         "  main.cc:12\n"
                         "\t 50\tLock::unlock() (/lib/libc.so)\n"
-                        "\t 60 [unknown] (/lib/libc.so)\n"
+                        "\t 60 [unknown] (/lib\xf0/libc.so)\n"
                         "\t 6062 [unknown] ([unknown])\n");
     uint32_t stack = first_stack(trace, 5);
     g_assert_cmpuint(trace->counters.samples, ==, 1);
@@ -178,7 +178,7 @@ static void test_profile(void)
 
     const uint64_t boastful[] = {0, 3, 0, 1, 0, UINT64_MAX, 1, 0x1000, 0, 1, 0};
     g_autoptr(GBytes) large = g_bytes_new(boastful, sizeof boastful);
-    check_refusal(large, WEFT_ERROR_TOO_LARGE, "16777216 samples");
+    check_refusal(large, WEFT_ERROR_TOO_LARGE, "4194304 samples");
 }
 
 int main(int argc, char **argv)
