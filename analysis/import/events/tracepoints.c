@@ -100,6 +100,8 @@ struct WeftTracepoints {
     GArray *entries;         /* Entry, by id */
     GPtrArray *plans;        /* Plan */
     const Plan *common_plan; /* for every event that is not known: all share their first fields */
+    /* GCC would build a constant with `rep stos`, which costs more than all the decoding. */
+    WeftSchedEvent blank;
     WeftStateBits state_bits;
     bool has_shifted_states;
 };
@@ -116,6 +118,7 @@ WeftTracepoints *weft_tracepoints_create(uint32_t long_size)
     *tracepoints = (WeftTracepoints){
         .tep = tep_alloc(),
         .long_size = long_size,
+        .blank = {.cpu = WEFT_NO_CPU, .target_cpu = WEFT_NO_CPU, .tid = -1},
         .entries = g_array_new(false, true, sizeof(Entry)),
         .plans = g_ptr_array_new_with_free_func(g_free),
     };
@@ -289,8 +292,7 @@ static inline WeftContext read_context(const Field *field, const uint8_t *data)
 WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const uint8_t *data,
                                     uint32_t size, WeftSchedEvent *event)
 {
-    static const WeftSchedEvent blank = {.cpu = WEFT_NO_CPU, .target_cpu = WEFT_NO_CPU, .tid = -1};
-    *event = blank;
+    *event = tracepoints->blank;
     const Entry *entry = find_entry(tracepoints, data, size);
     if (G_UNLIKELY(!entry))
         return WEFT_DECODED_NO_FORMAT;
