@@ -7,8 +7,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#define SUBJECT FIXTURE("subject-gcc")
-#define OTHER FIXTURE("subject-clang")
+static const char subject[] = FIXTURE("subject-gcc");
+static const char other[] = FIXTURE("subject-clang");
 
 static void test_overlaps(void)
 {
@@ -52,14 +52,14 @@ static void test_sort(void)
 static void test_fork_exec_and_reuse(void)
 {
     g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_OTHER, NULL);
-    uint64_t address = fixture_symbol(SUBJECT, "update", NULL);
-    bench_map(bench, SUBJECT);
+    uint64_t address = fixture_symbol(subject, "update", NULL);
+    bench_map(bench, subject);
     weft_unwinder_fork(bench->unwinder, BENCH_PID, 200);
     weft_unwinder_fork(bench->unwinder, 200, 200);
-    bench_map(bench, OTHER);
+    bench_map(bench, other);
     assert_stack(&bench->stacks, bench_locate(bench, 200, address), "update");
     assert_stack(&bench->stacks,
-                 bench_locate(bench, BENCH_PID, fixture_symbol(OTHER, "main", NULL)), "main");
+                 bench_locate(bench, BENCH_PID, fixture_symbol(other, "main", NULL)), "main");
     weft_unwinder_forget(bench->unwinder, 200);
     assert_stack(&bench->stacks, bench_locate(bench, 200, address), "[unknown]");
 }
@@ -80,16 +80,16 @@ static void test_opens_once(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
     Opener opener = {.path = test_folder_path(folder, "program")};
-    run_tool(ARGS("cp", SUBJECT, opener.path));
+    run_tool(ARGS("cp", subject, opener.path));
     WeftFileSources sources = {.open_file = open_file, .data = &opener, .is_live = true};
     g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_OTHER, &sources);
     uint8_t id[20];
-    WeftMapping mapping = fixture_mapping(SUBJECT, id);
+    WeftMapping mapping = fixture_mapping(subject, id);
     mapping.path = "/in/a/container/program (deleted)";
     for (int32_t pid = 1; pid <= 50; pid++)
         weft_unwinder_map(bench->unwinder, pid, &mapping);
     unlink(opener.path);
-    assert_stack(&bench->stacks, bench_locate(bench, 50, fixture_symbol(SUBJECT, "update", NULL)),
+    assert_stack(&bench->stacks, bench_locate(bench, 50, fixture_symbol(subject, "update", NULL)),
                  "update");
     g_assert_cmpint(opener.count, ==, 1);
     g_assert_cmpstr(bench->stacks.modules[1].path, ==, "/in/a/container/program");
@@ -98,16 +98,16 @@ static void test_opens_once(void)
 static void test_refuses_another_build(void)
 {
     uint8_t id[20];
-    WeftMapping by_build_id = fixture_mapping(SUBJECT, id);
-    by_build_id.path = OTHER;
-    WeftMapping by_inode = fixture_mapping(SUBJECT, id);
+    WeftMapping by_build_id = fixture_mapping(subject, id);
+    by_build_id.path = other;
+    WeftMapping by_inode = fixture_mapping(subject, id);
     by_inode.build_id_size = 0;
     by_inode.inode = UINT64_MAX;
     const WeftMapping *mappings[] = {&by_build_id, &by_inode};
     for (size_t i = 0; i < G_N_ELEMENTS(mappings); i++) {
         g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_OTHER, NULL);
         weft_unwinder_map(bench->unwinder, BENCH_PID, mappings[i]);
-        uint32_t stack = bench_locate(bench, BENCH_PID, fixture_symbol(SUBJECT, "update", NULL));
+        uint32_t stack = bench_locate(bench, BENCH_PID, fixture_symbol(subject, "update", NULL));
         g_assert_false(weft_stack_function(&bench->stacks, stack)->has_symbol);
         g_assert_cmpuint(bench->stacks.modules[1].flags, ==, WEFT_MODULE_MISSING);
     }
@@ -116,8 +116,8 @@ static void test_refuses_another_build(void)
 static void test_data(void)
 {
     g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_OTHER, NULL);
-    bench_map(bench, SUBJECT);
-    uint64_t counters = fixture_symbol(SUBJECT, "counters", NULL);
+    bench_map(bench, subject);
+    uint64_t counters = fixture_symbol(subject, "counters", NULL);
     WeftUnwindData data = weft_unwinder_describe(bench->unwinder, BENCH_PID, counters + 40);
     g_assert_cmpint(data.region, ==, WEFT_UNWIND_REGION_GLOBAL);
     g_assert_cmpstr(data.symbol, ==, "counters");
@@ -170,14 +170,14 @@ static void test_renaming(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
     const char *bare = test_folder_path(folder, "bare");
-    run_tool(ARGS("objcopy", "--strip-all", SUBJECT, bare));
+    run_tool(ARGS("objcopy", "--strip-all", subject, bare));
     g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_OTHER, NULL);
     g_autoptr(Bench) oracle = bench_create(WEFT_ARCHITECTURE_OTHER, NULL);
     bench_map(bench, bare);
-    bench_map(oracle, SUBJECT);
-    g_autoptr(WeftRenamer) renamer = weft_renamer_create(&bench->stacks, ARGS(OTHER, SUBJECT));
+    bench_map(oracle, subject);
+    g_autoptr(WeftRenamer) renamer = weft_renamer_create(&bench->stacks, ARGS(other, subject));
     uint64_t size;
-    for (uint64_t address = fixture_symbol(SUBJECT, "compare", &size); size-- > 0; address++) {
+    for (uint64_t address = fixture_symbol(subject, "compare", &size); size-- > 0; address++) {
         uint32_t stack = bench_locate(bench, BENCH_PID, address);
         g_assert_false(weft_stack_function(&bench->stacks, stack)->has_symbol);
         WeftFrameRecord frame = {.module = 1, .offset = address - BENCH_BIAS};

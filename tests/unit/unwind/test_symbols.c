@@ -5,7 +5,7 @@
 #include <linux/perf_event.h>
 #include <unistd.h>
 
-#define SUBJECT FIXTURE("subject-gcc")
+static const char subject[] = FIXTURE("subject-gcc");
 
 static void test_names(void)
 {
@@ -98,7 +98,7 @@ static void test_scopes(void)
 static const WeftFrame *locate_update(Bench *bench, const char *path)
 {
     bench_map(bench, path);
-    uint32_t stack = bench_locate(bench, BENCH_PID, fixture_symbol(SUBJECT, "update", NULL) + 3);
+    uint32_t stack = bench_locate(bench, BENCH_PID, fixture_symbol(subject, "update", NULL) + 3);
     return weft_stack_frame(&bench->stacks, stack);
 }
 
@@ -127,19 +127,20 @@ static void test_debug_files(void)
     const char *linked = test_folder_path(folder, "linked");
     const char *debug = test_folder_path(folder, "subject.debug");
     g_autofree char *link = g_strconcat("--add-gnu-debuglink=", debug, NULL);
-    run_tool(ARGS("objcopy", "--strip-all", SUBJECT, bare));
+    run_tool(ARGS("objcopy", "--strip-all", subject, bare));
     assert_unnamed(bare, NULL);
 
     for (const char *const *method = ARGS("none", "zlib", "zstd"); *method; method++) {
         g_autofree char *option = g_strconcat("--compress-debug-sections=", *method, NULL);
-        run_tool(ARGS("objcopy", "--only-keep-debug", option, SUBJECT, debug));
+        run_tool(ARGS("objcopy", "--only-keep-debug", option, subject, debug));
         run_tool(ARGS("objcopy", link, bare, linked));
         assert_named(linked, NULL, true);
         assert_named(bare, debug, true);
     }
     assert_named(bare, folder->path, true);
 
-    run_tool(ARGS("objcopy", "--only-keep-debug", FIXTURE("subject-debug-frame"), debug));
+    const char *another_build = FIXTURE("subject-debug-frame");
+    run_tool(ARGS("objcopy", "--only-keep-debug", another_build, debug));
     assert_unnamed(linked, debug);
 }
 
@@ -150,9 +151,9 @@ static void test_mini_debug_info(void)
     const char *program = test_folder_path(folder, "program");
     g_autofree char *section =
         g_strconcat(".gnu_debugdata=", test_folder_path(folder, "mini.xz"), NULL);
-    run_tool(ARGS("objcopy", "--only-keep-debug", "--remove-section=.debug_*", SUBJECT, mini));
+    run_tool(ARGS("objcopy", "--only-keep-debug", "--remove-section=.debug_*", subject, mini));
     run_tool(ARGS("xz", "-0", mini));
-    run_tool(ARGS("objcopy", "--strip-all", "--add-section", section, SUBJECT, program));
+    run_tool(ARGS("objcopy", "--strip-all", "--add-section", section, subject, program));
     assert_named(program, NULL, false);
 }
 
@@ -198,7 +199,7 @@ int main(int argc, char **argv)
     g_unsetenv("DEBUGINFOD_URLS");
     g_test_add_func("/symbols/names", test_names);
     g_test_add_func("/symbols/aliases", test_aliases);
-    g_test_add_data_func("/symbols/lines/gcc", SUBJECT, test_lines);
+    g_test_add_data_func("/symbols/lines/gcc", subject, test_lines);
     g_test_add_data_func("/symbols/lines/clang", FIXTURE("subject-clang"), test_lines);
     g_test_add_func("/symbols/scopes", test_scopes);
     g_test_add_func("/symbols/debug-files", test_debug_files);
