@@ -53,8 +53,7 @@ static bool configure(WeftInstance *instance, const GArray *cpus, size_t buffer_
     if (!write_file(instance, "trace_clock", "mono"))
         return fail(error, "use the monotonic clock");
 
-    /* Both are savings: the events carry their own names, and the default size works too. */
-    write_file(instance, "options/record-cmd", "0");
+    /* If the kernel has no room for this, its default size works too. */
     tracefs_instance_set_buffer_size(instance->handle, buffer_size / 1024, -1);
 
     instance->page_header = tracefs_instance_file_read(NULL, "events/header_page", NULL);

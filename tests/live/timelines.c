@@ -115,7 +115,7 @@ static void test_crowd(void)
     g_assert_cmpuint(trace->processes[live_thread(trace, "lives")->process].thread_count, ==, 1001);
     unsigned copies_of_libc = 0;
     for (uint32_t i = 0; i < trace->stacks.module_count; i++)
-        copies_of_libc += g_str_has_prefix(trace->stacks.modules[i].name, "libc.");
+        copies_of_libc += g_str_has_prefix(trace->stacks.modules[i].name, "libc.") != 0;
     g_assert_cmpuint(copies_of_libc, ==, 1);
     g_assert_cmpuint(trace->counters.lost_events, ==, 0);
 }

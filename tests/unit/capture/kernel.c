@@ -124,7 +124,8 @@ static void test_perf_sample(void)
     g_assert_cmpint(record.time, ==, 4);
     g_assert_cmpuint(record.sample.chain[0], ==, 5);
     g_assert_cmpuint(record.sample.registers[1], ==, 7);
-    g_assert_cmpmem(record.sample.stack, record.sample.stack_size, bytes.stack, 8);
+    g_assert_cmpuint(record.sample.stack_size, ==, 8);
+    g_assert_true(record.sample.stack == (const uint8_t *)bytes.stack);
     while (--bytes.header.size > 0)
         g_assert_false(weft_perf_record_parse(&bytes.header, &layout, &record));
 }
