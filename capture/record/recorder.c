@@ -7,6 +7,7 @@
 #include "capture/record/sleepers.h"
 #include "capture/record/sources.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 
@@ -25,6 +26,9 @@
 #define STATUS_INTERVAL (240 * WEFT_CLOCK_MILLISECOND)
 /* Ahead of the target's threads, however many, so that no buffer overflows behind them. */
 #define DRAINING_NICENESS (-15)
+/* Every round allocates megabytes of stack copies that the next frees. Handing them back to the
+ * kernel each time would cost more in page faults than all the copying does. */
+#define KEPT_FREE_MEMORY (32 << 20)
 
 typedef struct {
     const WeftRecordOptions *options;
@@ -50,6 +54,7 @@ static int take_resources(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_MEMORY);
     const int niceness = getpriority(PRIO_PROCESS, 0);
     setpriority(PRIO_PROCESS, 0, MIN(niceness, DRAINING_NICENESS));
     return niceness;
@@ -80,8 +85,9 @@ static bool prepare(Recorder *recorder, GError **error)
         (has_invoker && !weft_user_become(&user, error)) ||
         !weft_output_open(recorder->output, options->output_path, error))
         return false;
-    recorder->follower.stacker = recorder->stacker = weft_stacker_create(
-        recorder->keeper, recorder->output, g_steal_fd(&recorder->sources.kallsyms_fd), niceness);
+    recorder->follower.stacker = recorder->stacker =
+        weft_stacker_create(recorder->keeper, recorder->output,
+                            g_steal_pointer(&recorder->sources.kernel_symbols), niceness);
     weft_readings_init(&recorder->readings);
     return true;
 }

@@ -122,8 +122,6 @@ static bool open_sampler(WeftSources *sources, const Plan *plan, GError **error)
                          "The limit on locked memory left room for only %u KiB of each stack, so "
                          "deep ones are cut. `ulimit -l 65536` lifts it.",
                          sources->stack_size / 1024);
-    if (!settings.excludes_kernel)
-        sources->kallsyms_fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
     weft_sampler_start(sources->sampler);
     return true;
 }
@@ -227,6 +225,18 @@ static bool open_planned(WeftSources *sources, const Plan *plan, int32_t command
     return !sources->sampler || attach_sampler(sources, census, error);
 }
 
+static void *read_kernel_symbols(void *access)
+{
+    if (*(const WeftPerfAccess *)access < WEFT_PERF_OWN_KERNEL_CODE)
+        return NULL;
+    const int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    WeftKernelSymbols *symbols = weft_kernel_symbols_read(fd);
+    close(fd);
+    return symbols;
+}
+
 bool weft_sources_open(WeftSources *sources, const WeftRecordOptions *options,
                        const char *instance_name, int32_t command_pid, WeftFollower *follower,
                        WeftCensus *census, GError **error)
@@ -234,14 +244,17 @@ bool weft_sources_open(WeftSources *sources, const WeftRecordOptions *options,
     GArray *cpus = weft_cpus_online();
     *sources = (WeftSources){
         .cpus = cpus,
-        .kallsyms_fd = -1,
         .stack_size = options->stack_kib * 1024,
         .session.cpu_count = g_array_index(cpus, uint32_t, cpus->len - 1) + 1,
         .session.long_size = sizeof(long),
     };
     Plan plan = {options, follower, .buffer_size = choose_buffer_size(cpus->len)};
     plan.perf_access = weft_perf_probe(&plan.perf_refusal);
+    /* Both take the kernel a while. Done any later, the reading would take a CPU from the target.
+     */
+    GThread *reader = g_thread_new("weft-symbols", read_kernel_symbols, &plan.perf_access);
     open_tracer(sources, &plan, instance_name);
+    sources->kernel_symbols = g_thread_join(reader);
     follower->ids = sources->ids;
     follower->has_pages = sources->tracer != NULL;
     follower->follows_everything = options->samples_everything;
@@ -262,8 +275,7 @@ void weft_sources_stop(WeftSources *sources)
 
 void weft_sources_close(WeftSources *sources)
 {
-    if (sources->cpus && sources->kallsyms_fd >= 0)
-        close(sources->kallsyms_fd);
+    g_clear_pointer(&sources->kernel_symbols, weft_kernel_symbols_destroy);
     g_clear_pointer(&sources->waits, weft_wait_stacks_destroy);
     g_clear_pointer(&sources->sampler, weft_sampler_destroy);
     g_clear_pointer(&sources->ids, weft_ids_destroy);

@@ -6,6 +6,7 @@
 #include "capture/record/sampler.h"
 #include "capture/record/tracer.h"
 #include "capture/record/wait_stacks.h"
+#include "capture/unwind/unwinder.h"
 
 /* There is a tracer or a sampler; any other may be NULL. */
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
     WeftIds *ids;
     WeftSampler *sampler;
     WeftWaitStacks *waits;
-    int kallsyms_fd;           /* or -1 */
+    WeftKernelSymbols *kernel_symbols;
     uint32_t stack_size;       /* in bytes */
     WeftSessionRecord session; /* all but its start */
 } WeftSources;

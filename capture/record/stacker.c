@@ -17,7 +17,7 @@ struct WeftStacker {
     WeftKeeper *keeper;
     WeftOutput *output;
     int niceness;
-    int kallsyms_fd;
+    WeftKernelSymbols *symbols; /* until the unwinder takes them */
     GPtrArray *batch;
     GAsyncQueue *batches; /* an empty one is the last */
     atomic_size_t queued_bytes;
@@ -26,7 +26,6 @@ struct WeftStacker {
     /* The rest belongs to that thread. */
     WeftUnwinder *unwinder;
     WeftAddresses *addresses;
-    GThread *symbol_reader; /* NULL once the unwinder has its result */
     WeftJob *job;
     GHashTable *jit_places; /* by pid */
     uint32_t last_module, last_frame, last_stack;
@@ -115,19 +114,6 @@ static int open_jit_map(void *data, int32_t pid)
     return weft_files_open_jit_map(weft_table_find(stacker->jit_places, pid));
 }
 
-static void *read_kernel_symbols(void *data)
-{
-    const WeftStacker *stacker = data;
-    return stacker->kallsyms_fd >= 0 ? weft_kernel_symbols_read(stacker->kallsyms_fd) : NULL;
-}
-
-static void await_kernel_symbols(WeftStacker *stacker)
-{
-    if (stacker->symbol_reader)
-        weft_unwinder_set_kernel_symbols(stacker->unwinder,
-                                         g_thread_join(g_steal_pointer(&stacker->symbol_reader)));
-}
-
 static void describe_access(WeftStacker *stacker, const WeftSnapshot *snapshot,
                             WeftSampleRecord *sample)
 {
@@ -143,7 +129,6 @@ static void describe_access(WeftStacker *stacker, const WeftSnapshot *snapshot,
 
 static void unwind(WeftStacker *stacker, int32_t pid, WeftStackJob *job)
 {
-    await_kernel_symbols(stacker);
     const WeftSnapshot snapshot = {
         .pid = pid,
         .chain = job->chain,
@@ -229,7 +214,6 @@ static void *work(void *data)
 {
     WeftStacker *stacker = data;
     setpriority(PRIO_PROCESS, (id_t)gettid(), stacker->niceness);
-    stacker->symbol_reader = g_thread_new("weft-symbols", read_kernel_symbols, stacker);
     const WeftFileSources sources = {
         .open_file = open_file,
         .open_jit_map = open_jit_map,
@@ -238,11 +222,11 @@ static void *work(void *data)
     };
     const WeftUnwindSink sink = {add_module, add_frame, add_stack, stacker};
     stacker->unwinder = weft_unwinder_create(weft_architecture_native(), &sources, &sink);
+    weft_unwinder_set_kernel_symbols(stacker->unwinder, g_steal_pointer(&stacker->symbols));
     stacker->addresses = weft_addresses_create(stacker->unwinder, stacker->keeper, stacker->output);
 
     do_batches(stacker);
 
-    await_kernel_symbols(stacker);
     weft_addresses_destroy(stacker->addresses);
     weft_unwinder_destroy(stacker->unwinder);
     return NULL;
@@ -253,14 +237,14 @@ static GPtrArray *create_batch(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)weft_job_destroy);
 }
 
-WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, int kallsyms_fd,
+WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, WeftKernelSymbols *symbols,
                                  int niceness)
 {
     WeftStacker *stacker = g_new0(WeftStacker, 1);
     stacker->keeper = keeper;
     stacker->output = output;
     stacker->niceness = niceness;
-    stacker->kallsyms_fd = kallsyms_fd;
+    stacker->symbols = symbols;
     stacker->batch = create_batch();
     stacker->batches = g_async_queue_new();
     stacker->last_stack = WEFT_STACK_CUT;
@@ -275,8 +259,6 @@ void weft_stacker_destroy(WeftStacker *stacker)
 {
     g_async_queue_push(stacker->batches, create_batch());
     g_thread_join(stacker->thread);
-    if (stacker->kallsyms_fd >= 0)
-        close(stacker->kallsyms_fd);
     g_ptr_array_unref(stacker->batch);
     g_async_queue_unref(stacker->batches);
     g_hash_table_unref(stacker->jit_places);

@@ -5,11 +5,12 @@
 #include "capture/kernel/keeper.h"
 #include "capture/record/jobs.h"
 #include "capture/record/output.h"
+#include "capture/unwind/unwinder.h"
 
 typedef struct WeftStacker WeftStacker;
 
-/* Takes `kallsyms_fd`, which may be -1. The work runs at the nice value `niceness`. */
-WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, int kallsyms_fd,
+/* Takes `symbols`, which may be NULL. The work runs at the nice value `niceness`. */
+WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, WeftKernelSymbols *symbols,
                                  int niceness);
 /* Waits until every job that was submitted is done. */
 void weft_stacker_destroy(WeftStacker *stacker);
