@@ -119,7 +119,8 @@ static void test_json(void)
          "[\"pthread_mutex_lock\",\"lookup\",\"work\",\"start_thread\"]"},
         {"$.locks[0].holder_stack[1]", "\"lookup\""},
         {"$.critical_path.total_ns", "100000000"},
-        {"$.at.threads[0].chain[1].waker.name", "\"nvme0q1\""},
+        {"$.at.threads[0].chain[0].waker.name", "\"worker-1\""},
+        {"$.threads[2].woken_by[1].name", "\"nvme0q1\""},
         {"$.at.threads[1].behind_tid", "50"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
