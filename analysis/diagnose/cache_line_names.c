@@ -85,7 +85,6 @@ char *weft_cache_line_describe(const WeftCacheLines *lines, uint32_t line)
         describe_thread(lines, row, g_array_index(threads, WeftShare, i).index, text);
     }
     if (threads->len > MAX_THREADS_SHOWN)
-        g_string_append_printf(text, ", and %u more threads use it",
-                               threads->len - MAX_THREADS_SHOWN);
+        g_string_append_printf(text, ", and %u more", threads->len - MAX_THREADS_SHOWN);
     return g_string_free(text, FALSE);
 }

@@ -24,7 +24,7 @@ static const WeftWait *wait_behind_delay(const WeftStudy *study, const WeftPrese
 bool weft_presence_find(const WeftStudy *study, uint32_t thread, int64_t time,
                         WeftPresence *presence)
 {
-    *presence = (WeftPresence){.thread = thread};
+    *presence = (WeftPresence){.thread = thread, .time = time};
     const WeftMoment *moment = &presence->moment;
     if (!weft_thread_moment(study->trace, thread, time, &presence->moment))
         return false;

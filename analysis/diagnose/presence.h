@@ -6,6 +6,7 @@
 
 typedef struct {
     uint32_t thread;
+    int64_t time;
     WeftMoment moment;
     bool is_spinning; /* on a CPU, but only waiting in an OpenMP runtime */
     /* The wait that keeps it off the CPU: the one it is in, or the one whose wakeup is still taking

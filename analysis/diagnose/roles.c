@@ -10,6 +10,11 @@
 /* A thread with less company than this does nothing but serial work. */
 #define MIN_COMPANY 0.03
 
+/* Code that makes up this share of all that ran in parallel is the parallel work, however long one
+ * thread goes on with it alone. */
+#define MIN_PARALLEL_SHARE 0.2
+#define MIN_PARALLEL_SAMPLES 3
+
 /* A peer gives a function at least this part of the share that the other thread gives it. */
 #define MIN_PEER_SHARE 0.25
 
@@ -29,16 +34,22 @@ struct WeftRoles {
         *path_of_stack; /* a path is a stack's functions up to the one to blame, without lines */
     Company *by_path;
     Company *by_thread;
+    uint32_t accompanied; /* of all samples */
     WeftRowSet usage;
 };
 
-static uint32_t *number_paths(const WeftStacks *stacks)
+/* An OpenMP region's paths start at the region, so that they are the same in all its threads. */
+static uint32_t *number_paths(const WeftStudy *study)
 {
+    const WeftStacks *stacks = &study->trace->stacks;
     g_auto(WeftRowSet) paths;
     weft_row_set_init(&paths, 2 * sizeof(uint32_t), 2 * sizeof(uint32_t));
     uint32_t *path = g_new0(uint32_t, stacks->stack_count);
     for (uint32_t stack = WEFT_STACK_CUT + 1; stack < stacks->stack_count; stack++) {
-        const uint32_t key[] = {path[stacks->stacks[stack].caller],
+        const uint32_t caller = stacks->stacks[stack].caller;
+        const bool starts_region = (study->traits[caller] & WEFT_TRAIT_OPENMP) &&
+                                   !weft_stack_function(stacks, stack)->is_runtime;
+        const uint32_t key[] = {starts_region ? 0 : path[caller],
                                 weft_stack_frame(stacks, stack)->function};
         path[stack] =
             stacks->functions[key[1]].is_runtime ? key[0] : 1 + weft_row_set_add(&paths, key);
@@ -66,7 +77,7 @@ WeftRoles *weft_roles_create(const WeftStudy *study)
 {
     const WeftTrace *trace = study->trace;
     WeftRoles *roles = g_new0(WeftRoles, 1);
-    roles->path_of_stack = number_paths(&trace->stacks);
+    roles->path_of_stack = number_paths(study);
     roles->by_path = g_new0(Company, trace->stacks.stack_count + 1);
     roles->by_thread = g_new0(Company, trace->thread_count);
     weft_row_set_init(&roles->usage, sizeof(Usage), offsetof(Usage, samples));
@@ -84,6 +95,7 @@ WeftRoles *weft_roles_create(const WeftStudy *study)
             const bool is_accompanied = has_company(study, index, thread->samples[k].time);
             Company *path = &roles->by_path[roles->path_of_stack[stack]];
             *path = (Company){path->samples + 1, path->accompanied + is_accompanied};
+            roles->accompanied += is_accompanied;
             roles->by_thread[index].samples++;
             roles->by_thread[index].accompanied += is_accompanied;
             ((Usage *)weft_row_set_get(&roles->usage,
@@ -114,6 +126,8 @@ bool weft_roles_is_serial(const WeftRoles *roles, uint32_t thread, uint32_t stac
     const Company path = roles->by_path[roles->path_of_stack[stack]];
     if (stack == WEFT_STACK_NONE || path.samples == 0)
         return roles->by_thread[thread].samples > 0 && of_thread < MIN_COMPANY;
+    if (path.accompanied >= MAX(MIN_PARALLEL_SHARE * roles->accompanied, MIN_PARALLEL_SAMPLES))
+        return false;
     return share_of(path) < MAX(MAX_SERIAL_COMPANY * of_thread, MIN_COMPANY);
 }
 

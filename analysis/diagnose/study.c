@@ -4,6 +4,7 @@
 #include "analysis/diagnose/delays.h"
 #include "analysis/diagnose/roles.h"
 #include "analysis/diagnose/workers.h"
+#include "analysis/query/affinity.h"
 
 #include <string.h>
 
@@ -53,8 +54,21 @@ static void index_locks(WeftStudy *study)
     }
 }
 
+static void mark_held_stacks(WeftStudy *study, const uint32_t *samples_of_stack)
+{
+    study->is_under_lock = g_new0(bool, study->trace->stacks.stack_count);
+    for (guint i = 0; i < study->locks->len; i++) {
+        const GArray *work = g_array_index(study->locks, WeftLockUse, i).holder_work;
+        for (guint k = 0; k < work->len; k++) {
+            const WeftShare *share = &g_array_index(work, WeftShare, k);
+            study->is_under_lock[share->index] |= share->count > samples_of_stack[share->index] / 3;
+        }
+    }
+}
+
 static void weigh_samples(WeftStudy *study)
 {
+    g_autofree uint32_t *samples_of_stack = g_new0(uint32_t, study->trace->stacks.stack_count);
     uint64_t samples = 0;
     uint64_t in_memory = 0;
     uint64_t spinning = 0;
@@ -64,10 +78,12 @@ static void weigh_samples(WeftStudy *study)
         samples += slice.end - slice.first;
         for (uint32_t k = slice.first; k < slice.end; k++) {
             const uint16_t traits = study->traits[thread->samples[k].stack];
+            samples_of_stack[thread->samples[k].stack]++;
             in_memory += (traits & WEFT_TRAIT_MEMORY) != 0;
             spinning += (traits & WEFT_TRAIT_MEMORY) && (traits & WEFT_TRAIT_KERNEL_SPIN);
         }
     }
+    mark_held_stacks(study, samples_of_stack);
     study->sample_time = samples ? study->cpu / (int64_t)samples : 0;
 
     int64_t waited = (int64_t)spinning * study->sample_time;
@@ -125,6 +141,9 @@ WeftStudy *weft_study_create(const WeftScope *scope, uint32_t threads, bool is_a
         threads = weft_scope_worker_count(study->scope, study->is_worker);
     study->cpus = MIN(threads, weft_trace_usable_cpus(trace));
 
+    study->may_use_cpu = g_new0(bool, trace->cpu_count + 1);
+    weft_cpus_add(trace, trace->start_cpus, study->may_use_cpu);
+
     study->traits = weft_traits_compute(&trace->stacks);
     index_locks(study);
     weigh_samples(study);
@@ -151,6 +170,8 @@ void weft_study_destroy(WeftStudy *study)
     g_free(study->lock_of_function);
     g_free(study->use_of_lock);
     g_array_unref(study->locks);
+    g_free(study->is_under_lock);
+    g_free(study->may_use_cpu);
     g_free(study->traits);
     g_free(study->is_worker);
     weft_scope_destroy(study->scope);

@@ -26,11 +26,13 @@ typedef struct {
     int64_t cpu;
     int64_t sample_time; /* the running time that one sample stands for */
 
+    bool *may_use_cpu;
     bool *is_worker;  /* by thread */
     uint16_t *traits; /* by stack */
     GArray *locks;    /* WeftLockUse, of those that are held */
     const WeftLockUse **use_of_lock;
     const WeftLockUse **lock_of_function; /* the costliest that it takes or releases; or NULL */
+    bool *is_under_lock; /* by stack: many of its samples are of a holder that others wait for */
     bool has_memory_contention;
     GArray *turnover; /* int64_t: when threads began or ended, if the run is full of that */
     uint32_t short_threads;

@@ -77,11 +77,10 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
     g_autofree char *place = weft_prose_place(study, finding->stack, "the program");
     const int64_t extra = g_array_index(found->stacks, WeftShare, 0).time;
     const int64_t time = (int64_t)study->plain[finding->function].samples * study->sample_time;
-    finding->summary = g_strdup_printf("More threads do more work: %s runs for %s, where %s did "
-                                       "for the same job. Its arithmetic has "
-                                       "grown too, so this is not just waiting for memory.",
-                                       place, weft_format_duration(time).text,
-                                       weft_format_duration(MAX(time - extra, 0)).text);
+    finding->summary = g_strdup_printf(
+        "More threads do more work: %s runs for %s, up from %s for the same job. Its arithmetic "
+        "has grown too, so this is not just waiting for memory.",
+        place, weft_format_duration(time).text, weft_format_duration(MAX(time - extra, 0)).text);
     finding->advice = g_strdup(
         "Look for work that every thread repeats or that overlaps between them, and do it once.");
 }

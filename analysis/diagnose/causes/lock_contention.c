@@ -129,7 +129,10 @@ static void describe_use(const WeftStudy *study, const WeftCase *found, const We
     g_autofree char *label = weft_lock_label(lock);
     g_autofree char *place = weft_prose_place(study, finding->stack, NULL);
     GString *text = g_string_new(NULL);
-    g_string_append_printf(text, "Threads queue for %s", label);
+    if (lock->inside)
+        g_string_append_printf(text, "Threads queue for a lock inside %s", lock->inside);
+    else
+        g_string_append_printf(text, "Threads queue for %s", label);
     if (place)
         g_string_append_printf(text,
                                lock->inside              ? ", called from %s"

@@ -27,18 +27,40 @@ static bool is_confined(const WeftStudy *study, uint32_t thread)
            weft_cpus_count(study->trace, cpus) < study->cpus;
 }
 
+/* If every CPU that the program lacks is busy, one of the threads that has it; else WEFT_NONE. */
+static uint32_t find_occupant(const WeftStudy *study, int64_t time)
+{
+    uint32_t occupant = WEFT_NONE;
+    for (uint32_t cpu = 0; cpu < study->trace->cpu_count; cpu++) {
+        const WeftCpuTrack *track = &study->trace->cpus[cpu].track;
+        const uint32_t thread = study->may_use_cpu[cpu]
+                                    ? track->thread[weft_cpu_track_find(track, time)]
+                                    : WEFT_CPU_UNKNOWN;
+        if (thread == WEFT_CPU_IDLE)
+            return WEFT_NONE;
+        if (thread != WEFT_CPU_UNKNOWN && !study->scope->has_thread[thread])
+            occupant = thread;
+    }
+    return occupant;
+}
+
 static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
 {
     const uint32_t holder = absent->moment.cpu_holder;
     if (!weft_state_is_runnable(absent->moment.state) || holder >= WEFT_CPU_IDLE)
         return false;
-    if (!study->scope->has_thread[holder]) {
-        blame_intruder(study, holder, charge);
+    if (study->scope->has_thread[holder] && is_confined(study, absent->thread)) {
+        charge->detail = AFFINITY;
         return true;
     }
-    charge->detail = is_confined(study, absent->thread) ? AFFINITY : OWN_THREADS;
-    return charge->detail == AFFINITY ||
-           (!absent->wait && weft_range_length(absent->moment.range) >= MIN_QUEUE_TIME);
+    const uint32_t intruder =
+        study->scope->has_thread[holder] ? find_occupant(study, absent->time) : holder;
+    if (intruder != WEFT_NONE) {
+        blame_intruder(study, intruder, charge);
+        return true;
+    }
+    charge->detail = OWN_THREADS;
+    return !absent->wait && weft_range_length(absent->moment.range) >= MIN_QUEUE_TIME;
 }
 
 static bool claim_gap(const WeftStudy *study, const WeftGap *gap, WeftCharge *charge)

@@ -11,6 +11,7 @@ static inline bool weft_sharing_claim(const WeftStudy *study, const WeftSampleVi
         study->lock_of_function[weft_study_culprit(study, view->sample->stack)];
     charge->object = view->line;
     return weft_cache_line_sharing(study->lines, view->line) == sharing &&
+           !study->is_under_lock[view->sample->stack] &&
            !(use && use->contended_time > study->wall / 20);
 }
 

@@ -1,0 +1,137 @@
+/* Which runs get an account, how far it is trusted, and how it is read and written. */
+#include "analysis/export/scaling/scaling.h"
+#include "analysis/import/runs/runs.h"
+#include "tests/unit/diagnose/support.h"
+
+static WeftTrace *run_command(const char *command, uint32_t threads, const char *stack)
+{
+    Scenario *scenario = threads == 1 ? start_single() : start_pair();
+    weft_machine_add(scenario_machine(scenario),
+                     &(WeftRecord){WEFT_RECORD_INFO, .info = {"command", command}});
+    spend(scenario, JOB, stack, threads == 1 ? NULL : stack);
+    return scenario_finish(scenario);
+}
+
+static WeftRuns *pair_of(WeftTrace *base, WeftTrace *other)
+{
+    WeftRuns *runs = weft_runs_create();
+    weft_runs_add(runs, "base", base);
+    weft_runs_add(runs, "other", other);
+    return runs;
+}
+
+static void test_which_pairs_have_an_account(void)
+{
+    const struct {
+        const char *base;
+        const char *other;
+        uint32_t threads;
+        bool has_account;
+    } pairs[] = {
+        {"app -j 1 big.dat", "app -j 2 big.dat", 2, true},
+        {"app", "app --threads=2", 2, true},
+        {"app", "env OMP_NUM_THREADS=2 app", 2, true},
+        {"app", "app", 2, true},
+        {"app -j 1", "app -j 2", 1, false},
+        {"app -j 1 big.dat", "app -j 2 small.dat", 2, false},
+        {"app 1 100", "app 2 200", 2, false},
+        {"app 1", "app 2 fixed", 2, false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        g_autoptr(WeftRuns) runs = pair_of(run_command(pairs[i].base, 1, WORK),
+                                           run_command(pairs[i].other, pairs[i].threads, WORK));
+        g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+        g_assert_cmpuint(weft_comparison_last_summary(comparison)->threads, ==, pairs[i].threads);
+        g_assert_cmpint(comparison->has_account, ==, pairs[i].has_account);
+        g_assert_cmpint(has_note(comparison, "no account"), ==, !pairs[i].has_account);
+    }
+}
+
+static void test_before_and_after(void)
+{
+    g_autoptr(WeftRuns) runs =
+        pair_of(run_command("app", 2, "main;slow"), run_command("app", 2, "main;\"quick\""));
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+    g_autofree char *text = weft_comparison_to_json(comparison);
+    g_autoptr(JsonNode) root = json_from_string(text, NULL);
+    JsonObject *json = json_node_get_object(root);
+
+    g_assert_true(json_object_get_null_member(json, "lost_ns"));
+    g_assert_true(json_object_get_null_member(json, "account"));
+    JsonObject *added =
+        json_array_get_object_element(json_object_get_array_member(json, "functions"), 1);
+    g_assert_cmpstr(json_object_get_string_member(added, "name"), ==, "\"quick\"");
+    g_assert_cmpint(json_object_get_int_member(added, "base_ns"), ==, 0);
+    g_assert_cmpint(json_object_get_int_member(added, "other_ns"), ==, 2 * US(JOB));
+}
+
+static void test_noise_is_no_finding(void)
+{
+    Scenario *scenario = start_pair();
+    spend(scenario, MS(50), WORK, WORK);
+    scenario_exit(scenario, 2);
+    spend(scenario, MS(100), WORK, NULL);
+    g_autoptr(WeftRuns) runs = pair_of(plain_base(), scenario_finish(scenario));
+    WeftRun *run = &g_array_index(runs->runs, WeftRun, 1);
+    g_array_append_val(run->wall_times, (int64_t){US(MS(102))});
+    run->unrecorded_time = US(MS(60));
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+
+    g_assert_cmpuint(comparison->findings->len, ==, 0);
+    g_assert_true(has_note(comparison, "vary widely, from 102 ms to 150 ms"));
+    g_assert_true(has_note(comparison, "Recording changed the run"));
+}
+
+static void test_random_runs_stay_in_bounds(void)
+{
+    for (uint32_t seed = 0; seed < 6; seed++) {
+        g_autoptr(Verdict) verdict =
+            judge(scenario_random(seed, 1, 2, 200), scenario_random(seed, 4, 8, 1500));
+        const WeftRunSummary *last = weft_comparison_last_summary(verdict->comparison);
+        for (guint i = 0; i < verdict->comparison->findings->len; i++) {
+            const WeftFinding *finding =
+                &g_array_index(verdict->comparison->findings, WeftFinding, i);
+            g_assert_cmpint(finding->predicted_wall, >=, 0);
+            g_assert_cmpint(finding->predicted_wall, <=, last->wall);
+            g_assert_true(i == 0 || finding[-1].cost >= finding->cost);
+        }
+        g_assert_cmpint(verdict->comparison->lost, ==,
+                        2 * last->wall - weft_comparison_summary(verdict->comparison, 0)->wall);
+    }
+}
+
+static void test_bad_folders(void)
+{
+    const char *const indexes[][2] = {
+        {NULL, "finished writing"},
+        {"", "damaged"},
+        {"[1]", "damaged"},
+        {"{\"schema\": 2, \"repeats\": []}", "newer Weft"},
+        {"{\"schema\": 1, \"repeats\": [null]}", "damaged"},
+        {"{\"schema\": 1, \"repeats\": [{\"threads\": 1, \"wall_ns\": 1, \"file\": \"../x\"}]}",
+         "damaged"},
+        {"{\"schema\": 1, \"repeats\": [{\"threads\": 1, \"wall_ns\": 1, \"file\": \"gone\"}]}",
+         "gone"},
+        {"{\"schema\": 1, \"repeats\": []}", "fewer than two"},
+    };
+    g_autoptr(TestFolder) folder = test_folder_create();
+    for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++) {
+        g_autoptr(GError) error = NULL;
+        if (indexes[i][0])
+            g_assert_true(g_file_set_contents(test_folder_path(folder, "runs.json"), indexes[i][0],
+                                              -1, NULL));
+        g_assert_null(weft_runs_load_folder(folder->path, NULL, &error));
+        assert_contains(error->message, indexes[i][1]);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/comparisons/which-pairs-have-an-account", test_which_pairs_have_an_account);
+    g_test_add_func("/comparisons/before-and-after", test_before_and_after);
+    g_test_add_func("/comparisons/noise-is-no-finding", test_noise_is_no_finding);
+    g_test_add_func("/comparisons/random-runs-stay-in-bounds", test_random_runs_stay_in_bounds);
+    g_test_add_func("/comparisons/bad-folders", test_bad_folders);
+    return g_test_run();
+}

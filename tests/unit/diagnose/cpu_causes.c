@@ -1,0 +1,178 @@
+/* The causes that make the same job take more CPU time. */
+#include "tests/unit/diagnose/support.h"
+
+#define COUNTS 0x4000
+
+static void test_spinning(void)
+{
+    Scenario *scenario = start_pair();
+    scenario_symbol(scenario, COUNTS, "is_ready", 0);
+    scenario_access(scenario, 2, JOB, "worker;await", WEFT_ACCESS_WAIT_LOOP | WEFT_ACCESS_LOAD,
+                    COUNTS);
+    spend(scenario, JOB, WORK, NULL);
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    g_assert_cmpstr(expect_only(verdict, WEFT_CAUSE_SPINNING, "await", 200)->object, ==,
+                    "is_ready");
+}
+
+/* Each thread needs 300 ms for its half; a third of its samples show the address. */
+static WeftTrace *write_at(uint64_t second_offset)
+{
+    Scenario *scenario = start_pair();
+    scenario_symbol(scenario, COUNTS, "counts", 0);
+    if (second_offset > 0)
+        scenario_symbol(scenario, COUNTS + second_offset, "counts", second_offset);
+    for (int round = 0; round < 100; round++) {
+        scenario_access(scenario, 1, MS(1), WORK, WEFT_ACCESS_STORE, COUNTS);
+        scenario_access(scenario, 2, MS(1), WORK, WEFT_ACCESS_STORE, COUNTS + second_offset);
+        scenario_advance(scenario, MS(1));
+        scenario_access(scenario, 1, MS(2), WORK, WEFT_ACCESS_LOAD, 0);
+        scenario_access(scenario, 2, MS(2), WORK, WEFT_ACCESS_LOAD, 0);
+        scenario_advance(scenario, MS(2));
+    }
+    return scenario_finish(scenario);
+}
+
+static void test_false_sharing(void)
+{
+    g_autoptr(Verdict) verdict = judge(plain_base(), write_at(8));
+    const WeftFinding *finding = expect_only(verdict, WEFT_CAUSE_FALSE_SHARING, "compute", 400);
+    g_assert_cmpstr(finding->object, ==, "counts");
+    assert_contains(finding->summary, "thread 1 writes bytes 0-7 of counts");
+    assert_contains(finding->summary, "thread 2 writes bytes 8-15 of counts");
+    assert_about(finding->predicted_wall, 100);
+}
+
+static void test_true_sharing(void)
+{
+    g_autoptr(Verdict) verdict = judge(plain_base(), write_at(0));
+    g_assert_cmpstr(expect_only(verdict, WEFT_CAUSE_TRUE_SHARING, "compute", 400)->object, ==,
+                    "counts");
+}
+
+/* The same slowdown on separate lines, all at memory accesses, could be bandwidth. */
+static void test_memory_is_not_blamed(void)
+{
+    g_autoptr(Verdict) verdict = judge(plain_base(), write_at(64));
+    g_assert_cmpuint(verdict->comparison->findings->len, ==, 0);
+    assert_about(verdict->comparison->account[WEFT_CAUSE_UNEXPLAINED], 400);
+    g_assert_true(has_note(verdict->comparison, "bandwidth"));
+    assert_contains(verdict->comparison->verdict, "No cause has enough evidence");
+}
+
+static void test_data_under_a_lock_is_not_shared(void)
+{
+    Scenario *scenario = start_pair();
+    for (int turn = 0; turn < 40; turn++) {
+        const int32_t holder = 1 + turn % 2;
+        scenario_access(scenario, holder, MS(5), "worker;lookup;compute", WEFT_ACCESS_STORE,
+                        COUNTS);
+        scenario_advance(scenario, 100);
+        scenario_wait(scenario, 3 - holder, WEFT_REASON_MUTEX, 0x8000, "worker;lookup");
+        scenario_advance(scenario, MS(5) - 100);
+        scenario_wake(scenario, holder, 3 - holder, "worker;lookup;libc.so.6!pthread_mutex_unlock");
+        scenario_run(scenario, (uint32_t)(2 - holder), 3 - holder);
+    }
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    expect_only(verdict, WEFT_CAUSE_LOCK_CONTENTION, "lookup", 196);
+}
+
+static void test_extra_work(void)
+{
+    Scenario *base = start_single();
+    spend(base, MS(100), "worker;build_table", NULL);
+    spend(base, MS(100), WORK, NULL);
+    Scenario *scenario = start_pair();
+    spend(scenario, MS(100), "worker;build_table", "worker;build_table");
+    spend(scenario, MS(50), WORK, WORK);
+    g_autoptr(Verdict) verdict = judge(scenario_finish(base), scenario_finish(scenario));
+
+    assert_about(expect_only(verdict, WEFT_CAUSE_EXTRA_WORK, "build_table", 100)->predicted_wall,
+                 100);
+}
+
+typedef struct {
+    uint32_t second_core;
+    uint32_t second_capacity;
+    uint32_t khz; /* with both CPUs busy; 4 GHz with one */
+    int64_t stolen;
+    const char *words;
+} Machine;
+
+static WeftTrace *run_on(const Machine *machine, uint32_t threads)
+{
+    Scenario *scenario = threads == 1 ? start_single() : start_pair();
+    const int64_t length = threads == 1 ? JOB : MS(160);
+    for (uint32_t cpu = 0; cpu < 2; cpu++) {
+        const WeftCpuRecord topology = {cpu, cpu ? machine->second_core : 0, 0,
+                                        cpu ? machine->second_capacity : 1024, 0};
+        weft_machine_add(scenario_machine(scenario),
+                         &(WeftRecord){WEFT_RECORD_CPU, .cpu = topology});
+        for (int64_t half = 0; half < 2; half++) {
+            const WeftCpuUsageRecord usage = {AT(half * (length - 1)), cpu,
+                                              threads == 1 ? 4000000 : machine->khz, 0,
+                                              threads == 1 ? 0 : half * US(machine->stolen)};
+            weft_machine_add(scenario_machine(scenario),
+                             &(WeftRecord){WEFT_RECORD_CPU_USAGE, .cpu_usage = usage});
+        }
+    }
+    spend(scenario, length, WORK, threads == 1 ? NULL : WORK);
+    return scenario_finish(scenario);
+}
+
+static void test_slower_cpus(void)
+{
+    const Machine machines[] = {
+        {1, 1024, 2500000, 0, "lower clock"},
+        {1, 256, 4000000, 0, "slower cores"},
+        {0, 1024, 4000000, 0, "SMT"},
+        {1, 1024, 4000000, MS(60), "hypervisor"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
+        g_autoptr(Verdict) verdict = judge(run_on(&machines[i], 1), run_on(&machines[i], 2));
+        assert_contains(expect_only(verdict, WEFT_CAUSE_SLOWER_CPU, NULL, 120)->summary,
+                        machines[i].words);
+    }
+}
+
+static void test_thread_churn(void)
+{
+    Scenario *scenario = start_single();
+    for (int32_t tid = 2; tid < 1002; tid++) {
+        if (tid % 10 == 0)
+            scenario_sample(scenario, 1,
+                            "main;fan_out;libc.so.6!pthread_create;kernel!kernel_clone");
+        scenario_advance(scenario, 100);
+        scenario_fork(scenario, 1, tid, 1, "task");
+        scenario_wait(scenario, 1, WEFT_REASON_JOIN, 0x9000, "main;fan_out");
+        scenario_advance(scenario, 50);
+        scenario_run(scenario, 1, tid);
+        if (tid % 5 == 0)
+            scenario_sample(scenario, tid, WORK);
+        scenario_advance(scenario, 200);
+        scenario_wake(scenario, tid, 1, NULL);
+        scenario_exit(scenario, tid);
+        scenario_advance(scenario, 50);
+        scenario_run(scenario, 0, 1);
+    }
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    assert_contains(expect_only(verdict, WEFT_CAUSE_THREAD_CHURN, "fan_out", 600)->summary,
+                    "1,000 short threads");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/cpu/spinning", test_spinning);
+    g_test_add_func("/cpu/false-sharing", test_false_sharing);
+    g_test_add_func("/cpu/true-sharing", test_true_sharing);
+    g_test_add_func("/cpu/memory-is-not-blamed", test_memory_is_not_blamed);
+    g_test_add_func("/cpu/data-under-a-lock-is-not-shared", test_data_under_a_lock_is_not_shared);
+    g_test_add_func("/cpu/extra-work", test_extra_work);
+    g_test_add_func("/cpu/slower-cpus", test_slower_cpus);
+    g_test_add_func("/cpu/thread-churn", test_thread_churn);
+    return g_test_run();
+}

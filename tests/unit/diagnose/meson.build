@@ -1,0 +1,10 @@
+verdict_support = static_library('verdict-support', 'support.c', dependencies: test_dep)
+foreach name : ['idle_causes', 'cpu_causes', 'comparisons']
+  test(
+    name.replace('_', '-'),
+    executable('test-' + name.replace('_', '-'), name + '.c', link_with: verdict_support,
+               dependencies: test_dep),
+    suite: 'diagnose',
+    kwargs: test_kwargs,
+  )
+endforeach
