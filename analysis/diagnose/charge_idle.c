@@ -40,7 +40,7 @@ static void look(Instant *instant)
         const bool is_worker = study->is_worker[presence->thread];
         /* A thread whose state is not known may be running, so its CPU goes unexplained. */
         instant->running += presence->moment.state == WEFT_STATE_RUNNING ||
-                            (is_worker && presence->moment.state == WEFT_STATE_UNKNOWN);
+                            presence->moment.state == WEFT_STATE_UNKNOWN;
         instant->active += is_worker && (weft_presence_is_working(presence) ||
                                          presence->moment.state == WEFT_STATE_PREEMPTED);
         if (weft_presence_is_working(presence) &&

@@ -43,8 +43,28 @@ static bool has_grown(double before, double after, double factor)
            after - factor * before > MIN_SIGMAS * sqrt(after + before);
 }
 
+static int64_t excess_of(const WeftGrowth *growth, double slowdown)
+{
+    return growth->time - (int64_t)((double)growth->base_time * slowdown);
+}
+
+/* With more threads a program may do the same work in other functions. The part of the functions'
+ * growth that the others' shrinking does not make up for is what counts. */
+static double net_share(const GArray *growths, double slowdown)
+{
+    int64_t net = 0;
+    int64_t gross = 0;
+    for (guint i = 0; i < growths->len; i++) {
+        const int64_t excess = excess_of(&g_array_index(growths, WeftGrowth, i), slowdown);
+        net += excess;
+        gross += MAX(excess, 0);
+    }
+    return net > 0 ? (double)net / (double)gross : 0;
+}
+
 int64_t weft_charge_extra_work(WeftStudy *other, const GArray *growths, double slowdown)
 {
+    const double share = net_share(growths, slowdown);
     int64_t undecided = 0;
     for (guint i = 0; i < growths->len; i++) {
         const WeftGrowth *growth = &g_array_index(growths, WeftGrowth, i);
@@ -61,7 +81,7 @@ int64_t weft_charge_extra_work(WeftStudy *other, const GArray *growths, double s
             .object = WEFT_NONE,
             .spent_in = growth->function,
             .is_cpu = true,
-            .time = MAX(growth->time - (int64_t)((double)growth->base_time * slowdown), 0),
+            .time = (int64_t)(share * (double)MAX(excess_of(growth, slowdown), 0)),
         };
         if (has_grown((double)(growth->base.samples - growth->base.memory_samples),
                       (double)(growth->other.samples - growth->other.memory_samples), factor))

@@ -72,6 +72,7 @@ static void test_data_under_a_lock_is_not_shared(void)
         scenario_wait(scenario, 3 - holder, WEFT_REASON_MUTEX, 0x8000, "worker;lookup");
         scenario_advance(scenario, MS(5) - 100);
         scenario_wake(scenario, holder, 3 - holder, "worker;lookup;libc.so.6!pthread_mutex_unlock");
+        scenario_advance(scenario, 5);
         scenario_run(scenario, (uint32_t)(2 - holder), 3 - holder);
     }
     g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
@@ -91,6 +92,17 @@ static void test_extra_work(void)
 
     assert_about(expect_only(verdict, WEFT_CAUSE_EXTRA_WORK, "build_table", 100)->predicted_wall,
                  100);
+}
+
+static void test_moved_work_is_not_extra(void)
+{
+    Scenario *scenario = start_pair();
+    spend(scenario, MS(30), "worker;in_blocks", "worker;in_blocks");
+    scenario_exit(scenario, 2);
+    spend(scenario, MS(140), "worker;in_blocks", NULL);
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    expect_only(verdict, WEFT_CAUSE_LOAD_IMBALANCE, "in_blocks", 140);
 }
 
 typedef struct {
@@ -172,6 +184,7 @@ int main(int argc, char **argv)
     g_test_add_func("/cpu/memory-is-not-blamed", test_memory_is_not_blamed);
     g_test_add_func("/cpu/data-under-a-lock-is-not-shared", test_data_under_a_lock_is_not_shared);
     g_test_add_func("/cpu/extra-work", test_extra_work);
+    g_test_add_func("/cpu/moved-work-is-not-extra", test_moved_work_is_not_extra);
     g_test_add_func("/cpu/slower-cpus", test_slower_cpus);
     g_test_add_func("/cpu/thread-churn", test_thread_churn);
     return g_test_run();

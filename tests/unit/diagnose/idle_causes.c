@@ -14,6 +14,7 @@ static void take_turns(Scenario *scenario, int turns, const char *held, const ch
         scenario_wait(scenario, 3 - running, WEFT_REASON_MUTEX, 0x4000, "worker;victim");
         spend(scenario, MS(10), running == 1 ? held : NULL, running == 2 ? held : NULL);
         scenario_wake(scenario, running, 3 - running, release);
+        scenario_advance(scenario, 5);
         scenario_run(scenario, (uint32_t)(2 - running), 3 - running);
     }
 }
@@ -46,6 +47,7 @@ static void test_kernel_lock(void)
     spend(scenario, MS(100), WORK, NULL);
     scenario_wake(scenario, 1, 2,
                   "worker;remap;libc.so.6!munmap;kernel!__x64_sys_munmap;kernel!rwsem_wake");
+    scenario_advance(scenario, 5);
     scenario_run(scenario, 1, 2);
     spend(scenario, MS(50), WORK, WORK);
     g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
