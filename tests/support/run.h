@@ -3,7 +3,7 @@
 
 #include <json-glib/json-glib.h>
 
-#define WEFT_PROGRAM WEFT_BUILD_DIR "/weft"
+#define WEFT_PROGRAM (WEFT_BUILD_DIR "/weft")
 
 /* A NULL-terminated argument list: ARGS("report", path). */
 #define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
