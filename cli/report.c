@@ -19,6 +19,7 @@ static const struct {
     {"wakers", WEFT_PART_WAKERS, "Who woke whom, and what ended the longest waits"},
     {"critical-path", WEFT_PART_CRITICAL_PATH, "The work and waits that set the elapsed time"},
     {"parallelism", WEFT_PART_PARALLELISM, "How many threads ran at once"},
+    {"zones", WEFT_PART_ZONES, "Frames, zones and counters, and why the slow ones were"},
     {"flat", WEFT_PART_FLAT, "The profile by function"},
     {"modules", WEFT_PART_MODULES, "The profile by program and library"},
     {"tree", WEFT_PART_TREE, "The call tree, from the outermost callers"},

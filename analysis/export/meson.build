@@ -17,4 +17,5 @@ analysis_sources += files(
   'tracepoint.c',
   'weft.c',
   'weft_threads.c',
+  'weft_zones.c',
 )

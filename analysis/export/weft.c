@@ -166,6 +166,7 @@ bool weft_export_weft(const WeftExport *request, FILE *out, GError **error)
         WEFT_COPY_ADD(&copy, EVENT_FORMAT, .event_format = {format->system, format->text});
     }
     weft_copy_threads(&copy);
+    weft_copy_zones(&copy);
     write_losses(&copy);
     write_readings(&copy);
     write_end(&copy);

@@ -30,5 +30,8 @@ uint32_t weft_copy_stack(WeftCopy *copy, uint32_t stack);
 /* Writes the threads that live in the range: their state at its start, samples, waits and locks. */
 void weft_copy_threads(WeftCopy *copy);
 
+/* Writes the zones, frames and counters in the range. A scrubbed copy has only the scope's. */
+void weft_copy_zones(WeftCopy *copy);
+
 #define WEFT_COPY_ADD(copy, kind, ...)                                                             \
     weft_writer_add_record((copy)->writer, &(WeftRecord){WEFT_RECORD_##kind, __VA_ARGS__})

@@ -8,4 +8,5 @@ analysis_sources += files(
   'thread.c',
   'trace.c',
   'track.c',
+  'zones.c',
 )

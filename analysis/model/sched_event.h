@@ -13,7 +13,7 @@ typedef struct {
 
 /* `tid` is the task that was on the CPU; the second column says what the other fields hold. */
 typedef enum {
-    WEFT_SCHED_NONE,       /* any other event: it only shows that `tid` was running */
+    WEFT_SCHED_NONE,       /* any other event; of trace_marker, the text is in `other_name` */
     WEFT_SCHED_SWITCH,     /* `tid` leaves as `leave` says, and `other_tid` comes in */
     WEFT_SCHED_WAKING,     /* `other_tid` is being woken, for `target_cpu` */
     WEFT_SCHED_WAKEUP,     /* the same a little later, and perhaps on the woken thread's CPU */

@@ -9,6 +9,7 @@ WeftTrace *weft_trace_create(void)
     WeftTrace *trace = g_new0(WeftTrace, 1);
     trace->end = (WeftEndRecord){.exit_status = -1, .user_time = -1, .system_time = -1};
     weft_stacks_init(&trace->stacks);
+    weft_zones_init(&trace->zones);
     trace->claims = g_array_new(FALSE, FALSE, sizeof(WeftTidClaim));
     trace->devices = g_ptr_array_new();
     trace->addresses = g_array_new(FALSE, FALSE, sizeof(WeftAddress));
@@ -41,6 +42,7 @@ void weft_trace_destroy(WeftTrace *trace)
     g_free(trace->cpus);
     g_free(trace->locks);
     weft_stacks_deinit(&trace->stacks);
+    weft_zones_deinit(&trace->zones);
     g_array_unref(trace->claims);
     g_ptr_array_unref(trace->devices);
     g_array_unref(trace->addresses);

@@ -8,6 +8,7 @@
 #include "analysis/model/events.h"
 #include "analysis/model/stacks.h"
 #include "analysis/model/thread.h"
+#include "analysis/model/zones.h"
 
 /* Inputs past these limits are refused. */
 #define WEFT_MAX_CPUS 8192
@@ -100,6 +101,7 @@ typedef struct {
     WeftLock *locks;
     uint32_t lock_count;
     WeftStacks stacks;
+    WeftZones zones;
 
     GArray *claims;      /* WeftTidClaim, by tid and time */
     GPtrArray *devices;  /* const char *: the sources of interrupts */

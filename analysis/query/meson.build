@@ -12,4 +12,6 @@ analysis_sources += files(
   'sweep.c',
   'tally.c',
   'wakers.c',
+  'zone_account.c',
+  'zones.c',
 )

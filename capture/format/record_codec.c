@@ -91,6 +91,9 @@ static const Layout layouts[] = {
         FIELD(verdict.reason), FIELD(verdict.stack), FIELD(verdict.flags), FIELD(verdict.lock),
         FIELD(verdict.waker), FIELD(verdict.waker_tid), FIELD(verdict.device),
         FIELD(verdict.waker_stack)}},
+    [WEFT_RECORD_MARK] = {TIME(mark), {
+        FIELD(mark.tid), FIELD(mark.kind), FIELD(mark.name), FIELD(mark.value),
+        FIELD(mark.flags)}},
 };
 /* clang-format on */
 

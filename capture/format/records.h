@@ -36,6 +36,7 @@ typedef enum {
     WEFT_RECORD_END = 22,
     WEFT_RECORD_LOCK = 23,
     WEFT_RECORD_VERDICT = 24,
+    WEFT_RECORD_MARK = 25,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -338,6 +339,29 @@ typedef struct {
     uint32_t waker_stack;
 } WeftVerdictRecord;
 
+typedef enum {
+    WEFT_MARK_BEGIN = 1,
+    WEFT_MARK_END = 2,   /* of the thread's innermost zone; it has no name */
+    WEFT_MARK_FRAME = 3, /* ends the thread's frame of this name, and begins the next */
+    WEFT_MARK_COUNTER = 4,
+    WEFT_MARK_GAP = 5, /* marks are missing here, on any thread */
+} WeftMarkKind;
+
+typedef enum {
+    WEFT_MARK_CUT = 1 << 0, /* the zone really began earlier or ended unseen; no frame ends here */
+    WEFT_MARK_PROBED = 1 << 1,
+} WeftMarkFlags;
+
+/* What a program marked, or a probe found. Marks of one time count in the order of the file. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    uint32_t kind;
+    const char *name;
+    int64_t value; /* of a counter */
+    uint32_t flags;
+} WeftMarkRecord;
+
 typedef struct {
     WeftRecordType type;
     union {
@@ -365,5 +389,6 @@ typedef struct {
         WeftEndRecord end;
         WeftLockRecord lock;
         WeftVerdictRecord verdict;
+        WeftMarkRecord mark;
     };
 } WeftRecord;

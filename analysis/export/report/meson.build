@@ -20,4 +20,5 @@ analysis_sources += files(
   'tree.c',
   'waits.c',
   'wakers.c',
+  'zones.c',
 )

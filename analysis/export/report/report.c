@@ -20,6 +20,7 @@ static const struct {
 } sections[] = {
     {0, ALWAYS, weft_summary_text, weft_summary_json},
     {WEFT_PART_FINDINGS, IN_OVERVIEW | IN_JSON, weft_findings_text, weft_findings_json},
+    {WEFT_PART_ZONES, IN_OVERVIEW | IN_JSON, weft_zones_text, weft_zones_json},
     {WEFT_PART_THREADS, IN_OVERVIEW | IN_JSON, weft_threads_text, weft_threads_json},
     {WEFT_PART_INSTANT, 0, weft_instant_text, weft_instant_json},
     {WEFT_PART_WAITS, IN_JSON, weft_waits_text, weft_waits_json},

@@ -22,6 +22,7 @@ typedef enum {
     WEFT_PART_FUNCTION = 1 << 13,
     WEFT_PART_INSTANT = 1 << 14,
     WEFT_PART_NOTES = 1 << 15, /* which end every report but the overview in full anyway */
+    WEFT_PART_ZONES = 1 << 16,
 } WeftReportPart;
 
 typedef struct {

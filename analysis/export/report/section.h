@@ -33,6 +33,9 @@ WeftJsonSection weft_summary_json, weft_findings_json, weft_threads_json, weft_w
     weft_top_down_json, weft_bottom_up_json, weft_lines_json, weft_function_json,
     weft_warnings_json;
 
+WeftTextSection weft_zones_text;
+WeftJsonSection weft_zones_json;
+
 /* What other sections add to a thread's JSON object. */
 void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
 void weft_wakers_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);

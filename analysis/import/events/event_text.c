@@ -325,6 +325,18 @@ static bool parse_irq(Parser *parser)
     return true;
 }
 
+static bool parse_marker(Parser *parser)
+{
+    parser->event->other_name = weft_scan_rest(&parser->scan);
+    return true;
+}
+
+/* trace-cmd puts the name or the address of trace_marker's function before the text. */
+static bool parse_print(Parser *parser)
+{
+    return !weft_scan_past(&parser->scan, ": ") || parse_marker(parser);
+}
+
 static bool parse_softirq(Parser *parser)
 {
     return weft_scan_literal(&parser->scan, "vec=") &&
@@ -363,6 +375,8 @@ static const struct {
     {NAMED("timer_expire_exit"), WEFT_SCHED_HANDLER_EXIT, NULL},
     {NAMED("irq_handler_exit"), WEFT_SCHED_HANDLER_EXIT, NULL},
     {NAMED("softirq_exit"), WEFT_SCHED_HANDLER_EXIT, NULL},
+    {NAMED("tracing_mark_write"), WEFT_SCHED_NONE, parse_marker},
+    {NAMED("print"), WEFT_SCHED_NONE, parse_print},
 };
 
 bool weft_event_text_parse(WeftName name, WeftName fields, bool has_shifted_states,

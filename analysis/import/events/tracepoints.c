@@ -66,6 +66,7 @@ static const KnownEvent known_events[] = {
     {"irq_handler_exit", WEFT_SCHED_HANDLER_EXIT, {0}},
     {"softirq_exit", WEFT_SCHED_HANDLER_EXIT, {0}},
     {KERNEL_STACK, WEFT_SCHED_NONE, {[VALUE] = "?size", [WORDS] = "caller"}},
+    {"print", WEFT_SCHED_NONE, {[WORDS] = "buf"}},
 };
 /* clang-format on */
 
@@ -304,8 +305,12 @@ WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const ui
     event->kind = plan->kind;
     event->tid = (int32_t)read_number(&fields[TID], data);
     event->context = read_context(&fields[FLAGS], data);
-    if (plan->kind == WEFT_SCHED_NONE)
+    if (plan->kind == WEFT_SCHED_NONE) {
+        const uint32_t text = fields[WORDS].offset;
+        if (fields[WORDS].size > 0 && plan->result == WEFT_DECODED_EVENT)
+            event->other_name = (WeftName){(const char *)data + text, size - text};
         return plan->result;
+    }
 
     event->name = read_name(&fields[NAME], data, size);
     event->other_name = read_name(&fields[OTHER_NAME], data, size);

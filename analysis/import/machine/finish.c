@@ -1,4 +1,5 @@
 /* Closes the tracks, hands them to the trace, and runs the passes over it. */
+#include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes.h"
 #include "analysis/import/machine/queue.h"
 #include "analysis/import/machine/switches.h"
@@ -193,6 +194,7 @@ WeftTrace *weft_machine_finish(WeftMachine *machine, const char *format, GError 
         weft_pass_explain_waits(machine);
     }
     weft_pass_join_samples(machine);
+    weft_pass_build_zones(machine);
 
     for (uint32_t i = 0; i < trace->thread_count; i++)
         weft_track_index(&trace->threads[i].track);

@@ -1,5 +1,6 @@
 /* Takes the input, and sends each event to the part that knows its kind. */
 #include "analysis/import/machine/lifecycle.h"
+#include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/queue.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
@@ -22,6 +23,8 @@ WeftMachine *weft_machine_create(void)
     machine->doubts = g_array_new(FALSE, FALSE, sizeof(Stretch));
     machine->queued = g_array_new(FALSE, FALSE, sizeof(WeftRecord));
     machine->queue_time = INT64_MAX;
+    machine->marks = g_array_new(FALSE, FALSE, sizeof(Mark));
+    weft_row_set_init(&machine->mark_names, sizeof(char *), sizeof(char *));
     machine->samples = g_array_new(FALSE, FALSE, sizeof(WeftSampleRecord));
     machine->blocks = g_array_new(FALSE, FALSE, sizeof(WeftBlockRecord));
     machine->wakes = g_array_new(FALSE, FALSE, sizeof(WeftWakeRecord));
@@ -44,6 +47,8 @@ void weft_machine_destroy(WeftMachine *machine)
     weft_row_set_deinit(&machine->devices);
     g_array_unref(machine->doubts);
     g_array_unref(machine->queued);
+    g_array_unref(machine->marks);
+    weft_row_set_deinit(&machine->mark_names);
     g_array_unref(machine->samples);
     g_array_unref(machine->blocks);
     g_array_unref(machine->wakes);
@@ -56,6 +61,7 @@ void weft_machine_destroy(WeftMachine *machine)
 typedef void (*Handle)(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event);
 
 static const Handle handlers[] = {
+    [WEFT_SCHED_NONE] = weft_handle_marker,
     [WEFT_SCHED_SWITCH] = weft_handle_switch,
     [WEFT_SCHED_WAKING] = weft_handle_wakeup,
     [WEFT_SCHED_WAKEUP] = weft_handle_wakeup,
@@ -193,6 +199,10 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         record.verdict.time = bound(record.verdict.time);
         record.verdict.duration = CLAMP(record.verdict.duration, 0, MAX_TIME - record.verdict.time);
         weft_verdicts_add(machine, &record.verdict);
+        return true;
+    case WEFT_RECORD_MARK:
+        record.mark.time = bound(record.mark.time);
+        weft_marks_add(machine, &record.mark);
         return true;
     case WEFT_RECORD_THREAD:
         record.thread.time = bound(record.thread.time);

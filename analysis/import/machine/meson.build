@@ -7,6 +7,7 @@ analysis_sources += files(
   'locks.c',
   'losses.c',
   'machine.c',
+  'marks.c',
   'processes.c',
   'queue.c',
   'reasons.c',

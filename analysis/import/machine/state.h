@@ -127,6 +127,10 @@ struct WeftMachine {
     bool is_queue_sorted;
     int64_t queue_time; /* of the earliest; INT64_MAX with none */
 
+    GArray *marks;         /* Mark */
+    WeftRowSet mark_names; /* const char *, as in the trace's zones */
+    bool has_mark_records;
+
     GArray *samples; /* WeftSampleRecord */
     GArray *blocks;  /* WeftBlockRecord */
     GArray *wakes;   /* WeftWakeRecord */

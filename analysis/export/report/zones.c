@@ -1,0 +1,370 @@
+/* Frames and zones: how long they take, and why the slowest were slow. */
+#include "analysis/export/report/zones.h"
+
+#include "analysis/export/report/places.h"
+#include "analysis/export/report/section.h"
+#include "analysis/query/locks.h"
+
+#include <inttypes.h>
+
+#define OVERVIEW_GROUPS 4
+#define OVERVIEW_SLOWEST 3
+#define EXPLAINED_GROUPS 3
+#define SLOWEST 5
+#define DIFFERENCES 8
+
+/* A step of a path is worth a mention if it is at least one part in this many of the wait. */
+#define NOTABLE_PARTS 10
+
+static char *describe_activity(const WeftTrace *trace, const WeftActivityShare *activity)
+{
+    if (activity->lock != WEFT_NONE) {
+        g_autofree char *label = weft_lock_label(&trace->locks[activity->lock]);
+        return g_strdup_printf("waiting for %s", label);
+    }
+    if (activity->reason == WEFT_REASON_THROTTLED)
+        return g_strdup("throttled by a CPU quota");
+    if (activity->reason > WEFT_REASON_UNKNOWN)
+        return g_strdup_printf("waiting (%s)", weft_reason_label(activity->reason));
+    static const char *const labels[] = {
+        [WEFT_ACTIVITY_RUNNING] = "running",
+        [WEFT_ACTIVITY_QUEUED] = "waiting for a CPU",
+        [WEFT_ACTIVITY_BLOCKED] = "blocked",
+        [WEFT_ACTIVITY_UNKNOWN] = "in an unknown state",
+    };
+    return g_strdup(labels[activity->kind]);
+}
+
+static void append_place(GString *text, const WeftTrace *trace, uint32_t stack)
+{
+    g_autofree char *place = stack ? weft_place_stack(&trace->stacks, stack) : NULL;
+    if (place)
+        g_string_append_printf(text, " in %s", place);
+}
+
+static void append_step(GString *text, const WeftTrace *trace, const WeftZoneStep *step)
+{
+    g_autofree char *activity = describe_activity(trace, &step->activity);
+    g_string_append_printf(text, "%s %s", weft_format_duration(step->activity.time).text, activity);
+    append_place(text, trace, step->stack);
+    if (step->activity.kind == WEFT_ACTIVITY_QUEUED && step->other != WEFT_NONE) {
+        g_autofree char *holder = weft_place_thread(trace, step->other);
+        g_string_append_printf(text, ", mostly behind %s%s", holder,
+                               trace->is_target[step->other] ? "" : " of another program");
+    }
+}
+
+char *weft_zone_verdict_describe(const WeftTrace *trace, const WeftZoneVerdict *verdict)
+{
+    const WeftZoneStep *cause = &verdict->cause;
+    GString *text = g_string_new("It spent ");
+    append_step(text, trace, cause);
+    g_string_append_printf(text, "; a typical one spends %s.",
+                           verdict->typical_time ? weft_format_duration(verdict->typical_time).text
+                                                 : "none");
+    if (cause->activity.kind == WEFT_ACTIVITY_BLOCKED && cause->other != WEFT_NONE) {
+        g_autofree char *waker = weft_place_thread(trace, cause->other);
+        g_string_append_printf(text, " %s by %s",
+                               weft_reason_is_lock(cause->activity.reason) ? "Held" : "Woken",
+                               waker);
+        append_place(text, trace, verdict->waker_stack);
+        g_string_append_c(text, '.');
+    }
+    uint32_t told = 0;
+    for (; told < verdict->step_count &&
+           verdict->path[told].activity.time >= cause->activity.time / NOTABLE_PARTS;
+         told++) {
+        g_autofree char *thread = weft_place_thread(trace, verdict->path[told].activity.thread);
+        g_string_append_printf(text, "%s %s spent ", told ? ";" : " Meanwhile", thread);
+        append_step(text, trace, &verdict->path[told]);
+    }
+    g_string_append(text, told ? "." : "");
+    if (verdict->second.activity.time > 0) {
+        g_string_append(text, " It also spent ");
+        append_step(text, trace, &verdict->second);
+        g_string_append_c(text, '.');
+    }
+    return g_string_free(text, FALSE);
+}
+
+static const char *kind_of(const WeftZoneGroup *group)
+{
+    return group->is_frame ? "frame" : "zone";
+}
+
+static void write_groups(const WeftReport *report, WeftTerminal *terminal, const GArray *groups)
+{
+    static const WeftColumn columns[] = {
+        {"name", WEFT_COLUMN_NAME, false},    {"kind", WEFT_COLUMN_NAME, false},
+        {"count", WEFT_COLUMN_FIGURE, false}, {"median", WEFT_COLUMN_FIGURE, false},
+        {"p99", WEFT_COLUMN_FIGURE, false},   {"worst", WEFT_COLUMN_FIGURE, false},
+        {"total", WEFT_COLUMN_FIGURE, true},  {"unfinished", WEFT_COLUMN_FIGURE, true},
+    };
+    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
+    const uint32_t rows = weft_report_rows(report, groups->len, OVERVIEW_GROUPS);
+    for (uint32_t i = 0; i < rows; i++) {
+        const WeftZoneGroup *group = &g_array_index(groups, WeftZoneGroup, i);
+        const WeftDistribution *lengths = &group->lengths;
+        weft_table_add(table, weft_zones_name(&report->trace->zones, group->name));
+        weft_table_add(table, kind_of(group));
+        weft_table_add(table, weft_format_count(group->count).text);
+        const int64_t times[] = {lengths->median, lengths->p99, lengths->worst, lengths->total};
+        for (size_t k = 0; k < G_N_ELEMENTS(times); k++)
+            weft_table_add(table, lengths->count ? weft_format_duration(times[k]).text : "-");
+        const uint64_t cut = group->count - lengths->count;
+        weft_table_add(table, cut ? weft_format_count(cut).text : "");
+    }
+    weft_table_write(table, terminal);
+    weft_report_put_rest(report, terminal, rows, groups->len);
+}
+
+static guint count_slowest(const WeftReport *report, const WeftZoneGroup *group, guint usual)
+{
+    return MIN(group->slow->len, report->options->limit ? report->options->limit : usual);
+}
+
+static GArray *compare_with_typical(const WeftReport *report, const WeftZoneGroup *group,
+                                    const WeftZoneAccount *typical)
+{
+    g_autoptr(WeftZoneAccount) slow = weft_zone_account_create(report->trace, group->slow);
+    GArray *rows = weft_zone_accounts_compare(slow, typical);
+    return g_array_set_size(rows, MIN(rows->len, MAX(report->options->limit, DIFFERENCES)));
+}
+
+static char *name_difference(const WeftTrace *trace, const WeftZoneDifference *row)
+{
+    if (row->function == WEFT_NONE)
+        return describe_activity(trace, &row->activity);
+    return g_strdup_printf("running in %s", trace->stacks.functions[row->function].name);
+}
+
+static void write_differences(const WeftReport *report, WeftTerminal *terminal, const GArray *rows)
+{
+    static const WeftColumn columns[] = {{"slow", WEFT_COLUMN_FIGURE, false},
+                                         {"typical", WEFT_COLUMN_FIGURE, false},
+                                         {"mean time, with callees", WEFT_COLUMN_NAME, false}};
+    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < rows->len; i++) {
+        const WeftZoneDifference *row = &g_array_index(rows, WeftZoneDifference, i);
+        g_autofree char *name = name_difference(report->trace, row);
+        weft_table_add(table, weft_format_duration(row->slow_time).text);
+        weft_table_add(table, weft_format_duration(row->typical_time).text);
+        weft_table_add(table, name);
+    }
+    weft_terminal_gap(terminal);
+    weft_table_write(table, terminal);
+}
+
+static void write_slowest(const WeftReport *report, WeftTerminal *terminal,
+                          const WeftZoneGroup *group)
+{
+    const WeftTrace *trace = report->trace;
+    weft_terminal_heading(terminal, "Slow %ss of %s (%s of %s took over %.1f times the median)",
+                          kind_of(group), weft_zones_name(&trace->zones, group->name),
+                          weft_format_count(group->slow->len).text,
+                          weft_format_count(group->lengths.count).text, WEFT_SLOW_FACTOR);
+    g_autoptr(WeftZoneAccount) typical = weft_zone_account_create(trace, group->typical);
+    const guint count =
+        count_slowest(report, group, report->is_overview ? OVERVIEW_SLOWEST : SLOWEST);
+    for (guint i = 0; i < count; i++) {
+        const WeftZone *zone = group->slow->pdata[i];
+        WeftZoneVerdict verdict;
+        weft_zone_explain(zone, typical, &verdict);
+        g_autofree char *text = weft_zone_verdict_describe(trace, &verdict);
+        g_autofree char *lead = g_strdup_printf("  %u. ", i + 1);
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, lead, "%s at %s. %s",
+                                weft_format_duration(weft_range_length(zone->range)).text,
+                                weft_report_format_instant(report, zone->range.from).text, text);
+    }
+    if (!report->is_overview) {
+        g_autoptr(GArray) rows = compare_with_typical(report, group, typical);
+        write_differences(report, terminal, rows);
+    }
+}
+
+/* Returns false if the scope has none of the counter's points. */
+static bool measure_counter(const WeftScope *scope, const WeftCounter *counter, int64_t figures[4])
+{
+    const WeftSlice slice = weft_counter_slice(counter, scope->range);
+    const WeftCounterPoint *points = (const WeftCounterPoint *)counter->points->data;
+    if (slice.first == slice.end || !scope->has_thread[counter->thread])
+        return false;
+    figures[0] = slice.end - slice.first;
+    figures[1] = figures[2] = figures[3] = points[slice.end - 1].value;
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        figures[1] = MIN(figures[1], points[i].value);
+        figures[2] = MAX(figures[2], points[i].value);
+    }
+    return true;
+}
+
+static const WeftColumn counter_columns[] = {
+    {"counter", WEFT_COLUMN_NAME, false}, {"count", WEFT_COLUMN_FIGURE, false},
+    {"least", WEFT_COLUMN_FIGURE, false}, {"most", WEFT_COLUMN_FIGURE, false},
+    {"last", WEFT_COLUMN_FIGURE, false},
+};
+
+static void write_counters(const WeftReport *report, WeftTerminal *terminal)
+{
+    const WeftZones *zones = &report->trace->zones;
+    g_autoptr(WeftTable) table = NULL;
+    for (guint i = 0; i < zones->counters->len; i++) {
+        const WeftCounter *counter = &g_array_index(zones->counters, WeftCounter, i);
+        int64_t figures[4];
+        if (!measure_counter(report->scope, counter, figures))
+            continue;
+        table = table ? table : weft_table_create(counter_columns, G_N_ELEMENTS(counter_columns));
+        weft_table_add(table, weft_zones_name(zones, counter->name));
+        for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
+            weft_table_addf(table, "%" PRId64, figures[k]);
+    }
+    if (table) {
+        weft_terminal_gap(terminal);
+        weft_table_write(table, terminal);
+    }
+}
+
+void weft_zones_text(const WeftReport *report, WeftTerminal *terminal)
+{
+    g_autoptr(GArray) groups = weft_scope_zones(report->scope);
+    if (groups->len == 0 && report->is_overview)
+        return;
+    weft_terminal_heading(terminal, "Frames and zones");
+    if (groups->len == 0)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ",
+                                "These threads have none. Record with --frame FUNCTION or --probe "
+                                "FUNCTION, or mark them with weft.h.");
+    else
+        write_groups(report, terminal, groups);
+    guint room = report->is_overview ? 1 : MAX(report->options->limit, EXPLAINED_GROUPS);
+    for (guint i = 0; i < groups->len && room > 0; i++) {
+        const WeftZoneGroup *group = &g_array_index(groups, WeftZoneGroup, i);
+        if (group->slow->len > 0 && (group->is_frame || !report->is_overview || i == 0)) {
+            write_slowest(report, terminal, group);
+            room--;
+        }
+    }
+    if (!report->is_overview)
+        write_counters(report, terminal);
+}
+
+static void add_activity(const WeftTrace *trace, JsonBuilder *json,
+                         const WeftActivityShare *activity)
+{
+    g_autofree char *lock =
+        activity->lock == WEFT_NONE ? NULL : weft_lock_label(&trace->locks[activity->lock]);
+    weft_json_string(json, "activity", weft_activity_name(activity));
+    weft_json_string(json, "object", lock);
+}
+
+static void add_step(const WeftReport *report, JsonBuilder *json, const WeftZoneStep *step)
+{
+    const WeftThread *other =
+        step->other == WEFT_NONE ? NULL : &report->trace->threads[step->other];
+    add_activity(report->trace, json, &step->activity);
+    weft_json_int(json, "time_ns", step->activity.time);
+    weft_report_add_place(report, json, step->stack);
+    weft_json_int_if(json, "other_tid", other, other ? other->tid : 0);
+    weft_json_string(json, "other_name", other ? other->name : NULL);
+}
+
+static void add_slow_zone(const WeftReport *report, JsonBuilder *json, const WeftZone *zone,
+                          const WeftZoneAccount *typical)
+{
+    WeftZoneVerdict verdict;
+    weft_zone_explain(zone, typical, &verdict);
+    g_autofree char *summary = weft_zone_verdict_describe(report->trace, &verdict);
+    weft_json_object(json, NULL);
+    weft_json_int(json, "tid", report->trace->threads[zone->thread].tid);
+    weft_report_add_range(report, json, zone->range);
+    weft_json_string(json, "summary", summary);
+    add_step(report, json, &verdict.cause);
+    weft_json_int(json, "typical_ns", verdict.typical_time);
+    if (verdict.second.activity.time > 0) {
+        weft_json_object(json, "second");
+        add_step(report, json, &verdict.second);
+        json_builder_end_object(json);
+    } else {
+        weft_json_null(json, "second");
+    }
+    weft_report_add_stack(report, json, "waker_stack", verdict.waker_stack);
+    weft_json_array(json, "path");
+    for (uint32_t i = 0; i < verdict.step_count; i++) {
+        weft_json_object(json, NULL);
+        weft_json_int(json, "tid", report->trace->threads[verdict.path[i].activity.thread].tid);
+        add_step(report, json, &verdict.path[i]);
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+    json_builder_end_object(json);
+}
+
+static void add_explanations(const WeftReport *report, JsonBuilder *json,
+                             const WeftZoneGroup *group)
+{
+    const WeftTrace *trace = report->trace;
+    g_autoptr(WeftZoneAccount) typical = weft_zone_account_create(trace, group->typical);
+    weft_json_array(json, "slowest");
+    for (guint i = 0; i < count_slowest(report, group, SLOWEST); i++)
+        add_slow_zone(report, json, group->slow->pdata[i], typical);
+    json_builder_end_array(json);
+
+    g_autoptr(GArray) rows = compare_with_typical(report, group, typical);
+    weft_json_array(json, "slow_against_typical");
+    for (guint i = 0; i < rows->len; i++) {
+        const WeftZoneDifference *row = &g_array_index(rows, WeftZoneDifference, i);
+        weft_json_object(json, NULL);
+        add_activity(trace, json, &row->activity);
+        weft_json_string(json, "function",
+                         row->function == WEFT_NONE ? NULL
+                                                    : trace->stacks.functions[row->function].name);
+        weft_json_int(json, "slow_ns", row->slow_time);
+        weft_json_int(json, "typical_ns", row->typical_time);
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+}
+
+static void add_counters(const WeftReport *report, JsonBuilder *json)
+{
+    const WeftZones *zones = &report->trace->zones;
+    weft_json_array(json, "counters");
+    for (guint i = 0; i < zones->counters->len; i++) {
+        const WeftCounter *counter = &g_array_index(zones->counters, WeftCounter, i);
+        int64_t figures[4];
+        if (!measure_counter(report->scope, counter, figures))
+            continue;
+        weft_json_object(json, NULL);
+        weft_json_string(json, "name", weft_zones_name(zones, counter->name));
+        for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
+            weft_json_int(json, counter_columns[k + 1].title, figures[k]);
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+}
+
+void weft_zones_json(const WeftReport *report, JsonBuilder *json)
+{
+    if (report->trace->zones.names->len == 0 && !(report->options->parts & WEFT_PART_ZONES))
+        return;
+    g_autoptr(GArray) groups = weft_scope_zones(report->scope);
+    weft_json_array(json, "zones");
+    for (guint i = 0; i < groups->len; i++) {
+        const WeftZoneGroup *group = &g_array_index(groups, WeftZoneGroup, i);
+        const WeftDistribution *lengths = &group->lengths;
+        weft_json_object(json, NULL);
+        weft_json_string(json, "name", weft_zones_name(&report->trace->zones, group->name));
+        weft_json_string(json, "kind", kind_of(group));
+        weft_json_count(json, "count", group->count);
+        weft_json_count(json, "unfinished", group->count - lengths->count);
+        weft_json_count(json, "slow", group->slow->len);
+        weft_json_int(json, "total_ns", lengths->total);
+        weft_json_int_if(json, "median_ns", lengths->count, lengths->median);
+        weft_json_int_if(json, "p99_ns", lengths->count, lengths->p99);
+        weft_json_int_if(json, "worst_ns", lengths->count, lengths->worst);
+        add_explanations(report, json, group);
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+    add_counters(report, json);
+}

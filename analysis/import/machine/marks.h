@@ -1,0 +1,21 @@
+/* Turns the marks of a program into zones, frames and counters. */
+#pragma once
+
+#include "analysis/import/machine/state.h"
+
+typedef struct {
+    int64_t time;
+    int64_t value;
+    int32_t tid;
+    uint32_t name; /* one of the zones' names */
+    uint8_t kind;  /* WeftMarkKind */
+    uint8_t flags; /* WeftMarkFlags */
+} Mark;
+
+/* The record's time must be bounded. */
+void weft_marks_add(WeftMachine *machine, const WeftMarkRecord *record);
+
+/* Takes what was written to trace_marker, if that is in atrace's form. */
+void weft_handle_marker(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event);
+
+void weft_pass_build_zones(WeftMachine *machine);

@@ -1,0 +1,103 @@
+#include "analysis/query/zones.h"
+
+#include "analysis/model/row_set.h"
+
+/* Enough to average over, for zones that get one CPU sample each. */
+#define TYPICAL_COUNT 256
+
+typedef struct {
+    uint32_t name;
+    uint32_t is_frame;
+    uint64_t count;
+    GPtrArray *whole;
+} Pile;
+
+static void pile_up(WeftRowSet *piles, const WeftZoneRow *row, WeftRange range)
+{
+    const WeftSlice slice = weft_zone_row_slice(row, range);
+    for (const WeftZone *zone = row->zones + slice.first; zone < row->zones + slice.end; zone++) {
+        if (zone->range.from < range.from)
+            continue;
+        Pile *pile = weft_row_set_get(piles, &(Pile){zone->name, zone->is_frame, 0, NULL});
+        if (!pile->whole)
+            pile->whole = g_ptr_array_new();
+        pile->count++;
+        if (!zone->is_cut)
+            g_ptr_array_add(pile->whole, (WeftZone *)zone);
+    }
+}
+
+static int compare_lengths(gconstpointer a, gconstpointer b)
+{
+    const int64_t left = weft_range_length((*(const WeftZone *const *)a)->range);
+    const int64_t right = weft_range_length((*(const WeftZone *const *)b)->range);
+    return (left < right) - (left > right);
+}
+
+static WeftZoneGroup summarise(const Pile *pile)
+{
+    g_autoptr(GPtrArray) whole = pile->whole;
+    WeftZoneGroup group = {pile->name, pile->is_frame, pile->count, .slow = g_ptr_array_new(),
+                           .typical = g_ptr_array_new()};
+    g_ptr_array_sort(whole, compare_lengths);
+    g_autofree int64_t *lengths = g_new(int64_t, whole->len);
+    for (guint i = 0; i < whole->len; i++)
+        lengths[i] = weft_range_length(((const WeftZone *)whole->pdata[i])->range);
+    weft_distribution_compute(lengths, whole->len, &group.lengths);
+
+    guint first = 0;
+    while (first < whole->len && weft_zone_group_is_slow(&group, whole->pdata[first]))
+        g_ptr_array_add(group.slow, whole->pdata[first++]);
+    /* The middle half, without any that are slow. */
+    first = MAX(first, whole->len / 4);
+    const guint end = whole->len - whole->len / 4;
+    for (guint i = first; i < end; i += (end - first) / TYPICAL_COUNT + 1)
+        g_ptr_array_add(group.typical, whole->pdata[i]);
+    return group;
+}
+
+static void clear_group(gpointer data)
+{
+    WeftZoneGroup *group = data;
+    g_ptr_array_unref(group->slow);
+    g_ptr_array_unref(group->typical);
+}
+
+static int compare_groups(gconstpointer a, gconstpointer b)
+{
+    const WeftZoneGroup *left = a;
+    const WeftZoneGroup *right = b;
+    if (left->is_frame != right->is_frame)
+        return right->is_frame - left->is_frame;
+    return (left->lengths.total < right->lengths.total) -
+           (left->lengths.total > right->lengths.total);
+}
+
+GArray *weft_scope_zones(const WeftScope *scope)
+{
+    const WeftZones *zones = &scope->trace->zones;
+    g_auto(WeftRowSet) piles;
+    weft_row_set_init(&piles, sizeof(Pile), offsetof(Pile, count));
+    for (guint i = 0; i < zones->rows->len; i++) {
+        if (scope->has_thread[weft_zones_row(zones, i)->zones->thread])
+            pile_up(&piles, weft_zones_row(zones, i), scope->range);
+    }
+    GArray *groups = g_array_new(FALSE, FALSE, sizeof(WeftZoneGroup));
+    g_array_set_clear_func(groups, clear_group);
+    for (guint i = 0; i < piles.rows->len; i++) {
+        const WeftZoneGroup group = summarise(&g_array_index(piles.rows, Pile, i));
+        g_array_append_val(groups, group);
+    }
+    g_array_sort(groups, compare_groups);
+    return groups;
+}
+
+const WeftZoneGroup *weft_zone_groups_find(const GArray *groups, const WeftZone *zone)
+{
+    for (guint i = 0; i < groups->len; i++) {
+        const WeftZoneGroup *group = &g_array_index(groups, WeftZoneGroup, i);
+        if (group->name == zone->name && group->is_frame == zone->is_frame)
+            return group;
+    }
+    return NULL;
+}
