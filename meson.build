@@ -37,6 +37,8 @@ traceevent_dep = dependency('libtraceevent', version: '>= 1.7', include_type: 's
 zlib_dep = dependency('zlib')
 zstd_dep = dependency('libzstd', version: '>= 1.4')
 
+install_headers('include/weft.h')
+
 subdir('capture')
 subdir('analysis')
 subdir('cli')

@@ -18,7 +18,8 @@
 typedef struct {
     char *output, *frequency, *duration, *cgroup, *stack_kib, *buffer_kib;
     char *cpus, *directory, *environment_file;
-    GStrv pids, events;
+    char *last, *slower_than, *max_files;
+    GStrv pids, events, probes, frames;
     gboolean all, only_target, stop_on_eof, as_root, no_sudo, quiet, status_lines;
 } Arguments;
 
@@ -43,6 +44,11 @@ static void clear_arguments(Arguments *arguments)
     g_free(arguments->environment_file);
     g_strfreev(arguments->pids);
     g_strfreev(arguments->events);
+    g_strfreev(arguments->probes);
+    g_strfreev(arguments->frames);
+    g_free(arguments->last);
+    g_free(arguments->slower_than);
+    g_free(arguments->max_files);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
 
@@ -61,6 +67,15 @@ static GOptionContext *create_context(Arguments *into)
          "Take this many samples a second (" G_STRINGIFY(WEFT_DEFAULT_FREQUENCY) ")", "HZ"},
         {"event", 'e', 0, list, &into->events, "Add tracepoints: SYSTEM:NAME, NAME or a glob",
          "EVENT"},
+        {"probe", 0, 0, list, &into->probes, "Make each call a zone", "[FILE:]FUNCTION"},
+        {"frame", 0, 0, list, &into->frames, "Make the time between calls a frame",
+         "[FILE:]FUNCTION"},
+        {"last", 0, 0, text, &into->last, "Keep only this long; SIGUSR1 writes it to a file",
+         "SECONDS"},
+        {"slower-than", 0, 0, text, &into->slower_than,
+         "Also write it when a frame or zone takes longer", "[NAME=]MS"},
+        {"max-files", 0, 0, text, &into->max_files,
+         "Do that this often at most (" G_STRINGIFY(WEFT_DEFAULT_MOST_FILES) ")", "N"},
         {"only-target", 0, 0, flag, &into->only_target, "Leave out other processes' events", NULL},
         {"stack-size", 0, 0, text, &into->stack_kib,
          "Unwind through this much stack (" G_STRINGIFY(WEFT_DEFAULT_STACK_KIB) ")", "KIB"},
@@ -86,10 +101,11 @@ static GOptionContext *create_context(Arguments *into)
         context,
         "Records how the threads of a command, a running process or the whole machine run\n"
         "and wait. Under sudo, the command and the file belong to you and not to root.");
-    g_option_context_set_description(context,
-                                     "Examples:\n"
-                                     "  sudo weft record -o app.weft -- ./app --threads 4\n"
-                                     "  sudo weft record -p 1234 -d 10\n");
+    g_option_context_set_description(
+        context, "Examples:\n"
+                 "  sudo weft record -o app.weft -- ./app --threads 4\n"
+                 "  sudo weft record -p 1234 -d 10\n"
+                 "  sudo weft record --frame draw --slower-than 40 -- ./game\n");
     return context;
 }
 
@@ -106,18 +122,44 @@ static bool parse_number(const char *option, const char *text, guint64 most, uin
     return true;
 }
 
-static bool parse_duration(const char *text, int64_t *duration)
+static bool parse_duration(const char *option, const char *text, int64_t *duration)
 {
     if (!text)
         return true;
     char *end;
     const double seconds = g_ascii_strtod(text, &end);
     if (*end || !(seconds > 0 && seconds <= MAX_SECONDS)) {
-        weft_command_misuse("-d takes a number of seconds above 0, not `%s`.", text);
+        weft_command_misuse("%s takes a number of seconds above 0, not `%s`.", option, text);
         return false;
     }
     *duration = MAX((int64_t)(seconds * NANOSECONDS_PER_SECOND), 1);
     return true;
+}
+
+/* Cuts the name off --slower-than, and lends it to the options. */
+static bool parse_flight(Arguments *arguments, WeftFlightOptions *flight)
+{
+    char *limit = arguments->slower_than;
+    char *equals = limit ? strrchr(limit, '=') : NULL;
+    if (limit) {
+        char *end;
+        const double seconds = g_ascii_strtod(equals ? equals + 1 : limit, &end) / 1000;
+        if ((*end && !g_str_equal(end, "ms")) || !(seconds > 0 && seconds <= MAX_SECONDS)) {
+            weft_command_misuse("--slower-than takes milliseconds, as 40 or NAME=40, not `%s`.",
+                                limit);
+            return false;
+        }
+        flight->limit = MAX((int64_t)(seconds * NANOSECONDS_PER_SECOND), 1);
+        flight->window =
+            (int64_t)(MAX(WEFT_DEFAULT_WINDOW_SECONDS, 2 * seconds) * NANOSECONDS_PER_SECOND);
+    }
+    if (equals) {
+        *equals = '\0';
+        flight->limited_name = limit;
+    }
+    flight->most_files = WEFT_DEFAULT_MOST_FILES;
+    return parse_duration("--last", arguments->last, &flight->window) &&
+           parse_number("--max-files", arguments->max_files, UINT32_MAX, &flight->most_files);
 }
 
 /* Splits every value at its commas, and at the white space that pgrep and pidof print. */
@@ -154,6 +196,10 @@ static const char *find_conflict(const Arguments *arguments, bool has_command)
         return "-a samples every process, so it cannot go with --only-target.";
     if (!has_command && (arguments->cpus || arguments->directory || arguments->environment_file))
         return "--cpus, --directory and --env-file need a command to apply to.";
+    if (arguments->slower_than && !has_command && !arguments->probes && !arguments->frames)
+        return "--slower-than needs frames or zones: add --frame or --probe.";
+    if (arguments->max_files && !arguments->slower_than)
+        return "--max-files goes with --slower-than.";
     return NULL;
 }
 
@@ -277,18 +323,21 @@ int weft_command_record(int argc, char **argv)
     WeftRecordOptions options = {
         .output_path = arguments.output ? arguments.output : DEFAULT_OUTPUT,
         .command = {has_command ? (const char *const *)command : NULL, arguments.directory,
-                    arguments.environment_file, arguments.cpus, arguments.stop_on_eof},
+                    arguments.environment_file, arguments.cpus, arguments.stop_on_eof, NULL},
         .cgroup = arguments.cgroup,
         .samples_everything = arguments.all,
         .keeps_only_target = arguments.only_target,
         .frequency = WEFT_DEFAULT_FREQUENCY,
         .stack_kib = WEFT_DEFAULT_STACK_KIB,
         .events = (const char *const *)events,
+        .probes = (const char *const *)arguments.probes,
+        .frames = (const char *const *)arguments.frames,
         .stops_at_eof = arguments.stop_on_eof,
         .stays_root = arguments.as_root,
     };
     if (!parse_pids(arguments.pids, pids) ||
-        !parse_duration(arguments.duration, &options.duration) ||
+        !parse_duration("-d", arguments.duration, &options.duration) ||
+        !parse_flight(&arguments, &options.flight) ||
         !parse_number("-F", arguments.frequency, WEFT_MAX_FREQUENCY, &options.frequency) ||
         !parse_number("--stack-size", arguments.stack_kib, WEFT_MAX_STACK_KIB,
                       &options.stack_kib) ||

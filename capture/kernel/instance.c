@@ -1,5 +1,7 @@
 #include "capture/kernel/instance.h"
 
+#include "capture/kernel/uprobes.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
@@ -114,10 +116,10 @@ bool weft_instance_remove(const char *name)
     g_autofree char *folder = g_build_filename(tracefs, "instances", name, NULL);
     for (int waited = 0; rmdir(folder) != 0; waited += REMOVAL_RETRY_US) {
         if (errno != EBUSY || waited >= REMOVAL_PATIENCE_US)
-            return access(folder, F_OK) != 0;
+            break;
         g_usleep(REMOVAL_RETRY_US);
     }
-    return true;
+    return weft_uprobes_remove(name) && access(folder, F_OK) != 0;
 }
 
 bool weft_instance_filter(WeftInstance *instance, const WeftTracepoint *tracepoint,

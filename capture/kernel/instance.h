@@ -18,7 +18,7 @@ WeftInstance *weft_instance_create(const char *name, const GArray *cpus, size_t 
                                    GError **error);
 /* Closes its files. The instance stays until weft_instance_remove(). */
 void weft_instance_destroy(WeftInstance *instance);
-/* True if it is gone, or never was. Waits a little for its files to be closed. */
+/* True if it and its probes are gone, or never were. Waits a little for its files to be closed. */
 bool weft_instance_remove(const char *name);
 
 /* False if the kernel refuses the filter, which then has no effect. */

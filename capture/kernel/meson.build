@@ -13,6 +13,7 @@ kernel_sources = files(
   'perf_rings.c',
   'procfs.c',
   'tracepoint.c',
+  'uprobes.c',
 )
 kernel_dep = declare_dependency(
   link_with: static_library('weft-kernel', kernel_sources, dependencies: kernel_deps),

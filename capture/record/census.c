@@ -166,6 +166,25 @@ void weft_census_announce(const WeftCensus *census, WeftFollower *follower, bool
     }
 }
 
+void weft_census_restate(WeftFollower *follower, int64_t now)
+{
+    g_autoptr(GHashTable) pids = weft_table_create(NULL);
+    g_autoptr(GPtrArray) tasks = weft_tasks_list(&follower->tasks);
+    for (guint i = 0; i < tasks->len; i++) {
+        WeftTask *task = tasks->pdata[i];
+        const int32_t pid = task->process->pid;
+        task->stack_time = 0;
+        g_clear_pointer(&task->affinity, g_ref_string_release);
+        if (!task->process->is_target || !g_hash_table_add(pids, GINT_TO_POINTER(pid)))
+            continue;
+        g_autoptr(GArray) threads = weft_proc_threads(pid);
+        for (guint k = 0; k < threads->len; k++)
+            write_thread(follower, thread_at(threads, k), true);
+        const WeftTargetRecord target = {now, weft_ids_kernel(follower->ids, pid)};
+        weft_output_add(follower->output, &(WeftRecord){WEFT_RECORD_TARGET, .target = target});
+    }
+}
+
 void weft_census_announce_newcomers(const WeftCensus *census, WeftFollower *follower, int64_t now)
 {
     if (!census->cgroup_folder)

@@ -20,5 +20,8 @@ GArray *weft_census_target_threads(const WeftCensus *census);
 
 /* Writes the threads, or only the target's, and has the follower follow the target. */
 void weft_census_announce(const WeftCensus *census, WeftFollower *follower, bool is_only_target);
-/* Does the same for the processes that have since been moved into the target's cgroup. */
+/* Writes the target's threads afresh, and has their stacks and affinities read again, so that a
+ * file can start from `now`. */
+void weft_census_restate(WeftFollower *follower, int64_t now);
+/* Announces the processes that have since been moved into the target's cgroup. */
 void weft_census_announce_newcomers(const WeftCensus *census, WeftFollower *follower, int64_t now);

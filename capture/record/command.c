@@ -66,6 +66,8 @@ static bool set_up_child(const WeftCommandOptions *options, const WeftUser *user
         return false;
     if (options->environment_file && !load_environment(options->environment_file, error))
         return false;
+    if (options->setting)
+        putenv((char *)options->setting);
     if (options->directory && chdir(options->directory) != 0)
         return fail(error, "enter", options->directory, "Name another folder with --directory.");
     g_autoptr(GArray) cpus = options->cpus ? weft_cpus_parse(options->cpus) : NULL;

@@ -8,11 +8,15 @@ record_sources = files(
   'command.c',
   'ending.c',
   'files.c',
+  'flight.c',
   'follower.c',
   'ids.c',
   'jobs.c',
+  'mark_ring.c',
+  'marker.c',
   'output.c',
   'output_file.c',
+  'probes.c',
   'readings.c',
   'recorder.c',
   'sampler.c',
@@ -23,6 +27,7 @@ record_sources = files(
   'tracer.c',
   'user.c',
   'wait_stacks.c',
+  'window.c',
 )
 record_dep = declare_dependency(
   link_with: static_library('weft-record', record_sources, dependencies: record_deps),

@@ -21,6 +21,7 @@ typedef struct {
     const char *environment_file; /* NAME=VALUE entries, each ended by NUL, in place of ours */
     const char *cpus;             /* the affinity, such as 0-3,8 */
     bool has_no_input;
+    const char *setting; /* one more NAME=VALUE for its environment */
 } WeftCommandOptions;
 
 typedef struct {
@@ -38,6 +39,17 @@ typedef struct {
     void *data;
 } WeftRecordListener;
 
+#define WEFT_DEFAULT_WINDOW_SECONDS 5
+#define WEFT_DEFAULT_MOST_FILES 10
+
+/* The flight recorder, which keeps the recording in memory and writes only its last part. */
+typedef struct {
+    int64_t window;           /* how long that part is; 0 to write everything */
+    int64_t limit;            /* a longer frame or zone makes it write a file; 0 for none */
+    const char *limited_name; /* only one of this name does; or NULL */
+    uint32_t most_files;      /* that the limit may cause */
+} WeftFlightOptions;
+
 typedef struct {
     const char *output_path;
 
@@ -53,6 +65,11 @@ typedef struct {
     uint32_t stack_kib;        /* how much of a stack each sample copies */
     uint32_t buffer_kib;       /* of scheduler events for each CPU; 0 for the default */
     const char *const *events; /* patterns for further tracepoints; may be NULL */
+
+    /* Each is FUNCTION or FILE:FUNCTION; the lists may be NULL. */
+    const char *const *probes; /* whose calls are zones */
+    const char *const *frames; /* whose calls begin frames */
+    WeftFlightOptions flight;
 
     int64_t duration;  /* 0 for no limit */
     bool stops_at_eof; /* of standard input */

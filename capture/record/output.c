@@ -2,6 +2,7 @@
 
 #include "capture/format/writer.h"
 #include "capture/record/output_file.h"
+#include "capture/record/window.h"
 
 struct WeftOutput {
     const WeftRecordListener *listener;
@@ -11,6 +12,8 @@ struct WeftOutput {
 
     GMutex lock; /* of the rest */
     WeftWriter *writer;
+    WeftWindow *window; /* in place of the file and its writer */
+    uint64_t saved_size;
     uint64_t samples;
     uint64_t lost;
 };
@@ -27,18 +30,25 @@ WeftOutput *weft_output_create(const WeftRecordListener *listener)
 void weft_output_destroy(WeftOutput *output)
 {
     g_clear_pointer(&output->writer, weft_writer_destroy);
+    g_clear_pointer(&output->window, weft_window_destroy);
     g_clear_pointer(&output->file, weft_output_file_destroy);
     g_clear_pointer(&output->early_warnings, g_ptr_array_unref);
     g_mutex_clear(&output->lock);
     g_free(output);
 }
 
-bool weft_output_open(WeftOutput *output, const char *path, GError **error)
+bool weft_output_open(WeftOutput *output, const char *path, bool is_windowed, GError **error)
 {
     output->file = weft_output_file_create(path, error);
-    if (output->file)
+    if (!output->file)
+        return false;
+    if (is_windowed) {
+        g_clear_pointer(&output->file, weft_output_file_destroy);
+        output->window = weft_window_create();
+    } else {
         output->writer = weft_writer_create(output->file->fd, path);
-    return output->file != NULL;
+    }
+    return true;
 }
 
 static void add_warning(WeftOutput *output, const char *sentence)
@@ -55,13 +65,17 @@ bool weft_output_begin(WeftOutput *output, const WeftSessionRecord *session, GEr
     g_autoptr(GPtrArray) warnings = g_steal_pointer(&output->early_warnings);
     for (guint i = 0; i < warnings->len; i++)
         add_warning(output, warnings->pdata[i]);
-    return weft_output_flush(output, error) && weft_output_file_commit(output->file, error);
+    return output->window ||
+           (weft_output_flush(output, error) && weft_output_file_commit(output->file, error));
 }
 
 void weft_output_add(WeftOutput *output, const WeftRecord *record)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
-    weft_writer_add_record(output->writer, record);
+    if (output->window)
+        weft_window_add(output->window, record);
+    else
+        weft_writer_add_record(output->writer, record);
     if (record->type == WEFT_RECORD_SAMPLE)
         output->samples++;
     else if (record->type == WEFT_RECORD_LOSS && record->loss.kind != WEFT_LOSS_WAIT_STACKS)
@@ -71,7 +85,10 @@ void weft_output_add(WeftOutput *output, const WeftRecord *record)
 void weft_output_add_page(WeftOutput *output, uint32_t cpu, const void *page, size_t size)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
-    weft_writer_add_pages(output->writer, cpu, page, size);
+    if (output->window)
+        weft_window_add_page(output->window, cpu, page, size);
+    else
+        weft_writer_add_pages(output->writer, cpu, page, size);
 }
 
 void weft_output_count_lost(WeftOutput *output, uint64_t count)
@@ -92,10 +109,29 @@ void weft_output_warn(WeftOutput *output, const char *format, ...)
         add_warning(output, sentence);
 }
 
+bool weft_output_is_stretch_full(WeftOutput *output)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    return weft_window_is_stretch_full(output->window);
+}
+
+bool weft_output_advance_window(WeftOutput *output, int64_t now, int64_t oldest)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    return weft_window_advance(output->window, now, oldest);
+}
+
+bool weft_output_save_window(WeftOutput *output, const char *path, const WeftEndRecord *end,
+                             GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    return weft_window_save(output->window, path, end, &output->saved_size, error);
+}
+
 bool weft_output_flush(WeftOutput *output, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
-    return weft_writer_flush(output->writer, error);
+    return output->window || weft_writer_flush(output->writer, error);
 }
 
 WeftRecordStatus weft_output_status(WeftOutput *output, int64_t now)
@@ -103,7 +139,7 @@ WeftRecordStatus weft_output_status(WeftOutput *output, int64_t now)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
     return (WeftRecordStatus){
         .elapsed = now - output->start,
-        .size = weft_writer_size(output->writer),
+        .size = output->window ? output->saved_size : weft_writer_size(output->writer),
         .samples = output->samples,
         .lost = output->lost,
     };

@@ -14,7 +14,8 @@ typedef struct WeftOutput WeftOutput;
 WeftOutput *weft_output_create(const WeftRecordListener *listener);
 void weft_output_destroy(WeftOutput *output);
 
-bool weft_output_open(WeftOutput *output, const char *path, GError **error);
+/* With `is_windowed`, it only checks the path, and keeps what it is given in a WeftWindow. */
+bool weft_output_open(WeftOutput *output, const char *path, bool is_windowed, GError **error);
 /* Writes the first record, and puts the file in its place. */
 bool weft_output_begin(WeftOutput *output, const WeftSessionRecord *session, GError **error);
 
@@ -25,6 +26,12 @@ void weft_output_count_lost(WeftOutput *output, uint64_t count);
 
 /* Shows a sentence, and keeps it in the file. It must hold no path or process name. */
 void weft_output_warn(WeftOutput *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* These are for a windowed output, and do what the window's own functions do. */
+bool weft_output_is_stretch_full(WeftOutput *output);
+bool weft_output_advance_window(WeftOutput *output, int64_t now, int64_t oldest);
+bool weft_output_save_window(WeftOutput *output, const char *path, const WeftEndRecord *end,
+                             GError **error);
 
 bool weft_output_flush(WeftOutput *output, GError **error);
 WeftRecordStatus weft_output_status(WeftOutput *output, int64_t now);

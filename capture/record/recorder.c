@@ -3,6 +3,7 @@
 #include "capture/kernel/clock.h"
 #include "capture/kernel/procfs.h"
 #include "capture/record/ending.h"
+#include "capture/record/flight.h"
 #include "capture/record/readings.h"
 #include "capture/record/sleepers.h"
 #include "capture/record/sources.h"
@@ -37,6 +38,10 @@ typedef struct {
     WeftKeeper *keeper;
     WeftOutput *output;
     WeftStacker *stacker;
+    WeftProbes *probes;
+    WeftMarkRing *ring; /* or NULL */
+    WeftMarker *marker;
+    WeftFlight *flight; /* or NULL */
     WeftSources sources;
     WeftCensus census;
     WeftFollower follower;
@@ -60,18 +65,27 @@ static int take_resources(void)
     return niceness;
 }
 
-/* Does all that needs privileges, then drops them. No binary has been read by then. */
+static bool prepare_command(Recorder *recorder, const WeftUser *user, GError **error)
+{
+    WeftCommandOptions command = recorder->options->command;
+    recorder->ring = weft_mark_ring_create(user);
+    command.setting = recorder->ring ? weft_mark_ring_setting(recorder->ring) : NULL;
+    recorder->command = weft_command_prepare(&command, user, error);
+    return recorder->command != NULL;
+}
+
+/* Does all that needs privileges, then drops them. No binary has been read by then, except one that
+ * the user asked to probe. */
 static bool prepare(Recorder *recorder, GError **error)
 {
     const WeftRecordOptions *options = recorder->options;
     WeftUser user;
     const bool has_invoker = !options->stays_root && weft_user_find_invoker(&user);
-    if (options->command.argv) {
-        recorder->command =
-            weft_command_prepare(&options->command, has_invoker ? &user : NULL, error);
-        if (!recorder->command)
-            return false;
-    }
+    recorder->probes = weft_probes_create(options, recorder->output, error);
+    if (!recorder->probes ||
+        (options->command.argv && !prepare_command(recorder, has_invoker ? &user : NULL, error)))
+        return false;
+    recorder->flight = options->flight.window > 0 ? weft_flight_create(options) : NULL;
     recorder->ending = weft_ending_create(options, recorder->command);
     const int niceness = take_resources();
     if (!weft_proc_ensure_own(error))
@@ -82,8 +96,9 @@ static bool prepare(Recorder *recorder, GError **error)
         !weft_sources_open(&recorder->sources, options, instance_name,
                            recorder->command ? weft_command_pid(recorder->command) : 0,
                            &recorder->follower, &recorder->census, error) ||
+        !weft_probes_start(recorder->probes, recorder->sources.tracer, instance_name, error) ||
         (has_invoker && !weft_user_become(&user, error)) ||
-        !weft_output_open(recorder->output, options->output_path, error))
+        !weft_output_open(recorder->output, options->output_path, recorder->flight, error))
         return false;
     recorder->follower.stacker = recorder->stacker =
         weft_stacker_create(recorder->keeper, recorder->output,
@@ -96,6 +111,8 @@ static bool begin(Recorder *recorder, GError **error)
 {
     WeftSources *sources = &recorder->sources;
     recorder->follower.start = recorder->status_time = sources->session.start;
+    recorder->marker = weft_marker_create(recorder->options, &recorder->follower, recorder->probes,
+                                          recorder->ring);
     weft_ending_start(recorder->ending, sources->session.start, recorder->watches);
     weft_sources_watch(sources, recorder->watches);
     if (!weft_output_begin(recorder->output, &sources->session, error))
@@ -115,6 +132,9 @@ static double do_round(Recorder *recorder, int64_t now)
     WeftSources *sources = &recorder->sources;
     WeftFollower *follower = &recorder->follower;
     const double fullness = weft_sources_drain(sources, follower);
+    const bool is_over_limit = weft_marker_drain(recorder->marker, now);
+    if (recorder->flight)
+        weft_flight_step(recorder->flight, follower, recorder->marker, now, is_over_limit);
     if (sources->waits)
         weft_wait_stacks_adapt(sources->waits, now);
     weft_census_announce_newcomers(&recorder->census, follower, weft_clock_now());
@@ -201,6 +221,7 @@ static bool finish(Recorder *recorder, WeftRecordStatus *status, GError **error)
     WeftEndRecord end = {weft_clock_now(), .exit_status = -1, .user_time = -1, .system_time = -1};
     weft_sources_stop(&recorder->sources);
     weft_sources_drain(&recorder->sources, follower);
+    weft_marker_drain(recorder->marker, end.time);
     weft_follower_end_round(follower, end.time);
 
     if (recorder->census.command_pid != 0) {
@@ -211,7 +232,10 @@ static bool finish(Recorder *recorder, WeftRecordStatus *status, GError **error)
     }
     close_sources(recorder);
     weft_output_add(recorder->output, &(WeftRecord){WEFT_RECORD_END, .end = end});
-    const bool is_written = weft_output_flush(recorder->output, error);
+    const bool is_written =
+        recorder->flight
+            ? weft_output_save_window(recorder->output, recorder->options->output_path, &end, error)
+            : weft_output_flush(recorder->output, error);
     *status = weft_output_status(recorder->output, end.time);
     return is_written;
 }
@@ -245,6 +269,10 @@ bool weft_record(const WeftRecordOptions *options, WeftRecordResult *result, GEr
     const bool is_whole = run(&recorder, result, error);
 
     close_sources(&recorder);
+    g_clear_pointer(&recorder.flight, weft_flight_destroy);
+    g_clear_pointer(&recorder.marker, weft_marker_destroy);
+    g_clear_pointer(&recorder.ring, weft_mark_ring_destroy);
+    g_clear_pointer(&recorder.probes, weft_probes_destroy);
     weft_readings_deinit(&recorder.readings);
     weft_follower_deinit(&recorder.follower);
     weft_census_deinit(&recorder.census);

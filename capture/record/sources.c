@@ -58,6 +58,8 @@ static const char *find_tracing_option(const WeftRecordOptions *options)
         return "-a";
     if (options->cgroup)
         return "--cgroup";
+    if (options->probes || options->frames)
+        return options->probes ? "--probe" : "--frame";
     return options->events && options->events[0] ? "-e" : NULL;
 }
 

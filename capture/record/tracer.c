@@ -55,6 +55,8 @@ struct WeftTracer {
     GPtrArray *tracepoints; /* those that are enabled */
     Layout layout;
     uint8_t *page;
+    void (*watch)(const WeftPageEvent *event, void *data); /* or NULL */
+    void *watch_data;
 };
 
 static void learn_layout(Layout *layout, KnownEvent event, const WeftTracepoint *tracepoint)
@@ -152,6 +154,13 @@ bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **er
     return true;
 }
 
+void weft_tracer_watch_others(WeftTracer *tracer, void (*watch)(const WeftPageEvent *, void *),
+                              void *data)
+{
+    tracer->watch = watch;
+    tracer->watch_data = data;
+}
+
 WeftInstance *weft_tracer_instance(const WeftTracer *tracer)
 {
     return tracer->instance;
@@ -171,8 +180,9 @@ static uint64_t read_field(WeftEventField field, const WeftPageEvent *event)
     return weft_event_read(field, event->data, event->size);
 }
 
-static void note_event(const Layout *layout, const WeftPageEvent *event, WeftActivity *activity)
+static void note_event(const WeftTracer *tracer, const WeftPageEvent *event, WeftActivity *activity)
 {
+    const Layout *layout = &tracer->layout;
     const uint16_t id = weft_event_id(event->data);
     if (id == layout->ids[EVENT_SWITCH]) {
         const int32_t tid = (int32_t)read_field(layout->previous_tid, event);
@@ -192,6 +202,8 @@ static void note_event(const Layout *layout, const WeftPageEvent *event, WeftAct
         };
         weft_activity_note_futex(activity, &call,
                                  (uint32_t)read_field(layout->futex_operation, event));
+    } else if (tracer->watch) {
+        tracer->watch(event, tracer->watch_data);
     }
 }
 
@@ -211,7 +223,7 @@ static size_t drain_cpu(WeftTracer *tracer, guint index, int64_t until, WeftOutp
         if (page.has_missed)
             weft_output_count_lost(output, MAX(page.missed_count, 1));
         while (weft_page_next(&page, &event))
-            note_event(&tracer->layout, &event, activity);
+            note_event(tracer, &event, activity);
     }
     return moved;
 }

@@ -1,6 +1,7 @@
 /* Records the scheduler's events: picks them, and moves their pages from tracefs to the file. */
 #pragma once
 
+#include "capture/format/page.h"
 #include "capture/kernel/instance.h"
 #include "capture/record/activity.h"
 #include "capture/record/output.h"
@@ -14,6 +15,10 @@ void weft_tracer_destroy(WeftTracer *tracer);
 
 /* Adds the tracepoints that match a pattern. Needs privileges. */
 bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **error);
+
+/* Passes on, as they are drained, the events that the tracer has no use for itself. */
+void weft_tracer_watch_others(WeftTracer *tracer, void (*watch)(const WeftPageEvent *, void *),
+                              void *data);
 
 WeftInstance *weft_tracer_instance(const WeftTracer *tracer);
 

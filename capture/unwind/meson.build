@@ -21,6 +21,7 @@ unwind_sources = files(
   'elf_file.c',
   'emitter.c',
   'finder.c',
+  'function_sites.c',
   'jit_map.c',
   'kernel_symbols.c',
   'linkage.c',

@@ -3,6 +3,8 @@
 
 #include "tests/workloads/work.h"
 
+#include <sched.h>
+
 #define MICROSECOND INT64_C(1000)
 
 #define CHECK(condition) require((condition), #condition)
@@ -32,6 +34,14 @@ static inline pthread_t start_named(const char *name, void *(*function)(void *),
     const pthread_t thread = start_thread(function, argument);
     pthread_setname_np(thread, name);
     return thread;
+}
+
+static inline void stay_on_this_cpu(void)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET((size_t)sched_getcpu(), &cpus);
+    CHECK(sched_setaffinity(0, sizeof cpus, &cpus) == 0);
 }
 
 /* Runs this many threads to their end. */

@@ -5,7 +5,6 @@
  *   long       prints a line once a thread is about to wait for 15 s */
 #include "tests/workloads/waits/common.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 
 static atomic_bool is_over;
@@ -27,14 +26,6 @@ LANDMARK static void f(bool is_condition, int64_t duration)
 LANDMARK static void g(bool is_condition, int64_t duration)
 {
     f(is_condition, duration);
-}
-
-static void stay_on_this_cpu(void)
-{
-    cpu_set_t cpus;
-    CPU_ZERO(&cpus);
-    CPU_SET((size_t)sched_getcpu(), &cpus);
-    CHECK(sched_setaffinity(0, sizeof cpus, &cpus) == 0);
 }
 
 static void *spin(void *unused)
