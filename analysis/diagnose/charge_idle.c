@@ -160,8 +160,21 @@ static void charge_standstill(Instant *instant)
     charge_absence(instant, &root);
 }
 
+/* With more threads running than it was asked to use, a spinner takes a CPU that was never counted.
+ */
+static void refund_spinners(Instant *instant)
+{
+    for (guint i = 0; instant->idle < 0 && i < instant->threads->len; i++) {
+        const WeftPresence *presence = &g_array_index(instant->threads, WeftPresence, i);
+        if (presence->moment.state == WEFT_STATE_RUNNING &&
+            instant->study->spins_in[presence->moment.stack])
+            book(instant, blank_charge(&weft_cause_spinning, presence), -1);
+    }
+}
+
 static void explain(Instant *instant)
 {
+    refund_spinners(instant);
     for (Rank rank = READY; rank < RANK_COUNT; rank++) {
         for (guint i = 0; instant->idle > 0 && i < instant->threads->len; i++) {
             const WeftPresence *presence = &g_array_index(instant->threads, WeftPresence, i);

@@ -22,6 +22,7 @@ static bool claim(WeftStudy *study, const WeftSampleView *view)
             .time = study->sample_time,
         };
         if ((*rules)->claim_sample && (*rules)->claim_sample(study, view, &charge)) {
+            study->spins_in[view->sample->stack] |= charge.cause == WEFT_CAUSE_SPINNING;
             weft_ledger_add(&study->ledger, &charge, view->sample->time);
             return true;
         }

@@ -31,7 +31,13 @@ static GArray *match_functions(const WeftStudy *base, const WeftStudy *other)
         if (growth.base_time > 0 || growth.time > 0)
             g_array_append_val(growths, growth);
     }
-    return growths;
+    /* What only the first run did counts against the growth of the rest, under no function. */
+    WeftGrowth vanished = {0};
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, by_name);
+    for (gpointer before; g_hash_table_iter_next(&iterator, NULL, &before);)
+        vanished.base_time += (int64_t)((const WeftPlainWork *)before)->samples * base->sample_time;
+    return g_array_append_val(growths, vanished);
 }
 
 typedef struct {
@@ -91,7 +97,7 @@ int64_t weft_charge_growth(const WeftStudy *base, WeftStudy *other)
     g_autofree Claim *claims = find_claims(other);
     for (guint i = 0; i < all->len; i++) {
         const WeftGrowth *growth = &g_array_index(all, WeftGrowth, i);
-        if (!follow_claim(other, growth, &claims[growth->function]))
+        if (i + 1 == all->len || !follow_claim(other, growth, &claims[growth->function]))
             g_array_append_vals(open, growth, 1);
     }
     return weft_charge_extra_work(other, open, weft_charge_slower_cpus(base, other, open));

@@ -154,6 +154,7 @@ WeftStudy *weft_study_create(const WeftScope *scope, uint32_t threads, bool is_a
 
     weft_ledger_init(&study->ledger, study->scope->range);
     study->plain = g_new0(WeftPlainWork, trace->stacks.function_count);
+    study->spins_in = g_new0(bool, trace->stacks.stack_count);
     weft_charge_samples(study);
     weft_charge_idle_time(study);
     return study;
@@ -161,6 +162,7 @@ WeftStudy *weft_study_create(const WeftScope *scope, uint32_t threads, bool is_a
 
 void weft_study_destroy(WeftStudy *study)
 {
+    g_free(study->spins_in);
     g_free(study->plain);
     weft_ledger_deinit(&study->ledger);
     weft_delays_destroy(study->delays);

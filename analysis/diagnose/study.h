@@ -42,6 +42,7 @@ typedef struct {
 
     WeftLedger ledger;
     WeftPlainWork *plain; /* by function */
+    bool *spins_in;       /* by stack: a sample of it was charged to spinning */
 } WeftStudy;
 
 /* Studies a run and fills its ledger. `threads` is what the run was asked to use, or 0 to count. */

@@ -111,6 +111,22 @@ static void add_scaled(WeftTally *tally, const GArray *shares, double factor)
     }
 }
 
+/* A release whose own function has left the stack, by a tail call that was reached through a
+ * pointer, shows only that function's caller. A waiter under the very same call names it. */
+static uint32_t restore_tail_caller(const WeftStacks *stacks, const GArray *waiters,
+                                    uint32_t release)
+{
+    const uint32_t call = weft_stack_blamed_part(stacks, release);
+    for (guint i = 0; call != WEFT_STACK_NONE && i < waiters->len; i++) {
+        uint32_t frame = g_array_index(waiters, WeftShare, i).index;
+        while (frame > call && stacks->stacks[frame].caller != call)
+            frame = stacks->stacks[frame].caller;
+        if (frame > call && !weft_stack_function(stacks, frame)->is_runtime)
+            return frame;
+    }
+    return release;
+}
+
 /* Shares the time of releases without a stack among those that were sampled. */
 static GArray *estimate_stacks(Blame *blame)
 {
@@ -128,7 +144,12 @@ static GArray *estimate_stacks(Blame *blame)
     add_scaled(&all, exact, stretch * (is_enough ? 1 : factor));
     add_scaled(&all, sampled, stretch * factor);
     g_autoptr(GArray) by_stack = weft_tally_finish(&all);
-    return weft_shares_by_culprit(&blame->scope->trace->stacks, by_stack);
+    const WeftStacks *stacks = &blame->scope->trace->stacks;
+    for (guint i = 0; i < by_stack->len; i++) {
+        WeftShare *share = &g_array_index(by_stack, WeftShare, i);
+        share->index = restore_tail_caller(stacks, blame->use->waiter_stacks, share->index);
+    }
+    return weft_shares_by_culprit(stacks, by_stack);
 }
 
 /* The scope's threads that are asleep on the lock, as time passes. */

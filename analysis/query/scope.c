@@ -1,5 +1,6 @@
 #include "analysis/query/scope.h"
 
+#include "analysis/model/text.h"
 #include "capture/format/error.h"
 
 #include <math.h>
@@ -125,11 +126,12 @@ bool weft_scope_choose_threads(WeftScope *scope, const char *pattern, GError **e
 {
     const WeftTrace *trace = scope->trace;
     const int32_t tid = parse_id(pattern);
+    g_autofree char *clean = weft_text_clean(pattern, -1);
     g_autofree bool *has_thread = g_new0(bool, trace->thread_count + 1);
     bool is_found = false;
     bool is_in_scope = false;
     for (uint32_t i = 0; i < trace->thread_count; i++) {
-        has_thread[i] = matches(&trace->threads[i], pattern, tid);
+        has_thread[i] = matches(&trace->threads[i], clean, tid);
         is_found |= has_thread[i];
         is_in_scope |= has_thread[i] && scope->has_thread[i];
     }

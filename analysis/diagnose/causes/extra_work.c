@@ -27,7 +27,7 @@ static double yardstick(const GArray *growths, const WeftGrowth *subject, double
     for (guint i = 0; i < growths->len; i++) {
         const WeftGrowth *growth = &g_array_index(growths, WeftGrowth, i);
         /* Functions that grew as much may be part of the same extra work. */
-        if (growth == subject ||
+        if (growth == subject || growth->base.samples == 0 ||
             (double)growth->time > MIN_GROWTH * slowdown * (double)growth->base_time)
             continue;
         before += (double)growth->base_time;

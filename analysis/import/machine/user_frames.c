@@ -94,8 +94,12 @@ FrameVerdict weft_frames_explain_user(const WeftStacks *stacks, uint32_t stack)
         const WeftFunction *function = weft_stack_function(stacks, stack);
         const WeftReason reason = reason_of(function);
         /* The outermost call names the primitive: Rust's barrier is built on a condition variable.
-         * But a wait for a mutex inside any of them is a wait for that mutex. */
-        if (reason != WEFT_REASON_UNKNOWN && verdict.reason != WEFT_REASON_MUTEX)
+         * But a wait for a mutex or a thread inside any of them is a wait for just that, and no
+         * other wait becomes one for a mutex by being made under it, as inside call_once. */
+        const bool is_settled =
+            verdict.reason == WEFT_REASON_MUTEX || verdict.reason == WEFT_REASON_JOIN ||
+            (reason == WEFT_REASON_MUTEX && verdict.reason != WEFT_REASON_UNKNOWN);
+        if (reason != WEFT_REASON_UNKNOWN && !is_settled)
             verdict.reason = reason;
         entry = function->has_symbol ? function->name : entry;
     }

@@ -16,6 +16,19 @@ static void test_spinning(void)
                     "is_ready");
 }
 
+/* The spinner is there with one worker too, on a CPU that nothing else wanted. */
+static void test_spinning_beside_the_workers(void)
+{
+    Scenario *runs[] = {start_pair(), start_pair()};
+    for (int i = 0; i < 2; i++) {
+        scenario_access(runs[i], 2, JOB, "watcher;await", WEFT_ACCESS_WAIT_LOOP, 0);
+        spend(runs[i], JOB, WORK, NULL);
+    }
+    g_autoptr(Verdict) verdict = judge(scenario_finish(runs[0]), scenario_finish(runs[1]));
+
+    expect_only(verdict, WEFT_CAUSE_SPINNING, "await", 200);
+}
+
 /* Each thread needs 300 ms for its half; a third of its samples show the address. */
 static WeftTrace *write_at(uint64_t second_offset)
 {
@@ -179,6 +192,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/cpu/spinning", test_spinning);
+    g_test_add_func("/cpu/spinning-beside-the-workers", test_spinning_beside_the_workers);
     g_test_add_func("/cpu/false-sharing", test_false_sharing);
     g_test_add_func("/cpu/true-sharing", test_true_sharing);
     g_test_add_func("/cpu/memory-is-not-blamed", test_memory_is_not_blamed);

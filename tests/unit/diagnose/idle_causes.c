@@ -11,7 +11,7 @@ static void take_turns(Scenario *scenario, int turns, const char *held, const ch
     scenario_symbol(scenario, 0x4000, "cache_mutex", 0);
     for (int turn = 0; turn < turns; turn++) {
         const int32_t running = 1 + turn % 2;
-        scenario_wait(scenario, 3 - running, WEFT_REASON_MUTEX, 0x4000, "worker;victim");
+        scenario_wait(scenario, 3 - running, WEFT_REASON_MUTEX, 0x4000, "worker@app.c:9;take");
         spend(scenario, MS(10), running == 1 ? held : NULL, running == 2 ? held : NULL);
         scenario_wake(scenario, running, 3 - running, release);
         scenario_advance(scenario, 5);
@@ -36,6 +36,15 @@ static void test_lock_contention(void)
     g_autoptr(GArray) alone = weft_scope_findings(scope);
     g_assert_cmpuint(alone->len, ==, 1);
     g_assert_cmpstr(g_array_index(alone, WeftFinding, 0).object, ==, "cache_mutex");
+}
+
+static void test_holder_that_tail_calls_its_unlock(void)
+{
+    Scenario *scenario = start_pair();
+    take_turns(scenario, 20, WORK, "worker@app.c:9;libc.so.6!pthread_mutex_unlock");
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    expect_only(verdict, WEFT_CAUSE_LOCK_CONTENTION, "take", 200);
 }
 
 static void test_kernel_lock(void)
@@ -256,6 +265,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/idle/lock-contention", test_lock_contention);
+    g_test_add_func("/idle/holder-that-tail-calls-its-unlock",
+                    test_holder_that_tail_calls_its_unlock);
     g_test_add_func("/idle/kernel-lock", test_kernel_lock);
     g_test_add_func("/idle/serial-section", test_serial_section);
     g_test_add_data_func("/idle/load-imbalance", GINT_TO_POINTER(50), test_load_imbalance);

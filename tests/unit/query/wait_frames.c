@@ -51,6 +51,9 @@ static void test_glibc(void)
           IS("main" LIBC "pthread_barrier_wait" FUTEX, "barrier"),
           IS("main" LIBC "sem_wait" LIBC FUTEX, "semaphore"),
           IS("main" LIBC "pthread_join" LIBC FUTEX, "join"),
+          IS("main;std::__future_base::_State_baseV2::wait" LIBC "pthread_once" LIBC
+             "pthread_join" FUTEX,
+             "join"),
           IS("main" LIBC "syscall" FUTEX, "futex"), IS("main" LIBC FUTEX, "futex"));
 }
 
