@@ -45,9 +45,10 @@ subdir('cli')
 
 weft = executable('weft', cli_sources, dependencies: [analysis_dep, record_dep], install: true)
 
-if get_option('gui') and fs.exists('gui/meson.build')
+if get_option('gui')
   subdir('gui')
   weft_view = executable('weft-view', gui_main, dependencies: gui_dep, install: true)
+  install_subdir('traces', install_dir: get_option('datadir') / 'weft')
 endif
 
 if get_option('tests')

@@ -8,9 +8,7 @@ foreach part : [
   'diagnose',
   'export', 'export/report', 'export/scaling',
 ]
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+  subdir(part)
 endforeach
 
 analysis_dep = declare_dependency(

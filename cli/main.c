@@ -6,14 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak weft_command_record
-#pragma weak weft_command_report
-#pragma weak weft_command_scale
-#pragma weak weft_command_compare
-#pragma weak weft_command_view
-#pragma weak weft_command_export
-#pragma weak weft_command_doctor
-
 typedef struct {
     const char *name;
     const char *summary;
@@ -59,7 +51,7 @@ static int dispatch(int argc, char **argv)
         return WEFT_EXIT_OK;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (commands[i].run && strcmp(argv[1], commands[i].name) == 0) {
+        if (strcmp(argv[1], commands[i].name) == 0) {
             g_autofree char *name = g_strconcat("weft ", argv[1], NULL);
             g_set_prgname(name);
             return commands[i].run(argc - 1, argv + 1);

@@ -1,6 +1,16 @@
-cli_sources = files('main.c', 'command.c', 'comparison.c', 'launcher.c', 'sudo.c', 'sweep.c')
-foreach name : ['record', 'doctor', 'report', 'export', 'scope_options', 'view', 'scale', 'compare']
-  if fs.exists(name + '.c')
-    cli_sources += files(name + '.c')
-  endif
-endforeach
+cli_sources = files(
+  'command.c',
+  'compare.c',
+  'comparison.c',
+  'doctor.c',
+  'export.c',
+  'launcher.c',
+  'main.c',
+  'record.c',
+  'report.c',
+  'scale.c',
+  'scope_options.c',
+  'sudo.c',
+  'sweep.c',
+  'view.c',
+)
