@@ -51,8 +51,8 @@ static const char *explain_failure(const WeftRecording *self)
         g_subprocess_get_if_exited(self->process) ? g_subprocess_get_exit_status(self->process) : 0;
     if (self->uses_pkexec && (status == PKEXEC_DISMISSED || status == PKEXEC_REFUSED))
         return "Recording needs an administrator's permission, which was not given. "
-               "In a terminal, `sudo weft record` does the same.";
-    return "The recorder ended without writing a file. `weft doctor` checks what this machine "
+               "In a terminal, “sudo weft record” does the same.";
+    return "The recorder ended without writing a file. “weft doctor” checks what this machine "
            "permits.";
 }
 

@@ -13,6 +13,8 @@
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"
 
+#define DEFAULT_WIDTH 1440
+#define DEFAULT_HEIGHT 900
 #define PROGRESS_PERIOD_MS 80
 #define LONGEST_COMMAND 60
 
@@ -308,8 +310,14 @@ static void weft_window_init(WeftWindow *self)
 
 WeftWindow *weft_window_new(WeftApplication *application)
 {
+    GdkRectangle screen = {0, 0, DEFAULT_WIDTH, DEFAULT_HEIGHT};
+    g_autoptr(GdkMonitor) monitor =
+        g_list_model_get_item(gdk_display_get_monitors(gdk_display_get_default()), 0);
+    if (monitor)
+        gdk_monitor_get_geometry(monitor, &screen);
     WeftWindow *self = g_object_new(WEFT_TYPE_WINDOW, "application", application, "default-width",
-                                    1440, "default-height", 900, NULL);
+                                    MIN(DEFAULT_WIDTH, screen.width), "default-height",
+                                    MIN(DEFAULT_HEIGHT, screen.height), NULL);
     self->application = application;
     GKeyFile *settings = weft_application_settings(application);
     weft_settings_bind(settings, "width", self, "default-width");

@@ -151,7 +151,7 @@ GtkWidget *weft_comparison_build_differences(const GArray *differences, const ch
          {"Other", WEFT_COLUMN_NUMBER, 90},
          {"Change", WEFT_COLUMN_NUMBER, 90},
          {"", WEFT_COLUMN_BAR, 420}},
-        {subject, self->columns, true, fill, NULL, NULL, NULL},
+        {subject, self->columns, true, fill, NULL, NULL, NULL, NULL},
         differences,
     };
     WeftTable *table = weft_table_new(&self->kind, self);

@@ -7,8 +7,7 @@
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"
 
-/* GTK keeps some 200 rows ready around those on the screen. This many are decoded on each side of a
- * missing one. */
+/* This many rows are decoded on each side of the top one, which is more than any screen holds. */
 #define PAGE_REACH 320U
 
 #define SYNTAX                                                                                     \
@@ -52,7 +51,6 @@ typedef struct {
     WeftWorker *pager;
     WeftWorker *finder;
     WeftSlice asked; /* the rows of the latest page */
-    bool is_refilling;
     bool is_jumping; /* the session is following the table, not the other way around */
     uint32_t sought; /* a row to show in the timeline once it is decoded, or WEFT_NONE */
 } Events;
@@ -95,9 +93,10 @@ static const WeftEventRow *fetch_row(Events *self, uint32_t row)
     return NULL;
 }
 
-static void ask_for_row(Events *self, uint32_t row)
+static void ask_for_row(void *owner, uint32_t row)
 {
-    if (row >= self->asked.first && row < self->asked.end)
+    Events *self = owner;
+    if (!list_of(self) || (row >= self->asked.first && row + PAGE_REACH / 2 < self->asked.end))
         return;
     EventsJob *job = prepare_on_list(self, self->pager);
     job->rows = self->asked = (WeftSlice){row - MIN(row, PAGE_REACH), row + PAGE_REACH};
@@ -108,11 +107,9 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
 {
     Events *self = owner;
     const WeftEventRow *row = fetch_row(self, index);
-    if (!row) {
-        /* GTK also keeps the focused and the selected row, however far away they are. */
-        if (!self->is_refilling)
-            ask_for_row(self, index);
-    } else if (column == TIME) {
+    if (!row)
+        return;
+    if (column == TIME) {
         cell->text = g_strdup(weft_words_instant(self->base.state->trace, row->time, 1).text);
     } else if (column == CPU) {
         cell->text = row->cpu != WEFT_NO_CPU ? g_strdup_printf("%u", row->cpu) : NULL;
@@ -156,9 +153,7 @@ static void select_row(void *owner, uint32_t index)
 static void show_page(void *owner, WeftJob *job G_GNUC_UNUSED)
 {
     Events *self = owner;
-    self->is_refilling = true;
     weft_table_refill(self->table);
-    self->is_refilling = false;
     if (self->sought != WEFT_NONE)
         select_row(self, self->sought);
 }
@@ -269,6 +264,7 @@ static void show_list(void *owner, WeftJob *base)
     self->sought = WEFT_NONE;
     weft_table_show(self->table, (WeftSlice){0});
     weft_table_show(self->table, (WeftSlice){0, count});
+    ask_for_row(self, 0);
     g_autofree char *status = weft_words_count(count, "event");
     gtk_label_set_text(GTK_LABEL(self->status), status);
     if (!base->scope->trace->events)
@@ -282,7 +278,8 @@ static void show_list(void *owner, WeftJob *base)
 
 static GtkWidget *build(void *owner)
 {
-    static const WeftTableKind kind = {"Events", columns, false, fill, select_row, NULL, NULL};
+    static const WeftTableKind kind = {"Events",   columns, false, fill,
+                                       select_row, NULL,    NULL,  ask_for_row};
     static const WeftJobKind page_job = {sizeof(EventsJob), run_page, show_page, clear_job};
     static const WeftJobKind search_job = {sizeof(EventsJob), run_search, show_found, clear_job};
     Events *self = owner;

@@ -10,8 +10,9 @@ char *weft_finding_headline(const WeftTrace *trace, const WeftFinding *finding)
 {
     GString *text = g_string_new(weft_cause_label(finding->cause));
     text->str[0] = g_ascii_toupper(text->str[0]);
+    const bool is_on_object = finding->cause <= WEFT_CAUSE_TRUE_SHARING;
     if (finding->object)
-        g_string_append_printf(text, " on %s", finding->object);
+        g_string_append_printf(text, is_on_object ? " on %s" : " (%s)", finding->object);
     if (finding->function != 0) {
         g_autofree char *name =
             weft_words_shorten(trace->stacks.functions[finding->function].name, LONGEST_NAME);

@@ -26,7 +26,7 @@ static const WeftFinding *finding_at(const WeftPanelBase *base, int index)
 static const char *explain_none(const WeftTrace *trace)
 {
     return trace->contents & WEFT_HAS_SWITCHES
-               ? "Some causes show only against a run with fewer threads: try `weft scale`."
+               ? "Some causes show only against a run with fewer threads: try “weft scale”."
                : "This trace has no scheduler events, so it cannot show what threads waited for.";
 }
 

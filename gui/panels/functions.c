@@ -225,12 +225,12 @@ static void choose_mode(void *owner, uint32_t mode)
 
 static GtkWidget *build(void *owner)
 {
-    static const WeftTableKind tree = {"Call tree", tree_columns, true,       fill_node,
-                                       select_node, NULL,         children_of};
+    static const WeftTableKind tree = {"Call tree", tree_columns, true,        fill_node,
+                                       select_node, NULL,         children_of, NULL};
     static const WeftTableKind lists[LIST_COUNT] = {
-        {"Functions", list_columns[ALL], true, fill_row, choose_row, NULL, NULL},
-        {"Callers", list_columns[CALLERS], true, fill_row, NULL, choose_row, NULL},
-        {"Callees", list_columns[CALLEES], true, fill_row, NULL, choose_row, NULL},
+        {"Functions", list_columns[ALL], true, fill_row, choose_row, NULL, NULL, NULL},
+        {"Callers", list_columns[CALLERS], true, fill_row, NULL, choose_row, NULL, NULL},
+        {"Callees", list_columns[CALLEES], true, fill_row, NULL, choose_row, NULL, NULL},
     };
     Functions *self = owner;
     gtk_box_append(

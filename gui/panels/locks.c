@@ -81,13 +81,14 @@ static void describe(const WeftSheet *sheet, const WeftLockUse *use)
     int64_t work = 0;
     for (guint i = 0; i < use->holder_work->len; i++)
         work += g_array_index(use->holder_work, WeftShare, i).time;
+    g_autoptr(GArray) functions = weft_shares_by_culprit(&sheet->trace->stacks, use->holder_work);
     weft_build_empty(sheet->box);
     weft_sheet_stack_shares(sheet, use->is_held ? "Held in" : "Signalled from", use->holder_stacks,
-                            use->blocked_time);
-    weft_sheet_stack_shares(sheet, "While others waited, the holder ran", use->holder_work, work);
+                            use->waits.total);
+    weft_sheet_stack_shares(sheet, "While others waited, the holder ran", functions, work);
     weft_sheet_stack_shares(sheet, "Waited for in", use->waiter_stacks, use->waits.total);
     weft_sheet_thread_shares(sheet, use->is_held ? "Held by" : "Signalled by", use->holder_threads,
-                             use->blocked_time);
+                             use->waits.total);
     weft_sheet_thread_shares(sheet, "Waited for by", use->waiter_threads, use->waits.total);
     if (use->is_estimated)
         weft_sheet_note(sheet, "The split among stacks rests on a sample of the waits.");
@@ -133,7 +134,7 @@ static void show(void *owner, WeftJob *base)
             &self->base, base->scope->trace->contents & (WEFT_HAS_FUTEXES | WEFT_HAS_WAIT_STACKS)
                              ? "No thread waited for a lock here."
                              : "This trace does not tell which locks threads waited for.\nA "
-                               "recording by `weft record` does.");
+                               "recording by “weft record” does.");
 }
 
 static void follow(void *owner, WeftChange changes)
@@ -147,7 +148,7 @@ static void follow(void *owner, WeftChange changes)
 static GtkWidget *build(void *owner)
 {
     static const WeftTableKind kind = {"Locks",    columns,      true, fill,
-                                       select_row, activate_row, NULL};
+                                       select_row, activate_row, NULL, NULL};
     Locks *self = owner;
     self->shows_all = gtk_toggle_button_new_with_label("Also Conditions and Barriers");
     g_signal_connect_object(self->shows_all, "toggled", G_CALLBACK(weft_panel_refresh),

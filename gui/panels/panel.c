@@ -141,7 +141,7 @@ void weft_panel_add_profile_choice(const WeftPanelBase *base)
 const char *weft_panel_explain_profile(const WeftTrace *trace, const WeftProfile *profile)
 {
     if (!(trace->contents & (WEFT_HAS_SAMPLES | WEFT_HAS_WAIT_STACKS)))
-        return "This trace has no stacks.\n`weft record` takes them along with the scheduler's "
+        return "This trace has no stacks.\n“weft record” takes them along with the scheduler's "
                "events.";
     if (!weft_weight_is_empty(&profile->total))
         return NULL;

@@ -28,7 +28,7 @@ GtkWidget *weft_sheet_heading(const WeftSheet *sheet, const char *text)
 
 void weft_sheet_note(const WeftSheet *sheet, const char *text)
 {
-    weft_sheet_add(sheet, weft_build_paragraph(text, "dim-label small"));
+    weft_sheet_add(sheet, weft_build_paragraph(text, "dim-label small note"));
 }
 
 GtkWidget *weft_sheet_fact(const WeftSheet *sheet, const char *name, const char *value)

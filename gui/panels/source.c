@@ -206,7 +206,7 @@ static void show(void *owner, WeftJob *base)
 static GtkWidget *build(void *owner)
 {
     static const WeftTableKind kind = {"Source lines", columns,      false, fill,
-                                       NULL,           activate_row, NULL};
+                                       NULL,           activate_row, NULL,  NULL};
     Source *self = owner;
     self->table = weft_table_new(&kind, self);
     self->title = weft_build_label(NULL, "small");

@@ -30,7 +30,8 @@ struct _WeftTable {
     GArray *lines;     /* Line; NULL if positions are the rows in order */
     GHashTable *open;  /* the rows of a tree that are unfolded */
     GHashTable *bound; /* the GtkListItem of each cell in use, and its column */
-    bool is_changing;  /* so a change of selection is not the user's */
+    unsigned frames_until_scroll;
+    bool is_changing; /* so a change of selection is not the user's */
 };
 
 /* What a column's factory and sorter know. */
@@ -204,11 +205,14 @@ static void rearrange(WeftTable *self)
     arrange(self, weft_table_selected(self));
 }
 
+static void on_scrolled(WeftTable *self);
+
 void weft_table_show(WeftTable *self, WeftSlice rows)
 {
     self->rows = rows;
     g_hash_table_remove_all(self->open);
     arrange(self, WEFT_NONE);
+    on_scrolled(self);
 }
 
 void weft_table_open(WeftTable *self, uint32_t row)
@@ -231,27 +235,46 @@ uint32_t weft_table_selected(WeftTable *self)
     return line_at(self, gtk_single_selection_get_selected(self->selection)).row;
 }
 
-static void scroll_to(WeftTable *self, uint32_t position)
+static GtkAdjustment *adjustment_of(WeftTable *self)
 {
-    for (GtkWidget *child = gtk_widget_get_first_child(GTK_WIDGET(self->view)); child;
-         child = gtk_widget_get_next_sibling(child)) {
-        if (GTK_IS_LIST_VIEW(child))
-            gtk_widget_activate_action(child, "list.scroll-to-item", "u", position);
-    }
+    return gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view));
+}
+
+/* Rows have no height until the list has been laid out, so this waits for a second frame. */
+static gboolean scroll_to_selected(GtkWidget *widget, GdkFrameClock *clock G_GNUC_UNUSED,
+                                   void *data G_GNUC_UNUSED)
+{
+    WeftTable *self = WEFT_TABLE(widget);
+    if (--self->frames_until_scroll > 0)
+        return G_SOURCE_CONTINUE;
+    GtkAdjustment *scroll = adjustment_of(self);
+    const uint32_t position = gtk_single_selection_get_selected(self->selection);
+    if (position >= count_lines(self))
+        return G_SOURCE_REMOVE;
+    const double row_height = gtk_adjustment_get_upper(scroll) / count_lines(self);
+    const double page = gtk_adjustment_get_page_size(scroll);
+    const double y = position * row_height - gtk_adjustment_get_value(scroll);
+    if (y < 0 || y + row_height > page)
+        gtk_adjustment_set_value(scroll, position * row_height - page / 2 + row_height);
+    return G_SOURCE_REMOVE;
 }
 
 void weft_table_go_to(WeftTable *self, uint32_t row)
 {
-    enum {
-        CONTEXT_ROWS = 3
-    };
     select_quietly(self, row);
-    const uint32_t position = position_of(self, row);
-    if (position == WEFT_NONE)
-        return;
-    /* A list that has no size yet shows the last row asked for at its top. */
-    scroll_to(self, MIN(position + CONTEXT_ROWS, count_lines(self) - 1));
-    scroll_to(self, position - MIN(position, CONTEXT_ROWS));
+    if (self->frames_until_scroll == 0)
+        gtk_widget_add_tick_callback(GTK_WIDGET(self), scroll_to_selected, NULL, NULL);
+    self->frames_until_scroll = 2;
+}
+
+static void on_scrolled(WeftTable *self)
+{
+    GtkAdjustment *scroll = self->view ? adjustment_of(self) : NULL;
+    if (scroll && self->kind->scroll && count_lines(self) > 0 &&
+        gtk_adjustment_get_upper(scroll) > 0)
+        self->kind->scroll(self->owner,
+                           (uint32_t)(count_lines(self) * gtk_adjustment_get_value(scroll) /
+                                      gtk_adjustment_get_upper(scroll)));
 }
 
 static void on_selected(WeftTable *self)
@@ -342,6 +365,18 @@ static void add_column(WeftTable *self, uint32_t index)
     gtk_column_view_append_column(self->view, GTK_COLUMN_VIEW_COLUMN(widget));
 }
 
+/* GTK has no call to set the title of a column of numbers over their last digits. */
+static void align_titles(WeftTable *self)
+{
+    GtkWidget *title =
+        gtk_widget_get_first_child(gtk_widget_get_first_child(GTK_WIDGET(self->view)));
+    for (const WeftColumn *column = self->kind->columns; title && column->title; column++) {
+        if (column->kind == WEFT_COLUMN_NUMBER && gtk_widget_get_first_child(title))
+            gtk_widget_set_halign(gtk_widget_get_first_child(title), GTK_ALIGN_END);
+        title = gtk_widget_get_next_sibling(title);
+    }
+}
+
 static void weft_table_dispose(GObject *object)
 {
     WeftTable *self = WEFT_TABLE(object);
@@ -394,6 +429,9 @@ WeftTable *weft_table_new(const WeftTableKind *kind, void *owner)
         self->lines = g_array_new(false, false, sizeof(Line));
     for (uint32_t i = 0; kind->columns[i].title; i++)
         add_column(self, i);
+    align_titles(self);
+    g_signal_connect_object(adjustment_of(self), "value-changed", G_CALLBACK(on_scrolled), self,
+                            G_CONNECT_SWAPPED);
     gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                    kind->name, -1);
     return self;

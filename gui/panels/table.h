@@ -39,6 +39,7 @@ typedef struct {
     void (*select)(void *owner, uint32_t row);
     void (*activate)(void *owner, uint32_t row);
     WeftSlice (*children)(void *owner, uint32_t row);
+    void (*scroll)(void *owner, uint32_t top_position);
 } WeftTableKind;
 
 #define WEFT_TYPE_TABLE (weft_table_get_type())

@@ -156,7 +156,7 @@ static void show(void *owner, WeftJob *base)
 static GtkWidget *build(void *owner)
 {
     static const WeftTableKind kind = {"Threads",  columns,      true, fill,
-                                       select_row, activate_row, NULL};
+                                       select_row, activate_row, NULL, NULL};
     Threads *self = owner;
     self->table = weft_table_new(&kind, self);
     return weft_build_split(GTK_WIDGET(self->table),

@@ -95,7 +95,3 @@ WeftJob *weft_worker_shown(const WeftWorker *worker)
     return worker->shown;
 }
 
-bool weft_worker_is_busy(const WeftWorker *worker)
-{
-    return worker->running != NULL;
-}

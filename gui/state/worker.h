@@ -31,4 +31,3 @@ void weft_worker_cancel(WeftWorker *worker);
 
 /* The job that was shown last, or NULL. It lives until `show` has returned for the next one. */
 WeftJob *weft_worker_shown(const WeftWorker *worker);
-bool weft_worker_is_busy(const WeftWorker *worker);

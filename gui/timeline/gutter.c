@@ -5,7 +5,7 @@
 
 #define INDENT 10
 #define ARROW_WIDTH 20
-#define RIGHT_MARGIN 8
+#define RIGHT_MARGIN 11
 
 double weft_gutter_arrow_end(const WeftLane *lane)
 {

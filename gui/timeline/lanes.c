@@ -9,6 +9,10 @@
 #define LOWEST_CPU_LANE 17
 #define TALLEST_CPU_LANE 26
 
+/* Under many threads the CPUs would never be found, so they go on top, and folded unless few. */
+#define MANY_THREADS 24
+#define FEW_CPUS 4
+
 /* A thread with what it is sorted by. The threads of a process stay together. */
 typedef struct {
     uint32_t thread;
@@ -45,6 +49,11 @@ void weft_lanes_deinit(WeftLanes *lanes)
     g_free(lanes->filter);
 }
 
+static bool cpus_lead(const WeftLanes *lanes)
+{
+    return !lanes->is_target_alone && lanes->state->document->target->thread_count > MANY_THREADS;
+}
+
 void weft_lanes_fold_for_target(WeftLanes *lanes)
 {
     const WeftTrace *trace = lanes->state->trace;
@@ -55,6 +64,7 @@ void weft_lanes_fold_for_target(WeftLanes *lanes)
         lanes->is_process_open[trace->threads[target->threads[t]].process] = true;
     for (WeftSection section = 0; section < WEFT_SECTION_COUNT; section++)
         lanes->is_section_open[section] = section != WEFT_SECTION_OTHERS;
+    lanes->is_section_open[WEFT_SECTION_CPUS] = !cpus_lead(lanes) || trace->cpu_count <= FEW_CPUS;
 }
 
 static WeftSection section_of(const WeftLanes *lanes, uint32_t thread)
@@ -230,10 +240,13 @@ void weft_lanes_arrange(WeftLanes *lanes)
         CLAMP((room - threads * thread_height) / MAX(cpus, 1), LOWEST_CPU_LANE, TALLEST_CPU_LANE);
 
     add_threads(lanes, WEFT_SECTION_PINNED, thread_height);
+    if (cpus_lead(lanes))
+        add_cpus(lanes, cpu_height);
     add_threads(lanes, WEFT_SECTION_TARGET, thread_height);
     if (lanes->is_target_alone)
         return;
-    add_cpus(lanes, cpu_height);
+    if (!cpus_lead(lanes))
+        add_cpus(lanes, cpu_height);
     add_threads(lanes, WEFT_SECTION_OTHERS, WEFT_LOWEST_THREAD_LANE);
 }
 

@@ -52,11 +52,8 @@ static void add_hotspots(GString *markup, const WeftSessionState *state, WeftThe
         const uint32_t function = is_other ? 0 : hotspots->functions[rank];
         g_autofree char *name = weft_words_shorten(
             is_other ? "other code" : state->trace->stacks.functions[function].name, LONGEST_NAME);
-        g_autofree char *text = g_strdup_printf(
-            "%s %s", name,
-            weft_format_whole_percent(samples, (int64_t)hotspots->sample_count).text);
         g_autofree char *link = is_other ? NULL : g_strdup_printf("%u", function);
-        add_entry(markup, "▬", weft_hotspot_color(rank, theme), text, link);
+        add_entry(markup, "▬", weft_hotspot_color(rank, theme), name, link);
     }
 }
 

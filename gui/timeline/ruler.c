@@ -45,8 +45,9 @@ void weft_ruler_paint(const WeftScene *scene, const char *title)
     g_autofree char *extent = g_strdup_printf("%s in view", weft_format_duration(length).text);
     weft_paint_text(
         painter,
-        (WeftBox){10 - WEFT_GUTTER_WIDTH, 1, WEFT_GUTTER_WIDTH - 16, WEFT_RULER_HEIGHT - 4}, extent,
-        WEFT_TEXT_SMALL, painter->dim);
+        (WeftBox){10 - WEFT_GUTTER_WIDTH, 1, WEFT_GUTTER_WIDTH - 16, WEFT_RULER_HEIGHT - 4},
+        title ? title : extent, title ? WEFT_TEXT_BOLD : WEFT_TEXT_SMALL,
+        title ? painter->accent : painter->dim);
 }
 
 /* A label in a coloured pill around `x`, kept inside the axis. */

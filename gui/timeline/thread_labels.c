@@ -7,8 +7,11 @@
 /* In logical pixels. */
 #define NARROWEST_LABEL 48
 #define NARROWEST_SUMMARY 260
-#define LOWEST_LABEL 12
+#define LOWEST_LABEL 11
 #define PADDING 5
+
+/* Spans wider than this on average can be read from their colours, which a summary would hide. */
+#define WIDEST_MEAN_SPAN 3
 
 /* A stretch is named after a lock only if this many of its waits, spread evenly, agree on it. */
 #define LOCK_PROBES 32U
@@ -134,6 +137,9 @@ static void sum_up(const WeftScene *scene, const WeftLaneColumns *columns, WeftS
     const WeftRange range = range_of(scene, slice);
     const WeftInkShare most = main_ink(&trace->threads[columns->thread], range);
     if (most.time == 0)
+        return;
+    const WeftSlice spans = weft_track_slice(&trace->threads[columns->thread].track, range);
+    if (spans.end - spans.first < box.width / WIDEST_MEAN_SPAN && most.ink != WEFT_REASON_MUTEX)
         return;
     const WeftFigure share = weft_format_whole_percent(most.time, weft_range_length(range));
     const char *name = name_ink(trace, columns->thread, range, most.ink);

@@ -38,6 +38,13 @@ static Colors choose_colors(const WeftScene *scene, WeftMarksStates bright)
     return colors;
 }
 
+static void paint_ribbon(Lane *lane, uint32_t column, const Colors *colors)
+{
+    const uint8_t rank = lane->columns.hot[column].rank;
+    if (rank != WEFT_HOTSPOT_UNSAMPLED)
+        weft_band_fill(&lane->band, (WeftSlice){column, column + 1}, lane->ribbon_rows, colors->ranks[rank]);
+}
+
 static void paint_column(Lane *lane, uint32_t column, const WeftShares *shares)
 {
     const int64_t *edges = lane->band.scene->edges;
@@ -57,20 +64,41 @@ static void paint_column(Lane *lane, uint32_t column, const WeftShares *shares)
     weft_band_pile(&lane->band, column, lane->state_rows, layers, count);
 
     /* A profile without scheduler events has samples in time that is otherwise unknown. */
-    const uint8_t rank = lane->columns.hot[column].rank;
-    if (rank != WEFT_HOTSPOT_UNSAMPLED &&
-        shares->state[WEFT_STATE_RUNNING] + shares->state[WEFT_STATE_UNKNOWN] > 0)
-        weft_band_fill(&lane->band, (WeftSlice){column, column + 1}, lane->ribbon_rows,
-                       colors->ranks[rank]);
+    if (shares->state[WEFT_STATE_RUNNING] + shares->state[WEFT_STATE_UNKNOWN] > 0)
+        paint_ribbon(lane, column, colors);
 }
 
-static void paint_states(Lane *lane, const WeftTrack *track)
+/* The short way, for columns that all lie in one span or outside the thread's life. */
+static bool paint_if_uniform(Lane *lane, const WeftThread *thread, WeftSlice columns)
+{
+    const int64_t *edges = lane->band.scene->edges;
+    const WeftRange range = {edges[columns.first], edges[columns.end]};
+    const WeftRange life = weft_thread_life(thread);
+    WeftInk ink = WEFT_REASON_NONE;
+    if (range.to > life.from && range.from < life.to) {
+        const uint32_t interval = weft_track_find(&thread->track, range.from);
+        if (lane->columns.is_marked || interval == WEFT_NONE || thread->track.start[interval + 1] < range.to || thread->track.state[interval] == WEFT_STATE_UNKNOWN)
+            return false;
+        ink = weft_ink_of_interval(&thread->track, interval);
+        weft_band_fill(&lane->band, columns, lane->state_rows, lane->colors[true].inks[ink]);
+    }
+    for (uint32_t i = columns.first; i < columns.end; i++) {
+        lane->columns.inks[i] = ink;
+        if (ink == WEFT_INK_RUNNING)
+            paint_ribbon(lane, i, &lane->colors[true]);
+    }
+    return true;
+}
+
+static void paint_states(Lane *lane, const WeftThread *thread)
 {
     const WeftScene *scene = lane->band.scene;
     for (uint32_t first = 0; first < scene->column_count; first += BATCH_COLUMNS) {
         const uint32_t count = MIN(BATCH_COLUMNS, scene->column_count - first);
+        if (paint_if_uniform(lane, thread, (WeftSlice){first, first + count}))
+            continue;
         WeftShares shares[BATCH_COLUMNS];
-        weft_track_columns(track, scene->edges + first, count, shares);
+        weft_track_columns(&thread->track, scene->edges + first, count, shares);
         for (uint32_t i = first; i < first + count; i++) {
             if (!weft_scene_column_is_empty(scene, i))
                 paint_column(lane, i, &shares[i - first]);
@@ -94,8 +122,10 @@ void weft_thread_lane_paint(const WeftScene *scene, uint32_t thread, int height)
 {
     const WeftSessionState *state = scene->state;
     const uint32_t count = scene->column_count;
-    const bool has_ribbon =
-        state->overlays & WEFT_OVERLAY_HOTSPOTS && state->trace->threads[thread].sample_count > 0;
+    const bool is_sampled = state->trace->threads[thread].sample_count > 0 ||
+                            (state->document->target->has_thread[thread] &&
+                             state->document->hotspots->sample_count > 0);
+    const bool has_ribbon = is_sampled && state->overlays & WEFT_OVERLAY_HOTSPOTS;
     const int band_height = height - LANE_GAP;
     const int state_height = has_ribbon ? band_height - (band_height + 3) / 4 : band_height;
     const WeftMarks *marks = state->marks ? state->marks : state->critical_path;
@@ -116,7 +146,7 @@ void weft_thread_lane_paint(const WeftScene *scene, uint32_t thread, int height)
         weft_marks_columns(marks, thread, scene->edges, count, is_marked);
     }
     weft_hotspots_columns(state->document->hotspots, thread, scene->edges, count, hot);
-    paint_states(&lane, &state->trace->threads[thread].track);
+    paint_states(&lane, &state->trace->threads[thread]);
     if (marks && marks == state->critical_path)
         outline_path(&lane);
     weft_band_finish(&lane.band, lane.columns.y);

@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#define PATIENCE_US (90 * G_USEC_PER_SEC)
+#define PATIENCE_US (8 * G_USEC_PER_SEC)
 #define POLL_MS 20
 
 /* These libraries keep caches until the process ends. gui_stop() checks that the window's own

@@ -7,13 +7,13 @@
 WeftTrace *fixture_convoy(int32_t thread_count)
 {
     Scenario *scenario = scenario_create(CONVOY_CPUS);
-    scenario_symbol(scenario, MUTEX_ADDRESS, "cache_mutex", 0);
     for (int32_t i = 0; i < thread_count; i++) {
         scenario_thread(scenario, CONVOY_TID + i, CONVOY_TID, "worker");
         scenario_run(scenario, (uint32_t)i, CONVOY_TID + i);
         if (i > 0)
             scenario_wait(scenario, CONVOY_TID + i, WEFT_REASON_MUTEX, MUTEX_ADDRESS, CALLERS);
     }
+    scenario_symbol(scenario, MUTEX_ADDRESS, "cache_mutex", 0);
     for (int32_t turn = 0; turn < CONVOY_TURNS; turn++) {
         const int32_t holder = CONVOY_TID + turn % thread_count;
         const int32_t next = (turn + 1) % thread_count;

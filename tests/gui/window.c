@@ -1,5 +1,6 @@
 /* The real window, worked with the pointer and the keyboard. */
 #include "analysis/query/profile/units.h"
+#include "gui/app/picture.h"
 #include "gui/state/navigation.h"
 #include "gui/state/settings.h"
 #include "gui/timeline/canvas.h"
@@ -155,19 +156,19 @@ static void test_lanes(Gui *gui)
     g_assert_cmpuint(pictures, >, 0);
     g_assert_cmpuint(pictures, <=, (uint32_t)lanes->room / WEFT_LOWEST_THREAD_LANE + 1);
 
-    const uint32_t third = weft_lanes_row(lanes, 3)->index;
-    gui_do("key Down Down Down Down shift+p");
+    const uint32_t third = weft_lanes_row(lanes, 8)->index;
+    gui_do("key --repeat 9 --delay 0 Down");
+    gui_do("key shift+p");
     gui_wait_until(lanes->threads[third].row == 1);
     gui_do("key Delete");
     gui_wait_until(lanes->threads[third].row == WEFT_NONE);
 
     uint32_t stranger = 0;
-    while (trace->is_target[stranger] ||
-           trace->threads[stranger].tid == trace->processes[trace->threads[stranger].process].pid)
+    while (trace->is_target[stranger])
         stranger++;
     g_assert_cmpuint(lanes->threads[stranger].row, ==, WEFT_NONE);
     gui_click_widget(gui_find("GtkSearchEntry", 0));
-    gui_do("type --delay 0 %d", trace->threads[stranger].tid);
+    gui_do("type --delay 0 other");
     gui_wait_until(lanes->threads[stranger].row != WEFT_NONE && lanes->rows->len < 10);
     gui_settle();
     gui_click(gui_point(stranger, trace->range.from + weft_range_length(trace->range) / 2));
@@ -229,7 +230,8 @@ static void test_open_and_select(Gui *gui)
     gui_wait_until(gui_shows("\n1,000 events\n") && gui_shows("\nsched_switch\n") &&
                    !gui_shows("sched_waking"));
     gui_click_widget(gui_find("GtkSearchEntry", 2));
-    gui_do("type --delay 0 'prev_prio=77\n'");
+    gui_do("type --delay 0 'prev_prio=77'");
+    gui_do("key Return");
     gui_wait_until(gui_shows(" prev_prio=77 ") &&
                    gui_state(gui)->markers[0] > trace->range.to - US(2000));
 }
@@ -244,6 +246,12 @@ static void test_compare(Gui *gui)
     gui_wait_until(canvas(1)->state->view.from > AT(0));
     g_assert_cmpmem(&canvas(0)->state->view, sizeof(WeftRange), &canvas(1)->state->view,
                     sizeof(WeftRange));
+
+    const char *picture = test_folder_path(gui->folder, "view.SVG");
+    g_autofree char *svg = NULL;
+    g_assert_true(weft_picture_save(gtk_widget_get_parent(GTK_WIDGET(canvas(1))), picture, NULL));
+    g_assert_true(g_file_get_contents(picture, &svg, NULL, NULL));
+    g_assert_true(strstr(svg, "<svg") && strstr(svg, "<image") && strstr(svg, "<path"));
 
     gui_click_text("Locks");
     gui_wait_until(gui_shows("\ncache_mutex\n0\n720 ms\n+720 ms\n"));
@@ -260,11 +268,13 @@ static void test_record(Gui *gui)
     gui_do("key ctrl+r");
     gui_wait_until(gui_shows("Start Recording"));
     gui_focus_window();
-    gui_do("type --delay 0 'no-such-program\n'");
+    gui_do("type --delay 0 'no-such-program'");
+    gui_do("key Return");
     gui_wait_until(gui_shows("Start Recording") && gui_shows("no-such-program"));
 
     gui_click_widget(gui_find("GtkText", 0));
-    gui_do("key ctrl+a type --delay 0 'sleep 600\n'");
+    gui_do("key ctrl+a type --delay 0 'sleep 600'");
+    gui_do("key Return");
     gui_wait_until(gui_shows("\nRecording: "));
     gui_click_text("Stop");
     gui_wait_until(weft_window_session(gui->window) && gui_shows("The time of sleep ("));

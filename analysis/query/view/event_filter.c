@@ -3,6 +3,7 @@
 #include "analysis/query/view/event_fields.h"
 #include "capture/format/error.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 /* Cheapest to test first. */
@@ -125,7 +126,7 @@ static bool relates(const Term *term, const char *actual)
                (term->relation == '<' ? left < right : left > right);
     }
     for (char **value = term->values; *value; value++) {
-        if (strpbrk(*value, "*?") ? g_pattern_match_simple(*value, actual)
+        if (strpbrk(*value, "*?") ? fnmatch(*value, actual, FNM_NOESCAPE) == 0
                                   : g_str_equal(*value, actual))
             return true;
     }

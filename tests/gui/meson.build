@@ -1,0 +1,17 @@
+foreach name : ['columns', 'event_list']
+  program = executable('test-' + name.replace('_', '-'), name + '.c', 'fixtures.c', dependencies: test_dep)
+  test(name.replace('_', '-'), program, suite: 'unit', kwargs: test_kwargs)
+endforeach
+
+if get_option('gui')
+  driver_deps = [test_dep, gui_dep, dependency('gtk4-x11', include_type: 'system')]
+  driver = static_library('test-driver', 'driver.c', dependencies: driver_deps)
+  test(
+    'window',
+    executable('test-window', 'window.c', 'fixtures.c', link_with: driver, dependencies: driver_deps),
+    depends: [weft, weft_view],
+    suite: 'gui',
+    kwargs: test_kwargs,
+  )
+  executable('frame-time', 'frame_time.c', link_with: driver, dependencies: driver_deps)
+endif
