@@ -10,6 +10,54 @@ static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsig
     return CAIRO_STATUS_SUCCESS;
 }
 
+static void draw_texture(GskRenderNode *node, const graphene_rect_t *bounds, cairo_t *cairo)
+{
+    GdkTexture *texture = gsk_texture_node_get_texture(node);
+    const int width = gdk_texture_get_width(texture);
+    const int height = gdk_texture_get_height(texture);
+    cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
+    gdk_texture_download(texture, cairo_image_surface_get_data(image),
+                         (gsize)cairo_image_surface_get_stride(image));
+    cairo_surface_mark_dirty(image);
+    cairo_translate(cairo, bounds->origin.x, bounds->origin.y);
+    cairo_scale(cairo, bounds->size.width / (double)width, bounds->size.height / (double)height);
+    cairo_set_source_surface(cairo, image, 0, 0);
+    cairo_paint(cairo);
+    cairo_surface_destroy(image);
+}
+
+/* The way GTK draws a texture makes Cairo turn a whole SVG into one bitmap, so the nodes that lead
+ * to the lanes are walked here. */
+static void draw_node(GskRenderNode *node, cairo_t *cairo)
+{
+    const GskRenderNodeType type = gsk_render_node_get_node_type(node);
+    graphene_rect_t bounds;
+    gsk_render_node_get_bounds(node, &bounds);
+    cairo_save(cairo);
+    if (type == GSK_CONTAINER_NODE) {
+        for (unsigned i = 0; i < gsk_container_node_get_n_children(node); i++)
+            draw_node(gsk_container_node_get_child(node, i), cairo);
+    } else if (type == GSK_TRANSFORM_NODE &&
+               gsk_transform_get_category(gsk_transform_node_get_transform(node)) >=
+                   GSK_TRANSFORM_CATEGORY_2D_TRANSLATE) {
+        float x = 0;
+        float y = 0;
+        gsk_transform_to_translate(gsk_transform_node_get_transform(node), &x, &y);
+        cairo_translate(cairo, x, y);
+        draw_node(gsk_transform_node_get_child(node), cairo);
+    } else if (type == GSK_CLIP_NODE) {
+        cairo_rectangle(cairo, bounds.origin.x, bounds.origin.y, bounds.size.width,
+                        bounds.size.height);
+        cairo_clip(cairo);
+        draw_node(gsk_clip_node_get_child(node), cairo);
+    } else if (type == GSK_TEXTURE_NODE) {
+        draw_texture(node, &bounds, cairo);
+    } else {
+        gsk_render_node_draw(node, cairo);
+    }
+    cairo_restore(cairo);
+}
+
 static void draw(GtkWidget *widget, cairo_surface_t *surface)
 {
     const double width = gtk_widget_get_allocated_width(widget);
@@ -23,7 +71,7 @@ static void draw(GtkWidget *widget, cairo_surface_t *surface)
 
     GskRenderNode *node = gtk_snapshot_free_to_node(snapshot);
     cairo_t *cairo = cairo_create(surface);
-    gsk_render_node_draw(node, cairo);
+    draw_node(node, cairo);
     cairo_destroy(cairo);
     gsk_render_node_unref(node);
 }

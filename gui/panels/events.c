@@ -24,7 +24,7 @@ enum {
 
 static const WeftColumn columns[] = {
     {"Time", WEFT_COLUMN_NUMBER, 112}, {"CPU", WEFT_COLUMN_NUMBER, 44},
-    {"Task", WEFT_COLUMN_TEXT, 140},   {"Event", WEFT_COLUMN_TEXT, 128},
+    {"Task", WEFT_COLUMN_TEXT, 140},   {"Event", WEFT_COLUMN_TEXT, 148},
     {"Fields", WEFT_COLUMN_TEXT, 0},   {0},
 };
 
@@ -262,9 +262,7 @@ static void show_list(void *owner, WeftJob *base)
     weft_worker_cancel(self->pager);
     self->asked = (WeftSlice){0};
     self->sought = WEFT_NONE;
-    weft_table_show(self->table, (WeftSlice){0});
     weft_table_show(self->table, (WeftSlice){0, count});
-    ask_for_row(self, 0);
     g_autofree char *status = weft_words_count(count, "event");
     gtk_label_set_text(GTK_LABEL(self->status), status);
     if (!base->scope->trace->events)

@@ -85,7 +85,12 @@ static void describe(const WeftSheet *sheet, const WeftLockUse *use)
     weft_build_empty(sheet->box);
     weft_sheet_stack_shares(sheet, use->is_held ? "Held in" : "Signalled from", use->holder_stacks,
                             use->waits.total);
-    weft_sheet_stack_shares(sheet, "While others waited, the holder ran", functions, work);
+    /* What the holders did for a twentieth of the time or less would only mislead. */
+    const int64_t held = weft_shares_total(&use->holder_states);
+    if (use->holder_states.state[WEFT_STATE_RUNNING] > held / 20)
+        weft_sheet_stack_shares(sheet, "While others waited, the holder ran", functions, work);
+    if (weft_shares_blocked(&use->holder_states) > held / 20)
+        weft_sheet_stack_shares(sheet, "The holder itself waited in", use->holder_waits, held);
     weft_sheet_stack_shares(sheet, "Waited for in", use->waiter_stacks, use->waits.total);
     weft_sheet_thread_shares(sheet, use->is_held ? "Held by" : "Signalled by", use->holder_threads,
                              use->waits.total);

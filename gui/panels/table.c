@@ -205,13 +205,27 @@ static void rearrange(WeftTable *self)
     arrange(self, weft_table_selected(self));
 }
 
-static void on_scrolled(WeftTable *self);
+static GtkAdjustment *adjustment_of(WeftTable *self)
+{
+    return gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view));
+}
+
+static void on_scrolled(WeftTable *self)
+{
+    GtkAdjustment *scroll = self->view ? adjustment_of(self) : NULL;
+    if (scroll && self->kind->scroll && count_lines(self) > 0)
+        self->kind->scroll(self->owner,
+                           (uint32_t)(count_lines(self) * gtk_adjustment_get_value(scroll) /
+                                      MAX(gtk_adjustment_get_upper(scroll), 1)));
+}
 
 void weft_table_show(WeftTable *self, WeftSlice rows)
 {
     self->rows = rows;
     g_hash_table_remove_all(self->open);
     arrange(self, WEFT_NONE);
+    if (self->kind->scroll)
+        gtk_adjustment_set_value(adjustment_of(self), 0);
     on_scrolled(self);
 }
 
@@ -233,11 +247,6 @@ static void toggle(WeftTable *self, uint32_t position)
 uint32_t weft_table_selected(WeftTable *self)
 {
     return line_at(self, gtk_single_selection_get_selected(self->selection)).row;
-}
-
-static GtkAdjustment *adjustment_of(WeftTable *self)
-{
-    return gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view));
 }
 
 /* Rows have no height until the list has been laid out, so this waits for a second frame. */
@@ -265,16 +274,6 @@ void weft_table_go_to(WeftTable *self, uint32_t row)
     if (self->frames_until_scroll == 0)
         gtk_widget_add_tick_callback(GTK_WIDGET(self), scroll_to_selected, NULL, NULL);
     self->frames_until_scroll = 2;
-}
-
-static void on_scrolled(WeftTable *self)
-{
-    GtkAdjustment *scroll = self->view ? adjustment_of(self) : NULL;
-    if (scroll && self->kind->scroll && count_lines(self) > 0 &&
-        gtk_adjustment_get_upper(scroll) > 0)
-        self->kind->scroll(self->owner,
-                           (uint32_t)(count_lines(self) * gtk_adjustment_get_value(scroll) /
-                                      gtk_adjustment_get_upper(scroll)));
 }
 
 static void on_selected(WeftTable *self)

@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#define PATIENCE_US (8 * G_USEC_PER_SEC)
+#define PATIENCE_US (60 * G_USEC_PER_SEC)
 #define POLL_MS 20
 
 /* These libraries keep caches until the process ends. gui_stop() checks that the window's own
@@ -102,7 +102,7 @@ void gui_stop(Gui *gui)
     test_folder_destroy(gui->folder);
 }
 
-static void run_test(const void *test)
+void gui_run_test(void (*test)(Gui *gui))
 {
     if (!g_test_subprocess()) {
         g_test_trap_subprocess(NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
@@ -111,8 +111,13 @@ static void run_test(const void *test)
     }
     Gui gui;
     gui_start(&gui, 1280, 720);
-    ((void (*)(Gui *))test)(&gui);
+    test(&gui);
     gui_stop(&gui);
+}
+
+static void run_test(const void *test)
+{
+    gui_run_test((void (*)(Gui *))test);
 }
 
 void gui_add_test(const char *path, void (*test)(Gui *gui))

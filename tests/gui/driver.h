@@ -19,6 +19,7 @@ typedef struct {
 
 /* A process can do this only once, so each test runs in a process of its own. */
 void gui_add_test(const char *path, void (*test)(Gui *gui));
+void gui_run_test(void (*test)(Gui *gui));
 void gui_start(Gui *gui, int width, int height);
 void gui_stop(Gui *gui);
 

@@ -110,14 +110,15 @@ int main(int argc, char **argv)
     show_busiest(canvas);
     slowest = 0;
     const int64_t middle = trace->range.from + weft_range_length(trace->range) / 2;
+    uint32_t lanes = 0;
     for (int i = 0; weft_range_length(canvas->state->view) > 1000; i++) {
         const int64_t time = time_frames(canvas);
         printf("%s%" G_GINT64_FORMAT, i > 0 ? ", " : "", time);
         slowest = MAX(slowest, time);
+        lanes = canvas->drawn.end - canvas->drawn.first;
         weft_navigate_zoom(canvas->session, ZOOM_STEP, middle);
     }
-    printf("], \"lanes\": %u, \"frame_ns\": %" G_GINT64_FORMAT "}\n",
-           canvas->drawn.end - canvas->drawn.first, slowest);
+    printf("], \"lanes\": %u, \"frame_ns\": %" G_GINT64_FORMAT "}\n", lanes, slowest);
     gui_stop(&gui);
     return EXIT_SUCCESS;
 }

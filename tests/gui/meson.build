@@ -8,7 +8,7 @@ if get_option('gui')
   driver = static_library('test-driver', 'driver.c', dependencies: driver_deps)
   test(
     'window',
-    executable('test-window', 'window.c', 'fixtures.c', link_with: driver, dependencies: driver_deps),
+    executable('test-window', 'window.c', 'fixtures.c', link_with: driver, dependencies: [driver_deps, live_dep]),
     depends: [weft, weft_view],
     suite: 'gui',
     kwargs: test_kwargs,

@@ -80,7 +80,8 @@ static void print_field(GString *text, const WeftEvent *event, const struct tep_
         return;
     }
     const uint8_t *data = event->data + offset;
-    if (field->flags & TEP_FIELD_IS_STRING || (field->size == 0 && field->elementsize <= 1)) {
+    /* libtraceevent takes any array of bytes for a string, addresses included. */
+    if (strstr(field->type, "char") && (field->flags & TEP_FIELD_IS_STRING || field->size == 0)) {
         size_t length = strnlen((const char *)data, size);
         length -= length > 0 && data[length - 1] == '\n';
         g_string_append_len(text, (const char *)data, (gssize)length);
