@@ -224,13 +224,30 @@ static void write_counters(const WeftReport *report, WeftTerminal *terminal)
     }
 }
 
+static void put_elsewhere(const WeftTrace *trace, WeftTerminal *terminal)
+{
+    const WeftZoneRow *fullest = weft_zones_row(&trace->zones, 0);
+    for (guint i = 1; i < trace->zones.rows->len; i++) {
+        if (weft_zones_row(&trace->zones, i)->count > fullest->count)
+            fullest = weft_zones_row(&trace->zones, i);
+    }
+    const WeftThread *thread = &trace->threads[fullest->zones->thread];
+    weft_terminal_paragraph(
+        terminal, WEFT_STYLE_PLAIN, "  ",
+        "None starts in these threads and this time. The trace has others, such "
+        "as those of %s (--thread %d).",
+        thread->name, thread->tid);
+}
+
 void weft_zones_text(const WeftReport *report, WeftTerminal *terminal)
 {
     g_autoptr(GArray) groups = weft_scope_zones(report->scope);
     if (groups->len == 0 && report->is_overview)
         return;
     weft_terminal_heading(terminal, "Frames and zones");
-    if (groups->len == 0)
+    if (groups->len == 0 && report->trace->zones.rows->len > 0)
+        put_elsewhere(report->trace, terminal);
+    else if (groups->len == 0)
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ",
                                 "These threads have none. Record with --frame FUNCTION or --probe "
                                 "FUNCTION, or mark them with weft.h.");

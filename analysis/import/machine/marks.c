@@ -229,10 +229,10 @@ static void warn(WeftMachine *machine, const Builder *builder)
 {
     if (builder->gaps == 0 && (builder->stray_ends > 0 || builder->missing_ends > 0))
         weft_machine_warn(machine,
-                          "Zone marks are unbalanced: %" PRIu64 " end no zone and are ignored, and "
-                          "%" PRIu64
-                          " begin a zone that never ends. Unless the trace starts inside "
-                          "a zone, check that every path from a begin reaches its end.",
+                          "Zone marks are unbalanced (ends with no zone open: %" PRIu64
+                          "; zones that never end: %" PRIu64
+                          "). Unless the trace starts inside a zone, check that every path from a "
+                          "begin reaches its end.",
                           builder->stray_ends, builder->missing_ends);
     if (builder->deep_zones > 0)
         weft_machine_warn(machine,

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -148,7 +149,8 @@ static pid_t start_stopped_child(void)
 {
     const pid_t child = fork();
     if (child == 0) {
-        pthread_setname_np(pthread_self(), "stopped");
+        name_thread("stopped");
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         raise(SIGSTOP);
         _exit(0);
     }
