@@ -85,6 +85,7 @@ static void handle_fork(WeftFollower *follower, const WeftPerfRecord *record)
     }
     if (!process)
         return;
+    follower->births++;
     WeftTask *task = weft_tasks_add_thread(tasks, process, record->tid, record->time);
     const WeftTask *creator = weft_tasks_thread(tasks, record->running_tid);
     if (creator && creator->affinity)

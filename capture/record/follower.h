@@ -20,6 +20,7 @@ typedef struct {
     WeftTasks tasks;
     WeftActivity activity;
     GHashTable *opened_files;
+    uint64_t births; /* of the threads that it follows */
 } WeftFollower;
 
 void weft_follower_init(WeftFollower *follower);

@@ -12,6 +12,11 @@
 /* Following threads one by one takes a descriptor for each thread, CPU and tracepoint. Past this
  * many, it is cheaper to take the whole machine's waits and drop those of others. */
 #define MAX_INHERITED_EVENTS 2048
+/* A new thread inherits two events for each CPU, and its creator pays about this for each. That is
+ * too much on a machine with many CPUs, and on any for a program that keeps starting threads. */
+#define INHERITANCE_COST (WEFT_CLOCK_MILLISECOND / 40)
+#define MAX_INHERITING_CPUS 8
+#define MAX_INHERITANCE_TIME (4 * WEFT_CLOCK_MILLISECOND)
 /* The kernel tests every switch against each of these threads in turn. */
 #define MAX_QUIET_THREADS 32
 /* A new filter means new events, so threads join the quiet ones no more often than this. */
@@ -130,7 +135,8 @@ static bool open_events(WeftWaitStacks *waits, const GArray *tids)
         if (i % waits->cpus->len == 0)
             weft_keeper_hold(waits->follower->keeper, fd);
     }
-    waits->is_machine_wide = !tids || tids->len * waits->sampled->len > MAX_INHERITED_EVENTS;
+    waits->is_machine_wide = !tids || waits->cpus->len > MAX_INHERITING_CPUS ||
+                             tids->len * waits->sampled->len > MAX_INHERITED_EVENTS;
     if (waits->is_machine_wide)
         return open_both(waits, WEFT_EVERY_THREAD, waits->every_wait);
     for (guint i = 0; i < tids->len; i++) {
@@ -218,6 +224,34 @@ static GPtrArray *review_threads(WeftWaitStacks *waits, int64_t elapsed)
     return threads;
 }
 
+/* By now only the keeper has the privileges for this. */
+static void open_on_each_cpu(WeftWaitStacks *waits, Kind kind, const char *filter, GArray *events)
+{
+    for (guint i = 0; i < waits->cpus->len; i++) {
+        const int fd =
+            weft_keeper_open_tracepoint(waits->follower->keeper, &waits->attributes[kind],
+                                        g_array_index(waits->cpus, uint32_t, i));
+        weft_perf_rings_take(waits->rings, i, fd, filter, events);
+    }
+}
+
+/* Replaces the inherited events with those of the whole machine, once they have cost too much. */
+static void stop_inheriting(WeftWaitStacks *waits)
+{
+    const int64_t cost = (int64_t)waits->follower->births * waits->sampled->len * INHERITANCE_COST;
+    if (waits->is_machine_wide || cost < MAX_INHERITANCE_TIME)
+        return;
+    g_autoptr(GArray) events = weft_perf_events_create();
+    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+        open_on_each_cpu(waits, kind, kinds[kind].filter, events);
+    if (events->len < waits->sampled->len)
+        return;
+    weft_perf_events_set_enabled(events, !waits->budget.is_storm);
+    g_array_unref(waits->every_wait);
+    waits->every_wait = g_steal_pointer(&events);
+    waits->is_machine_wide = true;
+}
+
 static GArray *open_quiet_events(WeftWaitStacks *waits)
 {
     GArray *events = weft_perf_events_create();
@@ -228,12 +262,7 @@ static GArray *open_quiet_events(WeftWaitStacks *waits)
                                    kinds[kind].subject,
                                    g_array_index(waits->quiet_tids, int32_t, i));
         g_string_append_c(filter, ')');
-        for (guint i = 0; i < waits->cpus->len; i++) {
-            const int fd =
-                weft_keeper_open_tracepoint(waits->follower->keeper, &waits->attributes[kind],
-                                            g_array_index(waits->cpus, uint32_t, i));
-            weft_perf_rings_take(waits->rings, i, fd, filter->str, events);
-        }
+        open_on_each_cpu(waits, kind, filter->str, events);
     }
     weft_perf_events_set_enabled(events, true);
     return events;
@@ -264,6 +293,7 @@ static void watch_quiet_threads(WeftWaitStacks *waits, GPtrArray *threads, int64
 
 void weft_wait_stacks_adapt(WeftWaitStacks *waits, int64_t now)
 {
+    stop_inheriting(waits);
     const WeftActivity *activity = &waits->follower->activity;
     const WeftBudget before = waits->budget;
     g_autoptr(GPtrArray) quiet_threads = review_threads(waits, now - before.time);
