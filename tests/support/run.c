@@ -78,3 +78,10 @@ void test_assert_contains(const char *where, const char *text, const char *part)
     if (!text || !strstr(text, part))
         g_error("%s: \"%s\" is not in:\n%s", where, part, text ? text : "(null)");
 }
+
+void test_assert_same_bytes(const char *where, const void *left, size_t left_size,
+                            const void *right, size_t right_size)
+{
+    if (left_size != right_size || (left_size > 0 && memcmp(left, right, left_size) != 0))
+        g_error("%s: the %zu bytes differ from the %zu expected", where, left_size, right_size);
+}

@@ -37,3 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestFolder, test_folder_destroy)
 
 #define assert_contains(text, part) test_assert_contains(G_STRLOC, text, part)
 void test_assert_contains(const char *where, const char *text, const char *part);
+
+/* As g_assert_cmpmem, whose lengths are ints. */
+#define assert_same_bytes(left, left_size, right, right_size)                                      \
+    test_assert_same_bytes(G_STRLOC, left, left_size, right, right_size)
+void test_assert_same_bytes(const char *where, const void *left, size_t left_size,
+                            const void *right, size_t right_size);

@@ -25,7 +25,7 @@ static size_t compare_with_kbuffer(uint8_t *bytes, uint32_t page_size, uint32_t 
 
     size_t count = 0;
     unsigned long long time;
-    WeftPageEvent event;
+    WeftPageEvent event = {0};
     for (void *data = kbuffer_read_event(oracle, &time); data;
          data = kbuffer_next_event(oracle, &time), count++) {
         g_assert_true(weft_page_next(&page, &event));

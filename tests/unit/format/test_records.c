@@ -1,4 +1,5 @@
 #include "capture/format/record_codec.h"
+#include "tests/support/run.h"
 
 static WeftRecord round_trip(const WeftRecord *record, GByteArray *bytes)
 {
@@ -21,7 +22,7 @@ static void test_documented_bytes(void)
                          .sample = {.time = 1000, .cpu = 1, .tid = 42, .pid = 40, .stack = 7}};
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     round_trip(&sample, bytes);
-    g_assert_cmpmem(bytes->data, bytes->len, expected, sizeof expected);
+    assert_same_bytes(bytes->data, bytes->len, expected, sizeof expected);
 }
 
 static void test_extreme_values(void)

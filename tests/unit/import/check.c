@@ -75,8 +75,8 @@ void check_same(const WeftTrace *trace, const WeftTrace *expected, int64_t toler
         g_assert_cmpint(thread->tid, ==, other->tid);
         g_assert_cmpstr(thread->name, ==, other->name);
         g_assert_cmpint(thread->has_ended, ==, other->has_ended);
-        g_assert_cmpmem(thread->track.state, thread->track.count, other->track.state,
-                        other->track.count);
+        assert_same_bytes(thread->track.state, thread->track.count, other->track.state,
+                          other->track.count);
         for (uint32_t k = 0; k <= thread->track.count; k++)
             g_assert_cmpint(ABS(thread->track.start[k] - other->track.start[k]), <=, tolerance);
         check_same_waits(trace, expected, i, compares_wakers);

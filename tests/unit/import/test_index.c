@@ -71,7 +71,7 @@ static bool compare_with_library(const WeftEvent *event, void *file)
     struct tep_record *record = tracecmd_read_data(file, (int)event->sched.cpu);
     g_assert_nonnull(record);
     g_assert_cmpint(event->sched.time, ==, (int64_t)record->ts);
-    g_assert_cmpmem(event->data, event->size, record->data, (size_t)record->size);
+    assert_same_bytes(event->data, event->size, record->data, (size_t)record->size);
     struct tep_handle *tep = tracecmd_get_tep(file);
     g_assert_cmpstr(event->name, ==, tep_find_event_by_record(tep, record)->name);
     g_assert_cmpint(event->sched.tid, ==, tep_data_pid(tep, record));

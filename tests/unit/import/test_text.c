@@ -2,6 +2,7 @@
 #include "tests/unit/import/check.h"
 
 #include "analysis/import/text/ftrace_line.h"
+#include "tests/support/run.h"
 
 #define SWITCH_IN                                                                                  \
     "          <idle>-0     [000] d..2  10.000100: sched_switch: prev_comm=swapper/0 prev_pid=0 "  \
@@ -197,8 +198,8 @@ static void test_fields(void)
         g_assert_cmpint(event.kind, ==, cases[i].kind);
         g_assert_cmpint(event.tid, ==, 7);
         g_assert_cmpint(event.other_tid, ==, cases[i].other_tid);
-        g_assert_cmpmem(event.other_name.text, event.other_name.size, cases[i].other_name,
-                        strlen(cases[i].other_name));
+        assert_same_bytes(event.other_name.text, event.other_name.size, cases[i].other_name,
+                          strlen(cases[i].other_name));
         g_assert_cmpint(event.value, ==, cases[i].value);
     }
 }

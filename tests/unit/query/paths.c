@@ -1,6 +1,7 @@
 /* The wake graph, chains of wakers, and the critical path. */
 #include "analysis/query/critical_path.h"
 #include "analysis/query/wakers.h"
+#include "tests/support/run.h"
 #include "tests/unit/query/common.h"
 
 /* Thread 1 waits for thread 2 from 0.1 to 10 ms. Thread 2 reads from the disk meanwhile, for this
@@ -138,7 +139,7 @@ static void check_path(const WeftScope *scope, uint32_t thread)
         expected.reason[track->reason[index]] += US(1);
     }
     g_assert_cmpuint(step, ==, 0);
-    g_assert_cmpmem(&path->shares, sizeof expected, &expected, sizeof expected);
+    assert_same_bytes(&path->shares, sizeof expected, &expected, sizeof expected);
 }
 
 static void test_against_brute_force(void)

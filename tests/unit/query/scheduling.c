@@ -3,6 +3,7 @@
 #include "analysis/query/moment.h"
 #include "analysis/query/parallelism.h"
 #include "analysis/query/runnable.h"
+#include "tests/support/run.h"
 #include "tests/unit/query/common.h"
 
 #define MAX_THREADS 8
@@ -48,7 +49,7 @@ static void test_runnable_against_brute_force(void)
         }
         g_autoptr(WeftRunnable) runnable = weft_runnable_create(scope);
         const size_t size = offsetof(WeftRunnable, holders);
-        g_assert_cmpmem(runnable, size, &expected, size);
+        assert_same_bytes(runnable, size, &expected, size);
         for (uint32_t i = 0; i < trace->thread_count; i++)
             g_assert_cmpint(share_of(runnable->holders, i), ==, by_holder[i]);
     }
@@ -119,8 +120,8 @@ static void test_parallelism_against_brute_force(void)
             most = MAX(most, count);
         }
         g_autoptr(GArray) times = weft_scope_parallelism(scope);
-        g_assert_cmpmem(times->data, times->len * sizeof *expected, expected,
-                        (most + 1) * sizeof *expected);
+        assert_same_bytes(times->data, times->len * sizeof *expected, expected,
+                          (most + 1) * sizeof *expected);
 
         double running[4];
         double runnable[4];
