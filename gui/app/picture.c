@@ -10,24 +10,29 @@ static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsig
     return CAIRO_STATUS_SUCCESS;
 }
 
-static void draw_texture(GskRenderNode *node, const graphene_rect_t *bounds, cairo_t *cairo)
+static void draw_as_image(GskRenderNode *node, const graphene_rect_t *bounds, cairo_t *cairo)
 {
-    GdkTexture *texture = gsk_texture_node_get_texture(node);
-    const int width = gdk_texture_get_width(texture);
-    const int height = gdk_texture_get_height(texture);
-    cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
-    gdk_texture_download(texture, cairo_image_surface_get_data(image),
-                         (gsize)cairo_image_surface_get_stride(image));
-    cairo_surface_mark_dirty(image);
-    cairo_translate(cairo, bounds->origin.x, bounds->origin.y);
-    cairo_scale(cairo, bounds->size.width / (double)width, bounds->size.height / (double)height);
+    enum {
+        SCALE = 2
+    };
+    graphene_rect_t box;
+    graphene_rect_round_extents(bounds, &box);
+    cairo_surface_t *image = cairo_image_surface_create(
+        CAIRO_FORMAT_ARGB32, SCALE * (int)box.size.width, SCALE * (int)box.size.height);
+    cairo_t *inner = cairo_create(image);
+    cairo_scale(inner, SCALE, SCALE);
+    cairo_translate(inner, -box.origin.x, -box.origin.y);
+    gsk_render_node_draw(node, inner);
+    cairo_destroy(inner);
+    cairo_translate(cairo, box.origin.x, box.origin.y);
+    cairo_scale(cairo, 1.0 / SCALE, 1.0 / SCALE);
     cairo_set_source_surface(cairo, image, 0, 0);
     cairo_paint(cairo);
     cairo_surface_destroy(image);
 }
 
-/* The way GTK draws a texture makes Cairo turn a whole SVG into one bitmap, so the nodes that lead
- * to the lanes are walked here. */
+/* One border or shadow that SVG cannot express makes Cairo turn the whole picture into a bitmap, so
+ * such nodes become small images of their own. */
 static void draw_node(GskRenderNode *node, cairo_t *cairo)
 {
     const GskRenderNodeType type = gsk_render_node_get_node_type(node);
@@ -50,10 +55,16 @@ static void draw_node(GskRenderNode *node, cairo_t *cairo)
                         bounds.size.height);
         cairo_clip(cairo);
         draw_node(gsk_clip_node_get_child(node), cairo);
-    } else if (type == GSK_TEXTURE_NODE) {
-        draw_texture(node, &bounds, cairo);
-    } else {
+    } else if (type == GSK_OPACITY_NODE) {
+        cairo_push_group(cairo);
+        draw_node(gsk_opacity_node_get_child(node), cairo);
+        cairo_pop_group_to_source(cairo);
+        cairo_paint_with_alpha(cairo, gsk_opacity_node_get_opacity(node));
+    } else if (type == GSK_COLOR_NODE || type == GSK_TEXT_NODE || type == GSK_TEXTURE_NODE ||
+               type == GSK_CAIRO_NODE) {
         gsk_render_node_draw(node, cairo);
+    } else {
+        draw_as_image(node, &bounds, cairo);
     }
     cairo_restore(cairo);
 }
@@ -71,7 +82,10 @@ static void draw(GtkWidget *widget, cairo_surface_t *surface)
 
     GskRenderNode *node = gtk_snapshot_free_to_node(snapshot);
     cairo_t *cairo = cairo_create(surface);
-    draw_node(node, cairo);
+    if (cairo_surface_get_type(surface) == CAIRO_SURFACE_TYPE_SVG)
+        draw_node(node, cairo);
+    else
+        gsk_render_node_draw(node, cairo);
     cairo_destroy(cairo);
     gsk_render_node_unref(node);
 }
