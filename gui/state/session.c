@@ -80,7 +80,7 @@ static void run_highlight(WeftJob *job)
         marks->marks = weft_marks_of_function(trace, index, states[marks->profile]);
     } else {
         marks->marks = weft_marks_create(trace, WEFT_MARKS_ANY);
-        weft_marks_add(marks->marks, index, trace->range);
+        weft_marks_add_range(marks->marks, index, trace->range);
     }
 }
 

@@ -21,7 +21,7 @@ void weft_marks_destroy(WeftMarks *marks)
     g_free(marks);
 }
 
-void weft_marks_add(WeftMarks *marks, uint32_t thread, WeftRange range)
+void weft_marks_add_range(WeftMarks *marks, uint32_t thread, WeftRange range)
 {
     if (!marks->ranges[thread])
         marks->ranges[thread] = g_array_new(false, false, sizeof(WeftRange));
@@ -41,7 +41,7 @@ WeftMarks *weft_marks_of_lock(const WeftTrace *trace, uint32_t lock)
         for (uint32_t w = 0; w < thread->wait_count; w++) {
             const WeftWait *wait = &thread->waits[w];
             if (wait->lock == lock)
-                weft_marks_add(marks, t, weft_track_interval(&thread->track, wait->interval));
+                weft_marks_add_range(marks, t, weft_track_interval(&thread->track, wait->interval));
         }
     }
     return marks;
@@ -68,11 +68,12 @@ static void mark_thread(WeftMarks *marks, const WeftTrace *trace, uint32_t index
                                               thread->track.start[thread->waits[w].interval])) {
             const WeftSample *sample = &thread->samples[s++];
             if (has_stack[sample->stack])
-                weft_marks_add(marks, index, sample_range(thread, sample, period));
+                weft_marks_add_range(marks, index, sample_range(thread, sample, period));
         } else {
             const WeftWait *wait = &thread->waits[w++];
             if (has_stack[wait->stack])
-                weft_marks_add(marks, index, weft_track_interval(&thread->track, wait->interval));
+                weft_marks_add_range(marks, index,
+                                     weft_track_interval(&thread->track, wait->interval));
         }
     }
 }
@@ -97,7 +98,7 @@ WeftMarks *weft_marks_of_critical_path(const WeftScope *scope)
     WeftMarks *marks = weft_marks_create(scope->trace, WEFT_MARKS_ANY);
     for (guint i = 0; i < path->steps->len; i++) {
         const WeftPathStep *step = &g_array_index(path->steps, WeftPathStep, i);
-        weft_marks_add(marks, step->thread, step->range);
+        weft_marks_add_range(marks, step->thread, step->range);
     }
     return marks;
 }

@@ -22,7 +22,7 @@ void weft_marks_destroy(WeftMarks *marks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMarks, weft_marks_destroy)
 
 /* A thread's ranges must be added in the order of their starts. */
-void weft_marks_add(WeftMarks *marks, uint32_t thread, WeftRange range);
+void weft_marks_add_range(WeftMarks *marks, uint32_t thread, WeftRange range);
 
 /* The waits for one lock. */
 WeftMarks *weft_marks_of_lock(const WeftTrace *trace, uint32_t lock);
