@@ -202,7 +202,7 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         return true;
     case WEFT_RECORD_MARK:
         record.mark.time = bound(record.mark.time);
-        weft_marks_add(machine, &record.mark);
+        weft_handle_mark_record(machine, &record.mark);
         return true;
     case WEFT_RECORD_THREAD:
         record.thread.time = bound(record.thread.time);

@@ -25,7 +25,7 @@ static void add_mark(WeftMachine *machine, const WeftMarkRecord *record)
     g_array_append_val(machine->marks, mark);
 }
 
-void weft_marks_add(WeftMachine *machine, const WeftMarkRecord *record)
+void weft_handle_mark_record(WeftMachine *machine, const WeftMarkRecord *record)
 {
     machine->has_mark_records = true;
     if (record->kind >= WEFT_MARK_BEGIN && record->kind <= WEFT_MARK_GAP)

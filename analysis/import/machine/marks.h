@@ -13,7 +13,7 @@ typedef struct {
 } Mark;
 
 /* The record's time must be bounded. */
-void weft_marks_add(WeftMachine *machine, const WeftMarkRecord *record);
+void weft_handle_mark_record(WeftMachine *machine, const WeftMarkRecord *record);
 
 /* Takes what was written to trace_marker, if that is in atrace's form. */
 void weft_handle_marker(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event);
