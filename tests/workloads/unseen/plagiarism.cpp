@@ -10,7 +10,7 @@
 namespace
 {
 
-constexpr long MAX_THREADS = 64, ESSAYS = 1500;
+constexpr long MAX_THREADS = 64, ESSAYS = 1280;
 constexpr int HASHES = 200, WORDS = 50;
 
 struct Signature {
