@@ -3,6 +3,7 @@
 #include "analysis/query/view/cpu_columns.h"
 #include "analysis/query/view/hotspots.h"
 #include "analysis/query/view/marks.h"
+#include "tests/support/run.h"
 #include "tests/support/scenario.h"
 
 #define COLUMNS 23
@@ -62,7 +63,7 @@ static void check_cpus(const WeftScope *scope, const int64_t *edges)
         WeftCpuShares shares;
         weft_cpu_track_shares(track, scope->trace->is_target, (WeftRange){edges[i], edges[i + 1]},
                               &shares);
-        g_assert_cmpmem(&columns[i].shares, sizeof shares, &shares, sizeof shares);
+        assert_same_bytes(&columns[i].shares, sizeof shares, &shares, sizeof shares);
     }
 }
 

@@ -245,8 +245,8 @@ static void test_compare(Gui *gui)
     gui_click(point);
     gui_do("key w w");
     gui_wait_until(canvas(1)->state->view.from > AT(0));
-    g_assert_cmpmem(&canvas(0)->state->view, sizeof(WeftRange), &canvas(1)->state->view,
-                    sizeof(WeftRange));
+    assert_same_bytes(&canvas(0)->state->view, sizeof(WeftRange), &canvas(1)->state->view,
+                      sizeof(WeftRange));
 
     const char *picture = test_folder_path(gui->folder, "view.SVG");
     g_autofree char *svg = NULL;
