@@ -54,9 +54,11 @@ static void paint_lane(WeftCanvas *self, const WeftScene *scene, const WeftLane 
         return;
     }
     weft_thread_lane_paint(scene, lane->index, lane->band_height);
+    if (lane->zones_height > 0)
+        weft_zone_rows_paint(scene, lane->index, lane->band_height);
     if (lane->is_open)
         weft_flame_chart_paint(scene, lane->index, self->lanes.threads[lane->index].flame_rows,
-                               lane->band_height + 1);
+                               lane->band_height + lane->zones_height + 1);
 }
 
 /* Draws a lane, or with NULL the head, from the picture that is kept of it. */
@@ -263,9 +265,12 @@ WeftHit weft_canvas_hit(WeftCanvas *self, double x, double y)
         hit.span = span_on_cpu(self->state->trace, hit.lane->index, time);
     else if (hit.lane->kind == WEFT_LANE_THREAD && y < 0)
         hit.span = longest_span(self->state->trace, hit.lane->index, hit.pixel);
+    else if (y >= 0 && y < hit.lane->zones_height)
+        hit.marked = weft_zone_rows_find(self->state->trace, hit.lane->index, hit.pixel, y);
     else if (hit.lane->kind == WEFT_LANE_THREAD)
-        hit.stack = weft_flame_chart_find(self->state, hit.lane->index, hit.pixel,
-                                          (uint32_t)(y / WEFT_FLAME_ROW_HEIGHT));
+        hit.stack =
+            weft_flame_chart_find(self->state, hit.lane->index, hit.pixel,
+                                  (uint32_t)((y - hit.lane->zones_height) / WEFT_FLAME_ROW_HEIGHT));
     return hit;
 }
 

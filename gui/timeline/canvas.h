@@ -4,6 +4,7 @@
 
 #include "gui/timeline/lanes.h"
 #include "gui/timeline/scene.h"
+#include "gui/timeline/zone_rows.h"
 
 #define WEFT_TYPE_CANVAS (weft_canvas_get_type())
 G_DECLARE_FINAL_TYPE(WeftCanvas, weft_canvas, WEFT, CANVAS, GtkWidget)
@@ -35,6 +36,7 @@ typedef struct {
     WeftRange pixel;
     WeftSpan span;  /* the longest one in the pixel, or WEFT_NO_SPAN */
     uint32_t stack; /* in a flame chart; else WEFT_STACK_NONE */
+    WeftZoneHit marked;
 } WeftHit;
 
 /* With a title, only the target has lanes. */

@@ -1,6 +1,7 @@
 #include "gui/timeline/lanes.h"
 
 #include "gui/timeline/flame_chart.h"
+#include "gui/timeline/zone_rows.h"
 
 #include <string.h>
 
@@ -162,6 +163,8 @@ static void add_lane(WeftLanes *lanes, WeftLane lane)
     if (lane.kind == WEFT_LANE_THREAD) {
         WeftThreadLane *thread = &lanes->threads[lane.index];
         thread->row = lanes->rows->len;
+        lane.zones_height = weft_zone_rows_height(lanes->state->trace, lane.index);
+        lane.height += lane.zones_height;
         lane.is_open = thread->flame_rows > 0;
         lane.height += lane.is_open ? (int)thread->flame_rows * WEFT_FLAME_ROW_HEIGHT + 4 : 0;
     }

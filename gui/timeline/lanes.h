@@ -40,7 +40,8 @@ typedef struct {
     bool is_open; /* a group shows its lanes, and a thread its flame chart */
     int top;
     int height;
-    int band_height;        /* the part above the flame chart */
+    int band_height;        /* the part with the states */
+    int zones_height;       /* the part between that and the flame chart */
     GskRenderNode *picture; /* kept while it is on the screen and still true */
 } WeftLane;
 

@@ -4,6 +4,7 @@ gui_sources += files(
   'canvas.c',
   'cpu_lane.c',
   'flame_chart.c',
+  'frame_strip.c',
   'gutter.c',
   'lane_actions.c',
   'lanes.c',
@@ -17,4 +18,5 @@ gui_sources += files(
   'thread_lane.c',
   'timeline.c',
   'tooltip.c',
+  'zone_rows.c',
 )

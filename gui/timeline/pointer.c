@@ -118,6 +118,9 @@ static void click(Pointer *pointer, GdkModifierType modifiers)
     } else if (hit.is_in_gutter) {
         if (hit.lane && hit.lane->kind == WEFT_LANE_THREAD)
             click_gutter(canvas, &hit, modifiers);
+    } else if (hit.marked.zone) {
+        weft_session_set_span(canvas->session, WEFT_NO_SPAN);
+        weft_session_set_selection(canvas->session, hit.marked.zone->range);
     } else if (hit.stack != WEFT_STACK_NONE) {
         const uint32_t function =
             weft_stack_frame(&canvas->state->trace->stacks, hit.stack)->function;

@@ -2,6 +2,7 @@
 
 #include "gui/state/navigation.h"
 #include "gui/timeline/canvas.h"
+#include "gui/timeline/frame_strip.h"
 #include "gui/timeline/legend.h"
 #include "gui/timeline/overview.h"
 #include "gui/widgets/build.h"
@@ -85,6 +86,7 @@ GtkWidget *weft_timeline_new(WeftSession *session, const char *title)
         GtkWidget *top = gtk_overlay_new();
         gtk_overlay_set_child(GTK_OVERLAY(top), weft_overview_new(session));
         gtk_overlay_add_overlay(GTK_OVERLAY(top), build_corner(canvas));
+        gtk_box_prepend(GTK_BOX(timeline), weft_frame_strip_new(session));
         gtk_box_prepend(GTK_BOX(timeline), top);
     }
     return timeline;

@@ -95,6 +95,7 @@ static char *describe(const WeftSessionState *state, const WeftHit *hit)
         text, " at %s",
         weft_words_instant(state->trace, hit->pixel.from, weft_range_length(hit->pixel)).text);
     add_function(text, "", &state->trace->stacks, hit->stack);
+    weft_zone_hit_describe(state->trace, hit->marked, hit->pixel.from, text);
     if (hit->span.thread != WEFT_NONE) {
         add_span(text, state, hit);
         if (is_thread)

@@ -298,6 +298,44 @@ static void test_no_display(void)
     assert_contains(run->err, "weft report app.weft");
 }
 
+/* Ten frames of 10 ms, but for the sixth, which takes 50 ms. Each begins with a zone of 4 ms. */
+static WeftTrace *create_frames(void)
+{
+    Scenario *scenario = scenario_create(1);
+    scenario_thread(scenario, 1, 1, "game");
+    scenario_run(scenario, 0, 1);
+    for (int frame = 0; frame <= 10; frame++) {
+        const int64_t start = AT(scenario_now(scenario));
+        const WeftMarkRecord marks[] = {{start, 1, WEFT_MARK_FRAME, "game", 0, 0},
+                                        {start, 1, WEFT_MARK_COUNTER, "enemies", frame, 0},
+                                        {start, 1, WEFT_MARK_BEGIN, "update", 0, 0},
+                                        {start + US(4000), 1, WEFT_MARK_END, "", 0, 0}};
+        for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+            weft_machine_add(scenario_machine(scenario),
+                             &(WeftRecord){WEFT_RECORD_MARK, .mark = marks[i]});
+        scenario_advance(scenario, frame == 5 ? 50000 : 10000);
+    }
+    return scenario_finish(scenario);
+}
+
+static void test_frames(Gui *gui)
+{
+    gui_show(gui, create_frames(), NULL);
+    const WeftLane *lane = weft_lanes_row(&canvas(0)->lanes, canvas(0)->lanes.threads[0].row);
+    GuiPoint zone = gui_point(0, AT(52000));
+    /* From near the top of the lane to the top of its second row, clear of the label. */
+    zone.y += lane->band_height - 3 + lane->zones_height / 3;
+    g_assert_cmphex(gui_color_at(gui, zone), ==,
+                    weft_color_of_name("update", weft_theme_current()));
+    gui_click(zone);
+    gui_wait_until(gui_state(gui)->selection.to == AT(54000));
+
+    gui_click_widget(gui_find("WeftFrameStrip", 0));
+    gui_wait_until(gui_state(gui)->selection.to == AT(100000));
+    g_assert_cmpint(gui_state(gui)->selection.from, ==, AT(50000));
+    g_assert_cmpint(view_length(gui), <, US(100000));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -306,6 +344,7 @@ int main(int argc, char **argv)
     gui_add_test("/window/wait-and-waker", test_wait_and_waker);
     gui_add_test("/window/finding-and-panels", test_finding_and_panels);
     gui_add_test("/window/lanes", test_lanes);
+    gui_add_test("/window/frames", test_frames);
     gui_add_test("/window/open-and-select", test_open_and_select);
     gui_add_test("/window/compare", test_compare);
     g_test_add_func("/window/record", test_record_if_permitted);
