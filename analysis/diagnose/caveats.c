@@ -8,6 +8,7 @@
 #define MAX_SPREAD 0.25
 #define MAX_RECORDING_EFFECT 0.25
 #define MAX_FOREIGN_SHARE 0.1
+#define MAX_RECORDER_SHARE 0.05
 #define MAX_UNKNOWN_SHARE 0.05
 #define MAX_UNDECIDED_SHARE 0.1
 
@@ -51,6 +52,12 @@ static void note_machine(WeftComparison *comparison, const WeftStudy *study)
         if (!trace->is_target[i] && !weft_thread_is_recorder(trace, i))
             foreign += shares.state[WEFT_STATE_RUNNING];
     }
+    if ((double)weft_study_recorder_time(study) >
+        MAX_RECORDER_SHARE * (double)study->wall * study->cpus)
+        weft_comparison_add_note(comparison,
+                                 "The recorder took %s of the CPUs' time from the last run, which "
+                                 "counts as unexplained.",
+                                 weft_format_duration(weft_study_recorder_time(study)).text);
     const int64_t machine = study->wall * weft_trace_usable_cpus(trace);
     if ((double)foreign > MAX_FOREIGN_SHARE * (double)machine)
         weft_comparison_add_note(comparison,

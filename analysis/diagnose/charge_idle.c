@@ -4,6 +4,7 @@
  * the same however many events there are and is accurate to under a percent. */
 #include "analysis/diagnose/cause.h"
 #include "analysis/diagnose/charging.h"
+#include "analysis/diagnose/roles.h"
 
 #include <math.h>
 
@@ -160,21 +161,31 @@ static void charge_standstill(Instant *instant)
     charge_absence(instant, &root);
 }
 
-/* With more threads running than it was asked to use, a spinner takes a CPU that was never counted.
- */
-static void refund_spinners(Instant *instant)
+/* More threads may run than the program was asked to use, on CPUs that were never counted. There a
+ * spinner costs nothing, and another stage of a pipeline is a gain. */
+static void credit_extra_cpus(Instant *instant)
 {
+    const WeftStudy *study = instant->study;
     for (guint i = 0; instant->idle < 0 && i < instant->threads->len; i++) {
         const WeftPresence *presence = &g_array_index(instant->threads, WeftPresence, i);
-        if (presence->moment.state == WEFT_STATE_RUNNING &&
-            instant->study->spins_in[presence->moment.stack])
+        if (presence->moment.state == WEFT_STATE_RUNNING && study->spins_in[presence->moment.stack])
             book(instant, blank_charge(&weft_cause_spinning, presence), -1);
+    }
+    const WeftPresence *first = instant->working;
+    for (guint i = 0; instant->idle < 0 && first && i < instant->threads->len; i++) {
+        const WeftPresence *presence = &g_array_index(instant->threads, WeftPresence, i);
+        const uint32_t function = weft_study_culprit(study, first->moment.stack);
+        if (weft_presence_is_working(presence) && presence != first && function != 0 &&
+            !weft_roles_are_peers(study->roles, first->thread, presence->thread, function))
+            book(instant,
+                 (WeftCharge){WEFT_CAUSE_PIPELINE_STALL, .thread = WEFT_NONE, .object = WEFT_NONE},
+                 -1);
     }
 }
 
 static void explain(Instant *instant)
 {
-    refund_spinners(instant);
+    credit_extra_cpus(instant);
     for (Rank rank = READY; rank < RANK_COUNT; rank++) {
         for (guint i = 0; instant->idle > 0 && i < instant->threads->len; i++) {
             const WeftPresence *presence = &g_array_index(instant->threads, WeftPresence, i);

@@ -46,9 +46,9 @@ static WeftRunSummary summarise(const WeftRun *run)
     return summary;
 }
 
-static bool loses_little(const WeftRunSummary *first, const WeftRunSummary *last)
+static bool loses_little(const WeftRunSummary *first, const WeftRunSummary *last, int64_t excused)
 {
-    const double capacity = (double)last->fastest * last->cpus;
+    const double capacity = (double)last->fastest * last->cpus - (double)excused;
     return capacity - (double)first->wall * first->cpus < MAX_HEALTHY_LOSS * capacity;
 }
 
@@ -73,7 +73,8 @@ static void draw_up_account(WeftComparison *comparison)
         comparison->account[cause] = other->ledger.totals[cause] - base->ledger.totals[cause];
         comparison->account[WEFT_CAUSE_UNEXPLAINED] -= comparison->account[cause];
     }
-    comparison->scales = loses_little(first, last);
+    comparison->scales =
+        loses_little(first, last, weft_study_recorder_time(other) - weft_study_recorder_time(base));
     const int64_t least =
         comparison->scales ? INT64_MAX : (int64_t)(MIN_FINDING_SHARE * (double)capacity);
     comparison->findings = weft_findings_create(other, comparison->account, least);

@@ -61,12 +61,26 @@ static WeftCase gather(const WeftStudy *study, const WeftCauseRules *rules, uint
     return found;
 }
 
+/* Code near contention runs slower than it does alone, and that goes when the contention does. It
+ * has no evidence of its own, so it counts only here, and for no more than the cause itself. */
+static int64_t find_side_effect(const WeftStudy *study, const WeftCase *found)
+{
+    const int64_t contended = weft_ledger_contended_time(&study->ledger);
+    if (!weft_cause_is_contention(found->cause) || found->cpu_time <= 0 || contended <= 0)
+        return 0;
+    const double share = MIN((double)found->cpu_time / (double)contended, 1);
+    return CLAMP((int64_t)(share * (double)study->stray_growth), 0, found->cpu_time);
+}
+
 /* The wall time if the cause's time were spread over all the CPUs as useful work. A cure that
  * leaves the work where it is cannot make the run shorter than what stays on the critical path. */
 static int64_t predict(const WeftStudy *study, const WeftCauseRules *rules, const WeftCase *found)
 {
-    const int64_t work = MAX(study->cpu - found->cpu_time, 0);
-    const int64_t spread = MAX(study->wall - found->time / study->cpus, work / study->cpus);
+    const int64_t side_effect = find_side_effect(study, found);
+    const int64_t work = MAX(study->cpu - found->cpu_time - side_effect, 0);
+    const int64_t saved = found->time + side_effect + weft_study_recorder_time(study);
+    const int64_t spread =
+        CLAMP(study->wall - saved / study->cpus, MIN(work / study->cpus, study->wall), study->wall);
     if (rules->spreads_work)
         return spread;
     g_autoptr(WeftCriticalPath) path = weft_critical_path_create(study->scope);

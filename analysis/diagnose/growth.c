@@ -88,6 +88,27 @@ static bool follow_claim(WeftStudy *study, const WeftGrowth *growth, const Claim
     return true;
 }
 
+/* What a contended function calls works on data that keeps moving between CPUs. Its growth goes to
+ * the same cause, as long as that is less than what the cause has claimed outright. */
+static bool follow_caller(WeftStudy *study, const WeftGrowth *growth, Claim *claims)
+{
+    const WeftStacks *stacks = &study->trace->stacks;
+    const int64_t change = growth->time - growth->base_time;
+    const uint32_t own = weft_stack_blamed_part(stacks, growth->other.stack);
+    for (uint32_t frame = stacks->stacks[own].caller; change > 0 && weft_stack_has_frame(frame);
+         frame = stacks->stacks[frame].caller) {
+        Claim *claim = &claims[weft_stack_frame(stacks, frame)->function];
+        if (claim->time < change || !weft_cause_is_contention(claim->top.cause))
+            continue;
+        WeftCharge charge = claim->top;
+        charge.time = change;
+        claim->time -= change;
+        weft_ledger_add(&study->ledger, &charge, INT64_MIN);
+        return true;
+    }
+    return false;
+}
+
 int64_t weft_charge_growth(const WeftStudy *base, WeftStudy *other)
 {
     if (base->sample_time == 0 || other->sample_time == 0)
@@ -100,5 +121,17 @@ int64_t weft_charge_growth(const WeftStudy *base, WeftStudy *other)
         if (i + 1 == all->len || !follow_claim(other, growth, &claims[growth->function]))
             g_array_append_vals(open, growth, 1);
     }
-    return weft_charge_extra_work(other, open, weft_charge_slower_cpus(base, other, open));
+    for (guint i = open->len; i-- > 0;) {
+        if (follow_caller(other, &g_array_index(open, WeftGrowth, i), claims))
+            g_array_remove_index_fast(open, i);
+    }
+    const WeftLedger *ledger = &other->ledger;
+    const int64_t undecided =
+        weft_charge_extra_work(other, open, weft_charge_slower_cpus(base, other, open));
+    other->stray_growth =
+        -ledger->totals[WEFT_CAUSE_SLOWER_CPU] - ledger->totals[WEFT_CAUSE_EXTRA_WORK];
+    for (guint i = 0; i < open->len; i++)
+        other->stray_growth +=
+            g_array_index(open, WeftGrowth, i).time - g_array_index(open, WeftGrowth, i).base_time;
+    return undecided;
 }

@@ -45,3 +45,13 @@ WeftRange weft_ledger_worst_stretch(const WeftLedger *ledger, WeftCause cause)
         ledger->range,
         (WeftRange){ledger->range.from + first * width, ledger->range.from + (last + 1) * width});
 }
+
+int64_t weft_ledger_contended_time(const WeftLedger *ledger)
+{
+    int64_t time = 0;
+    for (guint i = 0; i < ledger->charges.rows->len; i++) {
+        const WeftCharge *charge = &g_array_index(ledger->charges.rows, WeftCharge, i);
+        time += charge->is_cpu && weft_cause_is_contention(charge->cause) ? charge->time : 0;
+    }
+    return time;
+}

@@ -31,5 +31,16 @@ void weft_ledger_deinit(WeftLedger *ledger);
 /* `when` is outside the range for a charge that belongs to no one moment. */
 void weft_ledger_add(WeftLedger *ledger, const WeftCharge *charge, int64_t when);
 
+/* Whether threads get in each other's way on the CPUs, which slows the code around it too. */
+static inline bool weft_cause_is_contention(WeftCause cause)
+{
+    return cause == WEFT_CAUSE_LOCK_CONTENTION || cause == WEFT_CAUSE_KERNEL_LOCK_CONTENTION ||
+           cause == WEFT_CAUSE_SPINNING || cause == WEFT_CAUSE_FALSE_SHARING ||
+           cause == WEFT_CAUSE_TRUE_SHARING;
+}
+
+/* The CPU time that such causes have claimed. */
+int64_t weft_ledger_contended_time(const WeftLedger *ledger);
+
 /* The stretch around the time at which a cause cost most. */
 WeftRange weft_ledger_worst_stretch(const WeftLedger *ledger, WeftCause cause);

@@ -84,7 +84,7 @@ WeftRoles *weft_roles_create(const WeftStudy *study)
 
     const uint64_t stride = 1 + trace->counters.samples * study->scope->thread_count / MAX_VISITS;
     uint64_t seen = 0;
-    for (uint32_t i = 0; study->cpus > 1 && i < study->scope->thread_count; i++) {
+    for (uint32_t i = 0; i < study->scope->thread_count; i++) {
         const uint32_t index = study->scope->threads[i];
         const WeftThread *thread = &trace->threads[index];
         const WeftSlice slice = weft_thread_samples(thread, study->scope->range);

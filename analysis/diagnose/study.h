@@ -41,6 +41,8 @@ typedef struct {
     WeftDelays *delays;
 
     WeftLedger ledger;
+    int64_t
+        stray_growth; /* CPU time above that of a run with fewer threads, which no cause claims */
     WeftPlainWork *plain; /* by function */
     bool *spins_in;       /* by stack: a sample of it was charged to spinning */
 } WeftStudy;
@@ -49,6 +51,13 @@ typedef struct {
 WeftStudy *weft_study_create(const WeftScope *scope, uint32_t threads, bool is_alone);
 void weft_study_destroy(WeftStudy *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftStudy, weft_study_destroy)
+
+/* The CPU time that the recorder kept from the program. It is all that a ledger has as unexplained.
+ */
+static inline int64_t weft_study_recorder_time(const WeftStudy *study)
+{
+    return study->ledger.totals[WEFT_CAUSE_UNEXPLAINED];
+}
 
 /* The function to blame in a stack; 0 if it has none. */
 static inline uint32_t weft_study_culprit(const WeftStudy *study, uint32_t stack)

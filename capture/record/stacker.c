@@ -10,6 +10,12 @@
 /* Several seconds of samples from a large machine. */
 #define MAX_QUEUED_BYTES ((size_t)512 << 20)
 
+/* Reading the first symbol tables takes some 20 ms, which would spoil the timing of a short run on
+ * a full machine. So unwinding starts only after this long or this much, or at the end. The delay
+ * ends before the second flush, so a recorder that is killed still loses under a second. */
+#define FIRST_DELAY (700 * G_TIME_SPAN_MILLISECOND)
+#define MAX_DELAYED_BYTES ((size_t)16 << 20)
+
 /* Every tracepoint's stack ends in these, which say nothing of the wait. */
 static const char *const tracing_prefixes[] = {"perf_trace_", "__traceiter_", "perf_tp_event"};
 
@@ -21,6 +27,7 @@ struct WeftStacker {
     GPtrArray *batch;
     GAsyncQueue *batches; /* an empty one is the last */
     atomic_size_t queued_bytes;
+    gint64 delay_end; /* 0 before the first jobs */
     GThread *thread;
 
     /* The rest belongs to that thread. */
@@ -257,6 +264,8 @@ WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, WeftKer
 
 void weft_stacker_destroy(WeftStacker *stacker)
 {
+    stacker->delay_end = 1;
+    weft_stacker_submit(stacker);
     g_async_queue_push(stacker->batches, create_batch());
     g_thread_join(stacker->thread);
     g_ptr_array_unref(stacker->batch);
@@ -277,6 +286,12 @@ void weft_stacker_submit(WeftStacker *stacker)
 {
     if (stacker->batch->len == 0)
         return;
+    const gint64 now = g_get_monotonic_time();
+    if (stacker->delay_end == 0)
+        stacker->delay_end = now + FIRST_DELAY;
+    if (now < stacker->delay_end && stacker->queued_bytes < MAX_DELAYED_BYTES)
+        return;
+    stacker->delay_end = now;
     g_async_queue_push(stacker->batches, stacker->batch);
     stacker->batch = create_batch();
 }

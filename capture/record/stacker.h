@@ -12,11 +12,12 @@ typedef struct WeftStacker WeftStacker;
 /* Takes `symbols`, which may be NULL. The work runs at the nice value `niceness`. */
 WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, WeftKernelSymbols *symbols,
                                  int niceness);
-/* Waits until every job that was submitted is done. */
+/* Waits until every job is done. */
 void weft_stacker_destroy(WeftStacker *stacker);
 
 /* Takes the job. Those that are added between two submissions are done in time order. */
 void weft_stacker_add(WeftStacker *stacker, WeftJob *job);
+/* The first jobs are held back for a moment. */
 void weft_stacker_submit(WeftStacker *stacker);
 
 /* Whether so much is queued that no more stack copies should be added. */

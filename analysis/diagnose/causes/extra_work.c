@@ -12,6 +12,11 @@
  * third between runs on a shared machine. */
 #define MIN_GROWTH 1.45
 
+/* Where contention takes this share of the CPU time, it also stalls the code around it, arithmetic
+ * included, by up to this further factor. */
+#define MIN_CONTENDED_SHARE 0.1
+#define CONTENTION_SLOWDOWN 2.0
+
 /* And by this many standard deviations of its sample count. */
 #define MIN_SIGMAS 3.0
 
@@ -65,13 +70,16 @@ static double net_share(const GArray *growths, double slowdown)
 int64_t weft_charge_extra_work(WeftStudy *other, const GArray *growths, double slowdown)
 {
     const double share = net_share(growths, slowdown);
+    const bool is_contended = (double)weft_ledger_contended_time(&other->ledger) >
+                              MIN_CONTENDED_SHARE * (double)other->cpu;
     int64_t undecided = 0;
     for (guint i = 0; i < growths->len; i++) {
         const WeftGrowth *growth = &g_array_index(growths, WeftGrowth, i);
         if (growth->function == 0 ||
             !has_grown((double)growth->base.samples, (double)growth->other.samples, 1))
             continue;
-        const double factor = yardstick(growths, growth, slowdown);
+        const double factor =
+            yardstick(growths, growth, slowdown) * (is_contended ? CONTENTION_SLOWDOWN : 1);
         if (!has_grown((double)growth->base.samples, (double)growth->other.samples, factor))
             continue;
         const WeftCharge charge = {

@@ -8,7 +8,7 @@
 #define MIN_UNNAMED_SHARE 0.01
 
 /* A few switches go missing in most traces; this much of the target's time is worth a word. */
-#define MIN_DOUBTFUL_SHARE 0.001
+#define MIN_DOUBTFUL_SHARE 0.02
 
 #define MAX_MODULE_WARNINGS 5
 
