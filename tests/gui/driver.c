@@ -56,6 +56,8 @@ void gui_start(Gui *gui, int width, int height)
         {"GDK_BACKEND", "x11"},
         {"GSK_RENDERER", "cairo"},
         {"GDK_SCALE", "1"},
+        {"GDK_DEBUG", "gl-disable"},
+        {"GDK_DISABLE", "gl"},
         {"GTK_A11Y", "none"},
         {"GTK_IM_MODULE", "simple"},
         {"GIO_USE_VFS", "local"},
@@ -343,7 +345,7 @@ uint32_t gui_color_at(Gui *gui, GuiPoint point)
     memcpy(&color,
            cairo_image_surface_get_data(picture) +
                (point.y - origin.y) * cairo_image_surface_get_stride(picture) +
-               (point.x - origin.x) * sizeof color,
+               (size_t)(point.x - origin.x) * sizeof color,
            sizeof color);
     cairo_surface_destroy(picture);
     return color & 0xffffff;
