@@ -196,9 +196,15 @@ static void blame_releases(Blame *blame, Queue *queue, const WeftLockWait *waits
         if (retry_until == INT64_MIN || (queue->asleep == 0 && newcomer > retry_until))
             hold = (Hold){.held.from = newcomer <= end ? newcomer : queue->now};
         hold.held.to = end;
-        if (wait->waker_kind == WEFT_WAKER_THREAD)
-            hold.held.from = earliest_hold(&blame->scope->trace->threads[wait->waker],
-                                           blame->use->lock, hold.held);
+        if (wait->waker_kind == WEFT_WAKER_THREAD) {
+            const WeftThread *holder = &blame->scope->trace->threads[wait->waker];
+            const int64_t resumed =
+                earliest_hold(holder, blame->use->lock, (WeftRange){queue->now, end});
+            /* With others still asleep, the thread that was woken last cannot release it unseen. */
+            hold.held.from = resumed > queue->now && queue->asleep > 0
+                                 ? resumed
+                                 : earliest_hold(holder, blame->use->lock, hold.held);
+        }
 
         hold.waited += advance(queue, CLAMP(hold.held.from, queue->now, end), blame->use);
         const int64_t witnessed = advance(queue, end, blame->use);

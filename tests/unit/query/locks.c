@@ -177,6 +177,25 @@ static void test_storm(void)
         (double)share_of_function(trace, use->holder_stacks, "touch") / total, 0.1, 0.03);
 }
 
+/* Thread 1 comes back to wait only as the hold of thread 2 ends. */
+static void test_hold_starts_before_a_newcomer(void)
+{
+    Scenario *scenario = start_threads(3);
+    wait_for_mutex(scenario, 2, NULL);
+    wait_for_mutex(scenario, 3, NULL);
+    scenario_at(scenario, 450);
+    scenario_wake(scenario, 1, 2, "main;rebuild");
+    scenario_at(scenario, 500);
+    scenario_run(scenario, 1, 2);
+    scenario_at(scenario, 600);
+    wait_for_mutex(scenario, 1, NULL);
+    hand_over(scenario, 2, 3, "main;touch");
+    scenario_at(scenario, 601);
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(GArray) uses = find_locks(trace, WEFT_LOCKS_HELD);
+    g_assert_cmpint(share_of_function(trace, only_lock(uses)->holder_stacks, "touch"), ==, US(110));
+}
+
 static void test_slow_handovers(void)
 {
     Scenario *scenario = start_threads(3);
@@ -335,6 +354,7 @@ int main(int argc, char **argv)
     g_test_add_func("/locks/timeouts", test_timeouts);
     g_test_add_func("/locks/lost-events", test_lost_events);
     g_test_add_func("/locks/storm", test_storm);
+    g_test_add_func("/locks/hold-starts-before-a-newcomer", test_hold_starts_before_a_newcomer);
     g_test_add_func("/locks/slow-handovers", test_slow_handovers);
     g_test_add_func("/locks/one-address-in-two-processes", test_one_address_in_two_processes);
     g_test_add_func("/locks/shared-memory", test_shared_memory);
