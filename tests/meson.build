@@ -26,7 +26,5 @@ foreach part : [
   'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export',
   'golden', 'fuzz', 'live', 'live/waits', 'live/scale', 'gui', 'bench',
 ]
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+  subdir(part)
 endforeach

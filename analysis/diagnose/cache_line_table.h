@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     uint32_t own;
     uint32_t foreign;
+    uint32_t crossings; /* samples of the line that follow one of another running thread */
 } Repeats;
 
 typedef struct {

@@ -6,7 +6,8 @@
 /* This many repeats tell false from true sharing; a line with fewer goes by its function's. */
 #define MIN_REPEATS 6
 
-/* Under false sharing no repeat is foreign, and under true sharing at least half are. */
+/* Under false sharing no repeat is foreign. Under true sharing half are, or where one thread wins
+ * the line most of the time, nearly all of the crossings. */
 #define MIN_FOREIGN_SHARE 0.2
 
 static Line key_of(const WeftCacheLines *lines, uint32_t thread, const WeftSample *sample)
@@ -69,6 +70,7 @@ static void examine(const WeftCacheLines *lines, Line *line)
                      is_running(lines->trace, access[-1].thread, access->sample->time);
     }
     line->is_contended = written && crossings >= MIN_CROSSINGS;
+    line->repeats.crossings = line->is_contended ? crossings : 0;
     if (spins > (line->accesses.end - line->accesses.first) / 5 && spins > 1)
         line->sharing = WEFT_SHARING_SPIN;
 
@@ -95,7 +97,9 @@ static WeftSharing judge(Repeats repeats)
     const uint32_t count = repeats.own + repeats.foreign;
     if (count < MIN_REPEATS)
         return WEFT_SHARING_NONE;
-    return repeats.foreign >= MIN_FOREIGN_SHARE * count ? WEFT_SHARING_TRUE : WEFT_SHARING_FALSE;
+    return repeats.foreign >= MIN_FOREIGN_SHARE * MIN(count, MAX(repeats.crossings, MIN_REPEATS))
+               ? WEFT_SHARING_TRUE
+               : WEFT_SHARING_FALSE;
 }
 
 WeftCacheLines *weft_cache_lines_create(const WeftScope *scope)
@@ -112,6 +116,7 @@ WeftCacheLines *weft_cache_lines_create(const WeftScope *scope)
         examine(lines, &rows[i]);
         Repeats *repeats = &by_function[function_of(lines, &rows[i])];
         repeats->own += rows[i].repeats.own;
+        repeats->crossings += rows[i].repeats.crossings;
         repeats->foreign += rows[i].repeats.foreign;
     }
     for (guint i = 0; i < lines->lines.rows->len; i++) {

@@ -23,6 +23,7 @@ struct WeftAddresses {
     WeftUnwinder *unwinder;
     WeftKeeper *keeper;
     WeftOutput *output;
+    GHashTable *saved_maps;
     GHashTable *processes;
 };
 
@@ -36,10 +37,12 @@ static void destroy_process(void *data)
     g_free(process);
 }
 
-WeftAddresses *weft_addresses_create(WeftUnwinder *unwinder, WeftKeeper *keeper, WeftOutput *output)
+WeftAddresses *weft_addresses_create(WeftUnwinder *unwinder, WeftKeeper *keeper, WeftOutput *output,
+                                     GHashTable *saved_maps)
 {
     WeftAddresses *addresses = g_new(WeftAddresses, 1);
-    *addresses = (WeftAddresses){unwinder, keeper, output, weft_table_create(destroy_process)};
+    *addresses =
+        (WeftAddresses){unwinder, keeper, output, saved_maps, weft_table_create(destroy_process)};
     return addresses;
 }
 
@@ -75,6 +78,9 @@ static void find_mapping(WeftAddresses *addresses, Process *process, const WeftA
             process->maps = g_strsplit(text, "\n", 0);
         }
     }
+    const char *saved = weft_table_find(addresses->saved_maps, use->pid);
+    if (!process->maps && saved)
+        process->maps = g_strsplit(saved, "\n", 0);
     for (char **line = process->maps; line && *line; line++) {
         WeftMapping mapping;
         if (weft_mapping_parse(*line, &mapping) && use->address < mapping.end) {

@@ -7,9 +7,10 @@
 
 typedef struct WeftAddresses WeftAddresses;
 
-/* All three must outlive it. */
-WeftAddresses *weft_addresses_create(WeftUnwinder *unwinder, WeftKeeper *keeper,
-                                     WeftOutput *output);
+/* All four must outlive it. `saved_maps` has the text of /proc/PID/maps by pid, for processes that
+ * may have ended before their addresses are looked at. */
+WeftAddresses *weft_addresses_create(WeftUnwinder *unwinder, WeftKeeper *keeper, WeftOutput *output,
+                                     GHashTable *saved_maps);
 void weft_addresses_destroy(WeftAddresses *addresses);
 
 typedef struct {

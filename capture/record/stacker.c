@@ -1,5 +1,6 @@
 #include "capture/record/stacker.h"
 
+#include "capture/kernel/procfs.h"
 #include "capture/record/addresses.h"
 #include "capture/record/table.h"
 
@@ -16,6 +17,9 @@
 #define FIRST_DELAY (700 * G_TIME_SPAN_MILLISECOND)
 #define MAX_DELAYED_BYTES ((size_t)16 << 20)
 
+/* Meanwhile a process may end, so where its data lies is noted: for this many in a round. */
+#define MAX_SAVED_MAPS 8
+
 /* Every tracepoint's stack ends in these, which say nothing of the wait. */
 static const char *const tracing_prefixes[] = {"perf_trace_", "__traceiter_", "perf_tp_event"};
 
@@ -27,7 +31,9 @@ struct WeftStacker {
     GPtrArray *batch;
     GAsyncQueue *batches; /* an empty one is the last */
     atomic_size_t queued_bytes;
-    gint64 delay_end; /* 0 before the first jobs */
+    gint64 delay_end;       /* 0 before the first jobs */
+    guint delayed_count;    /* of the batch's jobs, those from earlier rounds */
+    GHashTable *saved_maps; /* written only during the delay, and read only after it */
     GThread *thread;
 
     /* The rest belongs to that thread. */
@@ -230,7 +236,8 @@ static void *work(void *data)
     const WeftUnwindSink sink = {add_module, add_frame, add_stack, stacker};
     stacker->unwinder = weft_unwinder_create(weft_architecture_native(), &sources, &sink);
     weft_unwinder_set_kernel_symbols(stacker->unwinder, g_steal_pointer(&stacker->symbols));
-    stacker->addresses = weft_addresses_create(stacker->unwinder, stacker->keeper, stacker->output);
+    stacker->addresses = weft_addresses_create(stacker->unwinder, stacker->keeper, stacker->output,
+                                               stacker->saved_maps);
 
     do_batches(stacker);
 
@@ -254,6 +261,7 @@ WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, WeftKer
     stacker->symbols = symbols;
     stacker->batch = create_batch();
     stacker->batches = g_async_queue_new();
+    stacker->saved_maps = weft_table_create(g_free);
     stacker->last_stack = WEFT_STACK_CUT;
     stacker->jit_places = weft_table_create(destroy_jit_place);
     stacker->tracing_frames = g_hash_table_new(NULL, NULL);
@@ -270,6 +278,7 @@ void weft_stacker_destroy(WeftStacker *stacker)
     g_thread_join(stacker->thread);
     g_ptr_array_unref(stacker->batch);
     g_async_queue_unref(stacker->batches);
+    g_hash_table_unref(stacker->saved_maps);
     g_hash_table_unref(stacker->jit_places);
     g_hash_table_unref(stacker->tracing_frames);
     g_hash_table_unref(stacker->tracing_stacks);
@@ -282,6 +291,22 @@ void weft_stacker_add(WeftStacker *stacker, WeftJob *job)
     g_ptr_array_add(stacker->batch, job);
 }
 
+static void save_maps(WeftStacker *stacker)
+{
+    g_autoptr(GHashTable) saved = weft_table_create(NULL);
+    for (; stacker->delayed_count < stacker->batch->len; stacker->delayed_count++) {
+        const WeftJob *job = stacker->batch->pdata[stacker->delayed_count];
+        if ((job->kind != WEFT_JOB_ADDRESS && job->kind != WEFT_JOB_STACK) ||
+            g_hash_table_size(saved) == MAX_SAVED_MAPS || weft_table_number(saved, job->pid))
+            continue;
+        weft_table_put_number(saved, job->pid, true);
+        g_autofree char *text =
+            weft_proc_take_text(weft_keeper_open(stacker->keeper, WEFT_KEEPER_MAPS, job->pid));
+        if (text && *text)
+            weft_table_put(stacker->saved_maps, job->pid, g_steal_pointer(&text));
+    }
+}
+
 void weft_stacker_submit(WeftStacker *stacker)
 {
     if (stacker->batch->len == 0)
@@ -289,8 +314,10 @@ void weft_stacker_submit(WeftStacker *stacker)
     const gint64 now = g_get_monotonic_time();
     if (stacker->delay_end == 0)
         stacker->delay_end = now + FIRST_DELAY;
-    if (now < stacker->delay_end && stacker->queued_bytes < MAX_DELAYED_BYTES)
+    if (now < stacker->delay_end && stacker->queued_bytes < MAX_DELAYED_BYTES) {
+        save_maps(stacker);
         return;
+    }
     stacker->delay_end = now;
     g_async_queue_push(stacker->batches, stacker->batch);
     stacker->batch = create_batch();

@@ -50,7 +50,7 @@ GArray *weft_cfi_spans_read(const WeftElfFile *file)
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(WeftSpan));
     GElf_Shdr header;
     Elf_Scn *section = file ? weft_elf_file_section(file, ".eh_frame", &header) : NULL;
-    Elf_Data *data = elf_rawdata(section, NULL);
+    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     if (!data)
         return spans;
     const uint8_t *identity = (const uint8_t *)elf_getident(file->elf, NULL);

@@ -57,7 +57,7 @@ def figure($title; $value; $target; $holds):
 
 # A cause that was not found has no prediction, and counts as wholly wrong.
 def prediction($title):
-  [.[].expected[].error // 1 | magnitude] | median | values
+  [.[].expected[] | .error // 1 | magnitude] | median | values
   | figure($title; percent; "at most 20%"; . <= 0.2);
 
 map(judge)

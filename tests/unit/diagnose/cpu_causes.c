@@ -64,6 +64,20 @@ static void test_true_sharing(void)
                     "counts");
 }
 
+static void test_unfair_true_sharing(void)
+{
+    Scenario *scenario = start_pair();
+    scenario_access(scenario, 1, MS(300), WORK, WEFT_ACCESS_ATOMIC, COUNTS);
+    for (int round = 0; round < 10; round++) {
+        scenario_access(scenario, 2, MS(1), WORK, WEFT_ACCESS_ATOMIC, COUNTS);
+        scenario_advance(scenario, MS(1));
+        spend(scenario, MS(29), NULL, WORK);
+    }
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    expect_only(verdict, WEFT_CAUSE_TRUE_SHARING, "compute", 400);
+}
+
 /* The same slowdown on separate lines, all at memory accesses, could be bandwidth. */
 static void test_memory_is_not_blamed(void)
 {
@@ -195,6 +209,7 @@ int main(int argc, char **argv)
     g_test_add_func("/cpu/spinning-beside-the-workers", test_spinning_beside_the_workers);
     g_test_add_func("/cpu/false-sharing", test_false_sharing);
     g_test_add_func("/cpu/true-sharing", test_true_sharing);
+    g_test_add_func("/cpu/unfair-true-sharing", test_unfair_true_sharing);
     g_test_add_func("/cpu/memory-is-not-blamed", test_memory_is_not_blamed);
     g_test_add_func("/cpu/data-under-a-lock-is-not-shared", test_data_under_a_lock_is_not_shared);
     g_test_add_func("/cpu/extra-work", test_extra_work);
