@@ -166,8 +166,11 @@ static void explain(Pass *pass, WeftThread *thread, WeftWait *wait)
     const Futex *futex = wait->lock == WEFT_NONE ? NULL : futex_of(pass, wait->lock);
     if (futex && wait->stack == WEFT_STACK_NONE && futex->verdict.reason != WEFT_REASON_NONE &&
         (verdict.reason == WEFT_REASON_FUTEX || futex->votes[verdict.reason] > 0 ||
-         futex->verdict.lock_name))
+         futex->verdict.lock_name)) {
         verdict = futex->verdict;
+        /* Only a wait's own stack tells which function took the lock. */
+        verdict.inside = NULL;
+    }
     *reason = (uint8_t)verdict.reason;
     wait->lock =
         weft_lock_table_find(&pass->locks, thread->process, futex ? futex->address : 0, &verdict);

@@ -307,6 +307,23 @@ static void test_titles(void)
     }
 }
 
+static void test_title_in_a_storm(void)
+{
+    static const char *const callers[] = {
+        "main;libc.so.6!pthread_create", NULL, NULL, NULL, "main;libc.so.6!malloc",
+        "main;libc.so.6!malloc"};
+    Scenario *scenario = start_threads(2);
+    for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {
+        wait_for_mutex(scenario, 2, callers[i]);
+        scenario_advance(scenario, 100);
+        hand_over(scenario, 1, 2, NULL);
+        scenario_advance(scenario, 100);
+    }
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(GArray) uses = find_locks(trace, WEFT_LOCKS_HELD);
+    g_assert_cmpstr(only_lock(uses)->title, ==, "the lock inside malloc");
+}
+
 static uint32_t count_waiters(const WeftScope *scope, uint32_t lock, int64_t time)
 {
     uint32_t count = 0;
@@ -360,6 +377,7 @@ int main(int argc, char **argv)
     g_test_add_func("/locks/shared-memory", test_shared_memory);
     g_test_add_func("/locks/signals-are-not-locks", test_signals_are_not_locks);
     g_test_add_func("/locks/titles", test_titles);
+    g_test_add_func("/locks/title-in-a-storm", test_title_in_a_storm);
     g_test_add_func("/locks/against-brute-force", test_against_brute_force);
     return g_test_run();
 }
