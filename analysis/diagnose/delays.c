@@ -81,6 +81,15 @@ uint32_t weft_delays_find_intruder(WeftDelays *delays, uint32_t thread, uint32_t
 
 bool weft_thread_is_recorder(const WeftTrace *trace, uint32_t thread)
 {
-    const char *name = trace->processes[trace->threads[thread].process].name;
-    return strcmp(name, "weft") == 0 || g_str_has_prefix(name, "weft-");
+    const uint32_t process = trace->threads[thread].process;
+    const char *name = trace->processes[process].name;
+    if (strcmp(name, "weft") == 0 || g_str_has_prefix(name, "weft-"))
+        return true;
+    /* Scrubbing takes its name, but it is still the parent of the command that it ran. */
+    if (!(trace->flags & WEFT_SESSION_SCRUBBED) || trace->end.exit_status < 0)
+        return false;
+    uint32_t first = 0;
+    while (first + 1 < trace->thread_count && !trace->is_target[first])
+        first++;
+    return trace->processes[trace->threads[first].process].parent == process;
 }

@@ -53,6 +53,9 @@ void weft_budget_update(WeftBudget *budget, const WeftBudgetRound *round)
         budget->is_storm = round->time - budget->calm_since < CALM_TIME;
     }
 
+    /* The burst that began a storm is not held against the calm after it. */
+    budget->allowance = MAX(budget->allowance, 0);
+
     const double faded_peak = budget->wait_rate * exp(-seconds / PEAK_SECONDS);
     budget->wait_rate = MAX((double)round->machine_waits / seconds, faded_peak);
     /* A prime period does not keep step with a cycle of waits. */

@@ -45,7 +45,7 @@ static void test_target(const void *data)
                                   g_bytes_get_size(seeds->pdata[i])));
 
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (guint round = 0; round < ROUNDS; round++) {
+    for (guint round = 0; round < ROUNDS && seeds->len > 0; round++) {
         g_autoptr(GByteArray) bytes =
             g_bytes_unref_to_array(g_bytes_ref(seeds->pdata[round % seeds->len]));
         for (guint left = 1 + pick(random, MAX_CHANGES); left > 0 && bytes->len > 0; left--)

@@ -30,7 +30,7 @@ static void check_whole_stacks_with_lines(const char *program)
     const WeftTrace *trace = recording->trace;
     const WeftThread *thread = live_thread(trace, "worker-4");
     g_autoptr(TestRun) search =
-        test_run(ARGS("grep", "-n", "work_for", WEFT_SOURCE_DIR "/tests/workloads/ratio.c"));
+        test_run(ARGS("grep", "-n", "work_for", (WEFT_SOURCE_DIR "/tests/workloads/ratio.c")));
     const guint64 line = g_ascii_strtoull(search->out, NULL, 10);
     unsigned whole = 0, with_line = 0;
     for (uint32_t i = 0; i < thread->sample_count; i++) {

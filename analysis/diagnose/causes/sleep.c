@@ -1,10 +1,21 @@
 /* Waiting for a timer. */
 #include "analysis/diagnose/prose.h"
 
+static bool has_frames(const WeftZones *zones)
+{
+    for (guint i = 0; i < zones->rows->len; i++) {
+        if (weft_zones_row(zones, i)->zones->is_frame)
+            return true;
+    }
+    return false;
+}
+
 static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
 {
-    /* By itself, a program that paces one thread with sleeps is doing as it was told. */
-    if (!absent->wait || !study->is_whole || (study->is_alone && study->cpus == 1))
+    /* By itself, a program that paces one thread or its frames with sleeps is doing as it was told.
+     */
+    if (!absent->wait || !study->is_whole ||
+        (study->is_alone && (study->cpus == 1 || has_frames(&study->trace->zones))))
         return false;
     charge->stack = absent->wait->stack;
     return absent->reason == WEFT_REASON_TIMER ||

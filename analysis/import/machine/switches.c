@@ -233,19 +233,14 @@ void weft_handle_switch(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *ev
     }
 }
 
-/* A thread that has waited this long in one CPU's queue gets a new interval for the next. A shorter
- * wait is the choice of a CPU during its wakeup. */
-#define MIN_QUEUED_TIME (20 * MICROSECOND)
-
+/* A preempted thread's delay is split between the queues that it was in. A woken thread is nearly
+ * always moved as part of its wakeup, so its delay goes to the CPU that it runs on. */
 void weft_handle_migrate(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
 {
     (void)cpu;
     Task *task = weft_task_find(machine, event->other_tid);
-    if (task && weft_state_is_runnable(task->state) && event->target_cpu < WEFT_MAX_CPUS) {
-        const int64_t since = weft_task_since(task);
-        weft_task_enter(task, event->time - since < MIN_QUEUED_TIME ? since : event->time,
-                        task->state, event->target_cpu);
-    }
+    if (task && task->state == WEFT_STATE_PREEMPTED && event->target_cpu < WEFT_MAX_CPUS)
+        weft_task_enter(task, event->time, WEFT_STATE_PREEMPTED, event->target_cpu);
 }
 
 void weft_handle_task_in(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)

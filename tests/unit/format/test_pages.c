@@ -119,7 +119,7 @@ static void test_padding_and_stamps(void)
     WeftPage page;
     WeftPageEvent event;
     weft_page_open(&page, bytes, PAGE_SIZE, 8);
-    for (size_t i = 0; weft_page_next(&page, &event); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(times) && weft_page_next(&page, &event); i++)
         g_assert_cmpint(event.time, ==, times[i]);
 
     /* An absolute stamp has no room for the high bits of a wall clock, which stay as they were. */

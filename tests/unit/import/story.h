@@ -77,10 +77,10 @@ typedef struct {
     int version;
     WeftCodec codec;
     uint32_t buffer_kinds[3]; /* of the top buffer and of instances; with all 0, the top has all */
-    const char *clock;        /* or NULL */
     uint16_t option_id;       /* of one more option, or 0 */
-    const void *option;
     uint32_t option_size;
+    const void *option;
+    const char *clock; /* or NULL */
 } StoryDat;
 
 GBytes *story_as_dat(const Story *story, const StoryKernel *kernel, const StoryDat *form);

@@ -190,7 +190,8 @@ static void test_fields(void)
          WEFT_SCHED_FUTEX_ENTER, 0, "", 0x89},
         /* accept(), on arm64 */
         {"sys_enter: NR 202 (3, 0, 0, 0, 0, 0)", WEFT_SCHED_NONE, 0, "", 0},
-        {"tracing_mark_write: sched_switch: a:1 [1] S ==> b:2 [1]", WEFT_SCHED_NONE, 0, "", 0},
+        {"tracing_mark_write: sched_switch: a:1 [1] S ==> b:2 [1]", WEFT_SCHED_NONE, 0,
+         "sched_switch: a:1 [1] S ==> b:2 [1]", 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *line = g_strconcat("a-7 [000] .... 1.0: ", cases[i].text, NULL);

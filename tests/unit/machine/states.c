@@ -58,6 +58,22 @@ static void test_migration_between_sleeps(void)
     g_assert_cmpint(shares.idle, ==, US(10));
 }
 
+static void test_move_between_queues(void)
+{
+    Scenario *scenario = two_running();
+    scenario_run(scenario, 0, 0);
+    scenario_at(scenario, 10);
+    scenario_feed(
+        scenario,
+        (WeftSchedEvent){
+            .kind = WEFT_SCHED_MIGRATE, .cpu = 1, .tid = 2, .other_tid = 1, .target_cpu = 1});
+    g_autoptr(WeftTrace) trace = finish_at(scenario, 30);
+
+    assert_track(scenario_find(trace, 1), "preempted 0-10, preempted 10-30");
+    g_assert_cmpuint(scenario_find(trace, 1)->track.detail[0], ==, 0);
+    g_assert_cmpuint(scenario_find(trace, 1)->track.detail[1], ==, 1);
+}
+
 static void test_waking_before_switch_out(void)
 {
     Scenario *scenario = two_running();
@@ -316,6 +332,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/states/migration-between-sleeps", test_migration_between_sleeps);
+    g_test_add_func("/states/move-between-queues", test_move_between_queues);
     g_test_add_func("/states/waking-before-switch-out", test_waking_before_switch_out);
     g_test_add_func("/states/waking-that-prevented-a-sleep", test_waking_that_prevented_a_sleep);
     g_test_add_func("/states/interrupt-is-no-thread", test_interrupt_is_no_thread);
