@@ -57,13 +57,16 @@ static uint32_t *number_paths(const WeftStudy *study)
     return path;
 }
 
-static bool has_company(const WeftStudy *study, uint32_t thread, int64_t time)
+/* A thread with too small a share to count as a worker is company only on the same call path. */
+static bool has_company(const WeftStudy *study, const WeftRoles *roles, uint32_t thread,
+                        const WeftSample *sample)
 {
     for (uint32_t i = 0; i < study->scope->thread_count; i++) {
         const uint32_t other = study->scope->threads[i];
         WeftPresence presence;
-        if (other == thread || !study->is_worker[other] ||
-            !weft_presence_find(study, other, time, &presence))
+        if (other == thread || !weft_presence_find(study, other, sample->time, &presence) ||
+            (!study->is_worker[other] &&
+             roles->path_of_stack[presence.moment.stack] != roles->path_of_stack[sample->stack]))
             continue;
         if (weft_presence_is_working(&presence) || weft_reason_is_lock(presence.reason) ||
             (presence.moment.state == WEFT_STATE_PREEMPTED &&
@@ -92,7 +95,7 @@ WeftRoles *weft_roles_create(const WeftStudy *study)
             const uint32_t stack = thread->samples[k].stack;
             if (seen++ % stride != 0 || (study->traits[stack] & WEFT_TRAIT_OPENMP))
                 continue;
-            const bool is_accompanied = has_company(study, index, thread->samples[k].time);
+            const bool is_accompanied = has_company(study, roles, index, &thread->samples[k]);
             Company *path = &roles->by_path[roles->path_of_stack[stack]];
             *path = (Company){path->samples + 1, path->accompanied + is_accompanied};
             roles->accompanied += is_accompanied;

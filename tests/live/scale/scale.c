@@ -41,6 +41,9 @@ static void test_runs_and_json(void)
     g_assert_cmpstr(again->out, ==, run->out);
 }
 
+/* LeakSanitizer cannot attach to a process whose real and effective users differ. */
+#define NO_LEAK_CHECK "ASAN_OPTIONS=detect_leaks=0"
+
 static void test_cpus_under_sudo(void)
 {
     if (g_get_num_processors() < 2) {
@@ -51,8 +54,8 @@ static void test_cpus_under_sudo(void)
     const char *weft = live_lend(folder, WEFT_PROGRAM);
     const char *runs = test_folder_path(folder, "runs");
     g_autoptr(TestRun) run =
-        test_run(ARGS(AS_IF_BY_SUDO, "env", "-C", folder->path, weft, "scale", "--cpus", "1,2",
-                      "--repeat", "1", "-o", runs, "--", "sh", "-c",
+        test_run(ARGS(AS_IF_BY_SUDO, "env", "-C", folder->path, NO_LEAK_CHECK, weft, "scale",
+                      "--cpus", "1,2", "--repeat", "1", "-o", runs, "--", "sh", "-c",
                       "echo $(id -ru) $(id -u) on $(env -u OMP_NUM_THREADS nproc)"));
     g_assert_cmpint(run->status, ==, 0);
     assert_contains(run->err, "65534 65534 on 1\nweft: run 1 of 4");

@@ -1,0 +1,80 @@
+/* The verdicts on real recordings of the scaling workloads. Each was recorded at 1 and at 2 threads
+ * on two CPUs by `weft scale`, and its median runs were copied with `weft export --scrub`. */
+#include "analysis/import/runs/runs.h"
+#include "tests/unit/diagnose/support.h"
+
+typedef struct {
+    const char *program;
+    const char *cause; /* NULL for a healthy program */
+    const char *function;
+    const char *object; /* NULL if it has no name to check */
+} Expectation;
+
+static const Expectation expectations[] = {
+    {"nearest", "lock-contention", "cast_vote", NULL},
+    {"indexer", "lock-contention", "add_posting", "index_mutex"},
+    {"table_store", "kernel-lock-contention", "TableFile::store_page", "inode lock"},
+    {"ledger", "spinning", "post_transfer", "ledger_lock"},
+    {"packet_stats", "false-sharing", "count_burst", "bytes_seen"},
+    {"darts", "true-sharing", "throw_darts", "total_hits"},
+    {"archive", "serial-section", "derive_keys", NULL},
+    {"fractal", "load-imbalance", "draw_row", NULL},
+    {"log_search", "pipeline-stall", "unpack_block", NULL},
+    {"pinned", "oversubscription", NULL, NULL},
+    {"quota_around", "cpu-quota", NULL, NULL},
+    {"mixer", "thread-churn", "mix_buffer", NULL},
+    {"row_client", "io-wait", "Connection::fetch_row", NULL},
+    {"booking", "sleep", "book_seat", NULL},
+    {"spell_check", "extra-work", "compile_dictionary", NULL},
+    {"matrix", NULL, NULL, NULL},
+    {"thumbnails", NULL, NULL, NULL},
+};
+
+static WeftTrace *load(const char *program, int threads)
+{
+    g_autofree char *path = g_strdup_printf(
+        WEFT_SOURCE_DIR "/tests/unit/diagnose/recordings/%s-%d.weft", program, threads);
+    g_autoptr(GError) error = NULL;
+    WeftTrace *trace = weft_trace_load(path, NULL, &error);
+    g_assert_no_error(error);
+    return trace;
+}
+
+static void test_verdict(gconstpointer data)
+{
+    const Expectation *expected = data;
+    WeftTrace *trace = load(expected->program, 2);
+    g_autoptr(Verdict) verdict = judge(load(expected->program, 1), trace);
+    const GArray *findings = verdict->comparison->findings;
+    if (!expected->cause) {
+        g_assert_cmpuint(findings->len, ==, 0);
+        return;
+    }
+    g_assert_cmpuint(findings->len, >, 0);
+    const WeftFinding *first = &g_array_index(findings, WeftFinding, 0);
+    g_assert_cmpstr(weft_cause_name(first->cause), ==, expected->cause);
+    g_assert_cmpstr(first->function ? trace->stacks.functions[first->function].name : NULL, ==,
+                    expected->function);
+    if (expected->object)
+        g_assert_cmpstr(first->object, ==, expected->object);
+}
+
+/* What `./dev demo` shows where it cannot record. */
+static void test_demo_folder(void)
+{
+    g_autoptr(TestRun) run = test_run_weft(ARGS("compare", (WEFT_SOURCE_DIR "/traces/demo")));
+    g_assert_cmpint(run->status, ==, 0);
+    assert_contains(run->out, "4 threads are slower than 1");
+    assert_contains(run->out, "1. Threads queue for cache_mutex, which lookup (demo.c:");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(expectations); i++) {
+        g_autofree char *path = g_strconcat("/stored/", expectations[i].program, NULL);
+        g_test_add_data_func(path, &expectations[i], test_verdict);
+    }
+    g_test_add_func("/stored/demo-folder", test_demo_folder);
+    return g_test_run();
+}
