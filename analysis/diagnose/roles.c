@@ -32,6 +32,7 @@ typedef struct {
 struct WeftRoles {
     uint32_t
         *path_of_stack; /* a path is a stack's functions up to the one to blame, without lines */
+    uint32_t *entry_of_stack; /* the path of the outermost function of that */
     Company *by_path;
     Company *by_thread;
     uint32_t accompanied; /* of all samples */
@@ -39,12 +40,13 @@ struct WeftRoles {
 };
 
 /* An OpenMP region's paths start at the region, so that they are the same in all its threads. */
-static uint32_t *number_paths(const WeftStudy *study)
+static void number_paths(const WeftStudy *study, WeftRoles *roles)
 {
     const WeftStacks *stacks = &study->trace->stacks;
     g_auto(WeftRowSet) paths;
     weft_row_set_init(&paths, 2 * sizeof(uint32_t), 2 * sizeof(uint32_t));
-    uint32_t *path = g_new0(uint32_t, stacks->stack_count);
+    uint32_t *path = roles->path_of_stack = g_new0(uint32_t, stacks->stack_count);
+    roles->entry_of_stack = g_new0(uint32_t, stacks->stack_count);
     for (uint32_t stack = WEFT_STACK_CUT + 1; stack < stacks->stack_count; stack++) {
         const uint32_t caller = stacks->stacks[stack].caller;
         const bool starts_region = (study->traits[caller] & WEFT_TRAIT_OPENMP) &&
@@ -53,11 +55,12 @@ static uint32_t *number_paths(const WeftStudy *study)
                                 weft_stack_frame(stacks, stack)->function};
         path[stack] =
             stacks->functions[key[1]].is_runtime ? key[0] : 1 + weft_row_set_add(&paths, key);
+        roles->entry_of_stack[stack] = key[0] ? roles->entry_of_stack[caller] : path[stack];
     }
-    return path;
 }
 
-/* A thread with too small a share to count as a worker is company only on the same call path. */
+/* A thread with too small a share to count as a worker is company only if it began in the same
+ * function. */
 static bool has_company(const WeftStudy *study, const WeftRoles *roles, uint32_t thread,
                         const WeftSample *sample)
 {
@@ -66,7 +69,7 @@ static bool has_company(const WeftStudy *study, const WeftRoles *roles, uint32_t
         WeftPresence presence;
         if (other == thread || !weft_presence_find(study, other, sample->time, &presence) ||
             (!study->is_worker[other] &&
-             roles->path_of_stack[presence.moment.stack] != roles->path_of_stack[sample->stack]))
+             roles->entry_of_stack[presence.moment.stack] != roles->entry_of_stack[sample->stack]))
             continue;
         if (weft_presence_is_working(&presence) || weft_reason_is_lock(presence.reason) ||
             (presence.moment.state == WEFT_STATE_PREEMPTED &&
@@ -80,7 +83,7 @@ WeftRoles *weft_roles_create(const WeftStudy *study)
 {
     const WeftTrace *trace = study->trace;
     WeftRoles *roles = g_new0(WeftRoles, 1);
-    roles->path_of_stack = number_paths(study);
+    number_paths(study, roles);
     roles->by_path = g_new0(Company, trace->stacks.stack_count + 1);
     roles->by_thread = g_new0(Company, trace->thread_count);
     weft_row_set_init(&roles->usage, sizeof(Usage), offsetof(Usage, samples));
@@ -112,6 +115,7 @@ WeftRoles *weft_roles_create(const WeftStudy *study)
 void weft_roles_destroy(WeftRoles *roles)
 {
     g_free(roles->path_of_stack);
+    g_free(roles->entry_of_stack);
     g_free(roles->by_path);
     g_free(roles->by_thread);
     weft_row_set_deinit(&roles->usage);
