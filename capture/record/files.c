@@ -53,14 +53,24 @@ WeftJitPlace weft_files_find_jit_place(WeftKeeper *keeper, int32_t pid)
     WeftJitPlace place = {
         .folder = open_in_root(keeper, pid, "/tmp"),
         .own_pid = (int32_t)weft_proc_field(status, "NSpid:", pid),
+        .map = -1,
     };
     if (place.folder < 0 && place.own_pid == pid)
         place.folder = open("/tmp", READ_FLAGS);
     return place;
 }
 
+void weft_files_close_jit_place(WeftJitPlace *place)
+{
+    if (place->folder >= 0)
+        close(g_steal_fd(&place->folder));
+    if (place->map >= 0)
+        close(g_steal_fd(&place->map));
+}
+
 int weft_files_open_jit_map(const WeftJitPlace *place)
 {
     g_autofree char *name = g_strdup_printf("perf-%d.map", place->own_pid);
-    return place->folder < 0 ? -1 : openat(place->folder, name, READ_FLAGS);
+    const int fd = place->folder < 0 ? -1 : openat(place->folder, name, READ_FLAGS);
+    return fd < 0 && place->map >= 0 ? fcntl(place->map, F_DUPFD_CLOEXEC, 0) : fd;
 }

@@ -12,8 +12,10 @@ int weft_files_open(WeftKeeper *keeper, const WeftFileRequest *request);
 typedef struct {
     int folder;      /* its /tmp; or -1 */
     int32_t own_pid; /* the id that it knows itself by */
+    int map;         /* held open, should the process remove it; or -1 */
 } WeftJitPlace;
 
 WeftJitPlace weft_files_find_jit_place(WeftKeeper *keeper, int32_t pid);
+void weft_files_close_jit_place(WeftJitPlace *place);
 /* Returns a descriptor for reading, or -1. */
 int weft_files_open_jit_map(const WeftJitPlace *place);

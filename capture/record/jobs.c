@@ -88,8 +88,8 @@ void weft_job_destroy(WeftJob *job)
 {
     if (job->kind == WEFT_JOB_MAP && job->map.fd >= 0)
         close(job->map.fd);
-    else if (job->kind == WEFT_JOB_JIT && job->jit.folder >= 0)
-        close(job->jit.folder);
+    else if (job->kind == WEFT_JOB_JIT)
+        weft_files_close_jit_place(&job->jit);
     else if (job->kind == WEFT_JOB_STACK)
         g_strfreev(job->stack.kernel_functions);
     g_free(job);

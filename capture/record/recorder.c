@@ -49,6 +49,7 @@ typedef struct {
     GArray *watches;
     int64_t flush_time;
     int64_t status_time;
+    bool has_flushed_stacks;
 } Recorder;
 
 /* Returns the nice value from before. */
@@ -147,7 +148,10 @@ static double do_round(Recorder *recorder, int64_t now)
 static bool report_progress(Recorder *recorder, int64_t drained, GError **error)
 {
     const WeftRecordListener *listener = &recorder->options->listener;
-    if (drained - recorder->flush_time >= FLUSH_INTERVAL) {
+    const bool has_stacks = weft_stacker_has_caught_up(recorder->stacker);
+    if (drained - recorder->flush_time >= FLUSH_INTERVAL ||
+        has_stacks != recorder->has_flushed_stacks) {
+        recorder->has_flushed_stacks = has_stacks;
         recorder->flush_time = drained;
         weft_output_add(recorder->output,
                         &(WeftRecord){WEFT_RECORD_PROGRESS, .progress = {drained}});

@@ -12,8 +12,8 @@
 #define MAX_QUEUED_BYTES ((size_t)512 << 20)
 
 /* Reading the first symbol tables takes some 20 ms, which would spoil the timing of a short run on
- * a full machine. So unwinding starts only after this long or this much, or at the end. The delay
- * ends before the second flush, so a recorder that is killed still loses under a second. */
+ * a full machine. So unwinding starts only after this long or this much, or at the end. The file
+ * is flushed once it has caught up, so a recorder that is killed still loses under a second. */
 #define FIRST_DELAY (700 * G_TIME_SPAN_MILLISECOND)
 #define MAX_DELAYED_BYTES ((size_t)16 << 20)
 
@@ -31,6 +31,7 @@ struct WeftStacker {
     GPtrArray *batch;
     GAsyncQueue *batches; /* an empty one is the last */
     atomic_size_t queued_bytes;
+    atomic_bool has_caught_up;
     gint64 delay_end;       /* 0 before the first jobs */
     guint delayed_count;    /* of the batch's jobs, those from earlier rounds */
     GHashTable *saved_maps; /* written only during the delay, and read only after it */
@@ -108,10 +109,8 @@ static int open_file(void *data, const WeftFileRequest *request)
 
 static void destroy_jit_place(void *data)
 {
-    WeftJitPlace *place = data;
-    if (place->folder >= 0)
-        close(place->folder);
-    g_free(place);
+    weft_files_close_jit_place(data);
+    g_free(data);
 }
 
 static void keep_jit_place(WeftStacker *stacker, int32_t pid, WeftJitPlace place)
@@ -181,7 +180,7 @@ static void do_job(WeftStacker *stacker, WeftJob *job)
         break;
     case WEFT_JOB_JIT:
         keep_jit_place(stacker, job->pid, job->jit);
-        job->jit.folder = -1;
+        job->jit.folder = job->jit.map = -1;
         break;
     case WEFT_JOB_FORK:
         weft_unwinder_fork(stacker->unwinder, job->parent_pid, job->pid);
@@ -219,6 +218,7 @@ static void do_batches(WeftStacker *stacker)
             stacker->queued_bytes -= stacker->job->size;
         }
         stacker->job = NULL;
+        stacker->has_caught_up = true;
         is_last = batch->len == 0;
     }
 }
@@ -307,6 +307,16 @@ static void save_maps(WeftStacker *stacker)
     }
 }
 
+/* A runtime may remove its map as it ends. */
+static void hold_jit_maps(WeftStacker *stacker)
+{
+    for (guint i = 0; i < stacker->batch->len; i++) {
+        WeftJob *job = stacker->batch->pdata[i];
+        if (job->kind == WEFT_JOB_JIT && job->jit.map < 0)
+            job->jit.map = weft_files_open_jit_map(&job->jit);
+    }
+}
+
 void weft_stacker_submit(WeftStacker *stacker)
 {
     if (stacker->batch->len == 0)
@@ -316,11 +326,17 @@ void weft_stacker_submit(WeftStacker *stacker)
         stacker->delay_end = now + FIRST_DELAY;
     if (now < stacker->delay_end && stacker->queued_bytes < MAX_DELAYED_BYTES) {
         save_maps(stacker);
+        hold_jit_maps(stacker);
         return;
     }
     stacker->delay_end = now;
     g_async_queue_push(stacker->batches, stacker->batch);
     stacker->batch = create_batch();
+}
+
+bool weft_stacker_has_caught_up(const WeftStacker *stacker)
+{
+    return stacker->has_caught_up;
 }
 
 bool weft_stacker_is_full(const WeftStacker *stacker)

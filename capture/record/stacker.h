@@ -19,6 +19,8 @@ void weft_stacker_destroy(WeftStacker *stacker);
 void weft_stacker_add(WeftStacker *stacker, WeftJob *job);
 /* The first jobs are held back for a moment. */
 void weft_stacker_submit(WeftStacker *stacker);
+/* Whether those are done. */
+bool weft_stacker_has_caught_up(const WeftStacker *stacker);
 
 /* Whether so much is queued that no more stack copies should be added. */
 bool weft_stacker_is_full(const WeftStacker *stacker);

@@ -108,6 +108,13 @@ static void test_jit(void)
     g_assert_cmpuint(live_count_samples(trace, ARGS("int Main::run(int, int)")), >, 50);
 }
 
+static void test_jit_map_removed_at_the_end(void)
+{
+    g_autoptr(LiveRecording) recording =
+        live_record(ARGS("--", "sh", "-c", "rm \"$(\"$0\" jit)\"", WORKLOAD("loader")));
+    g_assert_cmpuint(live_count_samples(recording->trace, ARGS("int Main::run(int, int)")), >, 50);
+}
+
 /* The map is in the container's /tmp, and named by the container's pid. */
 static void test_jit_in_container(void)
 {
@@ -130,6 +137,7 @@ int main(int argc, char **argv)
     live_add_test("/runtimes/plugins", test_plugins);
     live_add_test("/runtimes/signal-frames-and-vdso", test_signal_frames_and_vdso);
     live_add_test("/runtimes/jit", test_jit);
+    live_add_test("/runtimes/jit-map-removed-at-the-end", test_jit_map_removed_at_the_end);
     live_add_test("/runtimes/jit-in-container", test_jit_in_container);
     return g_test_run();
 }
