@@ -190,6 +190,8 @@ static const char *find_conflict(const Arguments *arguments, bool has_command)
     const bool is_attaching = arguments->pids || arguments->cgroup;
     if (!has_command && !is_attaching && !arguments->all)
         return "say what to record: `-- COMMAND`, -p PID, --cgroup PATH or -a.";
+    if (g_strcmp0(arguments->output, "-") == 0)
+        return "a recording cannot go to standard output. Name a file with -o.";
     if (arguments->all && is_attaching)
         return "-a samples every process, so it cannot go with -p or --cgroup.";
     if (arguments->all && arguments->only_target)

@@ -125,6 +125,13 @@ static void test_recorder_is_killed(void)
     }
 }
 
+static void test_standard_output_is_no_file(void)
+{
+    g_autoptr(TestRun) run = test_run(ARGS(WEFT_PROGRAM, "record", "-o", "-", "--", "true"));
+    g_assert_cmpint(run->status, ==, 2);
+    assert_contains(run->err, "Name a file with -o");
+}
+
 /* The disk is filled once the recording is under way. */
 static void test_full_disk(void)
 {
@@ -196,6 +203,7 @@ int main(int argc, char **argv)
                   test_signal_is_passed_on_while_another_records);
     live_add_test("/endings/recorder-is-killed", test_recorder_is_killed);
     live_add_test("/endings/full-disk", test_full_disk);
+    g_test_add_func("/endings/standard-output-is-no-file", test_standard_output_is_no_file);
     live_add_test("/endings/failures", test_failures_spare_an_earlier_recording);
     return g_test_run();
 }
