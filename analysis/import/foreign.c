@@ -4,6 +4,8 @@
 #include "capture/format/cursor.h"
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
+/* Bytes in which a text file shows what it is. */
+#define HEAD_SIZE 4096
 
 static const struct {
     const char *magic;
@@ -61,6 +63,18 @@ static bool is_perfetto(const WeftInput *input)
     return false;
 }
 
+/* It may hold a whole ftrace log in one string, which would pass for a line with one event. */
+static bool is_json_trace(const WeftInput *input)
+{
+    WeftScan head = weft_scan(input->data, MIN(input->size, HEAD_SIZE));
+    weft_scan_blanks(&head);
+    if (!weft_scan_literal(&head, "{"))
+        return false;
+    WeftScan copy = head;
+    return weft_scan_past(&head, "\"traceEvents\"") ||
+           weft_scan_past(&copy, "\"systemTraceEvents\"");
+}
+
 bool weft_foreign_refuse(const WeftInput *input, GError **error)
 {
     const char *advice = NULL;
@@ -74,6 +88,9 @@ bool weft_foreign_refuse(const WeftInput *input, GError **error)
     if (!advice && is_perfetto(input))
         advice = "is a Perfetto trace. Convert it with `traceconv systrace FILE trace.txt`, and "
                  "open that.";
+    if (!advice && is_json_trace(input))
+        advice = "is a JSON trace for Chrome or Perfetto. Open the recording that it was made "
+                 "from, or convert it with `traceconv systrace FILE trace.txt`.";
     if (advice)
         refuse(input, advice, error);
     return advice;
@@ -81,14 +98,8 @@ bool weft_foreign_refuse(const WeftInput *input, GError **error)
 
 void weft_foreign_explain(const WeftInput *input, GError **error)
 {
-    const size_t head_size = 4096;
-    WeftScan head = weft_scan(input->data, MIN(input->size, head_size));
-    if (weft_scan_past(&head, "\"traceEvents\""))
-        refuse(input,
-               "is a JSON trace for Chrome or Perfetto. Open the recording that it was made from, "
-               "or convert it with `traceconv systrace FILE trace.txt`.",
-               error);
-    else if (weft_scan_past(&head, "# tracer: function_graph"))
+    WeftScan head = weft_scan(input->data, MIN(input->size, HEAD_SIZE));
+    if (weft_scan_past(&head, "# tracer: function_graph"))
         refuse(input,
                "is the output of the function_graph tracer. Record scheduler events instead: "
                "`weft record -a -d 5`, or `trace-cmd record -e sched`.",

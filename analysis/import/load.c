@@ -196,8 +196,23 @@ static WeftTrace *load_descriptor(int fd, const char *name, const WeftLoadOption
     return bytes ? load(bytes, mapping, name, options, error) : NULL;
 }
 
+static bool check_symbol_paths(const char *const *paths, GError **error)
+{
+    for (; paths && *paths; paths++) {
+        if (access(*paths, R_OK) != 0) {
+            const int code = errno;
+            g_autofree char *name = weft_text_clean(*paths, -1);
+            set_read_error(name, code, error);
+            return false;
+        }
+    }
+    return true;
+}
+
 WeftTrace *weft_trace_load(const char *path, const WeftLoadOptions *options, GError **error)
 {
+    if (options && !check_symbol_paths(options->symbol_paths, error))
+        return NULL;
     if (g_str_equal(path, "-"))
         return load_descriptor(STDIN_FILENO, "standard input", options, error);
 

@@ -32,6 +32,9 @@ static void test_refusals(void)
         {BYTES("gmon\1\0\0\0\0\0\0\0"), WEFT_ERROR_UNSUPPORTED, "weft record"},
         {BYTES("\x0a\4\x50\1\x18\0\x0a\2\x50\2"), WEFT_ERROR_UNSUPPORTED, "traceconv systrace"},
         {BYTES("{\"traceEvents\": []}"), WEFT_ERROR_UNSUPPORTED, "JSON"},
+        {BYTES("{\"systemTraceEvents\": \"#\\na-1 [000] .... 1.000000: sched_waking: comm=b pid=2 "
+               "prio=120 target_cpu=000\\n\"}\n"),
+         WEFT_ERROR_UNSUPPORTED, "JSON"},
         {BYTES("\177ELF\2\1\1"), WEFT_ERROR_UNSUPPORTED, "is a program"},
         {BYTES("\x1f\x8b\x08\0"), WEFT_ERROR_DAMAGED, "compressed, but cut short"},
     };
@@ -44,6 +47,15 @@ static void test_refusals(void)
     weft_file_header_encode(WEFT_FILE_VERSION + 1, header);
     g_autoptr(GBytes) newer = g_bytes_new(header, sizeof header);
     check_refusal(newer, WEFT_ERROR_UNSUPPORTED, "newer Weft");
+}
+
+static void test_missing_symbols(void)
+{
+    g_autoptr(GError) error = NULL;
+    const WeftLoadOptions options = {.symbol_paths = ARGS("/", "/no/such/app.debug")};
+    g_assert_null(weft_trace_load("/dev/null", &options, &error));
+    g_assert_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
+    assert_contains(error->message, "/no/such/app.debug");
 }
 
 /* The first chunk of the one CPU claims 4 GiB. */
@@ -192,6 +204,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/load/refusals", test_refusals);
+    g_test_add_func("/load/missing-symbols", test_missing_symbols);
     g_test_add_func("/load/claimed-size", test_claimed_size);
     g_test_add_func("/load/no-events", test_no_events);
     g_test_add_func("/load/paths", test_paths);
