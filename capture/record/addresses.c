@@ -17,6 +17,7 @@ typedef struct {
     GHashTable *candidates;
     GStrv maps;        /* the lines of /proc/PID/maps; NULL if never read */
     int64_t maps_time; /* when they were read */
+    GStrv saved_maps;  /* those noted while unwinding was held back; NULL until needed */
 } Process;
 
 struct WeftAddresses {
@@ -34,6 +35,7 @@ static void destroy_process(void *data)
     g_hash_table_unref(process->written);
     g_hash_table_unref(process->candidates);
     g_strfreev(process->maps);
+    g_strfreev(process->saved_maps);
     g_free(process);
 }
 
@@ -65,6 +67,21 @@ static Process *get_process(WeftAddresses *addresses, int32_t pid)
     return process;
 }
 
+/* Returns whether one of the lines holds the address. */
+static bool map_from_lines(WeftAddresses *addresses, GStrv lines, const WeftAddressUse *use)
+{
+    for (char **line = lines; line && *line; line++) {
+        WeftMapping mapping;
+        if (weft_mapping_parse(*line, &mapping) && use->address >= mapping.start &&
+            use->address < mapping.end) {
+            if (!mapping.is_executable)
+                weft_unwinder_map(addresses->unwinder, use->pid, &mapping);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* perf reports only mappings of code. /proc has the rest, but as it is now and not as it was at
  * the time, so the unwinder is told of nothing but the one range of data that it lacks. */
 static void find_mapping(WeftAddresses *addresses, Process *process, const WeftAddressUse *use)
@@ -78,17 +95,12 @@ static void find_mapping(WeftAddresses *addresses, Process *process, const WeftA
             process->maps = g_strsplit(text, "\n", 0);
         }
     }
+    if (map_from_lines(addresses, process->maps, use))
+        return;
     const char *saved = weft_table_find(addresses->saved_maps, use->pid);
-    if (!process->maps && saved)
-        process->maps = g_strsplit(saved, "\n", 0);
-    for (char **line = process->maps; line && *line; line++) {
-        WeftMapping mapping;
-        if (weft_mapping_parse(*line, &mapping) && use->address < mapping.end) {
-            if (use->address >= mapping.start && !mapping.is_executable)
-                weft_unwinder_map(addresses->unwinder, use->pid, &mapping);
-            return;
-        }
-    }
+    if (saved && !process->saved_maps)
+        process->saved_maps = g_strsplit(saved, "\n", 0);
+    map_from_lines(addresses, process->saved_maps, use);
 }
 
 static void describe(WeftAddresses *addresses, Process *process, const WeftAddressUse *use)

@@ -5,6 +5,7 @@
 #include "capture/record/table.h"
 
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -17,8 +18,10 @@
 #define FIRST_DELAY (700 * G_TIME_SPAN_MILLISECOND)
 #define MAX_DELAYED_BYTES ((size_t)16 << 20)
 
-/* Meanwhile a process may end, so where its data lies is noted: for this many in a round. */
+/* Meanwhile a process may end, so where its data lies is noted: for this many in a round, and
+ * for more that wait on a futex, since a lock that they share would otherwise count as several. */
 #define MAX_SAVED_MAPS 8
+#define MAX_SAVED_MAPS_OF_WAITERS 64
 
 /* Every tracepoint's stack ends in these, which say nothing of the wait. */
 static const char *const tracing_prefixes[] = {"perf_trace_", "__traceiter_", "perf_tp_event"};
@@ -291,19 +294,34 @@ void weft_stacker_add(WeftStacker *stacker, WeftJob *job)
     g_ptr_array_add(stacker->batch, job);
 }
 
+/* Shared memory that has been unmapped since may hold a lock, so its lines stay, at the end. */
+static char *merge_maps(const char *current, const char *earlier)
+{
+    GString *text = g_string_new(current);
+    g_auto(GStrv) lines = g_strsplit(earlier ? earlier : "", "\n", 0);
+    for (char **line = lines; *line; line++) {
+        if (strstr(*line, " rw-s ") && !strstr(current, *line))
+            g_string_append_printf(text, "\n%s", *line);
+    }
+    return g_string_free(text, FALSE);
+}
+
 static void save_maps(WeftStacker *stacker)
 {
     g_autoptr(GHashTable) saved = weft_table_create(NULL);
     for (; stacker->delayed_count < stacker->batch->len; stacker->delayed_count++) {
         const WeftJob *job = stacker->batch->pdata[stacker->delayed_count];
+        const guint most =
+            job->kind == WEFT_JOB_ADDRESS ? MAX_SAVED_MAPS_OF_WAITERS : MAX_SAVED_MAPS;
         if ((job->kind != WEFT_JOB_ADDRESS && job->kind != WEFT_JOB_STACK) ||
-            g_hash_table_size(saved) == MAX_SAVED_MAPS || weft_table_number(saved, job->pid))
+            g_hash_table_size(saved) >= most || weft_table_number(saved, job->pid))
             continue;
         weft_table_put_number(saved, job->pid, true);
         g_autofree char *text =
             weft_proc_take_text(weft_keeper_open(stacker->keeper, WEFT_KEEPER_MAPS, job->pid));
         if (text && *text)
-            weft_table_put(stacker->saved_maps, job->pid, g_steal_pointer(&text));
+            weft_table_put(stacker->saved_maps, job->pid,
+                           merge_maps(text, weft_table_find(stacker->saved_maps, job->pid)));
     }
 }
 

@@ -36,6 +36,9 @@ int main(void)
 
     const pid_t child = fork();
     run_workers(3, serve);
+    /* The lock must keep its identity though the process outlives its memory. */
+    CHECK(munmap(shared_mutex, sizeof *shared_mutex) == 0);
+    usleep(120000);
     CHECK(child == 0 || waitpid(child, NULL, 0) == child);
     return 0;
 }
