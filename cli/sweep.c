@@ -1,18 +1,13 @@
 #include "cli/sweep.h"
 
+#include "analysis/diagnose/comparison.h"
 #include "analysis/diagnose/workers.h"
 #include "analysis/import/load.h"
 #include "analysis/import/runs/index.h"
 #include "analysis/model/runs.h"
 #include "analysis/query/profile/units.h"
-#include "capture/format/error.h"
 
 #include <stdio.h>
-
-typedef struct {
-    uint32_t started;
-    uint32_t working;
-} ThreadCounts;
 
 typedef struct {
     const WeftLauncher *launcher;
@@ -47,37 +42,34 @@ static char *choose_file(const Sweep *sweep, uint32_t threads)
     }
 }
 
-static bool record_once(const Sweep *sweep, uint32_t threads, ThreadCounts *counts, GError **error)
+static WeftTrace *record_once(const Sweep *sweep, uint32_t threads, GError **error)
 {
     g_autofree char *file = choose_file(sweep, threads);
     g_autofree char *path = g_build_filename(sweep->folder, file, NULL);
     int64_t wall = 0;
     if (!weft_launcher_run(sweep->launcher, threads, path, &wall, error))
-        return false;
-    g_autoptr(WeftTrace) trace = weft_trace_load(path, NULL, error);
-    if (!trace)
-        return false;
-    *counts = (ThreadCounts){.working = weft_target_worker_count(trace)};
-    for (uint32_t i = 0; i < trace->thread_count; i++)
-        counts->started += trace->is_target[i];
-    add_repeat(sweep, (WeftRepeat){threads, g_steal_pointer(&file),
-                                   weft_range_length(weft_target_life(trace)),
-                                   weft_target_cpu_time(trace)});
-    return true;
+        return NULL;
+    WeftTrace *trace = weft_trace_load(path, NULL, error);
+    if (trace)
+        add_repeat(sweep, (WeftRepeat){threads, g_steal_pointer(&file),
+                                       weft_range_length(weft_target_life(trace)),
+                                       weft_target_cpu_time(trace)});
+    return trace;
 }
 
-static bool check_change(const Sweep *sweep, ThreadCounts fewest, ThreadCounts most, GError **error)
+/* The first round warns of a mistake early, since the others may take long. */
+static bool record_round(const Sweep *sweep, const GArray *counts, bool is_first, GError **error)
 {
-    if (sweep->launcher->sweeps_cpus || most.started != fewest.started ||
-        most.working != fewest.working)
-        return true;
-    g_set_error(
-        error, WEFT_ERROR, WEFT_ERROR_FAILED,
-        "the thread count did not change: `%s` ran %u thread%s each time. Put {threads} where "
-        "the command takes its thread count, or use --cpus if it has no such option. The "
-        "recordings are in %s.",
-        sweep->launcher->command[0], most.started, weft_plural(most.started), sweep->folder);
-    return false;
+    g_autoptr(WeftTrace) base = record_once(sweep, g_array_index(counts, uint32_t, 0), error);
+    for (guint i = 1; base && i < counts->len; i++) {
+        g_autoptr(WeftTrace) trace = record_once(sweep, g_array_index(counts, uint32_t, i), error);
+        if (!trace)
+            return false;
+        if (is_first && i + 1 == counts->len && !sweep->launcher->sweeps_cpus &&
+            weft_targets_have_same_threads(base, trace))
+            fputs("weft: warning: " WEFT_UNCHANGED_THREADS "\n", stderr);
+    }
+    return base != NULL;
 }
 
 bool weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, uint32_t repeats,
@@ -96,14 +88,7 @@ bool weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, uint32
     }
     /* Taking the counts in turn spreads a machine's slow minutes over all of them. */
     for (uint32_t round = 0; round < repeats; round++) {
-        ThreadCounts fewest = {0};
-        ThreadCounts most = {0};
-        for (guint i = 0; i < counts->len; i++) {
-            if (!record_once(&sweep, g_array_index(counts, uint32_t, i), i == 0 ? &fewest : &most,
-                             error))
-                return false;
-        }
-        if (round == 0 && !check_change(&sweep, fewest, most, error))
+        if (!record_round(&sweep, counts, round == 0, error))
             return false;
     }
     return weft_run_index_write(index, folder, error);

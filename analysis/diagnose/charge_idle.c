@@ -42,8 +42,8 @@ static void look(Instant *instant)
         /* A thread whose state is not known may be running, so its CPU goes unexplained. */
         instant->running += presence->moment.state == WEFT_STATE_RUNNING ||
                             presence->moment.state == WEFT_STATE_UNKNOWN;
-        instant->active += is_worker && (weft_presence_is_working(presence) ||
-                                         presence->moment.state == WEFT_STATE_PREEMPTED);
+        instant->active +=
+            is_worker && (weft_presence_is_working(presence) || presence->is_interrupted);
         if (weft_presence_is_working(presence) &&
             (!instant->working || (is_worker && !study->is_worker[instant->working->thread])))
             instant->working = presence;

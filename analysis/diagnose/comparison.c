@@ -78,6 +78,12 @@ static void draw_up_account(WeftComparison *comparison)
     const int64_t least =
         comparison->scales ? INT64_MAX : (int64_t)(MIN_FINDING_SHARE * (double)capacity);
     comparison->findings = weft_findings_create(other, comparison->account, least);
+    /* With no further CPU to gain from, nothing is lost; but what holds both runs back still
+     * counts. */
+    if (comparison->findings->len == 0 && last->cpus == first->cpus) {
+        g_array_unref(comparison->findings);
+        comparison->findings = weft_scope_findings(other->scope);
+    }
     weft_comparison_add_caveats(comparison, other, undecided);
 }
 
@@ -123,6 +129,13 @@ static char *judge_change(const WeftComparison *comparison)
     return g_strdup("The two runs take about the same time.");
 }
 
+static bool ignores_thread_count(const WeftComparison *comparison)
+{
+    const WeftRun *base = weft_runs_get(comparison->runs, 0);
+    return base->threads > 0 && !comparison->runs->is_cpu_sweep &&
+           weft_targets_have_same_threads(base->trace, weft_comparison_last_run(comparison)->trace);
+}
+
 /* Why these runs have no account, or NULL if they have one. */
 static const char *find_obstacle(const WeftComparison *comparison)
 {
@@ -157,12 +170,15 @@ WeftComparison *weft_comparison_create(const WeftRuns *runs)
     }
     weft_comparison_list_differences(comparison);
 
-    const char *obstacle = find_obstacle(comparison);
+    const bool is_unchanged = ignores_thread_count(comparison);
+    const char *obstacle =
+        is_unchanged ? "the thread count did not change" : find_obstacle(comparison);
     comparison->has_account = !obstacle;
     if (obstacle) {
         g_autoptr(WeftScope) scope = weft_scope_create(weft_comparison_last_run(comparison)->trace);
         comparison->findings = weft_scope_findings(scope);
-        comparison->verdict = judge_change(comparison);
+        comparison->verdict =
+            is_unchanged ? g_strdup(WEFT_UNCHANGED_THREADS) : judge_change(comparison);
         weft_comparison_add_note(
             comparison, "There is no account of lost time for these runs, because %s.", obstacle);
     } else {

@@ -4,6 +4,10 @@
 #include "analysis/diagnose/finding.h"
 #include "analysis/model/runs.h"
 
+#define WEFT_UNCHANGED_THREADS                                                                     \
+    "The thread count did not change: the command ran the same threads each time. Put {threads} "  \
+    "where it takes its thread count, or use --cpus if it has no such option."
+
 typedef struct {
     uint32_t threads; /* as asked for, or else those that did real work */
     uint32_t cpus;    /* how many of them could run at once: what perfect scaling would gain */

@@ -31,6 +31,8 @@ bool weft_presence_find(const WeftStudy *study, uint32_t thread, int64_t time,
     const uint16_t traits = study->traits[moment->stack];
     presence->is_spinning = moment->state == WEFT_STATE_RUNNING && (traits & WEFT_TRAIT_OPENMP) &&
                             !(traits & WEFT_TRAIT_LOCKING);
+    presence->is_interrupted = moment->state == WEFT_STATE_PREEMPTED &&
+                               moment->stack != WEFT_STACK_NONE && !(traits & WEFT_TRAIT_OPENMP);
     if (weft_state_is_blocked(moment->state))
         presence->wait = moment->wait;
     else if (weft_state_is_runnable(moment->state))

@@ -8,7 +8,8 @@ typedef struct {
     uint32_t thread;
     int64_t time;
     WeftMoment moment;
-    bool is_spinning; /* on a CPU, but only waiting in an OpenMP runtime */
+    bool is_spinning;    /* on a CPU, but only waiting in an OpenMP runtime */
+    bool is_interrupted; /* preempted while it is known to have been at work */
     /* The wait that keeps it off the CPU: the one it is in, or the one whose wakeup is still taking
      * effect. NULL, and of no reason, if there is none. */
     const WeftWait *wait;

@@ -72,8 +72,7 @@ static bool has_company(const WeftStudy *study, const WeftRoles *roles, uint32_t
              roles->entry_of_stack[presence.moment.stack] != roles->entry_of_stack[sample->stack]))
             continue;
         if (weft_presence_is_working(&presence) || weft_reason_is_lock(presence.reason) ||
-            (presence.moment.state == WEFT_STATE_PREEMPTED &&
-             !(study->traits[presence.moment.stack] & WEFT_TRAIT_OPENMP)))
+            presence.is_interrupted)
             return true;
     }
     return false;

@@ -7,6 +7,8 @@
  * of its own life, however short that is. */
 #define MIN_SHARE_OF_BUSIEST 0.08
 #define MIN_SHARE_OF_LIFE 0.5
+/* One that otherwise waits at a barrier is of the team with as little as this. */
+#define MIN_TEAM_SHARE 0.01
 
 /* A number of workers counts if it lasts for this share of the run. It is low so that a short
  * parallel phase counts, and not 0 so that a thread that overlaps its successor does not. */
@@ -33,8 +35,10 @@ bool *weft_scope_workers(const WeftScope *scope)
     bool *is_worker = g_new0(bool, trace->thread_count + 1);
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         const double demand = (double)demand_of(&shares[i]);
+        const bool is_of_team =
+            shares[i].reason[WEFT_REASON_BARRIER] > weft_shares_blocked(&shares[i]) / 2;
         is_worker[scope->threads[i]] =
-            demand > MIN_SHARE_OF_BUSIEST * (double)busiest ||
+            demand > (is_of_team ? MIN_TEAM_SHARE : MIN_SHARE_OF_BUSIEST) * (double)busiest ||
             demand > MIN_SHARE_OF_LIFE * (double)weft_shares_total(&shares[i]);
     }
     return is_worker;
@@ -51,7 +55,7 @@ static bool is_present(const WeftThread *thread, int64_t time, int64_t length)
     const bool is_long = weft_range_length(weft_track_interval(&thread->track, index)) > length / 2;
     return reason != WEFT_REASON_JOIN && reason != WEFT_REASON_CHILD &&
            !(is_long && weft_state_is_blocked(thread->track.state[index]) &&
-             !weft_reason_is_lock(reason));
+             !weft_reason_is_lock(reason) && reason != WEFT_REASON_BARRIER);
 }
 
 uint32_t weft_scope_worker_count(const WeftScope *scope, const bool *is_worker)
@@ -82,6 +86,20 @@ uint32_t weft_target_worker_count(const WeftTrace *trace)
     scope->range = weft_target_life(trace);
     g_autofree bool *is_worker = weft_scope_workers(scope);
     return weft_scope_worker_count(scope, is_worker);
+}
+
+static uint32_t count_target_threads(const WeftTrace *trace)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < trace->thread_count; i++)
+        count += trace->is_target[i];
+    return count;
+}
+
+bool weft_targets_have_same_threads(const WeftTrace *a, const WeftTrace *b)
+{
+    return count_target_threads(a) == count_target_threads(b) &&
+           weft_target_worker_count(a) == weft_target_worker_count(b);
 }
 
 uint32_t weft_trace_usable_cpus(const WeftTrace *trace)

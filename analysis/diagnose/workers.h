@@ -12,5 +12,8 @@ uint32_t weft_scope_worker_count(const WeftScope *scope, const bool *is_worker);
 /* The same for the target, over its life. */
 uint32_t weft_target_worker_count(const WeftTrace *trace);
 
+/* Whether two runs started as many threads, and had as many at work. */
+bool weft_targets_have_same_threads(const WeftTrace *a, const WeftTrace *b);
+
 /* The CPUs that the target was started with. */
 uint32_t weft_trace_usable_cpus(const WeftTrace *trace);

@@ -78,8 +78,10 @@ static void expect_refusal(const char *const *arguments, int status, const char 
 static void test_unchanged_thread_count(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
-    expect_refusal(ARGS("scale", "--threads", "2", "-o", folder->path, "--", "true"), 1,
-                   "thread count did not change");
+    g_autoptr(JsonObject) json = test_run_weft_json(ARGS(
+        "scale", "--json", "--threads", "2", "--repeat", "1", "-o", folder->path, "--", "true"));
+    assert_contains(json_object_get_string_member(json, "verdict"), "thread count did not change");
+    g_assert_true(json_object_get_null_member(json, "account"));
 }
 
 static void test_failures(void)

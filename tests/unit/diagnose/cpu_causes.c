@@ -20,6 +20,7 @@ static void test_spinning(void)
 static void test_spinning_beside_the_workers(void)
 {
     Scenario *runs[] = {start_pair(), start_pair()};
+    scenario_thread(runs[1], 3, 1, "queued");
     for (int i = 0; i < 2; i++) {
         scenario_access(runs[i], 2, JOB, "watcher;await", WEFT_ACCESS_WAIT_LOOP, 0);
         spend(runs[i], JOB, WORK, NULL);

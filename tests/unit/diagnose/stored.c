@@ -59,6 +59,23 @@ static void test_verdict(gconstpointer data)
         g_assert_cmpstr(first->object, ==, expected->object);
 }
 
+/* Two recordings alone do not say how many threads were asked for. */
+static void test_pairs(void)
+{
+    const char *const pairs[][2] = {{"fractal", "load-imbalance"},
+                                    {"log_search", "pipeline-stall"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        g_autoptr(WeftRuns) runs = weft_runs_create();
+        weft_runs_add(runs, "base", load(pairs[i][0], 1));
+        weft_runs_add(runs, "other", load(pairs[i][0], 2));
+        g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+        g_assert_true(comparison->has_account);
+        g_assert_cmpuint(comparison->findings->len, >, 0);
+        g_assert_cmpstr(weft_cause_name(g_array_index(comparison->findings, WeftFinding, 0).cause),
+                        ==, pairs[i][1]);
+    }
+}
+
 /* What `./dev demo` shows where it cannot record. */
 static void test_demo_folder(void)
 {
@@ -75,6 +92,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/stored/", expectations[i].program, NULL);
         g_test_add_data_func(path, &expectations[i], test_verdict);
     }
+    g_test_add_func("/stored/pairs", test_pairs);
     g_test_add_func("/stored/demo-folder", test_demo_folder);
     return g_test_run();
 }
