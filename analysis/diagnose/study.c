@@ -70,6 +70,7 @@ static void weigh_samples(WeftStudy *study)
 {
     g_autofree uint32_t *samples_of_stack = g_new0(uint32_t, study->trace->stacks.stack_count);
     uint64_t samples = 0;
+    study->contends_in = g_new0(bool, study->trace->stacks.function_count);
     uint64_t in_memory = 0;
     uint64_t spinning = 0;
     for (uint32_t i = 0; i < study->scope->thread_count; i++) {
@@ -79,6 +80,8 @@ static void weigh_samples(WeftStudy *study)
         for (uint32_t k = slice.first; k < slice.end; k++) {
             const uint16_t traits = study->traits[thread->samples[k].stack];
             samples_of_stack[thread->samples[k].stack]++;
+            if (traits & WEFT_TRAIT_CONTENDED)
+                study->contends_in[weft_study_culprit(study, thread->samples[k].stack)] = true;
             in_memory += (traits & WEFT_TRAIT_MEMORY) != 0;
             spinning += (traits & WEFT_TRAIT_MEMORY) && (traits & WEFT_TRAIT_KERNEL_SPIN);
         }
@@ -172,6 +175,7 @@ void weft_study_destroy(WeftStudy *study)
     g_free(study->lock_of_function);
     g_free(study->use_of_lock);
     g_array_unref(study->locks);
+    g_free(study->contends_in);
     g_free(study->is_under_lock);
     g_free(study->may_use_cpu);
     g_free(study->traits);

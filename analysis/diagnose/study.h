@@ -32,6 +32,8 @@ typedef struct {
     GArray *locks;    /* WeftLockUse, of those that are held */
     const WeftLockUse **use_of_lock;
     const WeftLockUse **lock_of_function; /* the costliest that it takes or releases; or NULL */
+    bool *contends_in; /* by function: its samples show a contended lock, whose waits may be unknown
+                        */
     bool *is_under_lock; /* by stack: many of its samples are of a holder that others wait for */
     bool has_memory_contention;
     GArray *turnover; /* int64_t: when threads began or ended, if the run is full of that */

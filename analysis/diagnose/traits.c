@@ -25,6 +25,7 @@ static const Rule user_rules[] = {
      "*pthread_mutex_* *pthread_rwlock_* *lll_lock_wait* *lll_lock_wake* *mtx_lock *mtx_unlock "
      "GOMP_critical_* GOMP_atomic_* gomp_mutex_* *omp_set_lock* *omp_unset_lock* "
      "*omp_set_nest_lock* *::Mutex* *::RwLock* *::mutex::* *::rwlock::*"},
+    {WEFT_TRAIT_CONTENDED, "*lll_lock_wait* *lll_lock_wake* gomp_mutex_*_slow *::lock_contended"},
     {WEFT_TRAIT_SIGNALLING, "*pthread_cond_* *cnd_wait *cnd_signal *cnd_broadcast *sem_wait* "
                             "*sem_post* *sem_timedwait* *::Condvar* std::sync::mpmc::*"},
     {WEFT_TRAIT_BARRIER, "*pthread_barrier_wait *::Barrier::* std::barrier* std::latch*"},

@@ -13,6 +13,7 @@ typedef enum {
     WEFT_TRAIT_KERNEL_SPIN = 1 << 6, /* in the kernel, waiting for another CPU */
     WEFT_TRAIT_MEMORY = 1 << 7,      /* in a page fault, or changing the address space */
     WEFT_TRAIT_THREAD_LIFE = 1 << 8, /* starting or ending a thread */
+    WEFT_TRAIT_CONTENDED = 1 << 9,   /* in the part of a lock that runs only if it was taken */
 } WeftTrait;
 
 /* For each stack, the traits of its frames below the one to blame. */

@@ -38,8 +38,8 @@ static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, Wef
     const bool is_futex = view->traits & WEFT_TRAIT_FUTEX;
     if (!is_locking && !is_futex)
         return false;
-    const WeftLockUse *use =
-        study->lock_of_function[weft_study_culprit(study, view->sample->stack)];
+    const uint32_t function = weft_study_culprit(study, view->sample->stack);
+    const WeftLockUse *use = study->lock_of_function[function];
     const WeftWait *nearby =
         weft_study_nearby_wait(study, view->thread, view->sample->time, is_locking);
     const WeftLockUse *nearby_use =
@@ -54,7 +54,8 @@ static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, Wef
     if (is_futex && (!use || !is_locking))
         use = nearby_use;
     /* Taking a lock that nobody waits for is ordinary work. */
-    if (!use && !is_futex && !(view->sample->access & WEFT_ACCESS_WAIT_LOOP))
+    if (!use && !is_futex && !study->contends_in[function] &&
+        !(view->sample->access & WEFT_ACCESS_WAIT_LOOP))
         return false;
     if (use)
         blame_holder(use, charge);

@@ -60,7 +60,8 @@ static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, We
         return true;
     }
     charge->detail = OWN_THREADS;
-    return !absent->wait && weft_range_length(absent->moment.range) >= MIN_QUEUE_TIME;
+    return (study->trace->contents & WEFT_HAS_ALL_TASKS) && !absent->wait &&
+           weft_range_length(absent->moment.range) >= MIN_QUEUE_TIME;
 }
 
 static bool claim_gap(const WeftStudy *study, const WeftGap *gap, WeftCharge *charge)

@@ -108,6 +108,18 @@ static void test_data_under_a_lock_is_not_shared(void)
     expect_only(verdict, WEFT_CAUSE_LOCK_CONTENTION, "lookup", 196);
 }
 
+/* Without root, only the samples show the lock. */
+static void test_lock_seen_only_in_samples(void)
+{
+    Scenario *scenario = start_pair();
+    spend(scenario, MS(100), WORK, WORK);
+    spend(scenario, MS(100), "worker;lookup;libc.so.6!pthread_mutex_lock",
+          "worker;lookup;libc.so.6!pthread_mutex_unlock;libc.so.6!__lll_lock_wake");
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    expect_only(verdict, WEFT_CAUSE_LOCK_CONTENTION, "lookup", 200);
+}
+
 static void test_extra_work(void)
 {
     Scenario *base = start_single();
@@ -213,6 +225,7 @@ int main(int argc, char **argv)
     g_test_add_func("/cpu/unfair-true-sharing", test_unfair_true_sharing);
     g_test_add_func("/cpu/memory-is-not-blamed", test_memory_is_not_blamed);
     g_test_add_func("/cpu/data-under-a-lock-is-not-shared", test_data_under_a_lock_is_not_shared);
+    g_test_add_func("/cpu/lock-seen-only-in-samples", test_lock_seen_only_in_samples);
     g_test_add_func("/cpu/extra-work", test_extra_work);
     g_test_add_func("/cpu/moved-work-is-not-extra", test_moved_work_is_not_extra);
     g_test_add_func("/cpu/slower-cpus", test_slower_cpus);
