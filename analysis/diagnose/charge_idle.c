@@ -194,7 +194,8 @@ static void explain(Instant *instant)
             const int64_t idle = instant->idle;
             if (rank == WITHOUT_WORK)
                 charge_waiter(instant, presence);
-            else if (!charge_absence(instant, presence) && rank == READY)
+            else if (!charge_absence(instant, presence) &&
+                     presence->moment.state == WEFT_STATE_WOKEN)
                 charge_gap(instant, instant->working, presence, 1);
             /* What no cause claims for this thread is not another's either. */
             if (rank != WITHOUT_WORK || instant->working)
