@@ -89,13 +89,16 @@ static GtkWidget *build_tabs(GtkStack *views, WeftDocument *base, WeftSession *o
     weft_tabs_add(tabs, weft_comparison_build_summary(comparison, &findings), "summary", "Summary");
     weft_tabs_add(tabs, flame, "flame", "Flame Graph");
     weft_tabs_add(tabs,
-                  weft_comparison_build_differences(comparison->functions, "CPU Time in Function"),
+                  weft_comparison_build_differences(comparison, comparison->functions,
+                                                    "CPU Time in Function"),
                   "functions", "Functions");
-    weft_tabs_add(tabs,
-                  weft_comparison_build_differences(comparison->locks, "Time Waiting for Lock"),
-                  "locks", "Locks");
-    weft_tabs_add(tabs, weft_comparison_build_differences(comparison->states, "Time in State"),
-                  "states", "States");
+    weft_tabs_add(
+        tabs,
+        weft_comparison_build_differences(comparison, comparison->locks, "Time Waiting for Lock"),
+        "locks", "Locks");
+    weft_tabs_add(
+        tabs, weft_comparison_build_differences(comparison, comparison->states, "Time in State"),
+        "states", "States");
     g_signal_connect_object(findings, "row-activated", G_CALLBACK(on_finding), views,
                             G_CONNECT_SWAPPED);
     return tabs;

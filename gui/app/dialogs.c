@@ -1,7 +1,9 @@
 #include "gui/app/dialogs.h"
 
-#include <adwaita.h>
-#include <stdbool.h>
+#include "gui/widgets/build.h"
+
+#define SHORTCUTS_WIDTH 760
+#define SHORTCUTS_HEIGHT 680
 
 typedef struct {
     GtkWindow *parent;
@@ -73,32 +75,33 @@ static const struct {
     {"Quit", "<Control>Q"},
 };
 
-/* GTK 4.8 can fill a shortcuts window only from a builder's text. */
+/* GtkShortcutsWindow would split these over two pages; here all are seen at once. */
 void weft_dialog_show_shortcuts(GtkWindow *parent)
 {
-    g_autoptr(GString) text = g_string_new(
-        "<interface><object class='GtkShortcutsWindow' id='window'><child>"
-        "<object class='GtkShortcutsSection'><property name='max-height'>10</property>");
+    GtkWidget *groups =
+        g_object_new(GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "column-spacing", 24,
+                     "row-spacing", 18, "can-target", false, "can-focus", false, NULL);
+    GtkWidget *group = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(shortcuts); i++) {
-        g_autofree char *row =
-            shortcuts[i].keys
-                ? g_markup_printf_escaped("<child><object class='GtkShortcutsShortcut'>"
-                                          "<property name='title'>%s</property>"
-                                          "<property name='accelerator'>%s</property>"
-                                          "</object></child>",
-                                          shortcuts[i].title, shortcuts[i].keys)
-                : g_markup_printf_escaped("<child><object class='GtkShortcutsGroup'>"
-                                          "<property name='title'>%s</property>",
-                                          shortcuts[i].title);
-        g_string_append(text, row);
-        if (i + 1 == G_N_ELEMENTS(shortcuts) || !shortcuts[i + 1].keys)
-            g_string_append(text, "</object></child>");
+        if (shortcuts[i].keys) {
+            GtkWidget *title = weft_build_expand(weft_build_figure(shortcuts[i].title, NULL));
+            gtk_label_set_xalign(GTK_LABEL(title), 0);
+            gtk_box_append(
+                GTK_BOX(group),
+                weft_build_row(12, title, gtk_shortcut_label_new(shortcuts[i].keys), NULL));
+        } else {
+            group = weft_build_column(8, weft_build_label(shortcuts[i].title, "heading"), NULL);
+            gtk_flow_box_append(GTK_FLOW_BOX(groups), group);
+        }
     }
-    g_string_append(text, "</object></child></object></interface>");
-    g_autoptr(GtkBuilder) builder = gtk_builder_new_from_string(text->str, -1);
-    GtkWindow *window = GTK_WINDOW(gtk_builder_get_object(builder, "window"));
-    g_object_set(window, "transient-for", parent, "modal", true, "destroy-with-parent", true, NULL);
-    gtk_window_present(window);
+    GtkWidget *scroller = weft_build_scroller(weft_build_style(groups, "form shortcuts"));
+    GtkWidget *window =
+        g_object_new(ADW_TYPE_WINDOW, "title", "Keyboard Shortcuts", "transient-for", parent,
+                     "modal", true, "destroy-with-parent", true, "default-width", SHORTCUTS_WIDTH,
+                     "default-height", SHORTCUTS_HEIGHT, "content",
+                     weft_build_column(0, adw_header_bar_new(), scroller, NULL), NULL);
+    weft_build_keys(window, (const WeftKey[]){{"Escape", "window.close"}, {0}});
+    gtk_window_present(GTK_WINDOW(window));
 }
 
 void weft_dialog_show_about(GtkWindow *parent)

@@ -63,7 +63,8 @@ static void choose_subject(void *owner, uint32_t subject)
     WeftRecordDialog *self = owner;
     self->subject = subject;
     gtk_widget_set_visible(self->command, subject == A_COMMAND);
-    gtk_widget_set_visible(self->folder, subject == A_COMMAND);
+    adw_preferences_row_set_title(ADW_PREFERENCES_ROW(self->folder),
+                                  subject == A_COMMAND ? "Working folder" : "Folder");
     gtk_widget_set_visible(self->process_row, subject == A_PROCESS);
     if (subject == A_PROCESS) {
         g_autoptr(GObject) processes = G_OBJECT(list_processes());
@@ -171,7 +172,6 @@ static GtkWidget *build_form(WeftRecordDialog *self)
 
     GtkWidget *group = adw_preferences_group_new();
     self->command = add_entry(self, group, "Command, with its arguments", "");
-    self->folder = add_entry(self, group, "Working folder", folder);
     self->process = gtk_drop_down_new(
         NULL, gtk_property_expression_new(GTK_TYPE_STRING_OBJECT, NULL, "string"));
     g_object_set(self->process, "enable-search", true, "valign", GTK_ALIGN_CENTER, NULL);
@@ -180,6 +180,7 @@ static GtkWidget *build_form(WeftRecordDialog *self)
         g_object_new(ADW_TYPE_ACTION_ROW, "title", "Process", "visible", false, NULL);
     adw_action_row_add_suffix(ADW_ACTION_ROW(self->process_row), self->process);
     adw_preferences_group_add(ADW_PREFERENCES_GROUP(group), self->process_row);
+    self->folder = add_entry(self, group, "Working folder", folder);
     self->output = add_entry(self, group, "Save as", name);
 
     GtkWidget *choice = weft_build_choice(

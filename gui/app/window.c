@@ -278,6 +278,17 @@ static void weft_window_class_init(WeftWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, WeftWindow, failure);
 }
 
+/* While the page shows, wherever the focus is. */
+static void dismiss_on_escape(GtkWidget *page)
+{
+    GtkShortcutController *keys = GTK_SHORTCUT_CONTROLLER(gtk_shortcut_controller_new());
+    gtk_shortcut_controller_set_scope(keys, GTK_SHORTCUT_SCOPE_GLOBAL);
+    gtk_shortcut_controller_add_shortcut(keys,
+                                         gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
+                                                          gtk_named_action_new("win.dismiss")));
+    gtk_widget_add_controller(page, GTK_EVENT_CONTROLLER(keys));
+}
+
 static void weft_window_init(WeftWindow *self)
 {
     static const WeftCommand commands[] = {
@@ -299,6 +310,8 @@ static void weft_window_init(WeftWindow *self)
     g_signal_connect_swapped(open, "activate", G_CALLBACK(on_open_path), self);
     g_action_map_add_action(G_ACTION_MAP(self), G_ACTION(open));
     weft_timeline_add_keys(GTK_WIDGET(self));
+    dismiss_on_escape(self->loading);
+    dismiss_on_escape(self->failure);
 
     gtk_stack_switcher_set_stack(self->switcher, self->views);
     g_signal_connect_swapped(self->views, "notify::visible-child", G_CALLBACK(follow_page), self);

@@ -120,7 +120,16 @@ typedef struct {
     WeftColumn columns[COLUMN_COUNT + 1];
     WeftTableKind kind;
     const GArray *rows;
+    char *names[2]; /* of the first and the last run */
 } Differences;
+
+static void free_differences(void *data)
+{
+    Differences *self = data;
+    g_free(self->names[0]);
+    g_free(self->names[1]);
+    g_free(self);
+}
 
 static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
 {
@@ -140,22 +149,26 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
         weft_cell_set_duration(cell, column == BASE ? row->base : row->other);
 }
 
-GtkWidget *weft_comparison_build_differences(const GArray *differences, const char *subject)
+GtkWidget *weft_comparison_build_differences(const WeftComparison *comparison,
+                                             const GArray *differences, const char *subject)
 {
     if (differences->len == 0)
         return weft_build_style(gtk_label_new("Neither run has any."), "dim-label");
+    char *base = weft_speedup_name_run(comparison, 0);
+    char *other = weft_speedup_name_run(comparison, comparison->summaries->len - 1);
     Differences *self = g_new(Differences, 1);
     *self = (Differences){
         {{subject, WEFT_COLUMN_TEXT, 0},
-         {"Base", WEFT_COLUMN_NUMBER, 90},
-         {"Other", WEFT_COLUMN_NUMBER, 90},
+         {base, WEFT_COLUMN_NUMBER, 90},
+         {other, WEFT_COLUMN_NUMBER, 90},
          {"Change", WEFT_COLUMN_NUMBER, 90},
          {"", WEFT_COLUMN_BAR, 420}},
         {subject, self->columns, true, fill, NULL, NULL, NULL, NULL},
         differences,
+        {base, other},
     };
     WeftTable *table = weft_table_new(&self->kind, self);
-    g_object_set_data_full(G_OBJECT(table), "differences", self, g_free);
+    g_object_set_data_full(G_OBJECT(table), "differences", self, free_differences);
     weft_table_show(table, (WeftSlice){0, differences->len});
     return GTK_WIDGET(table);
 }

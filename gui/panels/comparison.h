@@ -9,4 +9,5 @@
 GtkWidget *weft_comparison_build_summary(const WeftComparison *comparison, GtkWidget **findings);
 
 /* A table of WeftDifference rows. `subject` heads its first column, and must be static. */
-GtkWidget *weft_comparison_build_differences(const GArray *differences, const char *subject);
+GtkWidget *weft_comparison_build_differences(const WeftComparison *comparison,
+                                             const GArray *differences, const char *subject);

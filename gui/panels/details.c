@@ -205,14 +205,17 @@ static void write_shares(const WeftSheet *sheet, const char *heading, const Weft
     weft_sheet_heading(sheet, heading);
     gtk_widget_set_margin_bottom(weft_sheet_add(sheet, weft_bar_new(&bar)), 4);
     WeftInkShare parts[WEFT_INK_COUNT];
+    uint32_t reasons = 0;
     for (uint32_t i = 0, count = weft_inks_split(shares, parts); i < count; i++) {
+        reasons += weft_ink_states(parts[i].ink) == WEFT_MARKS_BLOCKED;
         WeftSegments swatch = {0};
         weft_segments_add_ink(&swatch, parts[i].ink, 1, 1);
         write_share(sheet, weft_ink_label(parts[i].ink), parts[i].time, total,
                     weft_bar_new(&swatch));
     }
-    write_share(sheet, "blocked in all", weft_shares_blocked(shares), total,
-                weft_bar_new(&(WeftSegments){0}));
+    if (reasons > 1)
+        write_share(sheet, "blocked in all", weft_shares_blocked(shares), total,
+                    weft_bar_new(&(WeftSegments){0}));
 }
 
 /* The command that prints the same totals. */
@@ -261,8 +264,10 @@ static void write_scope(const WeftSheet *sheet, const DetailsJob *job)
     const GPtrArray *warnings = sheet->trace->warnings;
     if (warnings->len > 0)
         weft_sheet_heading(sheet, "Missing or doubtful");
-    for (guint i = 0; i < warnings->len; i++)
-        weft_sheet_note(sheet, g_ptr_array_index(warnings, i));
+    for (guint i = 0; i < warnings->len; i++) {
+        g_autofree char *warning = weft_words_warning(g_ptr_array_index(warnings, i));
+        weft_sheet_note(sheet, warning);
+    }
     if (!job->has_range) {
         weft_sheet_heading(sheet, "Look closer");
         weft_sheet_note(sheet, "Click a span to see why it waited. Drag to select time. "

@@ -87,6 +87,13 @@ static void prepare(void *owner, WeftJob *base)
     job->function = self->base.state->function;
 }
 
+static int compare_totals(const void *a, const void *b)
+{
+    const int64_t first = ((const WeftFlatRow *)a)->total.time;
+    const int64_t second = ((const WeftFlatRow *)b)->total.time;
+    return (first < second) - (first > second);
+}
+
 static void run(WeftJob *base)
 {
     FunctionsJob *job = (FunctionsJob *)base;
@@ -100,6 +107,7 @@ static void run(WeftJob *base)
     if (job->function == WEFT_NONE)
         job->function =
             job->lists[ALL]->len > 0 ? g_array_index(job->lists[ALL], WeftFlatRow, 0).id : 0;
+    g_array_sort(job->lists[ALL], compare_totals);
     job->lists[CALLERS] = weft_flat_callers(job->profile, job->function);
     job->lists[CALLEES] = weft_flat_callees(job->profile, job->function);
 }

@@ -34,6 +34,7 @@ typedef struct {
     WeftPanelBase base;
     WeftTable *table;
     WeftSheet sheet;
+    GtkWidget *split;
     GtkWidget *shows_all;
 } Locks;
 
@@ -76,8 +77,21 @@ static void fill(void *owner, uint32_t row, uint32_t column, WeftCell *cell)
         weft_cell_set_duration(cell, times[column]);
 }
 
-static void describe(const WeftSheet *sheet, const WeftLockUse *use)
+/* The timeline colours only the first part as a lock, so the total needs explaining. */
+static void describe_split(const Locks *self, const WeftLockUse *use)
 {
+    g_autofree char *text = g_strdup_printf(
+        "Of the %s waited, threads were blocked for %s, and then waited %s for a CPU.",
+        weft_format_duration(use->waits.total).text, weft_format_duration(use->blocked_time).text,
+        weft_format_duration(use->waits.total - use->blocked_time).text);
+    gtk_label_set_text(GTK_LABEL(self->split), text);
+    gtk_widget_set_visible(self->split, use->waits.total > use->blocked_time);
+}
+
+static void describe(const Locks *self, const WeftLockUse *use)
+{
+    const WeftSheet *sheet = &self->sheet;
+    describe_split(self, use);
     int64_t work = 0;
     for (guint i = 0; i < use->holder_work->len; i++)
         work += g_array_index(use->holder_work, WeftShare, i).time;
@@ -103,7 +117,7 @@ static void describe(const WeftSheet *sheet, const WeftLockUse *use)
 static void select_row(void *owner, uint32_t row)
 {
     const Locks *self = owner;
-    describe(&self->sheet, use_at(self, row));
+    describe(self, use_at(self, row));
     weft_session_set_highlight(self->base.session,
                                (WeftHighlight){WEFT_HIGHLIGHT_LOCK, use_at(self, row)->lock});
 }
@@ -125,7 +139,7 @@ static void choose_row(Locks *self)
         chosen = use_at(self, row)->lock == highlight.index ? row : chosen;
     weft_table_go_to(self->table, chosen);
     if (job->locks->len > 0)
-        describe(&self->sheet, use_at(self, chosen != WEFT_NONE ? chosen : 0));
+        describe(self, use_at(self, chosen != WEFT_NONE ? chosen : 0));
 }
 
 static void show(void *owner, WeftJob *base)
@@ -160,8 +174,10 @@ static GtkWidget *build(void *owner)
                             self->base.panel, G_CONNECT_SWAPPED);
     gtk_box_append(GTK_BOX(self->base.tools), self->shows_all);
     self->table = weft_table_new(&kind, self);
-    return weft_build_split(GTK_WIDGET(self->table),
-                            weft_sheet_init(&self->sheet, self->base.session), 330);
+    self->split = weft_build_label(NULL, "dim-label small tools");
+    return weft_build_split(
+        weft_build_column(0, weft_build_expand(GTK_WIDGET(self->table)), self->split, NULL),
+        weft_sheet_init(&self->sheet, self->base.session), 330);
 }
 
 const WeftPanelKind weft_locks_panel = {

@@ -92,12 +92,13 @@ static void weft_speedup_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     for (guint i = 0; i < self->count; i++) {
         const Point *point = &self->points[i];
         g_autofree char *speedup = g_strdup_printf("%.2f×", point->speedup);
-        WeftBox line = {x_of(self, i) - step / 2, y_of(self, point->speedup) - TOP_MARGIN, step,
+        WeftBox line = {x_of(self, i) - step / 2,
+                        y_of(self, fmax(point->speedup, point->most)) - TOP_MARGIN, step,
                         LINE_HEIGHT};
         weft_paint_text(&painter, line, speedup, style | WEFT_TEXT_BOLD, painter.accent);
         line.y = y_of(self, point->perfect) - LINE_HEIGHT;
         if (i + 1 == self->count &&
-            fabs(y_of(self, point->speedup) - y_of(self, point->perfect)) > 2 * LINE_HEIGHT)
+            fabs(y_of(self, point->most) - y_of(self, point->perfect)) > 2 * LINE_HEIGHT)
             weft_paint_text(&painter, line, "perfect", style, painter.dim);
         line.y = y_of(self, 0) + 2;
         weft_paint_text(&painter, line, point->name, style, painter.foreground);

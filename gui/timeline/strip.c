@@ -43,7 +43,9 @@ void weft_strip_paint_with_scale(const WeftScene *scene, int height)
         weft_paint_box(painter, (WeftBox){0, y, scene->axis.width, 1}, painter->foreground, 0.55);
     }
 
-    const int64_t edges[] = {scene->axis.range.from, scene->axis.range.to};
+    /* In a comparison the axis may outlast this run. */
+    const WeftRange shown = weft_range_intersect(scene->axis.range, scene->state->trace->range);
+    const int64_t edges[] = {shown.from, MAX(shown.from, shown.to)};
     WeftActivityLevel mean;
     weft_activity_columns(scene->state->document->activity, edges, 1, &mean);
     char running[G_ASCII_DTOSTR_BUF_SIZE];

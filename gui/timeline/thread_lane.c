@@ -4,6 +4,9 @@
 
 #define LANE_GAP 3
 
+/* In logical pixels. A life drawn narrower would look like an empty lane. */
+#define NARROWEST_LIFE 3
+
 /* Shares are large, so they are fetched in batches that stay in the first-level cache. */
 #define BATCH_COLUMNS 64U
 
@@ -42,15 +45,15 @@ static void paint_ribbon(Lane *lane, uint32_t column, const Colors *colors)
 {
     const uint8_t rank = lane->columns.hot[column].rank;
     if (rank != WEFT_HOTSPOT_UNSAMPLED)
-        weft_band_fill(&lane->band, (WeftSlice){column, column + 1}, lane->ribbon_rows, colors->ranks[rank]);
+        weft_band_fill(&lane->band, (WeftSlice){column, column + 1}, lane->ribbon_rows,
+                       colors->ranks[rank]);
 }
 
-static void paint_column(Lane *lane, uint32_t column, const WeftShares *shares)
+static void paint_column(Lane *lane, uint32_t column, const WeftShares *shares, int64_t length)
 {
-    const int64_t *edges = lane->band.scene->edges;
     const bool is_marked = !lane->columns.is_marked || lane->columns.is_marked[column];
     const Colors *colors = &lane->colors[is_marked];
-    const float per_nanosecond = 1 / (float)(edges[column + 1] - edges[column]);
+    const float per_nanosecond = 1 / (float)length;
 
     WeftInkShare parts[WEFT_INK_COUNT];
     WeftLayer layers[WEFT_INK_COUNT];
@@ -77,7 +80,9 @@ static bool paint_if_uniform(Lane *lane, const WeftThread *thread, WeftSlice col
     WeftInk ink = WEFT_REASON_NONE;
     if (range.to > life.from && range.from < life.to) {
         const uint32_t interval = weft_track_find(&thread->track, range.from);
-        if (lane->columns.is_marked || interval == WEFT_NONE || thread->track.start[interval + 1] < range.to || thread->track.state[interval] == WEFT_STATE_UNKNOWN)
+        if (lane->columns.is_marked || interval == WEFT_NONE ||
+            thread->track.start[interval + 1] < range.to ||
+            thread->track.state[interval] == WEFT_STATE_UNKNOWN)
             return false;
         ink = weft_ink_of_interval(&thread->track, interval);
         weft_band_fill(&lane->band, columns, lane->state_rows, lane->colors[true].inks[ink]);
@@ -101,11 +106,29 @@ static void paint_states(Lane *lane, const WeftThread *thread)
         weft_track_columns(&thread->track, scene->edges + first, count, shares);
         for (uint32_t i = first; i < first + count; i++) {
             if (!weft_scene_column_is_empty(scene, i))
-                paint_column(lane, i, &shares[i - first]);
+                paint_column(lane, i, &shares[i - first], scene->edges[i + 1] - scene->edges[i]);
             else
                 lane->columns.inks[i] = lane->columns.inks[i - 1];
         }
     }
+}
+
+/* Draws a life that is too short to see as a mark with the shares of all of it. */
+static void widen_short_life(Lane *lane, const WeftThread *thread)
+{
+    const WeftScene *scene = lane->band.scene;
+    const WeftRange life = weft_thread_life(thread);
+    const double left = weft_axis_x(scene->axis, life.from);
+    const uint32_t width = (uint32_t)(NARROWEST_LIFE * scene->scale);
+    if (weft_range_length(weft_range_intersect(life, scene->axis.range)) <= 0 ||
+        weft_axis_x(scene->axis, life.to) - left >= NARROWEST_LIFE || scene->column_count < width)
+        return;
+    WeftShares shares;
+    weft_track_shares(&thread->track, life, &shares);
+    const uint32_t first =
+        MIN((uint32_t)(MAX(left, 0) * scene->scale), scene->column_count - width);
+    for (uint32_t i = first; i < first + width; i++)
+        paint_column(lane, i, &shares, weft_range_length(life));
 }
 
 static void outline_path(Lane *lane)
@@ -147,6 +170,7 @@ void weft_thread_lane_paint(const WeftScene *scene, uint32_t thread, int height)
     }
     weft_hotspots_columns(state->document->hotspots, thread, scene->edges, count, hot);
     paint_states(&lane, &state->trace->threads[thread]);
+    widen_short_life(&lane, &state->trace->threads[thread]);
     if (marks && marks == state->critical_path)
         outline_path(&lane);
     weft_band_finish(&lane.band, lane.columns.y);

@@ -21,7 +21,9 @@ static void add_function(GString *text, const char *before, const WeftStacks *st
 static void add_blamed(GString *text, const WeftStacks *stacks, uint32_t stack)
 {
     const uint32_t blamed = weft_stack_blamed_part(stacks, stack);
-    add_function(text, "in ", stacks, weft_stack_has_frame(blamed) ? blamed : stack);
+    const uint32_t user = weft_stack_user_part(stacks, stack);
+    const uint32_t innermost = weft_stack_has_frame(user) ? user : stack;
+    add_function(text, "in ", stacks, weft_stack_has_frame(blamed) ? blamed : innermost);
 }
 
 static void add_span(GString *text, const WeftSessionState *state, const WeftHit *hit)
@@ -64,6 +66,16 @@ static void add_mixture(GString *text, const WeftTrack *track, WeftRange pixel)
             weft_ink_label(parts[i].ink));
 }
 
+static void add_life(GString *text, const WeftTrace *trace, uint32_t thread, WeftRange pixel)
+{
+    const WeftRange life = weft_thread_life(&trace->threads[thread]);
+    const int64_t length = weft_range_length(life);
+    if (pixel.to <= life.from || pixel.from >= life.to)
+        g_string_append_printf(text, "\nSeen only from %s, for %s",
+                               weft_words_instant(trace, life.from, length).text,
+                               weft_format_duration(length).text);
+}
+
 static char *describe_head(const WeftSessionState *state, WeftRange pixel)
 {
     const int64_t edges[] = {pixel.from, pixel.to};
@@ -100,6 +112,8 @@ static char *describe(const WeftSessionState *state, const WeftHit *hit)
         add_span(text, state, hit);
         if (is_thread)
             add_mixture(text, &state->trace->threads[hit->span.thread].track, hit->pixel);
+    } else if (is_thread) {
+        add_life(text, state->trace, hit->lane->index, hit->pixel);
     }
     return g_string_free(text, false);
 }

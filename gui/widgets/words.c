@@ -93,6 +93,14 @@ char *weft_words_stack(const WeftStacks *stacks, uint32_t stack)
     return g_string_free(text, false);
 }
 
+char *weft_words_warning(const char *warning)
+{
+    g_autoptr(GString) text = g_string_new(warning);
+    g_string_replace(text, "with --process", "with a right click on its lane", 0);
+    g_autoptr(GRegex) command = g_regex_new("`([^`]*)`", 0, 0, NULL);
+    return g_regex_replace(command, text->str, -1, 0, "“\\1”", 0, NULL);
+}
+
 char *weft_words_shorten(const char *text, long length)
 {
     if (g_utf8_strlen(text, -1) <= length)

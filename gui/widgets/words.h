@@ -26,5 +26,8 @@ char *weft_words_place(const WeftStacks *stacks, uint32_t stack);
 /* One line for each frame, leaf first. */
 char *weft_words_stack(const WeftStacks *stacks, uint32_t stack);
 
+/* A warning of the loader, which is worded for a terminal, as the window puts it. */
+char *weft_words_warning(const char *warning);
+
 /* At most `length` characters of `text`, with an ellipsis for the rest. */
 char *weft_words_shorten(const char *text, long length);

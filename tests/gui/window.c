@@ -202,10 +202,15 @@ static void test_open_and_select(Gui *gui)
     gui_click_text("ping <pong>.txt");
     gui_wait_until(gui_shows("Cannot Open the Trace") && gui_shows("ping <pong>.txt"));
     gui_click_text("Go Back");
+    gui_click_text("ping <pong>.txt");
+    gui_wait_until(gui_shows("Cannot Open the Trace"));
+    gui_do("key Escape");
+    gui_wait_until(gui_shows("\nRecent\n"));
 
     fixture_write_ping_pong(path, 2000);
     gui_click_text("ping <pong>.txt");
     gui_wait_until(gui_shows("The time of <b>&amp; (20)"));
+    g_assert_true(gui_shows("Choose another with a right click") && gui_shows("“weft record”"));
     gui_settle();
     const WeftTrace *trace = gui_state(gui)->trace;
     const uint32_t thread = gui_state(gui)->document->target->threads[0];
@@ -222,7 +227,7 @@ static void test_open_and_select(Gui *gui)
     assert_total(json_object_get_array_member(report, "threads"), "running_ns", "running");
     assert_total(json_object_get_array_member(report, "threads"), "runnable_ns",
                  "waiting for a CPU");
-    assert_total(json_object_get_array_member(report, "threads"), "blocked_ns", "blocked in all");
+    assert_total(json_object_get_array_member(report, "threads"), "blocked_ns", "asleep");
 
     gui_do("key Escape alt+7");
     gui_wait_until(gui_shows("\n4,000 events\n") && gui_shows("\nbad\xef\xbf\xbd (21)\n"));
@@ -257,6 +262,7 @@ static void test_compare(Gui *gui)
 
     gui_click_text("Locks");
     gui_wait_until(gui_shows("\ncache_mutex\n0\n720 ms\n+720 ms\n"));
+    g_assert_true(gui_shows("\n1 thread\n4 threads\nChange\n"));
     gui_click_text("Flame Graph");
     gui_wait_until(gui_shows("Orange grew") && gui_find("WeftFlameView", 0));
     gui_click_text("Summary");
