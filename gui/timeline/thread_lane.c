@@ -27,7 +27,8 @@ typedef struct {
 static Colors choose_colors(const WeftScene *scene, WeftMarksStates bright)
 {
     Colors colors;
-    for (WeftInk ink = 0; ink < WEFT_INK_COUNT; ink++) {
+    for (unsigned index = 0; index < WEFT_INK_COUNT; index++) {
+        const WeftInk ink = (WeftInk)index;
         const WeftColor color = weft_ink_color(ink, scene->painter.theme);
         if (ink == WEFT_INK_UNKNOWN)
             colors.inks[ink] = color | WEFT_HATCHED;
