@@ -94,4 +94,3 @@ WeftJob *weft_worker_shown(const WeftWorker *worker)
 {
     return worker->shown;
 }
-

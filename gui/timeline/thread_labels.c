@@ -103,9 +103,13 @@ static bool label_span(const WeftScene *scene, const WeftLaneColumns *columns, W
     WeftBox box = weft_scene_box(scene, slice, columns->y, columns->height);
     box.x += PADDING;
     box.width -= 2 * PADDING;
-    const WeftMarks *marks = scene->state->marks ? scene->state->marks : scene->state->critical_path;
-    const bool is_faded = marks && !(columns->is_marked[(slice.first + slice.end) / 2] && marks->states & weft_ink_states(ink));
-    const WeftColor color = is_faded ? scene->painter.dim : weft_color_of_text_on(weft_ink_color(ink, scene->painter.theme));
+    const WeftMarks *marks =
+        scene->state->marks ? scene->state->marks : scene->state->critical_path;
+    const bool is_faded = marks && !(columns->is_marked[(slice.first + slice.end) / 2] &&
+                                     marks->states & weft_ink_states(ink));
+    const WeftColor color = is_faded
+                                ? scene->painter.dim
+                                : weft_color_of_text_on(weft_ink_color(ink, scene->painter.theme));
     /* A name is worth showing in part; what the colour already says is not. */
     const bool is_name = text != weft_ink_label(ink);
     if (is_name || (ink != WEFT_INK_RUNNING &&

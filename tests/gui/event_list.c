@@ -60,8 +60,12 @@ static void test_search(void)
     g_autoptr(WeftEventList) list = list_events(trace, "event=sched_switch");
     g_autoptr(WeftEventFilter) odd = weft_event_filter_parse("prev_prio=77", NULL);
     for (int is_backward = 0; is_backward < 2; is_backward++) {
-        g_assert_cmpuint(weft_event_list_search(list, odd, (WeftSlice){0, ROUNDS}, is_backward, NULL), ==, ROUNDS - 2);
-        g_assert_cmpuint(weft_event_list_search(list, odd, (WeftSlice){0, ROUNDS - 2}, is_backward, NULL), ==, WEFT_NONE);
+        g_assert_cmpuint(
+            weft_event_list_search(list, odd, (WeftSlice){0, ROUNDS}, is_backward, NULL), ==,
+            ROUNDS - 2);
+        g_assert_cmpuint(
+            weft_event_list_search(list, odd, (WeftSlice){0, ROUNDS - 2}, is_backward, NULL), ==,
+            WEFT_NONE);
     }
     g_autoptr(GArray) rows = weft_event_list_read(list, (WeftSlice){ROUNDS - 2, ROUNDS + 5}, NULL);
     g_assert_cmpuint(rows->len, ==, 2);
@@ -72,15 +76,17 @@ static void test_search(void)
 
 static void test_binary_fields(void)
 {
-    static const char format[] = "name: odd\nID: 1\nformat:\n"
-                                 "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
-                                 "\tfield:short delta;\toffset:2;\tsize:2;\tsigned:1;\n"
-                                 "\tfield:__data_loc char[] name;\toffset:4;\tsize:4;\tsigned:0;\n"
-                                 "\tfield:u8 pair[2];\toffset:8;\tsize:2;\tsigned:0;\n"
-                                 "\tfield:__data_loc char[] wild;\toffset:10;\tsize:4;\tsigned:0;\n"
-                                 "\tfield:int beyond;\toffset:16;\tsize:4;\tsigned:1;\n\n"
-                                 "print fmt: \"\"\n";
-    static const uint8_t data[] = {1, 0, 0xfe, 0xff, 14, 0, 3, 0, 7, 200, 14, 0, 99, 0, 'a', 'b', 0};
+    static const char format[] =
+        "name: odd\nID: 1\nformat:\n"
+        "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+        "\tfield:short delta;\toffset:2;\tsize:2;\tsigned:1;\n"
+        "\tfield:__data_loc char[] name;\toffset:4;\tsize:4;\tsigned:0;\n"
+        "\tfield:u8 pair[2];\toffset:8;\tsize:2;\tsigned:0;\n"
+        "\tfield:__data_loc char[] wild;\toffset:10;\tsize:4;\tsigned:0;\n"
+        "\tfield:int beyond;\toffset:16;\tsize:4;\tsigned:1;\n\n"
+        "print fmt: \"\"\n";
+    static const uint8_t data[] = {1,   0,  0xfe, 0xff, 14, 0,   3,   0, 7,
+                                   200, 14, 0,    99,   0,  'a', 'b', 0};
     struct tep_handle *tep = tep_alloc();
     WeftEvent event = {.data = data, .size = sizeof data};
     g_assert_cmpint(tep_parse_format(tep, &event.format, format, sizeof format - 1, "test"), ==, 0);
