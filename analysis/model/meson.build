@@ -8,5 +8,6 @@ analysis_sources += files(
   'thread.c',
   'trace.c',
   'track.c',
+  'track_columns.c',
   'zones.c',
 )

@@ -127,10 +127,6 @@ WeftSlice weft_track_slice(const WeftTrack *track, WeftRange range);
 /* The exact time in each state and for each reason. Takes logarithmic time. */
 void weft_track_shares(const WeftTrack *track, WeftRange range, WeftShares *shares);
 
-/* The same for `count` adjoining columns, where column i lasts from edges[i] to edges[i + 1]. */
-void weft_track_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
-                        WeftShares *columns);
-
 int64_t weft_shares_runnable(const WeftShares *shares);
 int64_t weft_shares_blocked(const WeftShares *shares);
 int64_t weft_shares_total(const WeftShares *shares);

@@ -1,5 +1,6 @@
 #include "analysis/query/parallelism.h"
 
+#include "analysis/model/track_columns.h"
 #include "analysis/query/sweep.h"
 
 static void add_time(GArray *times, uint32_t running, int64_t time)

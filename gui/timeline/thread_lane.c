@@ -1,5 +1,6 @@
 #include "gui/timeline/thread_lane.h"
 
+#include "analysis/model/track_columns.h"
 #include "gui/timeline/band.h"
 
 #define LANE_GAP 3

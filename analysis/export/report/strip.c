@@ -1,5 +1,6 @@
 #include "analysis/export/report/strip.h"
 
+#include "analysis/model/track_columns.h"
 #include "analysis/query/profile/units.h"
 
 #include <string.h>
