@@ -12,6 +12,7 @@ root_include = include_directories('.')
 # The version macros hold the code to the oldest supported GLib, and keep newer ones quiet.
 weft_args = [
   '-D_GNU_SOURCE',
+  '-fvisibility=hidden',
   '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
