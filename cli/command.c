@@ -1,14 +1,59 @@
 #include "cli/command.h"
 
+#include "cli/spelling.h"
+
 #include <stdio.h>
+#include <string.h>
+
+/* GLib lists a context's options only in its help, and names an unknown one only in its message. */
+static void refuse_option(GOptionContext *context, const GError *error)
+{
+    const char *last_word = strrchr(error->message, ' ');
+    g_autofree char *typed = g_strdup(last_word ? last_word + 1 : "");
+    g_strdelimit(typed, "=", '\0');
+    g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
+    g_auto(GStrv) words = g_strsplit_set(help, " =\n", -1);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **word = words; *word; word++) {
+        if (g_str_has_prefix(*word, "--") && (*word)[2])
+            g_strv_builder_add(builder, *word);
+    }
+    g_auto(GStrv) options = g_strv_builder_end(builder);
+    g_autofree char *hint = weft_spelling_hint(typed, (const char *const *)options);
+    weft_command_misuse("There is no option `%s`.%s", typed, hint);
+}
 
 bool weft_command_parse(GOptionContext *context, int *argc, char ***argv)
 {
     g_autoptr(GError) error = NULL;
     if (g_option_context_parse(context, argc, argv, &error))
         return true;
-    weft_command_misuse("%s", error->message);
+    if (g_error_matches(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+        refuse_option(context, error);
+    else
+        weft_command_misuse("%s%s", error->message,
+                            g_str_has_suffix(error->message, ".") ? "" : ".");
     return false;
+}
+
+bool weft_command_parse_count(const char *option, const char *text, uint32_t most, uint32_t *count)
+{
+    guint64 number = *count;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, most, &number, NULL)) {
+        weft_command_misuse("%s takes a whole number from 1 to %u, not `%s`.", option, most, text);
+        return false;
+    }
+    *count = (uint32_t)number;
+    return true;
+}
+
+bool weft_command_has_one_trace(int argc, char **argv)
+{
+    if (argc < 2)
+        weft_command_misuse("Name the trace to read, such as recording.weft.");
+    else if (argc > 2)
+        weft_command_misuse("Name one trace, not both `%s` and `%s`.", argv[1], argv[2]);
+    return argc == 2;
 }
 
 int weft_command_fail(const GError *error)

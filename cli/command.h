@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum {
     WEFT_EXIT_OK = 0,
@@ -19,8 +20,14 @@ int weft_command_view(int argc, char **argv);
 int weft_command_export(int argc, char **argv);
 int weft_command_doctor(int argc, char **argv);
 
-/* Parses the options, leaving the other arguments. On wrong usage, says so and returns false. */
+/* On wrong usage, each of these three says so and returns false. */
+
+/* Parses the options, leaving the other arguments. */
 bool weft_command_parse(GOptionContext *context, int *argc, char ***argv);
+/* Reads an option's value, from 1 to `most`. Leaves `count` alone if `text` is NULL. */
+bool weft_command_parse_count(const char *option, const char *text, uint32_t most, uint32_t *count);
+/* Checks that the options have left one argument, the trace to read. */
+bool weft_command_has_one_trace(int argc, char **argv);
 
 /* Prints the message on standard error and returns WEFT_EXIT_FAILURE. */
 int weft_command_fail(const GError *error);

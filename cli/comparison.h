@@ -1,8 +1,20 @@
-/* The output that `weft scale` and `weft compare` share. */
+/* The options and the output that `weft scale` and `weft compare` share. */
 #pragma once
 
 #include "analysis/model/runs.h"
 
-#define WEFT_COMPARISON_ROWS 6
+typedef struct {
+    gboolean is_json;
+    char *limit; /* as typed */
+    uint32_t rows;
+} WeftComparisonOutput;
 
-void weft_print_comparison(const WeftRuns *runs, bool as_json, uint32_t rows);
+/* Sets the defaults, and adds the options to `context`, which must not outlive `output`. */
+void weft_comparison_output_init(WeftComparisonOutput *output, GOptionContext *context);
+void weft_comparison_output_deinit(WeftComparisonOutput *output);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftComparisonOutput, weft_comparison_output_deinit)
+
+/* Call it once the options are parsed. On wrong usage, says so and returns false. */
+bool weft_comparison_output_check(WeftComparisonOutput *output);
+
+void weft_comparison_output_print(const WeftComparisonOutput *output, const WeftRuns *runs);

@@ -2,6 +2,7 @@
 #include "analysis/export/export.h"
 #include "cli/command.h"
 #include "cli/scope_options.h"
+#include "cli/spelling.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -41,14 +42,14 @@ static char *list_formats(void)
 static void add_options(GOptionContext *context, Arguments *arguments)
 {
     const GOptionEntry entries[] = {
-        {"format", 'f', 0, G_OPTION_ARG_STRING, &arguments->format, "One of the formats below",
-         "FORMAT"},
+        {"format", 'f', 0, G_OPTION_ARG_STRING, &arguments->format,
+         "A format below (default: by the ending of OUT)", "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output,
          "The file to write, or - for standard output", "OUT"},
         {"view", 0, 0, G_OPTION_ARG_STRING, &arguments->view,
          "What to show, where a format has several views", "VIEW"},
         {"scrub", 0, 0, G_OPTION_ARG_NONE, &arguments->scrub,
-         "Drop other processes' names, the host, commands and folders", NULL},
+         "Drop other processes' names, the host and paths", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -57,10 +58,37 @@ static void add_options(GOptionContext *context, Arguments *arguments)
     g_autofree char *description = g_strconcat(
         formats,
         "\nExamples:\n"
+        "  weft export -o report.html app.weft\n"
         "  weft export --format weft --scrub --from 2 --to 3 -o shared.weft app.weft\n"
         "  weft export --format svg --view flame --profile wall -o flame.svg app.weft\n",
         NULL);
     g_option_context_set_description(context, description);
+}
+
+/* On wrong usage, says so and returns NULL. */
+static const WeftExportFormat *choose_format(const Arguments *arguments)
+{
+    const WeftExportFormat *chosen = NULL;
+    if (arguments->format)
+        chosen = weft_export_find_format(arguments->format);
+    else if (arguments->output)
+        chosen = weft_export_find_format_of_file(arguments->output);
+    if (chosen)
+        return chosen;
+
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (const WeftExportFormat *format = weft_export_formats(); format->name; format++)
+        g_strv_builder_add(builder, format->name);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_autofree char *list = g_strjoinv(", ", names);
+    if (arguments->format) {
+        g_autofree char *hint = weft_spelling_hint(arguments->format, (const char *const *)names);
+        weft_command_misuse("There is no format `%s`.%s The formats are %s.", arguments->format,
+                            hint, list);
+    } else {
+        weft_command_misuse("Choose a format with --format: %s.", list);
+    }
+    return NULL;
 }
 
 static int choose_view(const WeftExportFormat *format, const char *name, uint32_t *view)
@@ -70,8 +98,8 @@ static int choose_view(const WeftExportFormat *format, const char *name, uint32_
             return WEFT_EXIT_OK;
     g_autofree char *views = list_views(format);
     if (!*views)
-        return weft_command_misuse("the format %s has no views: leave out --view.", format->name);
-    return weft_command_misuse("the format %s has no view `%s`. It has %s.", format->name, name,
+        return weft_command_misuse("The format %s has no views: leave out --view.", format->name);
+    return weft_command_misuse("The format %s has no view `%s`. It has %s.", format->name, name,
                                views);
 }
 
@@ -92,18 +120,18 @@ static int check_usage(const Arguments *arguments, const WeftExportFormat *forma
                        const char *input)
 {
     if (!arguments->output)
-        return weft_command_misuse("name the file to write with -o, or - for standard output.");
+        return weft_command_misuse("Name the file to write with -o, or - for standard output.");
     if (is_same_file(input, arguments->output))
         return weft_command_misuse(
-            "the output would replace the input. Name another file with -o.");
+            "The output would replace the input. Name another file with -o.");
     if (arguments->scrub && !(format->flags & WEFT_FORMAT_SCRUBS))
         return weft_command_misuse(
-            "the format %s cannot be scrubbed. Make a copy with --format weft "
+            "The format %s cannot be scrubbed. Make a copy with --format weft "
             "--scrub, and export that.",
             format->name);
     if ((format->flags & WEFT_FORMAT_BINARY) && strcmp(arguments->output, "-") == 0 &&
         isatty(STDOUT_FILENO))
-        return weft_command_misuse("the format %s is binary. Name a file with -o, or use a pipe.",
+        return weft_command_misuse("The format %s is binary. Name a file with -o, or use a pipe.",
                                    format->name);
     return WEFT_EXIT_OK;
 }
@@ -112,19 +140,14 @@ int weft_command_export(int argc, char **argv)
 {
     g_auto(Arguments) arguments = {0};
     g_auto(WeftScopeOptions) options;
-    g_autoptr(GOptionContext) context = g_option_context_new("--format FORMAT -o OUT FILE");
+    g_autoptr(GOptionContext) context = g_option_context_new("-o OUT FILE");
     weft_scope_options_init(&options, context);
     add_options(context, &arguments);
     if (!weft_command_parse(context, &argc, &argv))
         return WEFT_EXIT_USAGE;
-    const WeftExportFormat *format =
-        arguments.format ? weft_export_find_format(arguments.format) : NULL;
-    if (!format) {
-        g_autofree char *formats = list_formats();
-        return weft_command_misuse("choose one of these with --format.\n%s", formats);
-    }
-    if (argc != 2)
-        return weft_command_misuse("name one trace to export.");
+    const WeftExportFormat *format = choose_format(&arguments);
+    if (!format || !weft_command_has_one_trace(argc, argv))
+        return WEFT_EXIT_USAGE;
 
     WeftExport request = {
         .is_narrowed = options.process || options.thread,

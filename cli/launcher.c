@@ -1,5 +1,6 @@
 #include "cli/launcher.h"
 
+#include "analysis/query/profile/units.h"
 #include "capture/format/error.h"
 #include "cli/sudo.h"
 
@@ -22,7 +23,7 @@ static bool is_first_of_core(int cpu)
            g_ascii_strtoll(siblings, NULL, 10) == cpu;
 }
 
-static GArray *list_cpus(void)
+GArray *weft_launcher_list_cpus(void)
 {
     GArray *cpus = g_array_new(FALSE, FALSE, sizeof(int));
     cpu_set_t allowed;
@@ -39,7 +40,6 @@ static GArray *list_cpus(void)
 
 bool weft_launcher_init(WeftLauncher *launcher, GError **error)
 {
-    launcher->cpus = list_cpus();
     launcher->has_user = weft_user_find_invoker(&launcher->user);
     launcher->uses_sudo = weft_sudo_offer();
     if (!launcher->has_user)
@@ -50,14 +50,9 @@ bool weft_launcher_init(WeftLauncher *launcher, GError **error)
         setegid(launcher->user.gid) == 0 && seteuid(launcher->user.uid) == 0)
         return true;
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED,
-                "cannot act as the user who ran sudo: %s. Run it from a root shell instead.",
+                "Cannot act as the user who ran sudo: %s. Run it from a root shell instead.",
                 g_strerror(errno));
     return false;
-}
-
-void weft_launcher_deinit(WeftLauncher *launcher)
-{
-    g_clear_pointer(&launcher->cpus, g_array_unref);
 }
 
 typedef struct {
@@ -91,7 +86,7 @@ static bool spawn(const Child *child, int *status, GError **error)
     const int input = open(child->input ? child->input : "/dev/null", O_RDONLY | O_CLOEXEC);
     if (input < 0) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                    "cannot read %s: %s. Check the path given to --input.", child->input,
+                    "Cannot read %s: %s. Check the path given to --input.", child->input,
                     g_strerror(errno));
         return false;
     }
@@ -109,7 +104,7 @@ static bool spawn(const Child *child, int *status, GError **error)
         close(output);
     if (!has_started) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                    "cannot run `%s`: %s. Check its path; a program in this folder needs ./ before "
+                    "Cannot run `%s`: %s. Check its path; a program in this folder needs ./ before "
                     "its name.",
                     child->argv[0],
                     cause->code == G_SPAWN_ERROR_NOENT ? "there is no such command"
@@ -142,7 +137,7 @@ static bool run_preparation(const WeftLauncher *launcher, const char *count, cha
         return false;
     if (status != 0)
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                    "the --prepare command ended with status %d. It must succeed before every run.",
+                    "The --prepare command ended with status %d. It must succeed before every run.",
                     status);
     return status == 0;
 }
@@ -181,15 +176,17 @@ static void explain_status(const WeftLauncher *launcher, uint32_t threads, const
                            int status, GError **error)
 {
     if (recording && !g_file_test(recording, G_FILE_TEST_EXISTS))
-        g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                    "nothing was measured, because the run could not be recorded.");
+        g_set_error(
+            error, WEFT_ERROR, WEFT_ERROR_FAILED,
+            "Nothing was measured, because the run could not be recorded. `weft doctor` says "
+            "what this machine permits.");
     else
         g_set_error(
             error, WEFT_ERROR, WEFT_ERROR_FAILED,
             "`%s` failed with status %d when run with %u %s%s. Every run must succeed, or their "
             "times cannot be compared. If a run spoils the next, use --prepare or --input.",
             launcher->command[0], status, threads, launcher->sweeps_cpus ? "CPU" : "thread",
-            threads == 1 ? "" : "s");
+            weft_plural(threads));
 }
 
 bool weft_launcher_run(const WeftLauncher *launcher, uint32_t threads, const char *recording,

@@ -12,19 +12,20 @@ typedef struct {
     const char *input;          /* a file for its standard input; or NULL */
     bool discards_output;
     bool sweeps_cpus;
+    const GArray *cpus; /* from weft_launcher_list_cpus() */
 
-    GArray *cpus; /* int: those that may be used, one for each core first */
+    /* Set by weft_launcher_init(). */
     bool has_user;
     WeftUser user;
     bool uses_sudo;
 } WeftLauncher;
 
-/* The first five fields must be set. */
-bool weft_launcher_init(WeftLauncher *launcher, GError **error);
-void weft_launcher_deinit(WeftLauncher *launcher);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftLauncher, weft_launcher_deinit)
+/* A new array of int: the CPUs that this process may use, one for each core first. */
+GArray *weft_launcher_list_cpus(void);
 
-/* Runs it once, recording to `recording` unless that is NULL. Fails unless it ends with status 0.
- */
+/* May ask on the terminal whether to go through sudo. The launcher owns nothing. */
+bool weft_launcher_init(WeftLauncher *launcher, GError **error);
+
+/* Runs it once, recording to `recording` unless that is NULL. Any status but 0 is a failure. */
 bool weft_launcher_run(const WeftLauncher *launcher, uint32_t threads, const char *recording,
                        int64_t *wall, GError **error);

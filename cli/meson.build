@@ -10,6 +10,7 @@ cli_sources = files(
   'report.c',
   'scale.c',
   'scope_options.c',
+  'spelling.c',
   'sudo.c',
   'sweep.c',
   'view.c',

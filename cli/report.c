@@ -33,13 +33,14 @@ typedef struct {
     gboolean has_part[G_N_ELEMENTS(parts)];
     char *function;
     char *instant;
-    int limit;
+    char *limit;
 } Arguments;
 
 static void arguments_deinit(Arguments *arguments)
 {
     g_free(arguments->function);
     g_free(arguments->instant);
+    g_free(arguments->limit);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
@@ -67,29 +68,31 @@ static void add_options(GOptionContext *context, Arguments *arguments)
          "One function's callers, callees and lines", "NAME"},
         {"at", 0, 0, G_OPTION_ARG_FILENAME, &arguments->instant,
          "What each thread was doing at this instant", "SECONDS"},
-        {"limit", 'n', 0, G_OPTION_ARG_INT, &arguments->limit, "Show this many rows of each table",
-         "N"},
+        {"limit", 'n', 0, G_OPTION_ARG_FILENAME, &arguments->limit,
+         "Show this many rows of each table", "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->is_json, "Print one JSON object", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
-static bool read_arguments(const Arguments *arguments, WeftReportOptions *options, GError **error)
+/* On wrong usage, says so and returns false. */
+static bool read_arguments(const Arguments *arguments, WeftReportOptions *options)
 {
-    if (arguments->limit < 0) {
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "--limit takes a number of rows, such as 20.");
-        return false;
-    }
-    options->limit = (uint32_t)arguments->limit;
     options->function = arguments->function;
     options->parts = (arguments->function ? WEFT_PART_FUNCTION : 0) |
                      (arguments->instant ? WEFT_PART_INSTANT : 0);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         options->parts |= arguments->has_part[i] ? parts[i].part : 0;
-    return !arguments->instant ||
-           weft_scope_options_parse_seconds("--at", arguments->instant, &options->instant, error);
+    g_autoptr(GError) error = NULL;
+    if (arguments->instant &&
+        !weft_scope_options_parse_seconds("--at", arguments->instant, &options->instant, &error)) {
+        weft_command_misuse("%s", error->message);
+        return false;
+    }
+    /* 0 asks for each table's own default. */
+    return g_strcmp0(arguments->limit, "0") == 0 ||
+           weft_command_parse_count("--limit", arguments->limit, INT32_MAX, &options->limit);
 }
 
 static bool print_report(const WeftScope *scope, const WeftReportOptions *options, bool is_json,
@@ -119,12 +122,11 @@ int weft_command_report(int argc, char **argv)
     if (!weft_command_parse(context, &argc, &argv))
         return WEFT_EXIT_USAGE;
 
-    g_autoptr(GError) error = NULL;
     WeftReportOptions options = {.profile = scope_options.profile};
-    if (!read_arguments(&arguments, &options, &error))
-        return weft_command_misuse("%s", error->message);
-    if (argc != 2)
-        return weft_command_misuse("name one trace to report on.");
+    if (!read_arguments(&arguments, &options) || !weft_command_has_one_trace(argc, argv))
+        return WEFT_EXIT_USAGE;
+
+    g_autoptr(GError) error = NULL;
 
     g_auto(WeftSelection) selection = {0};
     if (!weft_selection_load(&selection, &scope_options, argv[1], &error))

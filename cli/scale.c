@@ -1,4 +1,4 @@
-/* weft scale */
+/* `weft scale` */
 #include "analysis/import/runs/runs.h"
 #include "capture/format/error.h"
 #include "cli/command.h"
@@ -18,29 +18,34 @@
 
 typedef struct {
     char *counts;
+    char *repeats;
     char *folder;
     char *prepare;
     char *input;
-    int repeats;
-    gboolean as_json;
     gboolean discards_output;
     bool sweeps_cpus;
 } Arguments;
 
-static void clear_arguments(Arguments *arguments)
+static void arguments_deinit(Arguments *arguments)
 {
+    g_free(arguments->repeats);
     g_free(arguments->counts);
     g_free(arguments->folder);
     g_free(arguments->prepare);
     g_free(arguments->input);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
 static gboolean take_counts(const char *option, const char *value, gpointer data, GError **error)
 {
-    (void)error;
     Arguments *arguments = data;
-    arguments->sweeps_cpus |= g_str_equal(option, "--cpus");
+    const bool is_cpus = g_str_equal(option, "--cpus");
+    if (value && arguments->counts && is_cpus != arguments->sweeps_cpus) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "Give the counts to --threads or to --cpus, not to both.");
+        return FALSE;
+    }
+    arguments->sweeps_cpus |= is_cpus;
     if (value) {
         g_free(arguments->counts);
         arguments->counts = g_strdup(value);
@@ -52,20 +57,19 @@ static GOptionContext *create_context(Arguments *into)
 {
     const GOptionEntry entries[] = {
         {"threads", 0, 0, G_OPTION_ARG_CALLBACK, take_counts,
-         "Run with these thread counts (" DEFAULT_THREADS ")", "N,..."},
+         "Run with these thread counts (default: " DEFAULT_THREADS ")", "N,..."},
         {"cpus", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, take_counts,
-         "Vary the number of CPUs instead (1, 2, 4 and so on, up to all)", "N,..."},
-        {"repeat", 0, 0, G_OPTION_ARG_INT, &into->repeats,
-         "Record each count this often (" G_STRINGIFY(DEFAULT_REPEATS) ")", "N"},
+         "Vary the CPUs instead (default: 1, 2, 4, ... all)", "N,..."},
+        {"repeat", 0, 0, G_OPTION_ARG_FILENAME, &into->repeats,
+         "Record each count this often (default: " G_STRINGIFY(DEFAULT_REPEATS) ")", "N"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &into->folder,
-         "Keep the recordings in this folder (" DEFAULT_FOLDER ")", "DIR"},
+         "Keep the recordings here (default: " DEFAULT_FOLDER ")", "DIR"},
         {"prepare", 0, 0, G_OPTION_ARG_FILENAME, &into->prepare,
          "Run this shell command before each run, untimed", "COMMAND"},
         {"input", 0, 0, G_OPTION_ARG_FILENAME, &into->input,
          "Give each run this file as its standard input", "FILE"},
         {"discard-output", 0, 0, G_OPTION_ARG_NONE, &into->discards_output,
          "Drop the command's standard output", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &into->as_json, "Print one JSON object", NULL},
         G_OPTION_ENTRY_NULL,
     };
     GOptionContext *context = g_option_context_new("-- COMMAND...");
@@ -74,13 +78,13 @@ static GOptionContext *create_context(Arguments *into)
     g_option_context_set_main_group(context, group);
     g_option_context_set_strict_posix(context, TRUE);
     g_option_context_set_summary(
-        context,
-        "Runs a command with more and more threads, and explains where the speedup went.\n"
-        "{threads} in the command is replaced by the count, and OMP_NUM_THREADS is set to it.\n"
-        "Every run must do the same job. The command's output goes to standard error.");
+        context, "Runs a command with more and more threads, and explains where the speedup went.\n"
+                 "The count replaces {threads} in the command, and is in OMP_NUM_THREADS.\n"
+                 "Every run must do the same job. The command's output goes to standard error.");
     g_option_context_set_description(
         context, "Examples:\n"
                  "  sudo weft scale -- ./app --threads {threads}\n"
+                 "  sudo weft scale --cpus --repeat 5 -- ./app\n"
                  "  sudo weft scale --input big.tar --discard-output -- pigz -p {threads}\n");
     return context;
 }
@@ -145,41 +149,45 @@ static char *create_folder(const char *chosen, GError **error)
         faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS) == 0)
         return g_steal_pointer(&folder);
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                "cannot write to the folder %s: %s. Choose another with -o.", folder,
+                "Cannot write to the folder %s: %s. Choose another with -o.", folder,
                 g_strerror(errno));
     return NULL;
 }
 
 int weft_command_scale(int argc, char **argv)
 {
-    g_auto(Arguments) arguments = {.repeats = DEFAULT_REPEATS};
+    g_auto(Arguments) arguments = {0};
+    g_auto(WeftComparisonOutput) output = {0};
     g_autoptr(GOptionContext) context = create_context(&arguments);
-    if (!weft_command_parse(context, &argc, &argv))
+    weft_comparison_output_init(&output, context);
+    uint32_t repeats = DEFAULT_REPEATS;
+    if (!weft_command_parse(context, &argc, &argv) || !weft_comparison_output_check(&output) ||
+        !weft_command_parse_count("--repeat", arguments.repeats, MAX_REPEATS, &repeats))
         return WEFT_EXIT_USAGE;
     char **command = argv + 1 + (argc > 1 && g_str_equal(argv[1], "--"));
     if (command >= argv + argc)
-        return weft_command_misuse("say what to run, as in `weft scale -- ./app -j {threads}`.");
-    if (arguments.repeats < 1 || arguments.repeats > MAX_REPEATS)
-        return weft_command_misuse("--repeat takes a number from 1 to %d.", MAX_REPEATS);
+        return weft_command_misuse("Say what to run, as in `weft scale -- ./app -j {threads}`.");
+    g_autoptr(GArray) cpus = weft_launcher_list_cpus();
+    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (!choose_counts(&arguments, cpus->len, counts))
+        return WEFT_EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;
-    g_auto(WeftLauncher) launcher = {
+    WeftLauncher launcher = {
         .command = (const char *const *)command,
         .prepare = arguments.prepare,
         .input = arguments.input,
         .discards_output = arguments.discards_output,
         .sweeps_cpus = arguments.sweeps_cpus,
+        .cpus = cpus,
     };
     if (!weft_launcher_init(&launcher, &error))
         return weft_command_fail(error);
-    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    if (!choose_counts(&arguments, launcher.cpus->len, counts))
-        return WEFT_EXIT_USAGE;
 
     g_autofree char *folder = create_folder(arguments.folder, &error);
     if (!folder)
         return weft_command_fail(error);
-    if (!weft_scale_sweep(&launcher, counts, (uint32_t)arguments.repeats, folder, &error)) {
+    if (!weft_scale_sweep(&launcher, counts, repeats, folder, &error)) {
         if (!arguments.folder)
             g_rmdir(folder);
         return weft_command_fail(error);
@@ -187,8 +195,8 @@ int weft_command_scale(int argc, char **argv)
     g_autoptr(WeftRuns) runs = weft_runs_load_folder(folder, NULL, &error);
     if (!runs)
         return weft_command_fail(error);
-    fprintf(stderr, "weft: the recordings are in %s; `weft view %s` shows the evidence.\n\n",
+    fprintf(stderr, "weft: The recordings are in %s; `weft view %s` shows the evidence.\n\n",
             folder, folder);
-    weft_print_comparison(runs, arguments.as_json, WEFT_COMPARISON_ROWS);
+    weft_comparison_output_print(&output, runs);
     return WEFT_EXIT_OK;
 }

@@ -1,6 +1,8 @@
 #include "cli/scope_options.h"
 
 #include "analysis/import/load.h"
+#include "analysis/import/runs/index.h"
+#include "capture/format/error.h"
 
 #include <math.h>
 #include <string.h>
@@ -75,7 +77,7 @@ void weft_scope_options_init(WeftScopeOptions *options, GOptionContext *context)
         {"thread", 0, 0, G_OPTION_ARG_FILENAME, &options->thread,
          "Only threads with this tid, name or glob", "PATTERN"},
         {"profile", 0, 0, G_OPTION_ARG_CALLBACK, parse_profile,
-         "Profile cpu (the default), waiting or wall time", "KIND"},
+         "Profile cpu, waiting or wall time (default: cpu)", "KIND"},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->symbols,
          "Take names from this binary, debug file or folder", "PATH"},
         G_OPTION_ENTRY_NULL,
@@ -96,6 +98,14 @@ void weft_scope_options_deinit(WeftScopeOptions *options)
 bool weft_selection_load(WeftSelection *selection, const WeftScopeOptions *options,
                          const char *path, GError **error)
 {
+    g_autofree char *index = g_build_filename(path, WEFT_RUNS_INDEX, NULL);
+    if (g_file_test(index, G_FILE_TEST_EXISTS)) {
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
+                    "Cannot read %s: it is a folder from `weft scale`. Name one recording inside "
+                    "it, or use `weft compare %s`.",
+                    path, path);
+        return false;
+    }
     const WeftLoadOptions load = {.symbol_paths = (const char *const *)options->symbols};
     selection->trace = weft_trace_load(path, &load, error);
     if (!selection->trace)

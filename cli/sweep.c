@@ -24,7 +24,7 @@ static const char *unit_of(const Sweep *sweep)
 static void add_repeat(const Sweep *sweep, WeftRepeat repeat)
 {
     g_array_append_val(sweep->index->repeats, repeat);
-    fprintf(stderr, "weft: run %u of %u, %s%u %s%s: %s\n", sweep->index->repeats->len, sweep->total,
+    fprintf(stderr, "weft: Run %u of %u, %s%u %s%s: %s\n", sweep->index->repeats->len, sweep->total,
             repeat.file ? "" : "warming up with ", repeat.threads, unit_of(sweep),
             weft_plural(repeat.threads), weft_format_duration(repeat.wall).text);
 }
@@ -67,7 +67,7 @@ static bool record_round(const Sweep *sweep, const GArray *counts, bool is_first
             return false;
         if (is_first && i + 1 == counts->len && !sweep->launcher->sweeps_cpus &&
             weft_targets_have_same_threads(base, trace))
-            fputs("weft: warning: " WEFT_UNCHANGED_THREADS "\n", stderr);
+            fputs("weft: Warning: " WEFT_UNCHANGED_THREADS "\n", stderr);
     }
     return base != NULL;
 }

@@ -133,7 +133,7 @@ static bool write_wakeups(const WeftExport *request, FILE *out, GError **error)
     g_autoptr(GArray) edges = weft_scope_wakers(scope);
     if (edges->len == 0) {
         g_set_error_literal(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                            "this trace has no wakeups of these threads in this range. Choose "
+                            "This trace has no wakeups of these threads in this range. Choose "
                             "others, or record with `sudo weft record`.");
         return false;
     }

@@ -1,5 +1,6 @@
 #include "analysis/export/formats.h"
 
+#include "analysis/model/text.h"
 #include "capture/format/error.h"
 
 #include <errno.h>
@@ -12,31 +13,51 @@
 
 static const WeftExportFormat formats[] = {
     {"weft",
+     "*.weft",
      "Weft's own: a crop, or a scrubbed copy to share",
      weft_export_weft,
      WEFT_FORMAT_BINARY | WEFT_FORMAT_SCRUBS,
      {NULL}},
-    {"html", "one page with the findings and pictures", weft_export_html, 0, {NULL}},
+    {"html",
+     "*.html *.htm",
+     "one page with the findings and pictures",
+     weft_export_html,
+     0,
+     {NULL}},
     {"svg",
+     "*.svg",
      "a picture",
      weft_export_svg,
      0,
      {[WEFT_SVG_TIMELINE] = "timeline", [WEFT_SVG_FLAME] = "flame"}},
-    {"perfetto", "JSON for the Perfetto UI", weft_export_perfetto, 0, {NULL}},
+    {"perfetto", "*.json", "JSON for the Perfetto UI", weft_export_perfetto, 0, {NULL}},
     {"trace-dat",
+     "*.dat",
      "events for KernelShark and trace-cmd",
      weft_export_trace_dat,
      WEFT_FORMAT_BINARY | WEFT_FORMAT_SCRUBS,
      {NULL}},
-    {"pprof", "a profile for go tool pprof", weft_export_pprof, WEFT_FORMAT_BINARY, {NULL}},
-    {"callgrind", "a profile for KCachegrind", weft_export_callgrind, 0, {NULL}},
-    {"folded", "one line for each stack, for flame-graph tools", weft_export_folded, 0, {NULL}},
+    {"pprof",
+     "*.pprof *.pb.gz",
+     "a profile for go tool pprof",
+     weft_export_pprof,
+     WEFT_FORMAT_BINARY,
+     {NULL}},
+    {"callgrind", "*.callgrind", "a profile for KCachegrind", weft_export_callgrind, 0, {NULL}},
+    {"folded",
+     "*.folded",
+     "one line for each stack, for flame-graph tools",
+     weft_export_folded,
+     0,
+     {NULL}},
     {"dot",
+     "*.dot *.gv",
      "a graph for Graphviz",
      weft_export_dot,
      0,
      {[WEFT_DOT_CALLS] = "calls", [WEFT_DOT_WAKEUPS] = "wakeups"}},
     {"csv",
+     "*.csv",
      "a table",
      weft_export_csv,
      0,
@@ -44,7 +65,7 @@ static const WeftExportFormat formats[] = {
       [WEFT_CSV_INTERVALS] = "intervals",
       [WEFT_CSV_FUNCTIONS] = "functions",
       [WEFT_CSV_LOCKS] = "locks"}},
-    {NULL, NULL, NULL, 0, {NULL}},
+    {0},
 };
 
 const WeftExportFormat *weft_export_formats(void)
@@ -60,6 +81,15 @@ const WeftExportFormat *weft_export_find_format(const char *name)
     return NULL;
 }
 
+const WeftExportFormat *weft_export_find_format_of_file(const char *path)
+{
+    g_autofree char *name = g_ascii_strdown(path, -1);
+    for (const WeftExportFormat *format = formats; format->name; format++)
+        if (weft_text_matches(format->endings, name))
+            return format;
+    return NULL;
+}
+
 WeftProfile *weft_export_create_profile(const WeftExport *request, GError **error)
 {
     g_autoptr(WeftProfile) profile = weft_profile_create(request->scope, request->profile);
@@ -67,9 +97,9 @@ WeftProfile *weft_export_create_profile(const WeftExport *request, GError **erro
         return g_steal_pointer(&profile);
     g_set_error_literal(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
                         request->profile == WEFT_PROFILE_CPU
-                            ? "these threads have no CPU samples in this range. Choose others, or "
+                            ? "These threads have no CPU samples in this range. Choose others, or "
                               "export their waits with --profile waiting."
-                            : "these threads have no such time in this range. Choose others, or "
+                            : "These threads have no such time in this range. Choose others, or "
                               "export their samples with --profile cpu.");
     return NULL;
 }
@@ -79,7 +109,7 @@ bool weft_export_require_switches(const WeftExport *request, GError **error)
     if (request->scope->trace->contents & WEFT_HAS_SWITCHES)
         return true;
     g_set_error_literal(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                        "this trace has no scheduler events. Export its profile instead, such as "
+                        "This trace has no scheduler events. Export its profile instead, such as "
                         "with --format pprof, or --format svg --view flame.");
     return false;
 }
@@ -89,7 +119,7 @@ static bool fail_to_write(const char *name, GError **error)
     const int cause = errno;
     g_autofree char *shown = g_filename_display_name(name);
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                "cannot write %s: %s. Name another file with -o.", shown, g_strerror(cause));
+                "Cannot write %s: %s. Name another file with -o.", shown, g_strerror(cause));
     return false;
 }
 

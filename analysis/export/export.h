@@ -27,6 +27,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
+    const char *endings; /* globs for the names of its files, with spaces between */
     const char *summary;
     WeftExportWriter *write;
     uint32_t flags;                        /* WeftFormatFlags */
@@ -35,8 +36,9 @@ typedef struct {
 
 /* Ends with a row whose name is NULL. */
 const WeftExportFormat *weft_export_formats(void);
-/* NULL if there is none. */
+/* By its name, or by the ending of a file's; NULL if there is none. */
 const WeftExportFormat *weft_export_find_format(const char *name);
+const WeftExportFormat *weft_export_find_format_of_file(const char *path);
 
 /* `name` is for messages. */
 bool weft_export_to_stream(const WeftExportFormat *format, const WeftExport *request, FILE *out,

@@ -114,7 +114,7 @@ bool weft_export_trace_dat(const WeftExport *request, FILE *out, GError **error)
     weft_event_copy_run(&copy, &scrub, request->is_narrowed, keep_page, pages);
     if (copy.event_count == 0) {
         g_set_error_literal(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                            "there are no kernel trace events here, which is all that a trace.dat "
+                            "There are no kernel trace events here, which is all that a trace.dat "
                             "holds. Choose a wider range, or use --format perfetto.");
         return false;
     }

@@ -65,7 +65,7 @@ static bool find_function(WeftReport *report, GError **error)
     if (report->function != WEFT_NONE)
         return true;
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                "no function named like `%s` has any %s here. --flat lists those that do.",
+                "No function named like `%s` has any %s here. --flat lists those that do.",
                 report->options->function, weft_profile_kind_label(report->profile->kind));
     return false;
 }

@@ -58,9 +58,9 @@ static void test_cpus_under_sudo(void)
                       "--cpus", "1,2", "--repeat", "1", "-o", runs, "--", "sh", "-c",
                       "echo $(id -ru) $(id -u) on $(env -u OMP_NUM_THREADS nproc)"));
     g_assert_cmpint(run->status, ==, 0);
-    assert_contains(run->err, "65534 65534 on 1\nweft: run 1 of 4");
-    assert_contains(run->err, "65534 65534 on 1\nweft: run 3 of 4");
-    assert_contains(run->err, "65534 65534 on 2\nweft: run 4 of 4");
+    assert_contains(run->err, "65534 65534 on 1\nweft: Run 1 of 4");
+    assert_contains(run->err, "65534 65534 on 1\nweft: Run 3 of 4");
+    assert_contains(run->err, "65534 65534 on 2\nweft: Run 4 of 4");
     assert_contains(run->out, "2 CPUs are");
     GStatBuf status;
     g_assert_cmpint(g_stat(test_folder_path(folder, "runs/runs.json"), &status), ==, 0);
@@ -99,8 +99,8 @@ static void test_failures(void)
                    "Choose another with -o");
     expect_refusal(ARGS("scale", "--threads", "1,x", "--", "true"), 2, "--threads takes");
     expect_refusal(ARGS("scale", "--cpus", "1,99999", "--", "true"), 2, "--cpus needs");
-    expect_refusal(ARGS("scale"), 2, "say what to run");
-    expect_refusal(ARGS("compare"), 2, "give two recordings");
+    expect_refusal(ARGS("scale"), 2, "Say what to run");
+    expect_refusal(ARGS("compare"), 2, "Name two recordings");
 }
 
 int main(int argc, char **argv)

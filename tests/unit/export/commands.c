@@ -64,7 +64,7 @@ static void test_report_errors(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
     const char *path = save_convoy(folder);
-    assert_fails(2, "name one trace", ARGS("report"));
+    assert_fails(2, "Name the trace", ARGS("report"));
     assert_fails(2, "not `1,5`", ARGS("report", "--from", "1,5", path));
     assert_fails(2, "not `nan`", ARGS("report", "--at", "nan", path));
     assert_fails(2, "later than --from", ARGS("report", "--from", "2", "--to", "1", path));

@@ -1,0 +1,6 @@
+/* Guesses what a mistyped command, option or format was meant to be. */
+#pragma once
+
+/* " Did you mean `report`?" with the nearest of `choices`, which end with NULL; or "" if none is
+ * near. Free it with g_free(). */
+char *weft_spelling_hint(const char *typed, const char *const *choices);
