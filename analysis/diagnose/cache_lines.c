@@ -10,6 +10,9 @@
  * the line most of the time, nearly all of the crossings. */
 #define MIN_FOREIGN_SHARE 0.2
 
+/* A line is a spin lock's if several of its samples, over this share, are in a wait loop. */
+#define MIN_SPIN_SHARE 0.2
+
 static Line key_of(const WeftCacheLines *lines, uint32_t thread, const WeftSample *sample)
 {
     return (Line){.address = sample->access_address / WEFT_LINE_SIZE * WEFT_LINE_SIZE,
@@ -71,7 +74,7 @@ static void examine(const WeftCacheLines *lines, Line *line)
     }
     line->is_contended = written && crossings >= MIN_CROSSINGS;
     line->repeats.crossings = line->is_contended ? crossings : 0;
-    if (spins > (line->accesses.end - line->accesses.first) / 5 && spins > 1)
+    if (spins > MIN_SPIN_SHARE * (line->accesses.end - line->accesses.first) && spins > 1)
         line->sharing = WEFT_SHARING_SPIN;
 
     const Access *last[WEFT_LINE_SIZE] = {NULL};

@@ -26,8 +26,10 @@ uint32_t weft_cache_lines_find(const WeftCacheLines *lines, uint32_t thread,
 
 WeftSharing weft_cache_line_sharing(const WeftCacheLines *lines, uint32_t line);
 
+/* Free these two with g_free(). */
+
 /* The variable that is touched most, or else a phrase such as "heap memory at 0x55d0c0a1b2c0". */
 char *weft_cache_line_name(const WeftCacheLines *lines, uint32_t line);
 
-/* Such as "worker-1 writes counts bytes 0-7, worker-2 writes counts bytes 8-15". */
+/* Such as "thread 11 writes bytes 0-7 of counts, thread 12 writes bytes 8-15 of counts". */
 char *weft_cache_line_describe(const WeftCacheLines *lines, uint32_t line);

@@ -7,6 +7,7 @@
 /* Each of these shares is large enough to move a speedup visibly. */
 #define MAX_SPREAD 0.25
 #define MAX_RECORDING_EFFECT 0.25
+#define MAX_CPU_TIME_DROP 0.15
 #define MAX_FOREIGN_SHARE 0.1
 #define MAX_RECORDER_SHARE 0.05
 #define MAX_UNKNOWN_SHARE 0.05
@@ -15,14 +16,34 @@
 /* A shorter run has few samples, and starting the process is much of it. */
 #define MIN_WALL (INT64_C(50) * 1000 * 1000)
 
-static void note_timings(WeftComparison *comparison, guint index, const char *unit)
+void weft_comparison_add_note(WeftComparison *comparison, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(comparison->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void weft_comparison_add_warnings(WeftComparison *comparison)
+{
+    GPtrArray *first = weft_runs_get(comparison->runs, 0)->trace->warnings;
+    GPtrArray *last = weft_comparison_last_run(comparison)->trace->warnings;
+    for (guint i = 0; i < last->len; i++)
+        weft_comparison_add_note(comparison, "%s", (const char *)last->pdata[i]);
+    /* Runs of one program mostly have the same flaws, with slightly different figures. */
+    for (guint i = 0; last->len == 0 && i < first->len; i++)
+        weft_comparison_add_note(comparison, "Of the first run: %s", (const char *)first->pdata[i]);
+}
+
+static void note_timings(WeftComparison *comparison, guint index)
+{
+    const char *unit = weft_comparison_unit(comparison);
     const WeftRunSummary *run = weft_comparison_summary(comparison, index);
     const int64_t unrecorded = weft_runs_get(comparison->runs, index)->unrecorded_time;
     if ((double)(run->slowest - run->fastest) > MAX_SPREAD * (double)run->wall)
         weft_comparison_add_note(comparison,
-                                 "The repeats with %u %s%s vary widely, from %s to %s. Use more "
-                                 "with --repeat, or a quieter machine.",
+                                 "The repeats with %u %s%s vary widely, from %s to %s. Take more "
+                                 "with `weft scale --repeat N`, or use a quieter machine.",
                                  run->threads, unit, weft_plural(run->threads),
                                  weft_format_duration(run->fastest).text,
                                  weft_format_duration(run->slowest).text);
@@ -45,6 +66,13 @@ static void note_machine(WeftComparison *comparison, const WeftStudy *study)
                                  "The program had %u CPU%s for its %u threads, so it is measured "
                                  "against what %u can do.",
                                  last->cpus, weft_plural(last->cpus), last->threads, last->cpus);
+    const int64_t base_cpu = weft_comparison_summary(comparison, 0)->cpu;
+    if ((double)(base_cpu - last->cpu) > MAX_CPU_TIME_DROP * (double)base_cpu)
+        weft_comparison_add_note(
+            comparison,
+            "The runs disagree on the size of the job: %s of CPU time in the first, and %s in the "
+            "last. The machine's speed or the work itself changed, which flatters the speedup.",
+            weft_format_duration(base_cpu).text, weft_format_duration(last->cpu).text);
     int64_t foreign = 0;
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         WeftShares shares;
@@ -71,19 +99,19 @@ void weft_comparison_add_caveats(WeftComparison *comparison, const WeftStudy *la
 {
     note_machine(comparison, last);
     for (guint i = 0; i < comparison->summaries->len; i++)
-        note_timings(comparison, i, comparison->runs->is_cpu_sweep ? "CPU" : "thread");
+        note_timings(comparison, i);
     if (last->wall < MIN_WALL)
         weft_comparison_add_note(comparison,
                                  "The last run took only %s, which is too short to judge well. "
                                  "Give the program more to do.",
                                  weft_format_duration(last->wall).text);
     if ((double)undecided > MAX_UNDECIDED_SHARE * (double)last->wall * last->cpus)
-        weft_comparison_add_note(comparison,
-                                 "%s of the unexplained time is extra CPU time at instructions "
-                                 "that touch memory. Limited memory "
-                                 "bandwidth or cache cannot be told from extra work there; the "
-                                 "table of functions shows where it is.",
-                                 weft_format_duration(undecided).text);
+        weft_comparison_add_note(
+            comparison,
+            "%s of the unexplained time is extra CPU time at instructions "
+            "that touch memory. Limited memory bandwidth or cache cannot be "
+            "told from extra work there; the table of functions shows where it is.",
+            weft_format_duration(undecided).text);
     WeftShares shares;
     weft_scope_shares(last->scope, &shares);
     if ((double)shares.state[WEFT_STATE_UNKNOWN] >
@@ -94,7 +122,4 @@ void weft_comparison_add_caveats(WeftComparison *comparison, const WeftStudy *la
             "unexplained.",
             weft_format_whole_percent(shares.state[WEFT_STATE_UNKNOWN], weft_shares_total(&shares))
                 .text);
-    for (guint i = 0; i < last->trace->warnings->len; i++)
-        weft_comparison_add_note(comparison, "%s",
-                                 (const char *)g_ptr_array_index(last->trace->warnings, i));
 }

@@ -10,25 +10,9 @@
 #include "analysis/diagnose/findings.h"
 #include "analysis/diagnose/growth.h"
 #include "analysis/diagnose/workers.h"
-#include "analysis/query/profile/units.h"
-
-/* A program scales if even one repeat loses less than this share of its CPUs' time. Noise only ever
- * slows a run, so one good repeat shows what the program can do. */
-#define MAX_HEALTHY_LOSS 0.15
 
 /* A finding must explain this share of the CPUs' time. */
 #define MIN_FINDING_SHARE 0.08
-
-/* Two wall times closer than this are called the same. */
-#define MIN_CHANGE 0.05
-
-void weft_comparison_add_note(WeftComparison *comparison, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(comparison->notes, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
 
 static WeftRunSummary summarise(const WeftRun *run)
 {
@@ -44,12 +28,6 @@ static WeftRunSummary summarise(const WeftRun *run)
         summary.slowest = MAX(summary.slowest, g_array_index(run->wall_times, int64_t, i));
     }
     return summary;
-}
-
-static bool loses_little(const WeftRunSummary *first, const WeftRunSummary *last, int64_t excused)
-{
-    const double capacity = (double)last->fastest * last->cpus - (double)excused;
-    return capacity - (double)first->wall * first->cpus < MAX_HEALTHY_LOSS * capacity;
 }
 
 static WeftStudy *study_run(const WeftRun *run, const WeftRunSummary *summary)
@@ -73,10 +51,11 @@ static void draw_up_account(WeftComparison *comparison)
         comparison->account[cause] = other->ledger.totals[cause] - base->ledger.totals[cause];
         comparison->account[WEFT_CAUSE_UNEXPLAINED] -= comparison->account[cause];
     }
-    comparison->scales =
-        loses_little(first, last, weft_study_recorder_time(other) - weft_study_recorder_time(base));
-    const int64_t least =
-        comparison->scales ? INT64_MAX : (int64_t)(MIN_FINDING_SHARE * (double)capacity);
+    const int64_t excused = weft_study_recorder_time(other) - weft_study_recorder_time(base);
+    comparison->scaling = weft_comparison_judge_scaling(comparison, excused);
+    const int64_t least = comparison->scaling == WEFT_SCALING_POOR
+                              ? (int64_t)(MIN_FINDING_SHARE * (double)capacity)
+                              : INT64_MAX;
     comparison->findings = weft_findings_create(other, comparison->account, least);
     /* With no further CPU to gain from, nothing is lost; but what holds both runs back still
      * counts. */
@@ -84,49 +63,8 @@ static void draw_up_account(WeftComparison *comparison)
         g_array_unref(comparison->findings);
         comparison->findings = weft_scope_findings(other->scope);
     }
+    comparison->verdict = weft_comparison_describe_scaling(comparison, excused);
     weft_comparison_add_caveats(comparison, other, undecided);
-}
-
-static char *judge_scaling(const WeftComparison *comparison)
-{
-    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
-    const WeftRunSummary *last = weft_comparison_last_summary(comparison);
-    const char *unit = comparison->runs->is_cpu_sweep ? "CPU" : "thread";
-    const double ideal = (double)last->cpus / first->cpus;
-    GString *text = g_string_new(NULL);
-    if (comparison->scales && ideal > 1)
-        g_string_append(text, "It scales: ");
-    g_string_append_printf(text, "%u %ss are ", last->threads, unit);
-    if (last->speedup < 1 - MIN_CHANGE)
-        g_string_append_printf(text, "slower than %u, by %.2f times", first->threads,
-                               1 / last->speedup);
-    else if (last->speedup < 1 + MIN_CHANGE)
-        g_string_append_printf(text, "no faster than %u", first->threads);
-    else
-        g_string_append_printf(text, "%.2f times as fast as %u", last->speedup, first->threads);
-    if (ideal > 1)
-        g_string_append_printf(text, ", where %u CPUs allow %.3g times.", last->cpus, ideal);
-    else
-        g_string_append_printf(text, ", with only %u CPU%s to run on.", last->cpus,
-                               weft_plural(last->cpus));
-    if (comparison->findings->len > 0)
-        g_string_append_printf(
-            text, " The main cause is %s.",
-            weft_cause_label(g_array_index(comparison->findings, WeftFinding, 0).cause));
-    else if (!comparison->scales)
-        g_string_append(text, " No cause has enough evidence to be named.");
-    return g_string_free(text, FALSE);
-}
-
-static char *judge_change(const WeftComparison *comparison)
-{
-    const double speedup = weft_comparison_last_summary(comparison)->speedup;
-    if (speedup > 1 + MIN_CHANGE)
-        return g_strdup_printf("The second run is %.2f times as fast as the first.", speedup);
-    if (speedup < 1 - MIN_CHANGE)
-        return g_strdup_printf("The second run takes %.2f times as long as the first.",
-                               1 / speedup);
-    return g_strdup("The two runs take about the same time.");
 }
 
 static bool ignores_thread_count(const WeftComparison *comparison)
@@ -177,14 +115,14 @@ WeftComparison *weft_comparison_create(const WeftRuns *runs)
     if (obstacle) {
         g_autoptr(WeftScope) scope = weft_scope_create(weft_comparison_last_run(comparison)->trace);
         comparison->findings = weft_scope_findings(scope);
-        comparison->verdict =
-            is_unchanged ? g_strdup(WEFT_UNCHANGED_THREADS) : judge_change(comparison);
+        comparison->verdict = is_unchanged ? g_strdup(WEFT_UNCHANGED_THREADS)
+                                           : weft_comparison_describe_change(comparison);
         weft_comparison_add_note(
             comparison, "There is no account of lost time for these runs, because %s.", obstacle);
     } else {
         draw_up_account(comparison);
-        comparison->verdict = judge_scaling(comparison);
     }
+    weft_comparison_add_warnings(comparison);
     return comparison;
 }
 

@@ -6,7 +6,13 @@
 
 #define WEFT_UNCHANGED_THREADS                                                                     \
     "The thread count did not change: the command ran the same threads each time. Put {threads} "  \
-    "where it takes its thread count, or use --cpus if it has no such option."
+    "where it takes its thread count, or use `weft scale --cpus` if it has no such option."
+
+typedef enum {
+    WEFT_SCALING_POOR,
+    WEFT_SCALING_DOUBTFUL, /* good by some repeats and poor by others */
+    WEFT_SCALING_GOOD,     /* it loses too little to be worth explaining */
+} WeftScaling;
 
 typedef struct {
     uint32_t threads; /* as asked for, or else those that did real work */
@@ -33,7 +39,7 @@ typedef struct {
 
     /* Runs that differ in more than their thread count have no account. */
     bool has_account;
-    bool scales;                       /* it loses too little to be worth explaining */
+    WeftScaling scaling;
     int64_t lost;                      /* CPU time, in the last run against perfect scaling */
     int64_t account[WEFT_CAUSE_COUNT]; /* sums to `lost`; a gain is negative */
     GArray *findings;                  /* WeftFinding, of the last run's trace */
@@ -46,9 +52,16 @@ typedef struct {
     GStringChunk *strings;
 } WeftComparison;
 
+/* Only reads the runs, so any thread may call it. */
 WeftComparison *weft_comparison_create(const WeftRuns *runs);
 void weft_comparison_destroy(WeftComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftComparison, weft_comparison_destroy)
+
+/* What the runs have more and more of. */
+static inline const char *weft_comparison_unit(const WeftComparison *comparison)
+{
+    return comparison->runs->is_cpu_sweep ? "CPU" : "thread";
+}
 
 static inline const WeftRun *weft_comparison_last_run(const WeftComparison *comparison)
 {

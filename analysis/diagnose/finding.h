@@ -45,5 +45,5 @@ typedef struct {
 } WeftFinding;
 
 /* What one trace can show: WeftFinding rows, costliest first, and none for a healthy program.
- * Unreferencing the array frees them. */
+ * Unreferencing the array frees them. It only reads the trace, so any thread may call it. */
 GArray *weft_scope_findings(const WeftScope *scope);

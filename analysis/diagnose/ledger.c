@@ -1,5 +1,8 @@
 #include "analysis/diagnose/ledger.h"
 
+/* A cause's worst stretch goes on while it costs at least one part in this many of its peak. */
+#define PEAK_PARTS 3
+
 void weft_ledger_init(WeftLedger *ledger, WeftRange range)
 {
     *ledger = (WeftLedger){.range = range};
@@ -36,9 +39,9 @@ WeftRange weft_ledger_worst_stretch(const WeftLedger *ledger, WeftCause cause)
         peak = bins[i] > bins[peak] ? i : peak;
     int first = peak;
     int last = peak;
-    while (first > 0 && bins[first - 1] >= bins[peak] / 3)
+    while (first > 0 && bins[first - 1] >= bins[peak] / PEAK_PARTS)
         first--;
-    while (last + 1 < WEFT_LEDGER_BINS && bins[last + 1] >= bins[peak] / 3)
+    while (last + 1 < WEFT_LEDGER_BINS && bins[last + 1] >= bins[peak] / PEAK_PARTS)
         last++;
     const int64_t width = bin_width(ledger);
     return weft_range_intersect(

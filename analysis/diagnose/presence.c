@@ -68,3 +68,21 @@ WeftPresence weft_presence_root(const WeftStudy *study, WeftPresence presence, i
     }
     return presence;
 }
+
+WeftPresence weft_presence_origin(const WeftStudy *study, const WeftPresence *presence)
+{
+    if (!weft_state_is_runnable(presence->moment.state) ||
+        !weft_presence_awaits_peer(study, presence))
+        return *presence;
+    const WeftRange delay = presence->moment.range;
+    const WeftRange wait = weft_track_interval(&study->trace->threads[presence->thread].track,
+                                               presence->wait->interval);
+    const double part =
+        (double)(presence->time - delay.from) / (double)MAX(weft_range_length(delay), 1);
+    const int64_t time = wait.from + (int64_t)(part * (double)weft_range_length(wait));
+    WeftPresence waiter;
+    if (!weft_presence_find(study, presence->thread, time, &waiter))
+        return *presence;
+    const WeftPresence root = weft_presence_root(study, waiter, time);
+    return weft_state_is_blocked(root.moment.state) ? root : *presence;
+}

@@ -28,5 +28,10 @@ static inline bool weft_presence_is_working(const WeftPresence *presence)
 /* Whether its wait is one that another of the program's threads ends. */
 bool weft_presence_awaits_peer(const WeftStudy *study, const WeftPresence *presence);
 
+/* A thread that a peer has woken and that has no CPU yet is still paying for the wait that ended.
+ * For such a one, returns what held it up at the same point of that wait, if that was blocked.
+ * Otherwise returns `presence` itself. */
+WeftPresence weft_presence_origin(const WeftStudy *study, const WeftPresence *presence);
+
 /* Follows such waits, other than for locks, to the thread that holds them all up. */
 WeftPresence weft_presence_root(const WeftStudy *study, WeftPresence presence, int64_t time);

@@ -1,4 +1,4 @@
-/* Phrases that the causes' sentences are made of. */
+/* Phrases that the causes' sentences are made of. Free a `char *` with g_free(). */
 #pragma once
 
 #include "analysis/diagnose/cause.h"

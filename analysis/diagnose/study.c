@@ -17,6 +17,10 @@
  * them for this share of their time. */
 #define MIN_MEMORY_WAIT_SHARE 0.1
 
+/* A stack is under a lock if over one in this many of its samples are of a holder with waiters. */
+#define HELD_PARTS 3
+
+/* How far to look, each way, for a thread's wait on a held lock. */
 #define NEARBY_WAITS 8
 
 static void narrow_to_life(WeftScope *scope)
@@ -61,7 +65,8 @@ static void mark_held_stacks(WeftStudy *study, const uint32_t *samples_of_stack)
         const GArray *work = g_array_index(study->locks, WeftLockUse, i).holder_work;
         for (guint k = 0; k < work->len; k++) {
             const WeftShare *share = &g_array_index(work, WeftShare, k);
-            study->is_under_lock[share->index] |= share->count > samples_of_stack[share->index] / 3;
+            study->is_under_lock[share->index] |=
+                share->count > samples_of_stack[share->index] / HELD_PARTS;
         }
     }
 }

@@ -26,14 +26,13 @@ typedef struct {
     int64_t cpu;
     int64_t sample_time; /* the running time that one sample stands for */
 
-    bool *may_use_cpu;
-    bool *is_worker;  /* by thread */
-    uint16_t *traits; /* by stack */
-    GArray *locks;    /* WeftLockUse, of those that are held */
-    const WeftLockUse **use_of_lock;
+    bool *may_use_cpu;                    /* by CPU */
+    bool *is_worker;                      /* by thread */
+    uint16_t *traits;                     /* by stack */
+    GArray *locks;                        /* WeftLockUse, of those that are held */
+    const WeftLockUse **use_of_lock;      /* by lock; NULL for one that is not among those */
     const WeftLockUse **lock_of_function; /* the costliest that it takes or releases; or NULL */
-    bool *contends_in; /* by function: its samples show a contended lock, whose waits may be unknown
-                        */
+    bool *contends_in;   /* by function: its samples show a contended lock, waits or no waits */
     bool *is_under_lock; /* by stack: many of its samples are of a holder that others wait for */
     bool has_memory_contention;
     GArray *turnover; /* int64_t: when threads began or ended, if the run is full of that */
@@ -43,8 +42,7 @@ typedef struct {
     WeftDelays *delays;
 
     WeftLedger ledger;
-    int64_t
-        stray_growth; /* CPU time above that of a run with fewer threads, which no cause claims */
+    int64_t stray_growth; /* CPU time above a run with fewer threads, which no cause claims */
     WeftPlainWork *plain; /* by function */
     bool *spins_in;       /* by stack: a sample of it was charged to spinning */
 } WeftStudy;
@@ -54,8 +52,7 @@ WeftStudy *weft_study_create(const WeftScope *scope, uint32_t threads, bool is_a
 void weft_study_destroy(WeftStudy *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftStudy, weft_study_destroy)
 
-/* The CPU time that the recorder kept from the program. It is all that a ledger has as unexplained.
- */
+/* The CPU time that the recorder kept from the program: all that a ledger has as unexplained. */
 static inline int64_t weft_study_recorder_time(const WeftStudy *study)
 {
     return study->ledger.totals[WEFT_CAUSE_UNEXPLAINED];

@@ -1,6 +1,6 @@
 #include "gui/timeline/frame_strip.h"
 
-#include "analysis/export/report/zones.h"
+#include "analysis/export/report/zone_verdict.h"
 #include "gui/state/navigation.h"
 #include "gui/timeline/band.h"
 #include "gui/timeline/zone_rows.h"

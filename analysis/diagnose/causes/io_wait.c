@@ -6,10 +6,13 @@ enum {
     STREAM
 };
 
-static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
+static bool claim_absence(const WeftStudy *study, const WeftPresence *waiter, WeftCharge *charge)
 {
+    const WeftPresence origin = weft_presence_origin(study, waiter);
+    const WeftPresence *absent = &origin;
     if (!absent->wait || weft_presence_awaits_peer(study, absent))
         return false;
+    charge->thread = absent->thread;
     charge->stack = absent->wait->stack;
     charge->object = absent->reason;
     if (absent->reason == WEFT_REASON_DISK || absent->reason == WEFT_REASON_PAGE_FAULT) {

@@ -9,8 +9,13 @@ enum {
     CALLS
 };
 
-/* A view of this many median waits shows threads taking turns. */
+/* A view of this many mean waits shows threads taking turns. */
 #define WAITS_IN_VIEW 60
+#define SHORTEST_WAIT_IN_VIEW 1000 /* nanoseconds */
+
+/* A function stands out among what holders run with over a third of their samples, and this many.
+ */
+#define MIN_HELD_SAMPLES 5
 
 static void blame_holder(const WeftLockUse *use, WeftCharge *charge)
 {
@@ -32,8 +37,26 @@ static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, We
     return use || weft_reason_is_lock(absent->reason);
 }
 
+/* The lock whose own word a sample touches while other threads do, as a library's inlined locking
+ * code does; or NULL. */
+static const WeftLockUse *find_touched_lock(const WeftStudy *study, const WeftSampleView *view)
+{
+    if (weft_cache_line_sharing(study->lines, view->line) != WEFT_SHARING_TRUE)
+        return NULL;
+    const WeftWait *nearby = weft_study_nearby_wait(study, view->thread, view->sample->time, true);
+    return nearby && study->trace->locks[nearby->lock].address == view->sample->access_address
+               ? study->use_of_lock[nearby->lock]
+               : NULL;
+}
+
 static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, WeftCharge *charge)
 {
+    charge->detail = CALLS;
+    const WeftLockUse *touched = find_touched_lock(study, view);
+    if (touched) {
+        blame_holder(touched, charge);
+        return true;
+    }
     const bool is_locking = view->traits & WEFT_TRAIT_LOCKING;
     const bool is_futex = view->traits & WEFT_TRAIT_FUTEX;
     if (!is_locking && !is_futex)
@@ -59,7 +82,6 @@ static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, Wef
         return false;
     if (use)
         blame_holder(use, charge);
-    charge->detail = CALLS;
     return true;
 }
 
@@ -75,8 +97,9 @@ static uint32_t find_held_work(const WeftStudy *study, const WeftLockUse *use)
             g_array_append_vals(work, share, 1);
     }
     g_autoptr(GArray) by_function = weft_shares_by_culprit(&study->trace->stacks, work);
-    const bool stands_out = by_function->len > 0 &&
-                            g_array_index(by_function, WeftShare, 0).count > MAX(samples / 3, 4);
+    const bool stands_out =
+        by_function->len > 0 &&
+        g_array_index(by_function, WeftShare, 0).count >= MAX(samples / 3 + 1, MIN_HELD_SAMPLES);
     return stands_out ? weft_shares_top(by_function, 0) : WEFT_STACK_NONE;
 }
 
@@ -160,8 +183,8 @@ static void describe_use(const WeftStudy *study, const WeftCase *found, const We
     finding->object = g_strdup(lock->name ? lock->name : label);
     finding->lock = use->lock;
     const int64_t middle = finding->range.from + weft_range_length(finding->range) / 2;
-    const int64_t reach =
-        MAX(use->waits.total / (int64_t)use->waits.count, 1000) * WAITS_IN_VIEW / 2;
+    const int64_t reach = MAX(use->waits.total / (int64_t)use->waits.count, SHORTEST_WAIT_IN_VIEW) *
+                          WAITS_IN_VIEW / 2;
     finding->range =
         weft_range_intersect(finding->range, (WeftRange){middle - reach, middle + reach});
 }

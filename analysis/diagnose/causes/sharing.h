@@ -1,29 +1,12 @@
 /* What the two kinds of cache-line sharing have in common. */
 #pragma once
 
-#include "analysis/diagnose/prose.h"
+#include "analysis/diagnose/cause.h"
 
-static inline bool weft_sharing_claim(const WeftStudy *study, const WeftSampleView *view,
-                                      WeftSharing sharing, WeftCharge *charge)
-{
-    /* The data under a much contended lock moves with the lock, and is cured with it. */
-    const WeftLockUse *use =
-        study->lock_of_function[weft_study_culprit(study, view->sample->stack)];
-    charge->object = view->line;
-    return weft_cache_line_sharing(study->lines, view->line) == sharing &&
-           !study->is_under_lock[view->sample->stack] &&
-           !(use && use->contended_time > study->wall / 20);
-}
+/* Claims a sample whose cache line is shared in this way. */
+bool weft_sharing_claim(const WeftStudy *study, const WeftSampleView *view, WeftSharing sharing,
+                        WeftCharge *charge);
 
 /* `fault` completes "In FUNCTION, threads ... VARIABLE". */
-static inline void weft_sharing_describe(const WeftStudy *study, const WeftCase *found,
-                                         const char *fault, WeftFinding *finding)
-{
-    const uint32_t line = weft_shares_top(found->objects, 0);
-    g_autofree char *place = weft_prose_place(study, finding->stack, "a runtime library");
-    g_autofree char *bytes = weft_cache_line_describe(study->lines, line);
-    finding->object = weft_cache_line_name(study->lines, line);
-    finding->summary =
-        g_strdup_printf("In %s, threads %s %s, so the line keeps moving between CPUs: %s.", place,
-                        fault, finding->object, bytes);
-}
+void weft_sharing_describe(const WeftStudy *study, const WeftCase *found, const char *fault,
+                           WeftFinding *finding);

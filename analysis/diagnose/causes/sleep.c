@@ -10,13 +10,15 @@ static bool has_frames(const WeftZones *zones)
     return false;
 }
 
-static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
+static bool claim_absence(const WeftStudy *study, const WeftPresence *waiter, WeftCharge *charge)
 {
-    /* By itself, a program that paces one thread or its frames with sleeps is doing as it was told.
-     */
+    const WeftPresence origin = weft_presence_origin(study, waiter);
+    const WeftPresence *absent = &origin;
+    /* By itself, a program that paces one thread or its frames with sleeps does as it was told. */
     if (!absent->wait || !study->is_whole ||
         (study->is_alone && (study->cpus == 1 || has_frames(&study->trace->zones))))
         return false;
+    charge->thread = absent->thread;
     charge->stack = absent->wait->stack;
     return absent->reason == WEFT_REASON_TIMER ||
            (absent->wait->waker_kind == WEFT_WAKER_TIMER &&

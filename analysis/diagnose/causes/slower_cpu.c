@@ -13,6 +13,12 @@ enum {
 /* At worst, two threads on one core each run at half speed. */
 #define MAX_SIBLING_SLOWDOWN 1.0
 
+/* The kernel's figure for a core of the strongest kind. */
+#define FULL_CAPACITY 1024
+
+/* The kernel counts taken time in ticks, so over a short run it can seem to be all there was. */
+#define MAX_TAKEN_SHARE 0.9
+
 /* Means over the time for which the program ran. */
 typedef struct {
     double clock;    /* in any unit; 0 if not known */
@@ -107,8 +113,8 @@ static Conditions measure(const WeftStudy *study)
         total += time;
         clocked += khz > 0 ? time : 0;
         clock += relative * time;
-        strength += (topology->capacity ? topology->capacity : 1024) * time;
-        taken += CLAMP(share, 0, 0.9) * time;
+        strength += (topology->capacity ? topology->capacity : FULL_CAPACITY) * time;
+        taken += CLAMP(share, 0, MAX_TAKEN_SHARE) * time;
     }
     if (total == 0)
         return (Conditions){0};

@@ -33,8 +33,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
         g_strdup(study->traits[finding->stack] & WEFT_TRAIT_OPENMP
                      ? "Give each parallel region more work, so that there are fewer barriers."
                      : "Shorten what they wait for, or need it less often. If the wait must stay, "
-                       "block on a "
-                       "mutex or condition variable, which frees the CPU.");
+                       "block on a mutex or condition variable, which frees the CPU.");
 }
 
 const WeftCauseRules weft_cause_spinning = {

@@ -1,5 +1,5 @@
 /* The critical path: the time on it by thread, by state and by function. */
-#include "analysis/export/report/section.h"
+#include "analysis/export/report/members.h"
 
 #include "analysis/query/critical_path.h"
 
@@ -45,7 +45,7 @@ static void write_functions(const WeftReport *report, const WeftCriticalPath *pa
     }
     if (path->functions->len > 0)
         weft_terminal_gap(terminal);
-    weft_time_table_write(table, terminal, report->options->limit ? report->options->limit : ROWS);
+    weft_time_table_write(table, terminal, weft_report_limit(report, ROWS));
 }
 
 void weft_critical_path_text(const WeftReport *report, WeftTerminal *terminal)

@@ -1,5 +1,5 @@
 /* The flat profiles: by function, module and source line, and around one function. */
-#include "analysis/export/report/section.h"
+#include "analysis/export/report/members.h"
 
 #include "analysis/query/profile/flat.h"
 

@@ -1,6 +1,6 @@
 /* What every thread was doing at one instant. */
+#include "analysis/export/report/members.h"
 #include "analysis/export/report/places.h"
-#include "analysis/export/report/section.h"
 
 #include "analysis/query/moment.h"
 
@@ -46,7 +46,7 @@ static void put_moment(const WeftReport *report, WeftTerminal *terminal, uint32_
 
 void weft_instant_text(const WeftReport *report, WeftTerminal *terminal)
 {
-    const uint32_t limit = report->options->limit ? report->options->limit : UINT32_MAX;
+    const uint32_t limit = weft_report_limit(report, UINT32_MAX);
     weft_terminal_heading(terminal, "At %s (~ marks a nearby sample's stack, or a like wait's)",
                           weft_report_format_instant(report, report->instant).text);
     uint32_t count = 0;

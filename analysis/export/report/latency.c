@@ -1,6 +1,6 @@
 /* Waits for a CPU: how long they were, and who had the CPU meanwhile. */
+#include "analysis/export/report/members.h"
 #include "analysis/export/report/places.h"
-#include "analysis/export/report/section.h"
 
 #include "analysis/query/latency.h"
 #include "analysis/query/runnable.h"

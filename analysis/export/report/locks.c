@@ -1,6 +1,6 @@
 /* Contended locks: who waited where, and who held them meanwhile. */
+#include "analysis/export/report/members.h"
 #include "analysis/export/report/places.h"
-#include "analysis/export/report/section.h"
 
 #include "analysis/query/locks.h"
 
@@ -10,6 +10,8 @@ enum {
     DETAIL_ROWS = 3,
     /* The overview leaves out a lock with less than one part in this many of the elapsed time. */
     SMALLEST_PART = 100,
+    /* Waits of no known reason may hide a lock once they are one part in this many of all time. */
+    UNKNOWN_PARTS = 10,
 };
 
 static const WeftColumn columns[] = {
@@ -103,6 +105,36 @@ static void put_details(const WeftReport *report, WeftTerminal *terminal, const 
                use->is_estimated);
 }
 
+static bool may_miss_locks(const WeftReport *report)
+{
+    return !(report->trace->contents & WEFT_HAS_FUTEXES) &&
+           report->shares.reason[WEFT_REASON_UNKNOWN] >
+               weft_shares_total(&report->shares) / UNKNOWN_PARTS;
+}
+
+static void put_gap_in_evidence(const WeftReport *report, WeftTerminal *terminal)
+{
+    weft_terminal_paragraph(
+        terminal, WEFT_STYLE_YELLOW, "  ",
+        "The trace does not show the reason for %s of blocked time, which may have gone to "
+        "locks. `sudo weft record` sees every wait's lock.",
+        weft_format_duration(report->shares.reason[WEFT_REASON_UNKNOWN]).text);
+}
+
+static void put_none(const WeftReport *report, WeftTerminal *terminal)
+{
+    if (!(report->trace->contents & (WEFT_HAS_FUTEXES | WEFT_HAS_WAIT_STACKS))) {
+        if (!report->is_overview)
+            weft_terminal_heading(
+                terminal, "Locks: unknown, since this trace has no futex calls or wait stacks");
+    } else if (may_miss_locks(report)) {
+        weft_terminal_heading(terminal, "Locks: unknown");
+        put_gap_in_evidence(report, terminal);
+    } else if (!report->is_overview) {
+        weft_terminal_heading(terminal, "Locks: no thread was seen to wait for one");
+    }
+}
+
 void weft_locks_text(const WeftReport *report, WeftTerminal *terminal)
 {
     g_autoptr(GArray) uses = weft_scope_locks(report->scope, WEFT_LOCKS_HELD);
@@ -112,20 +144,18 @@ void weft_locks_text(const WeftReport *report, WeftTerminal *terminal)
     while (shown > 0 && g_array_index(uses, WeftLockUse, shown - 1).waits.total < least)
         shown--;
     if (shown == 0) {
-        const bool can_tell = report->trace->contents & (WEFT_HAS_FUTEXES | WEFT_HAS_WAIT_STACKS);
-        if (!report->is_overview)
-            weft_terminal_heading(
-                terminal, "Locks: %s",
-                can_tell ? "no thread was seen to wait for one"
-                         : "unknown, since this trace has no futex calls or wait stacks");
+        put_none(report, terminal);
         return;
     }
-    weft_terminal_heading(terminal, "Locks that threads waited for");
+    weft_terminal_heading(terminal, "Locks that threads waited for%s",
+                          may_miss_locks(report) ? " (incomplete)" : "");
     g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
     for (uint32_t i = 0; i < shown; i++)
         add_row(report, table, &g_array_index(uses, WeftLockUse, i));
     weft_table_write(table, terminal);
     weft_report_put_rest(report, terminal, shown, uses->len);
+    if (may_miss_locks(report))
+        put_gap_in_evidence(report, terminal);
     const uint32_t detailed = report->options->limit ? shown : MIN(shown, DETAILED_LOCKS);
     for (uint32_t i = 0; !report->is_overview && i < detailed; i++)
         put_details(report, terminal, &g_array_index(uses, WeftLockUse, i));

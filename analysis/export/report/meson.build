@@ -1,5 +1,6 @@
 analysis_sources += files(
   'critical_path.c',
+  'counters.c',
   'findings.c',
   'functions.c',
   'instant.c',
@@ -7,6 +8,8 @@ analysis_sources += files(
   'lanes.c',
   'latency.c',
   'locks.c',
+  'members.c',
+  'notes.c',
   'parallelism.c',
   'places.c',
   'report.c',
@@ -20,5 +23,6 @@ analysis_sources += files(
   'tree.c',
   'waits.c',
   'wakers.c',
+  'zone_verdict.c',
   'zones.c',
 )

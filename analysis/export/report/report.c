@@ -35,7 +35,7 @@ static const struct {
     {WEFT_PART_BOTTOM_UP, 0, weft_bottom_up_text, weft_bottom_up_json},
     {WEFT_PART_LINES, IN_JSON, weft_lines_text, weft_lines_json},
     {WEFT_PART_FUNCTION, 0, weft_function_text, weft_function_json},
-    {0, ALWAYS, weft_warnings_text, weft_warnings_json},
+    {0, ALWAYS, weft_notes_text, weft_notes_json},
 };
 
 static void report_deinit(WeftReport *report)
@@ -101,7 +101,7 @@ bool weft_report_write_text(const WeftScope *scope, const WeftReportOptions *opt
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         if (is_shown(i, options, report.is_overview ? IN_OVERVIEW : 0))
             sections[i].text(&report, terminal);
-    if (report.is_overview) {
+    if (report.is_overview && scope->thread_count > 0) {
         weft_terminal_gap(terminal);
         weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "More: ",
                                 "--threads --waits --locks --critical-path --flat --tree --help");

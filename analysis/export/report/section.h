@@ -24,17 +24,14 @@ typedef void WeftJsonSection(const WeftReport *report, JsonBuilder *json);
 WeftTextSection weft_summary_text, weft_findings_text, weft_threads_text, weft_waits_text,
     weft_locks_text, weft_latency_text, weft_wakers_text, weft_critical_path_text,
     weft_parallelism_text, weft_instant_text, weft_functions_text, weft_modules_text,
-    weft_top_down_text, weft_bottom_up_text, weft_lines_text, weft_function_text,
-    weft_warnings_text;
+    weft_top_down_text, weft_bottom_up_text, weft_lines_text, weft_function_text, weft_zones_text,
+    weft_counters_text, weft_notes_text;
 
 WeftJsonSection weft_summary_json, weft_findings_json, weft_threads_json, weft_waits_json,
     weft_locks_json, weft_latency_json, weft_wakers_json, weft_critical_path_json,
     weft_parallelism_json, weft_instant_json, weft_functions_json, weft_modules_json,
-    weft_top_down_json, weft_bottom_up_json, weft_lines_json, weft_function_json,
-    weft_warnings_json;
-
-WeftTextSection weft_zones_text;
-WeftJsonSection weft_zones_json;
+    weft_top_down_json, weft_bottom_up_json, weft_lines_json, weft_function_json, weft_zones_json,
+    weft_counters_json, weft_notes_json;
 
 /* What other sections add to a thread's JSON object. */
 void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
@@ -49,6 +46,9 @@ void weft_wakers_add_chain(const WeftReport *report, JsonBuilder *json, const ch
 /* Whether the trace has these contents. If not, a section that was asked for says so. */
 bool weft_report_require(const WeftReport *report, WeftTerminal *terminal, uint32_t contents,
                          const char *title);
+
+/* The most rows that a table may have: as asked for, or else `usual`. */
+uint32_t weft_report_limit(const WeftReport *report, uint32_t usual);
 
 /* How many of `count` rows to show, where the overview has room for `overview_rows`. */
 uint32_t weft_report_rows(const WeftReport *report, uint32_t count, uint32_t overview_rows);
@@ -69,12 +69,6 @@ WeftFigure weft_report_format_share(const WeftReport *report, const WeftWeight *
 /* The same as a time, or as samples if the profile has no times. */
 WeftFigure weft_report_format_weight(const WeftReport *report, const WeftWeight *weight);
 
-/* The members `PREFIX_samples`, `PREFIX_ns` and, unless it is a CPU profile,
- * `PREFIX_estimated_ns`. */
-void weft_report_add_weight(const WeftReport *report, JsonBuilder *json, const char *prefix,
-                            const WeftWeight *weight);
-/* The members `name` and `module`. */
-void weft_report_add_function(const WeftReport *report, JsonBuilder *json, uint32_t function);
 /* "~" if much of `whole` is estimated, and otherwise "". */
 const char *weft_report_estimate_mark(int64_t estimated, int64_t whole);
 
@@ -82,21 +76,3 @@ const char *weft_report_estimate_mark(int64_t estimated, int64_t whole);
 void weft_report_put_thread_shares(const WeftReport *report, WeftTerminal *terminal,
                                    const char *title, const GArray *shares, int64_t whole,
                                    uint32_t usual_rows);
-
-/* The total under the name given, the time in each state, and `blocked_by`. */
-void weft_report_add_shares(JsonBuilder *json, const char *total_name, const WeftShares *shares);
-/* An object from each reason for blocking to its time. */
-void weft_report_add_reasons(JsonBuilder *json, const char *name,
-                             const int64_t times[static WEFT_REASON_COUNT]);
-/* The members `from_ns` and `to_ns`. */
-void weft_report_add_range(const WeftReport *report, JsonBuilder *json, WeftRange range);
-/* A stack, without its kernel frames unless it has no others. */
-void weft_report_add_stack(const WeftReport *report, JsonBuilder *json, const char *name,
-                           uint32_t stack);
-/* The members `function`, the one to blame, and `stack`. */
-void weft_report_add_place(const WeftReport *report, JsonBuilder *json, uint32_t stack);
-/* Arrays of WeftShare rows. */
-void weft_report_add_stack_shares(const WeftReport *report, JsonBuilder *json, const char *name,
-                                  const GArray *shares);
-void weft_report_add_thread_shares(const WeftReport *report, JsonBuilder *json, const char *name,
-                                   const GArray *shares);

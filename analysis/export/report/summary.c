@@ -1,11 +1,9 @@
-/* What was recorded, where its time went in a sentence, and what is doubtful about it. */
+/* What was recorded, and where its time went in a sentence. */
 #include "analysis/export/report/summary.h"
 
-#include "analysis/export/report/section.h"
+#include "analysis/export/report/members.h"
 
 #include <string.h>
-
-#define OVERVIEW_NOTES 4
 
 static int compare_threads(const void *left, const void *right, void *data)
 {
@@ -89,18 +87,17 @@ char *weft_summary_describe_wait(const WeftTrace *trace, WeftReason reason, uint
     return g_strconcat(label, " ", trace->locks[lock].name, NULL);
 }
 
-static void append_extent(GString *text, const WeftScope *scope)
+static void append_extent(GString *text, const WeftScope *scope, const GArray *threads)
 {
     const WeftTrace *trace = scope->trace;
-    g_autoptr(GArray) threads = weft_summary_threads(scope);
     const uint32_t processes = count_processes(trace, threads);
     g_string_append_printf(text, "%s thread%s", weft_format_count(threads->len).text,
                            weft_plural(threads->len));
     if (processes > 1)
         g_string_append_printf(text, " in %s processes", weft_format_count(processes).text);
-    if (trace->flags & WEFT_SESSION_TIMELESS)
-        return;
     const int64_t length = weft_range_length(scope->range);
+    if ((trace->flags & WEFT_SESSION_TIMELESS) || length == 0)
+        return;
     g_string_append_printf(text, " over %s", weft_format_duration(length).text);
     if (length < weft_range_length(trace->range))
         g_string_append_printf(
@@ -110,22 +107,25 @@ static void append_extent(GString *text, const WeftScope *scope)
 
 char *weft_summary_sentences(const WeftScope *scope)
 {
+    g_autoptr(GArray) threads = weft_summary_threads(scope);
+    if (threads->len == 0)
+        return g_strdup(scope->thread_count == 0 ? "The trace shows no thread at work."
+                                                 : "None of these threads existed at that time.");
     WeftShares shares;
     weft_scope_shares(scope, &shares);
     const int64_t total = weft_shares_total(&shares);
     const int64_t running = shares.state[WEFT_STATE_RUNNING];
     const int64_t unknown = shares.state[WEFT_STATE_UNKNOWN];
     GString *text = g_string_new(NULL);
-    append_extent(text, scope);
+    append_extent(text, scope, threads);
     if (total == unknown)
         return g_string_free(g_string_append_c(text, '.'), FALSE);
 
     const uint32_t cpus = count_cpus(scope->trace);
     g_string_append_printf(
-        text,
-        " kept %.2f of %u CPU%s busy. Time spent: %s running, %s waiting for a CPU, %s blocked",
-        (double)running / (double)weft_range_length(scope->range), cpus, weft_plural(cpus),
-        weft_format_whole_percent(running, total).text,
+        text, " kept %s of %u CPU%s busy. Time spent: %s running, %s waiting for a CPU, %s blocked",
+        weft_format_ratio((double)running / (double)weft_range_length(scope->range)).text, cpus,
+        weft_plural(cpus), weft_format_whole_percent(running, total).text,
         weft_format_whole_percent(weft_shares_runnable(&shares), total).text,
         weft_format_whole_percent(weft_shares_blocked(&shares), total).text);
     const WeftReason reason = weft_summary_main_reason(&shares);
@@ -205,27 +205,4 @@ void weft_summary_json(const WeftReport *report, JsonBuilder *json)
     weft_report_add_weight(report, json, "stackless", &profile->stackless);
     weft_json_ratio(json, "cut_share", (double)profile->cut.time / (double)profile->total.time);
     json_builder_end_object(json);
-}
-
-void weft_warnings_text(const WeftReport *report, WeftTerminal *terminal)
-{
-    const GPtrArray *warnings = report->trace->warnings;
-    if (warnings->len > 0)
-        weft_terminal_gap(terminal);
-    const guint shown = report->is_overview ? MIN(warnings->len, OVERVIEW_NOTES) : warnings->len;
-    for (guint i = 0; i < shown; i++)
-        weft_terminal_paragraph(terminal, WEFT_STYLE_YELLOW, "Note: ", "%s",
-                                (const char *)warnings->pdata[i]);
-    if (shown < warnings->len)
-        weft_terminal_paragraph(terminal, WEFT_STYLE_YELLOW, "      ",
-                                "and %u more; --notes shows all", warnings->len - shown);
-}
-
-void weft_warnings_json(const WeftReport *report, JsonBuilder *json)
-{
-    const GPtrArray *warnings = report->trace->warnings;
-    weft_json_array(json, "warnings");
-    for (guint i = 0; i < warnings->len; i++)
-        weft_json_string(json, NULL, warnings->pdata[i]);
-    json_builder_end_array(json);
 }

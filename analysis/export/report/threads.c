@@ -1,6 +1,6 @@
 /* Each thread's timeline, and its time in each state. */
 #include "analysis/export/report/lanes.h"
-#include "analysis/export/report/section.h"
+#include "analysis/export/report/members.h"
 #include "analysis/export/report/strip.h"
 #include "analysis/export/report/summary.h"
 
@@ -90,8 +90,7 @@ static void write_sample_counts(const WeftReport *report, WeftTerminal *terminal
 void weft_threads_text(const WeftReport *report, WeftTerminal *terminal)
 {
     const uint32_t usual = report->is_overview ? OVERVIEW_LANES : UINT32_MAX;
-    g_autoptr(GPtrArray) lanes =
-        weft_lanes_create(report->scope, report->options->limit ? report->options->limit : usual);
+    g_autoptr(GPtrArray) lanes = weft_lanes_create(report->scope, weft_report_limit(report, usual));
     if (lanes->len == 0)
         return;
     if (!(report->trace->contents & WEFT_HAS_SWITCHES)) {

@@ -1,5 +1,5 @@
 /* The call trees. */
-#include "analysis/export/report/section.h"
+#include "analysis/export/report/members.h"
 
 #include "analysis/query/profile/call_tree.h"
 

@@ -1,6 +1,6 @@
 /* Blocked time, by reason and by the place in the code that waited. */
+#include "analysis/export/report/members.h"
 #include "analysis/export/report/places.h"
-#include "analysis/export/report/section.h"
 #include "analysis/export/report/summary.h"
 
 #include "analysis/model/row_set.h"

@@ -1,6 +1,6 @@
 /* Who woke whom, and the chain of wakeups behind the longest wait. */
+#include "analysis/export/report/members.h"
 #include "analysis/export/report/places.h"
-#include "analysis/export/report/section.h"
 #include "analysis/export/report/summary.h"
 
 #include "analysis/query/wakers.h"

@@ -1,91 +1,13 @@
 /* Frames and zones: how long they take, and why the slowest were slow. */
-#include "analysis/export/report/zones.h"
-
-#include "analysis/export/report/places.h"
-#include "analysis/export/report/section.h"
+#include "analysis/export/report/members.h"
+#include "analysis/export/report/zone_verdict.h"
 #include "analysis/query/locks.h"
-
-#include <inttypes.h>
 
 #define OVERVIEW_GROUPS 4
 #define OVERVIEW_SLOWEST 3
 #define EXPLAINED_GROUPS 3
 #define SLOWEST 5
 #define DIFFERENCES 8
-
-/* A step of a path is worth a mention if it is at least one part in this many of the wait. */
-#define NOTABLE_PARTS 10
-
-static char *describe_activity(const WeftTrace *trace, const WeftActivityShare *activity)
-{
-    if (activity->lock != WEFT_NONE) {
-        g_autofree char *label = weft_lock_label(&trace->locks[activity->lock]);
-        return g_strdup_printf("waiting for %s", label);
-    }
-    if (activity->reason == WEFT_REASON_THROTTLED)
-        return g_strdup("throttled by a CPU quota");
-    if (activity->reason > WEFT_REASON_UNKNOWN)
-        return g_strdup_printf("waiting (%s)", weft_reason_label(activity->reason));
-    static const char *const labels[] = {
-        [WEFT_ACTIVITY_RUNNING] = "running",
-        [WEFT_ACTIVITY_QUEUED] = "waiting for a CPU",
-        [WEFT_ACTIVITY_BLOCKED] = "blocked",
-        [WEFT_ACTIVITY_UNKNOWN] = "in an unknown state",
-    };
-    return g_strdup(labels[activity->kind]);
-}
-
-static void append_place(GString *text, const WeftTrace *trace, uint32_t stack)
-{
-    g_autofree char *place = stack ? weft_place_stack(&trace->stacks, stack) : NULL;
-    if (place)
-        g_string_append_printf(text, " in %s", place);
-}
-
-static void append_step(GString *text, const WeftTrace *trace, const WeftZoneStep *step)
-{
-    g_autofree char *activity = describe_activity(trace, &step->activity);
-    g_string_append_printf(text, "%s %s", weft_format_duration(step->activity.time).text, activity);
-    append_place(text, trace, step->stack);
-    if (step->activity.kind == WEFT_ACTIVITY_QUEUED && step->other != WEFT_NONE) {
-        g_autofree char *holder = weft_place_thread(trace, step->other);
-        g_string_append_printf(text, ", mostly behind %s%s", holder,
-                               trace->is_target[step->other] ? "" : " of another program");
-    }
-}
-
-char *weft_zone_verdict_describe(const WeftTrace *trace, const WeftZoneVerdict *verdict)
-{
-    const WeftZoneStep *cause = &verdict->cause;
-    GString *text = g_string_new("It spent ");
-    append_step(text, trace, cause);
-    g_string_append_printf(text, "; a typical one spends %s.",
-                           verdict->typical_time ? weft_format_duration(verdict->typical_time).text
-                                                 : "none");
-    if (cause->activity.kind == WEFT_ACTIVITY_BLOCKED && cause->other != WEFT_NONE) {
-        g_autofree char *waker = weft_place_thread(trace, cause->other);
-        g_string_append_printf(text, " %s by %s",
-                               weft_reason_is_lock(cause->activity.reason) ? "Held" : "Woken",
-                               waker);
-        append_place(text, trace, verdict->waker_stack);
-        g_string_append_c(text, '.');
-    }
-    uint32_t told = 0;
-    for (; told < verdict->step_count &&
-           verdict->path[told].activity.time >= cause->activity.time / NOTABLE_PARTS;
-         told++) {
-        g_autofree char *thread = weft_place_thread(trace, verdict->path[told].activity.thread);
-        g_string_append_printf(text, "%s %s spent ", told ? ";" : " Meanwhile", thread);
-        append_step(text, trace, &verdict->path[told]);
-    }
-    g_string_append(text, told ? "." : "");
-    if (verdict->second.activity.time > 0) {
-        g_string_append(text, " It also spent ");
-        append_step(text, trace, &verdict->second);
-        g_string_append_c(text, '.');
-    }
-    return g_string_free(text, FALSE);
-}
 
 static const char *kind_of(const WeftZoneGroup *group)
 {
@@ -120,7 +42,7 @@ static void write_groups(const WeftReport *report, WeftTerminal *terminal, const
 
 static guint count_slowest(const WeftReport *report, const WeftZoneGroup *group, guint usual)
 {
-    return MIN(group->slow->len, report->options->limit ? report->options->limit : usual);
+    return MIN(group->slow->len, weft_report_limit(report, usual));
 }
 
 static GArray *compare_with_typical(const WeftReport *report, const WeftZoneGroup *group,
@@ -134,7 +56,7 @@ static GArray *compare_with_typical(const WeftReport *report, const WeftZoneGrou
 static char *name_difference(const WeftTrace *trace, const WeftZoneDifference *row)
 {
     if (row->function == WEFT_NONE)
-        return describe_activity(trace, &row->activity);
+        return weft_zone_activity_describe(trace, &row->activity);
     return g_strdup_printf("running in %s", trace->stacks.functions[row->function].name);
 }
 
@@ -182,48 +104,6 @@ static void write_slowest(const WeftReport *report, WeftTerminal *terminal,
     }
 }
 
-/* Returns false if the scope has none of the counter's points. */
-static bool measure_counter(const WeftScope *scope, const WeftCounter *counter, int64_t figures[4])
-{
-    const WeftSlice slice = weft_counter_slice(counter, scope->range);
-    const WeftCounterPoint *points = (const WeftCounterPoint *)counter->points->data;
-    if (slice.first == slice.end || !scope->has_thread[counter->thread])
-        return false;
-    figures[0] = slice.end - slice.first;
-    figures[1] = figures[2] = figures[3] = points[slice.end - 1].value;
-    for (uint32_t i = slice.first; i < slice.end; i++) {
-        figures[1] = MIN(figures[1], points[i].value);
-        figures[2] = MAX(figures[2], points[i].value);
-    }
-    return true;
-}
-
-static const WeftColumn counter_columns[] = {
-    {"counter", WEFT_COLUMN_NAME, false}, {"count", WEFT_COLUMN_FIGURE, false},
-    {"least", WEFT_COLUMN_FIGURE, false}, {"most", WEFT_COLUMN_FIGURE, false},
-    {"last", WEFT_COLUMN_FIGURE, false},
-};
-
-static void write_counters(const WeftReport *report, WeftTerminal *terminal)
-{
-    const WeftZones *zones = &report->trace->zones;
-    g_autoptr(WeftTable) table = NULL;
-    for (guint i = 0; i < zones->counters->len; i++) {
-        const WeftCounter *counter = &g_array_index(zones->counters, WeftCounter, i);
-        int64_t figures[4];
-        if (!measure_counter(report->scope, counter, figures))
-            continue;
-        table = table ? table : weft_table_create(counter_columns, G_N_ELEMENTS(counter_columns));
-        weft_table_add(table, weft_zones_name(zones, counter->name));
-        for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
-            weft_table_addf(table, "%" PRId64, figures[k]);
-    }
-    if (table) {
-        weft_terminal_gap(terminal);
-        weft_table_write(table, terminal);
-    }
-}
-
 static void put_elsewhere(const WeftTrace *trace, WeftTerminal *terminal)
 {
     const WeftZoneRow *fullest = weft_zones_row(&trace->zones, 0);
@@ -249,8 +129,8 @@ void weft_zones_text(const WeftReport *report, WeftTerminal *terminal)
         put_elsewhere(report->trace, terminal);
     else if (groups->len == 0)
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ",
-                                "These threads have none. Record with --frame FUNCTION or --probe "
-                                "FUNCTION, or mark them with weft.h.");
+                                "These threads have none. Use `weft record --frame FUNCTION` or "
+                                "`--probe FUNCTION`, or mark them with weft.h.");
     else
         write_groups(report, terminal, groups);
     guint room = report->is_overview ? 1 : MAX(report->options->limit, EXPLAINED_GROUPS);
@@ -262,7 +142,7 @@ void weft_zones_text(const WeftReport *report, WeftTerminal *terminal)
         }
     }
     if (!report->is_overview)
-        write_counters(report, terminal);
+        weft_counters_text(report, terminal);
 }
 
 static void add_activity(const WeftTrace *trace, JsonBuilder *json,
@@ -342,24 +222,6 @@ static void add_explanations(const WeftReport *report, JsonBuilder *json,
     json_builder_end_array(json);
 }
 
-static void add_counters(const WeftReport *report, JsonBuilder *json)
-{
-    const WeftZones *zones = &report->trace->zones;
-    weft_json_array(json, "counters");
-    for (guint i = 0; i < zones->counters->len; i++) {
-        const WeftCounter *counter = &g_array_index(zones->counters, WeftCounter, i);
-        int64_t figures[4];
-        if (!measure_counter(report->scope, counter, figures))
-            continue;
-        weft_json_object(json, NULL);
-        weft_json_string(json, "name", weft_zones_name(zones, counter->name));
-        for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
-            weft_json_int(json, counter_columns[k + 1].title, figures[k]);
-        json_builder_end_object(json);
-    }
-    json_builder_end_array(json);
-}
-
 void weft_zones_json(const WeftReport *report, JsonBuilder *json)
 {
     if (report->trace->zones.names->len == 0 && !(report->options->parts & WEFT_PART_ZONES))
@@ -383,5 +245,5 @@ void weft_zones_json(const WeftReport *report, JsonBuilder *json)
         json_builder_end_object(json);
     }
     json_builder_end_array(json);
-    add_counters(report, json);
+    weft_counters_json(report, json);
 }

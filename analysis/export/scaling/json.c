@@ -1,3 +1,4 @@
+/* A comparison as JSON. */
 #include "analysis/export/report/findings.h"
 #include "analysis/export/scaling/scaling.h"
 

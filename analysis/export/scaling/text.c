@@ -1,3 +1,4 @@
+/* A comparison as text: the verdict, the runs, the account and what changed. */
 #include "analysis/model/text.h"
 #include "analysis/export/report/findings.h"
 #include "analysis/export/report/table.h"
@@ -6,7 +7,10 @@
 
 #include <stdlib.h>
 
-#define BAR_COLUMNS 30
+/* A line of the account has a label and figures in this many columns, and a bar in the rest. */
+#define TEXT_COLUMNS 42
+#define MIN_BAR_COLUMNS 4
+#define MAX_BAR_COLUMNS 30
 
 /* Smaller parts of the lost time are shown together. */
 #define MIN_SHOWN_SHARE 0.02
@@ -16,7 +20,7 @@ static char *name_run(const WeftComparison *comparison, guint index)
     const uint32_t threads = weft_comparison_summary(comparison, index)->threads;
     if (!comparison->has_account)
         return g_strdup(index == 0 ? "first" : "second");
-    return g_strdup_printf("%u %s%s", threads, comparison->runs->is_cpu_sweep ? "CPU" : "thread",
+    return g_strdup_printf("%u %s%s", threads, weft_comparison_unit(comparison),
                            weft_plural(threads));
 }
 
@@ -37,7 +41,7 @@ static void write_runs(const WeftComparison *comparison, WeftTerminal *terminal)
         g_autofree char *path = weft_text_clean(run->threads ? "" : run->path, -1);
         weft_table_addf(table, "%u", summary->threads);
         weft_table_add(table, weft_format_duration(summary->wall).text);
-        weft_table_addf(table, "%.2fx", summary->speedup);
+        weft_table_addf(table, "%sx", weft_format_ratio(summary->speedup).text);
         weft_table_add(table, weft_format_duration(summary->cpu).text);
         if (run->wall_times->len > 1)
             weft_table_addf(table, "%s to %s", weft_format_duration(summary->fastest).text,
@@ -90,7 +94,7 @@ static void write_account(const WeftComparison *comparison, WeftTerminal *termin
         weft_terminal_put(terminal, WEFT_STYLE_PLAIN, label);
         weft_terminal_bar(terminal, i == 0 ? WEFT_STYLE_RED : WEFT_STYLE_YELLOW,
                           (double)MAX(part->time, 0) / (double)longest,
-                          CLAMP(terminal->width - 42, 4, BAR_COLUMNS));
+                          CLAMP(terminal->width - TEXT_COLUMNS, MIN_BAR_COLUMNS, MAX_BAR_COLUMNS));
         weft_terminal_put(terminal, WEFT_STYLE_PLAIN, figures);
         weft_terminal_end_line(terminal);
     }
@@ -128,7 +132,7 @@ void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
 {
     weft_terminal_paragraph(terminal, WEFT_STYLE_BOLD, "", "%s", comparison->verdict);
     write_runs(comparison, terminal);
-    if (comparison->has_account && !comparison->scales && comparison->lost > 0)
+    if (comparison->has_account && comparison->scaling != WEFT_SCALING_GOOD && comparison->lost > 0)
         write_account(comparison, terminal);
     if (!comparison->has_account && comparison->findings->len > 0)
         weft_terminal_heading(terminal, "What holds the second run back");

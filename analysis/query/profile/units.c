@@ -37,6 +37,11 @@ WeftFigure weft_format_seconds(int64_t nanoseconds, int64_t resolution)
     return format_number("", (double)nanoseconds / 1e9, decimals, " s");
 }
 
+WeftFigure weft_format_ratio(double ratio)
+{
+    return format_number("", ratio, 2, "");
+}
+
 WeftFigure weft_format_count(uint64_t count)
 {
     char digits[24];

@@ -16,6 +16,9 @@ WeftFigure weft_format_duration(int64_t nanoseconds);
 /* An instant in seconds, with the decimals needed to show a step of `resolution`: "1.250 s". */
 WeftFigure weft_format_seconds(int64_t nanoseconds, int64_t resolution);
 
+/* "1.88" */
+WeftFigure weft_format_ratio(double ratio);
+
 /* "1,234,567" */
 WeftFigure weft_format_count(uint64_t count);
 

@@ -65,21 +65,61 @@ static void test_before_and_after(void)
     g_assert_cmpint(json_object_get_int_member(added, "other_ns"), ==, 2 * US(JOB));
 }
 
-static void test_noise_is_no_finding(void)
+static WeftTrace *uneven_run(int64_t both, int64_t alone)
 {
     Scenario *scenario = start_pair();
-    spend(scenario, MS(50), WORK, WORK);
+    spend(scenario, both, WORK, WORK);
     scenario_exit(scenario, 2);
-    spend(scenario, MS(100), WORK, NULL);
-    g_autoptr(WeftRuns) runs = pair_of(plain_base(), scenario_finish(scenario));
+    spend(scenario, alone, WORK, NULL);
+    return scenario_finish(scenario);
+}
+
+static void test_noise_is_no_finding(void)
+{
+    g_autoptr(WeftRuns) runs = pair_of(plain_base(), uneven_run(MS(50), MS(100)));
     WeftRun *run = &g_array_index(runs->runs, WeftRun, 1);
     g_array_append_val(run->wall_times, (int64_t){US(MS(102))});
+    g_array_append_val(run->cpu_times, (int64_t){US(JOB)});
     run->unrecorded_time = US(MS(60));
     g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
 
     g_assert_cmpuint(comparison->findings->len, ==, 0);
     g_assert_true(has_note(comparison, "vary widely, from 102 ms to 150 ms"));
     g_assert_true(has_note(comparison, "Recording changed the run"));
+}
+
+/* The median of the first run was a slow one, so the speedup only looks good. */
+static void test_noisy_base(void)
+{
+    g_autoptr(WeftRuns) runs = pair_of(plain_base(), uneven_run(MS(100), MS(5)));
+    WeftRun *base = &g_array_index(runs->runs, WeftRun, 0);
+    g_array_append_val(base->wall_times, (int64_t){US(MS(120))});
+    g_array_append_val(base->cpu_times, (int64_t){US(MS(120))});
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+
+    g_assert_false(g_str_has_prefix(comparison->verdict, "It scales"));
+    assert_contains(comparison->verdict, "The repeats disagree");
+}
+
+/* The machine was faster for the second run, which hides that one CPU stood idle for most of it. */
+static void test_faster_machine_hides_no_idle_time(void)
+{
+    g_autoptr(Verdict) verdict = judge(plain_base(), uneven_run(MS(30), MS(70)));
+
+    expect(verdict, 0, WEFT_CAUSE_LOAD_IMBALANCE, "compute", 70);
+    assert_contains(verdict->comparison->verdict, "still loses time to load imbalance");
+    g_assert_true(has_note(verdict->comparison, "200 ms of CPU time in the first, and 130 ms"));
+}
+
+static void test_warnings_without_an_account(void)
+{
+    g_autoptr(WeftRuns) runs = pair_of(plain_base(), plain_base());
+    const GPtrArray *warnings = weft_runs_get(runs, 1)->trace->warnings;
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+
+    g_assert_false(comparison->has_account);
+    g_assert_cmpuint(warnings->len, >, 0);
+    g_assert_true(has_note(comparison, warnings->pdata[0]));
 }
 
 static void test_random_runs_stay_in_bounds(void)
@@ -131,6 +171,9 @@ int main(int argc, char **argv)
     g_test_add_func("/comparisons/which-pairs-have-an-account", test_which_pairs_have_an_account);
     g_test_add_func("/comparisons/before-and-after", test_before_and_after);
     g_test_add_func("/comparisons/noise-is-no-finding", test_noise_is_no_finding);
+    g_test_add_func("/comparisons/noisy-base", test_noisy_base);
+    g_test_add_func("/comparisons/faster-machine", test_faster_machine_hides_no_idle_time);
+    g_test_add_func("/comparisons/warnings-without-an-account", test_warnings_without_an_account);
     g_test_add_func("/comparisons/random-runs-stay-in-bounds", test_random_runs_stay_in_bounds);
     g_test_add_func("/comparisons/bad-folders", test_bad_folders);
     return g_test_run();

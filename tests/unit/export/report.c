@@ -145,13 +145,35 @@ static void test_samples_only(void)
     assert_query(root, "$.critical_path", "null");
 }
 
+/* As a recording made without root: only the waits that lasted have stacks. */
+static void test_locks_may_be_missing(const void *has_known_lock)
+{
+    Scenario *scenario = scenario_create(1);
+    scenario_thread(scenario, 1, 1, "app");
+    scenario_run(scenario, 0, 1);
+    scenario_sleep(scenario, 1,
+                   has_known_lock ? "main;libc.so.6!pthread_mutex_lock;libc.so.6!__lll_lock_wait"
+                                  : "main;libc.so.6!nanosleep");
+    scenario_advance(scenario, 10000);
+    scenario_run(scenario, 0, 1);
+    scenario_advance(scenario, 1000);
+    scenario_sleep(scenario, 1, NULL);
+    scenario_advance(scenario, 30000);
+    scenario_run(scenario, 0, 1);
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_autofree char *text = fixture_report(scope, (WeftReportOptions){0});
+    assert_contains(text, has_known_lock ? "waited for (incomplete)" : "Locks: unknown");
+    assert_contains(text, "the reason for 30.0 ms of blocked time");
+}
+
 static void test_empty_trace(void)
 {
     g_autoptr(WeftTrace) trace = scenario_finish(scenario_create(1));
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
     const WeftReportOptions options = {.parts = FIXTURE_ALL_PARTS | WEFT_PART_INSTANT};
     g_autofree char *text = fixture_report(scope, options);
-    assert_contains(text, "0 threads");
+    assert_contains(text, "The trace shows no thread at work.");
     g_autoptr(JsonNode) root = fixture_report_json(scope, options);
     assert_query(root, "$.threads", "[]");
 }
@@ -164,6 +186,8 @@ int main(int argc, char **argv)
     g_test_add_func("/report/many-threads", test_many_threads);
     g_test_add_func("/report/json", test_json);
     g_test_add_func("/report/samples-only", test_samples_only);
+    g_test_add_data_func("/report/locks-unknown", NULL, test_locks_may_be_missing);
+    g_test_add_data_func("/report/locks-incomplete", "", test_locks_may_be_missing);
     g_test_add_func("/report/empty-trace", test_empty_trace);
     return g_test_run();
 }

@@ -1,6 +1,6 @@
 /* Zones and frames from marks, their copies, and why slow ones were slow. */
-#include "analysis/export/report/zones.h"
 #include "analysis/export/export.h"
+#include "analysis/export/report/zone_verdict.h"
 #include "analysis/import/load.h"
 #include "tests/support/run.h"
 #include "tests/unit/query/common.h"

@@ -1,0 +1,79 @@
+#include "analysis/export/report/zone_verdict.h"
+
+#include "analysis/export/report/places.h"
+#include "analysis/query/locks.h"
+#include "analysis/query/profile/units.h"
+
+/* A step of a path is worth a mention if it is at least one part in this many of the wait. */
+#define NOTABLE_PARTS 10
+
+char *weft_zone_activity_describe(const WeftTrace *trace, const WeftActivityShare *activity)
+{
+    if (activity->lock != WEFT_NONE) {
+        g_autofree char *label = weft_lock_label(&trace->locks[activity->lock]);
+        return g_strdup_printf("waiting for %s", label);
+    }
+    if (activity->reason == WEFT_REASON_THROTTLED)
+        return g_strdup("throttled by a CPU quota");
+    if (activity->reason > WEFT_REASON_UNKNOWN)
+        return g_strdup_printf("waiting (%s)", weft_reason_label(activity->reason));
+    static const char *const labels[] = {
+        [WEFT_ACTIVITY_RUNNING] = "running",
+        [WEFT_ACTIVITY_QUEUED] = "waiting for a CPU",
+        [WEFT_ACTIVITY_BLOCKED] = "blocked",
+        [WEFT_ACTIVITY_UNKNOWN] = "in an unknown state",
+    };
+    return g_strdup(labels[activity->kind]);
+}
+
+static void append_place(GString *text, const WeftTrace *trace, uint32_t stack)
+{
+    g_autofree char *place = stack ? weft_place_stack(&trace->stacks, stack) : NULL;
+    if (place)
+        g_string_append_printf(text, " in %s", place);
+}
+
+static void append_step(GString *text, const WeftTrace *trace, const WeftZoneStep *step)
+{
+    g_autofree char *activity = weft_zone_activity_describe(trace, &step->activity);
+    g_string_append_printf(text, "%s %s", weft_format_duration(step->activity.time).text, activity);
+    append_place(text, trace, step->stack);
+    if (step->activity.kind == WEFT_ACTIVITY_QUEUED && step->other != WEFT_NONE) {
+        g_autofree char *holder = weft_place_thread(trace, step->other);
+        g_string_append_printf(text, ", mostly behind %s%s", holder,
+                               trace->is_target[step->other] ? "" : " of another program");
+    }
+}
+
+char *weft_zone_verdict_describe(const WeftTrace *trace, const WeftZoneVerdict *verdict)
+{
+    const WeftZoneStep *cause = &verdict->cause;
+    GString *text = g_string_new("It spent ");
+    append_step(text, trace, cause);
+    g_string_append_printf(text, "; a typical one spends %s.",
+                           verdict->typical_time ? weft_format_duration(verdict->typical_time).text
+                                                 : "none");
+    if (cause->activity.kind == WEFT_ACTIVITY_BLOCKED && cause->other != WEFT_NONE) {
+        g_autofree char *waker = weft_place_thread(trace, cause->other);
+        g_string_append_printf(text, " %s by %s",
+                               weft_reason_is_lock(cause->activity.reason) ? "Held" : "Woken",
+                               waker);
+        append_place(text, trace, verdict->waker_stack);
+        g_string_append_c(text, '.');
+    }
+    uint32_t told = 0;
+    for (; told < verdict->step_count &&
+           verdict->path[told].activity.time >= cause->activity.time / NOTABLE_PARTS;
+         told++) {
+        g_autofree char *thread = weft_place_thread(trace, verdict->path[told].activity.thread);
+        g_string_append_printf(text, "%s %s spent ", told ? ";" : " Meanwhile", thread);
+        append_step(text, trace, &verdict->path[told]);
+    }
+    g_string_append(text, told ? "." : "");
+    if (verdict->second.activity.time > 0) {
+        g_string_append(text, " It also spent ");
+        append_step(text, trace, &verdict->second);
+        g_string_append_c(text, '.');
+    }
+    return g_string_free(text, FALSE);
+}

@@ -1,8 +1,0 @@
-/* A slow zone in plain words, for the report and the viewer. */
-#pragma once
-
-#include "analysis/query/zone_account.h"
-
-/* A few sentences: "It spent 41.0 ms running in collect (heap.c:80); a typical one spends 5.00 ms."
- */
-char *weft_zone_verdict_describe(const WeftTrace *trace, const WeftZoneVerdict *verdict);
