@@ -1,0 +1,118 @@
+#include "library/trace.h"
+
+#include "analysis/import/load.h"
+#include "analysis/query/locks.h"
+#include "analysis/query/wakers.h"
+#include "library/error.h"
+
+const char *libweft_version(void)
+{
+    return WEFT_VERSION;
+}
+
+const LibweftFrame *weft_public_stack(const LibweftTrace *trace, uint32_t stack)
+{
+    return weft_stack_has_frame(stack) ? &trace->stacks[stack] : NULL;
+}
+
+LibweftWaker weft_public_waker(const LibweftTrace *trace, WeftWakerKind kind, uint32_t waker)
+{
+    return (LibweftWaker){
+        .kind = weft_waker_kind_name(kind),
+        .name = weft_waker_name(trace->model, kind, waker),
+        .thread = kind == WEFT_WAKER_THREAD ? &trace->threads[waker] : NULL,
+    };
+}
+
+static LibweftFrame convert_stack(const LibweftTrace *trace, uint32_t stack)
+{
+    const WeftStacks *stacks = &trace->model->stacks;
+    const WeftFrame *frame = weft_stack_frame(stacks, stack);
+    const WeftFunction *function = weft_stack_function(stacks, stack);
+    return (LibweftFrame){
+        .caller = weft_public_stack(trace, stacks->stacks[stack].caller),
+        .function = function->name,
+        .module = function->module ? stacks->modules[function->module].name : NULL,
+        .file = *frame->file ? frame->file : NULL,
+        .line = frame->line > 0 && frame->line <= INT32_MAX ? (int32_t)frame->line : -1,
+        .is_runtime = function->is_runtime,
+        .is_cut = stacks->stacks[stack].is_cut,
+    };
+}
+
+static LibweftSummary summarise(const WeftTrace *model)
+{
+    return (LibweftSummary){
+        .format = model->format,
+        .duration_ns = model->flags & WEFT_SESSION_TIMELESS ? -1 : weft_range_length(model->range),
+        .switches = model->counters.switches,
+        .wakeups = model->counters.wakeups,
+        .samples = model->counters.samples,
+        .lost_events = model->counters.lost_events,
+        .cpus = model->cpu_count > 0 ? (int32_t)model->cpu_count : -1,
+    };
+}
+
+void weft_public_trace_init(LibweftTrace *trace, WeftTrace *model)
+{
+    *trace = (LibweftTrace){
+        .model = model,
+        .summary = summarise(model),
+        .threads = g_new(LibweftThread, model->thread_count),
+        .stacks = g_new0(LibweftFrame, model->stacks.stack_count),
+        .lock_labels = g_ptr_array_new_full(model->lock_count, g_free),
+    };
+    for (uint32_t i = 0; i < model->thread_count; i++)
+        trace->threads[i] = (LibweftThread){trace, i};
+    for (uint32_t i = 0; i < model->stacks.stack_count; i++) {
+        if (weft_stack_has_frame(i))
+            trace->stacks[i] = convert_stack(trace, i);
+    }
+    for (uint32_t i = 0; i < model->lock_count; i++)
+        g_ptr_array_add(trace->lock_labels, weft_lock_label(&model->locks[i]));
+}
+
+void weft_public_trace_deinit(LibweftTrace *trace)
+{
+    g_free(trace->threads);
+    g_free(trace->stacks);
+    g_ptr_array_unref(trace->lock_labels);
+}
+
+LibweftTrace *libweft_trace_open(const char *path, const char *const *symbols, LibweftError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    WeftTrace *model = weft_trace_load(path, &(WeftLoadOptions){.symbol_paths = symbols}, &cause);
+    if (!model) {
+        weft_public_set_error(error, cause);
+        return NULL;
+    }
+    LibweftTrace *trace = g_new(LibweftTrace, 1);
+    weft_public_trace_init(trace, model);
+    return trace;
+}
+
+void libweft_trace_close(LibweftTrace *trace)
+{
+    if (!trace)
+        return;
+    weft_public_trace_deinit(trace);
+    weft_trace_destroy(trace->model);
+    g_free(trace);
+}
+
+const LibweftSummary *libweft_trace_summary(const LibweftTrace *trace)
+{
+    return &trace->summary;
+}
+
+const char *libweft_trace_warning(const LibweftTrace *trace, size_t index)
+{
+    const GPtrArray *warnings = trace->model->warnings;
+    return index < warnings->len ? warnings->pdata[index] : NULL;
+}
+
+const LibweftThread *libweft_trace_thread(const LibweftTrace *trace, size_t index)
+{
+    return index < trace->model->thread_count ? &trace->threads[index] : NULL;
+}
