@@ -5,6 +5,8 @@ project(
   default_options: ['c_std=c17', 'warning_level=1', 'buildtype=debugoptimized'],
 )
 
+release_date = '2026-12-25'
+
 cc = meson.get_compiler('c')
 fs = import('fs')
 root_include = include_directories('.')
@@ -38,10 +40,9 @@ traceevent_dep = dependency('libtraceevent', version: '>= 1.7', include_type: 's
 zlib_dep = dependency('zlib')
 zstd_dep = dependency('libzstd', version: '>= 1.4')
 
-install_headers('include/weft.h')
-
 subdir('capture')
 subdir('analysis')
+subdir('library')
 subdir('cli')
 
 weft = executable('weft', cli_sources, dependencies: [analysis_dep, record_dep], install: true)
@@ -49,8 +50,13 @@ weft = executable('weft', cli_sources, dependencies: [analysis_dep, record_dep],
 if get_option('gui')
   subdir('gui')
   weft_view = executable('weft-view', gui_main, dependencies: gui_dep, install: true)
-  install_subdir('traces', install_dir: get_option('datadir') / 'weft')
 endif
+
+install_headers('include/weft.h', 'include/weft-analysis.h')
+install_subdir('traces', install_dir: get_option('datadir') / 'weft')
+install_data('README.md', install_dir: get_option('datadir') / 'doc/weft')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/weft')
+subdir('data')
 
 if get_option('tests')
   subdir('tests')
