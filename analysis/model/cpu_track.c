@@ -1,8 +1,6 @@
 #include "analysis/model/cpu_track.h"
 
-#include "analysis/model/search.h"
-
-#include <glib.h>
+#include "analysis/model/sums.h"
 
 uint32_t weft_cpu_track_find(const WeftCpuTrack *track, int64_t time)
 {
@@ -14,60 +12,75 @@ WeftSlice weft_cpu_track_slice(const WeftCpuTrack *track, WeftRange range)
     return weft_times_slice(track->start, track->count, range);
 }
 
-static inline void add_part(uint32_t thread, const bool *is_target, int64_t length,
-                            WeftCpuShares *shares)
+enum {
+    KIND_OTHER,
+    KIND_TARGET,
+    KIND_IDLE,
+    KIND_UNKNOWN,
+    KIND_COUNT
+};
+
+/* Columns are converted in batches of this many, which stay in the first-level cache. */
+#define BATCH_COLUMNS 256U
+
+typedef struct {
+    const uint32_t *thread;
+    const bool *is_target;
+} Runners;
+
+static inline uint32_t kind_of(const void *source, uint32_t interval)
 {
-    if (thread == WEFT_CPU_IDLE)
-        shares->idle += length;
-    else if (thread == WEFT_CPU_UNKNOWN)
-        shares->unknown += length;
-    else if (is_target[thread])
-        shares->target += length;
-    else
-        shares->other += length;
+    const Runners *runners = source;
+    const uint32_t thread = runners->thread[interval];
+    if (thread >= WEFT_CPU_IDLE)
+        return thread == WEFT_CPU_IDLE ? KIND_IDLE : KIND_UNKNOWN;
+    return runners->is_target[thread] ? KIND_TARGET : KIND_OTHER;
 }
 
-static void add_intervals(const WeftCpuTrack *track, const bool *is_target, uint32_t first,
-                          uint32_t end, WeftCpuShares *shares)
+static inline void prefetch_kind(const void *source, uint32_t interval)
 {
-    for (uint32_t i = first; i < end; i++)
-        add_part(track->thread[i], is_target, track->start[i + 1] - track->start[i], shares);
+    __builtin_prefetch(((const Runners *)source)->thread + interval);
 }
 
-static WeftCpuShares totals_before(const WeftCpuTrack *track, const bool *is_target, int64_t time)
+static inline WeftIntervals intervals_of(const WeftCpuTrack *track, const Runners *runners)
 {
-    time = CLAMP(time, track->start[0], track->start[track->count]);
-    const uint32_t index = weft_times_count_until(track->start + 1, track->count, time);
-    WeftCpuShares totals = track->sums[index / WEFT_TRACK_STRIDE];
-    add_intervals(track, is_target, index - index % WEFT_TRACK_STRIDE, index, &totals);
-    if (index < track->count)
-        add_part(track->thread[index], is_target, time - track->start[index], &totals);
-    return totals;
+    return (WeftIntervals){track->start, track->count, runners, kind_of, prefetch_kind};
+}
+
+void weft_cpu_track_columns(const WeftCpuTrack *track, const bool *is_target, const int64_t *edges,
+                            uint32_t count, WeftCpuShares *columns, uint32_t *holders)
+{
+    if (track->count == 0) {
+        memset(columns, 0, count * sizeof *columns);
+        if (holders)
+            memset(holders, 0, (count + 1) * sizeof *holders);
+        return;
+    }
+    const Runners runners = {track->thread, is_target};
+    int64_t times[BATCH_COLUMNS * KIND_COUNT];
+    for (uint32_t first = 0; first < count; first += BATCH_COLUMNS) {
+        const uint32_t batch = MIN(count - first, BATCH_COLUMNS);
+        weft_sums_columns(track->sums, intervals_of(track, &runners), edges + first, batch, times,
+                          holders ? holders + first : NULL);
+        const int64_t *time = times;
+        for (uint32_t i = first; i < first + batch; i++, time += KIND_COUNT)
+            columns[i] = (WeftCpuShares){time[KIND_TARGET], time[KIND_OTHER], time[KIND_IDLE],
+                                         time[KIND_UNKNOWN]};
+    }
 }
 
 void weft_cpu_track_shares(const WeftCpuTrack *track, const bool *is_target, WeftRange range,
                            WeftCpuShares *shares)
 {
-    const WeftCpuShares before = totals_before(track, is_target, range.from);
-    const WeftCpuShares after = totals_before(track, is_target, MAX(range.from, range.to));
-    *shares = (WeftCpuShares){
-        .target = after.target - before.target,
-        .other = after.other - before.other,
-        .idle = after.idle - before.idle,
-        .unknown = after.unknown - before.unknown,
-    };
+    weft_cpu_track_columns(track, is_target, (const int64_t[]){range.from, range.to}, 1, shares,
+                           NULL);
 }
 
 void weft_cpu_track_index(WeftCpuTrack *track, const bool *is_target)
 {
-    const uint32_t blocks = track->count / WEFT_TRACK_STRIDE + 1;
-    track->sums = g_renew(WeftCpuShares, track->sums, blocks);
-    track->sums[0] = (WeftCpuShares){0};
-    for (uint32_t block = 1; block < blocks; block++) {
-        track->sums[block] = track->sums[block - 1];
-        add_intervals(track, is_target, (block - 1) * WEFT_TRACK_STRIDE, block * WEFT_TRACK_STRIDE,
-                      &track->sums[block]);
-    }
+    g_free(track->sums);
+    track->sums =
+        weft_sums_create(intervals_of(track, &(Runners){track->thread, is_target}), KIND_COUNT);
 }
 
 void weft_cpu_track_deinit(WeftCpuTrack *track)

@@ -19,7 +19,7 @@ typedef struct {
     uint32_t count;
     int64_t *start; /* count + 1 of them */
     uint32_t *thread;
-    WeftCpuShares *sums; /* the totals before every WEFT_TRACK_STRIDE-th interval */
+    WeftSums *sums;
 } WeftCpuTrack;
 
 /* The interval that holds `time`, or WEFT_NONE outside the trace. */
@@ -29,6 +29,12 @@ WeftSlice weft_cpu_track_slice(const WeftCpuTrack *track, WeftRange range);
 /* Takes logarithmic time. `is_target` is the trace's own array. */
 void weft_cpu_track_shares(const WeftCpuTrack *track, const bool *is_target, WeftRange range,
                            WeftCpuShares *shares);
+
+/* The same for `count` columns, of which column i lasts from edges[i] to edges[i + 1]. `holders`,
+ * unless it is NULL, gets the interval that holds each of the count + 1 edges: the first one before
+ * the trace, and the track's count after it. */
+void weft_cpu_track_columns(const WeftCpuTrack *track, const bool *is_target, const int64_t *edges,
+                            uint32_t count, WeftCpuShares *columns, uint32_t *holders);
 
 /* For importers: builds the cumulative index once the intervals are final. */
 void weft_cpu_track_index(WeftCpuTrack *track, const bool *is_target);

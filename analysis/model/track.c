@@ -1,6 +1,7 @@
 #include "analysis/model/track.h"
 
 #include "analysis/model/search.h"
+#include "analysis/model/track_columns.h"
 
 #include <glib.h>
 
@@ -93,19 +94,9 @@ void weft_shares_add(WeftShares *sum, const WeftShares *shares)
         sum->reason[reason] += shares->reason[reason];
 }
 
-void weft_track_index(WeftTrack *track)
+void weft_track_shares(const WeftTrack *track, WeftRange range, WeftShares *shares)
 {
-    const uint32_t blocks = track->count / WEFT_TRACK_STRIDE + 1;
-    track->sums = g_renew(WeftShares, track->sums, blocks);
-    track->sums[0] = (WeftShares){0};
-    for (uint32_t block = 1; block < blocks; block++) {
-        track->sums[block] = track->sums[block - 1];
-        for (uint32_t i = (block - 1) * WEFT_TRACK_STRIDE; i < block * WEFT_TRACK_STRIDE; i++) {
-            const int64_t length = track->start[i + 1] - track->start[i];
-            track->sums[block].state[track->state[i]] += length;
-            track->sums[block].reason[track->reason[i]] += length;
-        }
-    }
+    weft_track_columns(track, (const int64_t[]){range.from, range.to}, 1, shares);
 }
 
 void weft_track_deinit(WeftTrack *track)
@@ -114,5 +105,6 @@ void weft_track_deinit(WeftTrack *track)
     g_free(track->state);
     g_free(track->reason);
     g_free(track->detail);
+    g_free(track->kinds);
     g_free(track->sums);
 }

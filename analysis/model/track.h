@@ -56,6 +56,9 @@ typedef struct {
     int64_t reason[WEFT_REASON_COUNT];
 } WeftShares;
 
+typedef struct WeftSums WeftSums;
+typedef struct WeftTrackKinds WeftTrackKinds;
+
 /* Interval i lasts from start[i] to start[i + 1], which may be the same instant. */
 typedef struct {
     uint32_t count;
@@ -63,10 +66,11 @@ typedef struct {
     uint8_t *state;   /* WeftState */
     uint8_t *reason;  /* WeftReason */
     uint32_t *detail; /* running or runnable: the CPU; blocked: an index into the thread's waits */
-    WeftShares *sums; /* the totals before every WEFT_TRACK_STRIDE-th interval */
-} WeftTrack;
 
-#define WEFT_TRACK_STRIDE 64
+    /* The index, which track_columns.h builds and reads. */
+    WeftTrackKinds *kinds;
+    WeftSums *sums;
+} WeftTrack;
 
 static inline bool weft_state_is_runnable(WeftState state)
 {
@@ -132,6 +136,4 @@ int64_t weft_shares_blocked(const WeftShares *shares);
 int64_t weft_shares_total(const WeftShares *shares);
 void weft_shares_add(WeftShares *sum, const WeftShares *shares);
 
-/* For importers: builds the cumulative index once the intervals are final. */
-void weft_track_index(WeftTrack *track);
 void weft_track_deinit(WeftTrack *track);

@@ -1,75 +1,73 @@
 #include "analysis/model/track_columns.h"
 
-#include "analysis/model/search.h"
+#include "analysis/model/sums.h"
 
-#include <glib.h>
-
-static inline void add_part(const WeftTrack *track, uint32_t index, int64_t length,
-                            WeftShares *shares)
+static inline uint32_t kind_of(const void *source, uint32_t interval)
 {
-    shares->state[track->state[index]] += length;
-    shares->reason[track->reason[index]] += length;
+    const WeftTrack *track = source;
+    return track->kinds->index_of[track->state[interval]][track->reason[interval]];
 }
 
-static inline void add_intervals(const WeftTrack *track, uint32_t first, uint32_t end,
-                                 WeftShares *shares)
+static inline void prefetch_kind(const void *source, uint32_t interval)
 {
-    for (uint32_t i = first; i < end; i++)
-        add_part(track, i, track->start[i + 1] - track->start[i], shares);
+    const WeftTrack *track = source;
+    __builtin_prefetch(track->state + interval);
+    __builtin_prefetch(track->reason + interval);
 }
 
-/* The totals before interval `index`, which may be the count. */
-typedef struct {
-    uint32_t index;
-    WeftShares totals;
-} Walk;
-
-/* Moves on to `time`, and gives the totals before it. */
-static void walk_to(const WeftTrack *track, Walk *walk, int64_t time, WeftShares *totals)
+static inline WeftIntervals intervals_of(const WeftTrack *track)
 {
-    time = CLAMP(time, track->start[0], track->start[track->count]);
+    return (WeftIntervals){track->start, track->count, track, kind_of, prefetch_kind};
+}
 
-    /* Columns lie close together, so the search gallops from where the last one ended. */
-    uint32_t low = walk->index;
-    uint32_t reach = 8;
-    while (reach < track->count - low && track->start[low + reach] <= time) {
-        low += reach;
-        reach *= 2;
+static WeftTrackKinds *list_kinds(const WeftTrack *track)
+{
+    bool occurs[WEFT_STATE_COUNT][WEFT_REASON_COUNT] = {{false}};
+    for (uint32_t i = 0; i < track->count; i++)
+        occurs[track->state[i]][track->reason[i]] = true;
+
+    WeftTrackKinds *kinds = g_malloc0(sizeof *kinds + sizeof *kinds->items * WEFT_SUMS_MOST_KINDS);
+    for (uint8_t state = 0; state < (uint8_t)WEFT_STATE_COUNT; state++) {
+        for (uint8_t reason = 0; reason < (uint8_t)WEFT_REASON_COUNT; reason++) {
+            if (!occurs[state][reason])
+                continue;
+            kinds->index_of[state][reason] = (uint8_t)kinds->count;
+            kinds->items[kinds->count++] = (WeftTrackKind){state, reason};
+        }
     }
-    const uint32_t index =
-        low + weft_times_count_until(track->start + low + 1, MIN(reach, track->count - low), time);
+    return g_realloc(kinds, sizeof *kinds + sizeof *kinds->items * kinds->count);
+}
 
-    const uint32_t block = index / WEFT_TRACK_STRIDE;
-    if (block > walk->index / WEFT_TRACK_STRIDE)
-        *walk = (Walk){block * WEFT_TRACK_STRIDE, track->sums[block]};
-    add_intervals(track, walk->index, index, &walk->totals);
-    walk->index = index;
+void weft_track_index(WeftTrack *track)
+{
+    g_free(track->kinds);
+    g_free(track->sums);
+    track->kinds = list_kinds(track);
+    track->sums = weft_sums_create(intervals_of(track), track->kinds->count);
+}
 
-    *totals = walk->totals;
-    if (index < track->count)
-        add_part(track, index, time - track->start[index], totals);
+void weft_track_kind_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
+                             int64_t *times)
+{
+    if (track->count > 0)
+        weft_sums_columns(track->sums, intervals_of(track), edges, count, times, NULL);
 }
 
 void weft_track_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
                         WeftShares *columns)
 {
-    Walk walk = {0};
-    WeftShares totals[2];
-    int64_t edge = edges[0];
-    walk_to(track, &walk, edge, &totals[0]);
-    for (uint32_t i = 0; i < count; i++) {
-        const WeftShares *before = &totals[i % 2];
-        WeftShares *after = &totals[(i + 1) % 2];
-        edge = MAX(edge, edges[i + 1]);
-        walk_to(track, &walk, edge, after);
-        for (int state = 0; state < WEFT_STATE_COUNT; state++)
-            columns[i].state[state] = after->state[state] - before->state[state];
-        for (int reason = 0; reason < WEFT_REASON_COUNT; reason++)
-            columns[i].reason[reason] = after->reason[reason] - before->reason[reason];
+    const WeftTrackKinds *kinds = track->kinds;
+    int64_t times[2 * WEFT_SUMS_MOST_KINDS];
+    for (uint32_t first = 0, batch = 0; first < count; first += batch) {
+        batch = MIN(count - first, (uint32_t)G_N_ELEMENTS(times) / MAX(kinds->count, 1));
+        weft_track_kind_columns(track, edges + first, batch, times);
+        const int64_t *time = times;
+        for (WeftShares *column = columns + first; column < columns + first + batch; column++) {
+            *column = (WeftShares){0};
+            for (uint32_t kind = 0; kind < kinds->count; kind++, time++) {
+                column->state[kinds->items[kind].state] += *time;
+                column->reason[kinds->items[kind].reason] += *time;
+            }
+        }
     }
-}
-
-void weft_track_shares(const WeftTrack *track, WeftRange range, WeftShares *shares)
-{
-    weft_track_columns(track, (const int64_t[]){range.from, range.to}, 1, shares);
 }

@@ -94,7 +94,7 @@ static void take_line(WeftRecording *self, const char *line)
         return;
     fprintf(stderr, "%s\n", line);
     g_autofree char *text = weft_text_clean(line, -1);
-    if (g_str_has_prefix(text, "weft: ") && !g_str_has_prefix(text, "weft: warning"))
+    if (g_str_has_prefix(text, "weft: ") && !g_str_has_prefix(text, "weft: Warning"))
         g_string_assign(self->problem, text + strlen("weft: "));
     else if (self->problem->len > 0 && self->problem->len < BUFSIZ)
         g_string_append_printf(self->problem, "\n%s", text);

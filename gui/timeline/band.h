@@ -6,8 +6,10 @@
 
 typedef struct {
     const WeftScene *scene;
-    uint32_t *pixels; /* opaque ARGB, by row */
-    uint32_t width;
+    /* Opaque ARGB, by row from the top. Until the band is finished, 0 stands for the colour of the
+     * pixel below, so a pile writes only where its layers meet. */
+    uint32_t *pixels;
+    size_t stride;
     uint32_t height;
 } WeftBand;
 
@@ -22,10 +24,12 @@ typedef struct {
 /* Starts out in the background colour. `height` is in logical pixels. */
 WeftBand weft_band_begin(const WeftScene *scene, int height);
 
-/* Piles layers up in the `rows` of one column. A pixel that they share gets their exact blend. */
-void weft_band_pile(WeftBand *band, uint32_t column, WeftSlice rows, const WeftLayer *layers,
+/* Piles layers up in the top `rows` of a column, where nothing is drawn yet. A pixel that they
+ * share gets their exact blend. */
+void weft_band_pile(WeftBand *band, uint32_t column, uint32_t rows, const WeftLayer *layers,
                     uint32_t count);
 
+/* Covers what is there. Over a pile, `rows` must start at the top. */
 void weft_band_fill(WeftBand *band, WeftSlice columns, WeftSlice rows, WeftColor color);
 
 /* Draws the band at `y` and frees it. Empty columns repeat the one before them. */

@@ -52,7 +52,7 @@ static void paint_columns(const WeftScene *scene, const WeftCpuColumn *columns, 
                                               (float)times[kind] /
                                                   (float)(scene->edges[i + 1] - scene->edges[i])};
         }
-        weft_band_pile(&band, i, (WeftSlice){0, band.height}, layers, count);
+        weft_band_pile(&band, i, band.height, layers, count);
     }
     weft_band_finish(&band, LANE_TOP);
 }

@@ -27,7 +27,7 @@ double weft_strip_paint(const WeftScene *scene, int height)
         layers[0].share = (float)(levels[i].running / most);
         layers[1].share = (float)(levels[i].runnable / most);
         layers[2].share = (float)(levels[i].locked / most);
-        weft_band_pile(&band, i, (WeftSlice){0, band.height}, layers, G_N_ELEMENTS(layers));
+        weft_band_pile(&band, i, band.height, layers, G_N_ELEMENTS(layers));
     }
     weft_band_finish(&band, 0);
     return most;

@@ -29,11 +29,10 @@ uint32_t weft_inks_split(const WeftShares *shares, WeftInkShare parts[WEFT_INK_C
     return count;
 }
 
-WeftInk weft_ink_of_interval(const WeftTrack *track, uint32_t interval)
+WeftInk weft_ink_of(WeftState state, WeftReason reason)
 {
-    const WeftState state = track->state[interval];
-    if (track->reason[interval] != WEFT_REASON_NONE)
-        return track->reason[interval];
+    if (reason != WEFT_REASON_NONE)
+        return (WeftInk)reason;
     if (state == WEFT_STATE_RUNNING)
         return WEFT_INK_RUNNING;
     if (weft_state_is_runnable(state))

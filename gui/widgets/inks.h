@@ -22,7 +22,7 @@ typedef struct {
 /* Lists the inks that have any time, running first and unknown last. Returns how many. */
 uint32_t weft_inks_split(const WeftShares *shares, WeftInkShare parts[WEFT_INK_COUNT]);
 
-WeftInk weft_ink_of_interval(const WeftTrack *track, uint32_t interval);
+WeftInk weft_ink_of(WeftState state, WeftReason reason);
 WeftMarksStates weft_ink_states(WeftInk ink);
 WeftColor weft_ink_color(WeftInk ink, WeftTheme theme);
 /* "running", "mutex". */

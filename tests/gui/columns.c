@@ -1,4 +1,5 @@
 /* The indexes behind the timeline's pixel columns, against sums over every interval and sample. */
+#include "analysis/model/track_columns.h"
 #include "analysis/query/view/activity.h"
 #include "analysis/query/view/cpu_columns.h"
 #include "analysis/query/view/hotspots.h"
@@ -54,15 +55,69 @@ static void check_activity(const WeftScope *scope, const int64_t *edges)
     }
 }
 
+static void check_track(const WeftTrack *track, const int64_t *edges)
+{
+    WeftShares columns[COLUMNS];
+    weft_track_columns(track, edges, COLUMNS, columns);
+    for (int i = 0; i < COLUMNS; i++) {
+        WeftShares shares = {0};
+        for (uint32_t k = 0; k < track->count; k++) {
+            const int64_t time = overlap(weft_track_interval(track, k), edges + i);
+            shares.state[track->state[k]] += time;
+            shares.reason[track->reason[k]] += time;
+        }
+        assert_same_bytes(&columns[i], sizeof shares, &shares, sizeof shares);
+    }
+}
+
+static void check_threads(const WeftScope *scope, const int64_t *edges)
+{
+    for (uint32_t t = 0; t < scope->trace->thread_count; t++)
+        check_track(&scope->trace->threads[t].track, edges);
+}
+
+/* Every length around the checkpoints, with empty intervals and columns, and every kind of time. */
+static void test_short_tracks(void)
+{
+    enum {
+        LONGEST = 100
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int64_t start[LONGEST + 1] = {10};
+    uint8_t state[LONGEST];
+    uint8_t reason[LONGEST];
+    WeftTrack track = {.start = start, .state = state, .reason = reason};
+    for (; track.count < LONGEST; track.count++) {
+        weft_track_index(&track);
+        for (int32_t widest = 2; widest < 40; widest++) {
+            int64_t edges[COLUMNS + 1] = {g_rand_int_range(random, 0, (int32_t)start[track.count])};
+            for (int i = 0; i < COLUMNS; i++)
+                edges[i + 1] = edges[i] + g_rand_int_range(random, 0, widest);
+            check_track(&track, edges);
+        }
+        start[track.count + 1] = start[track.count] + g_rand_int_range(random, 0, 4);
+        state[track.count] = (uint8_t)g_rand_int_range(random, 0, WEFT_STATE_COUNT);
+        reason[track.count] = (uint8_t)g_rand_int_range(random, 0, WEFT_REASON_COUNT);
+    }
+    g_free(track.kinds);
+    g_free(track.sums);
+}
+
 static void check_cpus(const WeftScope *scope, const int64_t *edges)
 {
     const WeftCpuTrack *track = &scope->trace->cpus[0].track;
     WeftCpuColumn columns[COLUMNS];
     weft_cpu_columns(track, scope->trace->is_target, edges, COLUMNS, columns);
     for (int i = 0; i < COLUMNS; i++) {
-        WeftCpuShares shares;
-        weft_cpu_track_shares(track, scope->trace->is_target, (WeftRange){edges[i], edges[i + 1]},
-                              &shares);
+        WeftCpuShares shares = {0};
+        for (uint32_t k = 0; k < track->count; k++) {
+            const uint32_t thread = track->thread[k];
+            int64_t *share = thread == WEFT_CPU_IDLE           ? &shares.idle
+                             : thread == WEFT_CPU_UNKNOWN      ? &shares.unknown
+                             : scope->trace->is_target[thread] ? &shares.target
+                                                               : &shares.other;
+            *share += overlap((WeftRange){track->start[k], track->start[k + 1]}, edges + i);
+        }
         assert_same_bytes(&columns[i].shares, sizeof shares, &shares, sizeof shares);
     }
 }
@@ -110,6 +165,8 @@ static void check_marks(const WeftScope *scope, const int64_t *edges)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/columns/threads", (const void *)check_threads, check_at_every_zoom);
+    g_test_add_func("/columns/short-tracks", test_short_tracks);
     g_test_add_data_func("/columns/activity", (const void *)check_activity, check_at_every_zoom);
     g_test_add_data_func("/columns/cpus", (const void *)check_cpus, check_at_every_zoom);
     g_test_add_data_func("/columns/hotspots", (const void *)check_hotspots, check_at_every_zoom);

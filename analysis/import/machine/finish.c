@@ -5,6 +5,7 @@
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
 #include "analysis/import/machine/verdicts.h"
+#include "analysis/model/track_columns.h"
 #include "capture/format/error.h"
 
 /* Totals over all threads and CPUs must fit in 64 bits, with room to add a few together. */

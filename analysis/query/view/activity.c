@@ -1,6 +1,6 @@
 #include "analysis/query/view/activity.h"
 
-#include "analysis/query/view/gallop.h"
+#include "analysis/model/gallop.h"
 
 typedef enum {
     RUNNING,
@@ -16,6 +16,13 @@ typedef enum {
 #define TIME_SHIFT (2 * KIND_BITS)
 #define LATEST_TIME (INT64_MAX >> (TIME_SHIFT + 1))
 
+/* A sweep is kept before every change whose index is a multiple of this. */
+#define STRIDE 64
+
+/* A block is fetched from memory while the columns before it are swept. */
+#define LOOKAHEAD_COLUMNS 3
+#define CHANGES_PER_CACHE_LINE 8
+
 /* The state of a sweep. The areas may wrap around, since only their differences are used. */
 typedef struct {
     int64_t time;
@@ -27,19 +34,17 @@ struct WeftActivity {
     int64_t origin;
     int64_t *changes; /* by time */
     uint32_t count;
-    Sweep *sweeps; /* before every WEFT_TRACK_STRIDE-th change */
+    Sweep *sweeps;   /* by block of STRIDE changes */
+    int64_t *firsts; /* the first change of each block: few enough to be searched in the cache */
 };
 
 static Kind kind_of(const WeftTrack *track, uint32_t interval)
 {
-    const WeftReason reason = track->reason[interval];
     if (track->state[interval] == WEFT_STATE_RUNNING)
         return RUNNING;
     if (weft_state_is_runnable(track->state[interval]))
         return RUNNABLE;
-    const bool is_lock = reason == WEFT_REASON_MUTEX || reason == WEFT_REASON_RWLOCK ||
-                         reason == WEFT_REASON_KERNEL_LOCK;
-    return is_lock ? LOCKED : INACTIVE;
+    return weft_reason_is_lock(track->reason[interval]) ? LOCKED : INACTIVE;
 }
 
 static int64_t since_origin(const WeftActivity *activity, int64_t time)
@@ -113,11 +118,14 @@ WeftActivity *weft_activity_create(const WeftScope *scope)
         add_changes(activity, &trace->threads[scope->threads[t]].track);
     sort_changes(activity);
 
-    activity->sweeps = g_new(Sweep, activity->count / WEFT_TRACK_STRIDE + 1);
+    activity->sweeps = g_new(Sweep, activity->count / STRIDE + 1);
+    activity->firsts = g_new(int64_t, activity->count / STRIDE + 1);
     Sweep sweep = {0};
     for (uint32_t i = 0; i <= activity->count; i++) {
-        if (i % WEFT_TRACK_STRIDE == 0)
-            activity->sweeps[i / WEFT_TRACK_STRIDE] = sweep;
+        if (i % STRIDE == 0) {
+            activity->sweeps[i / STRIDE] = sweep;
+            activity->firsts[i / STRIDE] = activity->changes[i];
+        }
         if (i < activity->count)
             apply(&sweep, activity->changes[i]);
     }
@@ -127,34 +135,60 @@ WeftActivity *weft_activity_create(const WeftScope *scope)
 void weft_activity_destroy(WeftActivity *activity)
 {
     g_free(activity->sweeps);
+    g_free(activity->firsts);
     g_free(activity->changes);
     g_free(activity);
 }
 
-/* Takes the sweep, which has seen `done` changes, through those up to and at `time`. */
-static void sweep_to(const WeftActivity *activity, int64_t time, Sweep *sweep, uint32_t *done)
+/* The least value of a change that comes after `time`. */
+static int64_t change_after(const WeftActivity *activity, int64_t time)
 {
-    time = since_origin(activity, time);
-    const WeftTimes changes = {activity->changes, sizeof(int64_t), activity->count};
-    const uint32_t end = weft_times_gallop(changes, *done, (time + 1) << TIME_SHIFT);
-    if (end / WEFT_TRACK_STRIDE > *done / WEFT_TRACK_STRIDE) {
-        *sweep = activity->sweeps[end / WEFT_TRACK_STRIDE];
-        *done = end - end % WEFT_TRACK_STRIDE;
+    return (since_origin(activity, time) + 1) << TIME_SHIFT;
+}
+
+/* The last block that starts at or before `time`, or else the first one. */
+static uint32_t find_block(const WeftActivity *activity, uint32_t from, int64_t time)
+{
+    const WeftTimes firsts = {activity->firsts, sizeof(int64_t),
+                              MAX((activity->count + STRIDE - 1) / STRIDE, 1)};
+    return weft_times_gallop(firsts, from + 1, change_after(activity, time)) - 1;
+}
+
+static void prefetch_block(const WeftActivity *activity, uint32_t block)
+{
+    __builtin_prefetch(&activity->sweeps[block]);
+    for (uint32_t i = 0; i < STRIDE; i += CHANGES_PER_CACHE_LINE)
+        __builtin_prefetch(&activity->changes[MIN(block * STRIDE + i, activity->count)]);
+}
+
+/* Takes the sweep, which has seen `done` changes, through those up to and at `time`. */
+static uint32_t sweep_to(const WeftActivity *activity, uint32_t block, int64_t time, uint32_t done,
+                         Sweep *sweep)
+{
+    if (block * STRIDE > done) {
+        *sweep = activity->sweeps[block];
+        done = block * STRIDE;
     }
-    for (; *done < end; ++*done)
-        apply(sweep, activity->changes[*done]);
-    advance(sweep, time);
+    const int64_t end = change_after(activity, time);
+    for (; done < activity->count && activity->changes[done] < end; done++)
+        apply(sweep, activity->changes[done]);
+    advance(sweep, since_origin(activity, time));
+    return done;
 }
 
 void weft_activity_columns(const WeftActivity *activity, const int64_t *edges, uint32_t count,
                            WeftActivityLevel *columns)
 {
+    g_autofree uint32_t *blocks = g_new(uint32_t, count + 1);
+    for (uint32_t i = 0, block = 0; i <= count; i++)
+        blocks[i] = block = find_block(activity, block, edges[i]);
+
     Sweep sweep = {0};
-    uint32_t done = 0;
-    sweep_to(activity, edges[0], &sweep, &done);
+    uint32_t done = sweep_to(activity, blocks[0], edges[0], 0, &sweep);
     for (uint32_t i = 0; i < count; i++) {
         const Sweep before = sweep;
-        sweep_to(activity, edges[i + 1], &sweep, &done);
+        prefetch_block(activity, blocks[MIN(i + LOOKAHEAD_COLUMNS, count)]);
+        done = sweep_to(activity, blocks[i + 1], edges[i + 1], done, &sweep);
         const int64_t length = edges[i + 1] - edges[i];
         double mean[KIND_COUNT];
         for (int kind = 0; kind < KIND_COUNT; kind++)

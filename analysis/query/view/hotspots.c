@@ -1,6 +1,9 @@
 #include "analysis/query/view/hotspots.h"
 
-#include "analysis/query/view/gallop.h"
+#include "analysis/model/gallop.h"
+
+/* The counts are kept before every sample whose index is a multiple of this. */
+#define STRIDE 64
 
 /* What most profilers use, for a trace that does not state its own. */
 #define USUAL_PERIOD_NS 1000000
@@ -82,12 +85,11 @@ static uint8_t rank_of_function(const WeftHotspots *hotspots, uint32_t function)
 
 static WeftHotspotCounts *index_thread(const WeftHotspots *hotspots, const WeftThread *thread)
 {
-    WeftHotspotCounts *sums =
-        g_new(WeftHotspotCounts, thread->sample_count / WEFT_TRACK_STRIDE + 1);
+    WeftHotspotCounts *sums = g_new(WeftHotspotCounts, thread->sample_count / STRIDE + 1);
     WeftHotspotCounts sum = {0};
     for (uint32_t i = 0; i <= thread->sample_count; i++) {
-        if (i % WEFT_TRACK_STRIDE == 0)
-            sums[i / WEFT_TRACK_STRIDE] = sum;
+        if (i % STRIDE == 0)
+            sums[i / STRIDE] = sum;
         if (i < thread->sample_count)
             sum.by_rank[hotspots->rank_of_stack[thread->samples[i].stack]]++;
     }
@@ -130,15 +132,15 @@ static WeftHotspotCounts count_ranks(const WeftHotspots *hotspots, uint32_t inde
 {
     const WeftThread *thread = &hotspots->trace->threads[index];
     WeftHotspotCounts counts = {0};
-    const uint32_t first_block = slice.first / WEFT_TRACK_STRIDE + 1;
-    const uint32_t end_block = slice.end / WEFT_TRACK_STRIDE;
+    const uint32_t first_block = slice.first / STRIDE + 1;
+    const uint32_t end_block = slice.end / STRIDE;
     if (first_block < end_block) {
         for (uint32_t rank = 0; rank <= WEFT_HOTSPOT_OTHER; rank++)
             counts.by_rank[rank] = hotspots->sums[index][end_block].by_rank[rank] -
                                    hotspots->sums[index][first_block].by_rank[rank];
-        for (uint32_t i = slice.first; i < first_block * WEFT_TRACK_STRIDE; i++)
+        for (uint32_t i = slice.first; i < first_block * STRIDE; i++)
             counts.by_rank[rank_of_sample(hotspots, thread, i)]++;
-        slice.first = end_block * WEFT_TRACK_STRIDE;
+        slice.first = end_block * STRIDE;
     }
     for (uint32_t i = slice.first; i < slice.end; i++)
         counts.by_rank[rank_of_sample(hotspots, thread, i)]++;
@@ -164,11 +166,11 @@ static WeftHotColumn elect(const WeftHotspots *hotspots, uint32_t index, WeftSli
     const WeftHotspotCounts *sums = hotspots->sums[index];
     while (rank_of_sample(hotspots, thread, column.sample) != column.rank) {
         column.sample++;
-        for (uint32_t block = column.sample / WEFT_TRACK_STRIDE;
-             column.sample % WEFT_TRACK_STRIDE == 0 && block < slice.end / WEFT_TRACK_STRIDE &&
+        for (uint32_t block = column.sample / STRIDE;
+             column.sample % STRIDE == 0 && block < slice.end / STRIDE &&
              sums[block + 1].by_rank[column.rank] == sums[block].by_rank[column.rank];
              block++)
-            column.sample += WEFT_TRACK_STRIDE;
+            column.sample += STRIDE;
     }
     return column;
 }

@@ -25,7 +25,7 @@ typedef struct {
     uint64_t sample_count;
     uint32_t *function_of_stack;
     uint8_t *rank_of_stack;
-    WeftHotspotCounts **sums; /* by thread: the counts before every WEFT_TRACK_STRIDE-th sample */
+    WeftHotspotCounts **sums; /* by thread: the counts so far, at regular steps */
 } WeftHotspots;
 
 typedef struct {

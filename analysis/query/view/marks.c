@@ -1,7 +1,7 @@
 #include "analysis/query/view/marks.h"
 
+#include "analysis/model/gallop.h"
 #include "analysis/query/critical_path.h"
-#include "analysis/query/view/gallop.h"
 #include "analysis/query/view/hotspots.h"
 
 #include <string.h>
