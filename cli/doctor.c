@@ -18,11 +18,11 @@ int weft_command_doctor(int argc, char **argv)
     g_option_context_set_summary(
         context, "Checks what this machine lets Weft record, and prints the command that mends\n"
                  "each limit. Changes no setting. Exits with 1 if nothing can be recorded.");
-    g_option_context_set_description(context, "Example:\n  sudo weft doctor\n");
+    g_option_context_set_description(context, "Examples:\n  sudo weft doctor\n");
     if (!weft_command_parse(context, &argc, &argv))
         return WEFT_EXIT_USAGE;
     if (argc > 1)
-        return weft_command_misuse("doctor takes no arguments.");
+        return weft_command_misuse("`weft doctor` takes no arguments.");
 
     WeftFacts facts;
     weft_facts_init(&facts);

@@ -57,36 +57,36 @@ static GOptionContext *create_context(Arguments *into)
     const GOptionArg text = G_OPTION_ARG_FILENAME, list = G_OPTION_ARG_FILENAME_ARRAY;
     const GOptionArg flag = G_OPTION_ARG_NONE;
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, text, &into->output, "Write to FILE (" DEFAULT_OUTPUT ")", "FILE"},
+        {"output", 'o', 0, text, &into->output, "Write to FILE (default: " DEFAULT_OUTPUT ")",
+         "FILE"},
         {"pid", 'p', 0, list, &into->pids, "Record running processes and their children",
          "PID,..."},
         {"cgroup", 0, 0, text, &into->cgroup, "Record the processes of a cgroup", "PATH"},
         {"all", 'a', 0, flag, &into->all, "Sample every process", NULL},
         {"duration", 'd', 0, text, &into->duration, "Stop after this long", "SECONDS"},
         {"frequency", 'F', 0, text, &into->frequency,
-         "Take this many samples a second (" G_STRINGIFY(WEFT_DEFAULT_FREQUENCY) ")", "HZ"},
+         "Samples a second (default: " G_STRINGIFY(WEFT_DEFAULT_FREQUENCY) ", then fewer)", "HZ"},
         {"event", 'e', 0, list, &into->events, "Add tracepoints: SYSTEM:NAME, NAME or a glob",
          "EVENT"},
         {"probe", 0, 0, list, &into->probes, "Make each call a zone", "[FILE:]FUNCTION"},
         {"frame", 0, 0, list, &into->frames, "Make the time between calls a frame",
          "[FILE:]FUNCTION"},
-        {"last", 0, 0, text, &into->last, "Keep only this long; SIGUSR1 writes it to a file",
-         "SECONDS"},
+        {"last", 0, 0, text, &into->last, "Keep only this long; SIGUSR1 saves it", "SECONDS"},
         {"slower-than", 0, 0, text, &into->slower_than,
-         "Also write it when a frame or zone takes longer", "[NAME=]MS"},
+         "Also save it if a frame or zone takes longer", "[NAME=]MS"},
         {"max-files", 0, 0, text, &into->max_files,
-         "Do that this often at most (" G_STRINGIFY(WEFT_DEFAULT_MOST_FILES) ")", "N"},
+         "Do that this often at most (default: " G_STRINGIFY(WEFT_DEFAULT_MOST_FILES) ")", "N"},
         {"only-target", 0, 0, flag, &into->only_target, "Leave out other processes' events", NULL},
         {"stack-size", 0, 0, text, &into->stack_kib,
-         "Unwind through this much stack (" G_STRINGIFY(WEFT_DEFAULT_STACK_KIB) ")", "KIB"},
+         "Unwind through this much stack (default: " G_STRINGIFY(WEFT_DEFAULT_STACK_KIB) ")",
+         "KIB"},
         {"buffer-size", 0, 0, text, &into->buffer_kib, "Buffer this much of each CPU's events",
          "KIB"},
         {"cpus", 0, 0, text, &into->cpus, "Confine the command to these CPUs", "LIST"},
         {"directory", 0, 0, text, &into->directory, "Run the command in this folder", "DIR"},
         {"env-file", 0, 0, text, &into->environment_file,
-         "Give the command this environment, such as /proc/PID/environ", "FILE"},
-        {"as-root", 0, 0, flag, &into->as_root, "Under sudo, stay root and run the command as root",
-         NULL},
+         "Give it this environment (/proc/PID/environ)", "FILE"},
+        {"as-root", 0, 0, flag, &into->as_root, "Under sudo, run the command as root too", NULL},
         {"no-sudo", 0, 0, flag, &into->no_sudo, "Do not offer to go through sudo", NULL},
         {"stop-on-eof", 0, 0, flag, &into->stop_on_eof, "Stop when standard input ends", NULL},
         {"status-lines", 0, 0, flag, &into->status_lines, "Print the status for a program to read",
@@ -107,19 +107,6 @@ static GOptionContext *create_context(Arguments *into)
                  "  sudo weft record -p 1234 -d 10\n"
                  "  sudo weft record --frame draw --slower-than 40 -- ./game\n");
     return context;
-}
-
-/* Leaves `value` alone if `text` is NULL. */
-static bool parse_number(const char *option, const char *text, guint64 most, uint32_t *value)
-{
-    guint64 number = *value;
-    if (text && !g_ascii_string_to_unsigned(text, 10, 1, most, &number, NULL)) {
-        weft_command_misuse("%s takes a whole number from 1 to %" G_GUINT64_FORMAT ", not `%s`.",
-                            option, most, text);
-        return false;
-    }
-    *value = (uint32_t)number;
-    return true;
 }
 
 static bool parse_duration(const char *option, const char *text, int64_t *duration)
@@ -159,7 +146,8 @@ static bool parse_flight(Arguments *arguments, WeftFlightOptions *flight)
     }
     flight->most_files = WEFT_DEFAULT_MOST_FILES;
     return parse_duration("--last", arguments->last, &flight->window) &&
-           parse_number("--max-files", arguments->max_files, UINT32_MAX, &flight->most_files);
+           weft_command_parse_count("--max-files", arguments->max_files, UINT32_MAX,
+                                    &flight->most_files);
 }
 
 /* Splits every value at its commas, and at the white space that pgrep and pidof print. */
@@ -178,7 +166,7 @@ static bool parse_pids(GStrv values, GArray *pids)
     }
     for (char **word = words; word && *word; word++) {
         uint32_t pid = 0;
-        if (!parse_number("-p", *word, INT32_MAX, &pid))
+        if (!weft_command_parse_count("-p", *word, INT32_MAX, &pid))
             return false;
         g_array_append_val(pids, pid);
     }
@@ -189,9 +177,9 @@ static const char *find_conflict(const Arguments *arguments, bool has_command)
 {
     const bool is_attaching = arguments->pids || arguments->cgroup;
     if (!has_command && !is_attaching && !arguments->all)
-        return "say what to record: `-- COMMAND`, -p PID, --cgroup PATH or -a.";
+        return "Say what to record: `-- COMMAND`, -p PID, --cgroup PATH or -a.";
     if (g_strcmp0(arguments->output, "-") == 0)
-        return "a recording cannot go to standard output. Name a file with -o.";
+        return "A recording cannot go to standard output. Name a file with -o.";
     if (arguments->all && is_attaching)
         return "-a samples every process, so it cannot go with -p or --cgroup.";
     if (arguments->all && arguments->only_target)
@@ -232,7 +220,7 @@ static void show_status(const WeftRecordStatus *status, void *data)
                tcgetpgrp(STDERR_FILENO) == getpgrp()) {
         /* The cursor goes back to the start of the line, where the command expects it. */
         g_autofree char *text = describe_status(status);
-        fprintf(stderr, "\rweft: recording: %s\033[K\r", text);
+        fprintf(stderr, "\rweft: Recording: %s\033[K\r", text);
         display->has_status = true;
     }
 }
@@ -246,7 +234,7 @@ static void show_line(Display *display, const char *kind, const char *sentence)
 
 static void show_warning(const char *sentence, void *data)
 {
-    show_line(data, "warning: ", sentence);
+    show_line(data, "Warning: ", sentence);
 }
 
 static void show_notice(const char *sentence, void *data)
@@ -296,7 +284,7 @@ static int record(WeftRecordOptions *options, const Arguments *arguments)
     if (display.is_for_program)
         show_status(&result.status, &display);
     g_autofree char *figures = describe_status(&result.status);
-    g_autofree char *summary = g_strdup_printf("wrote %s (%s). Read it with `weft report` or `weft "
+    g_autofree char *summary = g_strdup_printf("Wrote %s (%s). Read it with `weft report` or `weft "
                                                "view`.",
                                                options->output_path, figures);
     show_notice(summary, &display);
@@ -329,7 +317,6 @@ int weft_command_record(int argc, char **argv)
         .cgroup = arguments.cgroup,
         .samples_everything = arguments.all,
         .keeps_only_target = arguments.only_target,
-        .frequency = WEFT_DEFAULT_FREQUENCY,
         .stack_kib = WEFT_DEFAULT_STACK_KIB,
         .events = (const char *const *)events,
         .probes = (const char *const *)arguments.probes,
@@ -340,10 +327,12 @@ int weft_command_record(int argc, char **argv)
     if (!parse_pids(arguments.pids, pids) ||
         !parse_duration("-d", arguments.duration, &options.duration) ||
         !parse_flight(&arguments, &options.flight) ||
-        !parse_number("-F", arguments.frequency, WEFT_MAX_FREQUENCY, &options.frequency) ||
-        !parse_number("--stack-size", arguments.stack_kib, WEFT_MAX_STACK_KIB,
-                      &options.stack_kib) ||
-        !parse_number("--buffer-size", arguments.buffer_kib, MAX_BUFFER_KIB, &options.buffer_kib))
+        !weft_command_parse_count("-F", arguments.frequency, WEFT_MAX_FREQUENCY,
+                                  &options.frequency) ||
+        !weft_command_parse_count("--stack-size", arguments.stack_kib, WEFT_MAX_STACK_KIB,
+                                  &options.stack_kib) ||
+        !weft_command_parse_count("--buffer-size", arguments.buffer_kib, MAX_BUFFER_KIB,
+                                  &options.buffer_kib))
         return WEFT_EXIT_USAGE;
     options.pids = (const int32_t *)(void *)pids->data;
     options.pid_count = pids->len;

@@ -8,6 +8,9 @@
 
 #include <inttypes.h>
 
+/* A file that claims more is damaged, since it would leave no sample in a second. */
+#define MAX_HALVINGS 16
+
 typedef struct {
     const WeftInput *input;
     const WeftReader *reader;
@@ -20,6 +23,12 @@ typedef struct {
     int64_t until;             /* a cut file's last progress; otherwise INT64_MAX */
     int64_t progress;          /* the last that has been read */
     uint64_t flaw_offset;      /* of the first chunk that is sound but malformed */
+
+    /* Of the sampling rate, by the end. Earlier samples are thinned to that rate, so that every
+     * sample of a trace stands for the same time. */
+    uint32_t halvings;
+    bool has_samples;
+    uint32_t unsampled_periods[WEFT_MAX_CPUS]; /* of the session's, since the last one kept */
 } File;
 
 static const WeftChunk *chunk_at(const File *file, guint index)
@@ -52,6 +61,33 @@ static void find_ending(File *file)
         file->until = INT64_MAX;
 }
 
+static void note_halvings(const WeftRecord *record, void *data)
+{
+    File *file = data;
+    if (record->type != WEFT_RECORD_SAMPLE)
+        return;
+    file->has_samples = true;
+    file->halvings = CLAMP(record->sample.halvings, file->halvings, MAX_HALVINGS);
+}
+
+static void find_last_rate(File *file)
+{
+    for (guint i = file->reader->chunks->len; i-- > 0 && !file->has_samples;) {
+        if (chunk_at(file, i)->header.kind == WEFT_CHUNK_RECORDS)
+            weft_chunk_read_records(chunk_at(file, i), note_halvings, file);
+    }
+}
+
+/* Whether its CPU's timer would have fired then at the last rate too. */
+static bool is_kept(File *file, const WeftSampleRecord *sample)
+{
+    uint32_t *periods = &file->unsampled_periods[sample->cpu % WEFT_MAX_CPUS];
+    *periods += 1U << MIN(sample->halvings, file->halvings);
+    const bool is_due = *periods >> file->halvings;
+    *periods %= 1U << file->halvings;
+    return is_due;
+}
+
 static void start_session(File *file, const WeftSessionRecord *session)
 {
     file->has_session = true;
@@ -80,8 +116,13 @@ static void add_record(const WeftRecord *original, void *data)
                                  strlen(format->text));
         return;
     }
-    if (record.type == WEFT_RECORD_SESSION)
+    if (record.type == WEFT_RECORD_SAMPLE && !is_kept(file, &record.sample))
+        return;
+    if (record.type == WEFT_RECORD_SESSION) {
+        record.session.sample_period = CLAMP(record.session.sample_period, 0, INT32_MAX)
+                                       << file->halvings;
         start_session(file, &record.session);
+    }
     if (record.type == WEFT_RECORD_PROGRESS)
         file->progress = record.progress.time;
     weft_file_ids_translate(file->ids, &record);
@@ -155,9 +196,11 @@ static void collect_pages(File *file)
     for (guint i = 0; i < file->reader->chunks->len; i++) {
         const WeftChunk *chunk = chunk_at(file, i);
         const WeftChunkHeader *header = &chunk->header;
-        if (header->kind != WEFT_CHUNK_PAGES || header->cpu >= WEFT_MAX_CPUS)
+        const bool is_split = header->kind == WEFT_CHUNK_SPLIT_PAGES;
+        if ((!is_split && header->kind != WEFT_CHUNK_PAGES) || header->cpu >= WEFT_MAX_CPUS)
             continue;
         WeftPageStream *stream = stream_of(file, header->cpu);
+        stream->codec = is_split ? WEFT_CODEC_SPLIT : WEFT_CODEC_ZSTD;
         WeftBlock block = {chunk->packed, header->packed_size, header->size, chunk->follows_gap};
         g_array_append_val(stream->blocks, block);
         stream->ends_in_gap = header->number < file->reader->doubtful_before;
@@ -199,6 +242,7 @@ bool weft_file_read(const WeftInput *input, GError **error)
         weft_file_ids_create(weft_machine_stacks(input->machine), input->options->symbol_paths);
     File file = {.input = input, .reader = reader, .ids = ids, .until = INT64_MAX};
     find_ending(&file);
+    find_last_rate(&file);
     if (!read_records(&file, error)) {
         weft_page_set_destroy(file.pages);
         return false;

@@ -2,9 +2,24 @@
 
 #include <zlib.h>
 
+/* The recorder competes with its target for the CPU, so speed counts for more than size. */
+#define COMPRESSION_LEVEL 1
+
 uint32_t weft_checksum(const void *data, size_t size)
 {
     return (uint32_t)crc32_z(0, data, size);
+}
+
+void weft_chunk_append_frame(ZSTD_CCtx *compressor, const void *data, size_t size,
+                             GByteArray *packed)
+{
+    const guint start = packed->len;
+    const size_t room = ZSTD_compressBound(size);
+    g_byte_array_set_size(packed, start + (guint)room);
+    const size_t filled =
+        ZSTD_compressCCtx(compressor, packed->data + start, room, data, size, COMPRESSION_LEVEL);
+    g_assert(!ZSTD_isError(filled));
+    g_byte_array_set_size(packed, start + (guint)filled);
 }
 
 static uint8_t *put(uint8_t *bytes, uint64_t value, size_t size)

@@ -4,6 +4,7 @@ format_sources = files(
   'page_builder.c',
   'reader.c',
   'record_codec.c',
+  'split_pages.c',
   'writer.c',
 )
 format_deps = [base_dep, zlib_dep, zstd_dep]

@@ -2,8 +2,7 @@
 
 #include "capture/format/error.h"
 #include "capture/format/record_codec.h"
-
-#include <zstd.h>
+#include "capture/format/split_pages.h"
 
 typedef struct {
     WeftReader *reader;
@@ -30,9 +29,9 @@ static bool read_file_header(WeftCursor *cursor, const char *name, GError **erro
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_DAMAGED,
                     "%s is damaged within its first %d bytes. Copy it again, or record again.",
                     name, WEFT_FILE_HEADER_SIZE);
-    else if (version != WEFT_FILE_VERSION)
+    else if (version == 0 || version > WEFT_FILE_VERSION)
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_UNSUPPORTED,
-                    "%s has version %u of the file format, and this Weft reads version %d. "
+                    "%s has version %u of the file format, and this Weft reads up to version %d. "
                     "Open it with a newer Weft.",
                     name, version, WEFT_FILE_VERSION);
     else
@@ -134,8 +133,15 @@ void weft_reader_destroy(WeftReader *reader)
 bool weft_chunk_unpack(const WeftChunk *chunk, GByteArray *bytes)
 {
     g_byte_array_set_size(bytes, chunk->header.size);
-    return ZSTD_decompress(bytes->data, bytes->len, chunk->packed, chunk->header.packed_size) ==
-           bytes->len;
+    const size_t packed_size = chunk->header.packed_size;
+    if (chunk->header.kind != WEFT_CHUNK_SPLIT_PAGES)
+        return ZSTD_decompress(bytes->data, bytes->len, chunk->packed, packed_size) == bytes->len;
+    ZSTD_DCtx *decompressor = ZSTD_createDCtx();
+    g_assert(decompressor);
+    const bool is_whole =
+        weft_split_pages_unpack(decompressor, chunk->packed, packed_size, bytes->data, bytes->len);
+    ZSTD_freeDCtx(decompressor);
+    return is_whole;
 }
 
 bool weft_chunk_read_records(const WeftChunk *chunk, WeftRecordVisitor visit, void *data)

@@ -51,7 +51,8 @@ static const Layout layouts[] = {
     [WEFT_RECORD_STACK] = {0, {FIELD(stack.id), FIELD(stack.caller), FIELD(stack.frame)}},
     [WEFT_RECORD_SAMPLE] = {TIME(sample.time), {
         FIELD(sample.cpu), FIELD(sample.tid), FIELD(sample.pid), FIELD(sample.stack),
-        FIELD(sample.access), FIELD(sample.access_size), FIELD(sample.access_address)}},
+        FIELD(sample.access), FIELD(sample.access_size), FIELD(sample.access_address),
+        FIELD(sample.halvings)}},
     [WEFT_RECORD_BLOCK] = {TIME(block.time), {
         FIELD(block.tid), FIELD(block.stack), FIELD(block.sampled), FIELD(block.futex_address),
         FIELD(block.futex_operation)}},

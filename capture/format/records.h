@@ -54,7 +54,7 @@ typedef enum {
 typedef struct {
     int64_t start; /* every CPU was being traced from here on; earlier events only set the scene */
     uint32_t cpu_count;
-    int64_t sample_period; /* 0 with no sampling */
+    int64_t sample_period; /* at the start; 0 with no sampling */
     uint32_t flags;
     uint32_t page_size;      /* of ring-buffer pages; 0 with none */
     uint32_t long_size;      /* 4 or 8 */
@@ -141,6 +141,7 @@ typedef struct {
     uint32_t access;
     uint32_t access_size;
     uint64_t access_address; /* 0 if not known */
+    uint32_t halvings;       /* of the session's sampling rate, when this was taken */
 } WeftSampleRecord;
 
 /* Where a thread blocked: taken as it left the CPU, or later while it was still asleep. */

@@ -3,15 +3,13 @@
 #include "capture/format/chunk.h"
 #include "capture/format/page.h"
 #include "capture/format/record_codec.h"
+#include "capture/format/split_pages.h"
 
 #include <errno.h>
 #include <unistd.h>
-#include <zstd.h>
 
 /* Bytes. Enough to compress well, yet little to lose to damage or to unpack for one event. */
 #define CHUNK_TARGET_SIZE (256 * 1024)
-/* The recorder competes with its target for the CPU, so speed counts for more than size. */
-#define COMPRESSION_LEVEL 1
 
 typedef struct {
     GByteArray *pending;
@@ -25,6 +23,7 @@ struct WeftWriter {
     uint64_t size;
     uint32_t chunk_count;
     uint32_t page_size;
+    uint32_t long_size;
 
     Stream records;
     int64_t clock;
@@ -103,25 +102,29 @@ static void write_chunk(WeftWriter *writer, Stream *stream, WeftChunkKind kind, 
         write_bytes(writer, file_header, sizeof file_header);
     }
 
-    size_t room = ZSTD_compressBound(stream->pending->len);
-    g_byte_array_set_size(writer->output, (guint)(WEFT_CHUNK_HEADER_SIZE + room));
-    uint8_t *packed = writer->output->data + WEFT_CHUNK_HEADER_SIZE;
-    size_t packed_size = ZSTD_compressCCtx(writer->compressor, packed, room, stream->pending->data,
-                                           stream->pending->len, COMPRESSION_LEVEL);
-    g_assert(!ZSTD_isError(packed_size));
+    const GByteArray *pending = stream->pending;
+    g_byte_array_set_size(writer->output, WEFT_CHUNK_HEADER_SIZE);
+    if (kind == WEFT_CHUNK_RECORDS) {
+        weft_chunk_append_frame(writer->compressor, pending->data, pending->len, writer->output);
+    } else {
+        const WeftPages pages = {pending->data, pending->len, writer->page_size, writer->long_size};
+        weft_split_pages_pack(writer->compressor, &pages, writer->output);
+    }
+    const uint8_t *packed = writer->output->data + WEFT_CHUNK_HEADER_SIZE;
+    const uint32_t packed_size = writer->output->len - WEFT_CHUNK_HEADER_SIZE;
 
     WeftChunkHeader header = {
         .kind = (uint16_t)kind,
         .cpu = (uint16_t)cpu,
         .number = writer->chunk_count++,
         .stream_number = stream->chunk_count++,
-        .packed_size = (uint32_t)packed_size,
-        .size = stream->pending->len,
+        .packed_size = packed_size,
+        .size = pending->len,
         .horizon = writer->horizon,
         .checksum = weft_checksum(packed, packed_size),
     };
     weft_chunk_header_encode(&header, writer->output->data);
-    write_bytes(writer, writer->output->data, WEFT_CHUNK_HEADER_SIZE + packed_size);
+    write_bytes(writer, writer->output->data, writer->output->len);
     g_byte_array_set_size(stream->pending, 0);
 }
 
@@ -137,7 +140,7 @@ static void write_pages(WeftWriter *writer, uint32_t cpu)
     /* Pages mean nothing without the session and the formats, so those go first. */
     if (writer->chunk_count == 0)
         write_records(writer);
-    write_chunk(writer, &g_array_index(writer->cpus, Stream, cpu), WEFT_CHUNK_PAGES, cpu);
+    write_chunk(writer, &g_array_index(writer->cpus, Stream, cpu), WEFT_CHUNK_SPLIT_PAGES, cpu);
 }
 
 static void write_all_pages(WeftWriter *writer)
@@ -148,8 +151,10 @@ static void write_all_pages(WeftWriter *writer)
 
 void weft_writer_add_record(WeftWriter *writer, const WeftRecord *record)
 {
-    if (record->type == WEFT_RECORD_SESSION)
+    if (record->type == WEFT_RECORD_SESSION) {
         writer->page_size = record->session.page_size;
+        writer->long_size = record->session.long_size;
+    }
     if (record->type == WEFT_RECORD_PROGRESS || record->type == WEFT_RECORD_END)
         write_all_pages(writer);
 

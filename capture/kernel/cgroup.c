@@ -128,7 +128,7 @@ char *weft_cgroup_find(const char *path, GError **error)
             return g_path_get_dirname(members);
     }
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                "there is no cgroup %s. Name a folder under /sys/fs/cgroup; `cat /proc/PID/cgroup` "
+                "There is no cgroup %s. Name a folder under /sys/fs/cgroup; `cat /proc/PID/cgroup` "
                 "shows a process's.",
                 path);
     return NULL;

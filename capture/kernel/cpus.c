@@ -81,6 +81,13 @@ char *weft_cpus_get_affinity(int32_t tid)
     return weft_cpus_format(cpus);
 }
 
+unsigned weft_cpus_count_usable(void)
+{
+    CpuMask mask = {0};
+    sched_getaffinity(0, sizeof mask, mask.parts);
+    return (unsigned)CPU_COUNT_S(sizeof mask, mask.parts);
+}
+
 bool weft_cpus_set_affinity(const GArray *cpus)
 {
     CpuMask mask = {0};

@@ -15,6 +15,8 @@ GArray *weft_cpus_online(void);
 
 /* The list of the CPUs that a thread may use; NULL if it has ended. */
 char *weft_cpus_get_affinity(int32_t tid);
+/* How many the calling thread may use. */
+unsigned weft_cpus_count_usable(void);
 /* Confines the calling thread. Sets errno on failure. */
 bool weft_cpus_set_affinity(const GArray *cpus);
 

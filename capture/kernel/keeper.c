@@ -181,7 +181,7 @@ WeftKeeper *weft_keeper_start(const char *instance_name, GError **error)
     if (pid < 0) {
         close(sockets[0]);
         g_set_error(error, G_IO_ERROR, g_io_error_from_errno(cause),
-                    "cannot start a helper process: %s. Check `ulimit -u` and `ulimit -n`.",
+                    "Cannot start a helper process: %s. Check `ulimit -u` and `ulimit -n`.",
                     g_strerror(cause));
         return NULL;
     }
@@ -229,6 +229,11 @@ static int ask_to_open(WeftKeeper *keeper, const Request *request)
 int weft_keeper_open(WeftKeeper *keeper, WeftKeeperFile file, int32_t tid)
 {
     return ask_to_open(keeper, &(Request){.action = OPEN_FILE, .file = file, .tid = tid});
+}
+
+char *weft_keeper_read(WeftKeeper *keeper, WeftKeeperFile file, int32_t tid)
+{
+    return weft_proc_take_text(weft_keeper_open(keeper, file, tid));
 }
 
 int weft_keeper_open_mapped(WeftKeeper *keeper, int32_t pid, uint64_t start, uint64_t end)

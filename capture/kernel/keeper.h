@@ -25,6 +25,9 @@ typedef enum {
     WEFT_KEEPER_WAIT_CHANNEL,
 } WeftKeeperFile;
 
+/* The text of one, without trailing white space; or NULL. */
+char *weft_keeper_read(WeftKeeper *keeper, WeftKeeperFile file, int32_t tid);
+
 /* These return a descriptor for reading, or -1. */
 int weft_keeper_open(WeftKeeper *keeper, WeftKeeperFile file, int32_t tid);
 int weft_keeper_open_mapped(WeftKeeper *keeper, int32_t pid, uint64_t start, uint64_t end);

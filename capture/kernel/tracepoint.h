@@ -45,6 +45,16 @@ static inline uint64_t weft_event_read(WeftEventField field, const uint8_t *even
     return value;
 }
 
+static inline void weft_event_clear(WeftEventField field, uint8_t *event, size_t size)
+{
+    if (field.offset + field.size > size)
+        return;
+    if (field.size == sizeof(uint32_t))
+        memset(event + field.offset, 0, sizeof(uint32_t));
+    else if (field.size == sizeof(uint64_t))
+        memset(event + field.offset, 0, sizeof(uint64_t));
+}
+
 /* The id of the tracepoint that an event, of at least 2 bytes, comes from. */
 static inline uint16_t weft_event_id(const uint8_t *event)
 {

@@ -1,9 +1,8 @@
 #include "capture/record/activity.h"
 
 #include "capture/kernel/clock.h"
+#include "capture/record/futex_calls.h"
 #include "capture/record/table.h"
-
-#include <linux/futex.h>
 
 /* Far more than any program has locks in use at once; it bounds a round's work. */
 #define MAX_FUTEX_WAITS 16384
@@ -78,23 +77,10 @@ void weft_activity_note_end(WeftActivity *activity, int32_t tid)
     weft_table_remove(activity->threads, tid);
 }
 
-static bool is_wait(uint32_t operation)
-{
-    switch ((int)operation & FUTEX_CMD_MASK) {
-    case FUTEX_WAIT:
-    case FUTEX_WAIT_BITSET:
-    case FUTEX_WAIT_REQUEUE_PI:
-    case FUTEX_LOCK_PI:
-    case FUTEX_LOCK_PI2:
-        return true;
-    default:
-        return false;
-    }
-}
-
 void weft_activity_note_futex(WeftActivity *activity, const WeftFutexWait *call, uint32_t operation)
 {
-    if (is_wait(operation) && g_hash_table_size(activity->futex_waits) < MAX_FUTEX_WAITS &&
+    if (weft_futex_call_waits(operation) &&
+        g_hash_table_size(activity->futex_waits) < MAX_FUTEX_WAITS &&
         !g_hash_table_contains(activity->futex_waits, call))
         g_hash_table_add(activity->futex_waits, g_memdup2(call, sizeof *call));
 }

@@ -88,8 +88,7 @@ static void find_mapping(WeftAddresses *addresses, Process *process, const WeftA
 {
     if (process->maps_time < use->time) {
         process->maps_time = weft_clock_now();
-        g_autofree char *text =
-            weft_proc_take_text(weft_keeper_open(addresses->keeper, WEFT_KEEPER_MAPS, use->pid));
+        g_autofree char *text = weft_keeper_read(addresses->keeper, WEFT_KEEPER_MAPS, use->pid);
         if (text && *text) {
             g_strfreev(process->maps);
             process->maps = g_strsplit(text, "\n", 0);
@@ -105,23 +104,13 @@ static void find_mapping(WeftAddresses *addresses, Process *process, const WeftA
 
 static void describe(WeftAddresses *addresses, Process *process, const WeftAddressUse *use)
 {
-    WeftUnwindData data = weft_unwinder_describe(addresses->unwinder, use->pid, use->address);
-    if (data.region == WEFT_UNWIND_REGION_UNKNOWN) {
+    WeftAddressRecord record = weft_unwinder_describe(addresses->unwinder, use->pid, use->address);
+    if (record.region == WEFT_REGION_UNKNOWN) {
         find_mapping(addresses, process, use);
-        data = weft_unwinder_describe(addresses->unwinder, use->pid, use->address);
+        record = weft_unwinder_describe(addresses->unwinder, use->pid, use->address);
     }
-    const WeftAddressRecord record = {
-        .time = use->time,
-        .pid = use->kernel_pid,
-        .address = use->address,
-        .region = data.region,
-        .module = data.module,
-        .symbol = data.symbol,
-        .offset = data.offset,
-        .shared_device = data.shared_device,
-        .shared_inode = data.shared_inode,
-        .shared_offset = data.shared_offset,
-    };
+    record.time = use->time;
+    record.pid = use->kernel_pid;
     weft_output_add(addresses->output, &(WeftRecord){WEFT_RECORD_ADDRESS, .address = record});
 }
 

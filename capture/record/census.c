@@ -54,7 +54,7 @@ bool weft_census_init(WeftCensus *census, const WeftRecordOptions *options, int3
     for (size_t i = 0; i < options->pid_count; i++) {
         if (!add_process_of(census, options->pids[i])) {
             g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                        "there is no process %d. `pgrep -l NAME` finds a program's id.",
+                        "There is no process %d. `pgrep -l NAME` finds a program's id.",
                         options->pids[i]);
             return false;
         }

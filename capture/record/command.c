@@ -38,7 +38,7 @@ static void send_report(int socket, const GError *error)
 
 static bool fail(GError **error, const char *action, const char *object, const char *remedy)
 {
-    g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED, "cannot %s %s: %s. %s", action, object,
+    g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED, "Cannot %s %s: %s. %s", action, object,
                 g_strerror(errno), remedy);
     return false;
 }
@@ -48,7 +48,7 @@ static bool load_environment(const char *path, GError **error)
     char *entries;
     gsize size;
     if (!g_file_get_contents(path, &entries, &size, error)) {
-        g_prefix_error(error, "cannot load the command's environment. ");
+        g_prefix_error(error, "Cannot load the command's environment. ");
         return false;
     }
     /* The environment keeps pointing into `entries`. */

@@ -90,7 +90,7 @@ void weft_flight_step(WeftFlight *flight, WeftFollower *follower, const WeftMark
     const WeftFlightOptions *options = &flight->options->flight;
     if (flight->save_end == 0 && sigtimedwait(&flight->signals, NULL, &(struct timespec){0}) > 0) {
         flight->save_end = drained;
-        flight->cause = "asked by a signal";
+        flight->cause = "Asked by a signal";
     }
     /* One that ends after the file which is due extends that file. */
     if (is_over_limit && flight->save_end != 0) {
@@ -98,8 +98,8 @@ void weft_flight_step(WeftFlight *flight, WeftFollower *follower, const WeftMark
     } else if (is_over_limit && flight->slow_count < options->most_files) {
         flight->save_end = drained + MIN(MAX_AFTERMATH, options->window / 4);
         flight->cause = ++flight->slow_count < options->most_files
-                            ? "over the limit"
-                            : "over the limit, for the last time that --max-files allows";
+                            ? "Over the limit"
+                            : "Over the limit, for the last time that --max-files allows";
     }
     const int64_t stretch = MAX(options->window / STRETCHES_IN_WINDOW, MIN_STRETCH);
     const bool is_full = weft_output_is_stretch_full(follower->output);

@@ -3,6 +3,7 @@
 #include "capture/kernel/clock.h"
 #include "capture/kernel/procfs.h"
 #include "capture/record/files.h"
+#include "capture/unwind/thread_stack.h"
 
 #include <inttypes.h>
 
@@ -15,6 +16,7 @@ void weft_follower_init(WeftFollower *follower)
 {
     *follower = (WeftFollower){
         .opened_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .register_mask = weft_registers_perf_mask(weft_architecture_native()),
     };
     weft_tasks_init(&follower->tasks);
     weft_activity_init(&follower->activity);
@@ -30,13 +32,12 @@ void weft_follower_deinit(WeftFollower *follower)
 WeftProcess *weft_follower_adopt(WeftFollower *follower, int32_t pid, bool is_target, int64_t time)
 {
     /* A main thread that has ended has no maps any more, but the other threads do. */
-    g_autofree char *maps =
-        weft_proc_take_text(weft_keeper_open(follower->keeper, WEFT_KEEPER_MAPS, pid));
+    g_autofree char *maps = weft_keeper_read(follower->keeper, WEFT_KEEPER_MAPS, pid);
     g_autoptr(GArray) threads = maps && !*maps ? weft_proc_threads(pid) : NULL;
     if (threads && threads->len > 0) {
         const int32_t tid = g_array_index(threads, WeftProcThread, 0).tid;
         g_free(maps);
-        maps = weft_proc_take_text(weft_keeper_open(follower->keeper, WEFT_KEEPER_MAPS, tid));
+        maps = weft_keeper_read(follower->keeper, WEFT_KEEPER_MAPS, tid);
     }
     weft_stacker_add(follower->stacker, weft_job_forget(time, pid));
     if (maps)
@@ -187,6 +188,20 @@ static void handle_loss(WeftFollower *follower, const WeftPerfRecord *record)
                                          record->lost.count});
 }
 
+static void add_stack_job(WeftFollower *follower, const WeftPerfRecord *record,
+                          WeftPerfSample sample, const WeftRecord *unfinished)
+{
+    WeftRegisters registers = {0};
+    if (sample.registers) {
+        weft_registers_init_from_perf(&registers, weft_architecture_native(),
+                                      follower->register_mask, sample.registers);
+        sample.stack_size =
+            weft_thread_stack_size(&registers, sample.stack, sample.stack_size, record->tid);
+    }
+    weft_stacker_add(follower->stacker,
+                     weft_job_stack(record->time, record->pid, unfinished, &sample, &registers));
+}
+
 static void handle_sample(WeftFollower *follower, const WeftPerfRecord *record)
 {
     const WeftSampleRecord sample = {
@@ -194,6 +209,7 @@ static void handle_sample(WeftFollower *follower, const WeftPerfRecord *record)
         .cpu = record->cpu,
         .tid = weft_ids_kernel(follower->ids, record->tid),
         .pid = weft_ids_kernel(follower->ids, record->pid),
+        .halvings = weft_rate_count_sample(&follower->rate, record->time),
     };
     if (record->tid <= 0 || sample.tid == 0)
         return;
@@ -202,9 +218,8 @@ static void handle_sample(WeftFollower *follower, const WeftPerfRecord *record)
                   (WeftLossRecord){record->time, record->time, WEFT_LOSS_SAMPLES, record->cpu, 1});
         return;
     }
-    const WeftRecord unfinished = {WEFT_RECORD_SAMPLE, .sample = sample};
-    weft_stacker_add(follower->stacker,
-                     weft_job_stack(record->time, record->pid, &unfinished, &record->sample));
+    add_stack_job(follower, record, record->sample,
+                  &(WeftRecord){WEFT_RECORD_SAMPLE, .sample = sample});
 }
 
 void weft_follower_handle(const WeftPerfRecord *record, void *data)
@@ -218,6 +233,7 @@ void weft_follower_handle(const WeftPerfRecord *record, void *data)
         handle_fork(follower, record);
         return;
     }
+    follower->all_samples += record->type == PERF_RECORD_SAMPLE && record->time >= follower->start;
     WeftProcess *process = find_process(follower, record);
     if (!process)
         return;
@@ -264,7 +280,7 @@ void weft_follower_handle_wait(WeftFollower *follower, const WeftPerfRecord *rec
     } else if (task && is_echo(task, &wait->wake)) {
         return;
     }
-    weft_stacker_add(follower->stacker, weft_job_stack(record->time, record->pid, wait, &sample));
+    add_stack_job(follower, record, sample, wait);
 }
 
 static void name_futexes(WeftFollower *follower)
@@ -289,6 +305,5 @@ void weft_follower_end_round(WeftFollower *follower, int64_t now)
     g_autoptr(GArray) ended = weft_tasks_sweep(&follower->tasks, now - LINGER_TIME);
     for (guint i = 0; i < ended->len; i++)
         weft_stacker_add(follower->stacker, weft_job_forget(now, g_array_index(ended, int32_t, i)));
-    weft_stacker_submit(follower->stacker);
     weft_activity_start_round(&follower->activity, now);
 }

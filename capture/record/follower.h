@@ -4,6 +4,7 @@
 
 #include "capture/record/activity.h"
 #include "capture/record/ids.h"
+#include "capture/record/rate.h"
 #include "capture/record/stacker.h"
 #include "capture/record/tasks.h"
 
@@ -20,7 +21,10 @@ typedef struct {
     WeftTasks tasks;
     WeftActivity activity;
     GHashTable *opened_files;
-    uint64_t births; /* of the threads that it follows */
+    uint64_t register_mask; /* of samples */
+    uint64_t births;        /* of the threads that it follows */
+    uint64_t all_samples;   /* those of other processes too */
+    WeftRate rate;
 } WeftFollower;
 
 void weft_follower_init(WeftFollower *follower);
@@ -35,5 +39,5 @@ void weft_follower_handle(const WeftPerfRecord *record, void *data);
 void weft_follower_handle_wait(WeftFollower *follower, const WeftPerfRecord *record,
                                const WeftRecord *wait);
 
-/* Names the round's futexes, lets go of processes that have ended, and submits the jobs. */
+/* Names the round's futexes, and lets go of processes that have ended. */
 void weft_follower_end_round(WeftFollower *follower, int64_t now);

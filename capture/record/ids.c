@@ -163,8 +163,7 @@ static bool inspect(WeftIds *ids, const WeftProcThread *thread)
     if (weft_ids_kernel(ids, thread->tid) || thread->pid == getpid() ||
         thread->pid == weft_keeper_pid(ids->keeper))
         return false;
-    g_autofree char *text =
-        weft_proc_take_text(weft_keeper_open(ids->keeper, WEFT_KEEPER_SYSCALL, thread->tid));
+    g_autofree char *text = weft_keeper_read(ids->keeper, WEFT_KEEPER_SYSCALL, thread->tid);
     ids->inspected = (LocalIds){thread->tid, thread->pid};
     weft_perf_rings_drain(&ids->rings, 1, weft_clock_now());
     ids->inspected = (LocalIds){0};

@@ -57,22 +57,18 @@ WeftJob *weft_job_forget(int64_t time, int32_t pid)
 }
 
 WeftJob *weft_job_stack(int64_t time, int32_t pid, const WeftRecord *record,
-                        const WeftPerfSample *sample)
+                        const WeftPerfSample *sample, const WeftRegisters *registers)
 {
     const size_t chain_size = sample->chain_length * sizeof *sample->chain;
     WeftJob *job = create_job(WEFT_JOB_STACK, time, pid, chain_size + sample->stack_size);
     job->stack = (WeftStackJob){
         .record = *record,
+        .registers = *registers,
         .chain_length = sample->chain_length,
         .stack_size = sample->stack_size,
     };
     job->stack.chain = keep(job, sample->chain, chain_size);
     job->stack.stack = keep(job, sample->stack, sample->stack_size);
-    if (sample->registers) {
-        const WeftArchitecture architecture = weft_architecture_native();
-        weft_registers_init_from_perf(&job->stack.registers, architecture,
-                                      weft_registers_perf_mask(architecture), sample->registers);
-    }
     return job;
 }
 

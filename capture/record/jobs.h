@@ -58,8 +58,8 @@ WeftJob *weft_job_map_all(int64_t time, int32_t pid, const char *maps);
 WeftJob *weft_job_jit(int64_t time, int32_t pid, WeftJitPlace place);
 WeftJob *weft_job_fork(int64_t time, int32_t pid, int32_t parent_pid);
 WeftJob *weft_job_forget(int64_t time, int32_t pid);
-/* The sample's registers, if any, are those of weft_registers_perf_mask(). */
+/* Takes only the chain and the stack from `sample`. */
 WeftJob *weft_job_stack(int64_t time, int32_t pid, const WeftRecord *record,
-                        const WeftPerfSample *sample);
+                        const WeftPerfSample *sample, const WeftRegisters *registers);
 WeftJob *weft_job_address(int64_t time, int32_t pid, int32_t kernel_pid, uint64_t address);
 void weft_job_destroy(WeftJob *job);

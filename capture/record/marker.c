@@ -260,6 +260,11 @@ bool weft_marker_drain(WeftMarker *marker, int64_t until)
     return marker->is_over_limit;
 }
 
+bool weft_marker_has_marks(const WeftMarker *marker)
+{
+    return marker->last_mark > 0;
+}
+
 void weft_marker_restate(const WeftMarker *marker, int64_t time)
 {
     GHashTableIter threads;

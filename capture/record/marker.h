@@ -16,5 +16,8 @@ void weft_marker_destroy(WeftMarker *marker);
  * whether a frame or zone exceeded the options' limit. */
 bool weft_marker_drain(WeftMarker *marker, int64_t until);
 
+/* Whether the program has set any mark of weft.h. */
+bool weft_marker_has_marks(const WeftMarker *marker);
+
 /* Writes a cut beginning for each zone that is open. */
 void weft_marker_restate(const WeftMarker *marker, int64_t time);

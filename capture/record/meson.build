@@ -2,6 +2,7 @@ record_deps = [format_dep, kernel_dep, unwind_dep]
 record_sources = files(
   'activity.c',
   'addresses.c',
+  'backlog.c',
   'budget.c',
   'census.c',
   'checkup.c',
@@ -10,6 +11,7 @@ record_sources = files(
   'files.c',
   'flight.c',
   'follower.c',
+  'futex_calls.c',
   'ids.c',
   'jobs.c',
   'mark_ring.c',
@@ -17,6 +19,7 @@ record_sources = files(
   'output.c',
   'output_file.c',
   'probes.c',
+  'rate.c',
   'readings.c',
   'recorder.c',
   'sampler.c',

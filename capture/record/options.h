@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Just off a round number, so that sampling does not keep step with a program's own timers. */
+/* Hz, until the rate falls. Just off a round number, so that sampling does not keep step with a
+ * program's own timers. */
 #define WEFT_DEFAULT_FREQUENCY 999
 /* The kernel's software timer does not go below 10 microseconds. */
 #define WEFT_MAX_FREQUENCY 100000
@@ -26,9 +27,9 @@ typedef struct {
 
 typedef struct {
     int64_t elapsed;
-    uint64_t size; /* of the file, in bytes */
-    uint64_t samples;
-    uint64_t lost; /* events and samples */
+    uint64_t size;    /* of the file, in bytes */
+    uint64_t samples; /* at the present rate */
+    uint64_t lost;    /* events and samples */
 } WeftRecordStatus;
 
 /* Each may be NULL. They are called on the thread that records. */
@@ -61,7 +62,7 @@ typedef struct {
     bool samples_everything;
     bool keeps_only_target;
 
-    uint32_t frequency;        /* of samples, in Hz */
+    uint32_t frequency;        /* of samples, in Hz; 0 for the default, which may fall */
     uint32_t stack_kib;        /* how much of a stack each sample copies */
     uint32_t buffer_kib;       /* of scheduler events for each CPU; 0 for the default */
     const char *const *events; /* patterns for further tracepoints; may be NULL */

@@ -14,7 +14,8 @@ struct WeftOutput {
     WeftWriter *writer;
     WeftWindow *window; /* in place of the file and its writer */
     uint64_t saved_size;
-    uint64_t samples;
+    uint64_t periods;  /* of the first sampling rate, that the samples stand for */
+    uint32_t halvings; /* of that rate */
     uint64_t lost;
 };
 
@@ -76,10 +77,12 @@ void weft_output_add(WeftOutput *output, const WeftRecord *record)
         weft_window_add(output->window, record);
     else
         weft_writer_add_record(output->writer, record);
-    if (record->type == WEFT_RECORD_SAMPLE)
-        output->samples++;
-    else if (record->type == WEFT_RECORD_LOSS && record->loss.kind != WEFT_LOSS_WAIT_STACKS)
+    if (record->type == WEFT_RECORD_SAMPLE) {
+        output->periods += 1U << record->sample.halvings;
+        output->halvings = MAX(output->halvings, record->sample.halvings);
+    } else if (record->type == WEFT_RECORD_LOSS && record->loss.kind != WEFT_LOSS_WAIT_STACKS) {
         output->lost += MAX(record->loss.count, 1);
+    }
 }
 
 void weft_output_add_page(WeftOutput *output, uint32_t cpu, const void *page, size_t size)
@@ -140,7 +143,7 @@ WeftRecordStatus weft_output_status(WeftOutput *output, int64_t now)
     return (WeftRecordStatus){
         .elapsed = now - output->start,
         .size = output->window ? output->saved_size : weft_writer_size(output->writer),
-        .samples = output->samples,
+        .samples = output->periods >> output->halvings,
         .lost = output->lost,
     };
 }

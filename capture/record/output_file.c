@@ -16,7 +16,7 @@ static bool fail(GError **error, const char *path)
 {
     const bool is_full = errno == ENOSPC || errno == EDQUOT;
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                "cannot write %s: %s. %s another place with -o FILE.", path, g_strerror(errno),
+                "Cannot write %s: %s. %s another place with -o FILE.", path, g_strerror(errno),
                 is_full ? "Free some space, or choose" : "Choose");
     return false;
 }

@@ -99,7 +99,7 @@ static bool find_function(Probe *probe, const char *path, GError **error)
 {
     if (!path) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                    "there is no program to look for `%s` in. Check the command, or write "
+                    "There is no program to look for `%s` in. Check the command, or write "
                     "FILE:FUNCTION.",
                     probe->name);
         return false;
@@ -108,7 +108,7 @@ static bool find_function(Probe *probe, const char *path, GError **error)
         probe->fd = open(path, O_RDONLY | O_CLOEXEC);
     if (probe->fd < 0)
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                    "cannot look for `%s` in %s, which is not a binary that can be read. Name the "
+                    "Cannot look for `%s` in %s, which is not a binary that can be read. Name the "
                     "file that has the function, as FILE:FUNCTION.",
                     probe->name, path);
     else if (probe->sites.entries->len == 0)
@@ -228,7 +228,7 @@ bool weft_probes_start(WeftProbes *probes, WeftTracer *tracer, const char *insta
             if (define_event(probes, group, probe, kinds[k]))
                 continue;
             g_set_error(error, WEFT_ERROR, WEFT_ERROR_UNSUPPORTED,
-                        "the kernel refuses to probe `%s` (%s). That takes Linux 5.4 with "
+                        "The kernel refuses to probe `%s` (%s). That takes Linux 5.4 with "
                         "CONFIG_UPROBE_EVENTS; marks from weft.h work without.",
                         probe->name, g_strerror(errno));
             return false;

@@ -1,6 +1,7 @@
 #include "capture/record/recorder.h"
 
 #include "capture/kernel/clock.h"
+#include "capture/kernel/cpus.h"
 #include "capture/kernel/procfs.h"
 #include "capture/record/ending.h"
 #include "capture/record/flight.h"
@@ -25,6 +26,8 @@
 /* A recorder that is killed loses about this much. */
 #define FLUSH_INTERVAL (450 * WEFT_CLOCK_MILLISECOND)
 #define STATUS_INTERVAL (240 * WEFT_CLOCK_MILLISECOND)
+/* With this much of a CPU idle on average, unwinding takes nothing from the target. */
+#define MIN_SPARE_CPUS 0.75
 /* Ahead of the target's threads, however many, so that no buffer overflows behind them. */
 #define DRAINING_NICENESS (-15)
 /* Every round allocates megabytes of stack copies that the next frees. Handing them back to the
@@ -47,6 +50,7 @@ typedef struct {
     WeftFollower follower;
     WeftReadings readings;
     GArray *watches;
+    unsigned usable_cpus;
     int64_t flush_time;
     int64_t status_time;
     bool has_flushed_stacks;
@@ -127,6 +131,37 @@ static bool begin(Recorder *recorder, GError **error)
     return true;
 }
 
+/* One slow frame needs all the samples that it can get, however long the recording. */
+static bool needs_full_rate(const Recorder *recorder)
+{
+    const WeftRecordOptions *options = recorder->options;
+    return recorder->flight || options->probes || options->frames ||
+           weft_marker_has_marks(recorder->marker);
+}
+
+static void adapt_rate(Recorder *recorder)
+{
+    const WeftSources *sources = &recorder->sources;
+    WeftRate *rate = &recorder->follower.rate;
+    if (sources->may_lower_rate && !needs_full_rate(recorder) &&
+        weft_rate_update(rate, sources->session.start, weft_clock_now()))
+        weft_sampler_set_period(sources->sampler, sources->session.sample_period << rate->halvings);
+}
+
+static void submit_jobs(Recorder *recorder, int64_t now)
+{
+    const WeftSessionRecord *session = &recorder->sources.session;
+    const int64_t elapsed = now - session->start;
+    /* An idle CPU takes no samples. */
+    const double busy_time =
+        (double)recorder->follower.all_samples * (double)session->sample_period;
+    const WeftBacklogRound round = {
+        .elapsed = elapsed,
+        .has_spare_cpu = busy_time < (recorder->usable_cpus - MIN_SPARE_CPUS) * (double)elapsed,
+    };
+    weft_stacker_submit(recorder->stacker, &round);
+}
+
 /* Returns how full tracefs's buffers were. */
 static double do_round(Recorder *recorder, int64_t now)
 {
@@ -138,10 +173,12 @@ static double do_round(Recorder *recorder, int64_t now)
         weft_flight_step(recorder->flight, follower, recorder->marker, now, is_over_limit);
     if (sources->waits)
         weft_wait_stacks_adapt(sources->waits, now);
+    adapt_rate(recorder);
     weft_census_announce_newcomers(&recorder->census, follower, weft_clock_now());
     weft_sleepers_visit(follower, sources->stack_size, weft_clock_now() + SLEEPER_TIME);
     weft_readings_take(&recorder->readings, follower, false);
     weft_follower_end_round(follower, weft_clock_now());
+    submit_jobs(recorder, now);
     return fullness;
 }
 
@@ -266,6 +303,7 @@ bool weft_record(const WeftRecordOptions *options, WeftRecordResult *result, GEr
         .options = options,
         .output = weft_output_create(&options->listener),
         .watches = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
+        .usable_cpus = weft_cpus_count_usable(),
     };
     weft_follower_init(&recorder.follower);
     recorder.follower.output = recorder.output;

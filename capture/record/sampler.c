@@ -71,8 +71,8 @@ static bool fail(GError **error, const char *subject)
         remedy = "Raise `ulimit -n`, or record with sudo, which needs few descriptors.";
     else if (errno == EACCES || errno == EPERM)
         remedy = "Another user's process can only be recorded with sudo.";
-    g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED, "perf cannot sample %s: %s. %s",
-                subject, g_strerror(errno), remedy);
+    g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED, "Cannot sample %s: %s. %s", subject,
+                g_strerror(errno), remedy);
     return false;
 }
 
@@ -179,6 +179,13 @@ void weft_sampler_start(WeftSampler *sampler)
 void weft_sampler_stop(WeftSampler *sampler)
 {
     weft_perf_events_set_enabled(sampler->events, false);
+}
+
+void weft_sampler_set_period(WeftSampler *sampler, int64_t period)
+{
+    g_assert(sampler->settings.is_per_cpu);
+    /* The events that only announce have no period, and refuse one. */
+    weft_perf_events_set_period(sampler->events, (uint64_t)period);
 }
 
 WeftPerfRings *weft_sampler_sample_rings(const WeftSampler *sampler)

@@ -34,6 +34,9 @@ bool weft_sampler_attach(WeftSampler *sampler, int32_t tid, bool awaits_exec, GE
 void weft_sampler_start(WeftSampler *sampler);
 void weft_sampler_stop(WeftSampler *sampler);
 
+/* Only for a sampler that is per CPU: a new period would not reach inherited events. */
+void weft_sampler_set_period(WeftSampler *sampler, int64_t period);
+
 WeftPerfRings *weft_sampler_sample_rings(const WeftSampler *sampler);
 /* NULL unless it is per CPU. */
 WeftPerfRings *weft_sampler_task_rings(const WeftSampler *sampler);

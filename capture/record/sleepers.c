@@ -9,11 +9,6 @@
 /* A younger wait is likely to end while it is being read. */
 #define MIN_SLEEP (2 * WEFT_CLOCK_MILLISECOND)
 
-static char *read_text(const WeftFollower *follower, WeftKeeperFile file, const WeftTask *task)
-{
-    return weft_proc_take_text(weft_keeper_open(follower->keeper, file, task->tid));
-}
-
 static size_t read_stack(const WeftFollower *follower, const WeftTask *task, uint64_t sp,
                          uint8_t *buffer, size_t size)
 {
@@ -28,9 +23,9 @@ static size_t read_stack(const WeftFollower *follower, const WeftTask *task, uin
 static GStrv read_kernel_functions(const WeftFollower *follower, const WeftTask *task)
 {
     /* Without privileges, there is only the innermost function. */
-    g_autofree char *text = read_text(follower, WEFT_KEEPER_KERNEL_STACK, task);
+    g_autofree char *text = weft_keeper_read(follower->keeper, WEFT_KEEPER_KERNEL_STACK, task->tid);
     if (!text)
-        text = read_text(follower, WEFT_KEEPER_WAIT_CHANNEL, task);
+        text = weft_keeper_read(follower->keeper, WEFT_KEEPER_WAIT_CHANNEL, task->tid);
     return text ? weft_proc_parse_kernel_stack(text) : NULL;
 }
 
@@ -54,7 +49,7 @@ static WeftBlockRecord describe_block(WeftFollower *follower, const WeftTask *ta
 static void visit(WeftFollower *follower, WeftTask *task, uint32_t stack_size)
 {
     task->stack_time = weft_clock_now();
-    g_autofree char *before = read_text(follower, WEFT_KEEPER_SYSCALL, task);
+    g_autofree char *before = weft_keeper_read(follower->keeper, WEFT_KEEPER_SYSCALL, task->tid);
     WeftProcSyscall call;
     if (!before || !weft_proc_parse_syscall(before, &call))
         return;
@@ -67,11 +62,13 @@ static void visit(WeftFollower *follower, WeftTask *task, uint32_t stack_size)
     g_auto(GStrv) kernel_functions = read_kernel_functions(follower, task);
 
     /* If the thread has moved meanwhile, the parts do not belong together. */
-    g_autofree char *after = read_text(follower, WEFT_KEEPER_SYSCALL, task);
+    g_autofree char *after = weft_keeper_read(follower->keeper, WEFT_KEEPER_SYSCALL, task->tid);
     if (g_strcmp0(before, after) != 0)
         return;
-    WeftJob *job = weft_job_stack(record.block.time, task->process->pid, &record, &sample);
-    weft_registers_init(&job->stack.registers, weft_architecture_native(), call.pc, call.sp);
+    WeftRegisters registers;
+    weft_registers_init(&registers, weft_architecture_native(), call.pc, call.sp);
+    WeftJob *job =
+        weft_job_stack(record.block.time, task->process->pid, &record, &sample, &registers);
     job->stack.kernel_functions = g_steal_pointer(&kernel_functions);
     weft_stacker_add(follower->stacker, job);
 }

@@ -74,7 +74,7 @@ static bool check_sufficient(const WeftSources *sources, const Plan *plan, GErro
                     plan->tracing_refusal->message);
     else if (plan->perf_access == WEFT_PERF_NOTHING)
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED,
-                    "no permission to record: %s, and perf is refused (%s; "
+                    "No permission to record: %s, and perf is refused (%s; "
                     "kernel.perf_event_paranoid is %d). Run it with sudo, or let users record "
                     "their own programs with `sudo sysctl kernel.perf_event_paranoid=2`. `weft "
                     "doctor` tells more.",
@@ -85,7 +85,8 @@ static bool check_sufficient(const WeftSources *sources, const Plan *plan, GErro
 
 static int64_t choose_period(const Plan *plan)
 {
-    const int64_t asked = plan->options->frequency;
+    const int64_t asked =
+        plan->options->frequency ? plan->options->frequency : WEFT_DEFAULT_FREQUENCY;
     const int64_t most = weft_proc_number(asked, "/proc/sys/kernel/perf_event_max_sample_rate");
     if (most > 0 && most < asked)
         weft_output_warn(plan->follower->output,
@@ -117,6 +118,8 @@ static bool open_sampler(WeftSources *sources, const Plan *plan, GError **error)
     if (!sources->sampler)
         return false;
     sources->session.sample_period = settings.period;
+    sources->may_lower_rate = settings.is_per_cpu && plan->options->frequency == 0 &&
+                              settings.period == WEFT_CLOCK_SECOND / WEFT_DEFAULT_FREQUENCY;
     sources->session.flags |= settings.excludes_kernel ? WEFT_SESSION_USER_ONLY : 0;
     sources->stack_size = weft_sampler_stack_size(sources->sampler);
     if (sources->stack_size < settings.stack_size)

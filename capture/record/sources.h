@@ -16,6 +16,7 @@ typedef struct {
     WeftSampler *sampler;
     WeftWaitStacks *waits;
     WeftKernelSymbols *kernel_symbols;
+    bool may_lower_rate;       /* of sampling */
     uint32_t stack_size;       /* in bytes */
     WeftSessionRecord session; /* all but its start */
 } WeftSources;

@@ -1,27 +1,14 @@
 #include "capture/record/stacker.h"
 
-#include "capture/kernel/procfs.h"
 #include "capture/record/addresses.h"
 #include "capture/record/table.h"
 
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 /* Several seconds of samples from a large machine. */
 #define MAX_QUEUED_BYTES ((size_t)512 << 20)
-
-/* Reading the first symbol tables takes some 20 ms, which would spoil the timing of a short run on
- * a full machine. So unwinding starts only after this long or this much, or at the end. The file
- * is flushed once it has caught up, so a recorder that is killed still loses under a second. */
-#define FIRST_DELAY (700 * G_TIME_SPAN_MILLISECOND)
-#define MAX_DELAYED_BYTES ((size_t)16 << 20)
-
-/* Meanwhile a process may end, so where its data lies is noted: for this many in a round, and
- * for more that wait on a futex, since a lock that they share would otherwise count as several. */
-#define MAX_SAVED_MAPS 8
-#define MAX_SAVED_MAPS_OF_WAITERS 64
 
 /* Every tracepoint's stack ends in these, which say nothing of the wait. */
 static const char *const tracing_prefixes[] = {"perf_trace_", "__traceiter_", "perf_tp_event"};
@@ -35,9 +22,7 @@ struct WeftStacker {
     GAsyncQueue *batches; /* an empty one is the last */
     atomic_size_t queued_bytes;
     atomic_bool has_caught_up;
-    gint64 delay_end;       /* 0 before the first jobs */
-    guint delayed_count;    /* of the batch's jobs, those from earlier rounds */
-    GHashTable *saved_maps; /* written only during the delay, and read only after it */
+    WeftBacklog backlog;
     GThread *thread;
 
     /* The rest belongs to that thread. */
@@ -50,28 +35,20 @@ struct WeftStacker {
     GHashTable *tracing_stacks; /* each stack that ends in one of those, and its caller */
 };
 
-static uint32_t add_module(void *data, const WeftUnwindModule *module)
+static uint32_t add_module(void *data, const WeftModuleRecord *module)
 {
     WeftStacker *stacker = data;
-    const WeftModuleRecord record = {++stacker->last_module, module->flags, module->path,
-                                     module->build_id};
+    WeftModuleRecord record = *module;
+    record.id = ++stacker->last_module;
     weft_output_add(stacker->output, &(WeftRecord){WEFT_RECORD_MODULE, .module = record});
     return record.id;
 }
 
-static uint32_t add_frame(void *data, const WeftUnwindFrame *frame)
+static uint32_t add_frame(void *data, const WeftFrameRecord *frame)
 {
     WeftStacker *stacker = data;
-    const WeftFrameRecord record = {
-        .id = ++stacker->last_frame,
-        .module = frame->module,
-        .offset = frame->offset,
-        .flags = frame->flags,
-        .function = frame->function,
-        .function_offset = frame->function_offset,
-        .file = frame->file,
-        .line = frame->line,
-    };
+    WeftFrameRecord record = *frame;
+    record.id = ++stacker->last_frame;
     weft_output_add(stacker->output, &(WeftRecord){WEFT_RECORD_FRAME, .frame = record});
     for (size_t i = 0; i < G_N_ELEMENTS(tracing_prefixes); i++) {
         if (g_str_has_prefix(frame->function, tracing_prefixes[i]))
@@ -129,15 +106,13 @@ static int open_jit_map(void *data, int32_t pid)
     return weft_files_open_jit_map(weft_table_find(stacker->jit_places, pid));
 }
 
-static void describe_access(WeftStacker *stacker, const WeftSnapshot *snapshot,
-                            WeftSampleRecord *sample)
+static void unwind_sample(WeftStacker *stacker, const WeftSnapshot *snapshot,
+                          WeftSampleRecord *sample)
 {
-    const WeftUnwindAccess access = weft_unwinder_access(stacker->unwinder, snapshot);
-    sample->access = access.flags;
-    sample->access_size = access.size;
-    sample->access_address = access.address;
-    if (access.address && (access.flags & ~(uint32_t)WEFT_UNWIND_ACCESS_LOAD)) {
-        const WeftAddressUse use = {sample->time, snapshot->pid, sample->pid, access.address};
+    weft_unwinder_sample(stacker->unwinder, snapshot, sample);
+    if (sample->access_address && (sample->access & ~(uint32_t)WEFT_ACCESS_LOAD)) {
+        const WeftAddressUse use = {sample->time, snapshot->pid, sample->pid,
+                                    sample->access_address};
         weft_addresses_note_write(stacker->addresses, &use);
     }
 }
@@ -153,15 +128,13 @@ static void unwind(WeftStacker *stacker, int32_t pid, WeftStackJob *job)
         .stack = job->stack,
         .stack_size = job->stack_size,
     };
-    const uint32_t stack = weft_unwinder_stack(stacker->unwinder, &snapshot);
     WeftRecord *record = &job->record;
     if (record->type == WEFT_RECORD_SAMPLE) {
-        record->sample.stack = stack;
-        describe_access(stacker, &snapshot, &record->sample);
-    } else if (record->type == WEFT_RECORD_BLOCK) {
-        record->block.stack = without_tracing_frames(stacker, stack);
+        unwind_sample(stacker, &snapshot, &record->sample);
     } else {
-        record->wake.stack = without_tracing_frames(stacker, stack);
+        uint32_t *stack =
+            record->type == WEFT_RECORD_BLOCK ? &record->block.stack : &record->wake.stack;
+        *stack = without_tracing_frames(stacker, weft_unwinder_stack(stacker->unwinder, &snapshot));
     }
     weft_output_add(stacker->output, record);
 }
@@ -240,7 +213,7 @@ static void *work(void *data)
     stacker->unwinder = weft_unwinder_create(weft_architecture_native(), &sources, &sink);
     weft_unwinder_set_kernel_symbols(stacker->unwinder, g_steal_pointer(&stacker->symbols));
     stacker->addresses = weft_addresses_create(stacker->unwinder, stacker->keeper, stacker->output,
-                                               stacker->saved_maps);
+                                               stacker->backlog.maps);
 
     do_batches(stacker);
 
@@ -264,7 +237,7 @@ WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, WeftKer
     stacker->symbols = symbols;
     stacker->batch = create_batch();
     stacker->batches = g_async_queue_new();
-    stacker->saved_maps = weft_table_create(g_free);
+    weft_backlog_init(&stacker->backlog, keeper);
     stacker->last_stack = WEFT_STACK_CUT;
     stacker->jit_places = weft_table_create(destroy_jit_place);
     stacker->tracing_frames = g_hash_table_new(NULL, NULL);
@@ -275,13 +248,12 @@ WeftStacker *weft_stacker_create(WeftKeeper *keeper, WeftOutput *output, WeftKer
 
 void weft_stacker_destroy(WeftStacker *stacker)
 {
-    stacker->delay_end = 1;
-    weft_stacker_submit(stacker);
+    weft_stacker_submit(stacker, &(WeftBacklogRound){.elapsed = INT64_MAX});
     g_async_queue_push(stacker->batches, create_batch());
     g_thread_join(stacker->thread);
     g_ptr_array_unref(stacker->batch);
     g_async_queue_unref(stacker->batches);
-    g_hash_table_unref(stacker->saved_maps);
+    weft_backlog_deinit(&stacker->backlog);
     g_hash_table_unref(stacker->jit_places);
     g_hash_table_unref(stacker->tracing_frames);
     g_hash_table_unref(stacker->tracing_stacks);
@@ -294,60 +266,11 @@ void weft_stacker_add(WeftStacker *stacker, WeftJob *job)
     g_ptr_array_add(stacker->batch, job);
 }
 
-/* Shared memory that has been unmapped since may hold a lock, so its lines stay, at the end. */
-static char *merge_maps(const char *current, const char *earlier)
+void weft_stacker_submit(WeftStacker *stacker, const WeftBacklogRound *round)
 {
-    GString *text = g_string_new(current);
-    g_auto(GStrv) lines = g_strsplit(earlier ? earlier : "", "\n", 0);
-    for (char **line = lines; *line; line++) {
-        if (strstr(*line, " rw-s ") && !strstr(current, *line))
-            g_string_append_printf(text, "\n%s", *line);
-    }
-    return g_string_free(text, FALSE);
-}
-
-static void save_maps(WeftStacker *stacker)
-{
-    g_autoptr(GHashTable) saved = weft_table_create(NULL);
-    for (; stacker->delayed_count < stacker->batch->len; stacker->delayed_count++) {
-        const WeftJob *job = stacker->batch->pdata[stacker->delayed_count];
-        const guint most =
-            job->kind == WEFT_JOB_ADDRESS ? MAX_SAVED_MAPS_OF_WAITERS : MAX_SAVED_MAPS;
-        if ((job->kind != WEFT_JOB_ADDRESS && job->kind != WEFT_JOB_STACK) ||
-            g_hash_table_size(saved) >= most || weft_table_number(saved, job->pid))
-            continue;
-        weft_table_put_number(saved, job->pid, true);
-        g_autofree char *text =
-            weft_proc_take_text(weft_keeper_open(stacker->keeper, WEFT_KEEPER_MAPS, job->pid));
-        if (text && *text)
-            weft_table_put(stacker->saved_maps, job->pid,
-                           merge_maps(text, weft_table_find(stacker->saved_maps, job->pid)));
-    }
-}
-
-/* A runtime may remove its map as it ends. */
-static void hold_jit_maps(WeftStacker *stacker)
-{
-    for (guint i = 0; i < stacker->batch->len; i++) {
-        WeftJob *job = stacker->batch->pdata[i];
-        if (job->kind == WEFT_JOB_JIT && job->jit.map < 0)
-            job->jit.map = weft_files_open_jit_map(&job->jit);
-    }
-}
-
-void weft_stacker_submit(WeftStacker *stacker)
-{
-    if (stacker->batch->len == 0)
+    if (stacker->batch->len == 0 ||
+        weft_backlog_holds(&stacker->backlog, stacker->batch, stacker->queued_bytes, round))
         return;
-    const gint64 now = g_get_monotonic_time();
-    if (stacker->delay_end == 0)
-        stacker->delay_end = now + FIRST_DELAY;
-    if (now < stacker->delay_end && stacker->queued_bytes < MAX_DELAYED_BYTES) {
-        save_maps(stacker);
-        hold_jit_maps(stacker);
-        return;
-    }
-    stacker->delay_end = now;
     g_async_queue_push(stacker->batches, stacker->batch);
     stacker->batch = create_batch();
 }

@@ -2,8 +2,7 @@
  * thread must go on emptying the kernel's buffers, so jobs reach it through a queue. */
 #pragma once
 
-#include "capture/kernel/keeper.h"
-#include "capture/record/jobs.h"
+#include "capture/record/backlog.h"
 #include "capture/record/output.h"
 #include "capture/unwind/unwinder.h"
 
@@ -17,8 +16,8 @@ void weft_stacker_destroy(WeftStacker *stacker);
 
 /* Takes the job. Those that are added between two submissions are done in time order. */
 void weft_stacker_add(WeftStacker *stacker, WeftJob *job);
-/* The first jobs are held back for a moment. */
-void weft_stacker_submit(WeftStacker *stacker);
+/* The first jobs are held back for a moment: see backlog.h. */
+void weft_stacker_submit(WeftStacker *stacker, const WeftBacklogRound *round);
 /* Whether those are done. */
 bool weft_stacker_has_caught_up(const WeftStacker *stacker);
 

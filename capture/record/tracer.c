@@ -2,6 +2,7 @@
 
 #include "capture/format/error.h"
 #include "capture/format/page.h"
+#include "capture/record/futex_calls.h"
 
 typedef enum {
     EVENT_SWITCH,
@@ -41,11 +42,15 @@ static const struct {
     {"irq", "softirq_entry", NULL},
 };
 
+static const char *const futex_argument_names[WEFT_FUTEX_ARGUMENTS] = {
+    "uaddr", "op", "val", "utime", "uaddr2", "val3",
+};
+
 /* Where the events that the recorder itself reads have their fields. */
 typedef struct {
     uint16_t ids[EVENT_FUTEX + 1];
     WeftEventField previous_tid, previous_state, next_tid;
-    WeftEventField futex_tid, futex_address, futex_operation;
+    WeftEventField futex_tid, futex_arguments[WEFT_FUTEX_ARGUMENTS];
 } Layout;
 
 struct WeftTracer {
@@ -68,8 +73,8 @@ static void learn_layout(Layout *layout, KnownEvent event, const WeftTracepoint 
         layout->next_tid = weft_tracepoint_field(tracepoint, "next_pid");
     } else if (event == EVENT_FUTEX) {
         layout->futex_tid = weft_tracepoint_field(tracepoint, "common_pid");
-        layout->futex_address = weft_tracepoint_field(tracepoint, "uaddr");
-        layout->futex_operation = weft_tracepoint_field(tracepoint, "op");
+        for (size_t i = 0; i < WEFT_FUTEX_ARGUMENTS; i++)
+            layout->futex_arguments[i] = weft_tracepoint_field(tracepoint, futex_argument_names[i]);
     }
 }
 
@@ -135,7 +140,7 @@ bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **er
     g_autoptr(GPtrArray) matches = weft_tracepoint_match(pattern);
     if (matches->len == 0) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                    "no tracepoint matches `%s`. `sudo cat %s/available_events` lists them.",
+                    "No tracepoint matches `%s`. `sudo cat %s/available_events` lists them.",
                     pattern, weft_tracefs_find(NULL));
         return false;
     }
@@ -145,8 +150,8 @@ bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **er
             continue;
         g_autoptr(GError) refusal = NULL;
         if (!weft_instance_enable(tracer->instance, match, &refusal)) {
-            g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED, "%s. Record without that event.",
-                        refusal->message);
+            g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
+                        "Cannot add an event: %s. Record without it.", refusal->message);
             return false;
         }
         g_ptr_array_add(tracer->tracepoints, g_steal_pointer(&matches->pdata[i]));
@@ -180,6 +185,28 @@ static uint64_t read_field(WeftEventField field, const WeftPageEvent *event)
     return weft_event_read(field, event->data, event->size);
 }
 
+/* Also clears the arguments that the call does not use: they are the program's data, which does not
+ * belong in the file and packs badly. */
+static void note_futex_call(const WeftTracer *tracer, const WeftPageEvent *event,
+                            WeftActivity *activity)
+{
+    const WeftEventField *arguments = tracer->layout.futex_arguments;
+    const WeftFutexWait call = {
+        .time = event->time,
+        .tid = (int32_t)read_field(tracer->layout.futex_tid, event),
+        .address = read_field(arguments[0], event),
+    };
+    const uint32_t operation = (uint32_t)read_field(arguments[1], event);
+    weft_activity_note_futex(activity, &call, operation);
+
+    uint8_t *bytes = tracer->page + (event->data - tracer->page);
+    const unsigned used = weft_futex_call_arguments(operation);
+    for (size_t i = 0; i < WEFT_FUTEX_ARGUMENTS; i++) {
+        if (!(used >> i & 1))
+            weft_event_clear(arguments[i], bytes, event->size);
+    }
+}
+
 static void note_event(const WeftTracer *tracer, const WeftPageEvent *event, WeftActivity *activity)
 {
     const Layout *layout = &tracer->layout;
@@ -195,13 +222,7 @@ static void note_event(const WeftTracer *tracer, const WeftPageEvent *event, Wef
     } else if (id == layout->ids[EVENT_WAKING]) {
         activity->wakes++;
     } else if (id == layout->ids[EVENT_FUTEX]) {
-        const WeftFutexWait call = {
-            .time = event->time,
-            .tid = (int32_t)read_field(layout->futex_tid, event),
-            .address = read_field(layout->futex_address, event),
-        };
-        weft_activity_note_futex(activity, &call,
-                                 (uint32_t)read_field(layout->futex_operation, event));
+        note_futex_call(tracer, event, activity);
     } else if (tracer->watch) {
         tracer->watch(event, tracer->watch_data);
     }
@@ -215,8 +236,6 @@ static size_t drain_cpu(WeftTracer *tracer, guint index, int64_t until, WeftOutp
     size_t moved = 0;
     WeftPageEvent event = {0};
     while (event.time <= until && weft_instance_read_page(tracer->instance, index, tracer->page)) {
-        weft_output_add_page(output, g_array_index(tracer->cpus, uint32_t, index), tracer->page,
-                             page_size);
         moved += page_size;
         WeftPage page;
         weft_page_open(&page, tracer->page, page_size, sizeof(long));
@@ -224,6 +243,8 @@ static size_t drain_cpu(WeftTracer *tracer, guint index, int64_t until, WeftOutp
             weft_output_count_lost(output, MAX(page.missed_count, 1));
         while (weft_page_next(&page, &event))
             note_event(tracer, &event, activity);
+        weft_output_add_page(output, g_array_index(tracer->cpus, uint32_t, index), tracer->page,
+                             page_size);
     }
     return moved;
 }

@@ -40,7 +40,7 @@ bool weft_user_become(const WeftUser *user, GError **error)
         setresuid(user->uid, user->uid, user->uid) == 0)
         return true;
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED,
-                "cannot become user %u, who started this: %s. Add --as-root to stay root.",
+                "Cannot become user %u, who started this: %s. Add --as-root to stay root.",
                 user->uid, g_strerror(errno));
     return false;
 }

@@ -95,7 +95,7 @@ static uint32_t flags_with_write_back(GArray *body, const WeftInstruction *acces
     uint64_t address_registers = weft_memory_operand_registers(&access->memory);
     for (const WeftInstruction *next = access; next < end && next - access <= MAX_SKID_INSTRUCTIONS;
          next++) {
-        if ((next->memory.flags & WEFT_UNWIND_ACCESS_STORE) &&
+        if ((next->memory.flags & WEFT_ACCESS_STORE) &&
             weft_memory_operand_equal(&next->memory, &access->memory))
             return access->memory.flags | next->memory.flags;
         if ((next->writes & address_registers) || next->target ||
@@ -174,7 +174,7 @@ static uint64_t find_address(const Candidate *candidate, const WeftRegisters *re
 static bool took_lock(const Candidate *candidate, const WeftRegisters *registers)
 {
     const WeftInstruction *atomic = candidate->instruction;
-    if (!candidate->has_run || !(atomic->memory.flags & WEFT_UNWIND_ACCESS_ATOMIC))
+    if (!candidate->has_run || !(atomic->memory.flags & WEFT_ACCESS_ATOMIC))
         return false;
     if (registers->architecture == WEFT_ARCHITECTURE_X86_64 &&
         atomic->operation != WEFT_OPERATION_EXCHANGE) {
@@ -190,14 +190,14 @@ static bool took_lock(const Candidate *candidate, const WeftRegisters *registers
            (registers->values[atomic->result] & mask) == 0;
 }
 
-WeftUnwindAccess weft_access_find(WeftPlace *place, WeftDecoder *decoder,
-                                  const WeftRegisters *registers, uint64_t stack_end)
+WeftAccess weft_access_find(WeftPlace *place, WeftDecoder *decoder, const WeftRegisters *registers,
+                            uint64_t stack_end)
 {
     const WeftSite *site = find_site(place, decoder, registers->architecture);
     if (!site)
-        return (WeftUnwindAccess){0};
+        return (WeftAccess){0};
     uint32_t loop = site->loop;
-    if (loop == WEFT_UNWIND_ACCESS_WAIT_LOOP && site->candidate_count > 0 &&
+    if (loop == WEFT_ACCESS_WAIT_LOOP && site->candidate_count > 0 &&
         took_lock(&site->candidates[0], registers))
         loop = 0;
     uint64_t pc = registers->values[weft_registers_pc_number(registers->architecture)];
@@ -206,8 +206,8 @@ WeftUnwindAccess weft_access_find(WeftPlace *place, WeftDecoder *decoder,
         const Candidate *candidate = &site->candidates[i];
         uint64_t address = find_address(candidate, registers, pc - place->offset);
         if (address < sp - RED_ZONE_BYTES || address >= stack_end)
-            return (WeftUnwindAccess){loop | candidate->flags, candidate->instruction->memory.size,
-                                      address};
+            return (WeftAccess){loop | candidate->flags, candidate->instruction->memory.size,
+                                address};
     }
-    return (WeftUnwindAccess){.flags = loop};
+    return (WeftAccess){.flags = loop};
 }

@@ -12,7 +12,7 @@ typedef struct {
     WeftFinder *finder;
     WeftFileRequest request; /* of the first mapping; owns its path */
     char *build_id;          /* in hex; empty if not known */
-    uint32_t flags;          /* WeftUnwindModuleFlags */
+    uint32_t flags;          /* WeftModuleFlags */
     uint32_t module;         /* the sink's id; 0 until it is sent */
     bool skips_source;       /* its frames get no lines and no inlined functions */
     GHashTable *places;      /* see place.h */

@@ -5,9 +5,9 @@
 #include <fnmatch.h>
 
 enum {
-    LOAD = WEFT_UNWIND_ACCESS_LOAD,
-    STORE = WEFT_UNWIND_ACCESS_STORE,
-    ATOMIC = WEFT_UNWIND_ACCESS_ATOMIC,
+    LOAD = WEFT_ACCESS_LOAD,
+    STORE = WEFT_ACCESS_STORE,
+    ATOMIC = WEFT_ACCESS_ATOMIC,
 };
 
 typedef struct {

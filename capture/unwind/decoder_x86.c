@@ -1,9 +1,9 @@
 #include "capture/unwind/decoder.h"
 
 enum {
-    LOAD = WEFT_UNWIND_ACCESS_LOAD,
-    STORE = WEFT_UNWIND_ACCESS_STORE,
-    ATOMIC = WEFT_UNWIND_ACCESS_ATOMIC,
+    LOAD = WEFT_ACCESS_LOAD,
+    STORE = WEFT_ACCESS_STORE,
+    ATOMIC = WEFT_ACCESS_ATOMIC,
 };
 
 /* Every name of each general register, in DWARF's order. */

@@ -7,9 +7,11 @@
 #include <unistd.h>
 #include <zstd.h>
 
-/* Files up to this size are copied, which takes about a millisecond. A mapping would fault if the
+/* Files up to this size are copied, which takes a few milliseconds. A mapping would fault if the
  * file were then overwritten in place, as `cp` does to a program between two runs. */
 #define COPIED_FILE_BYTES (4 << 20)
+/* The files here belong to packages, whose managers replace a file and never overwrite it. */
+#define PACKAGE_PREFIX "/usr/lib"
 /* No real section shrinks further than this, so a larger claim is damage. */
 #define MAX_COMPRESSION_RATIO 1000
 /* Older <elf.h> files lack ELFCOMPRESS_ZSTD. */
@@ -84,13 +86,20 @@ WeftElfFile *weft_elf_file_create(GBytes *image)
     return g_steal_pointer(&file);
 }
 
+static bool is_from_package(int fd)
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    return path && g_str_has_prefix(path, PACKAGE_PREFIX);
+}
+
 WeftElfFile *weft_elf_file_read(int fd)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
         return NULL;
     size_t size = (size_t)status.st_size;
-    if (size > COPIED_FILE_BYTES) {
+    if (size > COPIED_FILE_BYTES || is_from_package(fd)) {
         g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, TRUE, NULL);
         return mapped ? weft_elf_file_create(g_mapped_file_get_bytes(mapped)) : NULL;
     }

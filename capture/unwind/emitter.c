@@ -26,8 +26,8 @@ uint32_t weft_emitter_module(WeftEmitter *emitter, WeftBinary *binary)
     if (binary->module || !*binary->request.path)
         return binary->module;
     bool is_missing = !binary->flags && !weft_binary_layout(binary);
-    WeftUnwindModule module = {
-        .flags = is_missing ? WEFT_UNWIND_MODULE_MISSING : binary->flags,
+    WeftModuleRecord module = {
+        .flags = is_missing ? WEFT_MODULE_MISSING : binary->flags,
         .path = binary->request.path,
         .build_id = binary->build_id,
     };
@@ -57,10 +57,10 @@ static void send_frames(WeftEmitter *emitter, const WeftPlace *place, uint32_t f
     frames->ids = g_renew(uint32_t, frames->ids, frames->count);
     for (uint32_t i = 0; i < frames->count; i++) {
         const WeftSourceFrame *source = &g_array_index(emitter->source_frames, WeftSourceFrame, i);
-        WeftUnwindFrame frame = {
+        WeftFrameRecord frame = {
             .module = module,
             .offset = place->offset,
-            .flags = i > 0 ? WEFT_UNWIND_FRAME_INLINED : flags,
+            .flags = i > 0 ? WEFT_FRAME_INLINED : flags,
             .function = source->function,
             .function_offset = place->routine.span.start,
             .file = source->file,
@@ -87,8 +87,11 @@ uint32_t weft_emitter_push(WeftEmitter *emitter, uint32_t caller, WeftPlace *pla
 {
     WeftFrameIds *frames = is_tail_call ? &place->tail_call_frames : &place->frames;
     if (frames->count == 0)
-        send_frames(emitter, place, is_tail_call ? WEFT_UNWIND_FRAME_TAIL_CALL : 0, frames);
+        send_frames(emitter, place, is_tail_call ? WEFT_FRAME_TAIL_CALL : 0, frames);
+    else if (frames->last_caller == caller)
+        return frames->last_stack;
+    frames->last_caller = frames->last_stack = caller;
     for (uint32_t i = 0; i < frames->count; i++)
-        caller = push_frame(emitter, caller, frames->ids[i]);
-    return caller;
+        frames->last_stack = push_frame(emitter, frames->last_stack, frames->ids[i]);
+    return frames->last_stack;
 }

@@ -40,7 +40,7 @@ typedef struct {
     uint8_t index;
     uint8_t scale;
     uint8_t size;
-    uint8_t flags; /* load, store and atomic, as WeftUnwindAccessFlags; 0 if there is no access */
+    uint8_t flags; /* load, store and atomic, as WeftAccessFlags; 0 if there is no access */
 } WeftMemoryOperand;
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "capture/unwind/unwinder.h"
 
 struct WeftKernelSymbols {
-    char *text;      /* which the names point into */
+    GStringChunk *names;
     GArray *symbols; /* WeftSymbol */
     uint64_t base;   /* where the kernel's code starts */
     uint64_t end;    /* and where it ends, without its modules */

@@ -53,7 +53,7 @@ static uint64_t sources_of(const Trip *trip, uint64_t variables)
 static uint64_t slot_of(Trip *trip, const WeftMemoryOperand *memory, uint64_t stack_bases)
 {
     if (!(WEFT_BIT(memory->base) & stack_bases) || memory->index != WEFT_BASE_NONE ||
-        (memory->flags & WEFT_UNWIND_ACCESS_ATOMIC))
+        (memory->flags & WEFT_ACCESS_ATOMIC))
         return 0;
     size_t slot = 0;
     while (slot < trip->slot_count && !weft_memory_operand_equal(trip->slots[slot], memory))
@@ -69,20 +69,20 @@ static void run(Trip *trip, const WeftInstruction *instruction, uint64_t stack_b
 {
     const WeftMemoryOperand *memory = &instruction->memory;
     uint64_t slot = memory->flags ? slot_of(trip, memory, stack_bases) : 0;
-    uint64_t reads = instruction->reads | (memory->flags & WEFT_UNWIND_ACCESS_LOAD ? slot : 0);
-    uint64_t writes = instruction->writes | (memory->flags & WEFT_UNWIND_ACCESS_STORE ? slot : 0);
+    uint64_t reads = instruction->reads | (memory->flags & WEFT_ACCESS_LOAD ? slot : 0);
+    uint64_t writes = instruction->writes | (memory->flags & WEFT_ACCESS_STORE ? slot : 0);
     /* All vector registers are one variable, so writing one keeps the others. */
     uint64_t sources = sources_of(trip, reads | (writes & WEFT_BIT(WEFT_OPERAND_OTHER)));
     if (memory->flags && !slot) {
         trip->addresses |= sources_of(trip, weft_memory_operand_registers(memory));
-        sources |= memory->flags & WEFT_UNWIND_ACCESS_LOAD ? WEFT_BIT(FROM_MEMORY) : 0;
+        sources |= memory->flags & WEFT_ACCESS_LOAD ? WEFT_BIT(FROM_MEMORY) : 0;
     }
-    if (memory->flags & WEFT_UNWIND_ACCESS_ATOMIC) {
+    if (memory->flags & WEFT_ACCESS_ATOMIC) {
         trip->atomic = instruction;
         trip->atomic_count++;
         trip->expected = trip->sources[instruction->result];
         sources = WEFT_BIT(FROM_MEMORY) | WEFT_BIT(FROM_ATOMIC);
-    } else if ((memory->flags & WEFT_UNWIND_ACCESS_STORE) && !slot) {
+    } else if ((memory->flags & WEFT_ACCESS_STORE) && !slot) {
         trip->stores = true;
     }
     if (instruction->operation == WEFT_OPERATION_BRANCH)
@@ -140,14 +140,14 @@ static uint32_t judge(const Trip *trip)
     bool tests_atomic = conditions & WEFT_BIT(FROM_ATOMIC);
     if (trip->atomic && trip->atomic->operation == WEFT_OPERATION_COMPARE_SWAP &&
         (trace_back(trip, trip->expected) & WEFT_BIT(FROM_MEMORY)))
-        return tests_atomic ? WEFT_UNWIND_ACCESS_RETRY_LOOP : 0;
+        return tests_atomic ? WEFT_ACCESS_RETRY_LOOP : 0;
     if (trip->stores || (carried & trip->computed))
         return 0;
     if (trip->atomic)
         return tests_atomic && (trip->pauses || is_lock_attempt(trip->atomic))
-                   ? WEFT_UNWIND_ACCESS_WAIT_LOOP
+                   ? WEFT_ACCESS_WAIT_LOOP
                    : 0;
-    return trip->pauses || (conditions & foreign) ? WEFT_UNWIND_ACCESS_WAIT_LOOP : 0;
+    return trip->pauses || (conditions & foreign) ? WEFT_ACCESS_WAIT_LOOP : 0;
 }
 
 static uint32_t judge_path(const Search *search)
@@ -188,8 +188,8 @@ uint32_t weft_loop_classify(GArray *body, guint index, uint64_t stack_bases)
     Search search = {.body = body, .stack_bases = stack_bases};
     visit(&search, instruction->span.start);
     /* A pause has no other use than to wait, whatever the loop around it looks like. */
-    if ((search.verdicts & WEFT_UNWIND_ACCESS_WAIT_LOOP) ||
+    if ((search.verdicts & WEFT_ACCESS_WAIT_LOOP) ||
         (!search.verdicts && index > 0 && instruction[-1].operation == WEFT_OPERATION_PAUSE))
-        return WEFT_UNWIND_ACCESS_WAIT_LOOP;
+        return WEFT_ACCESS_WAIT_LOOP;
     return search.verdicts;
 }

@@ -38,6 +38,7 @@ unwind_sources = files(
   'spans.c',
   'step.c',
   'symbols.c',
+  'thread_stack.c',
   'unwinder.c',
   'walk.c',
 )

@@ -10,6 +10,9 @@ typedef struct WeftSite WeftSite;
 typedef struct {
     uint32_t *ids;
     uint32_t count; /* 0 until they are sent */
+    /* The stack that they last made under a caller, which saves most look-ups. */
+    uint32_t last_caller;
+    uint32_t last_stack;
 } WeftFrameIds;
 
 struct WeftPlace {

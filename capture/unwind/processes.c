@@ -15,7 +15,7 @@ void weft_processes_init(WeftProcesses *processes, const WeftFileSources *source
 {
     *processes = (WeftProcesses){
         .spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)weft_space_destroy),
-        .kernel = create_fileless_binary("[kernel]", WEFT_UNWIND_MODULE_KERNEL),
+        .kernel = create_fileless_binary("[kernel]", WEFT_MODULE_KERNEL),
         .nowhere = create_fileless_binary("", 0),
         .named_places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                               (GDestroyNotify)weft_place_destroy),
@@ -83,7 +83,7 @@ static WeftPlace *generated_place(WeftProcesses *processes, WeftSpace *space,
                                   const WeftRange *range, uint64_t address)
 {
     if (!space->generated) {
-        space->generated = create_fileless_binary("[jit]", WEFT_UNWIND_MODULE_JIT);
+        space->generated = create_fileless_binary("[jit]", WEFT_MODULE_JIT);
         space->jit_map = weft_jit_map_create(processes->catalog.finder, space->pid);
     }
     WeftPlace *place = weft_place_intern(space->generated, address);

@@ -133,7 +133,7 @@ static bool has_no_user_stack(WeftUnwinder *unwinder, ChainPart kernel)
 static uint32_t push_walk(WeftUnwinder *unwinder, WeftSpace *space, bool is_unwound)
 {
     const WeftWalk *walk = &unwinder->walk;
-    uint32_t stack = walk->is_whole ? WEFT_UNWIND_STACK_NONE : WEFT_UNWIND_STACK_CUT;
+    uint32_t stack = walk->is_whole ? WEFT_STACK_NONE : WEFT_STACK_CUT;
     for (size_t i = walk->count; i-- > 0;) {
         const WeftWalkedFrame *frame = &walk->frames[i];
         stack = weft_emitter_push(&unwinder->emitter, stack, frame->place, false);
@@ -168,40 +168,51 @@ static bool has_registers(const WeftSnapshot *snapshot)
            weft_registers_has(registers, weft_registers_sp_number(registers->architecture));
 }
 
+static bool is_unwindable(const WeftSnapshot *snapshot)
+{
+    return has_registers(snapshot) && (snapshot->stack_size > 0 || snapshot->read_memory ||
+                                       find_chain_part(snapshot, PERF_CONTEXT_USER).count == 0);
+}
+
 uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
 {
     ChainPart kernel = find_chain_part(snapshot, PERF_CONTEXT_KERNEL);
-    ChainPart user = find_chain_part(snapshot, PERF_CONTEXT_USER);
     WeftSpace *space = weft_processes_space(&unwinder->processes, snapshot->pid);
-    bool can_unwind = has_registers(snapshot) &&
-                      (snapshot->stack_size > 0 || snapshot->read_memory || user.count == 0);
+    bool can_unwind = is_unwindable(snapshot);
     if (can_unwind)
         weft_walk_stack(&unwinder->walk, &unwinder->processes, unwinder->decoder, snapshot);
     else
-        walk_chain(unwinder, space, user);
+        walk_chain(unwinder, space, find_chain_part(snapshot, PERF_CONTEXT_USER));
 
-    uint32_t stack = WEFT_UNWIND_STACK_NONE;
+    uint32_t stack = WEFT_STACK_NONE;
     if (unwinder->walk.is_whole || !has_no_user_stack(unwinder, kernel))
         stack = push_walk(unwinder, space, can_unwind);
     return push_kernel(unwinder, stack, kernel, snapshot->kernel_functions);
 }
 
-WeftUnwindAccess weft_unwinder_access(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
+void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
+                          WeftSampleRecord *sample)
 {
+    sample->stack = weft_unwinder_stack(unwinder, snapshot);
     if (!has_registers(snapshot) || find_chain_part(snapshot, PERF_CONTEXT_KERNEL).count > 0)
-        return (WeftUnwindAccess){0};
+        return;
     WeftWalk *walk = &unwinder->walk;
-    weft_walk_stack(walk, &unwinder->processes, unwinder->decoder, snapshot);
+    if (!is_unwindable(snapshot))
+        weft_walk_stack(walk, &unwinder->processes, unwinder->decoder, snapshot);
     const WeftRegisters *registers = snapshot->registers;
     uint64_t sp = registers->values[weft_registers_sp_number(registers->architecture)];
     /* A walk is cut where the stack goes on past its copy. */
     uint64_t stack_end = walk->is_whole ? walk->stack_end : sp + snapshot->stack_size;
-    return weft_access_find(walk->frames[0].place, unwinder->decoder, registers, stack_end);
+    WeftAccess access =
+        weft_access_find(walk->frames[0].place, unwinder->decoder, registers, stack_end);
+    sample->access = access.flags;
+    sample->access_size = access.size;
+    sample->access_address = access.address;
 }
 
 /* A module's data lies after its code, whether or not it has been seen to be mapped. */
 static bool describe_global(WeftUnwinder *unwinder, const WeftSpace *space, uint64_t address,
-                            WeftUnwindData *data)
+                            WeftAddressRecord *data)
 {
     guint count = weft_spans_count_up_to(space->ranges, address);
     while (count > 0 && !g_array_index(space->ranges, WeftRange, count - 1).binary)
@@ -211,7 +222,7 @@ static bool describe_global(WeftUnwinder *unwinder, const WeftSpace *space, uint
     uint64_t offset = file ? weft_range_offset(code, address) : 0;
     if (!file || !weft_elf_file_segment(file, offset))
         return false;
-    data->region = WEFT_UNWIND_REGION_GLOBAL;
+    data->region = WEFT_REGION_GLOBAL;
     data->module = weft_emitter_module(&unwinder->emitter, code->binary);
     data->offset = offset;
     const WeftSymbol *symbol = weft_binary_symbol(code->binary, WEFT_SYMBOLS_DATA, offset);
@@ -223,38 +234,35 @@ static bool describe_global(WeftUnwinder *unwinder, const WeftSpace *space, uint
     return true;
 }
 
-WeftUnwindData weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, uint64_t address)
+WeftAddressRecord weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, uint64_t address)
 {
-    WeftUnwindData data = {.symbol = ""};
+    WeftAddressRecord data = {.address = address, .symbol = ""};
     const WeftSpace *space = weft_processes_space(&unwinder->processes, pid);
     const WeftRange *range = weft_spans_find(space->ranges, address);
     if (range && range->is_shared) {
-        data.region = WEFT_UNWIND_REGION_SHARED;
+        data.region = WEFT_REGION_SHARED;
         data.shared_device = range->device;
         data.shared_inode = range->inode;
         data.shared_offset = range->file_offset + (address - range->span.start);
     } else if (!describe_global(unwinder, space, address, &data) && range) {
-        data.region = range->is_stack ? WEFT_UNWIND_REGION_STACK : WEFT_UNWIND_REGION_HEAP;
+        data.region = range->is_stack ? WEFT_REGION_STACK : WEFT_REGION_HEAP;
     }
     return data;
 }
 
-bool weft_unwinder_rename(WeftUnwinder *unwinder, const WeftUnwindModule *module, uint64_t offset,
+bool weft_unwinder_rename(WeftUnwinder *unwinder, const WeftModuleRecord *module, uint64_t offset,
                           uint32_t flags, uint32_t *stack)
 {
-    if (!*module->build_id ||
-        (module->flags & (WEFT_UNWIND_MODULE_KERNEL | WEFT_UNWIND_MODULE_JIT)))
+    if (!*module->build_id || (module->flags & (WEFT_MODULE_KERNEL | WEFT_MODULE_JIT)))
         return false;
     WeftBinary *binary = weft_catalog_add(
         &unwinder->processes.catalog, &(WeftFileRequest){.path = module->path}, module->build_id);
     uint64_t shift = 0;
-    if ((module->flags & WEFT_UNWIND_MODULE_MISSING) &&
-        !weft_binary_find_shift(binary, offset, 1, &shift))
+    if ((module->flags & WEFT_MODULE_MISSING) && !weft_binary_find_shift(binary, offset, 1, &shift))
         return false;
     WeftPlace *place = weft_place_find(binary, offset + shift);
     if (!*place->name)
         return false;
-    *stack =
-        weft_emitter_push(&unwinder->emitter, *stack, place, flags & WEFT_UNWIND_FRAME_TAIL_CALL);
+    *stack = weft_emitter_push(&unwinder->emitter, *stack, place, flags & WEFT_FRAME_TAIL_CALL);
     return true;
 }

@@ -58,53 +58,22 @@ typedef struct {
 } WeftSnapshot;
 
 /* The id of the thread's stack: its user frames, then its kernel frames as their callees.
- * WEFT_UNWIND_STACK_NONE if it has neither. */
+ * WEFT_STACK_NONE if it has neither. */
 uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot);
 
-/* The numbers are those of a .weft file, here and for regions. */
-typedef enum {
-    WEFT_UNWIND_ACCESS_LOAD = 1 << 0,
-    WEFT_UNWIND_ACCESS_STORE = 1 << 1,
-    WEFT_UNWIND_ACCESS_ATOMIC = 1 << 2,
-    WEFT_UNWIND_ACCESS_WAIT_LOOP = 1 << 3,
-    WEFT_UNWIND_ACCESS_RETRY_LOOP = 1 << 4,
-} WeftUnwindAccessFlags;
+/* Gives a timer's sample that stack. Unless it has kernel frames, also says what the code was
+ * doing: the kind of loop that it is in, and the access to memory outside its own stack that it
+ * most plausibly stalled on. */
+void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
+                          WeftSampleRecord *sample);
 
-typedef struct {
-    uint32_t flags;
-    uint32_t size;
-    uint64_t address; /* 0 if not known */
-} WeftUnwindAccess;
-
-/* What the code was doing where a timer sample landed: the kind of loop that it is in, and the
- * access to memory outside its own stack that it most plausibly stalled on. All zero for a sample
- * with kernel frames. */
-WeftUnwindAccess weft_unwinder_access(WeftUnwinder *unwinder, const WeftSnapshot *snapshot);
-
-typedef enum {
-    WEFT_UNWIND_REGION_UNKNOWN = 0,
-    WEFT_UNWIND_REGION_GLOBAL = 1,
-    WEFT_UNWIND_REGION_HEAP = 2,
-    WEFT_UNWIND_REGION_STACK = 3,
-    WEFT_UNWIND_REGION_SHARED = 4,
-} WeftUnwindRegion;
-
-typedef struct {
-    WeftUnwindRegion region;
-    uint32_t module;    /* of a global */
-    const char *symbol; /* empty with none; lasts as long as the unwinder */
-    uint64_t offset;    /* into the symbol; with none, a global's ELF virtual address */
-    uint64_t shared_device;
-    uint64_t shared_inode;
-    uint64_t shared_offset;
-} WeftUnwindData;
-
-/* What lies at a data address. If the region is unknown, the unwinder has not been told of the
- * mapping: give it the process's maps and ask again. */
-WeftUnwindData weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, uint64_t address);
+/* What lies at a data address; the time and the pid are for the caller to fill. The symbol lasts as
+ * long as the unwinder. If the region is unknown, the unwinder has not been told of the mapping:
+ * give it the process's maps and ask again. */
+WeftAddressRecord weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, uint64_t address);
 
 /* Names code afresh, for a frame that was recorded without its symbols. Puts the frames at
  * `offset` of `module` under `*stack`, with `flags` added to the outermost. Returns false, and
  * leaves `*stack` alone, unless a file with that build id has a name for the place. */
-bool weft_unwinder_rename(WeftUnwinder *unwinder, const WeftUnwindModule *module, uint64_t offset,
+bool weft_unwinder_rename(WeftUnwinder *unwinder, const WeftModuleRecord *module, uint64_t offset,
                           uint32_t flags, uint32_t *stack);

@@ -35,7 +35,7 @@ static bool is_new_thread(const WeftPlace *place, const WeftRegisters *registers
 
 static bool is_generated(const WeftPlace *place)
 {
-    return place->binary->flags & WEFT_UNWIND_MODULE_JIT;
+    return place->binary->flags & WEFT_MODULE_JIT;
 }
 
 /* Generated code has no tables. The runtimes that write a perf map keep a frame pointer. */

@@ -68,7 +68,7 @@ static void test_ctrl_c(void)
     g_autoptr(LiveProcess) recorder =
         live_start_on_terminal(ARGS("env", "TERM=xterm", WEFT_PROGRAM, "record", "-o",
                                     recording->path, "--", WORKLOAD("server")));
-    live_await(recorder, "weft: recording: ", 1);
+    live_await(recorder, "weft: Recording: ", 1);
     g_assert_true(live_has_instance(recorder->pid));
     live_type(recorder, "\003");
     finish(recording, recorder, 128 + SIGINT);
@@ -175,14 +175,14 @@ static void test_failures_spare_an_earlier_recording(void)
     const char *path = recording->path;
     g_assert_true(g_file_set_contents(path, "earlier", -1, NULL));
 #define RECORD(...) ARGS(WEFT_PROGRAM, "record", "-o", path, __VA_ARGS__)
-    check_refusal(path, RECORD("--", "no-such-program"), "cannot run no-such-program");
+    check_refusal(path, RECORD("--", "no-such-program"), "Cannot run no-such-program");
     check_refusal(path, RECORD("--", path), "Check that it is an executable file");
-    check_refusal(path, RECORD("-p", "2147483647"), "there is no process 2147483647");
-    check_refusal(path, RECORD("--cgroup", "no/such"), "there is no cgroup no/such");
-    check_refusal(path, RECORD("-e", "no_such", "echo", "ran"), "no tracepoint matches `no_such`");
+    check_refusal(path, RECORD("-p", "2147483647"), "There is no process 2147483647");
+    check_refusal(path, RECORD("--cgroup", "no/such"), "There is no cgroup no/such");
+    check_refusal(path, RECORD("-e", "no_such", "echo", "ran"), "No tracepoint matches `no_such`");
     check_refusal(path, RECORD("--cpus", "8000", "echo", "ran"), "to CPUs 8000");
-    check_refusal(path, RECORD("--directory", path, "echo", "ran"), "cannot enter");
-    check_refusal(path, RECORD("-o", "/no/such/file", "echo", "ran"), "cannot write /no/such/file");
+    check_refusal(path, RECORD("--directory", path, "echo", "ran"), "Cannot enter");
+    check_refusal(path, RECORD("-o", "/no/such/file", "echo", "ran"), "Cannot write /no/such/file");
     g_autoptr(TestRun) listing = test_run(ARGS("ls", "-A", recording->folder->path));
     g_assert_cmpstr(listing->out, ==, "live.weft\n");
 

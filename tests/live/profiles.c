@@ -1,6 +1,8 @@
 /* Samples and their stacks, on the real kernel. */
 #include "tests/live/support.h"
 
+#include <signal.h>
+
 #include <math.h>
 
 static bool is_in_module(const WeftTrace *trace, uint32_t stack, const char *prefix)
@@ -128,6 +130,31 @@ static void test_frequency(void)
     g_assert_cmpuint(live_count_samples(recording->trace, ARGS("second_work")), >, 200);
 }
 
+static void test_rate_falls(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    live_recording_load(recording,
+                        test_run(ARGS(WEFT_PROGRAM, "record", "-o", recording->path, "--", "sh",
+                                      "-c", "ulimit -t 3; while :; do :; done")),
+                        128 + SIGKILL);
+    const int64_t period = recording->trace->sample_period;
+    g_assert_cmpint(period, >=, 2 * LIVE_MILLISECOND);
+
+    /* The samples stand for the time that it ran, both before and after the rate fell. */
+    const WeftThread *thread = live_thread(recording->trace, "sh");
+    const int64_t times[] = {thread->samples[0].time,
+                             thread->samples[thread->sample_count / 2].time,
+                             thread->samples[thread->sample_count - 1].time};
+    for (size_t half = 0; half < 2; half++) {
+        WeftShares shares;
+        weft_track_shares(&thread->track, (WeftRange){times[half], times[half + 1]}, &shares);
+        const double sampled = (double)period * thread->sample_count / 2;
+        const double running = (double)shares.state[WEFT_STATE_RUNNING];
+        g_assert_cmpfloat(sampled, >, 0.75 * running);
+        g_assert_cmpfloat(sampled, <, 1.25 * (running + (double)shares.state[WEFT_STATE_UNKNOWN]));
+    }
+}
+
 static void test_own_setup_is_not_target(void)
 {
     g_autoptr(LiveRecording) recording =
@@ -148,6 +175,7 @@ int main(int argc, char **argv)
     live_add_test("/profiles/deep-stacks", test_deep_stacks);
     live_add_test("/profiles/brief-threads", test_brief_threads);
     live_add_test("/profiles/frequency", test_frequency);
+    live_add_test("/profiles/rate-falls", test_rate_falls);
     live_add_test("/profiles/own-setup-is-not-target", test_own_setup_is_not_target);
     return g_test_run();
 }

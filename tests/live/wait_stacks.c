@@ -1,7 +1,14 @@
 /* The stacks and addresses of waits and of writes, on the real kernel. */
 #include "tests/live/support.h"
 
+#include "capture/format/reader.h"
+
+#include <linux/futex.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static const uint64_t used_argument = 0x1badcafe, unused_argument = 0x5ec2e75ec2e7;
 
 static bool has_own_stack(const WeftWait *wait)
 {
@@ -105,12 +112,44 @@ static void test_addresses(void)
     g_assert_cmpuint(shared->shared_inode, !=, 0);
 }
 
+static bool file_holds(const char *path, uint64_t word)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(WeftReader) reader = weft_reader_create(g_mapped_file_get_contents(file),
+                                                      g_mapped_file_get_length(file), path, NULL);
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    for (guint i = 0; i < reader->chunks->len; i++) {
+        g_assert_true(weft_chunk_unpack(&g_array_index(reader->chunks, WeftChunk, i), bytes));
+        if (memmem(bytes->data, bytes->len, &word, sizeof word))
+            return true;
+    }
+    return false;
+}
+
+static int wake_nobody(void)
+{
+    uint32_t word = 0;
+    return (int)syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, used_argument, unused_argument,
+                        unused_argument, unused_argument);
+}
+
+static void test_unused_futex_arguments(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autoptr(LiveRecording) recording = live_record(ARGS("--", self, "wake-nobody"));
+    g_assert_true(file_holds(recording->path, used_argument));
+    g_assert_false(file_holds(recording->path, unused_argument));
+}
+
 int main(int argc, char **argv)
 {
+    if (g_strcmp0(argv[1], "wake-nobody") == 0)
+        return wake_nobody();
     g_test_init(&argc, &argv, NULL);
     live_add_test("/wait-stacks/rare-waits", test_rare_waits);
     live_add_test("/wait-stacks/pipe-storm", test_pipe_storm);
     live_add_test("/wait-stacks/futex-storm", test_futex_storm);
     live_add_test("/wait-stacks/addresses", test_addresses);
+    live_add_test("/wait-stacks/unused-futex-arguments", test_unused_futex_arguments);
     return g_test_run();
 }

@@ -1,5 +1,7 @@
 #include "analysis/import/pages/page_set.h"
 
+#include "capture/format/split_pages.h"
+
 #include <zlib.h>
 #include <zstd.h>
 
@@ -67,6 +69,9 @@ bool weft_unpacker_unpack(WeftUnpacker *unpacker, WeftCodec codec, const WeftBlo
     if (!unpacker->zstd)
         unpacker->zstd = ZSTD_createDCtx();
     g_assert(unpacker->zstd);
+    if (codec == WEFT_CODEC_SPLIT)
+        return weft_split_pages_unpack(unpacker->zstd, block->packed, block->packed_size, bytes,
+                                       block->size);
     return ZSTD_decompressDCtx(unpacker->zstd, bytes, block->size, block->packed,
                                block->packed_size) == block->size;
 }

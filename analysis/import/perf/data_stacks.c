@@ -171,13 +171,10 @@ static void describe_address(WeftPerfStacks *stacks, const WeftPerfRecord *recor
     if (!address ||
         weft_row_set_add(&stacks->described, &(DescribedAddress){address, record->pid}) < count)
         return;
-    WeftUnwindData data = weft_unwinder_describe(stacks->unwinder, record->pid, address);
-    WeftAddressRecord described = {
-        record->time,      record->pid,        address,     data.region,
-        data.module,       data.symbol,        data.offset, data.shared_device,
-        data.shared_inode, data.shared_offset,
-    };
-    if (data.region != WEFT_UNWIND_REGION_UNKNOWN)
+    WeftAddressRecord described = weft_unwinder_describe(stacks->unwinder, record->pid, address);
+    described.time = record->time;
+    described.pid = record->pid;
+    if (described.region != WEFT_REGION_UNKNOWN)
         weft_machine_add(stacks->machine, &(WeftRecord){WEFT_RECORD_ADDRESS, .address = described});
 }
 
@@ -185,18 +182,14 @@ void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *r
                                  const WeftPerfSample *sample)
 {
     WeftSnapshot snapshot = take_snapshot(stacks, record, sample);
-    WeftUnwindAccess access = weft_unwinder_access(stacks->unwinder, &snapshot);
-    describe_address(stacks, record, access.address);
     WeftSampleRecord taken = {
         .time = record->time,
         .cpu = record->cpu,
         .tid = record->tid,
         .pid = MAX(record->pid, 0),
-        .stack = weft_unwinder_stack(stacks->unwinder, &snapshot),
-        .access = access.flags,
-        .access_size = access.size,
-        .access_address = access.address,
     };
+    weft_unwinder_sample(stacks->unwinder, &snapshot, &taken);
+    describe_address(stacks, record, taken.access_address);
     weft_machine_add(stacks->machine, &(WeftRecord){WEFT_RECORD_SAMPLE, .sample = taken});
 }
 

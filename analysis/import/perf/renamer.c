@@ -33,7 +33,7 @@ uint32_t weft_renamer_add_stack(WeftRenamer *renamer, uint32_t caller, const Wef
 {
     WeftStacks *stacks = renamer->stacks;
     const WeftModule *known = &stacks->modules[frame->module];
-    WeftUnwindModule module = {known->flags, known->path, known->build_id};
+    WeftModuleRecord module = {.flags = known->flags, known->path, known->build_id};
     uint32_t stack = caller;
     if (lacks_debug_information(frame) &&
         weft_unwinder_rename(renamer->unwinder, &module, frame->offset, frame->flags, &stack))

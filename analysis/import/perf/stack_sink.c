@@ -1,36 +1,13 @@
 #include "analysis/import/perf/stack_sink.h"
 
-#define ASSERT_SAME(name) G_STATIC_ASSERT((int)WEFT_UNWIND_##name == (int)WEFT_##name)
-ASSERT_SAME(MODULE_KERNEL);
-ASSERT_SAME(MODULE_JIT);
-ASSERT_SAME(MODULE_MISSING);
-ASSERT_SAME(FRAME_INLINED);
-ASSERT_SAME(FRAME_TAIL_CALL);
-ASSERT_SAME(STACK_NONE);
-ASSERT_SAME(STACK_CUT);
-
-static uint32_t add_module(void *stacks, const WeftUnwindModule *module)
+static uint32_t add_module(void *stacks, const WeftModuleRecord *module)
 {
-    WeftModuleRecord record = {
-        .flags = module->flags,
-        .path = module->path,
-        .build_id = module->build_id,
-    };
-    return weft_stacks_add_module(stacks, &record);
+    return weft_stacks_add_module(stacks, module);
 }
 
-static uint32_t add_frame(void *stacks, const WeftUnwindFrame *frame)
+static uint32_t add_frame(void *stacks, const WeftFrameRecord *frame)
 {
-    WeftFrameRecord record = {
-        .module = frame->module,
-        .offset = frame->offset,
-        .flags = frame->flags,
-        .function = frame->function,
-        .function_offset = frame->function_offset,
-        .file = frame->file,
-        .line = frame->line,
-    };
-    return weft_stacks_add_frame(stacks, &record);
+    return weft_stacks_add_frame(stacks, frame);
 }
 
 static uint32_t add_stack(void *stacks, uint32_t caller, uint32_t frame)

@@ -1,6 +1,9 @@
-/* The budget for the stacks of waits, and the verdicts of `weft doctor`. */
+/* The budget for the stacks of waits, the sampling rate, the delay of unwinding, and the verdicts
+ * of `weft doctor`. */
+#include "capture/record/backlog.h"
 #include "capture/record/budget.h"
 #include "capture/record/checkup.h"
+#include "capture/record/rate.h"
 #include "tests/support/run.h"
 
 #define ROUND INT64_C(50000000)
@@ -40,6 +43,42 @@ static void test_quiet_threads(void)
     g_assert_false(weft_budget_is_quiet(&recent_waits, 10000, ROUND));
     g_assert_false(weft_budget_is_quiet(&recent_waits, 0, ROUND));
     g_assert_true(weft_budget_is_quiet(&recent_waits, 0, ROUND * ROUNDS_PER_SECOND));
+}
+
+/* The rounds after which the rate halves, in 100 rounds of 50 ms with so many CPUs busy. */
+static void assert_halvings(double busy_cpus, const char *expected)
+{
+    WeftRate rate = {0};
+    g_autoptr(GString) rounds = g_string_new(NULL);
+    for (int64_t round = 1; round <= 100; round++) {
+        while ((double)rate.periods < busy_cpus * 50 * (double)round)
+            g_assert_cmpuint(weft_rate_count_sample(&rate, round * ROUND), ==, rate.halvings);
+        if (!weft_rate_update(&rate, 0, round * ROUND))
+            continue;
+        g_string_append_printf(rounds, "%d ", (int)round);
+        WeftRate copy = rate;
+        g_assert_cmpuint(weft_rate_count_sample(&copy, round * ROUND - 1), ==, rate.halvings - 1);
+    }
+    g_assert_cmpstr(rounds->str, ==, expected);
+}
+
+static void test_rate_falls(void)
+{
+    assert_halvings(0.25, "");
+    assert_halvings(1, "40 80 ");
+    assert_halvings(64, "20 40 ");
+}
+
+static void test_spare_cpu_ends_delay(void)
+{
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    WeftBacklog backlog;
+    weft_backlog_init(&backlog, NULL);
+    g_assert_true(weft_backlog_holds(&backlog, jobs, 0, &(WeftBacklogRound){ROUND, true}));
+    g_assert_true(weft_backlog_holds(&backlog, jobs, 0, &(WeftBacklogRound){6 * ROUND, false}));
+    g_assert_false(weft_backlog_holds(&backlog, jobs, 0, &(WeftBacklogRound){6 * ROUND, true}));
+    g_assert_false(weft_backlog_holds(&backlog, jobs, 0, &(WeftBacklogRound){7 * ROUND, false}));
+    weft_backlog_deinit(&backlog);
 }
 
 static const WeftFacts unlimited = {
@@ -93,6 +132,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/decisions/storm-comes-and-goes", test_storm_comes_and_goes);
     g_test_add_func("/decisions/quiet-threads", test_quiet_threads);
+    g_test_add_func("/decisions/rate-falls", test_rate_falls);
+    g_test_add_func("/decisions/spare-cpu-ends-delay", test_spare_cpu_ends_delay);
     g_test_add_func("/decisions/remedies", test_remedies);
     return g_test_run();
 }

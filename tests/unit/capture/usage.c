@@ -10,7 +10,7 @@ static void check_misuse(const char *const *arguments, const char *message)
 
 static void test_misuse(void)
 {
-    check_misuse(ARGS("record", "--"), "say what to record");
+    check_misuse(ARGS("record", "--"), "Say what to record");
     check_misuse(ARGS("record", "-a", "-p", "1"), "cannot go with -p");
     check_misuse(ARGS("record", "-p", "1,x"), "not `x`");
     check_misuse(ARGS("record", "-p", ""), "was given nothing");

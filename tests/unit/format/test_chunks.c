@@ -52,8 +52,8 @@ static void assert_chunks(const WeftReader *reader, const char *expected)
     for (guint i = 0; i < reader->chunks->len; i++) {
         const WeftChunk *chunk = &g_array_index(reader->chunks, WeftChunk, i);
         g_string_append_printf(found, "%s%c", chunk->follows_gap ? "!" : "",
-                               chunk->header.kind == WEFT_CHUNK_PAGES ? '0' + chunk->header.cpu
-                                                                      : 'R');
+                               chunk->header.kind == WEFT_CHUNK_RECORDS ? 'R'
+                                                                        : '0' + chunk->header.cpu);
     }
     g_assert_cmpstr(found->str, ==, expected);
 }

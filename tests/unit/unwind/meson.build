@@ -30,10 +30,10 @@ bench_dep = declare_dependency(
   link_with: static_library('unwind-bench', 'bench.c', dependencies: test_dep),
   dependencies: test_dep,
 )
-foreach name : ['code', 'spaces', 'stepping', 'symbols']
+foreach name : ['code', 'spaces', 'stepping', 'symbols', 'thread-stack']
   test(
     'unwind-' + name,
-    executable('test-' + name, 'test_' + name + '.c', dependencies: bench_dep),
+    executable('test-' + name, 'test_' + name.underscorify() + '.c', dependencies: bench_dep),
     depends: unwind_fixtures,
     suite: 'unit',
     kwargs: test_kwargs,

@@ -1,4 +1,5 @@
 /* What is read from the instructions of both architectures, on made-up registers and stacks. */
+#include "capture/unwind/access.h"
 #include "tests/unit/unwind/bench.h"
 
 #define X86 FIXTURE("x86_64.so")
@@ -7,16 +8,16 @@
 #define STACK 0x9000
 
 enum {
-    LOAD = WEFT_UNWIND_ACCESS_LOAD,
-    STORE = WEFT_UNWIND_ACCESS_STORE,
-    ATOMIC = LOAD | STORE | WEFT_UNWIND_ACCESS_ATOMIC,
-    WAIT = WEFT_UNWIND_ACCESS_WAIT_LOOP,
-    RETRY = WEFT_UNWIND_ACCESS_RETRY_LOOP,
+    LOAD = WEFT_ACCESS_LOAD,
+    STORE = WEFT_ACCESS_STORE,
+    ATOMIC = LOAD | STORE | WEFT_ACCESS_ATOMIC,
+    WAIT = WEFT_ACCESS_WAIT_LOOP,
+    RETRY = WEFT_ACCESS_RETRY_LOOP,
 };
 
 typedef struct {
     const char *label;
-    WeftUnwindAccess access;
+    WeftAccess access;
 } Case;
 
 static const Case x86_cases[] = {
@@ -70,20 +71,22 @@ static const Case arm64_cases[] = {
     {NULL, {0}},
 };
 
-static WeftUnwindAccess sample_at(Bench *bench, const char *path, const char *label,
-                                  WeftRegisters registers)
+static WeftAccess sample_at(Bench *bench, const char *path, const char *label,
+                            WeftRegisters registers)
 {
     static const uint8_t stack[64];
     weft_registers_set(&registers, weft_registers_pc_number(registers.architecture),
                        fixture_symbol(path, label, NULL));
     WeftSnapshot snapshot = {BENCH_PID, .registers = &registers, stack, sizeof stack};
-    return weft_unwinder_access(bench->unwinder, &snapshot);
+    WeftSampleRecord sample = {0};
+    weft_unwinder_sample(bench->unwinder, &snapshot, &sample);
+    return (WeftAccess){sample.access, sample.access_size, sample.access_address};
 }
 
 static void check_cases(Bench *bench, const char *path, const Case *cases, WeftRegisters registers)
 {
     for (; cases->label; cases++) {
-        WeftUnwindAccess found = sample_at(bench, path, cases->label, registers);
+        WeftAccess found = sample_at(bench, path, cases->label, registers);
         if (memcmp(&found, &cases->access, sizeof found) != 0)
             g_test_fail_printf("%s: flags %#x, size %u, address %#lx", cases->label, found.flags,
                                found.size, found.address);

@@ -118,8 +118,8 @@ static void test_data(void)
     g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_OTHER, NULL);
     bench_map(bench, subject);
     uint64_t counters = fixture_symbol(subject, "counters", NULL);
-    WeftUnwindData data = weft_unwinder_describe(bench->unwinder, BENCH_PID, counters + 40);
-    g_assert_cmpint(data.region, ==, WEFT_UNWIND_REGION_GLOBAL);
+    WeftAddressRecord data = weft_unwinder_describe(bench->unwinder, BENCH_PID, counters + 40);
+    g_assert_cmpint(data.region, ==, WEFT_REGION_GLOBAL);
     g_assert_cmpstr(data.symbol, ==, "counters");
     g_assert_cmpuint(data.offset, ==, 40);
     g_assert_cmpstr(bench->stacks.modules[data.module].name, ==, "subject-gcc");
@@ -128,9 +128,9 @@ static void test_data(void)
                           "1000-2000 rw-p 00000000 00:00 0 \n"
                           "2000-4000 rw-s 00003000 00:1a 77   /dev/shm/a queue (deleted)\n"
                           "4000-5000 rw-p 00000000 00:00 0    [stack]\n");
-    static const WeftUnwindRegion regions[] = {
-        WEFT_UNWIND_REGION_UNKNOWN, WEFT_UNWIND_REGION_HEAP,  WEFT_UNWIND_REGION_SHARED,
-        WEFT_UNWIND_REGION_SHARED,  WEFT_UNWIND_REGION_STACK, WEFT_UNWIND_REGION_UNKNOWN,
+    static const WeftRegion regions[] = {
+        WEFT_REGION_UNKNOWN, WEFT_REGION_HEAP,  WEFT_REGION_SHARED,
+        WEFT_REGION_SHARED,  WEFT_REGION_STACK, WEFT_REGION_UNKNOWN,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(regions); i++)
         g_assert_cmpint(weft_unwinder_describe(bench->unwinder, BENCH_PID, i * 0x1000).region, ==,
