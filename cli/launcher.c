@@ -2,6 +2,7 @@
 
 #include "analysis/query/profile/units.h"
 #include "capture/format/error.h"
+#include "capture/record/options.h"
 #include "cli/sudo.h"
 
 #include <errno.h>
@@ -160,6 +161,8 @@ static void add_recorder(const WeftLauncher *launcher, uint32_t threads, const c
         g_strv_builder_add_many(builder, "sudo", "--", NULL);
     g_strv_builder_add_many(builder, self ? self : "weft", "record", "--quiet", "--no-sudo", "-o",
                             recording, NULL);
+    /* A stated rate holds for the whole run, so every run has the same evidence. */
+    g_strv_builder_add_many(builder, "-F", G_STRINGIFY(WEFT_DEFAULT_FREQUENCY), NULL);
     if (launcher->uses_sudo)
         g_strv_builder_add_many(builder, "--env-file", environment_file, NULL);
     if (launcher->sweeps_cpus) {

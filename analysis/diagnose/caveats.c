@@ -4,6 +4,8 @@
 #include "analysis/diagnose/workers.h"
 #include "analysis/query/profile/units.h"
 
+#include <string.h>
+
 /* Each of these shares is large enough to move a speedup visibly. */
 #define MAX_SPREAD 0.25
 #define MAX_RECORDING_EFFECT 0.25
@@ -24,15 +26,28 @@ void weft_comparison_add_note(WeftComparison *comparison, const char *format, ..
     va_end(arguments);
 }
 
+/* Runs of one program mostly have the same flaws, to slightly different degrees. */
+static gboolean differ_only_in_figures(gconstpointer a, gconstpointer b)
+{
+    for (const char *left = a, *right = b;; left++, right++) {
+        left += strspn(left, "0123456789");
+        right += strspn(right, "0123456789");
+        if (*left != *right || *left == '\0')
+            return *left == *right;
+    }
+}
+
 void weft_comparison_add_warnings(WeftComparison *comparison)
 {
     GPtrArray *first = weft_runs_get(comparison->runs, 0)->trace->warnings;
     GPtrArray *last = weft_comparison_last_run(comparison)->trace->warnings;
     for (guint i = 0; i < last->len; i++)
         weft_comparison_add_note(comparison, "%s", (const char *)last->pdata[i]);
-    /* Runs of one program mostly have the same flaws, with slightly different figures. */
-    for (guint i = 0; last->len == 0 && i < first->len; i++)
-        weft_comparison_add_note(comparison, "Of the first run: %s", (const char *)first->pdata[i]);
+    for (guint i = 0; i < first->len; i++) {
+        if (!g_ptr_array_find_with_equal_func(last, first->pdata[i], differ_only_in_figures, NULL))
+            weft_comparison_add_note(comparison, "Of the first run: %s",
+                                     (const char *)first->pdata[i]);
+    }
 }
 
 static void note_timings(WeftComparison *comparison, guint index)
@@ -40,7 +55,9 @@ static void note_timings(WeftComparison *comparison, guint index)
     const char *unit = weft_comparison_unit(comparison);
     const WeftRunSummary *run = weft_comparison_summary(comparison, index);
     const int64_t unrecorded = weft_runs_get(comparison->runs, index)->unrecorded_time;
-    if ((double)(run->slowest - run->fastest) > MAX_SPREAD * (double)run->wall)
+    const bool varies = (double)(run->slowest - run->fastest) > MAX_SPREAD * (double)run->wall;
+    comparison->is_noisy |= varies && (index == 0 || index + 1 == comparison->summaries->len);
+    if (varies)
         weft_comparison_add_note(comparison,
                                  "The repeats with %u %s%s vary widely, from %s to %s. Take more "
                                  "with `weft scale --repeat N`, or use a quieter machine.",
@@ -67,7 +84,9 @@ static void note_machine(WeftComparison *comparison, const WeftStudy *study)
                                  "against what %u can do.",
                                  last->cpus, weft_plural(last->cpus), last->threads, last->cpus);
     const int64_t base_cpu = weft_comparison_summary(comparison, 0)->cpu;
-    if ((double)(base_cpu - last->cpu) > MAX_CPU_TIME_DROP * (double)base_cpu)
+    const bool has_shrunk = (double)(base_cpu - last->cpu) > MAX_CPU_TIME_DROP * (double)base_cpu;
+    comparison->is_noisy |= has_shrunk;
+    if (has_shrunk)
         weft_comparison_add_note(
             comparison,
             "The runs disagree on the size of the job: %s of CPU time in the first, and %s in the "

@@ -63,8 +63,8 @@ static void draw_up_account(WeftComparison *comparison)
         g_array_unref(comparison->findings);
         comparison->findings = weft_scope_findings(other->scope);
     }
-    comparison->verdict = weft_comparison_describe_scaling(comparison, excused);
     weft_comparison_add_caveats(comparison, other, undecided);
+    comparison->verdict = weft_comparison_describe_scaling(comparison, excused);
 }
 
 static bool ignores_thread_count(const WeftComparison *comparison)

@@ -40,6 +40,7 @@ typedef struct {
     /* Runs that differ in more than their thread count have no account. */
     bool has_account;
     WeftScaling scaling;
+    bool is_noisy;                     /* the runs disagree with each other, and a note says how */
     int64_t lost;                      /* CPU time, in the last run against perfect scaling */
     int64_t account[WEFT_CAUSE_COUNT]; /* sums to `lost`; a gain is negative */
     GArray *findings;                  /* WeftFinding, of the last run's trace */

@@ -127,7 +127,7 @@ int64_t weft_charge_growth(const WeftStudy *base, WeftStudy *other)
     }
     const WeftLedger *ledger = &other->ledger;
     const int64_t undecided =
-        weft_charge_extra_work(other, open, weft_charge_slower_cpus(base, other, open));
+        weft_charge_extra_work(base, other, open, weft_charge_slower_cpus(base, other, open));
     other->stray_growth =
         -ledger->totals[WEFT_CAUSE_SLOWER_CPU] - ledger->totals[WEFT_CAUSE_EXTRA_WORK];
     for (guint i = 0; i < open->len; i++)

@@ -17,4 +17,5 @@ int64_t weft_charge_growth(const WeftStudy *base, WeftStudy *other);
 
 /* The steps that belong to a cause. The first returns the factor by which the CPUs were slower. */
 double weft_charge_slower_cpus(const WeftStudy *base, WeftStudy *other, const GArray *growths);
-int64_t weft_charge_extra_work(WeftStudy *other, const GArray *growths, double slowdown);
+int64_t weft_charge_extra_work(const WeftStudy *base, WeftStudy *other, const GArray *growths,
+                               double slowdown);

@@ -47,12 +47,16 @@ static void index_locks(WeftStudy *study)
 {
     study->locks = weft_scope_locks(study->scope, WEFT_LOCKS_HELD);
     study->use_of_lock = g_new0(const WeftLockUse *, study->trace->lock_count);
+    study->use_at_address = g_hash_table_new(g_int64_hash, g_int64_equal);
     study->lock_of_function = g_new0(const WeftLockUse *, study->trace->stacks.function_count);
     for (guint i = 0; i < study->locks->len; i++) {
         const WeftLockUse *use = &g_array_index(study->locks, WeftLockUse, i);
         study->use_of_lock[use->lock] = use;
         if (study->trace->locks[use->lock].kind == WEFT_REASON_KERNEL_LOCK)
             continue;
+        const uint64_t *address = &study->trace->locks[use->lock].address;
+        if (!g_hash_table_contains(study->use_at_address, address))
+            g_hash_table_insert(study->use_at_address, (gpointer)address, (gpointer)use);
         map_functions(study, use, use->holder_stacks);
         map_functions(study, use, use->waiter_stacks);
     }
@@ -178,6 +182,7 @@ void weft_study_destroy(WeftStudy *study)
     weft_cache_lines_destroy(study->lines);
     g_array_unref(study->turnover);
     g_free(study->lock_of_function);
+    g_hash_table_unref(study->use_at_address);
     g_free(study->use_of_lock);
     g_array_unref(study->locks);
     g_free(study->contends_in);

@@ -31,6 +31,7 @@ typedef struct {
     uint16_t *traits;                     /* by stack */
     GArray *locks;                        /* WeftLockUse, of those that are held */
     const WeftLockUse **use_of_lock;      /* by lock; NULL for one that is not among those */
+    GHashTable *use_at_address;           /* from a uint64_t to the costliest lock there */
     const WeftLockUse **lock_of_function; /* the costliest that it takes or releases; or NULL */
     bool *contends_in;   /* by function: its samples show a contended lock, waits or no waits */
     bool *is_under_lock; /* by stack: many of its samples are of a holder that others wait for */

@@ -6,8 +6,9 @@
  * slows a run, so one good repeat shows what the program can do. */
 #define MAX_HEALTHY_LOSS 0.15
 
-/* Noise slows the first run too, which flatters the speedup. If the median repeat loses this much
- * against the first run's fastest, the repeats do not agree that it scales. */
+/* Noise slows the first run too, which flatters the speedup, and the recorder's own time is only
+ * estimated. So nothing is said to scale whose median repeat loses this much, with no excuse,
+ * against the first run's fastest. */
 #define MIN_CLEAR_LOSS 0.25
 
 /* Two wall times closer than this are called the same. */
@@ -20,10 +21,10 @@ static double loss_of(const WeftComparison *comparison, int64_t wall, int64_t jo
     return 1 - (double)job / (double)MAX(capacity, 1);
 }
 
-static double median_loss(const WeftComparison *comparison, int64_t base_wall, int64_t excused)
+static double median_loss(const WeftComparison *comparison, int64_t base_wall)
 {
     return loss_of(comparison, weft_comparison_last_summary(comparison)->wall,
-                   base_wall * weft_comparison_summary(comparison, 0)->cpus, excused);
+                   base_wall * weft_comparison_summary(comparison, 0)->cpus, 0);
 }
 
 /* A repeat that needed less CPU time than the first run met a faster machine or better caches. That
@@ -47,8 +48,8 @@ WeftScaling weft_comparison_judge_scaling(const WeftComparison *comparison, int6
     if (!has_good_repeat(comparison, excused))
         return WEFT_SCALING_POOR;
     const int64_t fastest = weft_comparison_summary(comparison, 0)->fastest;
-    return median_loss(comparison, fastest, excused) < MIN_CLEAR_LOSS ? WEFT_SCALING_GOOD
-                                                                      : WEFT_SCALING_DOUBTFUL;
+    return median_loss(comparison, fastest) < MIN_CLEAR_LOSS ? WEFT_SCALING_GOOD
+                                                             : WEFT_SCALING_DOUBTFUL;
 }
 
 static void append_speedup(GString *text, const WeftComparison *comparison)
@@ -75,10 +76,12 @@ static void append_speedup(GString *text, const WeftComparison *comparison)
                                weft_format_ratio((double)last->cpus / first->cpus).text);
 }
 
+/* The findings and the caveats must be there already. */
 char *weft_comparison_describe_scaling(const WeftComparison *comparison, int64_t excused)
 {
     const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
-    const bool looks_good = median_loss(comparison, first->wall, 0) < MAX_HEALTHY_LOSS;
+    const bool looks_good = median_loss(comparison, first->wall) < MAX_HEALTHY_LOSS;
+    const bool is_recorders_loss = !looks_good && excused > comparison->lost / 2;
     const bool has_more_cpus = weft_comparison_last_summary(comparison)->cpus > first->cpus;
     GString *text = g_string_new(NULL);
     if (comparison->scaling == WEFT_SCALING_GOOD && has_more_cpus)
@@ -89,12 +92,17 @@ char *weft_comparison_describe_scaling(const WeftComparison *comparison, int64_t
             text,
             looks_good && has_more_cpus ? " It still loses time to %s." : " The main cause is %s.",
             weft_cause_label(g_array_index(comparison->findings, WeftFinding, 0).cause));
+    else if (comparison->scaling == WEFT_SCALING_DOUBTFUL && is_recorders_loss)
+        g_string_append(text, " The recorder took most of the lost time, so no cause is named. "
+                              "Give the program more to do, or leave a CPU free.");
     else if (comparison->scaling == WEFT_SCALING_DOUBTFUL)
         g_string_append(text, " The repeats disagree on whether it scales, so no cause is named. "
                               "Measure again with more repeats, or on a quieter machine.");
     else if (comparison->scaling == WEFT_SCALING_POOR)
         g_string_append(text, looks_good ? "" : " No cause has enough evidence to be named.");
-    else if (!looks_good && excused > comparison->lost / 2)
+    else if (comparison->is_noisy)
+        g_string_append(text, " The runs disagree with each other, though, as the notes say.");
+    else if (is_recorders_loss)
         g_string_append(text, " The recorder took most of the difference.");
     return g_string_free(text, FALSE);
 }

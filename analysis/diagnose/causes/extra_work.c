@@ -42,8 +42,24 @@ static double yardstick(const GArray *growths, const WeftGrowth *subject, double
     return samples >= MIN_YARDSTICK_SAMPLES ? MAX(after / before, 1) : slowdown;
 }
 
-static bool has_grown(double before, double after, double factor)
+/* What a sample of each run is worth, in samples of the run that has the lower rate. */
+typedef struct {
+    double base;
+    double other;
+} Worth;
+
+static Worth weigh_samples(const WeftStudy *base, const WeftStudy *other)
 {
+    const bool has_periods = base->trace->sample_period > 0 && other->trace->sample_period > 0;
+    const double before = (double)(has_periods ? base->trace->sample_period : base->sample_time);
+    const double after = (double)(has_periods ? other->trace->sample_period : other->sample_time);
+    return (Worth){MIN(before / after, 1), MIN(after / before, 1)};
+}
+
+static bool has_grown(Worth worth, uint64_t base_samples, uint64_t samples, double factor)
+{
+    const double before = worth.base * (double)base_samples;
+    const double after = worth.other * (double)samples;
     return after > MIN_GROWTH * factor * before &&
            after - factor * before > MIN_SIGMAS * sqrt(after + before);
 }
@@ -67,8 +83,10 @@ static double net_share(const GArray *growths, double slowdown)
     return net > 0 ? (double)net / (double)gross : 0;
 }
 
-int64_t weft_charge_extra_work(WeftStudy *other, const GArray *growths, double slowdown)
+int64_t weft_charge_extra_work(const WeftStudy *base, WeftStudy *other, const GArray *growths,
+                               double slowdown)
 {
+    const Worth worth = weigh_samples(base, other);
     const double share = net_share(growths, slowdown);
     const bool is_contended = (double)weft_ledger_contended_time(&other->ledger) >
                               MIN_CONTENDED_SHARE * (double)other->cpu;
@@ -76,11 +94,11 @@ int64_t weft_charge_extra_work(WeftStudy *other, const GArray *growths, double s
     for (guint i = 0; i < growths->len; i++) {
         const WeftGrowth *growth = &g_array_index(growths, WeftGrowth, i);
         if (growth->function == 0 ||
-            !has_grown((double)growth->base.samples, (double)growth->other.samples, 1))
+            !has_grown(worth, growth->base.samples, growth->other.samples, 1))
             continue;
         const double factor =
             yardstick(growths, growth, slowdown) * (is_contended ? CONTENTION_SLOWDOWN : 1);
-        if (!has_grown((double)growth->base.samples, (double)growth->other.samples, factor))
+        if (!has_grown(worth, growth->base.samples, growth->other.samples, factor))
             continue;
         const WeftCharge charge = {
             .cause = WEFT_CAUSE_EXTRA_WORK,
@@ -91,8 +109,8 @@ int64_t weft_charge_extra_work(WeftStudy *other, const GArray *growths, double s
             .is_cpu = true,
             .time = (int64_t)(share * (double)MAX(excess_of(growth, slowdown), 0)),
         };
-        if (has_grown((double)(growth->base.samples - growth->base.memory_samples),
-                      (double)(growth->other.samples - growth->other.memory_samples), factor))
+        if (has_grown(worth, growth->base.samples - growth->base.memory_samples,
+                      growth->other.samples - growth->other.memory_samples, factor))
             weft_ledger_add(&other->ledger, &charge, INT64_MIN);
         else
             undecided += charge.time;

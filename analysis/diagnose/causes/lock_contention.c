@@ -43,10 +43,10 @@ static const WeftLockUse *find_touched_lock(const WeftStudy *study, const WeftSa
 {
     if (weft_cache_line_sharing(study->lines, view->line) != WEFT_SHARING_TRUE)
         return NULL;
-    const WeftWait *nearby = weft_study_nearby_wait(study, view->thread, view->sample->time, true);
-    return nearby && study->trace->locks[nearby->lock].address == view->sample->access_address
-               ? study->use_of_lock[nearby->lock]
-               : NULL;
+    const WeftLockUse *use =
+        g_hash_table_lookup(study->use_at_address, &view->sample->access_address);
+    const uint32_t process = study->trace->threads[view->thread].process;
+    return use && study->trace->locks[use->lock].process == process ? use : NULL;
 }
 
 static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, WeftCharge *charge)

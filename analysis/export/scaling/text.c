@@ -127,6 +127,19 @@ static void write_differences(const WeftComparison *comparison, const char *head
     weft_table_write(table, terminal);
 }
 
+/* The table of a folder's runs does not name their files. */
+static void write_next_step(const WeftComparison *comparison, WeftTerminal *terminal)
+{
+    const WeftRun *run = weft_comparison_last_run(comparison);
+    if (run->threads == 0 || comparison->findings->len == 0)
+        return;
+    g_autofree char *path = weft_text_clean(run->path, -1);
+    weft_terminal_gap(terminal);
+    weft_terminal_put(terminal, WEFT_STYLE_DIM, "More: weft report ");
+    weft_terminal_put(terminal, WEFT_STYLE_DIM, path);
+    weft_terminal_end_line(terminal);
+}
+
 void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
                                 WeftTerminal *terminal)
 {
@@ -150,4 +163,5 @@ void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
     for (guint i = 0; i < comparison->notes->len; i++)
         weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "Note: ", "%s",
                                 (const char *)g_ptr_array_index(comparison->notes, i));
+    write_next_step(comparison, terminal);
 }

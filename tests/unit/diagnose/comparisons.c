@@ -111,15 +111,29 @@ static void test_faster_machine_hides_no_idle_time(void)
     g_assert_true(has_note(verdict->comparison, "200 ms of CPU time in the first, and 130 ms"));
 }
 
+static void test_good_speedup_with_wide_spread(void)
+{
+    g_autoptr(WeftRuns) runs = pair_of(plain_base(), uneven_run(MS(100), MS(2)));
+    WeftRun *run = &g_array_index(runs->runs, WeftRun, 1);
+    g_array_append_val(run->wall_times, (int64_t){US(MS(190))});
+    g_array_append_val(run->cpu_times, (int64_t){US(JOB)});
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+
+    g_assert_true(g_str_has_prefix(comparison->verdict, "It scales"));
+    assert_contains(comparison->verdict, "The runs disagree");
+}
+
 static void test_warnings_without_an_account(void)
 {
-    g_autoptr(WeftRuns) runs = pair_of(plain_base(), plain_base());
-    const GPtrArray *warnings = weft_runs_get(runs, 1)->trace->warnings;
+    Scenario *flawed = start_single();
+    weft_machine_add(scenario_machine(flawed),
+                     &(WeftRecord){WEFT_RECORD_WARNING, .warning = {"It was cut short."}});
+    spend(flawed, JOB, WORK, NULL);
+    g_autoptr(WeftRuns) runs = pair_of(scenario_finish(flawed), plain_base());
     g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
 
     g_assert_false(comparison->has_account);
-    g_assert_cmpuint(warnings->len, >, 0);
-    g_assert_true(has_note(comparison, warnings->pdata[0]));
+    g_assert_true(has_note(comparison, "Of the first run: It was cut short."));
 }
 
 static void test_random_runs_stay_in_bounds(void)
@@ -172,6 +186,7 @@ int main(int argc, char **argv)
     g_test_add_func("/comparisons/before-and-after", test_before_and_after);
     g_test_add_func("/comparisons/noise-is-no-finding", test_noise_is_no_finding);
     g_test_add_func("/comparisons/noisy-base", test_noisy_base);
+    g_test_add_func("/comparisons/wide-spread", test_good_speedup_with_wide_spread);
     g_test_add_func("/comparisons/faster-machine", test_faster_machine_hides_no_idle_time);
     g_test_add_func("/comparisons/warnings-without-an-account", test_warnings_without_an_account);
     g_test_add_func("/comparisons/random-runs-stay-in-bounds", test_random_runs_stay_in_bounds);

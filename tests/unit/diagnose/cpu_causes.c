@@ -89,6 +89,25 @@ static void test_memory_is_not_blamed(void)
     assert_contains(verdict->comparison->verdict, "No cause has enough evidence");
 }
 
+/* A library's inlined locking code has no frame of its own, but its address is the futex's. */
+static void test_lock_word_is_not_shared_data(void)
+{
+    Scenario *scenario = start_pair();
+    scenario_wait(scenario, 2, WEFT_REASON_MUTEX, COUNTS, "worker;roll");
+    scenario_advance(scenario, 100);
+    scenario_wake(scenario, 1, 2, "worker;roll;libc.so.6!pthread_mutex_unlock");
+    scenario_advance(scenario, 5);
+    scenario_run(scenario, 1, 2);
+    spend(scenario, MS(100), WORK, WORK);
+    for (int32_t tid = 1; tid <= 2; tid++)
+        scenario_access(scenario, tid, MS(100), "worker;roll;libc.so.6!random", WEFT_ACCESS_ATOMIC,
+                        COUNTS);
+    scenario_advance(scenario, MS(100));
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    expect_only(verdict, WEFT_CAUSE_LOCK_CONTENTION, "roll", 200);
+}
+
 static void test_data_under_a_lock_is_not_shared(void)
 {
     Scenario *scenario = start_pair();
@@ -132,6 +151,23 @@ static void test_extra_work(void)
 
     assert_about(expect_only(verdict, WEFT_CAUSE_EXTRA_WORK, "build_table", 100)->predicted_wall,
                  100);
+}
+
+/* The first run was sampled at a quarter of the second's rate, which is no growth in itself. */
+static void test_sampling_rates_differ(void)
+{
+    Scenario *base = start_single();
+    for (int i = 0; i < 15; i++) {
+        scenario_sample(base, 1, WORK);
+        scenario_advance(base, MS(4));
+    }
+    WeftTrace *first = scenario_finish(base);
+    first->sample_period *= 4;
+    Scenario *scenario = start_pair();
+    spend(scenario, MS(40), WORK, WORK);
+    g_autoptr(Verdict) verdict = judge(first, scenario_finish(scenario));
+
+    g_assert_cmpint(verdict->comparison->account[WEFT_CAUSE_EXTRA_WORK], ==, 0);
 }
 
 static void test_moved_work_is_not_extra(void)
@@ -230,5 +266,7 @@ int main(int argc, char **argv)
     g_test_add_func("/cpu/moved-work-is-not-extra", test_moved_work_is_not_extra);
     g_test_add_func("/cpu/slower-cpus", test_slower_cpus);
     g_test_add_func("/cpu/thread-churn", test_thread_churn);
+    g_test_add_func("/cpu/lock-word-is-not-shared-data", test_lock_word_is_not_shared_data);
+    g_test_add_func("/cpu/sampling-rates-differ", test_sampling_rates_differ);
     return g_test_run();
 }

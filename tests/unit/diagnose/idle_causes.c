@@ -212,6 +212,29 @@ static void test_outside_wait(gconstpointer is_disk)
     assert_about(finding->predicted_wall, 100);
 }
 
+/* At each step, thread 2 waits at a barrier for thread 1's I/O, and is then slow to wake. */
+static void test_wakeup_after_io(void)
+{
+    Scenario *scenario = start_pair();
+    for (int step = 0; step < 100; step++) {
+        spend(scenario, MS(1), WORK, WORK);
+        scenario_wait(scenario, 2, WEFT_REASON_BARRIER, 0x6000, "worker");
+        scenario_leave(scenario, 1, WEFT_LEAVE_UNINTERRUPTIBLE,
+                       "worker;settle;libc.so.6!fsync;kernel!io_schedule");
+        scenario_advance(scenario, 400);
+        scenario_interrupt(scenario, 0, "nvme0q1", 1);
+        scenario_run(scenario, 0, 1);
+        scenario_advance(scenario, 2);
+        scenario_wake(scenario, 1, 2, NULL);
+        scenario_advance(scenario, 400);
+        scenario_run(scenario, 1, 2);
+    }
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    expect(verdict, 0, WEFT_CAUSE_IO_WAIT, "settle", 120);
+    assert_about(verdict->comparison->account[WEFT_CAUSE_LOAD_IMBALANCE], 0);
+}
+
 static void test_two_causes(void)
 {
     Scenario *scenario = start_single();
@@ -278,6 +301,7 @@ int main(int argc, char **argv)
     g_test_add_func("/idle/quota", test_quota);
     g_test_add_data_func("/idle/io-wait", "nvme0q1", test_outside_wait);
     g_test_add_data_func("/idle/sleep", NULL, test_outside_wait);
+    g_test_add_func("/idle/wakeup-after-io", test_wakeup_after_io);
     g_test_add_func("/idle/two-causes", test_two_causes);
     g_test_add_func("/idle/idle-threads-are-no-finding", test_idle_threads_are_no_finding);
     g_test_add_func("/idle/lost-events-are-unexplained", test_lost_events_are_unexplained);

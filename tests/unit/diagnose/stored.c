@@ -83,6 +83,7 @@ static void test_demo_folder(void)
     g_assert_cmpint(run->status, ==, 0);
     assert_contains(run->out, "4 threads are slower than 1");
     assert_contains(run->out, "1. Threads queue for cache_mutex, which lookup (demo.c:");
+    assert_contains(run->out, "/traces/demo/threads-4-run-");
 }
 
 int main(int argc, char **argv)
