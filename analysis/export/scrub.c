@@ -50,11 +50,11 @@ const char *weft_scrub_path(WeftScrub *scrub, const char *path)
     return g_string_chunk_insert_const(scrub->strings, rest);
 }
 
-const char *weft_scrub_function(WeftScrub *scrub, const char *name)
+const char *weft_scrub_text(WeftScrub *scrub, const char *text)
 {
-    if (!scrub->request->scrub || !strchr(name, '/'))
-        return name;
-    g_autofree char *rest = g_regex_replace_literal(scrub->folders, name, -1, 0, "", 0, NULL);
+    if (!scrub->request->scrub || !strchr(text, '/'))
+        return text;
+    g_autofree char *rest = g_regex_replace_literal(scrub->folders, text, -1, 0, "", 0, NULL);
     return g_string_chunk_insert_const(scrub->strings, rest ? rest : "?");
 }
 

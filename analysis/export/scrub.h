@@ -1,5 +1,4 @@
-/* What a copy of a trace may tell. Without `scrub` in the request, each of these changes nothing.
- */
+/* What a copy of a trace may tell. Without `scrub` in the request, each of these is a no-op. */
 #pragma once
 
 #include "analysis/export/export.h"
@@ -18,7 +17,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftScrub, weft_scrub_deinit)
 
 /* The results last as long as `scrub`. */
 const char *weft_scrub_path(WeftScrub *scrub, const char *path);
-/* Generated code can have a path in its name. */
-const char *weft_scrub_function(WeftScrub *scrub, const char *name);
+/* For text that may hold a path: a warning, or the name of generated code. */
+const char *weft_scrub_text(WeftScrub *scrub, const char *text);
 
 bool weft_scrub_keeps_info(const WeftScrub *scrub, const char *key);

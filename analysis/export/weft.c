@@ -28,7 +28,7 @@ static uint32_t copy_frame(WeftCopy *copy, uint32_t frame)
         .module = weft_copy_module(copy, function->module),
         .offset = row->offset,
         .flags = row->flags,
-        .function = function->has_symbol ? weft_scrub_function(copy->scrub, function->name) : NULL,
+        .function = function->has_symbol ? weft_scrub_text(copy->scrub, function->name) : NULL,
         .function_offset = row->function_offset,
         .file = weft_scrub_path(copy->scrub, row->file),
         .line = row->line,
@@ -86,7 +86,8 @@ static void write_session(WeftCopy *copy)
         if (trace->cpus[cpu].has_topology)
             WEFT_COPY_ADD(copy, CPU, .cpu = trace->cpus[cpu].topology);
     for (guint i = 0; i < trace->notes->len; i++)
-        WEFT_COPY_ADD(copy, WARNING, .warning = {trace->notes->pdata[i]});
+        WEFT_COPY_ADD(copy, WARNING,
+                      .warning = {weft_scrub_text(copy->scrub, trace->notes->pdata[i])});
     if (copy->request->is_narrowed)
         WEFT_COPY_ADD(copy, WARNING,
                       .warning = {"This copy has samples and stacks only for the threads that were "

@@ -5,7 +5,7 @@ static void add_mark(WeftCopy *copy, uint32_t thread, uint32_t name, WeftMarkRec
 {
     mark.tid = copy->trace->threads[thread].kernel_tid;
     if (mark.kind != WEFT_MARK_END)
-        mark.name = weft_scrub_function(copy->scrub, weft_zones_name(&copy->trace->zones, name));
+        mark.name = weft_scrub_text(copy->scrub, weft_zones_name(&copy->trace->zones, name));
     WEFT_COPY_ADD(copy, MARK, .mark = mark);
 }
 

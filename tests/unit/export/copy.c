@@ -254,6 +254,9 @@ static void test_scrub_records(void)
                          &(WeftRecord){WEFT_RECORD_INFO, .info = infos[i]});
     weft_machine_add(scenario_machine(scenario),
                      &(WeftRecord){WEFT_RECORD_QUOTA, .quota = {AT(0), "/secret-cgroup"}});
+    weft_machine_add(
+        scenario_machine(scenario),
+        &(WeftRecord){WEFT_RECORD_WARNING, .warning = {"Cannot read /secret-home/app."}});
     scenario_thread(scenario, 10, 10, "app");
     scenario_thread(scenario, 20, 20, "secret-daemon");
     scenario_run(scenario, 0, 10);
@@ -270,8 +273,9 @@ static void test_scrub_records(void)
     g_autoptr(WeftTrace) trace = scenario_finish(scenario);
     assert_scrubbed(trace, "weft",
                     ARGS("secret-host", "secret-argument", "secret-cwd", "secret-cgroup",
-                         "secret-daemon", "secret-program", "secret_function", "secret-build",
-                         "secret-source", "secret-script", "secret-toolchain", "secret_waker"),
+                         "secret-home", "secret-daemon", "secret-program", "secret_function",
+                         "secret-build", "secret-source", "secret-script", "secret-toolchain",
+                         "secret_waker"),
                     ARGS("6.1.0", "app.c", "py::run:job.py", "/include/c++/mutex"));
 }
 

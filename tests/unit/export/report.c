@@ -151,9 +151,10 @@ static void test_locks_may_be_missing(const void *has_known_lock)
     Scenario *scenario = scenario_create(1);
     scenario_thread(scenario, 1, 1, "app");
     scenario_run(scenario, 0, 1);
-    scenario_sleep(scenario, 1,
-                   has_known_lock ? "main;libc.so.6!pthread_mutex_lock;libc.so.6!__lll_lock_wait"
-                                  : "main;libc.so.6!nanosleep");
+    if (has_known_lock)
+        scenario_wait(scenario, 1, WEFT_REASON_MUTEX, 0x4000, "main");
+    else
+        scenario_sleep(scenario, 1, "main;libc.so.6!nanosleep");
     scenario_advance(scenario, 10000);
     scenario_run(scenario, 0, 1);
     scenario_advance(scenario, 1000);
@@ -161,6 +162,7 @@ static void test_locks_may_be_missing(const void *has_known_lock)
     scenario_advance(scenario, 30000);
     scenario_run(scenario, 0, 1);
     g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    trace->contents &= ~(uint32_t)WEFT_HAS_FUTEXES;
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
     g_autofree char *text = fixture_report(scope, (WeftReportOptions){0});
     assert_contains(text, has_known_lock ? "waited for (incomplete)" : "Locks: unknown");
