@@ -23,8 +23,18 @@ static void refuse_option(GOptionContext *context, const GError *error)
     weft_command_misuse("There is no option `%s`.%s", typed, hint);
 }
 
+/* Outside a UTF-8 locale, GLib would print its "[OPTION…]" with a question mark. */
+static void print_help_in_ascii(const char *help)
+{
+    g_autoptr(GString) text = g_string_new(help);
+    g_string_replace(text, "…", "...", 0);
+    fputs(text->str, stdout);
+}
+
 bool weft_command_parse(GOptionContext *context, int *argc, char ***argv)
 {
+    if (!g_get_charset(NULL))
+        g_set_print_handler(print_help_in_ascii);
     g_autoptr(GError) error = NULL;
     if (g_option_context_parse(context, argc, argv, &error))
         return true;

@@ -23,7 +23,7 @@ foreach part : [
   'support',
   'workloads', 'workloads/waits', 'workloads/scaling', 'workloads/unseen',
   'unit/format', 'unit/unwind', 'unit/capture', 'unit/machine', 'unit/import', 'unit/perf',
-  'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export',
+  'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export', 'unit/manual',
   'golden', 'fuzz', 'live', 'live/waits', 'live/scale', 'gui', 'bench',
 ]
   subdir(part)
