@@ -1,4 +1,4 @@
-# Every test is a GLib test program that speaks TAP. A folder lists its programs with
+# Every test speaks TAP, and all but install/ are GLib test programs. A folder lists them with
 #   test('NAME', executable('test-NAME', ..., dependencies: test_dep), suite: ..., kwargs: test_kwargs)
 test_env = environment({
   'G_DEBUG': 'gc-friendly',
@@ -24,6 +24,7 @@ foreach part : [
   'workloads', 'workloads/waits', 'workloads/scaling', 'workloads/unseen',
   'unit/format', 'unit/unwind', 'unit/capture', 'unit/machine', 'unit/import', 'unit/perf',
   'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export', 'unit/manual',
+  'unit/library', 'unit/versions', 'install',
   'golden', 'fuzz', 'live', 'live/waits', 'live/scale', 'gui', 'bench',
 ]
   subdir(part)

@@ -1,3 +1,5 @@
+manual_pages = []
+
 # The pages are made from --help, so the programs must be able to run here.
 if not meson.can_run_host_binaries()
   warning('There will be no manual pages, because the cross file has no exe_wrapper.')
@@ -22,7 +24,7 @@ endforeach
 
 foreach page, text : help_texts
   ending = fs.exists(page + '.man') ? page + '.man' : 'command.man'
-  custom_target(
+  manual_pages += custom_target(
     input: ['from-help.awk', help_texts['weft'], text, ending],
     output: page + '.1',
     command: [
