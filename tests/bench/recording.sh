@@ -10,21 +10,46 @@ remove_recordings() {
     rm -f "$scratch/recording.weft" "$scratch/perf.data"
 }
 
+# An inner `measure` gives the command's share, which leaves the recorder's own.
+sample_recorded() {
+    sample weft "${weft_record[@]}" "$tools/measure" "$@"
+    tail -n 1 "$scratch/output" >>"$scratch/recorded.series"
+}
+
+# The machine's speed drifts, so the two take turns to go first.
 round_of_pigz() {
     local pigz=(pigz --keep --force "$scratch/numbers")
     remove_recordings
-    sample alone "${pigz[@]}"
-    sample weft "${weft_record[@]}" "${pigz[@]}"
+    ((round % 2)) || sample alone "${pigz[@]}"
+    sample_recorded "${pigz[@]}"
+    ((round % 2 == 0)) || sample alone "${pigz[@]}"
+}
+
+# show_percent TITLE EXPRESSION: of the CPU times in each round, as `alone`, `both` and `recorded`.
+# Gives the median of the rounds, and the quartiles.
+show_percent() {
+    paste -d ' ' "$scratch"/{alone,weft,recorded}.series |
+        awk "{ alone = \$2; both = \$5; recorded = \$8; print 100 * ($2) }" | sort -g |
+        awk -v title="$1" -v file="$scratch/percent" '{ value[NR] = $1 } END {
+            median = (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2
+            quarter = int((NR + 3) / 4)
+            printf "  %-46s %.1f%% (middle half %.1f to %.1f)\n", title, median, value[quarter],
+                   value[NR + 1 - quarter]
+            print median >file
+        }'
 }
 
 bench_pigz() {
     # About ten seconds of CPU time, the length of an ordinary recording.
     seq 30000000 >"$scratch/numbers"
-    interleave 5 round_of_pigz
+    interleave 21 round_of_pigz
     rm "$scratch/numbers" "$scratch/numbers.gz"
     show "CPU time of pigz" alone cpu
     show "CPU time of weft record and pigz" weft cpu
-    judge "percent more" "100 * ($(median weft cpu) / $(median alone cpu) - 1)" '<=' 3
+    show_percent "the recorder's own, against pigz in that run" "both / recorded - 1"
+    show_percent "what pigz itself takes more" "recorded / alone - 1"
+    show_percent "both" "both / alone - 1"
+    judge "percent more" "$(<"$scratch/percent")" '<=' 3
 }
 
 # sample_ping_pong SERIES [RECORDER...]: the time that the program measures for itself.
