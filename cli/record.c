@@ -203,9 +203,9 @@ static void clear_status(Display *display)
 static char *describe_status(const WeftRecordStatus *status)
 {
     g_autofree char *size = g_format_size(status->size);
-    return g_strdup_printf("%.1f s, %s, %" PRIu64 " samples, %" PRIu64 " lost",
+    return g_strdup_printf("%.1f s, %s, %" PRIu64 " sample%s, %" PRIu64 " lost",
                            (double)status->elapsed / NANOSECONDS_PER_SECOND, size, status->samples,
-                           status->lost);
+                           status->samples == 1 ? "" : "s", status->lost);
 }
 
 static void show_status(const WeftRecordStatus *status, void *data)

@@ -17,6 +17,9 @@
 #define INHERITANCE_COST (WEFT_CLOCK_MILLISECOND / 40)
 #define MAX_INHERITING_CPUS 8
 #define MAX_INHERITANCE_TIME (4 * WEFT_CLOCK_MILLISECOND)
+/* Inherited events also add a microsecond to each switch of their thread, even while disabled. At
+ * this many blocks a second, that is 1% of a CPU. */
+#define MAX_INHERITING_BLOCK_RATE 10000
 /* The kernel tests every switch against each of these threads in turn. */
 #define MAX_QUIET_THREADS 32
 /* A new filter means new events, so threads join the quiet ones no more often than this. */
@@ -235,12 +238,17 @@ static void open_on_each_cpu(WeftWaitStacks *waits, Kind kind, const char *filte
     }
 }
 
-/* Replaces the inherited events with those of the whole machine, once they have cost too much. */
-static void stop_inheriting(WeftWaitStacks *waits)
+static bool is_inheriting_too_dear(const WeftWaitStacks *waits, int64_t elapsed)
 {
     const int64_t cost = (int64_t)waits->follower->births * waits->sampled->len * INHERITANCE_COST;
-    if (waits->is_machine_wide || cost < MAX_INHERITANCE_TIME)
-        return;
+    const int64_t most_blocks = elapsed * MAX_INHERITING_BLOCK_RATE / WEFT_CLOCK_SECOND;
+    return cost >= MAX_INHERITANCE_TIME ||
+           (waits->budget.is_storm && (int64_t)waits->round.target_blocks > most_blocks);
+}
+
+/* Replaces the inherited events with those of the whole machine. */
+static void stop_inheriting(WeftWaitStacks *waits)
+{
     g_autoptr(GArray) events = weft_perf_events_create();
     for (Kind kind = 0; kind < KIND_COUNT; kind++)
         open_on_each_cpu(waits, kind, kinds[kind].filter, events);
@@ -293,10 +301,11 @@ static void watch_quiet_threads(WeftWaitStacks *waits, GPtrArray *threads, int64
 
 void weft_wait_stacks_adapt(WeftWaitStacks *waits, int64_t now)
 {
-    stop_inheriting(waits);
     const WeftActivity *activity = &waits->follower->activity;
     const WeftBudget before = waits->budget;
     g_autoptr(GPtrArray) quiet_threads = review_threads(waits, now - before.time);
+    if (!waits->is_machine_wide && is_inheriting_too_dear(waits, now - before.time))
+        stop_inheriting(waits);
     waits->round.time = now;
     waits->round.machine_waits = MAX(activity->blocks, activity->wakes);
     if (waits->is_machine_wide)
