@@ -7,6 +7,7 @@ cli_sources = files(
   'launcher.c',
   'main.c',
   'record.c',
+  'record_display.c',
   'report.c',
   'scale.c',
   'scope_options.c',

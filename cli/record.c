@@ -1,11 +1,10 @@
 /* weft record */
 #include "capture/record/recorder.h"
 #include "cli/command.h"
+#include "cli/record_display.h"
 #include "cli/sudo.h"
 
-#include <inttypes.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,14 +21,6 @@ typedef struct {
     GStrv pids, events, probes, frames;
     gboolean all, only_target, stop_on_eof, as_root, no_sudo, quiet, status_lines;
 } Arguments;
-
-/* What is shown on standard error. */
-typedef struct {
-    bool is_quiet;
-    bool is_for_program; /* the status comes as lines to parse */
-    bool is_terminal;
-    bool has_status; /* the terminal's last line is the status */
-} Display;
 
 static void clear_arguments(Arguments *arguments)
 {
@@ -193,55 +184,6 @@ static const char *find_conflict(const Arguments *arguments, bool has_command)
     return NULL;
 }
 
-static void clear_status(Display *display)
-{
-    if (display->has_status)
-        fputs("\r\033[K", stderr);
-    display->has_status = false;
-}
-
-static char *describe_status(const WeftRecordStatus *status)
-{
-    g_autofree char *size = g_format_size(status->size);
-    return g_strdup_printf("%.1f s, %s, %" PRIu64 " sample%s, %" PRIu64 " lost",
-                           (double)status->elapsed / NANOSECONDS_PER_SECOND, size, status->samples,
-                           status->samples == 1 ? "" : "s", status->lost);
-}
-
-static void show_status(const WeftRecordStatus *status, void *data)
-{
-    Display *display = data;
-    if (display->is_for_program) {
-        fprintf(stderr,
-                "weft-status: elapsed_ns=%" PRId64 " bytes=%" PRIu64 " samples=%" PRIu64
-                " lost=%" PRIu64 "\n",
-                status->elapsed, status->size, status->samples, status->lost);
-    } else if (display->is_terminal && !display->is_quiet &&
-               tcgetpgrp(STDERR_FILENO) == getpgrp()) {
-        /* The cursor goes back to the start of the line, where the command expects it. */
-        g_autofree char *text = describe_status(status);
-        fprintf(stderr, "\rweft: Recording: %s\033[K\r", text);
-        display->has_status = true;
-    }
-}
-
-static void show_line(Display *display, const char *kind, const char *sentence)
-{
-    clear_status(display);
-    if (!display->is_quiet)
-        fprintf(stderr, "weft: %s%s\n", kind, sentence);
-}
-
-static void show_warning(const char *sentence, void *data)
-{
-    show_line(data, "Warning: ", sentence);
-}
-
-static void show_notice(const char *sentence, void *data)
-{
-    show_line(data, "", sentence);
-}
-
 /* sudo cleans the environment, so this process stays, and lends the command its own. */
 static int record_through_sudo(char **typed, bool has_command)
 {
@@ -269,29 +211,16 @@ static int record_through_sudo(char **typed, bool has_command)
 
 static int record(WeftRecordOptions *options, const Arguments *arguments)
 {
-    Display display = {
-        .is_quiet = arguments->quiet,
-        .is_for_program = arguments->status_lines,
-        .is_terminal = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
-    };
-    options->listener = (WeftRecordListener){show_status, show_warning, show_notice, &display};
+    WeftRecordDisplay display = {.is_quiet = arguments->quiet,
+                                 .is_for_program = arguments->status_lines};
+    options->listener = weft_record_display_listener(&display);
     g_autoptr(GError) error = NULL;
     WeftRecordResult result;
     const bool is_whole = weft_record(options, &result, &error);
-    clear_status(&display);
+    weft_record_display_clear(&display);
     if (!is_whole)
         return weft_command_fail(error);
-    if (display.is_for_program)
-        show_status(&result.status, &display);
-    g_autofree char *figures = describe_status(&result.status);
-    g_autofree char *summary = g_strdup_printf("Wrote %s (%s). Read it with `weft report` or `weft "
-                                               "view`.",
-                                               options->output_path, figures);
-    show_notice(summary, &display);
-    if (result.status.lost > 0)
-        show_warning(
-            "Buffers overflowed. Try a larger --buffer-size, a lower -F, or --only-target.",
-            &display);
+    weft_record_display_summarise(&display, options->output_path, &result.status);
     return result.exit_status;
 }
 

@@ -14,7 +14,7 @@
 typedef struct {
     const WeftInput *input;
     const WeftReader *reader;
-    WeftIds *ids;
+    WeftFileIds *ids;
     WeftPageSet *pages; /* NULL with none */
 
     bool has_session;
@@ -238,7 +238,7 @@ bool weft_file_read(const WeftInput *input, GError **error)
     g_autoptr(WeftReader) reader = weft_reader_create(input->data, input->size, input->name, error);
     if (!reader)
         return false;
-    g_autoptr(WeftIds) ids =
+    g_autoptr(WeftFileIds) ids =
         weft_file_ids_create(weft_machine_stacks(input->machine), input->options->symbol_paths);
     File file = {.input = input, .reader = reader, .ids = ids, .until = INT64_MAX};
     find_ending(&file);

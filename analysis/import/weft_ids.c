@@ -2,7 +2,7 @@
 
 #include "analysis/import/perf/renamer.h"
 
-struct WeftIds {
+struct WeftFileIds {
     WeftStacks *stacks;
     WeftRenamer *renamer; /* or NULL */
     /* Indexes by id; but with a renamer, `frames` holds the WeftFrameRecords themselves. */
@@ -12,11 +12,11 @@ struct WeftIds {
     GStringChunk *strings;
 };
 
-WeftIds *weft_file_ids_create(WeftStacks *stacks, const char *const *symbol_paths)
+WeftFileIds *weft_file_ids_create(WeftStacks *stacks, const char *const *symbol_paths)
 {
     bool renames = symbol_paths && symbol_paths[0];
-    WeftIds *ids = g_new(WeftIds, 1);
-    *ids = (WeftIds){
+    WeftFileIds *ids = g_new(WeftFileIds, 1);
+    *ids = (WeftFileIds){
         .stacks = stacks,
         .renamer = renames ? weft_renamer_create(stacks, symbol_paths) : NULL,
         .modules = g_hash_table_new(NULL, NULL),
@@ -27,7 +27,7 @@ WeftIds *weft_file_ids_create(WeftStacks *stacks, const char *const *symbol_path
     return ids;
 }
 
-void weft_file_ids_destroy(WeftIds *ids)
+void weft_file_ids_destroy(WeftFileIds *ids)
 {
     if (!ids)
         return;
@@ -49,7 +49,7 @@ static void store(GHashTable *table, uint32_t id, uint32_t index)
     g_hash_table_insert(table, GUINT_TO_POINTER(id), GUINT_TO_POINTER(index));
 }
 
-static uint32_t find_stack(const WeftIds *ids, uint32_t id)
+static uint32_t find_stack(const WeftFileIds *ids, uint32_t id)
 {
     if (!weft_stack_has_frame(id))
         return id;
@@ -57,7 +57,7 @@ static uint32_t find_stack(const WeftIds *ids, uint32_t id)
     return stack == WEFT_STACK_NONE ? WEFT_STACK_CUT : stack;
 }
 
-static void define_frame(WeftIds *ids, WeftFrameRecord frame)
+static void define_frame(WeftFileIds *ids, WeftFrameRecord frame)
 {
     frame.module = look_up(ids->modules, frame.module);
     if (!ids->renamer) {
@@ -69,7 +69,7 @@ static void define_frame(WeftIds *ids, WeftFrameRecord frame)
     g_hash_table_insert(ids->frames, GUINT_TO_POINTER(frame.id), g_memdup2(&frame, sizeof frame));
 }
 
-static void define_stack(WeftIds *ids, const WeftStackRecord *record)
+static void define_stack(WeftFileIds *ids, const WeftStackRecord *record)
 {
     uint32_t caller = find_stack(ids, record->caller);
     const void *frame = g_hash_table_lookup(ids->frames, GUINT_TO_POINTER(record->frame));
@@ -79,7 +79,7 @@ static void define_stack(WeftIds *ids, const WeftStackRecord *record)
               : weft_stacks_add_stack(ids->stacks, caller, GPOINTER_TO_UINT(frame)));
 }
 
-bool weft_file_ids_define(WeftIds *ids, const WeftRecord *record)
+bool weft_file_ids_define(WeftFileIds *ids, const WeftRecord *record)
 {
     if (record->type == WEFT_RECORD_MODULE)
         store(ids->modules, record->module.id,
@@ -93,7 +93,7 @@ bool weft_file_ids_define(WeftIds *ids, const WeftRecord *record)
     return true;
 }
 
-void weft_file_ids_translate(const WeftIds *ids, WeftRecord *record)
+void weft_file_ids_translate(const WeftFileIds *ids, WeftRecord *record)
 {
     if (record->type == WEFT_RECORD_SAMPLE)
         record->sample.stack = find_stack(ids, record->sample.stack);

@@ -4,15 +4,15 @@
 
 #include "analysis/model/stacks.h"
 
-typedef struct WeftIds WeftIds;
+typedef struct WeftFileIds WeftFileIds;
 
 /* With `symbol_paths`, frames that have no symbols are looked up in those files. */
-WeftIds *weft_file_ids_create(WeftStacks *stacks, const char *const *symbol_paths);
-void weft_file_ids_destroy(WeftIds *ids);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftIds, weft_file_ids_destroy)
+WeftFileIds *weft_file_ids_create(WeftStacks *stacks, const char *const *symbol_paths);
+void weft_file_ids_destroy(WeftFileIds *ids);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftFileIds, weft_file_ids_destroy)
 
 /* Takes in a module, frame or stack record. Returns false for any other. */
-bool weft_file_ids_define(WeftIds *ids, const WeftRecord *record);
+bool weft_file_ids_define(WeftFileIds *ids, const WeftRecord *record);
 
 /* Replaces the ids that a record uses. */
-void weft_file_ids_translate(const WeftIds *ids, WeftRecord *record);
+void weft_file_ids_translate(const WeftFileIds *ids, WeftRecord *record);

@@ -92,7 +92,7 @@ static const Layout layouts[] = {
         FIELD(verdict.reason), FIELD(verdict.stack), FIELD(verdict.flags), FIELD(verdict.lock),
         FIELD(verdict.waker), FIELD(verdict.waker_tid), FIELD(verdict.device),
         FIELD(verdict.waker_stack)}},
-    [WEFT_RECORD_MARK] = {TIME(mark), {
+    [WEFT_RECORD_MARK] = {TIME(mark.time), {
         FIELD(mark.tid), FIELD(mark.kind), FIELD(mark.name), FIELD(mark.value),
         FIELD(mark.flags)}},
 };

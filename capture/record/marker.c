@@ -68,13 +68,15 @@ WeftMarker *weft_marker_create(const WeftRecordOptions *options, const WeftFollo
                                WeftProbes *probes, WeftMarkRing *ring)
 {
     WeftMarker *marker = g_new(WeftMarker, 1);
-    *marker = (WeftMarker){options,
-                           follower,
-                           probes,
-                           ring,
-                           weft_table_create(thread_destroy),
-                           g_array_new(FALSE, FALSE, sizeof(WeftProbeHit)),
-                           .drained = follower->start};
+    *marker = (WeftMarker){
+        .options = options,
+        .follower = follower,
+        .probes = probes,
+        .ring = ring,
+        .threads = weft_table_create(thread_destroy),
+        .hits = g_array_new(FALSE, FALSE, sizeof(WeftProbeHit)),
+        .drained = follower->start,
+    };
     return marker;
 }
 
@@ -240,9 +242,8 @@ static void drain_ring(WeftMarker *marker, int64_t now)
     }
 }
 
-static gboolean has_ended(gpointer tid, gpointer thread, gpointer data)
+static gboolean has_ended(gpointer tid, G_GNUC_UNUSED gpointer thread, gpointer data)
 {
-    (void)thread;
     const WeftFollower *follower = ((const WeftMarker *)data)->follower;
     return !weft_tasks_process_of(&follower->tasks,
                                   weft_ids_local(follower->ids, GPOINTER_TO_INT(tid)));

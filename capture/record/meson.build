@@ -8,6 +8,7 @@ record_sources = files(
   'checkup.c',
   'command.c',
   'ending.c',
+  'facts.c',
   'files.c',
   'flight.c',
   'follower.c',

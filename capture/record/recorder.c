@@ -30,7 +30,7 @@
 #define MIN_SPARE_CPUS 0.75
 /* Ahead of the target's threads, however many, so that no buffer overflows behind them. */
 #define DRAINING_NICENESS (-15)
-/* Every round allocates megabytes of stack copies that the next frees. Handing them back to the
+/* A round may allocate megabytes of stack copies that the next frees. Handing them back to the
  * kernel each time would cost more in page faults than all the copying does. */
 #define KEPT_FREE_MEMORY (32 << 20)
 

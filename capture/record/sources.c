@@ -255,8 +255,7 @@ bool weft_sources_open(WeftSources *sources, const WeftRecordOptions *options,
     };
     Plan plan = {options, follower, .buffer_size = choose_buffer_size(cpus->len)};
     plan.perf_access = weft_perf_probe(&plan.perf_refusal);
-    /* Both take the kernel a while. Done any later, the reading would take a CPU from the target.
-     */
+    /* Both take the kernel a while. Any later, the reading would take a CPU from the target. */
     GThread *reader = g_thread_new("weft-symbols", read_kernel_symbols, &plan.perf_access);
     open_tracer(sources, &plan, instance_name);
     sources->kernel_symbols = g_thread_join(reader);

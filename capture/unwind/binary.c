@@ -122,7 +122,7 @@ bool weft_binary_find_shift(WeftBinary *binary, uint64_t file_offset, uint64_t s
     return false;
 }
 
-static GArray *symbols_of(WeftBinary *binary, WeftSymbolKind kind)
+GArray *weft_binary_symbols(WeftBinary *binary, WeftSymbolKind kind)
 {
     if (!binary->symbols[kind]) {
         const WeftElfFile *files[] = {weft_binary_file(binary), debug_file(binary)};
@@ -133,7 +133,7 @@ static GArray *symbols_of(WeftBinary *binary, WeftSymbolKind kind)
 
 const WeftSymbol *weft_binary_symbol(WeftBinary *binary, WeftSymbolKind kind, uint64_t address)
 {
-    return weft_spans_find(symbols_of(binary, kind), address);
+    return weft_spans_find(weft_binary_symbols(binary, kind), address);
 }
 
 const WeftLinkage *weft_binary_linkage(WeftBinary *binary)
@@ -156,7 +156,7 @@ WeftRoutine weft_binary_routine(WeftBinary *binary, uint64_t address)
     if (stub)
         return (WeftRoutine){.span = stub->span, .stub = stub};
     const WeftSymbol *symbol =
-        weft_spans_find_before(symbols_of(binary, WEFT_SYMBOLS_CODE), address);
+        weft_spans_find_before(weft_binary_symbols(binary, WEFT_SYMBOLS_CODE), address);
     if (symbol && address < symbol->span.end)
         return (WeftRoutine){.span = symbol->span, .symbol = symbol->name};
 

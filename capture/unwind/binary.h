@@ -59,6 +59,8 @@ bool weft_binary_find_shift(WeftBinary *binary, uint64_t file_offset, uint64_t s
                             uint64_t *shift);
 
 WeftRoutine weft_binary_routine(WeftBinary *binary, uint64_t address);
+/* The sorted WeftSymbol array, which stays the binary's; and the one that holds `address`. */
+GArray *weft_binary_symbols(WeftBinary *binary, WeftSymbolKind kind);
 const WeftSymbol *weft_binary_symbol(WeftBinary *binary, WeftSymbolKind kind, uint64_t address);
 const WeftLinkage *weft_binary_linkage(WeftBinary *binary);
 GArray *weft_binary_cfi_spans(WeftBinary *binary);

@@ -122,7 +122,7 @@ void weft_elf_file_destroy(WeftElfFile *file)
     g_free(file);
 }
 
-const char *weft_elf_file_section_name(const WeftElfFile *file, const GElf_Shdr *header)
+static const char *section_name(const WeftElfFile *file, const GElf_Shdr *header)
 {
     size_t names;
     const char *name = elf_getshdrstrndx(file->elf, &names) == 0
@@ -135,7 +135,7 @@ Elf_Scn *weft_elf_file_section(const WeftElfFile *file, const char *name, GElf_S
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
         if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-            g_str_equal(weft_elf_file_section_name(file, header), name))
+            g_str_equal(section_name(file, header), name))
             return section;
     return NULL;
 }
@@ -207,7 +207,7 @@ Dwarf *weft_elf_file_dwarf(WeftElfFile *file)
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED))
             continue;
-        const char *name = weft_elf_file_section_name(file, &header);
+        const char *name = section_name(file, &header);
         if (!g_str_has_prefix(name, ".debug_"))
             continue;
         if (g_strv_contains(unused_sections, name) || !inflate_section(file, section))

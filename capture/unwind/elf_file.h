@@ -31,7 +31,6 @@ char *weft_build_id_to_hex(const uint8_t *bytes, size_t size);
 
 /* A section that has contents, or NULL. */
 Elf_Scn *weft_elf_file_section(const WeftElfFile *file, const char *name, GElf_Shdr *header);
-const char *weft_elf_file_section_name(const WeftElfFile *file, const GElf_Shdr *header);
 
 const GElf_Phdr *weft_elf_file_segment(const WeftElfFile *file, uint64_t address);
 /* The `size` bytes at a virtual address, or NULL unless the file has them all. */

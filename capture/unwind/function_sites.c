@@ -39,8 +39,7 @@ static GArray *find_entries(WeftBinary *binary, const char *name)
 {
     g_autoptr(GArray) wholes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    weft_binary_symbol(binary, WEFT_SYMBOLS_CODE, 0);
-    const GArray *symbols = binary->symbols[WEFT_SYMBOLS_CODE];
+    const GArray *symbols = weft_binary_symbols(binary, WEFT_SYMBOLS_CODE);
     for (guint i = 0; i < symbols->len; i++) {
         const WeftSymbol *symbol = &g_array_index(symbols, WeftSymbol, i);
         if (!strstr(symbol->name, ".cold") && is_named(symbol->name, name))
@@ -173,16 +172,16 @@ static void find_sites(WeftFunctionSites *sites, WeftBinary *binary, const char 
     g_autoptr(GArray) routines = find_entries(binary, name);
     if (routines->len == 0) {
         sites->is_inlined = is_inlined(binary, name);
-        find_near_names(sites, binary->symbols[WEFT_SYMBOLS_CODE], name);
+        find_near_names(sites, weft_binary_symbols(binary, WEFT_SYMBOLS_CODE), name);
         return;
     }
     for (guint i = 0; i < routines->len; i++)
         add_site(sites->entries, binary, g_array_index(routines, uint64_t, i));
     WeftDecoder *decoder = weft_decoder_create(weft_binary_architecture(binary));
-    for (guint i = 0; decoder && i < routines->len; i++)
+    for (guint i = 0; i < routines->len; i++)
         add_exits(sites, binary, decoder,
                   weft_binary_routine(binary, g_array_index(routines, uint64_t, i)).span, routines);
-    g_clear_pointer(&decoder, weft_decoder_destroy);
+    weft_decoder_destroy(decoder);
 }
 
 bool weft_function_sites_init(WeftFunctionSites *sites, const char *path, const char *name)

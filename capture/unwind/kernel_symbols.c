@@ -1,5 +1,7 @@
 #include "capture/unwind/kernel_symbols.h"
 
+#include "capture/unwind/symbols.h"
+
 #include <errno.h>
 #include <unistd.h>
 

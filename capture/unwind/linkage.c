@@ -1,16 +1,11 @@
 #include "capture/unwind/linkage.h"
 
+#include "capture/format/cursor.h"
+
 static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
 static const char *const slot_sections[] = {".got", ".got.plt"};
 
 #define ARM64_BTI_C 0xd503245f
-
-static uint32_t read_word(const uint8_t *bytes)
-{
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
 
 static void add_slots(GArray *slots, const WeftElfFile *file, Elf_Scn *relocations,
                       const GElf_Shdr *header, const GElf_Shdr *table)
@@ -62,17 +57,17 @@ static uint64_t x86_stub_slot(const uint8_t *code, size_t size, uint64_t address
         at++;
     if (at + 6 > size || memcmp(code + at, "\xff\x25", 2) != 0)
         return 0;
-    return address + at + 6 + (uint64_t)(int32_t)read_word(code + at + 2);
+    return address + at + 6 + (uint64_t)(int32_t)weft_load_u32(code + at + 2);
 }
 
 /* The same for: [bti c] adrp x16,page; ldr x17,[x16,offset] */
 static uint64_t arm64_stub_slot(const uint8_t *code, size_t size, uint64_t address)
 {
-    size_t at = read_word(code) == ARM64_BTI_C ? 4 : 0;
+    size_t at = weft_load_u32(code) == ARM64_BTI_C ? 4 : 0;
     if (at + 8 > size)
         return 0;
-    uint32_t adrp = read_word(code + at);
-    uint32_t load = read_word(code + at + 4);
+    uint32_t adrp = weft_load_u32(code + at);
+    uint32_t load = weft_load_u32(code + at + 4);
     if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
         return 0;
     uint32_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);

@@ -1,6 +1,5 @@
 #include "capture/unwind/processes.h"
 
-#include "capture/unwind/kernel_symbols.h"
 #include "capture/unwind/names.h"
 
 static WeftBinary *create_fileless_binary(const char *path, uint32_t flags)

@@ -8,34 +8,20 @@
 #define ARM64_ADDRESS_MASK (WEFT_BIT(48) - 1)
 
 typedef struct {
-    WeftMemory *memory;
+    const WeftMemory *memory;
     const WeftRegisters *registers;
     uint64_t frame;
     uint64_t operands[MAX_OPERANDS];
     size_t count;
 } Evaluation;
 
-static bool read_from(const uint8_t *bytes, size_t size, uint64_t offset, uint64_t *value)
+bool weft_memory_read(const WeftMemory *memory, uint64_t address, uint64_t *value)
 {
-    if (size < sizeof *value || offset > size - sizeof *value)
+    const uint64_t offset = address - memory->start;
+    if (memory->size < sizeof *value || offset > memory->size - sizeof *value)
         return false;
-    memcpy(value, bytes + offset, sizeof *value);
+    memcpy(value, memory->bytes + offset, sizeof *value);
     return true;
-}
-
-bool weft_memory_read(WeftMemory *memory, uint64_t address, uint64_t *value)
-{
-    const WeftSnapshot *snapshot = memory->snapshot;
-    if (read_from(snapshot->stack, snapshot->stack_size, address - memory->stack_start, value))
-        return true;
-    if (!snapshot->read_memory || address < memory->stack_start)
-        return false;
-    if (address - memory->page_start >= memory->page_size) {
-        memory->page_start = address - address % sizeof memory->page;
-        memory->page_size = snapshot->read_memory(snapshot->read_data, memory->page_start,
-                                                  memory->page, sizeof memory->page);
-    }
-    return read_from(memory->page, memory->page_size, address - memory->page_start, value);
 }
 
 static bool push(Evaluation *evaluation, uint64_t value)
@@ -147,12 +133,12 @@ static bool follow(Evaluation *evaluation, const WeftRecipe *recipe, uint64_t *v
     if (weft_memory_read(evaluation->memory, address, value))
         return true;
     /* In an epilogue, the table still has a register in the slot that it was popped from. */
-    return address < evaluation->memory->stack_start &&
+    return address < evaluation->memory->start &&
            (weft_preserved_registers(registers->architecture) & WEFT_BIT(recipe->target)) &&
            copy_register(registers, recipe->target, 0, value);
 }
 
-bool weft_rule_apply(const WeftRule *rule, WeftMemory *memory, WeftRegisters *registers)
+bool weft_rule_apply(const WeftRule *rule, const WeftMemory *memory, WeftRegisters *registers)
 {
     const WeftRegisters callee = *registers;
     unsigned pc = weft_registers_pc_number(callee.architecture);

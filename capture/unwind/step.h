@@ -3,18 +3,15 @@
 
 #include "capture/unwind/rule.h"
 
-#define WEFT_MEMORY_PAGE_BYTES 4096
-
-/* A snapshot's memory. Set `snapshot` and `stack_start`, and zero `page_size`. */
+/* A copy of a thread's stack. */
 typedef struct {
-    const WeftSnapshot *snapshot;
-    uint64_t stack_start;
-    uint64_t page_start; /* of the page that `read_memory` gave last */
-    size_t page_size;
-    uint8_t page[WEFT_MEMORY_PAGE_BYTES];
+    uint64_t start; /* the address that it was taken from */
+    const uint8_t *bytes;
+    size_t size;
 } WeftMemory;
 
-bool weft_memory_read(WeftMemory *memory, uint64_t address, uint64_t *value);
+/* Returns false unless the copy has the whole word. */
+bool weft_memory_read(const WeftMemory *memory, uint64_t address, uint64_t *value);
 
 /* Turns `registers` into the caller's. Returns false if its place and stack cannot be found. */
-bool weft_rule_apply(const WeftRule *rule, WeftMemory *memory, WeftRegisters *registers);
+bool weft_rule_apply(const WeftRule *rule, const WeftMemory *memory, WeftRegisters *registers);

@@ -170,8 +170,8 @@ static bool has_registers(const WeftSnapshot *snapshot)
 
 static bool is_unwindable(const WeftSnapshot *snapshot)
 {
-    return has_registers(snapshot) && (snapshot->stack_size > 0 || snapshot->read_memory ||
-                                       find_chain_part(snapshot, PERF_CONTEXT_USER).count == 0);
+    return has_registers(snapshot) &&
+           (snapshot->stack_size > 0 || find_chain_part(snapshot, PERF_CONTEXT_USER).count == 0);
 }
 
 uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)

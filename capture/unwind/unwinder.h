@@ -6,6 +6,7 @@
 #pragma once
 
 #include "capture/unwind/files.h"
+#include "capture/unwind/kernel_symbols.h"
 #include "capture/unwind/mapping.h"
 #include "capture/unwind/registers.h"
 #include "capture/unwind/sink.h"
@@ -29,14 +30,6 @@ void weft_unwinder_fork(WeftUnwinder *unwinder, int32_t parent_pid, int32_t pid)
 /* Drops a process's mappings: at an exec, and once its last thread has ended. */
 void weft_unwinder_forget(WeftUnwinder *unwinder, int32_t pid);
 
-/* The text of /proc/kallsyms, indexed. Reading takes the kernel about 0.1 s, and may be done on
- * any thread. NULL if there are no symbols or their addresses are hidden. `fd` stays open. */
-typedef struct WeftKernelSymbols WeftKernelSymbols;
-WeftKernelSymbols *weft_kernel_symbols_read(int fd);
-/* Adapts them to a boot of the same kernel whose code started at `base`. Modules are dropped if
- * that is another place, since they may have been anywhere. */
-void weft_kernel_symbols_move(WeftKernelSymbols *symbols, uint64_t base);
-void weft_kernel_symbols_destroy(WeftKernelSymbols *symbols);
 /* Takes `symbols`, which may be NULL. Kernel addresses that were seen before stay unnamed. */
 void weft_unwinder_set_kernel_symbols(WeftUnwinder *unwinder, WeftKernelSymbols *symbols);
 
@@ -52,9 +45,6 @@ typedef struct {
     const WeftRegisters *registers; /* in user mode; leave out those of a 32-bit process */
     const uint8_t *stack;           /* a copy from the stack pointer up */
     size_t stack_size;              /* as much of it as was filled */
-    /* For a thread that stands still, in place of a copy. Returns how many bytes it read. */
-    size_t (*read_memory)(void *data, uint64_t address, void *buffer, size_t size);
-    void *read_data;
 } WeftSnapshot;
 
 /* The id of the thread's stack: its user frames, then its kernel frames as their callees.

@@ -39,7 +39,7 @@ static bool is_generated(const WeftPlace *place)
 }
 
 /* Generated code has no tables. The runtimes that write a perf map keep a frame pointer. */
-static bool follow_frame_pointer(WeftMemory *memory, WeftRegisters *registers)
+static bool follow_frame_pointer(const WeftMemory *memory, WeftRegisters *registers)
 {
     unsigned fp = weft_registers_fp_number(registers->architecture);
     uint64_t frame = registers->values[fp];
@@ -110,16 +110,15 @@ static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
 void weft_walk_stack(WeftWalk *walk, WeftProcesses *processes, WeftDecoder *decoder,
                      const WeftSnapshot *snapshot)
 {
-    Walker walker;
-    walker.processes = processes;
-    walker.space = weft_processes_space(processes, snapshot->pid);
-    walker.decoder = decoder;
-    walker.registers = *snapshot->registers;
+    Walker walker = {
+        .processes = processes,
+        .space = weft_processes_space(processes, snapshot->pid),
+        .decoder = decoder,
+        .registers = *snapshot->registers,
+    };
     WeftArchitecture architecture = walker.registers.architecture;
     const uint64_t *sp = &walker.registers.values[weft_registers_sp_number(architecture)];
-    walker.memory.snapshot = snapshot;
-    walker.memory.stack_start = *sp;
-    walker.memory.page_start = walker.memory.page_size = 0;
+    walker.memory = (WeftMemory){*sp, snapshot->stack, snapshot->stack_size};
 
     uint64_t pc = walker.registers.values[weft_registers_pc_number(architecture)];
     WeftWalkedFrame frame = {weft_processes_user_place(processes, walker.space, pc), false};

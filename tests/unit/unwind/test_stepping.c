@@ -26,11 +26,11 @@ typedef struct {
     GHashTable *seen; /* the text of every stack */
 } Stepper;
 
-static size_t read_memory(void *data, uint64_t address, void *buffer, size_t size)
+static size_t read_memory(pid_t tid, uint64_t address, void *buffer, size_t size)
 {
     struct iovec local = {buffer, size};
     struct iovec remote = {(void *)address, size};
-    ssize_t count = process_vm_readv(GPOINTER_TO_INT(data), &local, 1, &remote, 1, 0);
+    ssize_t count = process_vm_readv(tid, &local, 1, &remote, 1, 0);
     return (size_t)MAX(count, 0);
 }
 
@@ -97,8 +97,7 @@ static void step_thread(Stepper *stepper, pid_t tid, unsigned limit)
     for (int status = 0, signal = 0; limit-- > 0;) {
         WeftRegisters now = read_registers(tid);
         WeftSnapshot snapshot = {BENCH_PID, .registers = &now, .stack = (uint8_t *)copy};
-        snapshot.stack_size =
-            read_memory(GINT_TO_POINTER(tid), now.values[WEFT_X86_SP], copy, STACK_BYTES);
+        snapshot.stack_size = read_memory(tid, now.values[WEFT_X86_SP], copy, STACK_BYTES);
         follow_calls(shadow, &before, &now, snapshot.stack_size ? copy[0] : 0, signal != 0);
         check_stack(stepper, weft_unwinder_stack(stepper->bench->unwinder, &snapshot), shadow);
         before = now;
@@ -139,13 +138,14 @@ static void assert_seen(const Stepper *stepper, const char *pattern)
 }
 
 /* A sleeping thread gives only its stack pointer and its place. */
-static void check_reading_in_place(const Stepper *stepper)
+static void check_sleeping_thread(const Stepper *stepper)
 {
     WeftRegisters all = read_registers(stepper->pid);
     WeftRegisters few;
     weft_registers_init(&few, all.architecture, all.values[WEFT_X86_PC], all.values[WEFT_X86_SP]);
-    WeftSnapshot snapshot = {BENCH_PID, .registers = &few, .read_memory = read_memory,
-                             .read_data = GINT_TO_POINTER(stepper->pid)};
+    g_autofree uint8_t *copy = g_malloc(STACK_BYTES);
+    WeftSnapshot snapshot = {BENCH_PID, .registers = &few, .stack = copy};
+    snapshot.stack_size = read_memory(stepper->pid, all.values[WEFT_X86_SP], copy, STACK_BYTES);
     g_autofree char *text = describe_stack(
         &stepper->bench->stacks, weft_unwinder_stack(stepper->bench->unwinder, &snapshot));
     assert_contains(text, "raise < main < ");
@@ -166,7 +166,7 @@ static void test_program(gconstpointer path)
     step_thread(&stepper, stepper.pid, ENTRY_STEPS);
     resume(stepper.pid, PTRACE_CONT, 0);
     read_maps(&stepper);
-    check_reading_in_place(&stepper);
+    check_sleeping_thread(&stepper);
     step_thread(&stepper, stepper.pid, UINT_MAX);
 
     assert_seen(&stepper, "(scramble) < (mix) < compare < *main < *_start");
