@@ -74,6 +74,35 @@ static void note_timings(WeftComparison *comparison, guint index)
             weft_format_duration(unrecorded).text);
 }
 
+/* Whatever slowed the first run makes the others look better than they are. */
+static void note_base(WeftComparison *comparison)
+{
+    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
+    const int64_t last_cpu = weft_comparison_last_summary(comparison)->cpu;
+    if ((double)(first->cpu - last_cpu) > MAX_CPU_TIME_DROP * (double)first->cpu) {
+        comparison->is_noisy = true;
+        weft_comparison_add_note(
+            comparison,
+            "The runs disagree on the size of the job: %s of CPU time in the first, and %s in the "
+            "last. The machine's speed or the work itself changed, which flatters the speedup.",
+            weft_format_duration(first->cpu).text, weft_format_duration(last_cpu).text);
+    }
+    const WeftTrace *trace = weft_runs_get(comparison->runs, 0)->trace;
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    WeftShares shares;
+    weft_scope_shares(scope, &shares);
+    const int64_t preempted =
+        shares.state[WEFT_STATE_PREEMPTED] - shares.reason[WEFT_REASON_THROTTLED];
+    if ((double)preempted > MAX_FOREIGN_SHARE * (double)first->wall * first->cpus &&
+        weft_target_worker_count(trace) <= weft_trace_usable_cpus(trace)) {
+        comparison->is_noisy = true;
+        weft_comparison_add_note(comparison,
+                                 "The first run was preempted for %s, although it had a CPU for "
+                                 "each working thread. A busy machine there flatters the speedup.",
+                                 weft_format_duration(preempted).text);
+    }
+}
+
 static void note_machine(WeftComparison *comparison, const WeftStudy *study)
 {
     const WeftTrace *trace = study->trace;
@@ -83,15 +112,6 @@ static void note_machine(WeftComparison *comparison, const WeftStudy *study)
                                  "The program had %u CPU%s for its %u threads, so it is measured "
                                  "against what %u can do.",
                                  last->cpus, weft_plural(last->cpus), last->threads, last->cpus);
-    const int64_t base_cpu = weft_comparison_summary(comparison, 0)->cpu;
-    const bool has_shrunk = (double)(base_cpu - last->cpu) > MAX_CPU_TIME_DROP * (double)base_cpu;
-    comparison->is_noisy |= has_shrunk;
-    if (has_shrunk)
-        weft_comparison_add_note(
-            comparison,
-            "The runs disagree on the size of the job: %s of CPU time in the first, and %s in the "
-            "last. The machine's speed or the work itself changed, which flatters the speedup.",
-            weft_format_duration(base_cpu).text, weft_format_duration(last->cpu).text);
     int64_t foreign = 0;
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         WeftShares shares;
@@ -117,6 +137,7 @@ void weft_comparison_add_caveats(WeftComparison *comparison, const WeftStudy *la
                                  int64_t undecided)
 {
     note_machine(comparison, last);
+    note_base(comparison);
     for (guint i = 0; i < comparison->summaries->len; i++)
         note_timings(comparison, i);
     if (last->wall < MIN_WALL)

@@ -105,9 +105,11 @@ static void put_details(const WeftReport *report, WeftTerminal *terminal, const 
                use->is_estimated);
 }
 
+/* A recording made without root has no wakeups, and the futexes of its long waits only. */
 static bool may_miss_locks(const WeftReport *report)
 {
-    return !(report->trace->contents & WEFT_HAS_FUTEXES) &&
+    const uint32_t needed = WEFT_HAS_FUTEXES | WEFT_HAS_WAKEUPS;
+    return (report->trace->contents & needed) != needed &&
            report->shares.reason[WEFT_REASON_UNKNOWN] >
                weft_shares_total(&report->shares) / UNKNOWN_PARTS;
 }

@@ -123,6 +123,20 @@ static void test_good_speedup_with_wide_spread(void)
     assert_contains(comparison->verdict, "The runs disagree");
 }
 
+static void test_busy_machine_in_the_base(void)
+{
+    Scenario *base = start_single();
+    scenario_thread(base, 9, 9, "backup");
+    scenario_run(base, 0, 9);
+    scenario_advance(base, MS(80));
+    scenario_run(base, 0, 1);
+    spend(base, JOB, WORK, NULL);
+    g_autoptr(Verdict) verdict = judge(scenario_finish(base), uneven_run(MS(70), MS(60)));
+
+    assert_contains(verdict->comparison->verdict, "The runs disagree");
+    g_assert_true(has_note(verdict->comparison, "The first run was preempted for 80.0 ms"));
+}
+
 static void test_warnings_without_an_account(void)
 {
     Scenario *flawed = start_single();
@@ -187,6 +201,7 @@ int main(int argc, char **argv)
     g_test_add_func("/comparisons/noise-is-no-finding", test_noise_is_no_finding);
     g_test_add_func("/comparisons/noisy-base", test_noisy_base);
     g_test_add_func("/comparisons/wide-spread", test_good_speedup_with_wide_spread);
+    g_test_add_func("/comparisons/busy-base", test_busy_machine_in_the_base);
     g_test_add_func("/comparisons/faster-machine", test_faster_machine_hides_no_idle_time);
     g_test_add_func("/comparisons/warnings-without-an-account", test_warnings_without_an_account);
     g_test_add_func("/comparisons/random-runs-stay-in-bounds", test_random_runs_stay_in_bounds);

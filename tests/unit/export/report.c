@@ -162,7 +162,6 @@ static void test_locks_may_be_missing(const void *has_known_lock)
     scenario_advance(scenario, 30000);
     scenario_run(scenario, 0, 1);
     g_autoptr(WeftTrace) trace = scenario_finish(scenario);
-    trace->contents &= ~(uint32_t)WEFT_HAS_FUTEXES;
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
     g_autofree char *text = fixture_report(scope, (WeftReportOptions){0});
     assert_contains(text, has_known_lock ? "waited for (incomplete)" : "Locks: unknown");
