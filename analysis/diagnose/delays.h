@@ -11,6 +11,5 @@ void weft_delays_destroy(WeftDelays *delays);
 uint32_t weft_delays_find_intruder(WeftDelays *delays, uint32_t thread, uint32_t interval,
                                    int64_t time);
 
-/* Whether a thread is one of the recorder's, whose time is no fault of the program or the machine.
- */
+/* Whether a thread is the recorder's, whose time is no fault of the program or the machine. */
 bool weft_thread_is_recorder(const WeftTrace *trace, uint32_t thread);

@@ -71,8 +71,7 @@ static Claim *find_claims(const WeftStudy *study)
 }
 
 /* Where a cause has claimed much of a function, the rest of the function's change is that cause's
- * too. A fall is work that it claimed although one thread needs it as well, such as taking a lock.
- */
+ * too. A fall is work that it claimed although one thread needs it too, such as taking a lock. */
 static bool follow_claim(WeftStudy *study, const WeftGrowth *growth, const Claim *claim)
 {
     const int64_t change = growth->time - growth->base_time;

@@ -48,8 +48,7 @@ static uint16_t function_traits(const WeftStacks *stacks, const WeftFunction *fu
     return traits;
 }
 
-/* These functions are on every stack of a thread, so they count only as its innermost user frame.
- */
+/* These are on every stack of a thread, so they count only as its innermost user frame. */
 static uint16_t leaf_traits(const WeftStacks *stacks, const WeftFunction *function)
 {
     if (weft_text_matches("libgomp* libomp* libiomp*", stacks->modules[function->module].name))

@@ -81,8 +81,7 @@ static GArray *gather_costs(Writer *writer)
     return rows;
 }
 
-/* Every name gets a number, which also keeps one that starts with a bracket from passing for one.
- */
+/* Every name gets a number, so that none that starts with a bracket can pass for one. */
 static void put_name(Writer *writer, const char *key, NameKind kind, const char *name)
 {
     GHashTable *names = writer->names[kind];

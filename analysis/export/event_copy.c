@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* Bytes of a page that its header and an event's own may take, with some to spare. */
+#define PAGE_OVERHEAD 64
+
 /* A loss of events, by the CPU and time of the event that ended it. */
 typedef struct {
     int64_t end;
@@ -112,8 +115,7 @@ static bool is_in_scope(const Copier *copier, int32_t tid, int64_t time)
 static bool is_wanted(const Copier *copier, const WeftEvent *event)
 {
     const WeftSchedEvent *sched = &event->sched;
-    /* Perf's switch records are no tracepoints, and a stack's addresses need that kernel's symbols.
-     */
+    /* Perf's switch records are no tracepoints, and a stack's addresses need kernel symbols. */
     if (sched->cpu >= copier->trace->cpu_count || sched->kind >= WEFT_SCHED_TASK_IN ||
         (sched->kind == WEFT_SCHED_NONE && g_str_has_suffix(event->name, "_stack")))
         return false;
@@ -146,7 +148,7 @@ static bool copy_event(const WeftEvent *event, void *data)
 
     const bool is_copied = event->format && !copier->scrub->request->scrub &&
                            event->size >= sizeof(uint16_t) &&
-                           event->size < WEFT_COPY_PAGE_SIZE - 64;
+                           event->size < WEFT_COPY_PAGE_SIZE - PAGE_OVERHEAD;
     const guint id = is_copied ? copy_bytes(copier, event) : build_bytes(copier, event);
     if (id > UINT16_MAX)
         return true;

@@ -1,4 +1,4 @@
-/* Writes a part of a trace in another tool's format, or in Weft's own. */
+/* Writes a part of a trace in another tool's format, or in Weft's own. Any thread may do so. */
 #pragma once
 
 #include "analysis/query/profile/profile.h"

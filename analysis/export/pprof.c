@@ -1,5 +1,4 @@
-/* pprof's profile.proto, in gzip. It takes so little of protobuf that the fields are written here.
- */
+/* pprof's profile.proto, in gzip. It takes too little of protobuf to need a library. */
 #include "analysis/export/formats.h"
 
 #include "analysis/export/report/summary.h"

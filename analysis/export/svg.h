@@ -19,6 +19,5 @@ enum {
 };
 
 void weft_svg_open(const char *title, int height, FILE *out);
-/* A <text> element with its baseline at `y`, cut short to fit `width`; nothing if too little does.
- */
+/* A <text> element with its baseline at `y`, cut to fit `width`; nothing if too little does. */
 void weft_svg_put_label(const char *text, int x, int y, int width, WeftColor color, FILE *out);

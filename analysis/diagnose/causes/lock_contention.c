@@ -13,8 +13,7 @@ enum {
 #define WAITS_IN_VIEW 60
 #define SHORTEST_WAIT_IN_VIEW 1000 /* nanoseconds */
 
-/* A function stands out among what holders run with over a third of their samples, and this many.
- */
+/* A function stands out if it has over a third of the holders' samples, and this many. */
 #define MIN_HELD_SAMPLES 5
 
 static void blame_holder(const WeftLockUse *use, WeftCharge *charge)

@@ -2,8 +2,7 @@
 #include "analysis/diagnose/prose.h"
 #include "analysis/model/search.h"
 
-/* From clone to a new thread's first instruction, or from exit to the joiner's, takes about this.
- */
+/* About the time from clone to a new thread's first instruction, or from exit to the joiner's. */
 #define TURNOVER_TIME (INT64_C(150) * 1000)
 
 static bool is_near_turnover(const WeftStudy *study, int64_t time)

@@ -1,4 +1,4 @@
-/* How reports name threads and places in the code. */
+/* How reports name threads and places in the code. Free the strings with g_free(). */
 #pragma once
 
 #include "analysis/export/report/terminal.h"

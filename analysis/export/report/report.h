@@ -35,7 +35,8 @@ typedef struct {
     bool is_excerpt;         /* only the parts, without the summary and the warnings */
 } WeftReportOptions;
 
-/* Both fail only if the options name a function or an instant that the scope does not have. */
+/* Both fail only if the options name a function or an instant that the scope does not have. They
+ * only read the trace. Free the JSON with g_free(). */
 bool weft_report_write_text(const WeftScope *scope, const WeftReportOptions *options,
                             WeftTerminal *terminal, GError **error);
 char *weft_report_to_json(const WeftScope *scope, const WeftReportOptions *options, GError **error);

@@ -1,4 +1,4 @@
-/* The sentences that open a report, for every output that has them. */
+/* The sentences that open a report, for every output that has them. The caller owns each result. */
 #pragma once
 
 #include "analysis/query/scope.h"

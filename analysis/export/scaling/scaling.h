@@ -8,4 +8,5 @@
 void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
                                 WeftTerminal *terminal);
 
+/* Free it with g_free(). */
 char *weft_comparison_to_json(const WeftComparison *comparison);

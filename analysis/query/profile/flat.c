@@ -1,5 +1,7 @@
 #include "analysis/query/profile/flat.h"
 
+#include "analysis/model/row_set.h"
+
 #include <string.h>
 
 /* Sums weights into numbered rows, counting each entry of the profile at most once in a row. */
@@ -127,18 +129,6 @@ typedef struct {
     uint32_t last_entry;
 } CallTally;
 
-static guint hash_call(const void *key)
-{
-    const WeftCall *call = key;
-    return call->caller * 0x9e3779b1U + call->callee;
-}
-
-static gboolean is_same_call(const void *left, const void *right)
-{
-    const WeftCall *a = left, *b = right;
-    return a->caller == b->caller && a->callee == b->callee;
-}
-
 static int compare_calls(const void *left, const void *right)
 {
     const WeftCall *a = left, *b = right;
@@ -148,64 +138,40 @@ static int compare_calls(const void *left, const void *right)
     return order ? order : compare_ids(a->callee, b->callee);
 }
 
-/* The member of `set` that equals `key`, which is added first if there is none. */
-static void *intern(GHashTable *set, const void *key, size_t size)
+/* The first `size` bytes of each row, sorted. */
+static GArray *list_rows(const WeftRowSet *set, guint size, GCompareFunc compare)
 {
-    void *member = g_hash_table_lookup(set, key);
-    if (!member) {
-        member = g_memdup2(key, size);
-        g_hash_table_add(set, member);
-    }
-    return member;
-}
-
-/* The first `size` bytes of each member, sorted. */
-static GArray *list_members(GHashTable *set, guint size, GCompareFunc compare)
-{
-    GArray *list = g_array_sized_new(FALSE, FALSE, size, g_hash_table_size(set));
-    GHashTableIter members;
-    void *member;
-    g_hash_table_iter_init(&members, set);
-    while (g_hash_table_iter_next(&members, &member, NULL))
-        g_array_append_vals(list, member, 1);
+    GArray *list = g_array_sized_new(FALSE, FALSE, size, set->rows->len);
+    const size_t stride = g_array_get_element_size(set->rows);
+    for (guint i = 0; i < set->rows->len; i++)
+        g_array_append_vals(list, set->rows->data + i * stride, 1);
     g_array_sort(list, compare);
     return list;
 }
 
 GArray *weft_flat_calls(const WeftProfile *profile)
 {
-    g_autoptr(GHashTable) calls = g_hash_table_new_full(hash_call, is_same_call, g_free, NULL);
+    g_auto(WeftRowSet) calls;
+    weft_row_set_init(&calls, sizeof(CallTally), offsetof(WeftCall, weight));
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t entry = 0; entry < profile->entry_count; entry++) {
         const uint32_t *functions = load_path(profile, entry, path);
         for (guint depth = 0; depth + 1 < path->len; depth++) {
             const CallTally key = {
                 .call = {.caller = functions[depth + 1], .callee = functions[depth]}};
-            CallTally *tally = intern(calls, &key, sizeof key);
+            CallTally *tally = weft_row_set_get(&calls, &key);
             if (tally->last_entry != entry + 1)
                 weft_weight_add(&tally->call.weight, &profile->entries[entry].weight);
             tally->last_entry = entry + 1;
         }
     }
-    return list_members(calls, sizeof(WeftCall), compare_calls);
+    return list_rows(&calls, sizeof(WeftCall), compare_calls);
 }
 
 typedef struct {
     WeftLineRow row;
     uint32_t last_entry;
 } LineTally;
-
-static guint hash_line(const void *key)
-{
-    const WeftLineRow *row = key;
-    return row->function * 0x9e3779b1U + row->line;
-}
-
-static gboolean is_same_line(const void *left, const void *right)
-{
-    const WeftLineRow *a = left, *b = right;
-    return a->function == b->function && a->line == b->line && strcmp(a->file, b->file) == 0;
-}
 
 static int compare_lines(const void *left, const void *right)
 {
@@ -225,7 +191,9 @@ static int compare_lines(const void *left, const void *right)
 GArray *weft_flat_lines(const WeftProfile *profile, uint32_t function)
 {
     const WeftStacks *stacks = profile->stacks;
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(hash_line, is_same_line, g_free, NULL);
+    /* A trace holds each file's name once, so the pointer is the key. */
+    g_auto(WeftRowSet) lines;
+    weft_row_set_init(&lines, sizeof(LineTally), offsetof(WeftLineRow, self));
     for (uint32_t entry = 0; entry < profile->entry_count; entry++) {
         const WeftWeight *weight = &profile->entries[entry].weight;
         uint32_t stack = profile->entries[entry].stack;
@@ -236,7 +204,7 @@ GArray *weft_flat_lines(const WeftProfile *profile, uint32_t function)
                 continue;
             const LineTally key = {
                 .row = {.file = frame->file, .line = frame->line, .function = frame->function}};
-            LineTally *tally = intern(lines, &key, sizeof key);
+            LineTally *tally = weft_row_set_get(&lines, &key);
             if (depth == 0)
                 weft_weight_add(&tally->row.self, weight);
             if (tally->last_entry != entry + 1)
@@ -244,7 +212,7 @@ GArray *weft_flat_lines(const WeftProfile *profile, uint32_t function)
             tally->last_entry = entry + 1;
         }
     }
-    return list_members(lines, sizeof(WeftLineRow), compare_lines);
+    return list_rows(&lines, sizeof(WeftLineRow), compare_lines);
 }
 
 uint32_t weft_flat_find_function(const WeftProfile *profile, const char *name)

@@ -1,5 +1,5 @@
-/* The time of a scope, by stack. Flat profiles, call trees and source lines are all made from it.
- */
+/* The time of a scope, by stack. Flat profiles, call trees and source lines are made from it.
+ * None of them changes once it is made, so any thread may make or read one. */
 #pragma once
 
 #include "analysis/query/scope.h"

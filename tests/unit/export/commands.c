@@ -15,14 +15,6 @@ static const char *save_convoy(TestFolder *folder)
     return path;
 }
 
-static void assert_fails(int status, const char *message, const char *const *arguments)
-{
-    g_autoptr(TestRun) run = test_run_weft(arguments);
-    assert_contains(run->err, message);
-    g_assert_cmpint(run->status, ==, status);
-    g_assert_cmpstr(run->out, ==, "");
-}
-
 static JsonNode *run_json(const char *const *arguments)
 {
     g_autoptr(JsonObject) object = test_run_weft_json(arguments);
@@ -64,13 +56,13 @@ static void test_report_errors(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
     const char *path = save_convoy(folder);
-    assert_fails(2, "Name the trace", ARGS("report"));
-    assert_fails(2, "not `1,5`", ARGS("report", "--from", "1,5", path));
-    assert_fails(2, "not `nan`", ARGS("report", "--at", "nan", path));
-    assert_fails(2, "later than --from", ARGS("report", "--from", "2", "--to", "1", path));
-    assert_fails(2, "cpu, waiting or wall", ARGS("report", "--profile", "gpu", path));
-    assert_fails(1, "outside the trace", ARGS("report", "--json", "--at", "7", path));
-    assert_fails(1, "--flat lists", ARGS("report", "--function", "absent", path));
+    assert_refused(2, "Name the trace", ARGS("report"));
+    assert_refused(2, "not `1,5`", ARGS("report", "--from", "1,5", path));
+    assert_refused(2, "not `nan`", ARGS("report", "--at", "nan", path));
+    assert_refused(2, "later than --from", ARGS("report", "--from", "2", "--to", "1", path));
+    assert_refused(2, "cpu, waiting or wall", ARGS("report", "--profile", "gpu", path));
+    assert_refused(1, "outside the trace", ARGS("report", "--json", "--at", "7", path));
+    assert_refused(1, "--flat lists", ARGS("report", "--function", "absent", path));
 }
 
 static void test_export_errors(void)
@@ -78,16 +70,16 @@ static void test_export_errors(void)
     g_autoptr(TestFolder) folder = test_folder_create();
     const char *path = save_convoy(folder);
     const char *out = test_folder_path(folder, "out");
-    assert_fails(2, "trace-dat", ARGS("export", "--format", "pdf", "-o", out, path));
-    assert_fails(2, "with -o", ARGS("export", "--format", "csv", path));
-    assert_fails(2, "timeline, flame",
-                 ARGS("export", "--format", "svg", "--view", "pie", "-o", out, path));
-    assert_fails(2, "--format weft --scrub",
-                 ARGS("export", "--format", "html", "--scrub", "-o", out, path));
-    assert_fails(1, "No space left", ARGS("export", "--format", "csv", "-o", "/dev/full", path));
-    assert_fails(1, "No space left", ARGS("export", "--format", "weft", "-o", "/dev/full", path));
+    assert_refused(2, "trace-dat", ARGS("export", "--format", "pdf", "-o", out, path));
+    assert_refused(2, "with -o", ARGS("export", "--format", "csv", path));
+    assert_refused(2, "timeline, flame",
+                   ARGS("export", "--format", "svg", "--view", "pie", "-o", out, path));
+    assert_refused(2, "--format weft --scrub",
+                   ARGS("export", "--format", "html", "--scrub", "-o", out, path));
+    assert_refused(1, "No space left", ARGS("export", "--format", "csv", "-o", "/dev/full", path));
+    assert_refused(1, "No space left", ARGS("export", "--format", "weft", "-o", "/dev/full", path));
     g_autofree char *nested = g_build_filename(out, "out", NULL);
-    assert_fails(1, "No such file", ARGS("export", "--format", "csv", "-o", nested, path));
+    assert_refused(1, "No such file", ARGS("export", "--format", "csv", "-o", nested, path));
     g_assert_false(g_file_test(out, G_FILE_TEST_EXISTS));
 }
 
@@ -97,12 +89,12 @@ static void test_files_survive(void)
     const char *path = save_convoy(folder);
     const char *alias = test_folder_path(folder, "alias");
     g_assert_no_errno(symlink(path, alias));
-    assert_fails(2, "replace the input", ARGS("export", "--format", "csv", "-o", alias, path));
+    assert_refused(2, "replace the input", ARGS("export", "--format", "csv", "-o", alias, path));
 
     const char *old = test_folder_path(folder, "old");
     g_assert_true(g_file_set_contents_full(old, "precious", -1, 0, 0600, NULL));
-    assert_fails(1, "no CPU samples",
-                 ARGS("export", "--format", "folded", "--from", "0.09", "-o", old, path));
+    assert_refused(1, "no CPU samples",
+                   ARGS("export", "--format", "folded", "--from", "0.09", "-o", old, path));
     g_autofree char *contents = NULL;
     g_assert_true(g_file_get_contents(old, &contents, NULL, NULL));
     g_assert_cmpstr(contents, ==, "precious");

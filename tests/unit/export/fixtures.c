@@ -176,3 +176,12 @@ char *fixture_query(JsonNode *root, const char *path)
     return json_array_get_length(array) ? json_to_string(json_array_get_element(array, 0), FALSE)
                                         : NULL;
 }
+
+void assert_refused(int status, const char *message, const char *const *arguments)
+{
+    g_autoptr(TestRun) run = test_run_weft(arguments);
+    assert_contains(run->err, message);
+    g_assert_cmpint(run->status, ==, status);
+    g_assert_cmpstr(run->out, ==, "");
+    g_assert_true(g_regex_match_simple("^weft: [^a-z].*[.?]\n", run->err, 0, 0));
+}

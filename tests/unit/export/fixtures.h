@@ -38,3 +38,6 @@ char *fixture_query(JsonNode *root, const char *path);
         g_autofree char *found = fixture_query(root, path);                                        \
         g_assert_cmpstr(found, ==, expected);                                                      \
     } while (0)
+
+/* `weft` must end with this status, no output, and a whole sentence that has these words. */
+void assert_refused(int status, const char *message, const char *const *arguments);

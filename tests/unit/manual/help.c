@@ -1,4 +1,5 @@
 /* What every subcommand's help and usage errors have in common. */
+#include "tests/unit/export/fixtures.h"
 #include "tests/unit/manual/support.h"
 
 #include <string.h>
@@ -21,15 +22,6 @@ static void test_examples(void)
         g_autoptr(TestRun) other_way = test_run_weft(ARGS("help", *command));
         g_assert_cmpstr(other_way->out, ==, help);
     }
-}
-
-static void assert_refused(int status, const char *message, const char *const *arguments)
-{
-    g_autoptr(TestRun) run = test_run_weft(arguments);
-    assert_contains(run->err, message);
-    g_assert_cmpint(run->status, ==, status);
-    g_assert_cmpstr(run->out, ==, "");
-    g_assert_true(g_regex_match_simple("^weft: [^a-z].*[.?]\n", run->err, 0, 0));
 }
 
 static void test_unknown_option(void)
