@@ -24,6 +24,8 @@ if get_option('strict')
     '-Werror', '-Wextra', '-Wconversion', '-Wshadow', '-Wformat=2', '-Wundef', '-Wvla',
     '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wold-style-definition', '-Wwrite-strings',
     '-Wpointer-arith', '-Wimplicit-fallthrough', '-Wduplicated-cond', '-Wlogical-op',
+    # In C every enumerator is an int. Newer clangs would hold them to the rules of C++20.
+    '-Wno-enum-enum-conversion', '-Wno-enum-float-conversion', '-Wno-enum-compare-conditional',
   )
 endif
 base_dep = declare_dependency(
