@@ -5,6 +5,7 @@
 #include "analysis/diagnose/cause.h"
 #include "analysis/diagnose/charging.h"
 #include "analysis/diagnose/roles.h"
+#include "analysis/query/roster.h"
 
 #include <math.h>
 
@@ -27,13 +28,14 @@ typedef struct {
     WeftCharge first;
 } Instant;
 
-static void look(Instant *instant)
+/* `threads` holds at least those that exist then. */
+static void look(Instant *instant, const uint32_t *threads, uint32_t count)
 {
     const WeftStudy *study = instant->study;
     g_array_set_size(instant->threads, 0);
-    for (uint32_t i = 0; i < study->scope->thread_count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         WeftPresence presence;
-        if (weft_presence_find(study, study->scope->threads[i], instant->time, &presence))
+        if (weft_presence_find(study, threads[i], instant->time, &presence))
             g_array_append_val(instant->threads, presence);
     }
     for (guint i = 0; i < instant->threads->len; i++) {
@@ -217,6 +219,8 @@ void weft_charge_idle_time(WeftStudy *study)
     const uint32_t count =
         CLAMP(MAX_VISITS / MAX(study->scope->thread_count, 1), MIN_INSTANTS, MAX_INSTANTS);
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(WeftPresence));
+    g_auto(WeftRoster) roster;
+    weft_roster_init(&roster, study->scope);
     for (uint32_t i = 0; i < count; i++) {
         /* Steps of the golden ratio keep the instants from falling in with a program's own rhythm.
          */
@@ -228,7 +232,8 @@ void weft_charge_idle_time(WeftStudy *study)
             .threads = threads,
             .weight = study->wall / count,
         };
-        look(&instant);
+        weft_roster_move(&roster, instant.time);
+        look(&instant, roster.threads, roster.thread_count);
         instant.idle = (int64_t)study->cpus - instant.running;
         explain(&instant);
     }
@@ -239,7 +244,7 @@ void weft_charge_spinner(WeftStudy *study, uint32_t thread, const WeftSample *sa
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(WeftPresence));
     Instant instant = {study,     sample->time,  threads, .weight = study->sample_time,
                        .idle = 1, .is_cpu = true};
-    look(&instant);
+    look(&instant, study->scope->threads, study->scope->thread_count);
     for (guint i = 0; instant.idle > 0 && i < threads->len; i++) {
         const WeftPresence *presence = &g_array_index(threads, WeftPresence, i);
         if (rank_of(&instant, presence) < LOCKED_OUT)

@@ -1,5 +1,6 @@
 analysis_sources += files(
   'cpu_track.c',
+  'parallel.c',
   'row_set.c',
   'runs.c',
   'runtime.c',

@@ -96,26 +96,27 @@ static GArray **collect_waits(const WeftScope *scope, WeftLockChoice choice)
 
 static void summarise_waiters(const WeftTrace *trace, const GArray *waits, WeftLockUse *use)
 {
-    g_autofree int64_t *lengths = g_new(int64_t, waits->len);
+    WeftDurations lengths;
+    weft_durations_init(&lengths, waits->len);
     WeftTally threads;
     WeftTally stacks;
     weft_tally_init(&threads);
     weft_tally_init(&stacks);
-    guint i = 0;
-    for (; i < waits->len && g_array_index(waits, WeftLockWait, i).is_in_scope; i++) {
+    for (guint i = 0; i < waits->len && g_array_index(waits, WeftLockWait, i).is_in_scope; i++) {
         const WeftLockWait *wait = &g_array_index(waits, WeftLockWait, i);
-        lengths[i] = wait->resumed - wait->blocked.from;
+        const int64_t length = wait->resumed - wait->blocked.from;
+        weft_durations_add(&lengths, length);
         use->blocked_time += weft_range_length(wait->blocked);
         use->is_estimated |= (wait->wait->flags & WEFT_WAIT_ESTIMATED) != 0;
-        if (i == 0 || lengths[i] > weft_range_length(use->worst)) {
+        if (i == 0 || length > weft_range_length(use->worst)) {
             use->worst = (WeftRange){wait->blocked.from, wait->resumed};
             use->worst_thread = wait->thread;
         }
-        weft_tally_add(&threads, wait->thread, lengths[i], 1);
+        weft_tally_add(&threads, wait->thread, length, 1);
         if (wait->wait->stack != WEFT_STACK_NONE)
-            weft_tally_add(&stacks, wait->wait->stack, lengths[i], 1);
+            weft_tally_add(&stacks, wait->wait->stack, length, 1);
     }
-    weft_distribution_compute(lengths, i, &use->waits);
+    weft_durations_finish(&lengths, &use->waits);
     use->waiter_threads = weft_tally_finish(&threads);
     g_autoptr(GArray) by_stack = weft_tally_finish(&stacks);
     use->waiter_stacks = weft_shares_by_culprit(&trace->stacks, by_stack);

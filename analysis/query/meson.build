@@ -7,6 +7,7 @@ analysis_sources += files(
   'locks.c',
   'moment.c',
   'parallelism.c',
+  'roster.c',
   'runnable.c',
   'scope.c',
   'sweep.c',

@@ -40,10 +40,11 @@ static WeftZoneGroup summarise(const Pile *pile)
     WeftZoneGroup group = {pile->name, pile->is_frame, pile->count, .slow = g_ptr_array_new(),
                            .typical = g_ptr_array_new()};
     g_ptr_array_sort(whole, compare_lengths);
-    g_autofree int64_t *lengths = g_new(int64_t, whole->len);
+    WeftDurations lengths;
+    weft_durations_init(&lengths, whole->len);
     for (guint i = 0; i < whole->len; i++)
-        lengths[i] = weft_range_length(((const WeftZone *)whole->pdata[i])->range);
-    weft_distribution_compute(lengths, whole->len, &group.lengths);
+        weft_durations_add(&lengths, weft_range_length(((const WeftZone *)whole->pdata[i])->range));
+    weft_durations_finish(&lengths, &group.lengths);
 
     guint first = 0;
     while (first < whole->len && weft_zone_group_is_slow(&group, whole->pdata[first]))

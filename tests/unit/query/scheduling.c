@@ -2,6 +2,7 @@
 #include "analysis/query/latency.h"
 #include "analysis/query/moment.h"
 #include "analysis/query/parallelism.h"
+#include "analysis/query/roster.h"
 #include "analysis/query/runnable.h"
 #include "tests/support/run.h"
 #include "tests/unit/query/common.h"
@@ -157,11 +158,64 @@ static int compare_delays(gconstpointer a, gconstpointer b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
+/* Long enough for its delays to be counted by value, in parts and on several threads. */
+static WeftTrace *long_run(void)
+{
+    enum {
+        THREADS = 6,
+        STEPS = 400000
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    Scenario *scenario = scenario_create(2);
+    for (int32_t tid = 1; tid <= THREADS; tid++)
+        scenario_thread(scenario, tid, 1, "app");
+    int32_t running[] = {0, 0};
+    for (int i = 0; i < STEPS; i++) {
+        const int32_t tid = g_rand_int_range(random, 1, THREADS + 1);
+        const uint32_t cpu = (uint32_t)g_rand_int_range(random, 0, 2);
+        scenario_advance(scenario, g_rand_int_range(random, 1, 5));
+        if (tid != running[0] && tid != running[1])
+            scenario_run(scenario, cpu, running[cpu] = tid);
+    }
+    return scenario_finish(scenario);
+}
+
+static void test_roster_against_brute_force(void)
+{
+    Scenario *scenario = start_threads(1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int64_t time = 1; time < 200; time++) {
+        scenario_at(scenario, time);
+        const WeftSchedEvent birth = {.kind = WEFT_SCHED_FORK,
+                                      .tid = 1,
+                                      .other_tid = g_rand_int_range(random, 2, 12),
+                                      .other_pid = 1};
+        scenario_feed(scenario, birth);
+    }
+    scenario_at(scenario, 200);
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_auto(WeftRoster) roster;
+    weft_roster_init(&roster, scope);
+    for (int i = 0; i < 600; i++) {
+        const int64_t time = AT(i < 400 ? i / 2 : g_rand_int_range(random, -1, 202));
+        weft_roster_move(&roster, time);
+        uint32_t count = 0;
+        for (uint32_t k = 0; k < scope->thread_count; k++) {
+            if (weft_track_find(&trace->threads[scope->threads[k]].track, time) != WEFT_NONE)
+                g_assert_cmpuint(roster.threads[count++], ==, scope->threads[k]);
+        }
+        g_assert_cmpuint(roster.thread_count, ==, count);
+    }
+}
+
 static void test_latency_against_brute_force(void)
 {
-    for (uint32_t seed = 0; seed < SEED_COUNT; seed++) {
-        g_autoptr(WeftTrace) trace = scenario_random(seed, 1 + seed % 4, MAX_THREADS, 3000);
-        g_autoptr(WeftScope) scope = random_scope(trace, seed);
+    for (uint32_t seed = 0; seed <= SEED_COUNT; seed++) {
+        const bool is_long = seed == SEED_COUNT;
+        g_autoptr(WeftTrace) trace =
+            is_long ? long_run() : scenario_random(seed, 1 + seed % 4, MAX_THREADS, 3000);
+        g_autoptr(WeftScope) scope = is_long ? weft_scope_create(trace) : random_scope(trace, seed);
         g_autoptr(GArray) delays = g_array_new(FALSE, FALSE, sizeof(int64_t));
         WeftScheduling expected = {0};
         for (uint32_t i = 0; i < scope->thread_count; i++)
@@ -227,5 +281,6 @@ int main(int argc, char **argv)
     g_test_add_func("/parallelism/against-brute-force", test_parallelism_against_brute_force);
     g_test_add_func("/latency/against-brute-force", test_latency_against_brute_force);
     g_test_add_func("/moment/every-state", test_moment);
+    g_test_add_func("/roster/brute-force", test_roster_against_brute_force);
     return g_test_run();
 }
