@@ -151,8 +151,8 @@ static void set_read_error(const char *name, int code, GError **error)
     const char *remedy = code == EISDIR   ? "Name a trace file inside it."
                          : code == EACCES ? "Ask its owner for access, or copy it with sudo."
                                           : "Check the name.";
-    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(code), "Cannot read %s: %s. %s", name,
-                code == EISDIR ? "it is a folder" : g_strerror(code), remedy);
+    g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(code), "Cannot read %s: %s. %s",
+                name, code == EISDIR ? "it is a folder" : g_strerror(code), remedy);
 }
 
 /* For a pipe, and for files such as tracefs's `trace` that do not know their size. */

@@ -15,6 +15,7 @@ analysis_sources += files(
   'input.c',
   'load.c',
   'pages/batches.c',
+  'pages/lane.c',
   'pages/merge.c',
   'pages/page_index.c',
   'pages/page_load.c',

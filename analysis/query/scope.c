@@ -104,7 +104,7 @@ bool weft_scope_choose_process(WeftScope *scope, const char *pid_or_name, GError
     }
     if (!is_found) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                    "the trace has no process with the pid or name `%s`. `weft report --json` "
+                    "The trace has no process with the pid or name `%s`. `weft report --json` "
                     "lists every thread with its pid.",
                     pid_or_name);
         return false;
@@ -137,7 +137,7 @@ bool weft_scope_choose_threads(WeftScope *scope, const char *pattern, GError **e
     }
     if (!is_found) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                    "no thread matches `%s`. Give a tid, a part of a name, or a pattern such as "
+                    "No thread matches `%s`. Give a tid, a part of a name, or a pattern such as "
                     "'worker*'.",
                     pattern);
         return false;
@@ -155,7 +155,7 @@ bool weft_scope_choose_seconds(WeftScope *scope, double from, double to, GError 
     const double seconds = (double)length / 1e9;
     if (!(from >= 0 && from < to && (from < seconds || from == 0))) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
-                    "that time range holds nothing. Give one that starts before it ends, within "
+                    "That time range holds nothing. Give one that starts before it ends, within "
                     "the trace's %.6f seconds.",
                     seconds);
         return false;

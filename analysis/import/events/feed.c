@@ -1,14 +1,11 @@
 #include "analysis/import/events/feed.h"
 
-/* A CPU's last scheduler event. */
 typedef struct {
-    int64_t time;
-    WeftSchedKind kind;
-    int32_t tid;
-    int32_t other_tid;
-    uint32_t buffer;
+    /* Of its last scheduler event, the members before `cpu`. */
+    WeftBriefEvent last;
     uint64_t switch_buffers; /* a bit for each buffer that has given this CPU a switch */
-    bool wants_stack;
+    uint64_t settled_buffer; /* 1 more than that of `last`, if it has given a switch; or else 0 */
+    bool is_stack_due;       /* a stack that came now would be that of `last` */
 } Cpu;
 
 struct WeftFeed {
@@ -20,6 +17,9 @@ struct WeftFeed {
 /* Nanoseconds. Two buffers stamp the same event one after the other, with a stack dump at most in
  * between; even in an emulator that takes less than this. */
 #define MAX_COPY_DELAY 1000000
+
+/* Events: as many as stay in the first-level cache until the machine takes them. */
+#define NOTED_AT_ONCE 128
 
 WeftFeed *weft_feed_create(WeftMachine *machine)
 {
@@ -33,56 +33,83 @@ void weft_feed_destroy(WeftFeed *feed)
     g_free(feed);
 }
 
-static bool is_copy(const Cpu *last, uint32_t buffer, const WeftSchedEvent *event)
+static bool is_copy(const WeftBriefEvent *last, uint32_t buffer, const WeftSchedEvent *event)
 {
     return buffer != last->buffer && event->kind == last->kind && event->tid == last->tid &&
            event->other_tid == last->other_tid &&
            (uint64_t)event->time - (uint64_t)last->time < MAX_COPY_DELAY;
 }
 
-static bool deserves_stack(const WeftSchedEvent *event)
-{
-    if (event->kind == WEFT_SCHED_SWITCH)
-        return event->leave != WEFT_LEAVE_PREEMPTED && event->leave != WEFT_LEAVE_DEAD;
-    return event->kind == WEFT_SCHED_WAKING || event->kind == WEFT_SCHED_WAKEUP;
-}
-
 void weft_feed_event(WeftFeed *feed, uint32_t buffer, const WeftSchedEvent *event)
 {
     Cpu *cpu = &feed->cpus[event->cpu];
     if (event->kind == WEFT_SCHED_NONE) {
-        cpu->wants_stack = false;
+        cpu->is_stack_due = false;
         weft_machine_feed(feed->machine, event);
         return;
     }
-    if (G_UNLIKELY(is_copy(cpu, buffer, event)))
+    if (G_UNLIKELY(is_copy(&cpu->last, buffer, event)))
         return;
 
     /* Where one buffer's switches take over from another's, nothing was recorded in between. */
-    uint64_t bit = UINT64_C(1) << buffer % 64;
+    const uint64_t bit = UINT64_C(1) << buffer % 64;
     if (G_UNLIKELY(!(cpu->switch_buffers & bit)) && event->kind == WEFT_SCHED_SWITCH) {
         if (cpu->switch_buffers)
             weft_machine_lose(feed->machine, event->cpu, 0);
         cpu->switch_buffers |= bit;
     }
-    cpu->time = event->time;
-    cpu->kind = event->kind;
-    cpu->tid = event->tid;
-    cpu->other_tid = event->other_tid;
-    cpu->buffer = buffer;
-    cpu->wants_stack = deserves_stack(event);
+    cpu->last.time = event->time;
+    cpu->last.tid = event->tid;
+    cpu->last.other_tid = event->other_tid;
+    cpu->last.kind = (uint8_t)event->kind;
+    cpu->last.leave = (uint8_t)event->leave;
+    cpu->last.buffer = buffer;
+    cpu->settled_buffer = cpu->switch_buffers & bit ? buffer + UINT64_C(1) : 0;
+    cpu->is_stack_due = true;
     weft_machine_feed(feed->machine, event);
+}
+
+/* Takes note of the events up to the first that comes from another buffer than before. */
+static size_t note_brief(WeftFeed *feed, const WeftBriefEvent *events, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        Cpu *cpu = &feed->cpus[events[i].cpu];
+        if (events[i].buffer + UINT64_C(1) != cpu->settled_buffer)
+            return i;
+        memcpy(&cpu->last, &events[i], offsetof(WeftBriefEvent, cpu));
+        cpu->is_stack_due = true;
+    }
+    return count;
+}
+
+void weft_feed_brief(WeftFeed *feed, const WeftBriefEvent *events, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        const size_t wanted = MIN(count - done, NOTED_AT_ONCE);
+        const size_t noted = note_brief(feed, &events[done], wanted);
+        weft_machine_feed_brief(feed->machine, &events[done], noted);
+        done += noted;
+        if (noted < wanted) {
+            const WeftSchedEvent event = weft_brief_event_expand(&events[done]);
+            weft_feed_event(feed, events[done++].buffer, &event);
+        }
+    }
 }
 
 void weft_feed_loss(WeftFeed *feed, uint32_t cpu, uint64_t count)
 {
-    feed->cpus[cpu].wants_stack = false;
+    feed->cpus[cpu].is_stack_due = false;
     weft_machine_lose(feed->machine, cpu, count);
 }
 
 bool weft_feed_wants_stack(const WeftFeed *feed, uint32_t cpu)
 {
-    return feed->cpus[cpu].wants_stack;
+    const WeftBriefEvent *last = &feed->cpus[cpu].last;
+    if (!feed->cpus[cpu].is_stack_due)
+        return false;
+    if (last->kind == WEFT_SCHED_SWITCH)
+        return last->leave != WEFT_LEAVE_PREEMPTED && last->leave != WEFT_LEAVE_DEAD;
+    return last->kind == WEFT_SCHED_WAKING || last->kind == WEFT_SCHED_WAKEUP;
 }
 
 uint32_t weft_feed_add_frame(WeftFeed *feed, WeftName function, uint64_t address)
@@ -107,10 +134,10 @@ uint32_t weft_feed_add_frame(WeftFeed *feed, WeftName function, uint64_t address
 
 void weft_feed_stack(WeftFeed *feed, uint32_t cpu, const uint32_t *frames, size_t count)
 {
-    Cpu *last = &feed->cpus[cpu];
-    if (!last->wants_stack || count == 0)
+    if (!weft_feed_wants_stack(feed, cpu) || count == 0)
         return;
-    last->wants_stack = false;
+    feed->cpus[cpu].is_stack_due = false;
+    const WeftBriefEvent *last = &feed->cpus[cpu].last;
 
     uint32_t stack = WEFT_STACK_NONE;
     while (count > 0)

@@ -36,3 +36,18 @@ static inline void *weft_sparse_index_count(WeftSparseIndex *index, int64_t time
     index->latest_time = MAX(index->latest_time, time);
     return place;
 }
+
+/* For a format that counts in runs: how long the next may be. An event with a mark runs alone. */
+static inline uint64_t weft_sparse_index_run(const WeftSparseIndex *index)
+{
+    const uint64_t since_mark = index->events.count & (index->spacing - 1);
+    return since_mark == 0 ? 1 : index->spacing - since_mark;
+}
+
+/* Counts the rest of a run, after its first event. */
+static inline void weft_sparse_index_count_more(WeftSparseIndex *index, uint64_t count,
+                                                int64_t latest_time)
+{
+    index->events.count += count;
+    index->latest_time = MAX(index->latest_time, latest_time);
+}

@@ -70,12 +70,6 @@ static const KnownEvent known_events[] = {
 };
 /* clang-format on */
 
-/* The bits of common_flags, which have been the same in every kernel. */
-enum {
-    FLAG_HARDIRQ = 0x08,
-    FLAG_SOFTIRQ = 0x10
-};
-
 typedef struct {
     uint32_t offset;
     uint32_t size; /* 0 if the event has no such field */
@@ -282,12 +276,7 @@ static void decode_raw_call(const WeftTracepoints *tracepoints, const Plan *plan
 
 static inline WeftContext read_context(const Field *field, const uint8_t *data)
 {
-    if (field->size == 0)
-        return WEFT_CONTEXT_UNKNOWN;
-    uint8_t flags = data[field->offset];
-    if (flags & FLAG_HARDIRQ)
-        return WEFT_CONTEXT_HARDIRQ;
-    return flags & FLAG_SOFTIRQ ? WEFT_CONTEXT_SOFTIRQ : WEFT_CONTEXT_TASK;
+    return field->size ? weft_context_from_flags(data[field->offset]) : WEFT_CONTEXT_UNKNOWN;
 }
 
 WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const uint8_t *data,
@@ -331,6 +320,58 @@ WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const ui
             event->other_tid = event->tid;
     }
     return WEFT_DECODED_EVENT;
+}
+
+static bool is_task_name(const Field *field)
+{
+    return field->size == WEFT_TASK_NAME_SIZE && !(field->flags & TEP_FIELD_IS_DYNAMIC);
+}
+
+static WeftBriefLayout brief_layout(const Plan *plan)
+{
+    const WeftBriefLayout none = {.size = UINT32_MAX};
+    if (!plan)
+        return none;
+    const Field *fields = plan->fields;
+    const bool is_switch = plan->kind == WEFT_SCHED_SWITCH;
+    const bool is_wakeup = plan->kind == WEFT_SCHED_WAKING || plan->kind == WEFT_SCHED_WAKEUP;
+    const bool has_own_fields = is_switch ? is_task_name(&fields[NAME]) && fields[STATE].size >= 4
+                                          : is_wakeup && fields[TARGET_CPU].size == 4;
+    if (!has_own_fields || fields[FLAGS].size == 0 || fields[TID].size != 4 ||
+        fields[OTHER_TID].size != 4 || !is_task_name(&fields[OTHER_NAME]))
+        return none;
+    return (WeftBriefLayout){
+        .size = plan->size,
+        .flags = fields[FLAGS].offset,
+        .tid = fields[TID].offset,
+        .name = fields[NAME].offset,
+        .other_tid = fields[OTHER_TID].offset,
+        .other_name = fields[OTHER_NAME].offset,
+        .state = fields[STATE].offset,
+        .state_mask = is_switch ? UINT32_MAX : 0,
+        .target_cpu = fields[TARGET_CPU].offset,
+
+        .kind = plan->kind,
+    };
+}
+
+void weft_brief_layouts_init(WeftBriefLayouts *layouts, const WeftTracepoints *tracepoints)
+{
+    /* What a shifted state means depends on the task's name too. */
+    layouts->count = tracepoints->has_shifted_states ? 0 : tracepoints->entries->len;
+    layouts->by_id = g_new(WeftBriefLayout, layouts->count);
+    for (uint32_t id = 0; id < layouts->count; id++)
+        layouts->by_id[id] = brief_layout(g_array_index(tracepoints->entries, Entry, id).plan);
+    layouts->leaves = g_malloc(WEFT_BRIEF_STATE_COUNT);
+    for (uint32_t state = 0; state < WEFT_BRIEF_STATE_COUNT; state++)
+        layouts->leaves[state] = (uint8_t)weft_state_leave(
+            weft_state_from_bits(&tracepoints->state_bits, state), false, (WeftName){"", 0});
+}
+
+void weft_brief_layouts_deinit(WeftBriefLayouts *layouts)
+{
+    g_free(layouts->by_id);
+    g_free(layouts->leaves);
 }
 
 size_t weft_tracepoints_read_stack(const WeftTracepoints *tracepoints, const uint8_t *data,

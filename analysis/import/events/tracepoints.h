@@ -3,6 +3,7 @@
  * Once the formats are in, any number of threads may use it at once. */
 #pragma once
 
+#include "analysis/import/events/brief_layout.h"
 #include "analysis/model/events.h"
 
 typedef struct WeftTracepoints WeftTracepoints;
@@ -28,6 +29,10 @@ typedef enum {
  * has the kind WEFT_SCHED_NONE. */
 WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const uint8_t *data,
                                     uint32_t size, WeftSchedEvent *event);
+
+/* The layouts with which weft_brief_decode() reads these formats' switches and wakeups. */
+void weft_brief_layouts_init(WeftBriefLayouts *layouts, const WeftTracepoints *tracepoints);
+void weft_brief_layouts_deinit(WeftBriefLayouts *layouts);
 
 /* The return addresses in a kernel stack event, innermost first. Returns how many it stored. */
 size_t weft_tracepoints_read_stack(const WeftTracepoints *tracepoints, const uint8_t *data,

@@ -5,6 +5,7 @@
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
 #include "analysis/import/machine/verdicts.h"
+#include "analysis/model/parallel.h"
 #include "analysis/model/track_columns.h"
 #include "capture/format/error.h"
 
@@ -51,7 +52,7 @@ static void add_sampled_threads(WeftMachine *machine)
         /* A thread that keeps a CPU to itself throughout is seen only in its samples. */
         if (task && cpu && !task->has_history && !cpu->has_history &&
             machine->trace->counters.switches > 0)
-            weft_cpu_run(machine, cpu, sample->tid, weft_task_since(task));
+            weft_cpu_run(machine, cpu, sample->tid, task->since);
     }
 }
 
@@ -156,10 +157,52 @@ static bool check_limits(const WeftMachine *machine, GError **error)
         exceeded = "timestamps that lie years apart";
     if (exceeded)
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_TOO_LARGE,
-                    "the trace has %s, which is more than Weft can hold. If the file is not "
+                    "The trace has %s, which is more than Weft can hold. If the file is not "
                     "damaged, record a shorter time.",
                     exceeded);
     return !exceeded;
+}
+
+static void index_thread(uint32_t index, void *trace)
+{
+    weft_track_index(&((WeftTrace *)trace)->threads[index].track);
+}
+
+static void index_cpu(uint32_t index, void *data)
+{
+    WeftTrace *trace = data;
+    weft_cpu_track_index(&trace->cpus[index].track, trace->is_target);
+}
+
+static void run_passes(WeftMachine *machine)
+{
+    WeftTrace *trace = machine->trace;
+    const uint64_t rows = trace->counters.switches;
+    weft_pass_mark_losses(machine);
+
+    /* A guess needs an index, so it is put off unless one of the next two passes has work to do. */
+    bool has_target = weft_pass_mark_stated_target(machine);
+    if (!has_target && ((trace->flags & WEFT_SESSION_ONLY_TARGET) || trace->quotas->len > 0)) {
+        weft_parallel_run(trace->thread_count, rows, index_thread, trace);
+        weft_pass_guess_target(machine);
+        has_target = true;
+    }
+    weft_pass_forget_others(machine);
+    if (machine->verdicts->len > 0) {
+        weft_pass_apply_verdicts(machine);
+    } else {
+        weft_pass_find_throttling(machine);
+        weft_pass_join_wait_stacks(machine);
+        weft_pass_explain_waits(machine);
+    }
+    weft_pass_join_samples(machine);
+
+    weft_parallel_run(trace->thread_count, rows, index_thread, trace);
+    if (!has_target)
+        weft_pass_guess_target(machine);
+    weft_parallel_run(trace->cpu_count, rows, index_cpu, trace);
+    weft_pass_build_zones(machine);
+    weft_pass_warn(machine);
 }
 
 WeftTrace *weft_machine_finish(WeftMachine *machine, const char *format, GError **error)
@@ -184,23 +227,6 @@ WeftTrace *weft_machine_finish(WeftMachine *machine, const char *format, GError 
     weft_pass_group_processes(machine);
     hand_over_threads(machine, trace->contents & WEFT_HAS_SWITCHES);
     hand_over_cpus(machine, trace->contents & WEFT_HAS_SWITCHES);
-    weft_pass_mark_losses(machine);
-    weft_pass_choose_target(machine);
-    weft_pass_forget_others(machine);
-    if (machine->verdicts->len > 0) {
-        weft_pass_apply_verdicts(machine);
-    } else {
-        weft_pass_find_throttling(machine);
-        weft_pass_join_wait_stacks(machine);
-        weft_pass_explain_waits(machine);
-    }
-    weft_pass_join_samples(machine);
-    weft_pass_build_zones(machine);
-
-    for (uint32_t i = 0; i < trace->thread_count; i++)
-        weft_track_index(&trace->threads[i].track);
-    for (uint32_t i = 0; i < trace->cpu_count; i++)
-        weft_cpu_track_index(&trace->cpus[i].track, trace->is_target);
-    weft_pass_warn(machine);
+    run_passes(machine);
     return g_steal_pointer(&machine->trace);
 }

@@ -11,7 +11,7 @@ static void retire(WeftMachine *machine, Task *task)
 {
     if (task->state == WEFT_STATE_RUNNING && machine->cpus[task->cpu].task == task)
         weft_cpu_forget(machine, &machine->cpus[task->cpu]);
-    weft_task_end(task, weft_task_since(task));
+    weft_task_end(task, task->since);
 }
 
 /* Up to three events announce one birth. */
@@ -110,7 +110,7 @@ static WeftName name_of(const char *text)
 
 static void enter_found_state(WeftMachine *machine, Task *task, const WeftThreadRecord *record)
 {
-    const int64_t since = weft_task_since(task);
+    const int64_t since = task->since;
     machine->has_found_states |=
         record->state != WEFT_FOUND_UNKNOWN && record->state != WEFT_FOUND_ACTIVE;
     switch (record->state) {

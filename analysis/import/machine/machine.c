@@ -9,9 +9,6 @@
 
 #include <string.h>
 
-/* Later times are taken for this one, so that no difference of two times overflows. */
-#define MAX_TIME (INT64_C(1) << 62)
-
 WeftMachine *weft_machine_create(void)
 {
     WeftMachine *machine = g_new0(WeftMachine, 1);

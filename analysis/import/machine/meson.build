@@ -12,6 +12,8 @@ analysis_sources += files(
   'queue.c',
   'reasons.c',
   'repaint.c',
+  'routine.c',
+  'storage.c',
   'switches.c',
   'target.c',
   'tasks.c',

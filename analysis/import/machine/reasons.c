@@ -3,6 +3,7 @@
 #include "analysis/import/machine/locks.h"
 #include "analysis/import/machine/passes.h"
 #include "analysis/import/machine/wakeups.h"
+#include "analysis/model/parallel.h"
 
 #include <linux/futex.h>
 
@@ -145,12 +146,13 @@ static WeftReason reason_from_waker(const WeftTrace *trace, const WeftThread *th
     }
     /* The last thing that a process does is to tell its parent. */
     const WeftThread *waker = &trace->threads[wait->waker];
-    const bool is_last_run = waker->has_ended && waker->track.start[waker->track.count - 1] <=
-                                                     thread->track.start[wait->interval + 1];
-    if (is_sleep && is_last_run && trace->processes[waker->process].parent == thread->process &&
-        weft_thread_life(waker).to - thread->track.start[wait->interval + 1] < MILLISECOND)
-        return WEFT_REASON_CHILD;
-    return WEFT_REASON_UNKNOWN;
+    if (!is_sleep || !waker->has_ended ||
+        trace->processes[waker->process].parent != thread->process)
+        return WEFT_REASON_UNKNOWN;
+    const int64_t woken = thread->track.start[wait->interval + 1];
+    const WeftRange last_run = weft_track_interval(&waker->track, waker->track.count - 1);
+    return last_run.from <= woken && last_run.to - woken < MILLISECOND ? WEFT_REASON_CHILD
+                                                                       : WEFT_REASON_UNKNOWN;
 }
 
 static void explain(Pass *pass, WeftThread *thread, WeftWait *wait)
@@ -176,7 +178,7 @@ static void explain(Pass *pass, WeftThread *thread, WeftWait *wait)
         weft_lock_table_find(&pass->locks, thread->process, futex ? futex->address : 0, &verdict);
 }
 
-void weft_pass_explain_waits(WeftMachine *machine)
+static void explain_by_evidence(WeftMachine *machine)
 {
     WeftTrace *trace = machine->trace;
     g_autofree FrameVerdict *verdicts = g_new0(FrameVerdict, trace->stacks.stack_count);
@@ -199,14 +201,31 @@ void weft_pass_explain_waits(WeftMachine *machine)
         WeftThread *thread = &trace->threads[i];
         for (uint32_t k = 0; k < thread->wait_count; k++)
             explain(&pass, thread, &thread->waits[k]);
-        if (trace->contents & WEFT_HAS_WAIT_STACKS)
-            weft_estimate_waits(thread);
-        for (uint32_t k = 0; k < thread->wait_count; k++) {
-            uint8_t *reason = &thread->track.reason[thread->waits[k].interval];
-            if (*reason == WEFT_REASON_UNKNOWN)
-                *reason = (uint8_t)reason_from_waker(trace, thread, &thread->waits[k]);
-        }
     }
     weft_lock_table_finish(&pass.locks);
     weft_row_set_deinit(&pass.futexes);
+}
+
+/* For the waits of one thread that have no stack or futex of their own. */
+static void explain_the_rest(uint32_t index, void *data)
+{
+    const WeftTrace *trace = data;
+    WeftThread *thread = &trace->threads[index];
+    if (trace->contents & WEFT_HAS_WAIT_STACKS)
+        weft_estimate_waits(thread);
+    for (uint32_t i = 0; i < thread->wait_count; i++) {
+        const WeftWait *wait = &thread->waits[i];
+        const WeftReason reason = reason_from_waker(trace, thread, wait);
+        if (reason != WEFT_REASON_UNKNOWN &&
+            thread->track.reason[wait->interval] == WEFT_REASON_UNKNOWN)
+            thread->track.reason[wait->interval] = (uint8_t)reason;
+    }
+}
+
+void weft_pass_explain_waits(WeftMachine *machine)
+{
+    WeftTrace *trace = machine->trace;
+    if (trace->contents & (WEFT_HAS_FUTEXES | WEFT_HAS_WAIT_STACKS))
+        explain_by_evidence(machine);
+    weft_parallel_run(trace->thread_count, trace->counters.switches, explain_the_rest, trace);
 }

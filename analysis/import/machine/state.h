@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/import/machine/machine.h"
+#include "analysis/import/machine/storage.h"
 #include "analysis/model/row_set.h"
 
 /* The kernel's PID_MAX_LIMIT. A larger id is taken for one that is not known. */
@@ -9,6 +10,12 @@
 
 /* The kernel keeps 15 bytes of a name; Android's tools and perf may know a longer one. */
 #define NAME_SIZE 64
+
+/* Later times are taken for this one, so that no difference of two times overflows. */
+#define MAX_TIME (INT64_C(1) << 62)
+
+/* About as many threads as the processor's cache holds while their tracks grow. */
+#define RECENT_TID_COUNT 256
 
 #define MICROSECOND INT64_C(1000)
 #define MILLISECOND INT64_C(1000000)
@@ -37,35 +44,36 @@ typedef struct {
     uint16_t expects; /* Expectation */
 } FutexCall;
 
-/* A thread while it is being built. */
+/* A thread while it is being built. What each switch and wakeup needs lies up to `name`. */
 typedef struct Task Task;
 struct Task {
     WeftThread thread; /* the track's last interval is open: start[count] is not yet set */
-    uint32_t index;
-    uint32_t interval_capacity;
-    uint32_t wait_capacity;
-    uint32_t cpu; /* where it runs, or last ran */
-    int64_t end;  /* if it has ended */
+    int64_t since;     /* when that interval began */
     WeftState state;
+    uint32_t index;
+    uint32_t cpu;     /* where it runs, or last ran */
     bool has_history; /* its state has been known at some time */
     bool has_run;
     bool is_exiting;
     bool is_in_futex;
+    Extent intervals;
+    Extent waits;
+    Waker early_waker; /* of a waking that found it still on its CPU */
+    uint32_t name_size;
+    char name[NAME_SIZE];
+
+    int64_t end; /* if it has ended */
     FutexCall futex;
     uint32_t futex_row; /* of the last call that it blocked in */
-    Waker early_waker;  /* of a waking that found it still on its CPU */
-
-    int32_t pid; /* 0 if not known, as are the next two */
+    int32_t pid;        /* 0 if not known, as are the next two */
     int32_t parent_pid;
     int32_t local_pid;
     Task *sibling; /* towards the one thread that stands for its process */
-    uint32_t name_size;
-    char name[NAME_SIZE];
 };
 
 typedef struct {
     WeftCpu cpu; /* as with a thread, the last interval is open */
-    uint32_t capacity;
+    Extent intervals;
     int32_t tid; /* of what is running: 0 for the idle task, negative if not known */
     Task *task;
     int32_t previous_tid;
@@ -102,6 +110,8 @@ struct WeftMachine {
     GPtrArray *tasks; /* Task, by index */
     Task **by_tid;
     uint32_t tid_capacity;
+    int32_t recent_tids[RECENT_TID_COUNT];
+    size_t unfetched_events; /* how many more to take without fetching their threads first */
     Cpu *cpus;
     uint32_t cpu_count;
     WeftRowSet hints;   /* Hint */

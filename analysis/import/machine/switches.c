@@ -7,29 +7,13 @@
  * two CPUs' clocks. They differ by microseconds; a time slice is longer than this. */
 #define MAX_SKEW MILLISECOND
 
-static uint32_t cpu_number(const WeftMachine *machine, const Cpu *cpu)
-{
-    return (uint32_t)(cpu - machine->cpus);
-}
-
-static inline void append(Cpu *cpu, int64_t time, uint32_t thread)
+void weft_cpu_extend_track(Cpu *cpu)
 {
     WeftCpuTrack *track = &cpu->cpu.track;
-    uint32_t index = track->count;
-    if (G_LIKELY(index > 0)) {
-        if (track->thread[index - 1] == thread)
-            return;
-        time = MAX(time, track->start[index - 1]);
-        index -= time == track->start[index - 1];
-    }
-    if (G_UNLIKELY(index == cpu->capacity)) {
-        cpu->capacity = MAX(16, cpu->capacity * 2);
-        track->start = g_renew(int64_t, track->start, (size_t)cpu->capacity + 1);
-        track->thread = g_renew(uint32_t, track->thread, cpu->capacity);
-    }
-    track->start[index] = time;
-    track->thread[index] = thread;
-    track->count = index + 1;
+    const Extent from = cpu->intervals;
+    const Extent to = cpu->intervals = weft_extent_next(from);
+    track->start = weft_extent_apply(track->start, sizeof *track->start, from, to);
+    track->thread = weft_extent_apply(track->thread, sizeof *track->thread, from, to);
 }
 
 Cpu *weft_cpu_add(WeftMachine *machine, uint32_t number)
@@ -43,19 +27,9 @@ Cpu *weft_cpu_add(WeftMachine *machine, uint32_t number)
     while (machine->cpu_count <= number) {
         Cpu *cpu = &machine->cpus[machine->cpu_count++];
         *cpu = (Cpu){.tid = -1, .previous_tid = -1, .open_loss = WEFT_NONE};
-        append(cpu, 0, WEFT_CPU_UNKNOWN);
+        weft_cpu_append(cpu, 0, WEFT_CPU_UNKNOWN);
     }
     return &machine->cpus[number];
-}
-
-static void occupy(Cpu *cpu, int64_t time, int32_t tid, Task *task)
-{
-    cpu->previous_tid = cpu->tid;
-    cpu->tid = task || tid == 0 ? tid : -1;
-    cpu->task = task;
-    cpu->confirmed = time;
-    cpu->has_history = true;
-    append(cpu, time, task ? task->index : tid == 0 ? WEFT_CPU_IDLE : WEFT_CPU_UNKNOWN);
 }
 
 static void count_missing_switch(WeftMachine *machine)
@@ -78,29 +52,22 @@ void weft_cpu_forget(WeftMachine *machine, Cpu *cpu)
         doubt_departure(machine, cpu);
     if (cpu->task)
         weft_task_enter(cpu->task, cpu->confirmed, WEFT_STATE_UNKNOWN, WEFT_NO_CPU);
-    occupy(cpu, cpu->confirmed, -1, NULL);
+    weft_cpu_occupy(cpu, cpu->confirmed, -1, NULL);
     cpu->previous_tid = -1;
 }
 
 static void start_running(WeftMachine *machine, Cpu *cpu, Task *task, int64_t time)
 {
-    const uint32_t number = cpu_number(machine, cpu);
     if (G_UNLIKELY(task->state == WEFT_STATE_RUNNING) && machine->cpus[task->cpu].task == task) {
         Cpu *old = &machine->cpus[task->cpu];
         old->task = NULL;
         old->departed = task;
         old->departed_at = time;
-        append(old, time, WEFT_CPU_UNKNOWN);
+        weft_cpu_append(old, time, WEFT_CPU_UNKNOWN);
     } else if (weft_state_is_blocked(task->state)) {
         weft_task_use_early_waker(task);
     }
-    /* A waking names the CPU that the thread last ran on, not the one that it was queued on. */
-    if (task->state == WEFT_STATE_WOKEN)
-        task->thread.track.detail[task->thread.track.count - 1] = number;
-    task->early_waker.kind = WEFT_WAKER_NONE;
-    task->cpu = number;
-    task->has_run = true;
-    weft_task_enter(task, time, WEFT_STATE_RUNNING, number);
+    weft_task_start_run(task, time, (uint32_t)(cpu - machine->cpus));
 }
 
 void weft_cpu_run(WeftMachine *machine, Cpu *cpu, int32_t tid, int64_t time)
@@ -108,7 +75,7 @@ void weft_cpu_run(WeftMachine *machine, Cpu *cpu, int32_t tid, int64_t time)
     Task *task = tid > 0 ? weft_task_get(machine, tid, time) : NULL;
     if (task)
         start_running(machine, cpu, task, time);
-    occupy(cpu, time, tid, task);
+    weft_cpu_occupy(cpu, time, tid, task);
 }
 
 /* A thread that calls exec takes over its leader's id, some events before the exec's own. */
@@ -158,7 +125,7 @@ void weft_cpu_correct(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *even
     Task *task = event->tid > 0 ? weft_task_get(machine, event->tid, event->time) : NULL;
     if (is_first && (!task || !task->has_history)) {
         /* Nothing has happened on this CPU, so it has been running this since the start. */
-        weft_cpu_run(machine, cpu, event->tid, task ? weft_task_since(task) : machine->start);
+        weft_cpu_run(machine, cpu, event->tid, task ? task->since : machine->start);
     } else {
         if (task && task->state != WEFT_STATE_RUNNING)
             weft_task_enter(task, cpu->confirmed, WEFT_STATE_UNKNOWN, WEFT_NO_CPU);
@@ -173,13 +140,9 @@ static inline void leave(WeftMachine *machine, Task *task, const WeftSchedEvent 
     case WEFT_LEAVE_PREEMPTED:
         weft_task_enter(task, event->time, WEFT_STATE_PREEMPTED, task->cpu);
         break;
-    case WEFT_LEAVE_SLEEPING: {
-        WeftWait *wait =
-            weft_task_block(task, event->time, WEFT_STATE_SLEEPING, WEFT_REASON_UNKNOWN);
-        if (task->is_in_futex)
-            wait->lock = weft_task_futex_row(machine, task);
+    case WEFT_LEAVE_SLEEPING:
+        weft_task_sleep(machine, task, event->time);
         break;
-    }
     case WEFT_LEAVE_UNINTERRUPTIBLE:
         weft_task_block(task, event->time, WEFT_STATE_UNINTERRUPTIBLE, WEFT_REASON_UNKNOWN);
         break;
@@ -214,7 +177,7 @@ static inline void switch_out(WeftMachine *machine, Cpu *cpu, const WeftSchedEve
         leave(machine, cpu->task, event);
     }
     cpu->task = NULL;
-    cpu->hard_handler.kind = cpu->soft_handler.kind = WEFT_WAKER_NONE;
+    weft_cpu_end_handlers(cpu);
 }
 
 void weft_handle_switch(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
@@ -265,5 +228,5 @@ void weft_handle_task_out(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *
         weft_cpu_correct(machine, cpu, event);
     }
     switch_out(machine, cpu, event);
-    occupy(cpu, event->time, -1, NULL);
+    weft_cpu_occupy(cpu, event->time, -1, NULL);
 }

@@ -11,6 +11,38 @@ static inline Cpu *weft_cpu_get(WeftMachine *machine, uint32_t number)
     return number < machine->cpu_count ? &machine->cpus[number] : weft_cpu_add(machine, number);
 }
 
+void weft_cpu_extend_track(Cpu *cpu);
+
+/* Starts an interval of the CPU's track, unless `thread` is already there. */
+static inline void weft_cpu_append(Cpu *cpu, int64_t time, uint32_t thread)
+{
+    WeftCpuTrack *track = &cpu->cpu.track;
+    uint32_t index = track->count;
+    if (G_LIKELY(index > 0)) {
+        if (track->thread[index - 1] == thread)
+            return;
+        if (G_UNLIKELY(time <= track->start[index - 1]))
+            time = track->start[--index];
+    }
+    if (G_UNLIKELY(index == cpu->intervals.room))
+        weft_cpu_extend_track(cpu);
+    track->start[index] = time;
+    track->thread[index] = thread;
+    track->count = index + 1;
+}
+
+/* The CPU's side of a switch: to `task`, or without one to the idle task or to what is not known.
+ */
+static inline void weft_cpu_occupy(Cpu *cpu, int64_t time, int32_t tid, Task *task)
+{
+    cpu->previous_tid = cpu->tid;
+    cpu->tid = task || tid == 0 ? tid : -1;
+    cpu->task = task;
+    cpu->confirmed = time;
+    cpu->has_history = true;
+    weft_cpu_append(cpu, time, task ? task->index : tid == 0 ? WEFT_CPU_IDLE : WEFT_CPU_UNKNOWN);
+}
+
 /* The event shows its task to be running on the CPU, which is not what the machine believed. */
 void weft_cpu_correct(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event);
 

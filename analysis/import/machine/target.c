@@ -27,11 +27,9 @@ static uint32_t busiest_process(const WeftMachine *machine)
     const WeftTrace *trace = machine->trace;
     g_autofree int64_t *work = g_new0(int64_t, trace->process_count);
     for (uint32_t i = 0; i < trace->thread_count; i++) {
-        const WeftTrack *track = &trace->threads[i].track;
-        for (uint32_t k = 0; k < track->count; k++) {
-            if (track->state[k] == WEFT_STATE_RUNNING)
-                work[trace->threads[i].process] += track->start[k + 1] - track->start[k];
-        }
+        WeftShares shares;
+        weft_track_shares(&trace->threads[i].track, weft_thread_life(&trace->threads[i]), &shares);
+        work[trace->threads[i].process] += shares.state[WEFT_STATE_RUNNING];
     }
     /* Each sample adds a nanosecond, which decides only in a trace without switches. */
     for (guint i = 0; i < machine->samples->len; i++) {
@@ -51,23 +49,34 @@ static uint32_t busiest_process(const WeftMachine *machine)
     return busiest;
 }
 
-void weft_pass_choose_target(WeftMachine *machine)
+static void mark_threads(WeftTrace *trace, bool *has_process)
+{
+    weft_trace_add_descendants(trace, has_process);
+    for (uint32_t i = 0; i < trace->thread_count; i++)
+        trace->is_target[i] = has_process[trace->threads[i].process];
+}
+
+bool weft_pass_mark_stated_target(WeftMachine *machine)
+{
+    WeftTrace *trace = machine->trace;
+    g_autofree bool *has_process = g_new0(bool, trace->process_count + 1);
+    if (!mark_stated_targets(machine, has_process))
+        return false;
+    trace->contents |= WEFT_HAS_TARGET;
+    mark_threads(trace, has_process);
+    return true;
+}
+
+void weft_pass_guess_target(WeftMachine *machine)
 {
     WeftTrace *trace = machine->trace;
     if (trace->process_count == 0)
         return;
     g_autofree bool *has_process = g_new0(bool, trace->process_count);
-    if (mark_stated_targets(machine, has_process)) {
-        trace->contents |= WEFT_HAS_TARGET;
-    } else {
-        const uint32_t busiest = busiest_process(machine);
-        has_process[busiest] = true;
-        weft_machine_warn(machine,
-                          "This trace names no command, so its target is its busiest process, %s. "
-                          "Choose another with --process.",
-                          trace->processes[busiest].name);
-    }
-    weft_trace_add_descendants(trace, has_process);
-    for (uint32_t i = 0; i < trace->thread_count; i++)
-        trace->is_target[i] = has_process[trace->threads[i].process];
+    const uint32_t busiest = busiest_process(machine);
+    has_process[busiest] = true;
+    weft_machine_warn(
+        machine, "This trace names no command, so its default target is its busiest process, %s.",
+        trace->processes[busiest].name);
+    mark_threads(trace, has_process);
 }

@@ -1,60 +1,21 @@
 #include "analysis/import/machine/tasks.h"
 
-#include <string.h>
-
-/* Most threads of a whole-machine trace have only a few intervals. */
-#define FIRST_CAPACITY 8
-
-static void grow_track(Task *task)
+void weft_task_extend_track(Task *task)
 {
     WeftTrack *track = &task->thread.track;
-    task->interval_capacity = MAX(FIRST_CAPACITY, task->interval_capacity * 2);
-    track->start = g_renew(int64_t, track->start, (size_t)task->interval_capacity + 1);
-    track->state = g_renew(uint8_t, track->state, task->interval_capacity);
-    track->reason = g_renew(uint8_t, track->reason, task->interval_capacity);
-    track->detail = g_renew(uint32_t, track->detail, task->interval_capacity);
+    const Extent from = task->intervals;
+    const Extent to = task->intervals = weft_extent_next(from);
+    track->start = weft_extent_apply(track->start, sizeof *track->start, from, to);
+    track->state = weft_extent_apply(track->state, sizeof *track->state, from, to);
+    track->reason = weft_extent_apply(track->reason, sizeof *track->reason, from, to);
+    track->detail = weft_extent_apply(track->detail, sizeof *track->detail, from, to);
 }
 
-static inline uint32_t append(Task *task, int64_t time, WeftState state, WeftReason reason,
-                              uint32_t detail)
+void weft_task_extend_waits(Task *task)
 {
-    WeftTrack *track = &task->thread.track;
-    uint32_t index = track->count;
-    if (G_LIKELY(index > 0)) {
-        time = MAX(time, track->start[index - 1]);
-        /* An empty blocked interval stays, because it carries a wakeup. */
-        if (time == track->start[index - 1] && !weft_state_is_blocked(task->state))
-            index--;
-    }
-    if (G_UNLIKELY(index == task->interval_capacity))
-        grow_track(task);
-    track->start[index] = time;
-    track->state[index] = (uint8_t)state;
-    track->reason[index] = (uint8_t)reason;
-    track->detail[index] = detail;
-    track->count = index + 1;
-    task->state = state;
-    task->has_history |= state != WEFT_STATE_UNKNOWN;
-    return index;
-}
-
-void weft_task_enter(Task *task, int64_t time, WeftState state, uint32_t cpu)
-{
-    if (state != WEFT_STATE_UNKNOWN || task->state != WEFT_STATE_UNKNOWN)
-        append(task, time, state, WEFT_REASON_NONE, cpu);
-}
-
-WeftWait *weft_task_block(Task *task, int64_t time, WeftState state, WeftReason reason)
-{
-    WeftThread *thread = &task->thread;
-    if (G_UNLIKELY(thread->wait_count == task->wait_capacity)) {
-        task->wait_capacity = MAX(FIRST_CAPACITY / 2, task->wait_capacity * 2);
-        thread->waits = g_renew(WeftWait, thread->waits, task->wait_capacity);
-    }
-    const uint32_t interval = append(task, time, state, reason, thread->wait_count);
-    WeftWait *wait = &thread->waits[thread->wait_count++];
-    *wait = (WeftWait){.interval = interval, .waker = WEFT_NONE, .lock = WEFT_NONE};
-    return wait;
+    const Extent from = task->waits;
+    task->waits = weft_extent_next(from);
+    task->thread.waits = weft_extent_apply(task->thread.waits, sizeof(WeftWait), from, task->waits);
 }
 
 const Hint *weft_task_find_hint(const WeftMachine *machine, int32_t tid)
@@ -72,7 +33,7 @@ void weft_task_block_from_start(WeftMachine *machine, Task *task)
 {
     const Hint *hint = weft_task_find_hint(machine, task->thread.kernel_tid);
     const WeftFoundState found = hint ? hint->state : WEFT_FOUND_UNKNOWN;
-    weft_task_block(task, weft_task_since(task),
+    weft_task_block(task, task->since,
                     found == WEFT_FOUND_UNINTERRUPTIBLE ? WEFT_STATE_UNINTERRUPTIBLE
                                                         : WEFT_STATE_SLEEPING,
                     found == WEFT_FOUND_STOPPED ? WEFT_REASON_STOPPED : WEFT_REASON_UNKNOWN);
@@ -112,7 +73,10 @@ static Task *create_task(WeftMachine *machine, int32_t tid, int64_t time, WeftSt
     task->thread.creator = WEFT_NONE;
     g_ptr_array_add(machine->tasks, task);
     weft_task_claim(machine, task, tid, time);
-    append(task, time, state, WEFT_REASON_NONE, WEFT_NO_CPU);
+    /* No interval replaces a blocked one, so the first is appended whatever its time. */
+    task->state = WEFT_STATE_SLEEPING;
+    task->since = time;
+    weft_task_append(task, time, state, WEFT_REASON_NONE, WEFT_NO_CPU);
     return task;
 }
 
@@ -134,22 +98,9 @@ Task *weft_task_spawn(WeftMachine *machine, int32_t tid, int64_t time)
     return task;
 }
 
-void weft_task_rename(Task *task, WeftName name)
-{
-    const uint32_t size = MIN(name.size, NAME_SIZE - 1);
-    if (size == 0 || name.text[0] == '\0')
-        return;
-    /* This runs twice for each switch, and copying costs less than comparing. */
-    if (size == 16)
-        memcpy(task->name, name.text, 16);
-    else
-        memcpy(task->name, name.text, size);
-    task->name_size = size;
-}
-
 void weft_task_end(Task *task, int64_t time)
 {
-    task->end = MAX(time, weft_task_since(task));
+    task->end = MAX(time, task->since);
     task->thread.has_ended = true;
 }
 

@@ -1,7 +1,5 @@
 #include "analysis/import/machine/wakeups.h"
 
-#include "analysis/import/machine/tasks.h"
-
 #include <linux/futex.h>
 #include <string.h>
 
@@ -153,7 +151,7 @@ static bool is_in_interrupt(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent
 {
     if (event->context == WEFT_CONTEXT_TASK) {
         if (cpu)
-            cpu->hard_handler.kind = cpu->soft_handler.kind = WEFT_WAKER_NONE;
+            weft_cpu_end_handlers(cpu);
         return false;
     }
     if (event->context != WEFT_CONTEXT_UNKNOWN || event->tid == 0)
@@ -180,24 +178,11 @@ static Waker find_waker(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *ev
     return (Waker){event->time, waker->index, WEFT_WAKER_THREAD};
 }
 
-static inline void set_waker(WeftWait *wait, Waker waker)
-{
-    wait->waker = waker.source;
-    wait->waker_kind = (uint8_t)waker.kind;
-}
-
-static inline void wake(Task *task, Waker waker, uint32_t cpu)
-{
-    set_waker(&task->thread.waits[task->thread.wait_count - 1], waker);
-    task->early_waker.kind = WEFT_WAKER_NONE;
-    weft_task_enter(task, waker.time, WEFT_STATE_WOKEN, cpu);
-}
-
 void weft_task_use_early_waker(Task *task)
 {
     if (task->early_waker.kind != WEFT_WAKER_NONE &&
-        weft_task_since(task) - task->early_waker.time <= MAX_EARLY_WAKING)
-        wake(task, task->early_waker, task->cpu);
+        task->since - task->early_waker.time <= MAX_EARLY_WAKING)
+        weft_task_wake(task, task->early_waker, task->cpu);
 }
 
 /* Whether the thread will now sleep is seen only from the events that follow. */
@@ -206,9 +191,9 @@ static void wake_running(WeftMachine *machine, Task *task, Waker waker)
     const WeftThread *thread = &task->thread;
     WeftWait *last = thread->wait_count ? &thread->waits[thread->wait_count - 1] : NULL;
     if (last && last->interval + 2 == thread->track.count && last->waker_kind == WEFT_WAKER_NONE &&
-        waker.time - weft_task_since(task) <= MAX_LATE_WAKING) {
+        waker.time - task->since <= MAX_LATE_WAKING) {
         machine->trace->counters.skewed_events++;
-        set_waker(last, waker);
+        weft_wait_set_waker(last, waker);
     } else {
         task->early_waker = waker;
     }
@@ -241,9 +226,9 @@ void weft_handle_wakeup(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *ev
     } else if (task->state == WEFT_STATE_UNKNOWN ||
                (task->state == WEFT_STATE_WOKEN && is_waking)) {
         /* It has gone to sleep unseen. */
-        weft_task_enter(task, weft_task_since(task), WEFT_STATE_UNKNOWN, WEFT_NO_CPU);
+        weft_task_enter(task, task->since, WEFT_STATE_UNKNOWN, WEFT_NO_CPU);
         weft_task_block(task, event->time, WEFT_STATE_SLEEPING, WEFT_REASON_UNKNOWN);
     }
     if (weft_state_is_blocked(task->state))
-        wake(task, waker, event->target_cpu < WEFT_MAX_CPUS ? event->target_cpu : WEFT_NO_CPU);
+        weft_task_wake(task, waker, event->target_cpu);
 }

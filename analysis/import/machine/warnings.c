@@ -10,6 +10,9 @@
 /* A few switches go missing in most traces; this much of the target's time is worth a word. */
 #define MIN_DOUBTFUL_SHARE 0.02
 
+/* Fewer samples are a helper's start-up, whatever their share of a short run. */
+#define MIN_UNNAMED_SAMPLES 5
+
 #define MAX_MODULE_WARNINGS 5
 
 static void warn_of_contents(WeftMachine *machine)
@@ -58,7 +61,7 @@ static void warn_of_losses(WeftMachine *machine)
     if (counters->lost_samples > 0)
         weft_machine_warn(machine,
                           "CPU samples were lost (at least %" PRIu64 "), so the profile may be "
-                          "uneven. Record at a lower rate, with -F.",
+                          "uneven. Record at a lower rate, with `weft record -F HZ`.",
                           counters->lost_samples);
     if (counters->missing_switches > 0 && has_much_unknown_time(machine->trace))
         weft_machine_warn(machine,
@@ -100,9 +103,10 @@ static const char *remedy_for(const WeftModule *module)
     if (module->flags & WEFT_MODULE_JIT || module->name[0] == '[')
         return "If a JIT made this code, have it write /tmp/perf-PID.map.";
     if (module->flags & WEFT_MODULE_MISSING)
-        return "Its file could not be read; supply it with --symbols PATH.";
+        return "Its file could not be read; supply it with `weft report --symbols PATH` or `weft "
+               "view --symbols PATH`.";
     return "Build it with -g and do not strip it, or install its debug symbols; or supply them "
-           "with --symbols PATH.";
+           "with `weft report --symbols PATH` or `weft view --symbols PATH`.";
 }
 
 static void warn_of_symbols(WeftMachine *machine)
@@ -113,7 +117,8 @@ static void warn_of_symbols(WeftMachine *machine)
         uint32_t worst = 0;
         for (uint32_t k = 1; k < trace->stacks.module_count; k++)
             worst = counts[k] > counts[worst] ? k : worst;
-        if ((double)counts[worst] <= MIN_UNNAMED_SHARE * (double)trace->counters.samples)
+        if (counts[worst] < MIN_UNNAMED_SAMPLES ||
+            (double)counts[worst] <= MIN_UNNAMED_SHARE * (double)trace->counters.samples)
             return;
         const WeftModule *module = &trace->stacks.modules[worst];
         if (!g_str_has_prefix(module->name, "[vdso"))

@@ -2,20 +2,30 @@
 
 #include "analysis/import/events/feed.h"
 #include "analysis/import/pages/merge.h"
+#include "analysis/model/parallel.h"
 
 enum {
     /* Events in a batch, and batches in flight: enough that the two threads seldom wake each
      * other, and few enough to stay in the cache. */
     BATCH_SIZE = 2048,
     BATCH_COUNT = 8,
-    /* Bytes. A task's name fits a slot; a longer one is a device's, and is cut to the second. */
-    TASK_NAME_SIZE = 16,
+    RUN_SIZE = 256,   /* events that are merged, and then decoded, together */
+    WRITE_AHEAD = 32, /* events */
+    /* Bytes. A name longer than a task's is a device's or a marker's, and is cut to this. */
     MAX_NAME_SIZE = 64,
     /* Bytes of pages, below which a thread costs more than it saves. */
     MIN_THREADED_SIZE = 512 << 10,
     /* Bytes. Memory is given back in steps of this size, since each step is a system call. */
     RELEASE_STEP = 8 << 20,
 };
+
+/* A batch's memory was last read by the other thread, and getting each line back from its cache can
+ * take longer than decoding an event. x86 compilers ask for that ahead of time only if told to. */
+#ifdef __x86_64__
+#define PREFETCHES_FOR_WRITING __attribute__((target("prfchw")))
+#else
+#define PREFETCHES_FOR_WRITING
+#endif
 
 typedef struct {
     WeftBatch batch;
@@ -30,6 +40,7 @@ struct WeftBatches {
     const WeftInput *input;
     WeftSparseIndex *index;
     WeftMerge *merge;
+    WeftBriefLayouts layouts;
     Batch *filling;
     uint64_t read_size;
     uint64_t released_size;
@@ -46,6 +57,8 @@ static Batch *batch_create(void)
     Batch *batch = g_new(Batch, 1);
     batch->capacity = BATCH_SIZE;
     batch->batch = (WeftBatch){
+        .briefs = g_aligned_alloc(BATCH_SIZE + WRITE_AHEAD, sizeof(WeftBriefEvent),
+                                  sizeof(WeftBriefEvent)),
         .items = g_new(WeftItem, batch->capacity),
         .addresses = g_array_new(false, false, sizeof(uint64_t)),
     };
@@ -55,6 +68,7 @@ static Batch *batch_create(void)
 static void batch_destroy(void *data)
 {
     Batch *batch = data;
+    g_aligned_free(batch->batch.briefs);
     g_free(batch->batch.items);
     g_array_unref(batch->batch.addresses);
     g_free(batch);
@@ -63,19 +77,20 @@ static void batch_destroy(void *data)
 /* Losses can come in any number between two events, so a batch may have to grow. */
 static inline WeftItem *add_item(Batch *batch)
 {
-    if (G_UNLIKELY(batch->batch.count == batch->capacity)) {
+    if (G_UNLIKELY(batch->batch.item_count == batch->capacity)) {
         batch->capacity *= 2;
         batch->batch.items = g_renew(WeftItem, batch->batch.items, batch->capacity);
     }
-    return &batch->batch.items[batch->batch.count++];
+    WeftItem *item = &batch->batch.items[batch->batch.item_count++];
+    item->position = batch->batch.brief_count;
+    return item;
 }
 
 static void lose(const WeftPageStream *stream, uint64_t count, bool is_damage, void *data)
 {
-    *add_item(((WeftBatches *)data)->filling) = (WeftItem){
-        .event = {.cpu = stream->cpu, .value = (int64_t)count},
-        .kind = is_damage ? WEFT_ITEM_DAMAGE : WEFT_ITEM_LOSS,
-    };
+    WeftItem *item = add_item(((WeftBatches *)data)->filling);
+    item->event = (WeftSchedEvent){.cpu = stream->cpu, .value = (int64_t)count};
+    item->kind = is_damage ? WEFT_ITEM_DAMAGE : WEFT_ITEM_LOSS;
 }
 
 static void finish_block(const WeftBlock *block, void *data)
@@ -90,8 +105,8 @@ static void finish_block(const WeftBlock *block, void *data)
 
 static inline void keep_name(Batch *batch, WeftName *name)
 {
-    if (name->size == TASK_NAME_SIZE) {
-        memcpy(batch->free_name, name->text, TASK_NAME_SIZE);
+    if (name->size == WEFT_TASK_NAME_SIZE) {
+        memcpy(batch->free_name, name->text, WEFT_TASK_NAME_SIZE);
     } else if (name->size > 0) {
         name->size = MIN(name->size, MAX_NAME_SIZE);
         memcpy(batch->free_name, name->text, name->size);
@@ -100,7 +115,7 @@ static inline void keep_name(Batch *batch, WeftName *name)
     batch->free_name += name->size;
 }
 
-static void keep_stack(const WeftBatches *batches, const WeftPageEvent *raw, WeftItem *item)
+static void keep_stack(const WeftBatches *batches, const WeftRawEvent *raw, WeftItem *item)
 {
     GArray *addresses = batches->filling->batch.addresses;
     uint64_t stack[WEFT_MAX_KERNEL_FRAMES];
@@ -112,15 +127,14 @@ static void keep_stack(const WeftBatches *batches, const WeftPageEvent *raw, Wef
     g_array_append_vals(addresses, stack, (guint)count);
 }
 
-static inline void decode(const WeftBatches *batches, const WeftPageStream *stream,
-                          const WeftPageEvent *raw)
+static void decode_in_full(const WeftBatches *batches, const WeftRawEvent *raw)
 {
     WeftItem *item = add_item(batches->filling);
     WeftDecoded decoded =
         weft_tracepoints_decode(batches->set->tracepoints, raw->data, raw->size, &item->event);
     item->event.time = raw->time;
-    item->event.cpu = stream->cpu;
-    item->buffer = stream->buffer;
+    item->event.cpu = raw->cpu;
+    item->buffer = raw->buffer;
     if (G_LIKELY(decoded == WEFT_DECODED_EVENT)) {
         item->kind = WEFT_ITEM_EVENT;
         keep_name(batches->filling, &item->event.name);
@@ -132,28 +146,56 @@ static inline void decode(const WeftBatches *batches, const WeftPageStream *stre
     }
 }
 
+/* Returns the latest time among the events. */
+PREFETCHES_FOR_WRITING static int64_t decode(const WeftBatches *batches,
+                                             const WeftRawEvent *const *events, size_t count)
+{
+    WeftBatch *batch = &batches->filling->batch;
+    const WeftBriefLayouts layouts = batches->layouts;
+    WeftBriefEvent *brief = &batch->briefs[batch->brief_count];
+    int64_t latest = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        const WeftRawEvent raw = *events[i];
+        latest = MAX(latest, raw.time);
+        __builtin_prefetch(brief + WRITE_AHEAD, 1);
+        if (G_LIKELY(weft_brief_decode(&layouts, raw.data, raw.size, brief))) {
+            brief->time = raw.time;
+            brief->cpu = raw.cpu;
+            brief->buffer = raw.buffer;
+            brief++;
+        } else {
+            batch->brief_count = (uint32_t)(brief - batch->briefs);
+            decode_in_full(batches, events[i]);
+        }
+    }
+    batch->brief_count = (uint32_t)(brief - batch->briefs);
+    return latest;
+}
+
 static void fill(WeftBatches *batches, Batch *batch)
 {
     batches->filling = batch;
-    batch->batch.count = 0;
+    batch->batch.item_count = 0;
+    batch->batch.brief_count = 0;
     batch->free_name = batch->names;
     g_array_set_size(batch->batch.addresses, 0);
     if (!batches->merge)
         batches->merge =
-            weft_merge_create(batches->set, NULL, &(WeftMergeHooks){lose, finish_block, batches});
+            weft_merge_create(batches->set, NULL, &(WeftLaneHooks){lose, finish_block, batches});
 
-    const WeftPageStream *stream = NULL;
-    for (int i = 0; i < BATCH_SIZE; i++) {
-        const WeftPageEvent *raw;
-        stream = weft_merge_next(batches->merge, &raw);
-        if (!stream)
+    size_t count = 1;
+    for (size_t room = BATCH_SIZE; room > 0 && count > 0; room -= count) {
+        const WeftRawEvent *events[RUN_SIZE];
+        const size_t most = MIN(room, weft_sparse_index_run(batches->index));
+        count = weft_merge_read(batches->merge, events, MIN(most, RUN_SIZE));
+        if (count == 0)
             break;
-        void *place = weft_sparse_index_count(batches->index, raw->time);
-        if (G_UNLIKELY(place))
+        void *place = weft_sparse_index_count(batches->index, events[0]->time);
+        if (place)
             weft_merge_save(batches->merge, place);
-        decode(batches, stream, raw);
+        weft_sparse_index_count_more(batches->index, count - 1, decode(batches, events, count));
     }
-    batch->is_last = !stream;
+    batch->is_last = count == 0;
     batch->batch.read_size = batches->read_size;
 }
 
@@ -185,7 +227,8 @@ WeftBatches *weft_batches_create(const WeftPageSet *set, const WeftInput *input,
         .given = batch_create(),
     };
     batches->given->is_last = false;
-    if (size >= MIN_THREADED_SIZE && g_get_num_processors() > 1) {
+    weft_brief_layouts_init(&batches->layouts, set->tracepoints);
+    if (size >= MIN_THREADED_SIZE && weft_parallel_cpu_count() > 1) {
         for (int i = 1; i < BATCH_COUNT; i++)
             g_async_queue_push(batches->empty, batch_create());
         batches->thread = g_thread_try_new("weft-decoder", run, batches, NULL);
@@ -202,6 +245,7 @@ void weft_batches_destroy(WeftBatches *batches)
     if (batches->thread)
         g_thread_join(batches->thread);
     weft_merge_destroy(batches->merge);
+    weft_brief_layouts_deinit(&batches->layouts);
     g_async_queue_unref(batches->empty);
     g_async_queue_unref(batches->full);
     g_free(batches);

@@ -15,16 +15,20 @@ typedef enum {
     WEFT_ITEM_NO_FORMAT,
 } WeftItemKind;
 
+/* Anything but a brief event. */
 typedef struct {
     WeftSchedEvent event;
     WeftItemKind kind;
     uint32_t buffer;
+    uint32_t position; /* how many of the batch's brief events come before it */
 } WeftItem;
 
 /* Its names and addresses are its own. */
 typedef struct {
+    WeftBriefEvent *briefs;
+    uint32_t brief_count;
     WeftItem *items;
-    size_t count;
+    size_t item_count;
     GArray *addresses;  /* uint64_t */
     uint64_t read_size; /* packed bytes of the blocks that are done with */
 } WeftBatch;

@@ -17,15 +17,15 @@ static void replay(const WeftSparseIndex *index, const void *place, uint64_t num
 {
     const WeftPageSet *set = ((const PageIndex *)index)->set;
     g_autoptr(WeftMerge) merge = weft_merge_create(set, place, NULL);
-    const WeftPageEvent *raw;
-    for (const WeftPageStream *stream; (stream = weft_merge_next(merge, &raw)); number++) {
+    for (const WeftRawEvent *raw; (raw = weft_merge_next(merge)); number++) {
         if (number < first)
             continue;
+
         WeftEvent event = {.number = number, .text = {"", 0}};
         weft_tracepoints_decode(set->tracepoints, raw->data, raw->size, &event.sched);
         weft_tracepoints_describe(set->tracepoints, raw->data, raw->size, &event);
         event.sched.time = raw->time;
-        event.sched.cpu = stream->cpu;
+        event.sched.cpu = raw->cpu;
         if (!visit(&event, data))
             return;
     }

@@ -55,8 +55,8 @@ static bool has_shifted_states(const WeftPageSet *set)
 {
     g_autoptr(WeftMerge) merge = weft_merge_create(set, NULL, NULL);
     bool is_shifted = false;
-    const WeftPageEvent *raw;
-    for (int i = 0; i < WEFT_SHIFT_SEARCH_LIMIT && weft_merge_next(merge, &raw); i++) {
+    const WeftRawEvent *raw;
+    for (int i = 0; i < WEFT_SHIFT_SEARCH_LIMIT && (raw = weft_merge_next(merge)); i++) {
         WeftSchedEvent event;
         weft_tracepoints_decode(set->tracepoints, raw->data, raw->size, &event);
         if (weft_task_states_look_shifted(&event, &is_shifted))
@@ -100,17 +100,26 @@ static void feed_other(Loader *loader, const WeftBatch *batch, const WeftItem *i
         weft_feed_loss(loader->feed, item->event.cpu, (uint64_t)item->event.value);
 }
 
+static void feed_batch(Loader *loader, const WeftBatch *batch)
+{
+    uint32_t fed = 0;
+    for (const WeftItem *item = batch->items; item < batch->items + batch->item_count; item++) {
+        weft_feed_brief(loader->feed, &batch->briefs[fed], item->position - fed);
+        fed = item->position;
+        if (G_LIKELY(item->kind == WEFT_ITEM_EVENT))
+            weft_feed_event(loader->feed, item->buffer, &item->event);
+        else
+            feed_other(loader, batch, item);
+    }
+    weft_feed_brief(loader->feed, &batch->briefs[fed], batch->brief_count - fed);
+}
+
 static bool feed_events(Loader *loader, WeftSparseIndex *index, GError **error)
 {
     g_autoptr(WeftBatches) batches =
         weft_batches_create(loader->set, loader->input, index, loader->unpacked_size);
     for (const WeftBatch *batch; (batch = weft_batches_next(batches));) {
-        for (const WeftItem *item = batch->items; item < batch->items + batch->count; item++) {
-            if (G_LIKELY(item->kind == WEFT_ITEM_EVENT))
-                weft_feed_event(loader->feed, item->buffer, &item->event);
-            else
-                feed_other(loader, batch, item);
-        }
+        feed_batch(loader, batch);
         double fraction = (double)batch->read_size / (double)MAX(loader->total_size, 1);
         if (!weft_input_advance(loader->input, fraction, error))
             return false;

@@ -132,8 +132,7 @@ bool weft_gperftools_read(const WeftInput *input, GError **error)
         weft_machine_stacks(input->machine), WEFT_ARCHITECTURE_OTHER, input->options->symbol_paths);
     read_maps(profile.maps, unwinder, input->machine);
 
-    WeftRecord record = {WEFT_RECORD_SAMPLE,
-                         .sample = {.cpu = WEFT_NO_CPU, .tid = PROCESS_ID, .pid = PROCESS_ID}};
+    WeftRecord record = {WEFT_RECORD_SAMPLE, .sample = {.cpu = WEFT_NO_CPU, .tid = PROCESS_ID}};
     uint64_t count;
     WeftCursor chain;
     while (take_record(&profile.records, profile.word_size, &count, &chain) && count > 0) {

@@ -97,7 +97,7 @@ WeftRunIndex *weft_run_index_read(const char *folder, GError **error)
     GStatBuf status;
     if (g_stat(path, &status) != 0) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_A_TRACE,
-                    "cannot read " WEFT_RUNS_INDEX " in %s: %s. Give a folder that `weft scale` "
+                    "Cannot read " WEFT_RUNS_INDEX " in %s: %s. Give a folder that `weft scale` "
                     "finished writing, or two recordings.",
                     name, g_strerror(errno));
         return NULL;

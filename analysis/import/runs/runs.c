@@ -72,7 +72,7 @@ WeftRuns *weft_runs_load_folder(const char *folder, const WeftLoadOptions *optio
     if (runs->runs->len < 2) {
         g_set_error(
             error, WEFT_ERROR, WEFT_ERROR_DAMAGED,
-            "the folder has recordings for fewer than two thread counts. Run `weft scale` again.");
+            "The folder has recordings for fewer than two thread counts. Run `weft scale` again.");
         return NULL;
     }
     return g_steal_pointer(&runs);

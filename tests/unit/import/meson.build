@@ -8,7 +8,7 @@ story_dep = declare_dependency(
 )
 
 tracecmd_dep = dependency('libtracecmd', include_type: 'system')
-foreach name : ['forms', 'text', 'load', 'damage', 'index']
+foreach name : ['forms', 'text', 'load', 'damage', 'index', 'pages']
   test(
     'import-' + name,
     executable(

@@ -1,0 +1,21 @@
+/* The growing arrays of tracks and waits.
+ *
+ * They are most of a trace's memory, and the kernel's work to supply it is a large part of a load.
+ * So they are extended in steps, and the pages of a step are asked for in one call, which costs a
+ * third less than a fault for each. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* For arrays that grow side by side. */
+typedef struct {
+    uint32_t room;     /* rows that can be written now */
+    uint32_t capacity; /* rows that are allocated, besides one for a track's end */
+} Extent;
+
+/* The next step after `extent`. */
+Extent weft_extent_next(Extent extent);
+
+/* Takes one of the arrays from one extent to the next, and returns where it now is. */
+void *weft_extent_apply(void *rows, size_t row_size, Extent from, Extent to);
