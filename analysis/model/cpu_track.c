@@ -1,5 +1,6 @@
 #include "analysis/model/cpu_track.h"
 
+#include "analysis/model/search.h"
 #include "analysis/model/sums.h"
 
 uint32_t weft_cpu_track_find(const WeftCpuTrack *track, int64_t time)
@@ -19,9 +20,6 @@ enum {
     KIND_UNKNOWN,
     KIND_COUNT
 };
-
-/* Columns are converted in batches of this many, which stay in the first-level cache. */
-#define BATCH_COLUMNS 256U
 
 typedef struct {
     const uint32_t *thread;
@@ -57,9 +55,9 @@ void weft_cpu_track_columns(const WeftCpuTrack *track, const bool *is_target, co
         return;
     }
     const Runners runners = {track->thread, is_target};
-    int64_t times[BATCH_COLUMNS * KIND_COUNT];
-    for (uint32_t first = 0; first < count; first += BATCH_COLUMNS) {
-        const uint32_t batch = MIN(count - first, BATCH_COLUMNS);
+    int64_t times[WEFT_SUMS_MOST_COLUMNS * KIND_COUNT];
+    for (uint32_t first = 0; first < count; first += WEFT_SUMS_MOST_COLUMNS) {
+        const uint32_t batch = MIN(count - first, WEFT_SUMS_MOST_COLUMNS);
         weft_sums_columns(track->sums, intervals_of(track, &runners), edges + first, batch, times,
                           holders ? holders + first : NULL);
         const int64_t *time = times;
@@ -72,7 +70,8 @@ void weft_cpu_track_columns(const WeftCpuTrack *track, const bool *is_target, co
 void weft_cpu_track_shares(const WeftCpuTrack *track, const bool *is_target, WeftRange range,
                            WeftCpuShares *shares)
 {
-    weft_cpu_track_columns(track, is_target, (const int64_t[]){range.from, range.to}, 1, shares,
+    weft_cpu_track_columns(track, is_target,
+                           (const int64_t[]){range.from, MAX(range.from, range.to)}, 1, shares,
                            NULL);
 }
 

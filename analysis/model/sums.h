@@ -5,8 +5,8 @@
  * The functions are inline so that each sort of track gets loops with its own `kind_of` in them. */
 #pragma once
 
-#include "analysis/model/gallop.h"
-#include "analysis/model/search.h"
+#include "analysis/model/edges.h"
+#include "analysis/model/track.h"
 
 #include <glib.h>
 #include <string.h>
@@ -14,6 +14,9 @@
 /* A walk then reads two cache lines of times, and three kinds take one byte for each interval. */
 #define WEFT_SUMS_STRIDE 32U
 #define WEFT_SUMS_MOST_KINDS (WEFT_STATE_COUNT * WEFT_REASON_COUNT)
+
+/* Longer rows are queried in parts, whose results stay in the first-level cache. */
+#define WEFT_SUMS_MOST_COLUMNS 256U
 
 /* Memory is asked for this many edges ahead of its use, which is about its latency. */
 #define WEFT_SUMS_LOOKAHEAD 8U
@@ -57,33 +60,33 @@ WEFT_SUMS_INLINE WeftSums *weft_sums_create(WeftIntervals intervals, uint32_t ki
     return sums;
 }
 
-/* An edge on its way through the query. */
-typedef struct {
-    int64_t time;
-    uint32_t before;  /* the last checkpoint at or before it */
-    uint32_t nearest; /* that one or the next */
-} WeftSumsEdge;
-
-/* Places the edge that follows `previous`, and starts to fetch what its walk will read. */
-WEFT_SUMS_INLINE WeftSumsEdge weft_sums_place(const WeftSums *sums, WeftIntervals intervals,
-                                              WeftSumsEdge previous, int64_t time)
+/* The checkpoint that is nearest to each of `count` edges. */
+static inline void weft_sums_find_nearest(const WeftSums *sums, const int64_t *edges,
+                                          uint32_t count, uint32_t *nearest)
 {
+    const int64_t *times = sums->times;
     const uint32_t last = sums->checkpoint_count - 1;
-    time = CLAMP(time, previous.time, sums->times[last]);
-    const WeftTimes times = {sums->times, sizeof(int64_t), last};
-    const uint32_t before = weft_times_gallop(times, previous.before + 1, time + 1) - 1;
-    const bool is_late = sums->times[before + 1] - time < time - sums->times[before];
-    const WeftSumsEdge edge = {time, before, before + is_late};
-    if (edge.nearest != previous.nearest) {
-        const uint32_t first = before * WEFT_SUMS_STRIDE + is_late * WEFT_SUMS_STRIDE / 2;
-        for (uint32_t step = 0; step <= WEFT_SUMS_STRIDE / 2; step += WEFT_SUMS_STRIDE / 4)
-            __builtin_prefetch(intervals.start + MIN(first + step, intervals.count));
-        intervals.prefetch_kind(intervals.source,
-                                MIN(first + WEFT_SUMS_STRIDE / 4, intervals.count));
-        __builtin_prefetch(sums->totals + (size_t)edge.nearest * sums->kind_count);
-        __builtin_prefetch(sums->totals + (size_t)(edge.nearest + 1) * sums->kind_count - 1);
+    weft_edges_place((WeftTimes){times + 1, sizeof *times, last - 1}, edges, count, nearest);
+    for (uint32_t i = 0; i < count; i++) {
+        const int64_t time = CLAMP(edges[i], times[0], times[last]);
+        nearest[i] += times[nearest[i] + 1] - time < time - times[nearest[i]];
     }
-    return edge;
+}
+
+/* Starts to fetch what a walk from a checkpoint to `time` will read. */
+WEFT_SUMS_INLINE void weft_sums_prefetch(const WeftSums *sums, WeftIntervals intervals,
+                                         uint32_t checkpoint, int64_t time)
+{
+    const uint32_t half = WEFT_SUMS_STRIDE / 2;
+    const uint32_t from = weft_sums_interval_at(intervals, checkpoint);
+    const uint32_t first = from - (time < sums->times[checkpoint]) * MIN(from, half);
+    const uint32_t middle = MIN(first + half / 2, intervals.count);
+    __builtin_prefetch(intervals.start + first);
+    __builtin_prefetch(intervals.start + middle);
+    __builtin_prefetch(intervals.start + MIN(first + half, intervals.count));
+    intervals.prefetch_kind(intervals.source, middle);
+    __builtin_prefetch(sums->totals + (size_t)checkpoint * sums->kind_count);
+    __builtin_prefetch(sums->totals + (size_t)(checkpoint + 1) * sums->kind_count - 1);
 }
 
 /* Moves from the interval `i` to the one that holds `time`, which is the count at the very end, and
@@ -102,39 +105,39 @@ WEFT_SUMS_INLINE uint32_t weft_sums_walk(WeftIntervals intervals, uint32_t i, in
 /* The time of each kind in `count` columns, of which column i lasts from edges[i] to edges[i + 1].
  * `times` is by column, then by kind. `holders`, unless it is NULL, gets the interval that holds
  * each of the count + 1 edges: the first one before the start, and the count from the end on. There
- * must be at least one interval. */
+ * must be at least one interval, and at most WEFT_SUMS_MOST_COLUMNS columns. */
 WEFT_SUMS_INLINE void weft_sums_columns(const WeftSums *sums, WeftIntervals intervals,
                                         const int64_t *edges, uint32_t count,
                                         int64_t *restrict times, uint32_t *restrict holders)
 {
     const uint32_t kinds = sums->kind_count;
-    WeftSumsEdge coming[WEFT_SUMS_LOOKAHEAD];
-    WeftSumsEdge newest = {
-        sums->times[0],
-        weft_times_count_until(sums->times + 1, sums->checkpoint_count - 2, edges[0]), WEFT_NONE};
-    for (uint32_t i = 0; i <= count && i < WEFT_SUMS_LOOKAHEAD; i++)
-        coming[i] = newest = weft_sums_place(sums, intervals, newest, edges[i]);
+    uint32_t nearest[WEFT_SUMS_MOST_COLUMNS + 1];
+    weft_sums_find_nearest(sums, edges, count + 1, nearest);
+    for (uint32_t i = 1; i <= count && i < WEFT_SUMS_LOOKAHEAD; i++)
+        weft_sums_prefetch(sums, intervals, nearest[i], edges[i]);
 
     int64_t totals[WEFT_SUMS_MOST_KINDS];   /* before the interval `holder` */
     int64_t previous[WEFT_SUMS_MOST_KINDS]; /* before the previous edge */
     uint32_t checkpoint = WEFT_NONE;
     uint32_t holder = 0;
+    int64_t time = intervals.start[0];
+    const int64_t end = intervals.start[intervals.count];
     for (uint32_t i = 0; i <= count; i++) {
-        const WeftSumsEdge edge = coming[i % WEFT_SUMS_LOOKAHEAD];
-        if (count - i >= WEFT_SUMS_LOOKAHEAD)
-            coming[i % WEFT_SUMS_LOOKAHEAD] = newest =
-                weft_sums_place(sums, intervals, newest, edges[i + WEFT_SUMS_LOOKAHEAD]);
-        if (edge.nearest != checkpoint) {
-            checkpoint = edge.nearest;
+        const uint32_t ahead = i + WEFT_SUMS_LOOKAHEAD;
+        if (ahead <= count && nearest[ahead] != nearest[ahead - 1])
+            weft_sums_prefetch(sums, intervals, nearest[ahead], edges[ahead]);
+        time = CLAMP(edges[i], time, end);
+        if (nearest[i] != checkpoint) {
+            checkpoint = nearest[i];
             holder = weft_sums_interval_at(intervals, checkpoint);
             memcpy(totals, sums->totals + (size_t)checkpoint * kinds, kinds * sizeof *totals);
         }
-        holder = weft_sums_walk(intervals, holder, edge.time, totals);
+        holder = weft_sums_walk(intervals, holder, time, totals);
         if (holders)
             holders[i] = holder;
 
         const uint32_t open = intervals.kind_of(intervals.source, MIN(holder, intervals.count - 1));
-        const int64_t part = edge.time - intervals.start[holder];
+        const int64_t part = time - intervals.start[holder];
         totals[open] += part;
         for (uint32_t kind = 0; kind < kinds; kind++) {
             if (i > 0)

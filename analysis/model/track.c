@@ -96,7 +96,7 @@ void weft_shares_add(WeftShares *sum, const WeftShares *shares)
 
 void weft_track_shares(const WeftTrack *track, WeftRange range, WeftShares *shares)
 {
-    weft_track_columns(track, (const int64_t[]){range.from, range.to}, 1, shares);
+    weft_track_columns(track, (const int64_t[]){range.from, MAX(range.from, range.to)}, 1, shares);
 }
 
 void weft_track_deinit(WeftTrack *track)

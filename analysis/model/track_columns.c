@@ -49,8 +49,10 @@ void weft_track_index(WeftTrack *track)
 void weft_track_kind_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
                              int64_t *times)
 {
-    if (track->count > 0)
-        weft_sums_columns(track->sums, intervals_of(track), edges, count, times, NULL);
+    for (uint32_t first = 0; track->count > 0 && first < count; first += WEFT_SUMS_MOST_COLUMNS)
+        weft_sums_columns(track->sums, intervals_of(track), edges + first,
+                          MIN(count - first, WEFT_SUMS_MOST_COLUMNS),
+                          times + (size_t)first * track->kinds->count, NULL);
 }
 
 void weft_track_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,

@@ -142,12 +142,16 @@ static void repeat_empty_columns(WeftBand *band)
     }
 }
 
-void weft_band_finish(WeftBand *band, double y)
+void weft_band_finish(WeftBand *band)
 {
-    const WeftScene *scene = band->scene;
-    if (weft_range_length(scene->axis.range) < scene->column_count)
+    if (weft_range_length(band->scene->axis.range) < band->scene->column_count)
         repeat_empty_columns(band);
     resolve_pixels(band);
+}
+
+void weft_band_paint(WeftBand *band, double y)
+{
+    const WeftScene *scene = band->scene;
     const size_t row_size = band->stride * sizeof(uint32_t);
     g_autoptr(GBytes) bytes =
         g_bytes_new_take(g_steal_pointer(&band->pixels), row_size * band->height);

@@ -32,8 +32,12 @@ void weft_band_pile(WeftBand *band, uint32_t column, uint32_t rows, const WeftLa
 /* Covers what is there. Over a pile, `rows` must start at the top. */
 void weft_band_fill(WeftBand *band, WeftSlice columns, WeftSlice rows, WeftColor color);
 
-/* Draws the band at `y` and frees it. Empty columns repeat the one before them. */
-void weft_band_finish(WeftBand *band, double y);
+/* Settles the pixels, after which nothing more may be drawn. Empty columns repeat the one before
+ * them. Up to here, a band may be worked on by any thread. */
+void weft_band_finish(WeftBand *band);
+
+/* Draws a finished band at `y`, and frees it. */
+void weft_band_paint(WeftBand *band, double y);
 
 /* The colour of what a highlight leaves out. */
 WeftColor weft_band_fade(const WeftScene *scene, WeftColor color);

@@ -1,101 +1,59 @@
 #include "gui/timeline/canvas.h"
 
 #include "gui/timeline/arrows.h"
-#include "gui/timeline/cpu_lane.h"
-#include "gui/timeline/flame_chart.h"
 #include "gui/timeline/gutter.h"
-#include "gui/timeline/ruler.h"
+#include "gui/timeline/pictures.h"
 #include "gui/timeline/strip.h"
-#include "gui/timeline/thread_lane.h"
 
 #include <math.h>
 
-#define STRIP_HEIGHT 32
-#define HEAD_HEIGHT (WEFT_RULER_HEIGHT + STRIP_HEIGHT + 2)
 #define SCROLL_STEP 48
 
 /* Beside another timeline, one keeps room for this many rows if it has them. */
 #define FEWEST_ROWS_BESIDE 6U
 
-/* A click takes the longest of at most this many spans under the pointer. */
-#define MOST_SPANS_TO_WEIGH 256U
-
 G_DEFINE_FINAL_TYPE(WeftCanvas, weft_canvas, GTK_TYPE_WIDGET)
-
-/* Drops the pictures of all rows outside `kept`. */
-static void keep_pictures(WeftCanvas *self, WeftSlice kept)
-{
-    for (uint32_t row = self->drawn.first; row < self->drawn.end; row++) {
-        WeftLane *lane = weft_lanes_row(&self->lanes, row);
-        if (lane && (row < kept.first || row >= kept.end))
-            g_clear_pointer(&lane->picture, gsk_render_node_unref);
-    }
-    self->drawn = kept;
-}
 
 static void drop_pictures(WeftCanvas *self)
 {
     g_clear_pointer(&self->head, gsk_render_node_unref);
-    keep_pictures(self, (WeftSlice){0});
+    weft_pictures_keep(&self->lanes, (WeftSlice){0});
 }
 
-static void paint_head(const WeftScene *scene, const char *title)
+static void paint_head(WeftCanvas *self, const WeftScene *scene)
 {
-    weft_ruler_paint(scene, title);
-    weft_scene_move(scene, 0, WEFT_RULER_HEIGHT);
-    weft_strip_paint_with_scale(scene, STRIP_HEIGHT);
-    gtk_snapshot_restore(scene->painter.snapshot);
-}
-
-static void paint_lane(WeftCanvas *self, const WeftScene *scene, const WeftLane *lane)
-{
-    if (lane->kind == WEFT_LANE_CPU) {
-        weft_cpu_lane_paint(scene, lane->index, lane->height);
-        return;
-    }
-    weft_thread_lane_paint(scene, lane->index, lane->band_height);
-    if (lane->zones_height > 0)
-        weft_zone_rows_paint(scene, lane->index, lane->band_height);
-    if (lane->is_open)
-        weft_flame_chart_paint(scene, lane->index, self->lanes.threads[lane->index].flame_rows,
-                               lane->band_height + lane->zones_height + 1);
-}
-
-/* Draws a lane, or with NULL the head, from the picture that is kept of it. */
-static void paint_picture(WeftCanvas *self, const WeftScene *scene, WeftLane *lane)
-{
-    GskRenderNode **picture = lane ? &lane->picture : &self->head;
-    if (!*picture) {
+    if (!self->head) {
         WeftScene own = *scene;
         own.painter.snapshot = gtk_snapshot_new();
-        if (lane)
-            paint_lane(self, &own, lane);
-        else
-            paint_head(&own, self->title);
-        *picture = gtk_snapshot_free_to_node(own.painter.snapshot);
+        weft_ruler_paint(&own, self->title);
+        weft_scene_move(&own, 0, WEFT_RULER_HEIGHT);
+        weft_strip_paint_with_scale(&own, WEFT_STRIP_HEIGHT);
+        gtk_snapshot_restore(own.painter.snapshot);
+        self->head = gtk_snapshot_free_to_node(own.painter.snapshot);
     }
-    gtk_snapshot_append_node(scene->painter.snapshot, *picture);
+    gtk_snapshot_append_node(scene->painter.snapshot, self->head);
 }
 
 static void paint_lanes(WeftCanvas *self, const WeftScene *scene)
 {
     GtkWidget *widget = GTK_WIDGET(self);
     const WeftPainter *painter = &scene->painter;
-    const double top = HEAD_HEIGHT - weft_canvas_lanes_origin(self);
-    const double room = gtk_widget_get_height(widget) - HEAD_HEIGHT;
-    keep_pictures(self, weft_lanes_slice(&self->lanes, top, top + room));
+    const double top = WEFT_HEAD_HEIGHT - weft_canvas_lanes_origin(self);
+    const double room = gtk_widget_get_height(widget) - WEFT_HEAD_HEIGHT;
+    const WeftSlice rows = weft_lanes_slice(&self->lanes, top, top + room);
+    weft_pictures_make(&self->lanes, scene, rows);
 
     weft_scene_move(scene, 0, weft_canvas_lanes_origin(self));
     const WeftBox visible = {-WEFT_GUTTER_WIDTH, top, gtk_widget_get_width(widget), room};
     weft_paint_clip(painter, visible);
-    for (uint32_t row = self->drawn.first; row < self->drawn.end; row++) {
+    for (uint32_t row = rows.first; row < rows.end; row++) {
         WeftLane *lane = weft_lanes_row(&self->lanes, row);
         weft_scene_move(scene, 0, lane->top);
         weft_gutter_paint(scene, lane,
                           lane->kind == WEFT_LANE_THREAD &&
                               weft_session_has_thread(self->session, lane->index));
-        if (lane->kind == WEFT_LANE_THREAD || lane->kind == WEFT_LANE_CPU)
-            paint_picture(self, scene, lane);
+        if (lane->picture)
+            gtk_snapshot_append_node(painter->snapshot, lane->picture);
         if (row == self->current_row && gtk_widget_has_visible_focus(widget))
             weft_paint_outline(painter,
                                (WeftBox){-WEFT_GUTTER_WIDTH, 0, WEFT_GUTTER_WIDTH, lane->height},
@@ -116,16 +74,14 @@ static void weft_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     const int height = gtk_widget_get_height(widget);
     g_auto(WeftScene) scene;
     weft_scene_init(&scene, self->state, widget, snapshot, self->state->view);
-    if (self->theme != scene.painter.theme || self->scale != scene.scale || self->width != width)
+    if (weft_look_update(&self->look, &scene))
         drop_pictures(self);
-    self->theme = scene.painter.theme;
-    self->scale = scene.scale;
-    self->width = width;
 
     weft_paint_box(&scene.painter, (WeftBox){0, 0, width, height}, scene.painter.background, 1);
-    weft_paint_box(&scene.painter, (WeftBox){0, HEAD_HEIGHT - 1, width, 1}, scene.painter.rule, 1);
+    weft_paint_box(&scene.painter, (WeftBox){0, WEFT_HEAD_HEIGHT - 1, width, 1}, scene.painter.rule,
+                   1);
     weft_scene_move(&scene, WEFT_GUTTER_WIDTH, 0);
-    paint_picture(self, &scene, NULL);
+    paint_head(self, &scene);
     paint_lanes(self, &scene);
     weft_ruler_paint_marks(&scene, height);
     gtk_snapshot_restore(snapshot);
@@ -144,15 +100,15 @@ static void weft_canvas_size_allocate(GtkWidget *widget, int width, int height,
                                       int baseline G_GNUC_UNUSED)
 {
     WeftCanvas *self = WEFT_CANVAS(widget);
-    if (self->lanes.room != height - HEAD_HEIGHT) {
-        self->lanes.room = height - HEAD_HEIGHT;
+    if (self->lanes.room != height - WEFT_HEAD_HEIGHT) {
+        self->lanes.room = height - WEFT_HEAD_HEIGHT;
         weft_lanes_arrange(&self->lanes);
         fit_scrollbar(self);
     }
     GtkRequisition least;
     gtk_widget_get_preferred_size(self->scrollbar, &least, NULL);
     gtk_widget_size_allocate(self->scrollbar,
-                             &(GtkAllocation){width - least.width, HEAD_HEIGHT, least.width,
+                             &(GtkAllocation){width - least.width, WEFT_HEAD_HEIGHT, least.width,
                                               MAX(self->lanes.room, least.height)},
                              -1);
     gtk_popover_present(GTK_POPOVER(self->menu));
@@ -212,66 +168,7 @@ static void follow_session(WeftCanvas *self, WeftChange changes)
 
 double weft_canvas_lanes_origin(WeftCanvas *self)
 {
-    return HEAD_HEIGHT - round(gtk_adjustment_get_value(self->scroll));
-}
-
-static WeftSpan longest_span(const WeftTrace *trace, uint32_t thread, WeftRange pixel)
-{
-    const WeftTrack *track = &trace->threads[thread].track;
-    const WeftSlice slice = weft_track_slice(track, pixel);
-    WeftSpan span = WEFT_NO_SPAN;
-    int64_t longest = 0;
-    for (uint32_t i = slice.first; i < MIN(slice.end, slice.first + MOST_SPANS_TO_WEIGH); i++) {
-        const int64_t length =
-            weft_range_length(weft_range_intersect(weft_track_interval(track, i), pixel));
-        if (length > longest) {
-            longest = length;
-            span = (WeftSpan){thread, i};
-        }
-    }
-    return span;
-}
-
-static WeftSpan span_on_cpu(const WeftTrace *trace, uint32_t cpu, int64_t time)
-{
-    const WeftCpuTrack *track = &trace->cpus[cpu].track;
-    const uint32_t interval = weft_cpu_track_find(track, time);
-    if (interval == WEFT_NONE || track->thread[interval] >= WEFT_CPU_IDLE)
-        return WEFT_NO_SPAN;
-    return longest_span(trace, track->thread[interval], (WeftRange){time, time + 1});
-}
-
-WeftHit weft_canvas_hit(WeftCanvas *self, double x, double y)
-{
-    const WeftAxis axis = weft_axis_of_widget(GTK_WIDGET(self), self->state->view);
-    const int64_t time = weft_axis_time(axis, CLAMP(x - WEFT_GUTTER_WIDTH, 0, axis.width));
-    WeftHit hit = {
-        .row = WEFT_NONE,
-        .is_in_gutter = x < WEFT_GUTTER_WIDTH,
-        .is_in_head = y < HEAD_HEIGHT,
-        .pixel = {time, time + weft_axis_resolution(axis)},
-        .span = WEFT_NO_SPAN,
-    };
-    y -= weft_canvas_lanes_origin(self);
-    if (hit.is_in_head || y >= self->lanes.height)
-        return hit;
-    hit.row = weft_lanes_slice(&self->lanes, y, y).first;
-    hit.lane = weft_lanes_row(&self->lanes, hit.row);
-    if (hit.is_in_gutter)
-        return hit;
-
-    y -= hit.lane->top + hit.lane->band_height;
-    if (hit.lane->kind == WEFT_LANE_CPU)
-        hit.span = span_on_cpu(self->state->trace, hit.lane->index, time);
-    else if (hit.lane->kind == WEFT_LANE_THREAD && y < 0)
-        hit.span = longest_span(self->state->trace, hit.lane->index, hit.pixel);
-    else if (y >= 0 && y < hit.lane->zones_height)
-        hit.marked = weft_zone_rows_find(self->state->trace, hit.lane->index, hit.pixel, y);
-    else if (hit.lane->kind == WEFT_LANE_THREAD)
-        hit.stack =
-            weft_flame_chart_find(self->state, hit.lane->index, hit.pixel,
-                                  (uint32_t)((y - hit.lane->zones_height) / WEFT_FLAME_ROW_HEIGHT));
-    return hit;
+    return WEFT_HEAD_HEIGHT - round(gtk_adjustment_get_value(self->scroll));
 }
 
 static void weft_canvas_dispose(GObject *object)
@@ -317,7 +214,7 @@ static void weft_canvas_init(WeftCanvas *self)
     g_signal_connect(self, "notify::has-focus", G_CALLBACK(gtk_widget_queue_draw), NULL);
     gtk_widget_set_focusable(widget, true);
     gtk_widget_set_vexpand(widget, true);
-    gtk_widget_set_size_request(widget, 2 * WEFT_GUTTER_WIDTH, HEAD_HEIGHT + 44);
+    gtk_widget_set_size_request(widget, 2 * WEFT_GUTTER_WIDTH, WEFT_HEAD_HEIGHT + 44);
     gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL, "Timeline",
                                    -1);
     weft_painter_follow_style(widget);
@@ -334,7 +231,7 @@ WeftCanvas *weft_canvas_new(WeftSession *session, const char *title)
     if (title)
         gtk_widget_set_size_request(
             GTK_WIDGET(self), -1,
-            HEAD_HEIGHT +
+            WEFT_HEAD_HEIGHT +
                 (int)MIN(self->state->document->target->thread_count + 1, FEWEST_ROWS_BESIDE) *
                     WEFT_LOWEST_THREAD_LANE);
     weft_session_follow(session, G_CALLBACK(follow_session), self);

@@ -1,7 +1,5 @@
 #include "gui/timeline/cpu_lane.h"
 
-#include "analysis/query/view/cpu_columns.h"
-#include "gui/timeline/band.h"
 #include "gui/widgets/inks.h"
 #include "gui/widgets/words.h"
 
@@ -23,7 +21,7 @@ static WeftColor color_of_thread(const WeftScene *scene, uint32_t thread)
                           0.18);
 }
 
-static void paint_columns(const WeftScene *scene, const WeftCpuColumn *columns, int height)
+static WeftBand render_columns(const WeftScene *scene, const WeftCpuColumn *columns, int height)
 {
     const WeftTheme theme = scene->painter.theme;
     const bool *is_target = scene->state->document->target->has_thread;
@@ -54,7 +52,8 @@ static void paint_columns(const WeftScene *scene, const WeftCpuColumn *columns, 
         }
         weft_band_pile(&band, i, band.height, layers, count);
     }
-    weft_band_finish(&band, LANE_TOP);
+    weft_band_finish(&band);
+    return band;
 }
 
 /* The thread that had all of the column, or WEFT_NONE. */
@@ -82,12 +81,19 @@ static void label_runs(const WeftScene *scene, const WeftCpuColumn *columns, int
     }
 }
 
-void weft_cpu_lane_paint(const WeftScene *scene, uint32_t cpu, int height)
+WeftCpuImage weft_cpu_lane_render(const WeftScene *scene, uint32_t cpu, int height)
 {
     const WeftDocument *document = scene->state->document;
-    g_autofree WeftCpuColumn *columns = g_new(WeftCpuColumn, scene->column_count);
+    WeftCpuColumn *columns = g_new(WeftCpuColumn, scene->column_count);
     weft_cpu_columns(&document->cpu_tracks[cpu], document->target->has_thread, scene->edges,
                      scene->column_count, columns);
-    paint_columns(scene, columns, height - LANE_GAP);
-    label_runs(scene, columns, height - LANE_GAP);
+    return (WeftCpuImage){render_columns(scene, columns, height - LANE_GAP), columns};
+}
+
+void weft_cpu_lane_paint(WeftCpuImage *image)
+{
+    const WeftScene *scene = image->band.scene;
+    weft_band_paint(&image->band, LANE_TOP);
+    label_runs(scene, image->columns, (int)image->band.height / scene->scale);
+    g_free(image->columns);
 }

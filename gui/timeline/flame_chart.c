@@ -150,7 +150,8 @@ void weft_flame_chart_paint(const WeftScene *scene, uint32_t thread, uint32_t ro
     }
     while (chart.depth > 0)
         close_box(&chart, scene->column_count);
-    weft_band_finish(&chart.band, y);
+    weft_band_finish(&chart.band);
+    weft_band_paint(&chart.band, y);
 
     for (guint i = 0; i < labels->len; i++) {
         const Label *label = &g_array_index(labels, Label, i);

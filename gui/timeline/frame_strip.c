@@ -46,7 +46,8 @@ static void paint_bars(const WeftFrameStrip *self, const WeftScene *scene)
         const uint32_t height = 1 + (uint32_t)(MIN((double)length / tallest, 1) * (bottom - 1));
         weft_band_fill(&band, (WeftSlice){i, i + 1}, (WeftSlice){bottom - height, bottom}, color);
     }
-    weft_band_finish(&band, MARGIN);
+    weft_band_finish(&band);
+    weft_band_paint(&band, MARGIN);
 }
 
 static void weft_frame_strip_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)

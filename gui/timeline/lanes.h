@@ -65,6 +65,7 @@ typedef struct {
 
     GArray *rows; /* WeftLane, from the top */
     int height;
+    WeftSlice pictured; /* the rows that may have pictures */
 } WeftLanes;
 
 void weft_lanes_init(WeftLanes *lanes, const WeftSessionState *state);
@@ -86,4 +87,9 @@ WeftSlice weft_lanes_slice(const WeftLanes *lanes, double top, double bottom);
 static inline WeftLane *weft_lanes_row(const WeftLanes *lanes, uint32_t row)
 {
     return row < lanes->rows->len ? &g_array_index(lanes->rows, WeftLane, row) : NULL;
+}
+
+static inline bool weft_lane_is_group(const WeftLane *lane)
+{
+    return lane->kind == WEFT_LANE_SECTION || lane->kind == WEFT_LANE_PROCESS;
 }

@@ -13,6 +13,8 @@ struct _WeftOverview {
     GtkWidget parent;
     WeftSession *session;
     const WeftSessionState *state;
+    GskRenderNode *strip; /* kept, since only the frame moves with the view */
+    WeftLook look;
     WeftRange start_view;
     double start_x;
     bool holds_frame;
@@ -27,6 +29,19 @@ static WeftBox frame_of(WeftAxis axis, WeftRange view)
     return (WeftBox){MIN(left, axis.width - width), -2, width, HEIGHT - 2 * MARGIN + 4};
 }
 
+static void paint_strip(WeftOverview *self, const WeftScene *scene, int height)
+{
+    if (weft_look_update(&self->look, scene))
+        g_clear_pointer(&self->strip, gsk_render_node_unref);
+    if (!self->strip) {
+        WeftScene own = *scene;
+        own.painter.snapshot = gtk_snapshot_new();
+        weft_strip_paint(&own, height);
+        self->strip = gtk_snapshot_free_to_node(own.painter.snapshot);
+    }
+    gtk_snapshot_append_node(scene->painter.snapshot, self->strip);
+}
+
 static void weft_overview_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     const WeftSessionState *state = WEFT_OVERVIEW(widget)->state;
@@ -37,7 +52,7 @@ static void weft_overview_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     weft_paint_box(painter, (WeftBox){0, 0, gtk_widget_get_width(widget), HEIGHT},
                    painter->background, 1);
     weft_scene_move(&scene, WEFT_GUTTER_WIDTH, MARGIN);
-    weft_strip_paint(&scene, height);
+    paint_strip(WEFT_OVERVIEW(widget), &scene, height);
 
     const WeftBox frame = frame_of(scene.axis, state->view);
     const double right = frame.x + frame.width;
@@ -83,8 +98,16 @@ static void on_drag(WeftOverview *self, double dx)
     weft_session_set_view(self->session, view);
 }
 
+static void follow_session(WeftOverview *self, WeftChange changes)
+{
+    if (changes & WEFT_CHANGE_TARGET)
+        g_clear_pointer(&self->strip, gsk_render_node_unref);
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
 static void weft_overview_finalize(GObject *object)
 {
+    g_clear_pointer(&WEFT_OVERVIEW(object)->strip, gsk_render_node_unref);
     g_object_unref(WEFT_OVERVIEW(object)->session);
     G_OBJECT_CLASS(weft_overview_parent_class)->finalize(object);
 }
@@ -116,6 +139,6 @@ GtkWidget *weft_overview_new(WeftSession *session)
     WeftOverview *self = g_object_new(WEFT_TYPE_OVERVIEW, NULL);
     self->session = g_object_ref(session);
     self->state = weft_session_state(session);
-    weft_session_follow(session, G_CALLBACK(gtk_widget_queue_draw), self);
+    weft_session_follow(session, G_CALLBACK(follow_session), self);
     return GTK_WIDGET(self);
 }

@@ -2,6 +2,7 @@
 #include "gui/state/navigation.h"
 #include "gui/timeline/canvas.h"
 #include "gui/timeline/gutter.h"
+#include "gui/timeline/hit.h"
 
 #include <math.h>
 
@@ -112,7 +113,7 @@ static void click(Pointer *pointer, GdkModifierType modifiers)
     const WeftHit hit = weft_canvas_hit(canvas, pointer->start_x, pointer->start_y);
     canvas->current_row = hit.row;
     if (hit.lane &&
-        (hit.lane->kind < WEFT_LANE_THREAD || pointer->start_x < weft_gutter_arrow_end(hit.lane))) {
+        (weft_lane_is_group(hit.lane) || pointer->start_x < weft_gutter_arrow_end(hit.lane))) {
         weft_lanes_toggle(&canvas->lanes, hit.lane);
         weft_canvas_arrange(canvas);
     } else if (hit.is_in_gutter) {

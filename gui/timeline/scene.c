@@ -61,3 +61,11 @@ void weft_scene_move(const WeftScene *scene, double x, double y)
     gtk_snapshot_save(scene->painter.snapshot);
     gtk_snapshot_translate(scene->painter.snapshot, &GRAPHENE_POINT_INIT((float)x, (float)y));
 }
+
+bool weft_look_update(WeftLook *look, const WeftScene *scene)
+{
+    const WeftLook before = *look;
+    *look = (WeftLook){scene->painter.theme, scene->scale, scene->column_count};
+    return look->theme != before.theme || look->scale != before.scale ||
+           look->column_count != before.column_count;
+}

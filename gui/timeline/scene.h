@@ -26,6 +26,16 @@ typedef struct {
     int64_t *edges;
 } WeftScene;
 
+/* What a kept picture depends on, apart from the session. */
+typedef struct {
+    WeftTheme theme;
+    int scale;
+    uint32_t column_count;
+} WeftLook;
+
+/* Makes `look` that of the scene. Returns whether it was another. */
+bool weft_look_update(WeftLook *look, const WeftScene *scene);
+
 /* The axis of a widget that has the gutter and the scrollbar beside it. */
 WeftAxis weft_axis_of_widget(GtkWidget *widget, WeftRange range);
 

@@ -29,7 +29,8 @@ double weft_strip_paint(const WeftScene *scene, int height)
         layers[2].share = (float)(levels[i].locked / most);
         weft_band_pile(&band, i, band.height, layers, G_N_ELEMENTS(layers));
     }
-    weft_band_finish(&band, 0);
+    weft_band_finish(&band);
+    weft_band_paint(&band, 0);
     return most;
 }
 

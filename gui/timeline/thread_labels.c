@@ -1,7 +1,5 @@
-/* Names the wide spans of a thread's lane, and sums up the stretches where all are too thin. */
-#include "gui/timeline/thread_lane.h"
+#include "gui/timeline/thread_labels.h"
 
-#include "gui/timeline/band.h"
 #include "gui/widgets/words.h"
 
 /* In logical pixels. */
@@ -45,14 +43,14 @@ static const char *name_ink(const WeftTrace *trace, uint32_t thread, WeftRange r
 }
 
 /* 0 with none. */
-static uint32_t function_of_column(const WeftScene *scene, const WeftLaneColumns *columns,
+static uint32_t function_of_column(const WeftScene *scene, const WeftThreadImage *image,
                                    uint32_t column)
 {
-    const uint32_t sample = columns->hot[column].sample;
-    if (columns->inks[column] != WEFT_INK_RUNNING || sample == WEFT_NONE ||
+    const uint32_t sample = image->hot[column].sample;
+    if (image->inks[column] != WEFT_INK_RUNNING || sample == WEFT_NONE ||
         !(scene->state->overlays & WEFT_OVERLAY_HOTSPOTS))
         return 0;
-    const WeftThread *thread = &scene->state->trace->threads[columns->thread];
+    const WeftThread *thread = &scene->state->trace->threads[image->thread];
     return scene->state->document->hotspots->function_of_stack[thread->samples[sample].stack];
 }
 
@@ -86,26 +84,26 @@ static void paint_chip(const WeftScene *scene, WeftBox box, const char *text)
 }
 
 /* Returns false if the columns only look alike, and are a mixture. */
-static bool label_span(const WeftScene *scene, const WeftLaneColumns *columns, WeftSlice slice)
+static bool label_span(const WeftScene *scene, const WeftThreadImage *image, WeftSlice slice)
 {
     const WeftTrace *trace = scene->state->trace;
     const WeftRange range = range_of(scene, slice);
-    const WeftInk ink = columns->inks[slice.first];
+    const WeftInk ink = image->inks[slice.first];
     if (ink == WEFT_REASON_NONE || ink == WEFT_INK_UNKNOWN)
         return true;
     const int64_t length = weft_range_length(range);
-    if (main_ink(&trace->threads[columns->thread], range).time < length - length / 10)
+    if (main_ink(&trace->threads[image->thread], range).time < length - length / 10)
         return false;
-    const uint32_t function = function_of_column(scene, columns, slice.first);
+    const uint32_t function = function_of_column(scene, image, slice.first);
     const char *text = function ? trace->stacks.functions[function].name
-                                : name_ink(trace, columns->thread, range, ink);
+                                : name_ink(trace, image->thread, range, ink);
 
-    WeftBox box = weft_scene_box(scene, slice, columns->y, columns->height);
+    WeftBox box = weft_scene_box(scene, slice, image->y, image->height);
     box.x += PADDING;
     box.width -= 2 * PADDING;
     const WeftMarks *marks =
         scene->state->marks ? scene->state->marks : scene->state->critical_path;
-    const bool is_faded = marks && !(columns->is_marked[(slice.first + slice.end) / 2] &&
+    const bool is_faded = marks && !(image->is_marked[(slice.first + slice.end) / 2] &&
                                      marks->states & weft_ink_states(ink));
     const WeftColor color = is_faded
                                 ? scene->painter.dim
@@ -118,13 +116,12 @@ static bool label_span(const WeftScene *scene, const WeftLaneColumns *columns, W
     return true;
 }
 
-static const char *name_main_function(const WeftScene *scene, const WeftLaneColumns *columns,
+static const char *name_main_function(const WeftScene *scene, const WeftThreadImage *image,
                                       WeftRange range)
 {
     const WeftHotspots *hotspots = scene->state->document->hotspots;
-    const WeftHotspotCounts counts = weft_hotspots_count(hotspots, columns->thread, range);
-    const WeftSlice samples =
-        weft_thread_samples(&hotspots->trace->threads[columns->thread], range);
+    const WeftHotspotCounts counts = weft_hotspots_count(hotspots, image->thread, range);
+    const WeftSlice samples = weft_thread_samples(&hotspots->trace->threads[image->thread], range);
     for (uint32_t rank = 0; rank < hotspots->count; rank++) {
         if (counts.by_rank[rank] > SUMMARY_FUNCTION_SHARE * (samples.end - samples.first))
             return hotspots->trace->stacks.functions[hotspots->functions[rank]].name;
@@ -132,23 +129,23 @@ static const char *name_main_function(const WeftScene *scene, const WeftLaneColu
     return NULL;
 }
 
-static void sum_up(const WeftScene *scene, const WeftLaneColumns *columns, WeftSlice slice)
+static void sum_up(const WeftScene *scene, const WeftThreadImage *image, WeftSlice slice)
 {
     const WeftTrace *trace = scene->state->trace;
-    const WeftBox box = weft_scene_box(scene, slice, columns->y, columns->height);
+    const WeftBox box = weft_scene_box(scene, slice, image->y, image->height);
     if (box.width < NARROWEST_SUMMARY)
         return;
     const WeftRange range = range_of(scene, slice);
-    const WeftInkShare most = main_ink(&trace->threads[columns->thread], range);
+    const WeftInkShare most = main_ink(&trace->threads[image->thread], range);
     if (most.time == 0)
         return;
-    const WeftSlice spans = weft_track_slice(&trace->threads[columns->thread].track, range);
+    const WeftSlice spans = weft_track_slice(&trace->threads[image->thread].track, range);
     if (spans.end - spans.first < box.width / WIDEST_MEAN_SPAN && most.ink != WEFT_REASON_MUTEX)
         return;
     const WeftFigure share = weft_format_whole_percent(most.time, weft_range_length(range));
-    const char *name = name_ink(trace, columns->thread, range, most.ink);
+    const char *name = name_ink(trace, image->thread, range, most.ink);
     const char *function =
-        most.ink == WEFT_INK_RUNNING ? name_main_function(scene, columns, range) : NULL;
+        most.ink == WEFT_INK_RUNNING ? name_main_function(scene, image, range) : NULL;
     const bool is_wait =
         weft_ink_states(most.ink) == WEFT_MARKS_BLOCKED && most.ink != WEFT_REASON_UNKNOWN;
     g_autofree char *text =
@@ -157,22 +154,22 @@ static void sum_up(const WeftScene *scene, const WeftLaneColumns *columns, WeftS
     paint_chip(scene, box, text);
 }
 
-void weft_thread_lane_label(const WeftScene *scene, const WeftLaneColumns *columns)
+void weft_thread_labels_paint(const WeftScene *scene, const WeftThreadImage *image)
 {
-    if (columns->height < LOWEST_LABEL)
+    if (image->height < LOWEST_LABEL)
         return;
     uint32_t unlabelled = 0;
     for (WeftSlice slice = {0}; slice.end < scene->column_count; slice.first = slice.end) {
-        const WeftInk ink = columns->inks[slice.first];
-        const uint32_t function = function_of_column(scene, columns, slice.first);
-        while (slice.end < scene->column_count && columns->inks[slice.end] == ink &&
-               function_of_column(scene, columns, slice.end) == function)
+        const WeftInk ink = image->inks[slice.first];
+        const uint32_t function = function_of_column(scene, image, slice.first);
+        while (slice.end < scene->column_count && image->inks[slice.end] == ink &&
+               function_of_column(scene, image, slice.end) == function)
             slice.end++;
         if (slice.end - slice.first >= (uint32_t)(NARROWEST_LABEL * scene->scale) &&
-            label_span(scene, columns, slice)) {
-            sum_up(scene, columns, (WeftSlice){unlabelled, slice.first});
+            label_span(scene, image, slice)) {
+            sum_up(scene, image, (WeftSlice){unlabelled, slice.first});
             unlabelled = slice.end;
         }
     }
-    sum_up(scene, columns, (WeftSlice){unlabelled, scene->column_count});
+    sum_up(scene, image, (WeftSlice){unlabelled, scene->column_count});
 }

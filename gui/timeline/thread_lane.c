@@ -2,7 +2,7 @@
 
 #include "analysis/model/search.h"
 #include "analysis/model/track_columns.h"
-#include "gui/timeline/band.h"
+#include "gui/timeline/thread_labels.h"
 
 #include <string.h>
 
@@ -18,8 +18,7 @@ typedef struct {
 } Colors;
 
 typedef struct {
-    WeftBand band;
-    WeftLaneColumns columns;
+    WeftThreadImage image;
     const WeftTrack *track;
     uint32_t state_rows;
     WeftSlice ribbon_rows;
@@ -52,7 +51,7 @@ static void list_layers(Lane *lane)
 /* Colours for the states in `bright`, and faded ones for the rest. */
 static Colors choose_colors(const Lane *lane, WeftMarksStates bright)
 {
-    const WeftScene *scene = lane->band.scene;
+    const WeftScene *scene = lane->image.band.scene;
     Colors colors = {0};
     for (uint32_t layer = 0; layer < lane->layer_count; layer++) {
         const WeftInk ink = lane->inks[layer].ink;
@@ -81,16 +80,16 @@ static bool may_have_run(const Lane *lane, const WeftLayer *layers)
 /* `times` are by the track's kinds. */
 static void paint_column(Lane *lane, uint32_t column, const int64_t *times, int64_t length)
 {
-    Colors *colors = &lane->colors[!lane->columns.is_marked || lane->columns.is_marked[column]];
+    Colors *colors = &lane->colors[!lane->image.is_marked || lane->image.is_marked[column]];
     WeftLayer *layers = colors->layers;
     const float per_nanosecond = 1 / (float)length;
     for (uint32_t kind = 0, count = lane->track->kinds->count; kind < count; kind++)
         layers[lane->layer_of_kind[kind]].share += (float)times[kind] * per_nanosecond;
-    weft_band_pile(&lane->band, column, lane->state_rows, layers, lane->layer_count);
+    weft_band_pile(&lane->image.band, column, lane->state_rows, layers, lane->layer_count);
 
-    const uint8_t rank = lane->columns.hot[column].rank;
+    const uint8_t rank = lane->image.hot[column].rank;
     if (rank != WEFT_HOTSPOT_UNSAMPLED && may_have_run(lane, layers))
-        weft_band_fill(&lane->band, (WeftSlice){column, column + 1}, lane->ribbon_rows,
+        weft_band_fill(&lane->image.band, (WeftSlice){column, column + 1}, lane->ribbon_rows,
                        colors->ranks[rank]);
 
     /* Shares are not negative, so their bits compare as they do, and without a branch. */
@@ -101,12 +100,12 @@ static void paint_column(Lane *lane, uint32_t column, const int64_t *times, int6
         most = MAX(most, (uint64_t)bits << 8 | lane->inks[layer].ink);
         layers[layer].share = 0;
     }
-    lane->columns.inks[column] = most >> 8 ? (WeftInk)most : WEFT_REASON_NONE;
+    lane->image.inks[column] = most >> 8 ? (WeftInk)most : WEFT_REASON_NONE;
 }
 
 static void paint_states(Lane *lane, WeftRange life)
 {
-    const WeftScene *scene = lane->band.scene;
+    const WeftScene *scene = lane->image.band.scene;
     const uint32_t first = weft_times_count_until(scene->edges + 1, scene->column_count, life.from);
     const uint32_t end = weft_times_count_until(scene->edges, scene->column_count, life.to);
     const size_t kinds = lane->track->kinds->count;
@@ -119,7 +118,7 @@ static void paint_states(Lane *lane, WeftRange life)
             paint_column(lane, i, times + (i - first) * kinds,
                          scene->edges[i + 1] - scene->edges[i]);
         else if (i > 0)
-            lane->columns.inks[i] = lane->columns.inks[i - 1];
+            lane->image.inks[i] = lane->image.inks[i - 1];
     }
 }
 
@@ -134,7 +133,7 @@ static bool is_too_short_to_see(const WeftScene *scene, WeftRange life)
 /* Draws a mark with the shares of the whole life. */
 static void paint_short_life(Lane *lane, WeftRange life)
 {
-    const WeftScene *scene = lane->band.scene;
+    const WeftScene *scene = lane->image.band.scene;
     const uint32_t width = (uint32_t)(NARROWEST_LIFE * scene->scale);
     const double left = MAX(weft_axis_x(scene->axis, life.from), 0);
     const uint32_t first = MIN((uint32_t)(left * scene->scale), scene->column_count - width);
@@ -146,11 +145,12 @@ static void paint_short_life(Lane *lane, WeftRange life)
 
 static void outline_path(Lane *lane)
 {
-    const WeftScene *scene = lane->band.scene;
+    const WeftScene *scene = lane->image.band.scene;
     const WeftSlice rows = {0, 2 * (uint32_t)scene->scale};
     for (uint32_t i = 0; i < scene->column_count; i++) {
-        if (lane->columns.is_marked[i])
-            weft_band_fill(&lane->band, (WeftSlice){i, i + 1}, rows, scene->painter.foreground);
+        if (lane->image.is_marked[i])
+            weft_band_fill(&lane->image.band, (WeftSlice){i, i + 1}, rows,
+                           scene->painter.foreground);
     }
 }
 
@@ -162,7 +162,7 @@ static bool has_ribbon(const WeftSessionState *state, uint32_t thread)
             (document->target->has_thread[thread] && document->hotspots->sample_count > 0));
 }
 
-void weft_thread_lane_paint(const WeftScene *scene, uint32_t thread, int height)
+WeftThreadImage weft_thread_lane_render(const WeftScene *scene, uint32_t thread, int height)
 {
     const WeftSessionState *state = scene->state;
     const uint32_t count = scene->column_count;
@@ -171,12 +171,17 @@ void weft_thread_lane_paint(const WeftScene *scene, uint32_t thread, int height)
     const WeftMarks *marks = state->marks ? state->marks : state->critical_path;
     const uint32_t scale = (uint32_t)scene->scale;
 
-    g_autofree WeftInk *inks = g_new0(WeftInk, count);
-    g_autofree WeftHotColumn *hot = g_new(WeftHotColumn, count);
-    g_autofree bool *is_marked = marks ? g_new(bool, count) : NULL;
     Lane lane = {
-        .band = weft_band_begin(scene, band_height),
-        .columns = {thread, inks, hot, is_marked, LANE_TOP, state_height},
+        .image =
+            {
+                .band = weft_band_begin(scene, band_height),
+                .thread = thread,
+                .inks = g_new0(WeftInk, count),
+                .hot = g_new(WeftHotColumn, count),
+                .is_marked = marks ? g_new(bool, count) : NULL,
+                .y = LANE_TOP,
+                .height = state_height,
+            },
         .track = &state->trace->threads[thread].track,
         .state_rows = (uint32_t)state_height * scale,
         .ribbon_rows = {(uint32_t)(state_height + 1) * scale, (uint32_t)band_height * scale},
@@ -185,9 +190,9 @@ void weft_thread_lane_paint(const WeftScene *scene, uint32_t thread, int height)
     lane.colors[true] = choose_colors(&lane, marks ? marks->states : WEFT_MARKS_ANY);
     if (marks) {
         lane.colors[false] = choose_colors(&lane, 0);
-        weft_marks_columns(marks, thread, scene->edges, count, is_marked);
+        weft_marks_columns(marks, thread, scene->edges, count, lane.image.is_marked);
     }
-    weft_hotspots_columns(state->document->hotspots, thread, scene->edges, count, hot);
+    weft_hotspots_columns(state->document->hotspots, thread, scene->edges, count, lane.image.hot);
 
     const WeftRange life = weft_thread_life(&state->trace->threads[thread]);
     if (is_too_short_to_see(scene, life))
@@ -196,6 +201,15 @@ void weft_thread_lane_paint(const WeftScene *scene, uint32_t thread, int height)
         paint_states(&lane, life);
     if (marks && marks == state->critical_path)
         outline_path(&lane);
-    weft_band_finish(&lane.band, LANE_TOP);
-    weft_thread_lane_label(scene, &lane.columns);
+    weft_band_finish(&lane.image.band);
+    return lane.image;
+}
+
+void weft_thread_lane_paint(WeftThreadImage *image)
+{
+    weft_band_paint(&image->band, image->y);
+    weft_thread_labels_paint(image->band.scene, image);
+    g_free(image->inks);
+    g_free(image->hot);
+    g_free(image->is_marked);
 }

@@ -2,6 +2,7 @@
 #include "gui/state/navigation.h"
 #include "gui/timeline/canvas.h"
 #include "gui/timeline/gutter.h"
+#include "gui/timeline/hit.h"
 #include "gui/widgets/inks.h"
 #include "gui/widgets/words.h"
 
@@ -91,7 +92,7 @@ static char *describe(const WeftSessionState *state, const WeftHit *hit)
 {
     if (hit->is_in_head)
         return hit->is_in_gutter ? NULL : describe_head(state, hit->pixel);
-    if (!hit->lane || hit->lane->kind < WEFT_LANE_THREAD)
+    if (!hit->lane || weft_lane_is_group(hit->lane))
         return NULL;
     g_autofree char *title = hit->span.thread != WEFT_NONE
                                  ? weft_words_thread(state->trace, hit->span.thread)

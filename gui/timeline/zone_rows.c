@@ -97,7 +97,8 @@ static void paint_zones(const WeftScene *scene, const WeftZoneRow *row, double y
                            (WeftSlice){0, (ROW_HEIGHT - 1) * scale},
                            color_of(scene, shown[run.first]));
     }
-    weft_band_finish(&band, y);
+    weft_band_finish(&band);
+    weft_band_paint(&band, y);
     for (WeftSlice run = {0}; run.end < scene->column_count;) {
         run = find_run(scene, shown, run.end);
         if (shown[run.first] && run.end - run.first >= NARROWEST_LABEL * scale)
@@ -132,7 +133,8 @@ static void paint_counter(const WeftScene *scene, const WeftCounter *counter, do
         weft_band_fill(&band, (WeftSlice){i, i + 1}, (WeftSlice){bottom - height, bottom},
                        weft_color_mix(painter->background, painter->accent, 0.55));
     }
-    weft_band_finish(&band, y);
+    weft_band_finish(&band);
+    weft_band_paint(&band, y);
     weft_paint_text(painter,
                     (WeftBox){NAME_INDENT - WEFT_GUTTER_WIDTH, y,
                               WEFT_GUTTER_WIDTH - NAME_INDENT - 8, ROW_HEIGHT},

@@ -115,7 +115,7 @@ int main(int argc, char **argv)
         const int64_t time = time_frames(canvas);
         printf("%s%" G_GINT64_FORMAT, i > 0 ? ", " : "", time);
         slowest = MAX(slowest, time);
-        lanes = canvas->drawn.end - canvas->drawn.first;
+        lanes = canvas->lanes.pictured.end - canvas->lanes.pictured.first;
         weft_navigate_zoom(canvas->session, ZOOM_STEP, middle);
     }
     printf("], \"lanes\": %u, \"frame_ns\": %" G_GINT64_FORMAT "}\n", lanes, slowest);

@@ -1,6 +1,6 @@
 #include "analysis/query/view/activity.h"
 
-#include "analysis/model/gallop.h"
+#include "analysis/model/edges.h"
 
 typedef enum {
     RUNNING,
@@ -17,10 +17,10 @@ typedef enum {
 #define LATEST_TIME (INT64_MAX >> (TIME_SHIFT + 1))
 
 /* A sweep is kept before every change whose index is a multiple of this. */
-#define STRIDE 64
+#define STRIDE 32
 
 /* A block is fetched from memory while the columns before it are swept. */
-#define LOOKAHEAD_COLUMNS 3
+#define LOOKAHEAD_COLUMNS 4
 #define CHANGES_PER_CACHE_LINE 8
 
 /* The state of a sweep. The areas may wrap around, since only their differences are used. */
@@ -146,12 +146,17 @@ static int64_t change_after(const WeftActivity *activity, int64_t time)
     return (since_origin(activity, time) + 1) << TIME_SHIFT;
 }
 
-/* The last block that starts at or before `time`, or else the first one. */
-static uint32_t find_block(const WeftActivity *activity, uint32_t from, int64_t time)
+/* For each edge, the last block that starts at or before it, or else the first block. */
+static uint32_t *find_blocks(const WeftActivity *activity, const int64_t *edges, uint32_t count)
 {
-    const WeftTimes firsts = {activity->firsts, sizeof(int64_t),
-                              MAX((activity->count + STRIDE - 1) / STRIDE, 1)};
-    return weft_times_gallop(firsts, from + 1, change_after(activity, time)) - 1;
+    g_autofree int64_t *limits = g_new(int64_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        limits[i] = change_after(activity, edges[i]);
+    const WeftTimes later_firsts = {activity->firsts + 1, sizeof(int64_t),
+                                    (MAX(activity->count, 1) - 1) / STRIDE};
+    uint32_t *blocks = g_new0(uint32_t, count);
+    weft_edges_place(later_firsts, limits, count, blocks);
+    return blocks;
 }
 
 static void prefetch_block(const WeftActivity *activity, uint32_t block)
@@ -179,10 +184,7 @@ static uint32_t sweep_to(const WeftActivity *activity, uint32_t block, int64_t t
 void weft_activity_columns(const WeftActivity *activity, const int64_t *edges, uint32_t count,
                            WeftActivityLevel *columns)
 {
-    g_autofree uint32_t *blocks = g_new(uint32_t, count + 1);
-    for (uint32_t i = 0, block = 0; i <= count; i++)
-        blocks[i] = block = find_block(activity, block, edges[i]);
-
+    g_autofree uint32_t *blocks = find_blocks(activity, edges, count + 1);
     Sweep sweep = {0};
     uint32_t done = sweep_to(activity, blocks[0], edges[0], 0, &sweep);
     for (uint32_t i = 0; i < count; i++) {

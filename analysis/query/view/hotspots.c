@@ -1,6 +1,6 @@
 #include "analysis/query/view/hotspots.h"
 
-#include "analysis/model/gallop.h"
+#include "analysis/model/edges.h"
 
 /* The counts are kept before every sample whose index is a multiple of this. */
 #define STRIDE 64
@@ -83,17 +83,19 @@ static uint8_t rank_of_function(const WeftHotspots *hotspots, uint32_t function)
     return WEFT_HOTSPOT_OTHER;
 }
 
-static WeftHotspotCounts *index_thread(const WeftHotspots *hotspots, const WeftThread *thread)
+static WeftHotThread index_thread(const WeftHotspots *hotspots, const WeftThread *thread)
 {
-    WeftHotspotCounts *sums = g_new(WeftHotspotCounts, thread->sample_count / STRIDE + 1);
+    const WeftHotThread index = {g_new(uint8_t, thread->sample_count),
+                                 g_new(WeftHotspotCounts, thread->sample_count / STRIDE + 1)};
     WeftHotspotCounts sum = {0};
-    for (uint32_t i = 0; i <= thread->sample_count; i++) {
-        if (i % STRIDE == 0)
-            sums[i / STRIDE] = sum;
-        if (i < thread->sample_count)
-            sum.by_rank[hotspots->rank_of_stack[thread->samples[i].stack]]++;
+    index.sums[0] = sum;
+    for (uint32_t i = 0; i < thread->sample_count; i++) {
+        index.ranks[i] = hotspots->rank_of_stack[thread->samples[i].stack];
+        sum.by_rank[index.ranks[i]]++;
+        if ((i + 1) % STRIDE == 0)
+            index.sums[(i + 1) / STRIDE] = sum;
     }
-    return sums;
+    return index;
 }
 
 WeftHotspots *weft_hotspots_create(const WeftScope *scope, const WeftHotspots *model)
@@ -107,64 +109,59 @@ WeftHotspots *weft_hotspots_create(const WeftScope *scope, const WeftHotspots *m
     hotspots->rank_of_stack = g_new(uint8_t, trace->stacks.stack_count);
     for (uint32_t s = 0; s < trace->stacks.stack_count; s++)
         hotspots->rank_of_stack[s] = rank_of_function(hotspots, hotspots->function_of_stack[s]);
-    hotspots->sums = g_new(WeftHotspotCounts *, trace->thread_count);
+    hotspots->threads = g_new(WeftHotThread, trace->thread_count);
     for (uint32_t t = 0; t < trace->thread_count; t++)
-        hotspots->sums[t] = index_thread(hotspots, &trace->threads[t]);
+        hotspots->threads[t] = index_thread(hotspots, &trace->threads[t]);
     return hotspots;
 }
 
 void weft_hotspots_destroy(WeftHotspots *hotspots)
 {
-    for (uint32_t t = 0; t < hotspots->trace->thread_count; t++)
-        g_free(hotspots->sums[t]);
-    g_free(hotspots->sums);
+    for (uint32_t t = 0; t < hotspots->trace->thread_count; t++) {
+        g_free(hotspots->threads[t].ranks);
+        g_free(hotspots->threads[t].sums);
+    }
+    g_free(hotspots->threads);
     g_free(hotspots->rank_of_stack);
     g_free(hotspots->function_of_stack);
     g_free(hotspots);
 }
 
-static uint8_t rank_of_sample(const WeftHotspots *hotspots, const WeftThread *thread, uint32_t i)
+static WeftHotspotCounts count_ranks(const WeftHotThread *thread, WeftSlice slice)
 {
-    return hotspots->rank_of_stack[thread->samples[i].stack];
-}
-
-static WeftHotspotCounts count_ranks(const WeftHotspots *hotspots, uint32_t index, WeftSlice slice)
-{
-    const WeftThread *thread = &hotspots->trace->threads[index];
     WeftHotspotCounts counts = {0};
     const uint32_t first_block = slice.first / STRIDE + 1;
     const uint32_t end_block = slice.end / STRIDE;
     if (first_block < end_block) {
         for (uint32_t rank = 0; rank <= WEFT_HOTSPOT_OTHER; rank++)
-            counts.by_rank[rank] = hotspots->sums[index][end_block].by_rank[rank] -
-                                   hotspots->sums[index][first_block].by_rank[rank];
+            counts.by_rank[rank] =
+                thread->sums[end_block].by_rank[rank] - thread->sums[first_block].by_rank[rank];
         for (uint32_t i = slice.first; i < first_block * STRIDE; i++)
-            counts.by_rank[rank_of_sample(hotspots, thread, i)]++;
+            counts.by_rank[thread->ranks[i]]++;
         slice.first = end_block * STRIDE;
     }
     for (uint32_t i = slice.first; i < slice.end; i++)
-        counts.by_rank[rank_of_sample(hotspots, thread, i)]++;
+        counts.by_rank[thread->ranks[i]]++;
     return counts;
 }
 
 WeftHotspotCounts weft_hotspots_count(const WeftHotspots *hotspots, uint32_t thread,
                                       WeftRange range)
 {
-    return count_ranks(hotspots, thread,
+    return count_ranks(&hotspots->threads[thread],
                        weft_thread_samples(&hotspots->trace->threads[thread], range));
 }
 
-static WeftHotColumn elect(const WeftHotspots *hotspots, uint32_t index, WeftSlice slice)
+static WeftHotColumn elect(const WeftHotThread *thread, WeftSlice slice)
 {
-    const WeftThread *thread = &hotspots->trace->threads[index];
-    const WeftHotspotCounts counts = count_ranks(hotspots, index, slice);
+    const WeftHotspotCounts counts = count_ranks(thread, slice);
     WeftHotColumn column = {.sample = slice.first};
     for (uint8_t rank = 1; rank <= WEFT_HOTSPOT_OTHER; rank++)
         column.rank = counts.by_rank[rank] > counts.by_rank[column.rank] ? rank : column.rank;
 
     /* Whole blocks without the rank are skipped, so the search stays short. */
-    const WeftHotspotCounts *sums = hotspots->sums[index];
-    while (rank_of_sample(hotspots, thread, column.sample) != column.rank) {
+    const WeftHotspotCounts *sums = thread->sums;
+    while (thread->ranks[column.sample] != column.rank) {
         column.sample++;
         for (uint32_t block = column.sample / STRIDE;
              column.sample % STRIDE == 0 && block < slice.end / STRIDE &&
@@ -203,13 +200,15 @@ void weft_hotspots_columns(const WeftHotspots *hotspots, uint32_t thread_index,
     if (thread->sample_count == 0)
         return;
 
+    const WeftHotThread *index = &hotspots->threads[thread_index];
     const int64_t period = weft_hotspots_period(hotspots->trace);
     const WeftTimes times = {&thread->samples->time, sizeof(WeftSample), thread->sample_count};
-    WeftSlice slice = {.end = weft_times_gallop(times, 0, edges[0])};
+    g_autofree uint32_t *places = g_new0(uint32_t, count + 1);
+    weft_edges_place(times, edges, count + 1, places);
     for (uint32_t i = 0; i < count; i++) {
-        slice = (WeftSlice){slice.end, weft_times_gallop(times, slice.end, edges[i + 1])};
+        const WeftSlice slice = {places[i], places[i + 1]};
         if (slice.end > slice.first) {
-            columns[i] = elect(hotspots, thread_index, slice);
+            columns[i] = elect(index, slice);
             continue;
         }
         const WeftRange column = {edges[i], edges[i + 1]};
@@ -217,7 +216,7 @@ void weft_hotspots_columns(const WeftHotspots *hotspots, uint32_t thread_index,
         const int64_t after = distance(thread, slice.first, column, period);
         if (MIN(before, after) < INT64_MAX) {
             const uint32_t sample = before <= after ? slice.first - 1 : slice.first;
-            columns[i] = (WeftHotColumn){sample, rank_of_sample(hotspots, thread, sample)};
+            columns[i] = (WeftHotColumn){sample, index->ranks[sample]};
         }
     }
 }

@@ -17,15 +17,20 @@ typedef struct {
 } WeftHotspotCounts;
 
 typedef struct {
+    uint8_t *ranks;          /* by sample */
+    WeftHotspotCounts *sums; /* of the samples so far, at regular steps */
+} WeftHotThread;
+
+typedef struct {
     const WeftTrace *trace;
     uint32_t count;
-    uint32_t
-        functions[WEFT_HOTSPOT_COUNT]; /* hottest first; 0 for a rank that the model leaves empty */
-    WeftHotspotCounts samples;         /* in the scope */
+    /* Hottest first; 0 for a rank that the model leaves empty. */
+    uint32_t functions[WEFT_HOTSPOT_COUNT];
+    WeftHotspotCounts samples; /* in the scope */
     uint64_t sample_count;
     uint32_t *function_of_stack;
     uint8_t *rank_of_stack;
-    WeftHotspotCounts **sums; /* by thread: the counts so far, at regular steps */
+    WeftHotThread *threads;
 } WeftHotspots;
 
 typedef struct {

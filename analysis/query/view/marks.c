@@ -1,6 +1,6 @@
 #include "analysis/query/view/marks.h"
 
-#include "analysis/model/gallop.h"
+#include "analysis/model/edges.h"
 #include "analysis/query/critical_path.h"
 #include "analysis/query/view/hotspots.h"
 
@@ -111,9 +111,11 @@ void weft_marks_columns(const WeftMarks *marks, uint32_t thread, const int64_t *
         return;
     const WeftRange *ranges = &g_array_index(marks->ranges[thread], WeftRange, 0);
     const WeftTimes ends = {&ranges->to, sizeof(WeftRange), marks->ranges[thread]->len};
-    uint32_t next = 0;
+    g_autofree uint32_t *places = g_new0(uint32_t, count + 1);
+    weft_edges_place(ends, edges, count + 1, places);
     for (uint32_t i = 0; i < count; i++) {
-        next = weft_times_gallop(ends, next, edges[i] + 1);
+        const uint32_t next =
+            places[i] + (places[i] < ends.count && ranges[places[i]].to == edges[i]);
         columns[i] = next < ends.count && ranges[next].from < MAX(edges[i + 1], edges[i] + 1);
     }
 }
