@@ -34,8 +34,9 @@ int weft_command_view(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autofree char *viewer = find_viewer();
     if (!viewer) {
-        fputs("weft: the viewer, " VIEWER ", is neither beside weft nor on PATH.\n"
-              "Build it with `meson configure -Dgui=true`, or read the trace with `weft report`.\n",
+        fputs("weft: The viewer, " VIEWER ", is neither beside weft nor on PATH.\n"
+              "Install the package weft-view or build with -Dgui=true, or read the trace with "
+              "`weft report`.\n",
               stderr);
         return WEFT_EXIT_FAILURE;
     }
@@ -44,6 +45,6 @@ int weft_command_view(int argc G_GNUC_UNUSED, char **argv)
         return weft_command_fail(error);
     argv[0] = viewer;
     execv(viewer, argv);
-    fprintf(stderr, "weft: cannot start %s: %s.\n", viewer, g_strerror(errno));
+    fprintf(stderr, "weft: Cannot start %s: %s.\n", viewer, g_strerror(errno));
     return WEFT_EXIT_FAILURE;
 }

@@ -1,7 +1,7 @@
 #include "gui/app/application.h"
 
 #include "gui/state/settings.h"
-#include "gui/widgets/build.h"
+#include "gui/widgets/actions.h"
 
 struct _WeftApplication {
     AdwApplication parent;
@@ -93,8 +93,8 @@ static void weft_application_init(WeftApplication *self)
 WeftApplication *weft_application_new(WeftOptions options)
 {
     g_set_application_name("Weft");
-    WeftApplication *self =
-        g_object_new(WEFT_TYPE_APPLICATION, "flags", G_APPLICATION_NON_UNIQUE, NULL);
+    WeftApplication *self = g_object_new(WEFT_TYPE_APPLICATION, "application-id", "app.weft.Viewer",
+                                         "flags", G_APPLICATION_NON_UNIQUE, NULL);
     g_application_set_resource_base_path(G_APPLICATION(self), "/weft");
     self->options = options;
     return self;
@@ -110,10 +110,10 @@ GKeyFile *weft_application_settings(WeftApplication *self)
     return self->settings;
 }
 
-char *weft_application_path_beside(const char *relative)
+char *weft_application_path_beside(const char *path)
 {
     g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(executable ? executable : ".");
-    g_autofree char *path = g_build_filename(folder, relative, NULL);
-    return g_canonicalize_filename(path, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
+    return g_canonicalize_filename(path, absolute);
 }

@@ -17,5 +17,5 @@ WeftApplication *weft_application_new(WeftOptions options);
 const WeftOptions *weft_application_options(WeftApplication *application);
 GKeyFile *weft_application_settings(WeftApplication *application);
 
-/* A path relative to the folder that holds the viewer's executable. */
-char *weft_application_path_beside(const char *relative);
+/* `path` as seen from the folder that holds the viewer's executable. The caller frees it. */
+char *weft_application_path_beside(const char *path);

@@ -23,16 +23,18 @@ static char **parse(char **argv, WeftOptions *options, GError **error)
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, "Opens a trace in a window. Two traces, or a folder from "
                                           "`weft scale`, open as a comparison.");
-    g_option_context_set_description(context, "Examples:\n"
-                                              "  weft view app.weft\n"
-                                              "  weft view one-thread.weft four-threads.weft\n");
+    g_option_context_set_description(
+        context, "Examples:\n"
+                 "  weft view app.weft\n"
+                 "  weft view one-thread.weft four-threads.weft\n"
+                 "  weft view --source-dir ~/src/app --symbols build app.weft\n");
     g_option_context_add_main_entries(context, entries, NULL);
     g_auto(GStrv) arguments = g_strdupv(argv);
     if (!g_option_context_parse_strv(context, &arguments, error))
         return NULL;
     if (files && g_strv_length(files) > 2) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-                    "give one trace, or two to compare.");
+                    "Give one trace, or two to compare.");
         return NULL;
     }
     return files ? g_steal_pointer(&files) : g_new0(char *, 1);
@@ -64,7 +66,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     }
     if (!gtk_init_check()) {
         fprintf(stderr,
-                "weft: there is no display to open a window on.\n"
+                "weft: There is no display to open a window on.\n"
                 "`weft report %s` prints the analysis in the terminal, and a recording can be "
                 "copied to a desktop and viewed there.\n",
                 files[0] ? files[0] : "FILE");

@@ -1,11 +1,10 @@
 #include "gui/app/record_dialog.h"
 
-#include "analysis/model/text.h"
+#include "gui/app/process_picker.h"
 #include "gui/app/recording.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"
 
-#include <string.h>
 #include <unistd.h>
 
 typedef enum {
@@ -16,13 +15,11 @@ typedef enum {
 
 struct _WeftRecordDialog {
     AdwWindow parent;
-    WeftPathHandler on_recorded;
     Subject subject;
     GtkWidget *form;
     GtkWidget *command;
     GtkWidget *folder;
-    GtkWidget *process_row;
-    GtkWidget *process;
+    WeftProcessPicker *picker;
     GtkWidget *output;
     GtkWidget *spinner;
     GtkWidget *status;
@@ -33,43 +30,11 @@ struct _WeftRecordDialog {
 
 G_DEFINE_FINAL_TYPE(WeftRecordDialog, weft_record_dialog, ADW_TYPE_WINDOW)
 
-static char *read_process_file(const char *pid, const char *name)
+static const char *explain_rights(void)
 {
-    g_autofree char *path = g_build_filename("/proc", pid, name, NULL);
-    char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
-    return text;
-}
-
-/* "name (pid)", newest first. Kernel threads have no command line, and are left out. */
-static GListModel *list_processes(void)
-{
-    GtkStringList *list = gtk_string_list_new(NULL);
-    g_autoptr(GDir) folder = g_dir_open("/proc", 0, NULL);
-    for (const char *pid; folder && (pid = g_dir_read_name(folder));) {
-        g_autofree char *command = g_ascii_isdigit(*pid) ? read_process_file(pid, "cmdline") : NULL;
-        g_autofree char *name = command && *command ? read_process_file(pid, "comm") : NULL;
-        if (!name || g_ascii_strtoll(pid, NULL, 10) == getpid())
-            continue;
-        g_autofree char *clean = weft_text_clean(g_strchomp(name), -1);
-        g_autofree char *entry = g_strdup_printf("%s (%s)", clean, pid);
-        gtk_string_list_splice(list, 0, 0, (const char *const[]){entry, NULL});
-    }
-    return G_LIST_MODEL(list);
-}
-
-static void choose_subject(void *owner, uint32_t subject)
-{
-    WeftRecordDialog *self = owner;
-    self->subject = subject;
-    gtk_widget_set_visible(self->command, subject == A_COMMAND);
-    adw_preferences_row_set_title(ADW_PREFERENCES_ROW(self->folder),
-                                  subject == A_COMMAND ? "Working folder" : "Folder");
-    gtk_widget_set_visible(self->process_row, subject == A_PROCESS);
-    if (subject == A_PROCESS) {
-        g_autoptr(GObject) processes = G_OBJECT(list_processes());
-        gtk_drop_down_set_model(GTK_DROP_DOWN(self->process), G_LIST_MODEL(processes));
-    }
+    if (weft_recording_asks_for_root())
+        return "Only the recorder gets root; a command runs as you.";
+    return geteuid() == 0 ? "" : "Without pkexec, this records only what an ordinary user may.";
 }
 
 static void show_state(WeftRecordDialog *self, const char *status, bool is_problem)
@@ -87,6 +52,26 @@ static void show_state(WeftRecordDialog *self, const char *status, bool is_probl
                              is_recording ? "destructive-action" : "suggested-action");
 }
 
+static void focus_subject(WeftRecordDialog *self)
+{
+    GtkWidget *const widgets[] = {[A_COMMAND] = self->command,
+                                  [A_PROCESS] = GTK_WIDGET(self->picker),
+                                  [THE_MACHINE] = self->button};
+    gtk_widget_grab_focus(widgets[self->subject]);
+}
+
+static void choose_subject(void *owner, uint32_t subject)
+{
+    WeftRecordDialog *self = owner;
+    self->subject = subject;
+    gtk_widget_set_visible(self->command, subject == A_COMMAND);
+    adw_preferences_row_set_title(ADW_PREFERENCES_ROW(self->folder),
+                                  subject == A_COMMAND ? "Working folder" : "Folder");
+    gtk_widget_set_visible(GTK_WIDGET(self->picker), subject == A_PROCESS);
+    show_state(self, explain_rights(), false);
+    focus_subject(self);
+}
+
 static void on_progress(void *owner, int64_t elapsed, uint64_t samples, uint64_t bytes)
 {
     g_autofree char *count = weft_words_count(samples, "sample");
@@ -101,32 +86,58 @@ static void on_done(void *owner, const char *problem)
     WeftRecordDialog *self = owner;
     g_clear_pointer(&self->recording, weft_recording_destroy);
     if (problem) {
-        show_state(self, problem, true);
+        g_autofree char *sentence = weft_words_sentence(problem);
+        show_state(self, sentence, true);
+        focus_subject(self);
         return;
     }
-    self->on_recorded(gtk_window_get_transient_for(GTK_WINDOW(self)), self->path);
+    gtk_widget_activate_action(GTK_WIDGET(gtk_window_get_transient_for(GTK_WINDOW(self))),
+                               "win.open-path", "^ay", self->path);
     gtk_window_destroy(GTK_WINDOW(self));
+}
+
+/* No shell sees what is typed here, so a leading tilde is read as a shell would read it. */
+static char *expand_home(const char *word)
+{
+    const bool is_home = g_str_equal(word, "~") || g_str_has_prefix(word, "~/");
+    return is_home ? g_strconcat(g_get_home_dir(), word + 1, NULL) : g_strdup(word);
+}
+
+static char *read_path(GtkWidget *entry, const char *relative_to)
+{
+    g_autofree char *path = expand_home(gtk_editable_get_text(GTK_EDITABLE(entry)));
+    return g_canonicalize_filename(path, relative_to);
+}
+
+static bool add_command(GStrvBuilder *builder, const char *command, GError **error)
+{
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(command, NULL, &words, error))
+        return false;
+    g_strv_builder_add(builder, "--");
+    for (char **word = words; *word; word++) {
+        g_autofree char *expanded = expand_home(*word);
+        g_strv_builder_add(builder, expanded);
+    }
+    return true;
 }
 
 static GStrv build_subject(WeftRecordDialog *self, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    GtkStringObject *process = gtk_drop_down_get_selected_item(GTK_DROP_DOWN(self->process));
+    const int pid = weft_process_picker_pid(self->picker);
     const char *command = gtk_editable_get_text(GTK_EDITABLE(self->command));
     if (self->subject == THE_MACHINE) {
         g_strv_builder_add(builder, "-a");
-    } else if (self->subject == A_PROCESS && process) {
-        const char *digits = strrchr(gtk_string_object_get_string(process), '(') + 1;
-        g_autofree char *pid = g_strndup(digits, strlen(digits) - 1);
-        g_strv_builder_add_many(builder, "-p", pid, NULL);
-    } else if (self->subject == A_COMMAND && *command) {
-        g_auto(GStrv) words = NULL;
-        if (!g_shell_parse_argv(command, NULL, &words, error))
-            return NULL;
-        g_strv_builder_add(builder, "--");
-        g_strv_builder_addv(builder, (const char **)words);
-    } else {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT, "Name what to record first.");
+    } else if (self->subject == A_PROCESS && pid != 0) {
+        g_autofree char *digits = g_strdup_printf("%d", pid);
+        g_strv_builder_add_many(builder, "-p", digits, NULL);
+    } else if (self->subject == A_PROCESS || !*command) {
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                            self->subject == A_PROCESS ? "Choose a process first."
+                                                       : "Type a command first.");
+        return NULL;
+    } else if (!add_command(builder, command, error)) {
         return NULL;
     }
     return g_strv_builder_end(builder);
@@ -141,15 +152,17 @@ static void start_or_stop(WeftRecordDialog *self)
     }
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) subject = build_subject(self, &error);
-    g_autofree char *folder =
-        g_canonicalize_filename(gtk_editable_get_text(GTK_EDITABLE(self->folder)), NULL);
+    g_autofree char *folder = read_path(self->folder, NULL);
     g_free(self->path);
-    self->path = g_canonicalize_filename(gtk_editable_get_text(GTK_EDITABLE(self->output)), folder);
+    self->path = read_path(self->output, folder);
     if (subject)
         self->recording =
             weft_recording_start((const char *const *)subject, folder, self->path,
                                  (WeftRecordingListener){on_progress, on_done, self}, &error);
-    gtk_widget_grab_focus(error ? self->command : self->button);
+    if (error)
+        focus_subject(self);
+    else
+        gtk_widget_grab_focus(self->button);
     show_state(self, error ? error->message : "Starting…", error != NULL);
 }
 
@@ -172,14 +185,6 @@ static GtkWidget *build_form(WeftRecordDialog *self)
 
     GtkWidget *group = adw_preferences_group_new();
     self->command = add_entry(self, group, "Command, with its arguments", "");
-    self->process = gtk_drop_down_new(
-        NULL, gtk_property_expression_new(GTK_TYPE_STRING_OBJECT, NULL, "string"));
-    g_object_set(self->process, "enable-search", true, "valign", GTK_ALIGN_CENTER, NULL);
-    weft_build_name(self->process, "The Process to Record");
-    self->process_row =
-        g_object_new(ADW_TYPE_ACTION_ROW, "title", "Process", "visible", false, NULL);
-    adw_action_row_add_suffix(ADW_ACTION_ROW(self->process_row), self->process);
-    adw_preferences_group_add(ADW_PREFERENCES_GROUP(group), self->process_row);
     self->folder = add_entry(self, group, "Working folder", folder);
     self->output = add_entry(self, group, "Save as", name);
 
@@ -187,7 +192,9 @@ static GtkWidget *build_form(WeftRecordDialog *self)
         (const char *const[]){"A Command", "A Running Process", "The Whole Machine", NULL},
         choose_subject, self);
     gtk_widget_set_halign(choice, GTK_ALIGN_CENTER);
-    return weft_build_column(16, choice, group, NULL);
+    self->picker = weft_process_picker_new();
+    gtk_widget_set_visible(GTK_WIDGET(self->picker), false);
+    return weft_build_column(16, choice, self->picker, group, NULL);
 }
 
 static void weft_record_dialog_dispose(GObject *object)
@@ -213,21 +220,20 @@ static void weft_record_dialog_init(WeftRecordDialog *self)
     gtk_label_set_max_width_chars(GTK_LABEL(self->status), 30);
     self->button = g_object_new(GTK_TYPE_BUTTON, "valign", GTK_ALIGN_END, NULL);
     g_signal_connect_swapped(self->button, "clicked", G_CALLBACK(start_or_stop), self);
+    gtk_window_set_default_widget(GTK_WINDOW(self), self->button);
     GtkWidget *body = weft_build_column(
         16, self->form, weft_build_row(10, self->spinner, self->status, self->button, NULL), NULL);
     adw_window_set_content(
         ADW_WINDOW(self),
         weft_build_column(0, adw_header_bar_new(), weft_build_style(body, "form"), NULL));
-    show_state(self, geteuid() != 0 ? "Only the recorder gets root; a command runs as you." : "",
-               false);
+    show_state(self, explain_rights(), false);
 }
 
-void weft_record_dialog_show(GtkWindow *parent, WeftPathHandler on_recorded)
+void weft_record_dialog_show(GtkWindow *parent)
 {
     WeftRecordDialog *self = g_object_new(
         WEFT_TYPE_RECORD_DIALOG, "title", "Record", "transient-for", parent, "modal", true,
-        "destroy-with-parent", true, "default-width", 560, "resizable", false, NULL);
-    self->on_recorded = on_recorded;
+        "destroy-with-parent", true, "default-width", 640, "resizable", false, NULL);
     gtk_window_present(GTK_WINDOW(self));
-    gtk_widget_grab_focus(self->command);
+    focus_subject(self);
 }

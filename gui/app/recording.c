@@ -4,6 +4,7 @@
 #include "gui/app/application.h"
 
 #include <glib/gstdio.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -123,6 +124,12 @@ static char *find_weft(void)
     return found ? found : g_find_program_in_path("weft");
 }
 
+bool weft_recording_asks_for_root(void)
+{
+    g_autofree char *pkexec = g_find_program_in_path("pkexec");
+    return pkexec && geteuid() != 0;
+}
+
 WeftRecording *weft_recording_start(const char *const *subject, const char *folder,
                                     const char *output, WeftRecordingListener listener,
                                     GError **error)
@@ -130,13 +137,13 @@ WeftRecording *weft_recording_start(const char *const *subject, const char *fold
     g_autofree char *weft = find_weft();
     if (!weft) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                    "The weft command is neither beside the viewer nor on PATH.");
+                    "Cannot find the weft command beside the viewer or on PATH. Install it.");
         return NULL;
     }
-    g_autofree char *pkexec = geteuid() != 0 ? g_find_program_in_path("pkexec") : NULL;
+    const bool uses_pkexec = weft_recording_asks_for_root();
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    if (pkexec)
-        g_strv_builder_add_many(builder, pkexec, "--disable-internal-agent", NULL);
+    if (uses_pkexec)
+        g_strv_builder_add_many(builder, "pkexec", "--disable-internal-agent", NULL);
     g_strv_builder_add_many(builder, weft, "record", "-o", output, "--no-sudo", "--status-lines",
                             "--stop-on-eof", NULL);
     if (g_str_equal(subject[0], "--")) {
@@ -147,7 +154,7 @@ WeftRecording *weft_recording_start(const char *const *subject, const char *fold
     g_strv_builder_addv(builder, (const char **)subject);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
 
-    WeftRecording recording = {.listener = listener, .uses_pkexec = pkexec != NULL};
+    WeftRecording recording = {.listener = listener, .uses_pkexec = uses_pkexec};
     g_stat(output, &recording.earlier);
     recording.process =
         g_subprocess_newv((const char *const *)arguments,

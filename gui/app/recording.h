@@ -13,6 +13,9 @@ typedef struct {
 
 typedef struct WeftRecording WeftRecording;
 
+/* Whether a recording will go through pkexec. */
+bool weft_recording_asks_for_root(void);
+
 /* `subject` holds the arguments that say what to record. The paths are absolute. */
 WeftRecording *weft_recording_start(const char *const *subject, const char *folder,
                                     const char *output, WeftRecordingListener listener,

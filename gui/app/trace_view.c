@@ -7,11 +7,19 @@
 #include "gui/widgets/build.h"
 
 #define DETAILS_WIDTH 290
+#define PANELS_HEIGHT 150
+
+/* Below this width, a sidebar would leave the panels no room for their tables and controls. */
+#define NARROWEST_WITH_SIDEBAR 1100
 
 struct _WeftTraceView {
     AdwBin parent;
+    WeftSession *session;
     GtkWidget *timeline;
-    GtkWidget *details;
+    WeftTabs *tabs;
+    GtkWidget *sidebar;
+    GtkWidget *details_page;
+    GKeyFile *settings;
 };
 
 G_DEFINE_FINAL_TYPE(WeftTraceView, weft_trace_view, ADW_TYPE_BIN)
@@ -30,60 +38,118 @@ static const struct {
     {"events", "Events", &weft_events_panel},
 };
 
+static bool is_narrow(const WeftTraceView *self)
+{
+    return gtk_widget_get_visible(self->details_page);
+}
+
+static void arrange(WeftTraceView *self, bool narrow)
+{
+    gtk_widget_set_visible(self->details_page, narrow);
+    gtk_widget_set_visible(self->sidebar,
+                           !narrow && weft_settings_flag(self->settings, "details", true));
+    weft_tabs_set_narrow(self->tabs, narrow);
+}
+
+static void follow_width(WeftTraceView *self)
+{
+    const int width = gtk_widget_get_width(GTK_WIDGET(self));
+    if (width > 0 && is_narrow(self) != (width < NARROWEST_WITH_SIDEBAR))
+        arrange(self, !is_narrow(self));
+}
+
+/* A span that was picked in the timeline is described where the user can see it. */
+static void follow_session(WeftTraceView *self, WeftSessionChange changes)
+{
+    if (changes & WEFT_CHANGE_SPAN && weft_session_state(self->session)->span.thread != WEFT_NONE &&
+        gtk_widget_get_state_flags(self->timeline) & GTK_STATE_FLAG_FOCUS_WITHIN)
+        weft_panel_request(GTK_WIDGET(self), "details");
+}
+
+/* Widgets must not come and go during an allocation, so the width is read after each one. */
+static void weft_trace_view_realize(GtkWidget *widget)
+{
+    GTK_WIDGET_CLASS(weft_trace_view_parent_class)->realize(widget);
+    g_signal_connect_object(gtk_native_get_surface(gtk_widget_get_native(widget)), "layout",
+                            G_CALLBACK(follow_width), widget, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+}
+
 static gboolean weft_trace_view_grab_focus(GtkWidget *widget)
 {
-    weft_timeline_focus_lanes(WEFT_TRACE_VIEW(widget)->timeline);
-    return true;
+    return gtk_widget_grab_focus(WEFT_TRACE_VIEW(widget)->timeline);
+}
+
+static void weft_trace_view_finalize(GObject *object)
+{
+    g_object_unref(WEFT_TRACE_VIEW(object)->session);
+    G_OBJECT_CLASS(weft_trace_view_parent_class)->finalize(object);
 }
 
 static void weft_trace_view_class_init(WeftTraceViewClass *class)
 {
+    G_OBJECT_CLASS(class)->finalize = weft_trace_view_finalize;
+    GTK_WIDGET_CLASS(class)->realize = weft_trace_view_realize;
     GTK_WIDGET_CLASS(class)->grab_focus = weft_trace_view_grab_focus;
 }
 
-static void weft_trace_view_init(WeftTraceView *self G_GNUC_UNUSED)
+static void weft_trace_view_init(WeftTraceView *self)
 {
+    self->tabs = weft_tabs_new();
 }
 
-static GtkWidget *build_tabs(WeftSession *session, const WeftOptions *options)
+static void add_panels(WeftTraceView *self, const WeftOptions *options)
 {
-    GtkWidget *tabs = weft_tabs_new();
     for (size_t i = 0; i < G_N_ELEMENTS(panels); i++) {
-        WeftPanel *panel = weft_panel_new(panels[i].kind, session);
+        WeftPanel *panel = weft_panel_new(panels[i].kind, self->session);
         if (panels[i].kind == &weft_source_panel)
             weft_source_panel_set_folders(panel, (const char *const *)options->source_folders);
-        weft_tabs_add(tabs, panel, panels[i].name, panels[i].title);
+        weft_tabs_add(self->tabs, GTK_WIDGET(panel), panels[i].name, panels[i].title);
     }
-    return tabs;
+    self->details_page = GTK_WIDGET(weft_panel_new(&weft_details_panel, self->session));
+    weft_tabs_add(self->tabs, self->details_page, "details", "Details");
+    weft_tabs_serve(self->tabs, GTK_WIDGET(self));
+}
+
+static const char *first_panel(const WeftTrace *trace)
+{
+    if (trace->contents & WEFT_HAS_SAMPLES)
+        return "flame";
+    return weft_range_length(trace->range) > 0 ? "threads" : "events";
 }
 
 GtkWidget *weft_trace_view_new(WeftDocument *document, WeftApplication *application)
 {
     WeftTraceView *self = g_object_new(WEFT_TYPE_TRACE_VIEW, NULL);
-    GtkWidget *widget = GTK_WIDGET(self);
-    WeftSession *session = weft_session_new(document);
-    g_object_set_data_full(G_OBJECT(self), "session", session, g_object_unref);
-    self->timeline = weft_timeline_new(session, NULL);
-    self->details = GTK_WIDGET(weft_panel_new(&weft_details_panel, session));
+    self->settings = weft_application_settings(application);
+    self->session = weft_session_new(document);
+    self->timeline = weft_timeline_new(self->session);
+    self->sidebar = GTK_WIDGET(weft_panel_new(&weft_details_panel, self->session));
+    add_panels(self, weft_application_options(application));
 
-    GtkWidget *tabs = build_tabs(session, weft_application_options(application));
-    GtkWidget *rows = weft_build_stacked(self->timeline, tabs);
-    GtkWidget *columns = weft_build_split(rows, self->details, DETAILS_WIDTH);
-    GKeyFile *settings = weft_application_settings(application);
-    weft_settings_bind_paned(settings, "timeline-height", rows);
-    weft_settings_bind_paned(settings, "timeline-width", columns);
-    weft_settings_bind(settings, "details", self->details, "visible");
-    adw_bin_set_child(
-        ADW_BIN(self),
-        weft_build_column(0, weft_panel_new(&weft_verdict_panel, session), columns, NULL));
+    GtkWidget *rows = weft_build_stacked(self->timeline, GTK_WIDGET(self->tabs), PANELS_HEIGHT);
+    GtkWidget *columns = weft_build_split(rows, self->sidebar, DETAILS_WIDTH);
+    weft_settings_bind_paned(self->settings, "timeline-height", rows);
+    weft_settings_bind_paned(self->settings, "timeline-width", columns);
+    WeftPanel *verdict = weft_panel_new(&weft_verdict_panel, self->session);
+    adw_bin_set_child(ADW_BIN(self), weft_build_column(0, verdict, columns, NULL));
+    arrange(self, false);
+    weft_session_follow(self->session, G_CALLBACK(follow_session), self);
+    gtk_widget_activate_action(GTK_WIDGET(self), "panels.suggest", "s",
+                               first_panel(document->trace));
+    return GTK_WIDGET(self);
+}
 
-    weft_tabs_serve(tabs, widget);
-    gtk_widget_activate_action(widget, "panels.suggest", "s",
-                               document->trace->contents & WEFT_HAS_SAMPLES ? "flame" : "threads");
-    return widget;
+WeftSession *weft_trace_view_session(WeftTraceView *self)
+{
+    return self->session;
 }
 
 void weft_trace_view_toggle_details(WeftTraceView *self)
 {
-    gtk_widget_set_visible(self->details, !gtk_widget_get_visible(self->details));
+    if (is_narrow(self)) {
+        weft_panel_request(GTK_WIDGET(self), "details");
+        return;
+    }
+    weft_settings_set_flag(self->settings, "details", !gtk_widget_get_visible(self->sidebar));
+    arrange(self, false);
 }

@@ -1,4 +1,5 @@
-/* One trace in full: the verdict, the timeline, the panels under it and the details beside it. */
+/* One trace in full: the verdict, the timeline, the panels under it and the details beside it. In a
+ * narrow window, the details are one more panel. */
 #pragma once
 
 #include "gui/app/application.h"
@@ -8,4 +9,8 @@
 G_DECLARE_FINAL_TYPE(WeftTraceView, weft_trace_view, WEFT, TRACE_VIEW, AdwBin)
 
 GtkWidget *weft_trace_view_new(WeftDocument *document, WeftApplication *application);
+
+/* The view keeps it. */
+WeftSession *weft_trace_view_session(WeftTraceView *view);
+
 void weft_trace_view_toggle_details(WeftTraceView *view);

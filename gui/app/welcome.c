@@ -56,11 +56,15 @@ static void add_samples_in(GtkWidget *list, const char *folder)
     }
 }
 
+/* Relative places come first, so that a prefix that has moved still has its own samples. */
 static void add_samples(GtkWidget *list)
 {
-    g_autofree char *in_checkout = weft_application_path_beside("../traces");
-    add_samples_in(list, g_file_test(in_checkout, G_FILE_TEST_IS_DIR) ? in_checkout
-                                                                      : WEFT_DATA_DIR "/traces");
+    static const char *const places[] = {"../traces", "../share/weft/traces",
+                                         WEFT_DATA_DIR "/traces"};
+    for (size_t i = 0; i < G_N_ELEMENTS(places) && !gtk_widget_get_first_child(list); i++) {
+        g_autofree char *folder = weft_application_path_beside(places[i]);
+        add_samples_in(list, folder);
+    }
 }
 
 static GtkWidget *add_list(GtkWidget *lists, const char *title)
@@ -85,7 +89,8 @@ static GtkWidget *build_button(const char *label, const char *action, const char
 
 GtkWidget *weft_welcome_new(GKeyFile *settings)
 {
-    GtkWidget *lists = g_object_new(GTK_TYPE_BOX, "spacing", 24, "homogeneous", true, NULL);
+    GtkWidget *lists =
+        g_object_new(GTK_TYPE_BOX, "spacing", 24, "homogeneous", true, "margin-top", 12, NULL);
     GtkWidget *recent = add_list(lists, "Recent");
     GtkWidget *samples = add_list(lists, "Samples");
     add_recent(recent, settings);

@@ -1,15 +1,17 @@
 #include "gui/app/window.h"
 
 #include "gui/app/compare_view.h"
-#include "gui/app/dialogs.h"
+#include "gui/app/files.h"
+#include "gui/app/help.h"
 #include "gui/app/loader.h"
-#include "gui/app/picture.h"
 #include "gui/app/record_dialog.h"
+#include "gui/app/switcher.h"
 #include "gui/app/trace_view.h"
 #include "gui/app/welcome.h"
-#include "gui/state/navigation.h"
 #include "gui/state/settings.h"
+#include "gui/state/view_actions.h"
 #include "gui/timeline/timeline.h"
+#include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"
 
@@ -23,10 +25,10 @@ struct _WeftWindow {
     AdwWindowTitle *title;
     GtkWidget *history_buttons;
     GtkWidget *zoom_buttons;
-    GtkStackSwitcher *switcher;
+    AdwBin *switcher;
     GtkStack *pages;
     GtkWidget *welcome;
-    GtkStack *views; /* each child has its session as the data "session" */
+    GtkStack *views; /* a WeftTraceView, or a WeftCompareView and one for each run */
     GtkWidget *loading;
     GtkProgressBar *progress;
     GtkWidget *failure;
@@ -44,17 +46,28 @@ WeftSession *weft_window_session(WeftWindow *self)
     GtkWidget *view = gtk_stack_get_visible_child(self->views);
     if (!view || gtk_stack_get_visible_child(self->pages) != GTK_WIDGET(self->views))
         return NULL;
-    return g_object_get_data(G_OBJECT(view), "session");
+    return WEFT_IS_TRACE_VIEW(view) ? weft_trace_view_session(WEFT_TRACE_VIEW(view))
+                                    : weft_compare_view_session(WEFT_COMPARE_VIEW(view));
 }
 
-static char *describe(const WeftTrace *trace)
+GtkWidget *weft_window_page(WeftWindow *self)
 {
-    const char *command = weft_trace_info(trace, "command");
+    return gtk_stack_get_visible_child(self->pages);
+}
+
+static char *describe(const WeftDocument *document)
+{
+    const WeftTrace *trace = document->trace;
+    const char *program = weft_trace_info(trace, "command");
+    if ((!program || !*program) && trace->contents & WEFT_HAS_TARGET &&
+        document->target->thread_count > 0)
+        program = trace->processes[trace->threads[document->target->threads[0]].process].name;
     g_autofree char *what =
-        weft_words_shorten(command && *command ? command : trace->format, LONGEST_COMMAND);
+        weft_words_shorten(program && *program ? program : trace->format, LONGEST_COMMAND);
     g_autofree char *cpus = weft_words_count(trace->cpu_count, "CPU");
-    return g_strdup_printf("%s · %s · %s", what,
-                           weft_format_duration(weft_range_length(trace->range)).text, cpus);
+    const int64_t length = weft_range_length(trace->range);
+    const WeftFigure duration = weft_format_duration(length);
+    return g_strdup_printf("%s · %s · %s", what, length > 0 ? duration.text : "one instant", cpus);
 }
 
 static void enable(WeftWindow *self, const char *action, bool is_enabled)
@@ -66,15 +79,14 @@ static void enable(WeftWindow *self, const char *action, bool is_enabled)
 static void follow_page(WeftWindow *self)
 {
     WeftSession *session = weft_window_session(self);
-    g_autoptr(GSimpleActionGroup) actions = session ? weft_navigate_create_actions(session) : NULL;
+    g_autoptr(GSimpleActionGroup) actions = session ? weft_view_actions_new(session) : NULL;
     gtk_widget_insert_action_group(GTK_WIDGET(self), "view", G_ACTION_GROUP(actions));
 
-    const bool is_comparison =
-        session && gtk_widget_get_next_sibling(gtk_widget_get_first_child(GTK_WIDGET(self->views)));
+    const bool is_comparison = session && adw_bin_get_child(self->switcher);
     g_autofree char *name =
         session ? g_filename_display_basename(self->paths[0]) : g_strdup("Weft");
     g_autofree char *subtitle =
-        session ? describe(weft_session_state(session)->trace) : g_strdup("");
+        session ? describe(weft_session_state(session)->document) : g_strdup("");
     adw_window_title_set_title(self->title, name);
     adw_window_title_set_subtitle(self->title, subtitle);
     gtk_window_set_title(GTK_WINDOW(self), name);
@@ -113,6 +125,7 @@ static void dismiss(WeftWindow *self)
 
 static void remove_views(WeftWindow *self)
 {
+    adw_bin_set_child(self->switcher, NULL);
     for (GtkWidget *view; (view = gtk_widget_get_last_child(GTK_WIDGET(self->views)));)
         gtk_stack_remove(self->views, view);
     g_clear_pointer(&self->paths, g_strfreev);
@@ -128,11 +141,13 @@ void weft_window_show(WeftWindow *self, const char *const *paths, const GPtrArra
 {
     remove_views(self);
     self->paths = g_strdupv((GStrv)paths);
-    if (documents->len > 1)
+    if (documents->len > 1) {
         weft_compare_view_add(self->views, documents, self->application);
-    else
+        adw_bin_set_child(self->switcher, weft_switcher_new(self->views));
+    } else {
         gtk_stack_add_child(
             self->views, weft_trace_view_new(g_ptr_array_index(documents, 0), self->application));
+    }
     show_page(self, GTK_WIDGET(self->views));
     gtk_widget_grab_focus(gtk_stack_get_visible_child(self->views));
 }
@@ -142,7 +157,8 @@ static void on_loaded(void *owner, const WeftLoaded *loaded)
     WeftWindow *self = owner;
     if (loaded->error) {
         g_autofree char *message = g_utf8_make_valid(loaded->error->message, -1);
-        g_autofree char *markup = g_markup_escape_text(message, -1);
+        g_autofree char *sentence = weft_words_sentence(message);
+        g_autofree char *markup = g_markup_escape_text(sentence, -1);
         adw_status_page_set_description(ADW_STATUS_PAGE(self->failure), markup);
         show_page(self, self->failure);
     } else {
@@ -174,80 +190,9 @@ void weft_window_open(WeftWindow *self, const char *const *paths)
     show_page(self, self->loading);
 }
 
-static void open_path(GtkWindow *window, const char *path)
-{
-    weft_window_open(WEFT_WINDOW(window), (const char *const[]){path, NULL});
-}
-
-static void on_open_path(GtkWindow *window, GVariant *path)
-{
-    open_path(window, g_variant_get_bytestring(path));
-}
-
-static void choose_trace(GtkWindow *window)
-{
-    weft_dialog_choose_path(window, GTK_FILE_CHOOSER_ACTION_OPEN, "Open a Trace", NULL, open_path);
-}
-
-static void record(GtkWindow *window)
-{
-    weft_record_dialog_show(window, open_path);
-}
-
-static void choose_folder(GtkWindow *window)
-{
-    weft_dialog_choose_path(window, GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
-                            "Open a Folder from weft scale", NULL, open_path);
-}
-
-static void compare_with(GtkWindow *window, const char *path)
-{
-    WeftSession *session = weft_window_session(WEFT_WINDOW(window));
-    if (session)
-        weft_window_open(
-            WEFT_WINDOW(window),
-            (const char *const[]){weft_session_state(session)->document->path, path, NULL});
-}
-
-static void choose_other(GtkWindow *window)
-{
-    weft_dialog_choose_path(window, GTK_FILE_CHOOSER_ACTION_OPEN, "Compare This Trace With", NULL,
-                            compare_with);
-}
-
-static void save_picture(GtkWindow *window, const char *path)
-{
-    GtkWidget *views = GTK_WIDGET(WEFT_WINDOW(window)->views);
-    g_autoptr(GError) error = NULL;
-    if (gtk_widget_get_mapped(views))
-        weft_build_toast(views,
-                         weft_picture_save(views, path, &error) ? "Picture saved" : error->message);
-}
-
-static void choose_picture(GtkWindow *window)
-{
-    weft_dialog_choose_path(window, GTK_FILE_CHOOSER_ACTION_SAVE, "Save the View as .png or .svg",
-                            "timeline.png", save_picture);
-}
-
 static void toggle_details(WeftWindow *self)
 {
     weft_trace_view_toggle_details(WEFT_TRACE_VIEW(gtk_stack_get_visible_child(self->views)));
-}
-
-static gboolean on_drop(WeftWindow *self, const GValue *value)
-{
-    const char *paths[3] = {NULL};
-    size_t count = 0;
-    for (const GSList *file = g_value_get_boxed(value); file; file = file->next) {
-        if (count == 2 || !(paths[count++] = g_file_peek_path(file->data))) {
-            weft_build_toast(GTK_WIDGET(self->pages), "Drop one local file, or two to compare");
-            return false;
-        }
-    }
-    if (count > 0)
-        weft_window_open(self, paths);
-    return count > 0;
 }
 
 static void weft_window_dispose(GObject *object)
@@ -291,34 +236,22 @@ static void dismiss_on_escape(GtkWidget *page)
 
 static void weft_window_init(WeftWindow *self)
 {
-    static const WeftCommand commands[] = {
-        {"open", G_CALLBACK(choose_trace)},
-        {"record", G_CALLBACK(record)},
-        {"open-folder", G_CALLBACK(choose_folder)},
-        {"compare", G_CALLBACK(choose_other)},
-        {"save-picture", G_CALLBACK(choose_picture)},
+    static const WeftAction actions[] = {
+        {"record", G_CALLBACK(weft_record_dialog_show)},
         {"close-trace", G_CALLBACK(close_trace)},
         {"dismiss", G_CALLBACK(dismiss)},
         {"details", G_CALLBACK(toggle_details)},
-        {"shortcuts", G_CALLBACK(weft_dialog_show_shortcuts)},
-        {"about", G_CALLBACK(weft_dialog_show_about)},
+        {"shortcuts", G_CALLBACK(weft_help_show_shortcuts)},
+        {"about", G_CALLBACK(weft_help_show_about)},
         {0},
     };
     gtk_widget_init_template(GTK_WIDGET(self));
-    weft_build_actions(G_ACTION_MAP(self), commands, self);
-    g_autoptr(GSimpleAction) open = g_simple_action_new("open-path", G_VARIANT_TYPE_BYTESTRING);
-    g_signal_connect_swapped(open, "activate", G_CALLBACK(on_open_path), self);
-    g_action_map_add_action(G_ACTION_MAP(self), G_ACTION(open));
+    weft_actions_add(G_ACTION_MAP(self), actions, self);
+    weft_files_serve(self);
     weft_timeline_add_keys(GTK_WIDGET(self));
     dismiss_on_escape(self->loading);
     dismiss_on_escape(self->failure);
-
-    gtk_stack_switcher_set_stack(self->switcher, self->views);
     g_signal_connect_swapped(self->views, "notify::visible-child", G_CALLBACK(follow_page), self);
-
-    GtkDropTarget *drop = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
-    g_signal_connect_swapped(drop, "drop", G_CALLBACK(on_drop), self);
-    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(drop));
 }
 
 WeftWindow *weft_window_new(WeftApplication *application)

@@ -17,3 +17,6 @@ void weft_window_show(WeftWindow *window, const char *const *paths, const GPtrAr
 
 /* The session that the keys and the header's buttons act on, or NULL. */
 WeftSession *weft_window_session(WeftWindow *window);
+
+/* What the window shows under its header bar. */
+GtkWidget *weft_window_page(WeftWindow *window);

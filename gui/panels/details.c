@@ -6,7 +6,6 @@
 #include "analysis/query/wakers.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"
-#include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"
 
@@ -67,6 +66,10 @@ static void clear(WeftJob *base)
 
 static void write_range(const WeftSheet *sheet, WeftRange range)
 {
+    if (weft_range_length(range) == 0) {
+        weft_sheet_note(sheet, "A single instant");
+        return;
+    }
     const int64_t resolution = weft_range_length(range) / 100;
     g_autofree char *text =
         g_strdup_printf("%s, from %s to %s", weft_format_duration(weft_range_length(range)).text,
@@ -231,6 +234,24 @@ static GtkWidget *build_command_button(const WeftJob *job)
     return weft_sheet_copy_button("Copy the weft report Command for This Range", command);
 }
 
+static void write_notes(const WeftSheet *sheet, const DetailsJob *job)
+{
+    const GPtrArray *warnings = sheet->trace->warnings;
+    if (warnings->len > 0)
+        weft_sheet_heading(sheet, "Missing or doubtful");
+    for (guint i = 0; i < warnings->len; i++) {
+        g_autofree char *warning = weft_words_sentence(g_ptr_array_index(warnings, i));
+        weft_sheet_note(sheet, warning);
+    }
+    if (job->has_range || weft_range_length(sheet->trace->range) == 0)
+        return;
+    weft_sheet_heading(sheet, "Look closer");
+    weft_sheet_note(sheet, "Click a span to see why it waited. Drag to select time. "
+                           "Ctrl+wheel, or W and S, zoom.");
+    if (!(sheet->trace->contents & WEFT_HAS_TARGET))
+        weft_sheet_note(sheet, "Right-click a lane to make its process the target.");
+}
+
 static void write_scope(const WeftSheet *sheet, const DetailsJob *job)
 {
     const WeftScope *scope = job->job.scope;
@@ -261,18 +282,7 @@ static void write_scope(const WeftSheet *sheet, const DetailsJob *job)
     }
     write_functions(sheet, job);
 
-    const GPtrArray *warnings = sheet->trace->warnings;
-    if (warnings->len > 0)
-        weft_sheet_heading(sheet, "Missing or doubtful");
-    for (guint i = 0; i < warnings->len; i++) {
-        g_autofree char *warning = weft_words_warning(g_ptr_array_index(warnings, i));
-        weft_sheet_note(sheet, warning);
-    }
-    if (!job->has_range) {
-        weft_sheet_heading(sheet, "Look closer");
-        weft_sheet_note(sheet, "Click a span to see why it waited. Drag to select time. "
-                               "Ctrl+wheel, or W and S, zoom.");
-    }
+    write_notes(sheet, job);
 }
 
 static void show(void *owner, WeftJob *base)

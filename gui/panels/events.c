@@ -3,7 +3,6 @@
 #include "analysis/query/view/event_list.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/table.h"
-#include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"
 
@@ -141,11 +140,7 @@ static void select_row(void *owner, uint32_t index)
         weft_session_set_view(
             session, (WeftRange){row->time - half, row->time - half + weft_range_length(view)});
     weft_session_set_marker(session, 0, row->time);
-    weft_session_set_span(
-        session,
-        thread == WEFT_NONE
-            ? WEFT_NO_SPAN
-            : (WeftSpan){thread, weft_track_find(&trace->threads[thread].track, row->time - 1)});
+    weft_session_set_span(session, weft_span_find(trace, thread, row->time - 1));
     weft_session_reveal(session);
     self->is_jumping = false;
 }
@@ -230,7 +225,7 @@ static void go_to_span(Events *self)
     weft_worker_start(self->finder, &job->job);
 }
 
-static void follow(void *owner, WeftChange changes)
+static void follow(void *owner, WeftSessionChange changes)
 {
     if (changes & WEFT_CHANGE_SPAN && gtk_widget_get_mapped(GTK_WIDGET(((Events *)owner)->table)))
         go_to_span(owner);
@@ -276,8 +271,13 @@ static void show_list(void *owner, WeftJob *base)
 
 static GtkWidget *build(void *owner)
 {
-    static const WeftTableKind kind = {"Events",   columns, false, fill,
-                                       select_row, NULL,    NULL,  ask_for_row};
+    static const WeftTableKind kind = {
+        .name = "Events",
+        .columns = columns,
+        .fill = fill,
+        .select = select_row,
+        .scroll = ask_for_row,
+    };
     static const WeftJobKind page_job = {sizeof(EventsJob), run_page, show_page, clear_job};
     static const WeftJobKind search_job = {sizeof(EventsJob), run_search, show_found, clear_job};
     Events *self = owner;

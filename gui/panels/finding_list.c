@@ -6,6 +6,9 @@
 
 #define LONGEST_NAME 60
 
+/* Less than a time slice shows nothing of how threads share the CPUs. */
+#define SHORTEST_TO_JUDGE_NS 1000000
+
 char *weft_finding_headline(const WeftTrace *trace, const WeftFinding *finding)
 {
     GString *text = g_string_new(weft_cause_label(finding->cause));
@@ -100,8 +103,7 @@ static WeftSpan telling_span(const WeftTrace *trace, const WeftFinding *finding)
     if (span.thread != WEFT_NONE || finding->threads->len == 0)
         return span;
     const uint32_t culprit = g_array_index(finding->threads, uint32_t, 0);
-    return (WeftSpan){culprit, weft_track_find(&trace->threads[culprit].track,
-                                               range.from + weft_range_length(range) / 2)};
+    return weft_span_find(trace, culprit, range.from + weft_range_length(range) / 2);
 }
 
 void weft_finding_show_evidence(WeftSession *session, const WeftFinding *finding)
@@ -121,4 +123,30 @@ void weft_finding_show_evidence(WeftSession *session, const WeftFinding *finding
     weft_session_set_highlight(session, highlight);
     weft_session_set_span(session, telling_span(trace, finding));
     weft_session_reveal(session);
+}
+
+void weft_findings_job_run(WeftJob *job)
+{
+    ((WeftFindingsJob *)job)->findings = weft_scope_findings(job->scope);
+}
+
+void weft_findings_job_clear(WeftJob *job)
+{
+    g_clear_pointer(&((WeftFindingsJob *)job)->findings, g_array_unref);
+}
+
+WeftNoFindings weft_findings_explain_none(const WeftScope *scope)
+{
+    if (!(scope->trace->contents & WEFT_HAS_SWITCHES))
+        return (WeftNoFindings){"This trace cannot show what threads waited for",
+                                "It has no scheduler events. “weft record” takes them."};
+    WeftShares shares;
+    weft_scope_shares(scope, &shares);
+    if (weft_shares_total(&shares) - shares.state[WEFT_STATE_UNKNOWN] < SHORTEST_TO_JUDGE_NS)
+        return (WeftNoFindings){"There is too little to judge",
+                                "Less than a millisecond of these threads' time is known. Record "
+                                "for longer, while the program is at work."};
+    return (WeftNoFindings){
+        "Nothing stands out",
+        "Some causes show only against a run with fewer threads: try “weft scale”."};
 }

@@ -52,9 +52,9 @@ static char *label_of(const WeftFlameData *data, uint32_t node)
     const char *name = weft_call_tree_name(data->tree, node);
     if (!data->base)
         return g_strdup(name);
-    const int64_t change = data->tree->nodes[node].total.time - time_in_base(data, node);
-    return g_strdup_printf("%s  %s%s", name, change < 0 ? "−" : "+",
-                           weft_format_duration(llabs(change)).text);
+    g_autofree char *change =
+        weft_words_change(data->tree->nodes[node].total.time - time_in_base(data, node));
+    return g_strdup_printf("%s  %s", name, change);
 }
 
 static void weft_flame_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
@@ -194,7 +194,7 @@ static gboolean on_key(WeftFlameView *self, unsigned key, unsigned code G_GNUC_U
     return GDK_EVENT_STOP;
 }
 
-static void follow_session(GtkWidget *widget, WeftChange changes)
+static void follow_session(GtkWidget *widget, WeftSessionChange changes)
 {
     if (changes & WEFT_CHANGE_HIGHLIGHT)
         gtk_widget_queue_draw(widget);

@@ -217,7 +217,7 @@ static void show(void *owner, WeftJob *base)
                            weft_panel_explain_profile(base->scope->trace, job->profile));
 }
 
-static void follow(void *owner, WeftChange changes)
+static void follow(void *owner, WeftSessionChange changes)
 {
     const Functions *self = owner;
     if (changes & WEFT_CHANGE_FUNCTION && self->mode == CALLS)
@@ -233,12 +233,36 @@ static void choose_mode(void *owner, uint32_t mode)
 
 static GtkWidget *build(void *owner)
 {
-    static const WeftTableKind tree = {"Call tree", tree_columns, true,        fill_node,
-                                       select_node, NULL,         children_of, NULL};
+    static const WeftTableKind tree = {
+        .name = "Call tree",
+        .columns = tree_columns,
+        .is_sortable = true,
+        .fill = fill_node,
+        .select = select_node,
+        .children = children_of,
+    };
     static const WeftTableKind lists[LIST_COUNT] = {
-        {"Functions", list_columns[ALL], true, fill_row, choose_row, NULL, NULL, NULL},
-        {"Callers", list_columns[CALLERS], true, fill_row, NULL, choose_row, NULL, NULL},
-        {"Callees", list_columns[CALLEES], true, fill_row, NULL, choose_row, NULL, NULL},
+        {
+            .name = "Functions",
+            .columns = list_columns[ALL],
+            .is_sortable = true,
+            .fill = fill_row,
+            .select = choose_row,
+        },
+        {
+            .name = "Callers",
+            .columns = list_columns[CALLERS],
+            .is_sortable = true,
+            .fill = fill_row,
+            .activate = choose_row,
+        },
+        {
+            .name = "Callees",
+            .columns = list_columns[CALLEES],
+            .is_sortable = true,
+            .fill = fill_row,
+            .activate = choose_row,
+        },
     };
     Functions *self = owner;
     gtk_box_append(

@@ -156,7 +156,7 @@ static void show(void *owner, WeftJob *base)
                                "recording by “weft record” does.");
 }
 
-static void follow(void *owner, WeftChange changes)
+static void follow(void *owner, WeftSessionChange changes)
 {
     Locks *self = owner;
     if (changes & WEFT_CHANGE_HIGHLIGHT && weft_panel_job(&self->base) &&
@@ -166,8 +166,14 @@ static void follow(void *owner, WeftChange changes)
 
 static GtkWidget *build(void *owner)
 {
-    static const WeftTableKind kind = {"Locks",    columns,      true, fill,
-                                       select_row, activate_row, NULL, NULL};
+    static const WeftTableKind kind = {
+        .name = "Locks",
+        .columns = columns,
+        .is_sortable = true,
+        .fill = fill,
+        .select = select_row,
+        .activate = activate_row,
+    };
     Locks *self = owner;
     self->shows_all = gtk_toggle_button_new_with_label("Also Conditions and Barriers");
     g_signal_connect_object(self->shows_all, "toggled", G_CALLBACK(weft_panel_refresh),

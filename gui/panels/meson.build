@@ -1,7 +1,8 @@
 gui_sources += files(
   'bar.c',
-  'comparison.c',
+  'cell.c',
   'details.c',
+  'differences.c',
   'events.c',
   'finding_list.c',
   'findings.c',
@@ -15,7 +16,10 @@ gui_sources += files(
   'sheet.c',
   'source.c',
   'speedup.c',
+  'summary.c',
   'table.c',
+  'table_lines.c',
   'tabs.c',
   'threads.c',
+  'verdict.c',
 )

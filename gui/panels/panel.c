@@ -37,7 +37,7 @@ static void show_job(void *owner, WeftJob *job)
     self->kind->job.show(self->base, job);
 }
 
-static void follow_session(WeftPanel *self, WeftChange changes)
+static void follow_session(WeftPanel *self, WeftSessionChange changes)
 {
     if (changes & self->kind->follows)
         weft_panel_refresh(self);
@@ -120,7 +120,7 @@ static void on_profile_chosen(WeftSession *session, GParamSpec *property G_GNUC_
     weft_session_set_profile(session, gtk_drop_down_get_selected(choice));
 }
 
-static void show_profile(GtkDropDown *choice, WeftChange changes G_GNUC_UNUSED,
+static void show_profile(GtkDropDown *choice, WeftSessionChange changes G_GNUC_UNUSED,
                          WeftSession *session)
 {
     gtk_drop_down_set_selected(choice, weft_session_state(session)->profile);

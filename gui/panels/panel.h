@@ -20,12 +20,12 @@ typedef struct {
 
 typedef struct {
     size_t size;
-    WeftChange follows;
+    WeftSessionChange follows;
     WeftJobKind job;
     GtkWidget *(*build)(void *owner);
     /* These may be NULL. */
     void (*prepare)(void *owner, WeftJob *job);
-    void (*follow)(void *owner, WeftChange changes); /* hears of every change */
+    void (*follow)(void *owner, WeftSessionChange changes); /* hears of every change */
     void (*clear)(void *owner);
 } WeftPanelKind;
 

@@ -44,7 +44,7 @@ static void on_link(GObject *button, WeftSession *session)
                                *(const WeftHighlight *)g_object_get_data(button, "subject"));
 }
 
-static GtkWidget *add_link(const WeftSheet *sheet, const char *name, const char *value,
+GtkWidget *weft_sheet_link(const WeftSheet *sheet, const char *name, const char *value,
                            WeftHighlight subject)
 {
     GtkWidget *row = weft_build_row(8, weft_build_expand(weft_build_label(name, "small")),
@@ -56,12 +56,6 @@ static GtkWidget *add_link(const WeftSheet *sheet, const char *name, const char 
                            g_free);
     g_signal_connect_object(button, "clicked", G_CALLBACK(on_link), sheet->session, 0);
     return weft_sheet_add(sheet, weft_build_style(button, "flat line"));
-}
-
-void weft_sheet_link(const WeftSheet *sheet, const char *name, const char *value,
-                     WeftHighlight subject)
-{
-    add_link(sheet, name, value, subject);
 }
 
 void weft_sheet_stack_shares(const WeftSheet *sheet, const char *heading, const GArray *shares,
@@ -79,7 +73,7 @@ void weft_sheet_stack_shares(const WeftSheet *sheet, const char *heading, const 
         g_autofree char *place = weft_words_place(stacks, stack);
         g_autofree char *value =
             g_strdup_printf("%s  %s", place, weft_format_whole_percent(share->time, whole).text);
-        add_link(
+        weft_sheet_link(
             sheet, weft_stack_function(stacks, stack)->name, value,
             (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, weft_stack_frame(stacks, stack)->function});
     }
@@ -93,14 +87,16 @@ void weft_sheet_thread_shares(const WeftSheet *sheet, const char *heading, const
     for (guint i = 0; i < MIN(shares->len, MOST_SHARES); i++) {
         const WeftShare *share = &g_array_index(shares, WeftShare, i);
         g_autofree char *name = weft_words_thread(sheet->trace, share->index);
-        add_link(sheet, name, weft_format_whole_percent(share->time, whole).text,
-                 (WeftHighlight){WEFT_HIGHLIGHT_THREAD, share->index});
+        weft_sheet_link(sheet, name, weft_format_whole_percent(share->time, whole).text,
+                        (WeftHighlight){WEFT_HIGHLIGHT_THREAD, share->index});
     }
 }
 
 static void on_copy(GtkWidget *button)
 {
-    weft_build_copy(button, g_object_get_data(G_OBJECT(button), "text"), "Copied");
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(button),
+                           g_object_get_data(G_OBJECT(button), "text"));
+    weft_build_toast(button, "Copied");
 }
 
 GtkWidget *weft_sheet_copy_button(const char *name, const char *text)
@@ -136,7 +132,7 @@ void weft_sheet_stack(const WeftSheet *sheet, const char *heading, uint32_t stac
         }
         const WeftFunction *function = weft_stack_function(stacks, stack);
         g_autofree char *place = weft_words_place(stacks, stack);
-        GtkWidget *link = add_link(
+        GtkWidget *link = weft_sheet_link(
             &part, function->name, place,
             (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, weft_stack_frame(stacks, stack)->function});
         weft_build_style(link, function->is_runtime ? "dim-label" : NULL);

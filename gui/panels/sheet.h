@@ -23,9 +23,9 @@ void weft_sheet_note(const WeftSheet *sheet, const char *text);
 /* Returns its row. */
 GtkWidget *weft_sheet_fact(const WeftSheet *sheet, const char *name, const char *value);
 
-/* A line that highlights its subject in the timeline. */
-void weft_sheet_link(const WeftSheet *sheet, const char *name, const char *value,
-                     WeftHighlight subject);
+/* A line that highlights its subject in the timeline. Returns it. */
+GtkWidget *weft_sheet_link(const WeftSheet *sheet, const char *name, const char *value,
+                           WeftHighlight subject);
 
 /* A heading, then the first of some WeftShare rows with their part of `whole`. Nothing with none.
  */

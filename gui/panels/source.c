@@ -205,8 +205,12 @@ static void show(void *owner, WeftJob *base)
 
 static GtkWidget *build(void *owner)
 {
-    static const WeftTableKind kind = {"Source lines", columns,      false, fill,
-                                       NULL,           activate_row, NULL,  NULL};
+    static const WeftTableKind kind = {
+        .name = "Source lines",
+        .columns = columns,
+        .fill = fill,
+        .activate = activate_row,
+    };
     Source *self = owner;
     self->table = weft_table_new(&kind, self);
     self->title = weft_build_label(NULL, "small");

@@ -1,23 +1,7 @@
 #include "gui/panels/table.h"
 
-#include "analysis/query/profile/units.h"
 #include "gui/panels/row_model.h"
-#include "gui/widgets/build.h"
-
-#include <string.h>
-
-#define INDENT 12
-#define DEEPEST_INDENT 40U
-#define NARROWEST_TEXT_CHARS 12
-
-/* GTK keeps a list's height in an int. */
-#define MOST_ROWS 60000000U
-
-/* A row at its position in a sorted table or a tree. */
-typedef struct {
-    uint32_t row;
-    uint32_t depth;
-} Line;
+#include "gui/panels/table_lines.h"
 
 struct _WeftTable {
     AdwBin parent;
@@ -26,9 +10,7 @@ struct _WeftTable {
     GtkColumnView *view;
     WeftRowModel *model;
     GtkSingleSelection *selection;
-    WeftSlice rows;
-    GArray *lines;     /* Line; NULL if positions are the rows in order */
-    GHashTable *open;  /* the rows of a tree that are unfolded */
+    WeftTableLines lines;
     GHashTable *bound; /* the GtkListItem of each cell in use, and its column */
     unsigned frames_until_scroll;
     bool is_changing; /* so a change of selection is not the user's */
@@ -42,73 +24,23 @@ typedef struct {
 
 G_DEFINE_FINAL_TYPE(WeftTable, weft_table, ADW_TYPE_BIN)
 
-void weft_cell_set_duration(WeftCell *cell, int64_t time)
-{
-    cell->value = time;
-    cell->text = g_strdup(weft_format_duration(time).text);
-}
-
-void weft_cell_set_count(WeftCell *cell, uint64_t count)
-{
-    cell->value = (int64_t)count;
-    cell->text = g_strdup(weft_format_count(count).text);
-}
-
-void weft_cell_set_weight(WeftCell *cell, const WeftProfile *profile, const WeftWeight *weight)
-{
-    if (weft_weight_is_empty(weight))
-        return;
-    if (profile->is_timed)
-        weft_cell_set_duration(cell, weight->time);
-    else
-        weft_cell_set_count(cell, weight->samples);
-}
-
-static uint32_t count_lines(WeftTable *self)
-{
-    return self->lines ? self->lines->len : MIN(self->rows.end - self->rows.first, MOST_ROWS);
-}
-
-static Line line_at(WeftTable *self, uint32_t position)
-{
-    if (position >= count_lines(self))
-        return (Line){WEFT_NONE, 0};
-    return self->lines ? g_array_index(self->lines, Line, position)
-                       : (Line){self->rows.first + position, 0};
-}
-
-static WeftSlice children_of(WeftTable *self, uint32_t row)
-{
-    return self->kind->children ? self->kind->children(self->owner, row) : (WeftSlice){0};
-}
-
-static bool is_open(WeftTable *self, uint32_t row)
-{
-    return g_hash_table_contains(self->open, GUINT_TO_POINTER(row));
-}
-
 static void fill_item(GtkListItem *item, const Column *column)
 {
     WeftTable *self = column->table;
-    const Line line = line_at(self, gtk_list_item_get_position(item));
+    const WeftTableLine line = weft_table_lines_at(&self->lines, gtk_list_item_get_position(item));
     if (line.row == WEFT_NONE)
         return;
     WeftCell cell = {0};
     self->kind->fill(self->owner, line.row, column->index, &cell);
-    GtkWidget *child = gtk_list_item_get_child(item);
-    if (GTK_IS_BOX(child)) {
-        GtkWidget *arrow = gtk_widget_get_first_child(child);
-        const WeftSlice children = children_of(self, line.row);
-        const char *icon = is_open(self, line.row) ? "pan-down-symbolic" : "pan-end-symbolic";
-        gtk_image_set_from_icon_name(GTK_IMAGE(arrow), children.end > children.first ? icon : NULL);
-        gtk_widget_set_margin_start(arrow, (int)MIN(line.depth, DEEPEST_INDENT) * INDENT);
-        child = gtk_widget_get_last_child(child);
-    }
-    if (WEFT_IS_BAR(child))
-        weft_bar_set(WEFT_BAR(child), &cell.segments);
-    else
-        gtk_inscription_set_text(GTK_INSCRIPTION(child), cell.text);
+    weft_cell_widget_fill(gtk_list_item_get_child(item), &cell);
     g_free(cell.text);
+    if (self->kind->columns[column->index].kind != WEFT_COLUMN_TREE)
+        return;
+    const WeftSlice children = self->kind->children(self->owner, line.row);
+    const char *icon =
+        weft_table_lines_is_open(&self->lines, line.row) ? "pan-down-symbolic" : "pan-end-symbolic";
+    weft_cell_widget_set_branch(gtk_list_item_get_child(item), line.depth,
+                                children.end > children.first ? icon : NULL);
 }
 
 void weft_table_refill(WeftTable *self)
@@ -119,83 +51,17 @@ void weft_table_refill(WeftTable *self)
         fill_item(item, column);
 }
 
-/* GTK's sorters compare objects, so two stand in for the rows. */
-typedef struct {
-    GtkSorter *sorter;
-    GObject *stand_ins[2];
-} Sorting;
-
-static int compare_rows(const void *a, const void *b, void *data)
-{
-    const Sorting *sorting = data;
-    g_object_set_data(sorting->stand_ins[0], "row", (void *)a);
-    g_object_set_data(sorting->stand_ins[1], "row", (void *)b);
-    return gtk_sorter_compare(sorting->sorter, sorting->stand_ins[0], sorting->stand_ins[1]);
-}
-
-/* Numbers start with the largest. */
-static int compare_cells(const void *a, const void *b, void *data)
-{
-    const Column *column = data;
-    const WeftTable *self = column->table;
-    const void *stand_ins[] = {a, b};
-    WeftCell cells[2] = {{0}};
-    for (int i = 0; i < 2; i++) {
-        const uint32_t *row = g_object_get_data((GObject *)stand_ins[i], "row");
-        self->kind->fill(self->owner, *row, column->index, &cells[i]);
-    }
-    g_autofree char *first = cells[0].text;
-    g_autofree char *second = cells[1].text;
-    const WeftColumnKind kind = self->kind->columns[column->index].kind;
-    if (kind == WEFT_COLUMN_NUMBER || kind == WEFT_COLUMN_BAR)
-        return (cells[0].value < cells[1].value) - (cells[0].value > cells[1].value);
-    return gtk_ordering_from_cmpfunc(strverscmp(first ? first : "", second ? second : ""));
-}
-
-/* It recurses no deeper than a profile's stacks go. */
-static void add_lines(WeftTable *self, WeftSlice rows, uint32_t depth, Sorting *sorting)
-{
-    g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t row = rows.first; row < rows.end; row++)
-        g_array_append_val(order, row);
-    if (gtk_sorter_get_order(sorting->sorter) != GTK_SORTER_ORDER_NONE)
-        g_array_sort_with_data(order, compare_rows, sorting);
-    for (guint i = 0; i < order->len; i++) {
-        const Line line = {g_array_index(order, uint32_t, i), depth};
-        g_array_append_val(self->lines, line);
-        if (is_open(self, line.row))
-            add_lines(self, children_of(self, line.row), depth + 1, sorting);
-    }
-}
-
-static uint32_t position_of(WeftTable *self, uint32_t row)
-{
-    if (!self->lines)
-        return row - self->rows.first < count_lines(self) ? row - self->rows.first : WEFT_NONE;
-    for (uint32_t position = 0; position < self->lines->len; position++) {
-        if (line_at(self, position).row == row)
-            return position;
-    }
-    return WEFT_NONE;
-}
-
 static void select_quietly(WeftTable *self, uint32_t row)
 {
     self->is_changing = true;
-    weft_row_model_set_count(self->model, count_lines(self));
-    gtk_single_selection_set_selected(self->selection, position_of(self, row));
+    weft_row_model_set_count(self->model, weft_table_lines_count(&self->lines));
+    gtk_single_selection_set_selected(self->selection, weft_table_lines_find(&self->lines, row));
     self->is_changing = false;
 }
 
 static void arrange(WeftTable *self, uint32_t selected)
 {
-    if (self->lines) {
-        g_autoptr(GObject) first = g_object_new(G_TYPE_OBJECT, NULL);
-        g_autoptr(GObject) second = g_object_new(G_TYPE_OBJECT, NULL);
-        g_array_set_size(self->lines, 0);
-        add_lines(self, self->rows, 0,
-                  &(Sorting){gtk_column_view_get_sorter(self->view), {first, second}});
-    }
+    weft_table_lines_arrange(&self->lines);
     select_quietly(self, selected);
     weft_table_refill(self);
 }
@@ -203,6 +69,21 @@ static void arrange(WeftTable *self, uint32_t selected)
 static void rearrange(WeftTable *self)
 {
     arrange(self, weft_table_selected(self));
+}
+
+static int note_sort_column(const void *a G_GNUC_UNUSED, const void *b G_GNUC_UNUSED, void *data)
+{
+    const Column *column = data;
+    column->table->lines.sort_column = column->index;
+    return GTK_ORDERING_SMALLER;
+}
+
+/* Before GTK 4.10, only a trial comparison tells the column and the direction that were chosen. */
+static void on_sorted(WeftTable *self, GtkSorterChange change G_GNUC_UNUSED, GtkSorter *sorter)
+{
+    self->lines.sort_column = WEFT_NONE;
+    self->lines.is_reversed = gtk_sorter_compare(sorter, self, sorter) == GTK_ORDERING_LARGER;
+    rearrange(self);
 }
 
 static GtkAdjustment *adjustment_of(WeftTable *self)
@@ -213,16 +94,16 @@ static GtkAdjustment *adjustment_of(WeftTable *self)
 static void on_scrolled(WeftTable *self)
 {
     GtkAdjustment *scroll = self->view ? adjustment_of(self) : NULL;
-    if (scroll && self->kind->scroll && count_lines(self) > 0)
-        self->kind->scroll(self->owner,
-                           (uint32_t)(count_lines(self) * gtk_adjustment_get_value(scroll) /
-                                      MAX(gtk_adjustment_get_upper(scroll), 1)));
+    if (scroll && self->kind->scroll && weft_table_lines_count(&self->lines) > 0)
+        self->kind->scroll(self->owner, (uint32_t)(weft_table_lines_count(&self->lines) *
+                                                   gtk_adjustment_get_value(scroll) /
+                                                   MAX(gtk_adjustment_get_upper(scroll), 1)));
 }
 
 void weft_table_show(WeftTable *self, WeftSlice rows)
 {
-    self->rows = rows;
-    g_hash_table_remove_all(self->open);
+    self->lines.rows = rows;
+    g_hash_table_remove_all(self->lines.open);
     arrange(self, WEFT_NONE);
     if (self->kind->scroll)
         gtk_adjustment_set_value(adjustment_of(self), 0);
@@ -231,14 +112,14 @@ void weft_table_show(WeftTable *self, WeftSlice rows)
 
 void weft_table_open(WeftTable *self, uint32_t row)
 {
-    g_hash_table_add(self->open, GUINT_TO_POINTER(row));
+    g_hash_table_add(self->lines.open, GUINT_TO_POINTER(row));
     rearrange(self);
 }
 
 static void toggle(WeftTable *self, uint32_t position)
 {
-    const uint32_t row = line_at(self, position).row;
-    if (g_hash_table_remove(self->open, GUINT_TO_POINTER(row)))
+    const uint32_t row = weft_table_lines_at(&self->lines, position).row;
+    if (g_hash_table_remove(self->lines.open, GUINT_TO_POINTER(row)))
         rearrange(self);
     else if (row != WEFT_NONE)
         weft_table_open(self, row);
@@ -246,7 +127,8 @@ static void toggle(WeftTable *self, uint32_t position)
 
 uint32_t weft_table_selected(WeftTable *self)
 {
-    return line_at(self, gtk_single_selection_get_selected(self->selection)).row;
+    return weft_table_lines_at(&self->lines, gtk_single_selection_get_selected(self->selection))
+        .row;
 }
 
 /* Rows have no height until the list has been laid out, so this waits for a second frame. */
@@ -258,9 +140,10 @@ static gboolean scroll_to_selected(GtkWidget *widget, GdkFrameClock *clock G_GNU
         return G_SOURCE_CONTINUE;
     GtkAdjustment *scroll = adjustment_of(self);
     const uint32_t position = gtk_single_selection_get_selected(self->selection);
-    if (position >= count_lines(self))
+    if (position >= weft_table_lines_count(&self->lines))
         return G_SOURCE_REMOVE;
-    const double row_height = gtk_adjustment_get_upper(scroll) / count_lines(self);
+    const double row_height =
+        gtk_adjustment_get_upper(scroll) / weft_table_lines_count(&self->lines);
     const double page = gtk_adjustment_get_page_size(scroll);
     const double y = position * row_height - gtk_adjustment_get_value(scroll);
     if (y < 0 || y + row_height > page)
@@ -288,7 +171,7 @@ static void on_activate(WeftTable *self, unsigned position)
     if (self->kind->children)
         toggle(self, position);
     else if (self->kind->activate)
-        self->kind->activate(self->owner, line_at(self, position).row);
+        self->kind->activate(self->owner, weft_table_lines_at(&self->lines, position).row);
 }
 
 static void on_arrow(GtkGesture *gesture, int presses G_GNUC_UNUSED, double x G_GNUC_UNUSED,
@@ -299,38 +182,16 @@ static void on_arrow(GtkGesture *gesture, int presses G_GNUC_UNUSED, double x G_
     toggle(WEFT_TABLE(table), gtk_list_item_get_position(item));
 }
 
-static gboolean on_tooltip(GtkInscription *text, int x G_GNUC_UNUSED, int y G_GNUC_UNUSED,
-                           gboolean is_keyboard G_GNUC_UNUSED, GtkTooltip *tooltip)
-{
-    const char *whole = gtk_inscription_get_text(text);
-    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(text), whole);
-    int width = 0;
-    pango_layout_get_pixel_size(layout, &width, NULL);
-    gtk_tooltip_set_text(tooltip, whole);
-    return width > gtk_widget_get_width(GTK_WIDGET(text));
-}
-
 static void on_setup(const Column *column, GtkListItem *item)
 {
     const WeftColumn *spec = &column->table->kind->columns[column->index];
-    if (spec->kind == WEFT_COLUMN_BAR) {
-        gtk_list_item_set_child(item, weft_bar_new(&(WeftSegments){0}));
-        return;
-    }
-    GtkWidget *child = g_object_new(
-        GTK_TYPE_INSCRIPTION, "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, "xalign",
-        spec->kind == WEFT_COLUMN_NUMBER ? 1.0 : 0.0, "min-chars",
-        spec->width ? 1 : NARROWEST_TEXT_CHARS, "hexpand", true, "has-tooltip", true, NULL);
-    g_signal_connect(child, "query-tooltip", G_CALLBACK(on_tooltip), NULL);
-    gtk_widget_add_css_class(child, spec->kind == WEFT_COLUMN_CODE ? "monospace" : "numeric");
+    GtkWidget *widget = weft_cell_widget_new(spec);
     if (spec->kind == WEFT_COLUMN_TREE) {
-        GtkWidget *arrow = gtk_image_new();
         GtkGesture *click = gtk_gesture_click_new();
         g_signal_connect_object(click, "pressed", G_CALLBACK(on_arrow), item, 0);
-        gtk_widget_add_controller(arrow, GTK_EVENT_CONTROLLER(click));
-        child = weft_build_row(2, arrow, child, NULL);
+        gtk_widget_add_controller(weft_cell_widget_arrow(widget), GTK_EVENT_CONTROLLER(click));
     }
-    gtk_list_item_set_child(item, child);
+    gtk_list_item_set_child(item, widget);
 }
 
 static void on_bind(Column *column, GtkListItem *item)
@@ -358,7 +219,7 @@ static void add_column(WeftTable *self, uint32_t index)
     g_object_set(widget, "resizable", true, "expand", spec->width == 0, "fixed-width",
                  spec->width > 0 ? spec->width : -1, NULL);
     if (self->kind->is_sortable) {
-        g_autoptr(GtkCustomSorter) sorter = gtk_custom_sorter_new(compare_cells, column, NULL);
+        g_autoptr(GtkCustomSorter) sorter = gtk_custom_sorter_new(note_sort_column, column, NULL);
         g_object_set(widget, "sorter", sorter, NULL);
     }
     gtk_column_view_append_column(self->view, GTK_COLUMN_VIEW_COLUMN(widget));
@@ -390,8 +251,7 @@ static void weft_table_dispose(GObject *object)
 static void weft_table_finalize(GObject *object)
 {
     WeftTable *self = WEFT_TABLE(object);
-    g_clear_pointer(&self->lines, g_array_unref);
-    g_hash_table_unref(self->open);
+    weft_table_lines_deinit(&self->lines);
     g_hash_table_unref(self->bound);
     G_OBJECT_CLASS(weft_table_parent_class)->finalize(object);
 }
@@ -404,7 +264,6 @@ static void weft_table_class_init(WeftTableClass *class)
 
 static void weft_table_init(WeftTable *self)
 {
-    self->open = g_hash_table_new(NULL, NULL);
     self->bound = g_hash_table_new(NULL, NULL);
     self->model = g_object_new(WEFT_TYPE_ROW_MODEL, NULL);
     self->selection = gtk_single_selection_new(G_LIST_MODEL(self->model));
@@ -414,7 +273,7 @@ static void weft_table_init(WeftTable *self)
     g_signal_connect_swapped(self->selection, "selection-changed", G_CALLBACK(on_selected), self);
     g_signal_connect_swapped(self->view, "activate", G_CALLBACK(on_activate), self);
     g_signal_connect_swapped(gtk_column_view_get_sorter(self->view), "changed",
-                             G_CALLBACK(rearrange), self);
+                             G_CALLBACK(on_sorted), self);
     adw_bin_set_child(ADW_BIN(self), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->view,
                                                   "hexpand", true, "vexpand", true, NULL));
 }
@@ -424,8 +283,7 @@ WeftTable *weft_table_new(const WeftTableKind *kind, void *owner)
     WeftTable *self = g_object_new(WEFT_TYPE_TABLE, NULL);
     self->kind = kind;
     self->owner = owner;
-    if (kind->is_sortable || kind->children)
-        self->lines = g_array_new(false, false, sizeof(Line));
+    weft_table_lines_init(&self->lines, kind, owner);
     for (uint32_t i = 0; kind->columns[i].title; i++)
         add_column(self, i);
     align_titles(self);

@@ -1,34 +1,9 @@
 /* A table or a tree whose owner fills in cells on demand. Rows are the owner's own indexes. */
 #pragma once
 
-#include "gui/panels/bar.h"
+#include "gui/panels/cell.h"
 
 #include <adwaita.h>
-
-typedef enum {
-    WEFT_COLUMN_TEXT,
-    WEFT_COLUMN_CODE,
-    WEFT_COLUMN_NUMBER,
-    WEFT_COLUMN_BAR,
-    WEFT_COLUMN_TREE, /* text with the row's indent and arrow */
-} WeftColumnKind;
-
-typedef struct {
-    const char *title; /* NULL after the last column */
-    WeftColumnKind kind;
-    int width; /* 0 takes what is left */
-} WeftColumn;
-
-typedef struct {
-    char *text;    /* the table frees it */
-    int64_t value; /* what numbers and bars sort by */
-    WeftSegments segments;
-} WeftCell;
-
-void weft_cell_set_duration(WeftCell *cell, int64_t time);
-void weft_cell_set_count(WeftCell *cell, uint64_t count);
-/* Its time or, where the sampling rate is not known, its samples. */
-void weft_cell_set_weight(WeftCell *cell, const WeftProfile *profile, const WeftWeight *weight);
 
 typedef struct {
     const char *name;

@@ -3,11 +3,17 @@
 
 #include "gui/panels/panel.h"
 
-GtkWidget *weft_tabs_new(void);
+#define WEFT_TYPE_TABS (weft_tabs_get_type())
+G_DECLARE_FINAL_TYPE(WeftTabs, weft_tabs, WEFT, TABS, GtkBox)
 
-/* A page that is a panel brings its tools. */
-void weft_tabs_add(GtkWidget *tabs, void *page, const char *name, const char *title);
+WeftTabs *weft_tabs_new(void);
+
+/* A page that is a panel brings its tools. It has a tab while it is visible. */
+void weft_tabs_add(WeftTabs *tabs, GtkWidget *page, const char *name, const char *title);
+
+/* Puts the controls under the tabs, or beside them again. */
+void weft_tabs_set_narrow(WeftTabs *tabs, bool is_narrow);
 
 /* Gives `view` the keys Alt+1 and on, and the actions "panels.show" and "panels.suggest", of which
  * the second yields to a choice already made. Call it after the last page. */
-void weft_tabs_serve(GtkWidget *tabs, GtkWidget *view);
+void weft_tabs_serve(WeftTabs *tabs, GtkWidget *view);

@@ -150,13 +150,20 @@ static void show(void *owner, WeftJob *base)
     weft_table_show(self->table, (WeftSlice){0, job->rows->len});
     describe(self, "all", &job->scheduling);
     if (job->rows->len == 0)
-        weft_panel_set_message(&self->base, "None of these threads lives in the selection.");
+        weft_panel_set_message(&self->base,
+                               "None of these threads was seen for any length of time here.");
 }
 
 static GtkWidget *build(void *owner)
 {
-    static const WeftTableKind kind = {"Threads",  columns,      true, fill,
-                                       select_row, activate_row, NULL, NULL};
+    static const WeftTableKind kind = {
+        .name = "Threads",
+        .columns = columns,
+        .is_sortable = true,
+        .fill = fill,
+        .select = select_row,
+        .activate = activate_row,
+    };
     Threads *self = owner;
     self->table = weft_table_new(&kind, self);
     return weft_build_split(GTK_WIDGET(self->table),

@@ -2,6 +2,9 @@ gui_sources += files(
   'document.c',
   'navigation.c',
   'session.c',
+  'session_jobs.c',
   'settings.c',
+  'span.c',
+  'view_actions.c',
   'worker.c',
 )

@@ -18,13 +18,8 @@ void weft_navigate_to_span(WeftSession *session, WeftSpan span, int64_t time);
 /* Selects what a thread did at `time`, or else the nearest end of its life. */
 void weft_navigate_to_thread(WeftSession *session, uint32_t thread, int64_t time);
 
+/* Selects the span after the selected one, or with a `step` of -1 the one before it. */
+void weft_navigate_step(WeftSession *session, int step);
+
 /* Where keys act: at the pointer, or else in the selected span, the selection or the view. */
 int64_t weft_navigate_focus(const WeftSessionState *state);
-
-WeftRange weft_span_range(const WeftTrace *trace, WeftSpan span);
-
-/* The wait that a span is or, for one that was woken, follows; or NULL. */
-const WeftWait *weft_span_wait(const WeftTrace *trace, WeftSpan span);
-
-/* The session's commands, to be inserted into a window under the prefix "view". */
-GSimpleActionGroup *weft_navigate_create_actions(WeftSession *session);

@@ -1,6 +1,4 @@
-#include "gui/state/session.h"
-
-#include "gui/state/worker.h"
+#include "gui/state/session_private.h"
 
 typedef struct {
     WeftRange view;
@@ -8,132 +6,21 @@ typedef struct {
     WeftSpan span;
 } Place;
 
-struct _WeftSession {
-    GObject parent;
-    WeftSessionState state;
-    GArray *history[WEFT_HISTORY_FORWARD + 1]; /* Place, nearest last */
-    WeftWorker *targeter;
-    WeftWorker *highlighter;
-    WeftWorker *path_finder;
-};
-
 G_DEFINE_FINAL_TYPE(WeftSession, weft_session, G_TYPE_OBJECT)
 
 static unsigned changed_signal;
 
-static void find_path(WeftSession *self);
-
-static void announce(WeftSession *self, WeftChange changes)
+void weft_session_announce(WeftSession *self, WeftSessionChange changes)
 {
     if (changes & WEFT_CHANGE_SCOPE)
-        find_path(self);
+        weft_session_find_path(self);
     g_signal_emit(self, changed_signal, 0, changes);
-}
-
-typedef struct {
-    WeftJob job;
-    uint32_t process;
-    WeftDocument *retargeted;
-} TargetJob;
-
-static void run_target(WeftJob *job)
-{
-    TargetJob *target = (TargetJob *)job;
-    target->retargeted = weft_document_retarget(job->document, target->process);
-}
-
-static void show_target(void *owner, WeftJob *job)
-{
-    WeftSession *self = owner;
-    weft_document_unref(self->state.document);
-    self->state.document = g_steal_pointer(&((TargetJob *)job)->retargeted);
-    g_array_set_size(self->state.threads, 0);
-    self->state.function = WEFT_NONE;
-    announce(self, WEFT_CHANGE_TARGET | WEFT_CHANGE_SCOPE | WEFT_CHANGE_FUNCTION);
-}
-
-static void clear_target(WeftJob *job)
-{
-    g_clear_pointer(&((TargetJob *)job)->retargeted, weft_document_unref);
-}
-
-typedef struct {
-    WeftJob job;
-    WeftHighlight highlight;
-    WeftProfileKind profile;
-    WeftMarks *marks;
-} MarksJob;
-
-static void run_highlight(WeftJob *job)
-{
-    static const WeftMarksStates states[WEFT_PROFILE_KIND_COUNT] = {
-        [WEFT_PROFILE_CPU] = WEFT_MARKS_RUNNING,
-        [WEFT_PROFILE_WAITING] = WEFT_MARKS_BLOCKED,
-        [WEFT_PROFILE_WALL] = WEFT_MARKS_RUNNING | WEFT_MARKS_BLOCKED,
-    };
-    MarksJob *marks = (MarksJob *)job;
-    const WeftTrace *trace = job->document->trace;
-    const uint32_t index = marks->highlight.index;
-    if (marks->highlight.kind == WEFT_HIGHLIGHT_LOCK) {
-        marks->marks = weft_marks_of_lock(trace, index);
-    } else if (marks->highlight.kind == WEFT_HIGHLIGHT_FUNCTION) {
-        marks->marks = weft_marks_of_function(trace, index, states[marks->profile]);
-    } else {
-        marks->marks = weft_marks_create(trace, WEFT_MARKS_ANY);
-        weft_marks_add_range(marks->marks, index, trace->range);
-    }
-}
-
-static void show_highlight(void *owner, WeftJob *job)
-{
-    WeftSession *self = owner;
-    self->state.marks = ((MarksJob *)job)->marks;
-    announce(self, WEFT_CHANGE_HIGHLIGHT);
-}
-
-static void run_path(WeftJob *job)
-{
-    ((MarksJob *)job)->marks = weft_marks_of_critical_path(job->scope);
-}
-
-static void show_path(void *owner, WeftJob *job)
-{
-    WeftSession *self = owner;
-    self->state.critical_path = ((MarksJob *)job)->marks;
-    announce(self, WEFT_CHANGE_OVERLAYS);
-}
-
-static void clear_marks(WeftJob *job)
-{
-    g_clear_pointer(&((MarksJob *)job)->marks, weft_marks_destroy);
-}
-
-static const WeftJobKind target_job = {sizeof(TargetJob), run_target, show_target, clear_target};
-static const WeftJobKind highlight_job = {sizeof(MarksJob), run_highlight, show_highlight,
-                                          clear_marks};
-static const WeftJobKind path_job = {sizeof(MarksJob), run_path, show_path, clear_marks};
-
-static WeftJob *prepare(WeftSession *self, const WeftWorker *worker)
-{
-    return weft_worker_prepare(worker, self->state.document, weft_session_create_scope(self));
-}
-
-static void find_path(WeftSession *self)
-{
-    if (self->state.overlays & WEFT_OVERLAY_CRITICAL_PATH) {
-        weft_worker_start(self->path_finder, prepare(self, self->path_finder));
-    } else {
-        weft_worker_cancel(self->path_finder);
-        self->state.critical_path = NULL;
-    }
 }
 
 static void weft_session_finalize(GObject *object)
 {
     WeftSession *self = WEFT_SESSION(object);
-    weft_worker_destroy(self->targeter);
-    weft_worker_destroy(self->highlighter);
-    weft_worker_destroy(self->path_finder);
+    weft_session_deinit_jobs(self);
     g_array_unref(self->history[WEFT_HISTORY_BACK]);
     g_array_unref(self->history[WEFT_HISTORY_FORWARD]);
     g_array_unref(self->state.threads);
@@ -160,9 +47,7 @@ static void weft_session_init(WeftSession *self)
     };
     self->history[WEFT_HISTORY_BACK] = g_array_new(false, false, sizeof(Place));
     self->history[WEFT_HISTORY_FORWARD] = g_array_new(false, false, sizeof(Place));
-    self->targeter = weft_worker_create(&target_job, self);
-    self->highlighter = weft_worker_create(&highlight_job, self);
-    self->path_finder = weft_worker_create(&path_job, self);
+    weft_session_init_jobs(self);
 }
 
 WeftSession *weft_session_new(WeftDocument *document)
@@ -212,13 +97,6 @@ bool weft_session_has_thread(WeftSession *self, uint32_t thread)
     return place < threads->len && g_array_index(threads, uint32_t, place) == thread;
 }
 
-void weft_session_set_target(WeftSession *self, uint32_t process)
-{
-    WeftJob *job = prepare(self, self->targeter);
-    ((TargetJob *)job)->process = process;
-    weft_worker_start(self->targeter, job);
-}
-
 void weft_session_set_extent(WeftSession *self, int64_t length)
 {
     const int64_t start = self->state.trace->range.from;
@@ -235,7 +113,7 @@ void weft_session_set_view(WeftSession *self, WeftRange view)
     if (from == self->state.view.from && from + length == self->state.view.to)
         return;
     self->state.view = (WeftRange){from, from + length};
-    announce(self, WEFT_CHANGE_VIEW);
+    weft_session_announce(self, WEFT_CHANGE_VIEW);
 }
 
 void weft_session_set_selection(WeftSession *self, WeftRange selection)
@@ -246,7 +124,7 @@ void weft_session_set_selection(WeftSession *self, WeftRange selection)
     if (selection.from == self->state.selection.from && selection.to == self->state.selection.to)
         return;
     self->state.selection = selection;
-    announce(self, WEFT_CHANGE_SCOPE);
+    weft_session_announce(self, WEFT_CHANGE_SCOPE);
 }
 
 void weft_session_set_threads(WeftSession *self, const uint32_t *threads, uint32_t count)
@@ -259,7 +137,7 @@ void weft_session_set_threads(WeftSession *self, const uint32_t *threads, uint32
         if (!weft_session_has_thread(self, threads[i]))
             g_array_insert_val(selected, place_of_thread(selected, threads[i]), threads[i]);
     }
-    announce(self, WEFT_CHANGE_SCOPE);
+    weft_session_announce(self, WEFT_CHANGE_SCOPE);
 }
 
 void weft_session_toggle_thread(WeftSession *self, uint32_t thread)
@@ -269,17 +147,15 @@ void weft_session_toggle_thread(WeftSession *self, uint32_t thread)
         g_array_remove_index(selected, place_of_thread(selected, thread));
     else
         g_array_insert_val(selected, place_of_thread(selected, thread), thread);
-    announce(self, WEFT_CHANGE_SCOPE);
+    weft_session_announce(self, WEFT_CHANGE_SCOPE);
 }
 
 void weft_session_set_span(WeftSession *self, WeftSpan span)
 {
-    if (span.thread == WEFT_NONE || span.interval == WEFT_NONE)
-        span = WEFT_NO_SPAN;
     if (span.thread == self->state.span.thread && span.interval == self->state.span.interval)
         return;
     self->state.span = span;
-    announce(self, WEFT_CHANGE_SPAN);
+    weft_session_announce(self, WEFT_CHANGE_SPAN);
 }
 
 void weft_session_set_pointer(WeftSession *self, int64_t time)
@@ -290,7 +166,7 @@ void weft_session_set_pointer(WeftSession *self, int64_t time)
 void weft_session_set_marker(WeftSession *self, uint32_t marker, int64_t time)
 {
     self->state.markers[marker] = time;
-    announce(self, WEFT_CHANGE_MARKERS);
+    weft_session_announce(self, WEFT_CHANGE_MARKERS);
 }
 
 void weft_session_set_profile(WeftSession *self, WeftProfileKind kind)
@@ -298,15 +174,15 @@ void weft_session_set_profile(WeftSession *self, WeftProfileKind kind)
     if (kind == self->state.profile)
         return;
     self->state.profile = kind;
-    announce(self, WEFT_CHANGE_PROFILE);
-    weft_session_set_highlight(self, self->state.highlight);
+    weft_session_announce(self, WEFT_CHANGE_PROFILE);
+    weft_session_find_marks(self);
 }
 
 void weft_session_set_overlays(WeftSession *self, WeftOverlay overlays)
 {
     self->state.overlays = overlays;
-    find_path(self);
-    announce(self, WEFT_CHANGE_OVERLAYS);
+    weft_session_find_path(self);
+    weft_session_announce(self, WEFT_CHANGE_OVERLAYS);
 }
 
 void weft_session_set_function(WeftSession *self, uint32_t function)
@@ -314,7 +190,7 @@ void weft_session_set_function(WeftSession *self, uint32_t function)
     if (function == self->state.function)
         return;
     self->state.function = function;
-    announce(self, WEFT_CHANGE_FUNCTION);
+    weft_session_announce(self, WEFT_CHANGE_FUNCTION);
 }
 
 void weft_session_set_highlight(WeftSession *self, WeftHighlight highlight)
@@ -326,21 +202,12 @@ void weft_session_set_highlight(WeftSession *self, WeftHighlight highlight)
             weft_session_set_function(self, highlight.index);
     }
     self->state.highlight = highlight;
-    if (highlight.kind == WEFT_HIGHLIGHT_NONE) {
-        weft_worker_cancel(self->highlighter);
-        self->state.marks = NULL;
-        announce(self, WEFT_CHANGE_HIGHLIGHT);
-        return;
-    }
-    MarksJob *job = (MarksJob *)prepare(self, self->highlighter);
-    job->highlight = highlight;
-    job->profile = self->state.profile;
-    weft_worker_start(self->highlighter, &job->job);
+    weft_session_find_marks(self);
 }
 
 void weft_session_reveal(WeftSession *self)
 {
-    announce(self, WEFT_CHANGE_REVEAL);
+    weft_session_announce(self, WEFT_CHANGE_REVEAL);
 }
 
 static void push_place(WeftSession *self, WeftHistoryWay way)
@@ -353,7 +220,7 @@ void weft_session_remember(WeftSession *self)
 {
     push_place(self, WEFT_HISTORY_BACK);
     g_array_set_size(self->history[WEFT_HISTORY_FORWARD], 0);
-    announce(self, WEFT_CHANGE_HISTORY);
+    weft_session_announce(self, WEFT_CHANGE_HISTORY);
 }
 
 bool weft_session_can_travel(WeftSession *self, WeftHistoryWay way)
@@ -372,5 +239,5 @@ void weft_session_travel(WeftSession *self, WeftHistoryWay way)
     weft_session_set_view(self, place.view);
     weft_session_set_selection(self, place.selection);
     weft_session_set_span(self, place.span);
-    announce(self, WEFT_CHANGE_HISTORY | WEFT_CHANGE_REVEAL);
+    weft_session_announce(self, WEFT_CHANGE_HISTORY | WEFT_CHANGE_REVEAL);
 }

@@ -1,10 +1,12 @@
 /* What the user is looking at in one document. The timeline and the panels meet only here: each
- * changes the session, and follows its "changed" signal, which carries a WeftChange. */
+ * changes the session, and follows its "changed" signal, which carries a WeftSessionChange.
+ * A session belongs to the main thread. */
 #pragma once
 
 #include "analysis/query/profile/profile.h"
 #include "analysis/query/view/marks.h"
 #include "gui/state/document.h"
+#include "gui/state/span.h"
 
 #define WEFT_NO_TIME INT64_MIN
 #define WEFT_MARKER_COUNT 2
@@ -24,21 +26,13 @@ typedef enum {
     WEFT_CHANGE_PROFILE = 1 << 8,
     WEFT_CHANGE_HISTORY = 1 << 9,
     WEFT_CHANGE_REVEAL = 1 << 10, /* the span, or else the highlighted thread, should be seen */
-} WeftChange;
+} WeftSessionChange;
 
 typedef enum {
     WEFT_OVERLAY_HOTSPOTS = 1 << 0,
     WEFT_OVERLAY_WAKEUPS = 1 << 1,
     WEFT_OVERLAY_CRITICAL_PATH = 1 << 2,
 } WeftOverlay;
-
-/* One interval of one thread. */
-typedef struct {
-    uint32_t thread; /* WEFT_NONE for no span */
-    uint32_t interval;
-} WeftSpan;
-
-#define WEFT_NO_SPAN ((WeftSpan){WEFT_NONE, WEFT_NONE})
 
 typedef enum {
     WEFT_HIGHLIGHT_NONE,
@@ -81,7 +75,7 @@ const WeftSessionState *weft_session_state(WeftSession *session);
 /* Calls `follow(follower, changes)` at each change, for as long as that object lives. */
 void weft_session_follow(WeftSession *session, GCallback follow, void *follower);
 
-/* The selection as a new scope. */
+/* The selection as a new scope, which the caller destroys. */
 WeftScope *weft_session_create_scope(WeftSession *session);
 bool weft_session_has_thread(WeftSession *session, uint32_t thread);
 

@@ -1,7 +1,6 @@
 #include "gui/state/settings.h"
 
 #include <gio/gio.h>
-#include <stdbool.h>
 
 #define GROUP "viewer"
 #define MOST_RECENT 8
@@ -105,4 +104,16 @@ void weft_settings_add_recent(GKeyFile *settings, const char *path)
             uris[count++] = *uri;
     }
     g_key_file_set_string_list(settings, GROUP, "recent", uris, count);
+}
+
+bool weft_settings_flag(GKeyFile *settings, const char *key, bool otherwise)
+{
+    return g_key_file_has_key(settings, GROUP, key, NULL)
+               ? g_key_file_get_boolean(settings, GROUP, key, NULL)
+               : otherwise;
+}
+
+void weft_settings_set_flag(GKeyFile *settings, const char *key, bool value)
+{
+    g_key_file_set_integer(settings, GROUP, key, value);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib-object.h>
+#include <stdbool.h>
 
 /* The application's own; they are written when it ends. */
 GKeyFile *weft_settings_load(void);
@@ -17,3 +18,6 @@ void weft_settings_bind_paned(GKeyFile *settings, const char *key, void *paned);
 /* The absolute paths of the latest files, latest first. */
 GStrv weft_settings_recent(GKeyFile *settings);
 void weft_settings_add_recent(GKeyFile *settings, const char *path);
+
+bool weft_settings_flag(GKeyFile *settings, const char *key, bool otherwise);
+void weft_settings_set_flag(GKeyFile *settings, const char *key, bool value);

@@ -1,7 +1,5 @@
 #include "gui/timeline/arrows.h"
 
-#include "gui/state/navigation.h"
-
 #include <math.h>
 
 /* Arrows closer than this on average would hide the lanes, so only the selected one is drawn. */

@@ -151,7 +151,7 @@ static void reveal(WeftCanvas *self)
     weft_canvas_go_to_row(self, self->lanes.threads[thread].row);
 }
 
-static void follow_session(WeftCanvas *self, WeftChange changes)
+static void follow_session(WeftCanvas *self, WeftSessionChange changes)
 {
     if (changes &
         (WEFT_CHANGE_TARGET | WEFT_CHANGE_VIEW | WEFT_CHANGE_HIGHLIGHT | WEFT_CHANGE_OVERLAYS))

@@ -149,7 +149,7 @@ static void choose_frames(WeftFrameStrip *self)
     gtk_widget_set_visible(GTK_WIDGET(self), self->group != NULL);
 }
 
-static void follow_session(WeftFrameStrip *self, WeftChange changes)
+static void follow_session(WeftFrameStrip *self, WeftSessionChange changes)
 {
     if (changes & WEFT_CHANGE_TARGET)
         choose_frames(self);

@@ -1,7 +1,7 @@
 /* What the keyboard and the menus do to the lanes. */
 #include "gui/state/navigation.h"
 #include "gui/timeline/canvas.h"
-#include "gui/widgets/build.h"
+#include "gui/widgets/actions.h"
 
 static const WeftLane *current_lane(WeftCanvas *canvas)
 {
@@ -86,10 +86,7 @@ static void step(WeftCanvas *canvas, int direction)
                           current_lane(canvas) ? canvas->current_row + (uint32_t)direction : 0);
     const uint32_t thread = current_thread(canvas);
     if (thread != WEFT_NONE)
-        weft_session_set_span(
-            canvas->session,
-            (WeftSpan){thread,
-                       weft_track_find(&canvas->state->trace->threads[thread].track, time)});
+        weft_session_set_span(canvas->session, weft_span_find(canvas->state->trace, thread, time));
 }
 
 static void step_up(WeftCanvas *canvas)
@@ -175,7 +172,7 @@ static void on_sort(GSimpleAction *action, GVariant *value, WeftCanvas *canvas)
 
 GSimpleActionGroup *weft_canvas_add_actions(WeftCanvas *canvas)
 {
-    static const WeftCommand commands[] = {
+    static const WeftAction actions[] = {
         {"toggle", G_CALLBACK(toggle)},
         {"pin", G_CALLBACK(pin)},
         {"hide", G_CALLBACK(hide)},
@@ -208,11 +205,11 @@ GSimpleActionGroup *weft_canvas_add_actions(WeftCanvas *canvas)
         {0},
     };
     GSimpleActionGroup *group = g_simple_action_group_new();
-    weft_build_actions(G_ACTION_MAP(group), commands, canvas);
+    weft_actions_add(G_ACTION_MAP(group), actions, canvas);
     g_autoptr(GSimpleAction) sort = g_simple_action_new_stateful(
         "sort", G_VARIANT_TYPE_INT32, g_variant_new_int32(WEFT_SORT_START));
     g_signal_connect_object(sort, "change-state", G_CALLBACK(on_sort), canvas, 0);
     g_action_map_add_action(G_ACTION_MAP(group), G_ACTION(sort));
-    weft_build_keys(GTK_WIDGET(canvas), keys);
+    weft_actions_bind_keys(GTK_WIDGET(canvas), keys);
     return group;
 }

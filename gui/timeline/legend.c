@@ -12,6 +12,16 @@
 #define THINNEST_INK 500
 #define THINNEST_HOTSPOT 100
 
+struct _WeftLegend {
+    AdwBin parent;
+    WeftSession *session;
+    GtkLabel *label;
+    bool has_cpu_lanes;
+    uint32_t clicked; /* a function, or 0 to end the highlight */
+};
+
+G_DEFINE_FINAL_TYPE(WeftLegend, weft_legend, ADW_TYPE_BIN)
+
 /* Lines break only between entries. */
 static void add_entry(GString *markup, const char *swatch, WeftColor color, const char *text,
                       const char *link)
@@ -37,8 +47,6 @@ static void add_inks(GString *markup, const WeftSessionState *state, WeftTheme t
             add_entry(markup, ink == WEFT_INK_UNKNOWN ? "▨" : "■", weft_ink_color(ink, theme),
                       weft_ink_label(ink), NULL);
     }
-    if (state->trace->contents & WEFT_HAS_ALL_TASKS)
-        add_entry(markup, "■", weft_cpu_lane_other_color(theme), "other processes", NULL);
 }
 
 static void add_hotspots(GString *markup, const WeftSessionState *state, WeftTheme theme)
@@ -75,55 +83,77 @@ static void add_highlight(GString *markup, const WeftSessionState *state)
         escaped);
 }
 
-static void update(GtkLabel *label)
+static void update(WeftLegend *self)
 {
-    const WeftSessionState *state =
-        weft_session_state(g_object_get_data(G_OBJECT(label), "session"));
+    const WeftSessionState *state = weft_session_state(self->session);
+    const WeftTheme theme = weft_theme_current();
     g_autoptr(GString) markup = g_string_new(NULL);
-    add_inks(markup, state, weft_theme_current());
+    add_inks(markup, state, theme);
+    if (self->has_cpu_lanes && state->trace->contents & WEFT_HAS_ALL_TASKS)
+        add_entry(markup, "■", weft_cpu_lane_other_color(theme), "other processes", NULL);
     if (state->overlays & WEFT_OVERLAY_HOTSPOTS)
-        add_hotspots(markup, state, weft_theme_current());
+        add_hotspots(markup, state, theme);
     if (state->highlight.kind != WEFT_HIGHLIGHT_NONE)
         add_highlight(markup, state);
     else if (state->critical_path)
         g_string_append(markup, "<b>▔ critical path</b>");
-    gtk_label_set_markup(label, markup->str);
+    gtk_label_set_markup(self->label, markup->str);
 }
 
-static void follow_session(GtkLabel *label, WeftChange changes)
+static void follow_session(WeftLegend *self, WeftSessionChange changes)
 {
     if (changes & (WEFT_CHANGE_TARGET | WEFT_CHANGE_OVERLAYS | WEFT_CHANGE_HIGHLIGHT))
-        update(label);
+        update(self);
 }
 
 /* The label still uses its links after this signal, so they are replaced later. */
 static gboolean highlight_later(void *data)
 {
-    WeftSession *session = g_object_get_data(data, "session");
-    const WeftHighlight now = weft_session_state(session)->highlight;
-    const uint32_t function = GPOINTER_TO_UINT(g_object_get_data(data, "function"));
+    const WeftLegend *self = data;
+    const WeftHighlight now = weft_session_state(self->session)->highlight;
+    const uint32_t function = self->clicked;
     const bool clears =
         function == 0 || (now.kind == WEFT_HIGHLIGHT_FUNCTION && now.index == function);
     weft_session_set_highlight(
-        session, (WeftHighlight){clears ? WEFT_HIGHLIGHT_NONE : WEFT_HIGHLIGHT_FUNCTION, function});
+        self->session,
+        (WeftHighlight){clears ? WEFT_HIGHLIGHT_NONE : WEFT_HIGHLIGHT_FUNCTION, function});
     return G_SOURCE_REMOVE;
 }
 
-static gboolean on_link(GObject *label, const char *link)
+static gboolean on_link(WeftLegend *self, const char *link)
 {
-    g_object_set_data(label, "function", GUINT_TO_POINTER(g_ascii_strtoull(link, NULL, 10)));
-    g_idle_add_full(G_PRIORITY_DEFAULT, highlight_later, g_object_ref(label), g_object_unref);
+    self->clicked = (uint32_t)g_ascii_strtoull(link, NULL, 10);
+    g_idle_add_full(G_PRIORITY_DEFAULT, highlight_later, g_object_ref(self), g_object_unref);
     return true;
 }
 
-GtkWidget *weft_legend_new(WeftSession *session)
+static void weft_legend_finalize(GObject *object)
 {
-    GtkWidget *label = weft_build_paragraph(NULL, "legend");
-    g_object_set_data_full(G_OBJECT(label), "session", g_object_ref(session), g_object_unref);
-    g_signal_connect(label, "activate-link", G_CALLBACK(on_link), NULL);
+    g_object_unref(WEFT_LEGEND(object)->session);
+    g_object_unref(WEFT_LEGEND(object)->label);
+    G_OBJECT_CLASS(weft_legend_parent_class)->finalize(object);
+}
+
+static void weft_legend_class_init(WeftLegendClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = weft_legend_finalize;
+}
+
+static void weft_legend_init(WeftLegend *self)
+{
+    self->label = GTK_LABEL(g_object_ref_sink(weft_build_paragraph(NULL, "legend")));
+    adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->label));
+    g_signal_connect_swapped(self->label, "activate-link", G_CALLBACK(on_link), self);
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(update),
-                            label, G_CONNECT_SWAPPED);
-    weft_session_follow(session, G_CALLBACK(follow_session), label);
-    update(GTK_LABEL(label));
-    return label;
+                            self, G_CONNECT_SWAPPED);
+}
+
+GtkWidget *weft_legend_new(WeftSession *session, bool has_cpu_lanes)
+{
+    WeftLegend *self = g_object_new(WEFT_TYPE_LEGEND, NULL);
+    self->session = g_object_ref(session);
+    self->has_cpu_lanes = has_cpu_lanes;
+    weft_session_follow(session, G_CALLBACK(follow_session), self);
+    update(self);
+    return GTK_WIDGET(self);
 }

@@ -1,8 +1,11 @@
-/* What the timeline's colours mean. A click on a function highlights it. */
+/* The line under the lanes that names their colours and the highlight. */
 #pragma once
 
 #include "gui/state/session.h"
 
-#include <gtk/gtk.h>
+#include <adwaita.h>
 
-GtkWidget *weft_legend_new(WeftSession *session);
+#define WEFT_TYPE_LEGEND (weft_legend_get_type())
+G_DECLARE_FINAL_TYPE(WeftLegend, weft_legend, WEFT, LEGEND, AdwBin)
+
+GtkWidget *weft_legend_new(WeftSession *session, bool has_cpu_lanes);

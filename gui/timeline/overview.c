@@ -98,7 +98,7 @@ static void on_drag(WeftOverview *self, double dx)
     weft_session_set_view(self->session, view);
 }
 
-static void follow_session(WeftOverview *self, WeftChange changes)
+static void follow_session(WeftOverview *self, WeftSessionChange changes)
 {
     if (changes & WEFT_CHANGE_TARGET)
         g_clear_pointer(&self->strip, gsk_render_node_unref);

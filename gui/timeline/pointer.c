@@ -88,7 +88,7 @@ static void on_leave(Pointer *pointer)
 }
 
 /* The view moves under a pointer that is at rest, too. */
-static void follow_session(GObject *motion, WeftChange changes)
+static void follow_session(GObject *motion, WeftSessionChange changes)
 {
     Pointer *pointer = g_object_get_data(motion, "pointer");
     if (changes & WEFT_CHANGE_VIEW && pointer->x >= WEFT_GUTTER_WIDTH)

@@ -1,11 +1,19 @@
 #include "gui/timeline/timeline.h"
 
-#include "gui/state/navigation.h"
+#include "gui/state/view_actions.h"
 #include "gui/timeline/canvas.h"
 #include "gui/timeline/frame_strip.h"
 #include "gui/timeline/legend.h"
 #include "gui/timeline/overview.h"
+#include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
+
+struct _WeftTimeline {
+    GtkBox parent;
+    WeftCanvas *canvas;
+};
+
+G_DEFINE_FINAL_TYPE(WeftTimeline, weft_timeline, GTK_TYPE_BOX)
 
 void weft_timeline_add_keys(GtkWidget *widget)
 {
@@ -32,7 +40,7 @@ void weft_timeline_add_keys(GtkWidget *widget)
         {"c", "view.critical-path"},
         {0},
     };
-    weft_build_keys(widget, keys);
+    weft_actions_bind_keys(widget, keys);
 }
 
 static void on_filter(GtkEditable *entry, WeftCanvas *canvas)
@@ -70,29 +78,49 @@ static GtkWidget *build_corner(WeftCanvas *canvas)
     return corner;
 }
 
-GtkWidget *weft_timeline_new(WeftSession *session, const char *title)
+static gboolean weft_timeline_grab_focus(GtkWidget *widget)
 {
-    WeftCanvas *canvas = weft_canvas_new(session, title);
-    GtkWidget *timeline = weft_build_column(0, canvas, weft_legend_new(session), NULL);
-    gtk_widget_add_css_class(timeline, "view");
-    g_object_set_data(G_OBJECT(timeline), "canvas", canvas);
-    g_autoptr(GSimpleActionGroup) actions = weft_canvas_add_actions(canvas);
-    gtk_widget_insert_action_group(timeline, "lanes", G_ACTION_GROUP(actions));
-    if (title) {
-        g_autoptr(GSimpleActionGroup) navigation = weft_navigate_create_actions(session);
-        gtk_widget_insert_action_group(timeline, "view", G_ACTION_GROUP(navigation));
-        weft_timeline_add_keys(timeline);
-    } else {
-        GtkWidget *top = gtk_overlay_new();
-        gtk_overlay_set_child(GTK_OVERLAY(top), weft_overview_new(session));
-        gtk_overlay_add_overlay(GTK_OVERLAY(top), build_corner(canvas));
-        gtk_box_prepend(GTK_BOX(timeline), weft_frame_strip_new(session));
-        gtk_box_prepend(GTK_BOX(timeline), top);
-    }
-    return timeline;
+    return gtk_widget_grab_focus(GTK_WIDGET(WEFT_TIMELINE(widget)->canvas));
 }
 
-void weft_timeline_focus_lanes(GtkWidget *timeline)
+static void weft_timeline_class_init(WeftTimelineClass *class)
 {
-    gtk_widget_grab_focus(g_object_get_data(G_OBJECT(timeline), "canvas"));
+    GTK_WIDGET_CLASS(class)->grab_focus = weft_timeline_grab_focus;
+}
+
+static void weft_timeline_init(WeftTimeline *self)
+{
+    gtk_orientable_set_orientation(GTK_ORIENTABLE(self), GTK_ORIENTATION_VERTICAL);
+    gtk_widget_add_css_class(GTK_WIDGET(self), "view");
+}
+
+static WeftTimeline *create(WeftSession *session, const char *title)
+{
+    WeftTimeline *self = g_object_new(WEFT_TYPE_TIMELINE, NULL);
+    self->canvas = weft_canvas_new(session, title);
+    gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->canvas));
+    g_autoptr(GSimpleActionGroup) actions = weft_canvas_add_actions(self->canvas);
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "lanes", G_ACTION_GROUP(actions));
+    return self;
+}
+
+GtkWidget *weft_timeline_new(WeftSession *session)
+{
+    WeftTimeline *self = create(session, NULL);
+    GtkWidget *top = gtk_overlay_new();
+    gtk_overlay_set_child(GTK_OVERLAY(top), weft_overview_new(session));
+    gtk_overlay_add_overlay(GTK_OVERLAY(top), build_corner(self->canvas));
+    gtk_box_prepend(GTK_BOX(self), weft_frame_strip_new(session));
+    gtk_box_prepend(GTK_BOX(self), top);
+    gtk_box_append(GTK_BOX(self), weft_legend_new(session, true));
+    return GTK_WIDGET(self);
+}
+
+GtkWidget *weft_timeline_new_titled(WeftSession *session, const char *title)
+{
+    GtkWidget *timeline = GTK_WIDGET(create(session, title));
+    g_autoptr(GSimpleActionGroup) actions = weft_view_actions_new(session);
+    gtk_widget_insert_action_group(timeline, "view", G_ACTION_GROUP(actions));
+    weft_timeline_add_keys(timeline);
+    return timeline;
 }

@@ -1,15 +1,19 @@
-/* A session's timeline: the overview, the lanes with their filter, and the legend. */
+/* A session's lanes with what surrounds them. Focusing a timeline focuses its lanes. */
 #pragma once
 
 #include "gui/state/session.h"
 
 #include <gtk/gtk.h>
 
-/* With a title it is one of several: it shows only the target, and brings the session's actions and
- * keys with it. */
-GtkWidget *weft_timeline_new(WeftSession *session, const char *title);
+#define WEFT_TYPE_TIMELINE (weft_timeline_get_type())
+G_DECLARE_FINAL_TYPE(WeftTimeline, weft_timeline, WEFT, TIMELINE, GtkBox)
 
-void weft_timeline_focus_lanes(GtkWidget *timeline);
+/* With the overview, the filter, all lanes and the legend. */
+GtkWidget *weft_timeline_new(WeftSession *session);
+
+/* One of several: only the target's lanes, under a title. It brings its session's actions and keys
+ * with it. */
+GtkWidget *weft_timeline_new_titled(WeftSession *session, const char *title);
 
 /* Gives a widget the keys for the session's actions. */
 void weft_timeline_add_keys(GtkWidget *widget);

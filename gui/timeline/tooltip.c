@@ -1,5 +1,4 @@
 /* Says what lies under the pointer on the canvas. */
-#include "gui/state/navigation.h"
 #include "gui/timeline/canvas.h"
 #include "gui/timeline/gutter.h"
 #include "gui/timeline/hit.h"

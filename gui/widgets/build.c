@@ -1,5 +1,7 @@
 #include "gui/widgets/build.h"
 
+#define LOWEST_TOP 250
+
 GtkWidget *weft_build_style(GtkWidget *widget, const char *classes)
 {
     g_auto(GStrv) names = g_strsplit(classes ? classes : "", " ", -1);
@@ -81,13 +83,21 @@ GtkWidget *weft_build_split(GtkWidget *main, GtkWidget *side, int side_width)
                         false, "shrink-end-child", false, "shrink-start-child", false, NULL);
 }
 
-GtkWidget *weft_build_stacked(GtkWidget *top, GtkWidget *bottom)
+GtkWidget *weft_build_stacked(GtkWidget *top, GtkWidget *bottom, int bottom_height)
 {
-    /* Until the handle is moved, a paned divides its height as these least heights do. */
-    gtk_widget_set_size_request(top, -1, 250);
-    gtk_widget_set_size_request(bottom, -1, 150);
+    gtk_widget_set_size_request(top, -1, LOWEST_TOP);
+    gtk_widget_set_size_request(bottom, -1, bottom_height);
     return g_object_new(GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL, "start-child", top,
                         "end-child", bottom, "shrink-start-child", false, "vexpand", true, NULL);
+}
+
+GtkWidget *weft_build_fitting(GtkWidget *wide, GtkWidget *narrow)
+{
+    AdwSqueezer *squeezer = g_object_new(ADW_TYPE_SQUEEZER, "switch-threshold-policy",
+                                         ADW_FOLD_THRESHOLD_POLICY_MINIMUM, NULL);
+    adw_squeezer_add(squeezer, wide);
+    adw_squeezer_add(squeezer, narrow);
+    return GTK_WIDGET(squeezer);
 }
 
 GtkWidget *weft_build_search(const char *prompt)
@@ -140,35 +150,9 @@ GtkWidget *weft_build_choice(const char *const *labels,
     return box;
 }
 
-void weft_build_actions(GActionMap *map, const WeftCommand *commands, void *owner)
-{
-    for (; commands->name; commands++) {
-        g_autoptr(GSimpleAction) action = g_simple_action_new(commands->name, NULL);
-        g_signal_connect_object(action, "activate", commands->run, owner, G_CONNECT_SWAPPED);
-        g_action_map_add_action(map, G_ACTION(action));
-    }
-}
-
-void weft_build_keys(GtkWidget *widget, const WeftKey *keys)
-{
-    GtkEventController *controller = gtk_shortcut_controller_new();
-    for (; keys->trigger; keys++)
-        gtk_shortcut_controller_add_shortcut(
-            GTK_SHORTCUT_CONTROLLER(controller),
-            gtk_shortcut_new(gtk_shortcut_trigger_parse_string(keys->trigger),
-                             gtk_named_action_new(keys->action)));
-    gtk_widget_add_controller(widget, controller);
-}
-
 void weft_build_toast(GtkWidget *widget, const char *message)
 {
     GtkWidget *overlay = gtk_widget_get_ancestor(widget, ADW_TYPE_TOAST_OVERLAY);
     g_autofree char *markup = g_markup_escape_text(message, -1);
     adw_toast_overlay_add_toast(ADW_TOAST_OVERLAY(overlay), adw_toast_new(markup));
-}
-
-void weft_build_copy(GtkWidget *widget, const char *text, const char *message)
-{
-    gdk_clipboard_set_text(gtk_widget_get_clipboard(widget), text);
-    weft_build_toast(widget, message);
 }

@@ -21,8 +21,12 @@ void weft_build_empty(GtkWidget *box);
 GtkWidget *weft_build_scroller(GtkWidget *child);
 /* Side by side, with a handle between them. */
 GtkWidget *weft_build_split(GtkWidget *main, GtkWidget *side, int side_width);
-/* One above the other, likewise. */
-GtkWidget *weft_build_stacked(GtkWidget *top, GtkWidget *bottom);
+/* One above the other, likewise. Until the handle is moved, they share the height as their least
+ * heights do, of which the bottom one may be given up. */
+GtkWidget *weft_build_stacked(GtkWidget *top, GtkWidget *bottom, int bottom_height);
+/* Shows `wide` where it fits, and else `narrow`. */
+GtkWidget *weft_build_fitting(GtkWidget *wide, GtkWidget *narrow);
+
 GtkWidget *weft_build_search(const char *prompt);
 GtkWidget *weft_build_icon_button(const char *icon, const char *name);
 
@@ -37,21 +41,5 @@ void weft_build_name(GtkWidget *widget, const char *name);
 GtkWidget *weft_build_style(GtkWidget *widget, const char *classes);
 GtkWidget *weft_build_expand(GtkWidget *widget);
 
-/* The tables below end with a row of zeros. */
-typedef struct {
-    const char *name;
-    GCallback run; /* void run(owner) */
-} WeftCommand;
-
-typedef struct {
-    const char *trigger; /* as gtk_shortcut_trigger_parse_string() reads it */
-    const char *action;
-} WeftKey;
-
-void weft_build_actions(GActionMap *map, const WeftCommand *commands, void *owner);
-/* The keys work while the focus is in the widget, unless a child uses them first. */
-void weft_build_keys(GtkWidget *widget, const WeftKey *keys);
-
 /* Shows a short message in the widget's window. */
 void weft_build_toast(GtkWidget *widget, const char *message);
-void weft_build_copy(GtkWidget *widget, const char *text, const char *message);

@@ -1,4 +1,5 @@
 gui_sources += files(
+  'actions.c',
   'build.c',
   'inks.c',
   'painter.c',

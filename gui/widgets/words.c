@@ -67,6 +67,12 @@ char *weft_words_count(uint64_t count, const char *noun)
     return g_strdup_printf("%s %s%s", weft_format_count(count).text, noun, ending);
 }
 
+char *weft_words_change(int64_t change)
+{
+    const char *sign = change < 0 ? "−" : "+";
+    return g_strconcat(change != 0 ? sign : "", weft_format_duration(llabs(change)).text, NULL);
+}
+
 WeftFigure weft_words_instant(const WeftTrace *trace, int64_t time, int64_t resolution)
 {
     return weft_format_seconds(time - trace->range.from, MAX(resolution, 1));
@@ -93,12 +99,10 @@ char *weft_words_stack(const WeftStacks *stacks, uint32_t stack)
     return g_string_free(text, false);
 }
 
-char *weft_words_warning(const char *warning)
+char *weft_words_sentence(const char *sentence)
 {
-    g_autoptr(GString) text = g_string_new(warning);
-    g_string_replace(text, "with --process", "with a right click on its lane", 0);
     g_autoptr(GRegex) command = g_regex_new("`([^`]*)`", 0, 0, NULL);
-    return g_regex_replace(command, text->str, -1, 0, "“\\1”", 0, NULL);
+    return g_regex_replace(command, sentence, -1, 0, "“\\1”", 0, NULL);
 }
 
 char *weft_words_shorten(const char *text, long length)

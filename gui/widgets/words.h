@@ -1,4 +1,4 @@
-/* The names by which the viewer calls things, as plain text. */
+/* The names by which the viewer calls things, as plain text. The caller frees each string. */
 #pragma once
 
 #include "analysis/model/trace.h"
@@ -17,6 +17,9 @@ char *weft_words_waker(const WeftTrace *trace, const WeftWait *wait);
 /* "12 threads" */
 char *weft_words_count(uint64_t count, const char *noun);
 
+/* "+12.0 ms" */
+char *weft_words_change(int64_t change);
+
 /* Seconds from the start of the trace. */
 WeftFigure weft_words_instant(const WeftTrace *trace, int64_t time, int64_t resolution);
 
@@ -26,8 +29,8 @@ char *weft_words_place(const WeftStacks *stacks, uint32_t stack);
 /* One line for each frame, leaf first. */
 char *weft_words_stack(const WeftStacks *stacks, uint32_t stack);
 
-/* A warning of the loader, which is worded for a terminal, as the window puts it. */
-char *weft_words_warning(const char *warning);
+/* A sentence of the library, with quotation marks in place of the backticks around commands. */
+char *weft_words_sentence(const char *sentence);
 
 /* At most `length` characters of `text`, with an ellipsis for the rest. */
 char *weft_words_shorten(const char *text, long length);

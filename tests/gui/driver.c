@@ -262,8 +262,7 @@ void gui_do(const char *format, ...)
     gui_settle();
 }
 
-/* The window is moved to the corner of the screen, so that its coordinates are those of the screen.
- */
+/* The window moves to the corner, so that its coordinates are those of the screen. */
 void gui_focus_window(void)
 {
     gui_wait_until(newest_window() != NULL);

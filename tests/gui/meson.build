@@ -6,12 +6,15 @@ endforeach
 if get_option('gui')
   driver_deps = [test_dep, gui_dep, dependency('gtk4-x11', include_type: 'system')]
   driver = static_library('test-driver', 'driver.c', dependencies: driver_deps)
-  test(
-    'window',
-    executable('test-window', 'window.c', 'fixtures.c', link_with: driver, dependencies: [driver_deps, live_dep]),
-    depends: [weft, weft_view],
-    suite: 'gui',
-    kwargs: test_kwargs,
-  )
+  test('band', executable('test-band', 'band.c', dependencies: driver_deps), suite: 'unit', kwargs: test_kwargs)
+  foreach name : ['window', 'dialogs']
+    test(
+      name,
+      executable('test-' + name, name + '.c', 'fixtures.c', link_with: driver, dependencies: [driver_deps, live_dep]),
+      depends: [weft, weft_view],
+      suite: 'gui',
+      kwargs: test_kwargs,
+    )
+  endforeach
   executable('frame-time', 'frame_time.c', link_with: driver, dependencies: driver_deps)
 endif

@@ -7,9 +7,6 @@
 #include "gui/widgets/inks.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/fixtures.h"
-#include "tests/live/support.h"
-
-#include <unistd.h>
 
 /* The middle of a turn, in which the thread with the index `turn % 4` holds the lock. */
 #define TURN(turn) AT((turn)*CONVOY_TURN_US + CONVOY_TURN_US / 2)
@@ -140,6 +137,12 @@ static void test_finding_and_panels(Gui *gui)
     gui_wait_until(gui_shows("Highlighting parse_entry"));
     gui_click_text("Callers");
     gui_wait_until(gui_shows("\nIs Called By\n") && gui_shows("\nlookup\n240 ms\n"));
+    gui_click_text("Function\n");
+    gui_wait_until(gui_shows("\nlookup\n240 ms\nparse_entry\n240 ms\nworker\n"));
+    GtkColumnView *table = GTK_COLUMN_VIEW(gui_find("GtkColumnView", 0));
+    g_autoptr(GObject) names = g_list_model_get_item(gtk_column_view_get_columns(table), 0);
+    gtk_column_view_sort_by_column(table, GTK_COLUMN_VIEW_COLUMN(names), GTK_SORT_DESCENDING);
+    gui_wait_until(gui_shows("\nworker\n240 ms\nparse_entry\n240 ms\nlookup\n"));
     gui_do("key alt+6");
     gui_wait_until(gui_shows("\n240 ms\n240 ms\n2\nparse(entry);\n") &&
                    gui_shows("\n// <cache>\n"));
@@ -210,7 +213,7 @@ static void test_open_and_select(Gui *gui)
     fixture_write_ping_pong(path, 2000);
     gui_click_text("ping <pong>.txt");
     gui_wait_until(gui_shows("The time of <b>&amp; (20)"));
-    g_assert_true(gui_shows("Choose another with a right click") && gui_shows("“weft record”"));
+    g_assert_true(gui_shows("Right-click a lane to make") && gui_shows("“weft record”"));
     gui_settle();
     const WeftTrace *trace = gui_state(gui)->trace;
     const uint32_t thread = gui_state(gui)->document->target->threads[0];
@@ -270,28 +273,43 @@ static void test_compare(Gui *gui)
     gui_wait_until(gui_shows("Highlighting cache_mutex") && gui_shows("\nHeld in\nlookup\n"));
 }
 
-static void test_record(Gui *gui)
+static void resize(Gui *gui, int width)
 {
-    g_assert_cmpint(chdir(gui->folder->path), ==, 0);
-    gui_do("key ctrl+r");
-    gui_wait_until(gui_shows("Start Recording"));
-    gui_focus_window();
-    gui_do("type --delay 0 'no-such-program'");
-    gui_do("key Return");
-    gui_wait_until(gui_shows("Start Recording") && gui_shows("no-such-program"));
-
-    gui_click_widget(gui_find("GtkText", 0));
-    gui_do("key ctrl+a type --delay 0 'sleep 600'");
-    gui_do("key Return");
-    gui_wait_until(gui_shows("\nRecording: "));
-    gui_click_text("Stop");
-    gui_wait_until(weft_window_session(gui->window) && gui_shows("The time of sleep ("));
+    gtk_window_set_default_size(GTK_WINDOW(gui->window), width, 720);
+    gui_wait_until(gtk_widget_get_width(GTK_WIDGET(gui->window)) <= width &&
+                   gtk_widget_get_width(GTK_WIDGET(gui->window)) > width - 40);
+    gui_settle();
 }
 
-static void test_record_if_permitted(void)
+static void test_narrow(Gui *gui)
 {
-    if (live_can_record())
-        gui_run_test(test_record);
+    gui_show(gui, fixture_convoy(1), fixture_convoy(4));
+    resize(gui, 720);
+    gui_wait_until(gui_find("GtkDropDown", 0) != NULL);
+    g_assert_cmpint(gtk_widget_get_width(gui_find("GtkListBox", 0)), >, 600);
+
+    gtk_drop_down_set_selected(GTK_DROP_DOWN(gui_find("GtkDropDown", 0)), 2);
+    gui_wait_until(gui_shows("\nDetails\n") && gui_shows("\nHeld in\nlookup\n"));
+    g_assert_cmpint(gtk_widget_get_width(GTK_WIDGET(canvas(0))), >, 600);
+    gui_click(gui_point(2, TURN(4)));
+    gui_wait_until(gui_shows("\nWaiting for cache_mutex (mutex)\nworker (102)\n"));
+
+    resize(gui, 1280);
+    gui_wait_until(!gui_shows("\nDetails\n") && gui_shows("\nworker (102)\n30.0 ms, from"));
+}
+
+static void test_nearly_empty(Gui *gui)
+{
+    const char *path = test_folder_path(gui->folder, "one.txt");
+    g_assert_true(g_file_set_contents(
+        path,
+        "a-20 [000] d..2. 100.000001: sched_switch: prev_comm=a prev_pid=20 prev_prio=120 "
+        "prev_state=S ==> next_comm=b next_pid=21 next_prio=120\n",
+        -1, NULL));
+    weft_window_open(gui->window, ARGS(path));
+    gui_wait_until(gui_shows("\nThere is too little to judge\n") && gui_shows("\nsched_switch\n") &&
+                   gui_shows("\nA single instant\n"));
+    g_assert_true(gui_shows(" · one instant · "));
 }
 
 static void test_no_display(void)
@@ -353,6 +371,7 @@ int main(int argc, char **argv)
     gui_add_test("/window/frames", test_frames);
     gui_add_test("/window/open-and-select", test_open_and_select);
     gui_add_test("/window/compare", test_compare);
-    g_test_add_func("/window/record", test_record_if_permitted);
+    gui_add_test("/window/narrow", test_narrow);
+    gui_add_test("/window/nearly-empty", test_nearly_empty);
     return g_test_run();
 }

@@ -1,37 +1,10 @@
-#include "gui/app/dialogs.h"
+#include "gui/app/help.h"
 
+#include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
 
 #define SHORTCUTS_WIDTH 760
 #define SHORTCUTS_HEIGHT 680
-
-typedef struct {
-    GtkWindow *parent;
-    WeftPathHandler handle;
-} Request;
-
-static void on_response(GtkFileChooser *chooser, int response, Request *request)
-{
-    g_autoptr(GFile) file =
-        response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(chooser) : NULL;
-    if (file && g_file_peek_path(file))
-        request->handle(request->parent, g_file_peek_path(file));
-    g_object_set_data(G_OBJECT(request->parent), "chooser", NULL);
-}
-
-void weft_dialog_choose_path(GtkWindow *parent, GtkFileChooserAction action, const char *title,
-                             const char *name, WeftPathHandler handle)
-{
-    GtkFileChooserNative *chooser = gtk_file_chooser_native_new(title, parent, action, NULL, NULL);
-    g_object_set_data_full(G_OBJECT(parent), "chooser", chooser, g_object_unref);
-    if (name)
-        gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), name);
-    Request *request = g_memdup2(&(Request){parent, handle}, sizeof(Request));
-    g_object_set_data_full(G_OBJECT(chooser), "request", request, g_free);
-    g_signal_connect(chooser, "response", G_CALLBACK(on_response), request);
-    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), true);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
-}
 
 /* A row without keys starts a group. */
 static const struct {
@@ -76,7 +49,7 @@ static const struct {
 };
 
 /* GtkShortcutsWindow would split these over two pages; here all are seen at once. */
-void weft_dialog_show_shortcuts(GtkWindow *parent)
+void weft_help_show_shortcuts(GtkWindow *parent)
 {
     GtkWidget *groups =
         g_object_new(GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "column-spacing", 24,
@@ -100,11 +73,11 @@ void weft_dialog_show_shortcuts(GtkWindow *parent)
                      "modal", true, "destroy-with-parent", true, "default-width", SHORTCUTS_WIDTH,
                      "default-height", SHORTCUTS_HEIGHT, "content",
                      weft_build_column(0, adw_header_bar_new(), scroller, NULL), NULL);
-    weft_build_keys(window, (const WeftKey[]){{"Escape", "window.close"}, {0}});
+    weft_actions_bind_keys(window, (const WeftKey[]){{"Escape", "window.close"}, {0}});
     gtk_window_present(GTK_WINDOW(window));
 }
 
-void weft_dialog_show_about(GtkWindow *parent)
+void weft_help_show_about(GtkWindow *parent)
 {
     adw_show_about_window(parent, "application-name", "Weft", "application-icon", "weft", "version",
                           WEFT_VERSION, "comments",

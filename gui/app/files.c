@@ -1,0 +1,123 @@
+#include "gui/app/files.h"
+
+#include "gui/app/picture.h"
+#include "gui/widgets/actions.h"
+#include "gui/widgets/build.h"
+
+typedef struct {
+    const char *action;
+    const char *title;
+    GtkFileChooserAction kind;
+    const char *proposed_name; /* when saving */
+    void (*take)(WeftWindow *window, const char *path);
+} Chooser;
+
+/* That of the trace in front, or NULL. */
+static const char *shown_path(WeftWindow *window)
+{
+    WeftSession *session = weft_window_session(window);
+    return session ? weft_session_state(session)->document->path : NULL;
+}
+
+static void toast(WeftWindow *window, const char *message)
+{
+    weft_build_toast(weft_window_page(window), message);
+}
+
+static void open_path(WeftWindow *window, const char *path)
+{
+    weft_window_open(window, (const char *const[]){path, NULL});
+}
+
+static void compare_with(WeftWindow *window, const char *path)
+{
+    if (shown_path(window))
+        weft_window_open(window, (const char *const[]){shown_path(window), path, NULL});
+}
+
+static void save_picture(WeftWindow *window, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    const bool is_saved = weft_picture_save(weft_window_page(window), path, &error);
+    toast(window, is_saved ? "Picture saved" : error->message);
+}
+
+static const Chooser choosers[] = {
+    {"open", "Open a Trace", GTK_FILE_CHOOSER_ACTION_OPEN, NULL, open_path},
+    {"open-folder", "Open a Folder from weft scale", GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL,
+     open_path},
+    {"compare", "Compare This Trace With", GTK_FILE_CHOOSER_ACTION_OPEN, NULL, compare_with},
+    {"save-picture", "Save the View as .png or .svg", GTK_FILE_CHOOSER_ACTION_SAVE, "timeline.png",
+     save_picture},
+};
+
+static void on_response(GtkNativeDialog *dialog, int response, const Chooser *chooser)
+{
+    WeftWindow *window = WEFT_WINDOW(gtk_native_dialog_get_transient_for(dialog));
+    g_autoptr(GFile) file = response == GTK_RESPONSE_ACCEPT
+                                ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(dialog))
+                                : NULL;
+    if (file && g_file_peek_path(file))
+        chooser->take(window, g_file_peek_path(file));
+    else if (file)
+        toast(window, "Cannot use a file on another machine. Copy it here first.");
+    g_object_set_data(G_OBJECT(window), "chooser", NULL);
+}
+
+static void choose(WeftWindow *window, const Chooser *chooser)
+{
+    GtkFileChooserNative *dialog =
+        gtk_file_chooser_native_new(chooser->title, GTK_WINDOW(window), chooser->kind, NULL, NULL);
+    g_object_set_data_full(G_OBJECT(window), "chooser", dialog, g_object_unref);
+    /* Traces lie together: beside the open one, or where the viewer was started. */
+    g_autofree char *start = g_path_get_dirname(shown_path(window) ? shown_path(window) : ".");
+    g_autoptr(GFile) folder = g_file_new_for_path(start);
+    gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(dialog), folder, NULL);
+    if (chooser->proposed_name)
+        gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), chooser->proposed_name);
+    g_signal_connect(dialog, "response", G_CALLBACK(on_response), (void *)chooser);
+    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(dialog), true);
+    gtk_native_dialog_show(GTK_NATIVE_DIALOG(dialog));
+}
+
+static void on_choose(WeftWindow *window, GVariant *argument G_GNUC_UNUSED, GAction *action)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(choosers); i++) {
+        if (g_str_equal(choosers[i].action, g_action_get_name(action)))
+            choose(window, &choosers[i]);
+    }
+}
+
+static void on_open_path(WeftWindow *window, GVariant *path)
+{
+    open_path(window, g_variant_get_bytestring(path));
+}
+
+static gboolean on_drop(WeftWindow *window, const GValue *value)
+{
+    const char *paths[3] = {NULL};
+    size_t count = 0;
+    for (const GSList *file = g_value_get_boxed(value); file; file = file->next) {
+        const char *path = g_file_peek_path(file->data);
+        if (count == 2 || !path) {
+            toast(window, "Drop one local file, or two to compare");
+            return false;
+        }
+        paths[count++] = path;
+    }
+    if (count > 0)
+        weft_window_open(window, paths);
+    return count > 0;
+}
+
+void weft_files_serve(WeftWindow *window)
+{
+    GActionMap *map = G_ACTION_MAP(window);
+    for (size_t i = 0; i < G_N_ELEMENTS(choosers); i++)
+        weft_actions_add_one(map, choosers[i].action, NULL, G_CALLBACK(on_choose), window);
+    weft_actions_add_one(map, "open-path", G_VARIANT_TYPE_BYTESTRING, G_CALLBACK(on_open_path),
+                         window);
+    GtkDropTarget *drop = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
+    g_signal_connect_swapped(drop, "drop", G_CALLBACK(on_drop), window);
+    gtk_widget_add_controller(GTK_WIDGET(window), GTK_EVENT_CONTROLLER(drop));
+}

@@ -1,0 +1,7 @@
+/* The ways in which files reach a window and leave it: the choosers, and drag and drop. */
+#pragma once
+
+#include "gui/app/window.h"
+
+/* Adds the actions open, open-path, open-folder, compare and save-picture, and takes drops. */
+void weft_files_serve(WeftWindow *window);

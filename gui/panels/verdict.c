@@ -1,0 +1,96 @@
+/* The bar over the timeline, which names the costliest finding of the whole trace. */
+#include "gui/panels/finding_list.h"
+#include "gui/panels/panels.h"
+#include "gui/widgets/build.h"
+
+typedef struct {
+    WeftPanelBase base;
+    GtkWidget *box;
+    GtkWidget *icon;
+    GtkWidget *headline;
+    GtkWidget *summary;
+    GtkWidget *buttons;
+    GtkWidget *advice;
+} Verdict;
+
+/* NULL with none. */
+static const WeftFinding *costliest(const Verdict *self)
+{
+    const GArray *findings = ((WeftFindingsJob *)weft_panel_job(&self->base))->findings;
+    return findings->len > 0 ? &g_array_index(findings, WeftFinding, 0) : NULL;
+}
+
+static void prepare(void *owner G_GNUC_UNUSED, WeftJob *job)
+{
+    weft_scope_destroy(job->scope);
+    job->scope = weft_scope_copy(job->document->target);
+}
+
+static void show(void *owner, WeftJob *job)
+{
+    Verdict *self = owner;
+    const WeftTrace *trace = job->scope->trace;
+    const guint count = ((WeftFindingsJob *)job)->findings->len;
+    const WeftFinding *first = costliest(self);
+    const WeftNoFindings none = weft_findings_explain_none(job->scope);
+    g_autofree char *headline = first ? weft_finding_headline(trace, first) : NULL;
+    g_autofree char *all = g_strdup_printf("All %u Findings", count);
+    gtk_label_set_text(GTK_LABEL(self->headline), first ? headline : none.headline);
+    gtk_label_set_text(GTK_LABEL(self->summary), first ? first->summary : none.explanation);
+    gtk_widget_set_tooltip_text(self->summary, first ? first->summary : NULL);
+    gtk_image_set_from_icon_name(GTK_IMAGE(self->icon),
+                                 first ? "dialog-warning-symbolic" : "dialog-information-symbolic");
+    gtk_widget_set_css_classes(self->box,
+                               (const char *[]){"verdict", first ? "trouble" : NULL, NULL});
+    gtk_button_set_label(GTK_BUTTON(self->advice), count > 1 ? all : "What to Do");
+    gtk_widget_set_visible(self->buttons, first != NULL);
+
+    /* Until the user looks around, the panels show what bears on the verdict. */
+    if (first && self->base.state->function == WEFT_NONE &&
+        !weft_session_can_travel(self->base.session, WEFT_HISTORY_BACK)) {
+        weft_session_set_function(self->base.session,
+                                  first->function != 0 ? first->function : WEFT_NONE);
+        gtk_widget_activate_action(self->box, "panels.suggest", "s",
+                                   weft_finding_panel(trace, first));
+    }
+}
+
+static void on_evidence(Verdict *self)
+{
+    const WeftFinding *finding = costliest(self);
+    weft_finding_show_evidence(self->base.session, finding);
+    weft_panel_request(self->box, weft_finding_panel(self->base.state->trace, finding));
+}
+
+static void on_advice(GtkWidget *button)
+{
+    weft_panel_request(button, "findings");
+}
+
+static GtkWidget *build(void *owner)
+{
+    Verdict *self = owner;
+    self->icon = gtk_image_new();
+    self->headline = weft_build_label(NULL, "heading");
+    self->summary = weft_build_paragraph(NULL, "small");
+    g_object_set(self->summary, "lines", 2, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+    self->advice = gtk_button_new();
+    GtkWidget *evidence = gtk_button_new_with_label("Show Evidence");
+    g_signal_connect_swapped(evidence, "clicked", G_CALLBACK(on_evidence), self);
+    g_signal_connect(self->advice, "clicked", G_CALLBACK(on_advice), NULL);
+    self->buttons = weft_build_row(6, evidence, self->advice, NULL);
+    gtk_widget_set_valign(self->buttons, GTK_ALIGN_CENTER);
+    self->box =
+        weft_build_row(12, self->icon,
+                       weft_build_expand(weft_build_column(0, self->headline, self->summary, NULL)),
+                       self->buttons, NULL);
+    return self->box;
+}
+
+const WeftPanelKind weft_verdict_panel = {
+    .size = sizeof(Verdict),
+    .follows = WEFT_CHANGE_TARGET,
+    .job = {sizeof(WeftFindingsJob), weft_findings_job_run, show, weft_findings_job_clear},
+    .build = build,
+    .prepare = prepare,
+};

@@ -1,0 +1,202 @@
+/* The ways in which a trace reaches the window: the choosers, drops, and recording. */
+#include "gui/app/recording.h"
+#include "tests/gui/driver.h"
+#include "tests/gui/fixtures.h"
+#include "tests/live/support.h"
+
+#include <unistd.h>
+
+#define NOBODY 65534
+
+static bool is_chosen(GtkFileChooser *chooser, GFile *wanted)
+{
+    g_autoptr(GFile) file = gtk_file_chooser_get_file(chooser);
+    return file && g_file_equal(file, wanted);
+}
+
+static bool is_in_folder(GtkFileChooser *chooser, GFile *wanted)
+{
+    g_autoptr(GFile) folder = gtk_file_chooser_get_current_folder(chooser);
+    return folder && g_file_equal(folder, wanted);
+}
+
+static void choose(const char *path)
+{
+    gui_wait_until(gui_find("GtkFileChooserDialog", 0) != NULL);
+    GtkFileChooser *chooser = GTK_FILE_CHOOSER(gui_find("GtkFileChooserDialog", 0));
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    g_autoptr(GFile) folder = g_file_get_parent(file);
+    gui_wait_until(is_in_folder(chooser, folder));
+    g_assert_true(gtk_file_chooser_set_file(chooser, file, NULL));
+    gui_wait_until(is_chosen(chooser, file));
+    gtk_dialog_response(GTK_DIALOG(chooser), GTK_RESPONSE_ACCEPT);
+}
+
+static bool drop(Gui *gui, const char *const *uris)
+{
+    g_autoslist(GFile) files = NULL;
+    for (; *uris; uris++)
+        files = g_slist_append(files, g_file_new_for_commandline_arg(*uris));
+    g_auto(GValue) value = G_VALUE_INIT;
+    g_value_set_boxed(g_value_init(&value, GDK_TYPE_FILE_LIST), files);
+
+    g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(GTK_WIDGET(gui->window));
+    gboolean is_taken = false;
+    for (guint i = 0; i < g_list_model_get_n_items(controllers); i++) {
+        g_autoptr(GObject) controller = g_list_model_get_item(controllers, i);
+        if (GTK_IS_DROP_TARGET(controller))
+            g_signal_emit_by_name(controller, "drop", &value, 0.0, 0.0, &is_taken);
+    }
+    return is_taken;
+}
+
+static void test_choose_and_drop(Gui *gui)
+{
+    const char *base = test_folder_path(gui->folder, "base.txt");
+    const char *other = test_folder_path(gui->folder, "other.txt");
+    fixture_write_ping_pong(base, 100);
+    fixture_write_ping_pong(other, 200);
+    g_assert_cmpint(chdir(gui->folder->path), ==, 0);
+    gui_do("key ctrl+o");
+    choose(base);
+    gui_wait_until(gui_shows("\nbase.txt\nftrace"));
+
+    g_assert_cmpint(chdir("/"), ==, 0);
+    gtk_widget_activate_action(GTK_WIDGET(gui->window), "win.compare", NULL);
+    choose(other);
+    gui_wait_until(gui_find("WeftCompareView", 0) != NULL);
+    g_assert_cmpstr(gui_state(gui)->document->path, ==, other);
+
+    g_assert_false(drop(gui, ARGS(base, other, base)));
+    gui_wait_until(gui_shows("Drop one local file, or two to compare"));
+    g_assert_true(drop(gui, ARGS(other)));
+    gui_wait_until(gui_shows("\nother.txt\nftrace"));
+    g_assert_true(drop(gui, ARGS(other, base)));
+    gui_wait_until(gui_find("WeftCompareView", 0) != NULL);
+    g_assert_cmpstr(gui_state(gui)->document->path, ==, base);
+}
+
+static void open_record_dialog(Gui *gui)
+{
+    g_assert_cmpint(chdir(gui->folder->path), ==, 0);
+    gui_do("key ctrl+r");
+    gui_wait_until(gui_shows("Start Recording"));
+    gui_focus_window();
+}
+
+static void stop_and_see_sleep(Gui *gui)
+{
+    gui_wait_until(gui_shows("\nRecording: "));
+    gui_click_text("Stop");
+    gui_wait_until(weft_window_session(gui->window) && gui_shows("The time of sleep ("));
+}
+
+static void test_record_command(Gui *gui)
+{
+    open_record_dialog(gui);
+    gui_do("type --delay 0 '~/no-such-program'");
+    gui_do("key Return");
+    g_autofree char *expanded = g_build_filename(g_get_home_dir(), "no-such-program", NULL);
+    gui_wait_until(gui_shows("Start Recording") && gui_shows(expanded));
+
+    gui_do("key ctrl+a type --delay 0 'sleep 600'");
+    gui_do("key Return");
+    stop_and_see_sleep(gui);
+}
+
+static void test_record_process(Gui *gui)
+{
+    g_autofree char *seconds = g_strdup_printf("90.%d1", getpid());
+    g_autoptr(GSubprocess) sleeper = g_subprocess_new(0, NULL, "sleep", seconds, NULL);
+    open_record_dialog(gui);
+    gui_click_text("A Running Process");
+    gui_wait_until(gui_shows("\nCPU Time\n"));
+    gui_do("key Return");
+    gui_wait_until(gui_shows("Choose a process first."));
+
+    gui_do("type --delay 0 %s", seconds);
+    g_autofree char *row =
+        g_strdup_printf("\nCommand\nsleep\n%s\n1\n", g_subprocess_get_identifier(sleeper));
+    gui_wait_until(gui_shows(row));
+    gui_do("key Return");
+    stop_and_see_sleep(gui);
+    g_subprocess_force_exit(sleeper);
+}
+
+static void record_command(void)
+{
+    if (live_can_record())
+        gui_run_test(test_record_command);
+}
+
+static void record_process(void)
+{
+    if (live_can_record())
+        gui_run_test(test_record_process);
+}
+
+static void on_done(void *outcome, const char *problem)
+{
+    *(char **)outcome = g_strdup(problem ? problem : "written");
+}
+
+/* Records with a script in place of pkexec, and returns what the dialog would be told. */
+static char *record_through(TestFolder *folder, const char *script)
+{
+    g_autofree char *text = g_strconcat("#!/bin/sh\n", script, NULL);
+    g_assert_true(
+        g_file_set_contents_full(test_folder_path(folder, "pkexec"), text, -1, 0, 0755, NULL));
+    g_assert_true(
+        g_file_set_contents_full(test_folder_path(folder, "weft"), "", -1, 0, 0755, NULL));
+    g_assert_true(weft_recording_asks_for_root());
+    char *outcome = NULL;
+    WeftRecording *recording = weft_recording_start(
+        ARGS("--", "app", "two words"), "/project", test_folder_path(folder, "out.weft"),
+        (WeftRecordingListener){NULL, on_done, &outcome}, NULL);
+    weft_recording_stop(recording);
+    while (!outcome)
+        g_main_context_iteration(NULL, true);
+    weft_recording_destroy(recording);
+    return outcome;
+}
+
+static void test_pkexec(void)
+{
+    if (!g_test_subprocess()) {
+        g_test_trap_subprocess(NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
+        g_test_trap_assert_passed();
+        return;
+    }
+    const uid_t user = geteuid();
+    if (user == 0)
+        g_assert_cmpint(seteuid(NOBODY), ==, 0);
+    g_autoptr(TestFolder) folder = test_folder_create();
+    g_autofree char *path = g_strconcat(folder->path, ":", g_getenv("PATH"), NULL);
+    g_setenv("PATH", path, true);
+
+    g_autofree char *dismissed = record_through(folder, "exit 126");
+    assert_contains(dismissed, "permission, which was not given");
+    g_autofree char *failed = record_through(folder, "echo 'weft: Cannot go on.' >&2; exit 1");
+    g_assert_cmpstr(failed, ==, "Cannot go on.");
+    /* The status is that of the recorded command, and may be one that pkexec uses too. */
+    g_autofree char *written =
+        record_through(folder, "read -r stop; printf '%s|' \"$@\" >\"$5\"; exit 127");
+    g_assert_cmpstr(written, ==, "written");
+    g_autofree char *arguments = NULL;
+    g_assert_true(
+        g_file_get_contents(test_folder_path(folder, "out.weft"), &arguments, NULL, NULL));
+    assert_contains(arguments, "/weft|record|-o|/");
+    assert_contains(arguments, "|--directory|/project|");
+    g_assert_true(g_str_has_suffix(arguments, "|--|app|two words|"));
+    g_assert_cmpint(seteuid(user), ==, 0);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    gui_add_test("/dialogs/choose-and-drop", test_choose_and_drop);
+    g_test_add_func("/dialogs/record-command", record_command);
+    g_test_add_func("/dialogs/record-process", record_process);
+    g_test_add_func("/dialogs/pkexec", test_pkexec);
+    return g_test_run();
+}
