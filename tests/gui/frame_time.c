@@ -1,6 +1,12 @@
 /* Measures the viewer on a trace at 1920x1080, on an X server of its own, and prints one JSON
- * object of medians in nanoseconds: frame_ns, Weft's own work to draw all visible lanes anew, at
- * the slowest zoom; and panel_ns, from a selection until the slowest panel shows it.
+ * object of medians in nanoseconds:
+ *
+ *   frame_ns  Weft's own work to draw the overview and all lanes in view anew, at the slowest zoom
+ *   panel_ns  from a selection until the slowest panel shows it
+ *   stall_ns  the longest that the main thread is kept from input meanwhile
+ *
+ * GTK's turning the window into pixels is left out of all three. A desktop's GPU does that, and
+ * here it would take most of the time.
  *
  * usage: frame-time TRACE */
 #include "gui/state/navigation.h"
@@ -12,6 +18,7 @@
 #define REPEATS 9
 #define LANES 40
 #define ZOOM_STEP 8
+#define IDLE_PAUSE_US 500
 
 static int compare_times(const void *a, const void *b)
 {
@@ -50,36 +57,70 @@ static void show_busiest(WeftCanvas *canvas)
     weft_lanes_arrange(&canvas->lanes);
 }
 
+static void draw(GtkWidget *widget)
+{
+    GtkSnapshot *snapshot = gtk_snapshot_new();
+    GTK_WIDGET_GET_CLASS(widget)->snapshot(widget, snapshot);
+    gsk_render_node_unref(gtk_snapshot_free_to_node(snapshot));
+}
+
 static int64_t time_frames(WeftCanvas *canvas)
 {
+    GtkWidget *overview = gui_find("WeftOverview", 0);
     int64_t times[REPEATS];
     for (int i = 0; i < REPEATS; i++) {
         const WeftRange view = canvas->state->view;
         const int64_t start = g_get_monotonic_time();
         weft_session_set_view(canvas->session, (WeftRange){view.from + 1, view.to});
-        GtkSnapshot *snapshot = gtk_snapshot_new();
-        GTK_WIDGET_GET_CLASS(canvas)->snapshot(GTK_WIDGET(canvas), snapshot);
-        gsk_render_node_unref(gtk_snapshot_free_to_node(snapshot));
+        draw(overview);
+        draw(GTK_WIDGET(canvas));
         times[i] = g_get_monotonic_time() - start;
     }
     return median_ns(times);
 }
 
-/* Selections of about a tenth of the trace. */
-static int64_t time_panel(const Gui *gui, const char *name)
+static void stop_rendering(const Gui *gui)
+{
+    g_signal_handlers_block_matched(
+        gtk_native_get_surface(GTK_NATIVE(gui->window)), G_SIGNAL_MATCH_ID | G_SIGNAL_MATCH_DATA,
+        g_signal_lookup("render", GDK_TYPE_SURFACE), 0, NULL, NULL, gui->window);
+}
+
+/* Runs the main loop until no panel works and nothing is left to lay out. Returns its longest turn,
+ * in microseconds. */
+static int64_t await_panels(void)
+{
+    int64_t longest = 0;
+    for (bool was_busy = true; was_busy || gui_has_working_panel();) {
+        const int64_t start = g_get_monotonic_time();
+        was_busy = g_main_context_iteration(NULL, false);
+        longest = MAX(longest, g_get_monotonic_time() - start);
+        if (!was_busy)
+            g_usleep(IDLE_PAUSE_US);
+    }
+    return longest;
+}
+
+/* Selections of about a tenth of the trace. Raises `stall` to this panel's. */
+static int64_t time_panel(const Gui *gui, const char *name, int64_t *stall)
 {
     gtk_widget_activate_action(gui_find("WeftCanvas", 0), "panels.show", "s", name);
     const WeftRange whole = gui_state(gui)->trace->range;
     const int64_t step = weft_range_length(whole) / (REPEATS + 1);
     int64_t times[REPEATS];
+    int64_t stalls[REPEATS];
     for (int i = 0; i < REPEATS; i++) {
         gui_settle();
         const int64_t start = g_get_monotonic_time();
         weft_session_set_selection(weft_window_session(gui->window),
                                    (WeftRange){whole.from + i * step, whole.from + (i + 1) * step});
-        gui_wait_until(!gui_has_working_panel());
+        const int64_t selecting = g_get_monotonic_time() - start;
+        const int64_t turn = await_panels();
         times[i] = g_get_monotonic_time() - start;
+        stalls[i] = MAX(selecting, turn);
     }
+    const int64_t median_stall = median_ns(stalls);
+    *stall = MAX(*stall, median_stall);
     return median_ns(times);
 }
 
@@ -96,15 +137,19 @@ int main(int argc, char **argv)
     Gui gui;
     gui_start(&gui, 1920, 1080);
     gui_show(&gui, trace, NULL);
+    stop_rendering(&gui);
 
+    int64_t stall = 0;
     int64_t slowest = 0;
     printf("{\"panels\": {");
     for (size_t i = 0; i < G_N_ELEMENTS(panels); i++) {
-        const int64_t time = time_panel(&gui, panels[i]);
+        const int64_t time = time_panel(&gui, panels[i], &stall);
         printf("%s\"%s\": %" G_GINT64_FORMAT, i > 0 ? ", " : "", panels[i], time);
         slowest = MAX(slowest, time);
     }
-    printf("}, \"panel_ns\": %" G_GINT64_FORMAT ", \"zooms\": [", slowest);
+    printf("}, \"panel_ns\": %" G_GINT64_FORMAT ", \"stall_ns\": %" G_GINT64_FORMAT
+           ", \"zooms\": [",
+           slowest, stall);
 
     WeftCanvas *canvas = WEFT_CANVAS(gui_find("WeftCanvas", 0));
     show_busiest(canvas);
