@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # For scripts/bench: what a recording costs.
-: "${scratch:?}" "${weft:?}" "${workloads:?}"
+: "${scratch:?}" "${tools:?}" "${weft:?}" "${workloads:?}"
 
 weft_record=("$weft" record --quiet -o "$scratch/recording.weft" --)
 perf_sched_record=(perf sched record -o "$scratch/perf.data" --)
@@ -20,9 +20,13 @@ sample_recorded() {
 round_of_pigz() {
     local pigz=(pigz --keep --force "$scratch/numbers")
     remove_recordings
-    ((round % 2)) || sample alone "${pigz[@]}"
-    sample_recorded "${pigz[@]}"
-    ((round % 2 == 0)) || sample alone "${pigz[@]}"
+    if ((${round:?} % 2)); then
+        sample_recorded "${pigz[@]}"
+        sample alone "${pigz[@]}"
+    else
+        sample alone "${pigz[@]}"
+        sample_recorded "${pigz[@]}"
+    fi
 }
 
 # show_percent TITLE EXPRESSION: of the CPU times in each round, as `alone`, `both` and `recorded`.
