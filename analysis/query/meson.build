@@ -14,5 +14,7 @@ analysis_sources += files(
   'tally.c',
   'wakers.c',
   'zone_account.c',
+  'zone_causes.c',
+  'zone_differences.c',
   'zones.c',
 )

@@ -1,22 +1,14 @@
 #include "analysis/import/events/event_text.h"
 
-#include "analysis/import/events/futex_call.h"
+#include "analysis/import/events/call_text.h"
 #include "analysis/import/events/task_states.h"
 #include "analysis/import/text/scan.h"
-
-#include <linux/futex.h>
 
 /* Task names are printed bare, and one may be `pid=7 prio=1` or `x ==> y`. But it has at most 15
  * bytes, so of the places within that reach where the next field could start, the last is right. */
 enum {
     MAX_TASK_NAME = 15
 };
-
-typedef struct {
-    WeftScan scan;
-    bool has_shifted_states;
-    WeftSchedEvent *event;
-} Parser;
 
 /* Reads a name up to `separator`, and steps over both. */
 static inline bool scan_name(WeftScan *scan, const char *separator, WeftName *name)
@@ -86,15 +78,6 @@ static void scan_cpu(WeftScan scan, const char *key, uint32_t *cpu)
     if ((weft_scan_literal(&scan, key) || weft_scan_past(&scan, key)) &&
         weft_scan_id(&scan, &number))
         *cpu = (uint32_t)number;
-}
-
-/* The hexadecimal value after `key`, and after any of `=`, `: ` and `0x`. */
-static bool find_hex(WeftScan scan, const char *key, uint64_t *value)
-{
-    if (!weft_scan_past(&scan, key))
-        return false;
-    return (weft_scan_literal(&scan, "=") || weft_scan_literal(&scan, ": ")) &&
-           weft_scan_hex(&scan, value);
 }
 
 static bool parse_plugin_switch(Parser *parser)
@@ -202,122 +185,6 @@ static bool parse_migrate(Parser *parser)
     return event->target_cpu != WEFT_NO_CPU;
 }
 
-/* `FUTEX_WAIT|FUTEX_PRIVATE_FLAG` */
-static bool scan_futex_operation(WeftScan scan, uint64_t *operation)
-{
-    static const struct {
-        const char *name;
-        uint32_t value;
-    } names[] = {
-        {"WAIT", FUTEX_WAIT},
-        {"WAKE", FUTEX_WAKE},
-        {"PRIVATE_FLAG", FUTEX_PRIVATE_FLAG},
-        {"WAIT_BITSET", FUTEX_WAIT_BITSET},
-        {"WAKE_BITSET", FUTEX_WAKE_BITSET},
-        {"CLOCK_REALTIME", FUTEX_CLOCK_REALTIME},
-        {"FD", FUTEX_FD},
-        {"REQUEUE", FUTEX_REQUEUE},
-        {"CMP_REQUEUE", FUTEX_CMP_REQUEUE},
-        {"WAKE_OP", FUTEX_WAKE_OP},
-        {"LOCK_PI", FUTEX_LOCK_PI},
-        {"LOCK_PI2", FUTEX_LOCK_PI2},
-        {"UNLOCK_PI", FUTEX_UNLOCK_PI},
-        {"TRYLOCK_PI", FUTEX_TRYLOCK_PI},
-        {"WAIT_REQUEUE_PI", FUTEX_WAIT_REQUEUE_PI},
-        {"CMP_REQUEUE_PI", FUTEX_CMP_REQUEUE_PI},
-    };
-    *operation = 0;
-    do {
-        if (!weft_scan_literal(&scan, "FUTEX_"))
-            return false;
-        WeftName name = {scan.next, 0};
-        for (; scan.next < scan.end && (g_ascii_isalnum(*scan.next) || *scan.next == '_');
-             scan.next++)
-            name.size++;
-        size_t i = 0;
-        while (i < G_N_ELEMENTS(names) && !weft_name_is(name, names[i].name))
-            i++;
-        if (i == G_N_ELEMENTS(names))
-            return false;
-        *operation |= names[i].value;
-    } while (weft_scan_literal(&scan, "|"));
-    return true;
-}
-
-/* Newer kernels print the small arguments of a call in decimal, and mark the others with 0x. */
-static bool find_argument(WeftScan scan, const char *key, bool is_bare_hex, uint64_t *value)
-{
-    if (!weft_scan_past(&scan, key) ||
-        !(weft_scan_literal(&scan, "=") || weft_scan_literal(&scan, ": ")))
-        return false;
-    if (is_bare_hex || weft_scan_literal(&scan, "0x"))
-        return weft_scan_hex(&scan, value);
-    return weft_scan_decimal(&scan, value) || scan_futex_operation(scan, value);
-}
-
-static bool parse_futex_enter(Parser *parser)
-{
-    WeftScan scan = parser->scan;
-    WeftSchedEvent *event = parser->event;
-    WeftScan probe = scan;
-    bool is_bare_hex = weft_scan_literal(&probe, "uaddr: ") && !weft_scan_literal(&probe, "0x");
-    uint64_t operation;
-    uint64_t expected = 0;
-    WeftScan named = scan;
-    bool has_operation = find_argument(scan, "op", is_bare_hex, &operation) ||
-                         (weft_scan_past(&named, ", ") && scan_futex_operation(named, &operation));
-    if (!has_operation || !find_hex(scan, "uaddr", &event->address))
-        return false;
-    find_argument(scan, "val", is_bare_hex, &expected);
-    event->value = (int64_t)operation;
-    event->expected = (uint32_t)expected;
-    return true;
-}
-
-/* A 32-bit kernel's errors are 32 bits wide. */
-static int64_t call_result(uint64_t result)
-{
-    return result >> 32 == 0 ? (int32_t)result : (int64_t)result;
-}
-
-static bool parse_futex_exit(Parser *parser)
-{
-    uint64_t result;
-    weft_scan_past(&parser->scan, "ret=");
-    if (!weft_scan_hex(&parser->scan, &result))
-        return false;
-    parser->event->value = call_result(result);
-    return true;
-}
-
-/* `NR 202 (7f12, 80, 2, 0, 0, 0)` and `NR 202 = -11` */
-static bool parse_raw_call(Parser *parser)
-{
-    WeftScan *scan = &parser->scan;
-    WeftSchedEvent *event = parser->event;
-    int32_t number = 0;
-    uint64_t value = 0;
-    uint64_t expected = 0;
-    bool is_futex = weft_scan_literal(scan, "NR ") && weft_scan_id(scan, &number) &&
-                    weft_may_be_futex_call(number);
-    if (is_futex && event->kind == WEFT_SCHED_FUTEX_ENTER) {
-        is_futex = weft_scan_literal(scan, " (") && weft_scan_hex(scan, &event->address) &&
-                   weft_scan_literal(scan, ", ") && weft_scan_hex(scan, &value) &&
-                   weft_scan_literal(scan, ", ") && weft_scan_hex(scan, &expected) &&
-                   weft_is_futex_call(number, event->address);
-    } else if (is_futex) {
-        bool is_negative = weft_scan_literal(scan, " = -");
-        is_futex =
-            (is_negative || weft_scan_literal(scan, " = ")) && weft_scan_decimal(scan, &value);
-        value = is_negative ? -value : value;
-    }
-    event->value = (int64_t)value;
-    event->expected = (uint32_t)expected;
-    if (!is_futex)
-        event->kind = WEFT_SCHED_NONE;
-    return true;
-}
-
 static bool parse_irq(Parser *parser)
 {
     if (weft_scan_past(&parser->scan, "name="))
@@ -361,12 +228,12 @@ static const struct {
     {NAMED("sched_process_exit"), WEFT_SCHED_EXIT, parse_exit},
     {NAMED("task_rename"), WEFT_SCHED_RENAME, parse_rename},
     {NAMED("sched_migrate_task"), WEFT_SCHED_MIGRATE, parse_migrate},
-    {NAMED("sys_enter_futex"), WEFT_SCHED_FUTEX_ENTER, parse_futex_enter},
-    {NAMED("sys_enter_futex_time32"), WEFT_SCHED_FUTEX_ENTER, parse_futex_enter},
-    {NAMED("sys_exit_futex"), WEFT_SCHED_FUTEX_EXIT, parse_futex_exit},
-    {NAMED("sys_exit_futex_time32"), WEFT_SCHED_FUTEX_EXIT, parse_futex_exit},
-    {NAMED("sys_enter"), WEFT_SCHED_FUTEX_ENTER, parse_raw_call},
-    {NAMED("sys_exit"), WEFT_SCHED_FUTEX_EXIT, parse_raw_call},
+    {NAMED("sys_enter_futex"), WEFT_SCHED_FUTEX_ENTER, weft_parse_futex_enter},
+    {NAMED("sys_enter_futex_time32"), WEFT_SCHED_FUTEX_ENTER, weft_parse_futex_enter},
+    {NAMED("sys_exit_futex"), WEFT_SCHED_FUTEX_EXIT, weft_parse_futex_exit},
+    {NAMED("sys_exit_futex_time32"), WEFT_SCHED_FUTEX_EXIT, weft_parse_futex_exit},
+    {NAMED("sys_enter"), WEFT_SCHED_FUTEX_ENTER, weft_parse_raw_call},
+    {NAMED("sys_exit"), WEFT_SCHED_FUTEX_EXIT, weft_parse_raw_call},
     {NAMED("hrtimer_expire_entry"), WEFT_SCHED_TIMER_ENTER, NULL},
     {NAMED("timer_expire_entry"), WEFT_SCHED_TIMER_ENTER, NULL},
     {NAMED("irq_handler_entry"), WEFT_SCHED_IRQ_ENTER, parse_irq},

@@ -1,5 +1,7 @@
 #include "analysis/import/events/feed.h"
 
+#include "analysis/import/events/event_stack.h"
+
 typedef struct {
     /* Of its last scheduler event, the members before `cpu`. */
     WeftBriefEvent last;
@@ -104,12 +106,8 @@ void weft_feed_loss(WeftFeed *feed, uint32_t cpu, uint64_t count)
 
 bool weft_feed_wants_stack(const WeftFeed *feed, uint32_t cpu)
 {
-    const WeftBriefEvent *last = &feed->cpus[cpu].last;
-    if (!feed->cpus[cpu].is_stack_due)
-        return false;
-    if (last->kind == WEFT_SCHED_SWITCH)
-        return last->leave != WEFT_LEAVE_PREEMPTED && last->leave != WEFT_LEAVE_DEAD;
-    return last->kind == WEFT_SCHED_WAKING || last->kind == WEFT_SCHED_WAKEUP;
+    const WeftSchedEvent last = weft_brief_event_expand(&feed->cpus[cpu].last);
+    return feed->cpus[cpu].is_stack_due && weft_event_wants_stack(&last);
 }
 
 uint32_t weft_feed_add_frame(WeftFeed *feed, WeftName function, uint64_t address)
@@ -137,17 +135,11 @@ void weft_feed_stack(WeftFeed *feed, uint32_t cpu, const uint32_t *frames, size_
     if (!weft_feed_wants_stack(feed, cpu) || count == 0)
         return;
     feed->cpus[cpu].is_stack_due = false;
-    const WeftBriefEvent *last = &feed->cpus[cpu].last;
 
     uint32_t stack = WEFT_STACK_NONE;
     while (count > 0)
         stack = weft_stacks_add_stack(weft_machine_stacks(feed->machine), stack, frames[--count]);
-    WeftRecord record;
-    if (last->kind == WEFT_SCHED_SWITCH)
-        record = (WeftRecord){WEFT_RECORD_BLOCK,
-                              .block = {.time = last->time, .tid = last->tid, .stack = stack}};
-    else
-        record = (WeftRecord){WEFT_RECORD_WAKE,
-                              .wake = {last->time, last->tid, last->other_tid, .stack = stack}};
+    const WeftSchedEvent last = weft_brief_event_expand(&feed->cpus[cpu].last);
+    const WeftRecord record = weft_event_stack_record(&last, stack);
     weft_machine_add(feed->machine, &record);
 }

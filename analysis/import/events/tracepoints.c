@@ -2,87 +2,9 @@
 
 #include "analysis/import/events/event_format.h"
 #include "analysis/import/events/futex_call.h"
+#include "analysis/import/events/plan.h"
 #include "analysis/import/events/task_states.h"
 #include "capture/format/cursor.h"
-
-/* What a field is used for. Most are named after the member of WeftSchedEvent that they fill. */
-typedef enum {
-    TID,
-    FLAGS,
-    NAME,
-    OTHER_TID,
-    OTHER_NAME,
-    STATE,
-    TARGET_CPU,
-    ADDRESS,
-    VALUE,
-    EXPECTED,
-    CALL_NUMBER,
-    WORDS, /* an array of longs */
-    ROLE_COUNT,
-} Role;
-
-typedef struct {
-    const char *name;
-    WeftSchedKind kind;
-    const char *fields[ROLE_COUNT]; /* a leading ? marks one that some kernels lack */
-} KnownEvent;
-
-#define KERNEL_STACK "kernel_stack"
-
-/* clang-format off */
-#define WAKEUP_FIELDS {[OTHER_TID] = "pid", [OTHER_NAME] = "?comm", [TARGET_CPU] = "?target_cpu"}
-#define FUTEX_FIELDS {[ADDRESS] = "uaddr", [VALUE] = "op", [EXPECTED] = "val"}
-
-static const KnownEvent known_events[] = {
-    {"sched_switch", WEFT_SCHED_SWITCH,
-     {[TID] = "prev_pid", [NAME] = "?prev_comm", [STATE] = "prev_state",
-      [OTHER_TID] = "next_pid", [OTHER_NAME] = "?next_comm"}},
-    {"sched_waking", WEFT_SCHED_WAKING, WAKEUP_FIELDS},
-    {"sched_wakeup", WEFT_SCHED_WAKEUP, WAKEUP_FIELDS},
-    {"sched_wakeup_new", WEFT_SCHED_WAKEUP_NEW, WAKEUP_FIELDS},
-    {"sched_process_fork", WEFT_SCHED_FORK,
-     {[TID] = "parent_pid", [NAME] = "?parent_comm",
-      [OTHER_TID] = "child_pid", [OTHER_NAME] = "?child_comm"}},
-    {"task_newtask", WEFT_SCHED_NEW_TASK,
-     {[OTHER_TID] = "pid", [OTHER_NAME] = "?comm", [VALUE] = "clone_flags"}},
-    {"sched_process_exec", WEFT_SCHED_EXEC, {[TID] = "pid", [OTHER_TID] = "old_pid"}},
-    {"sched_process_exit", WEFT_SCHED_EXIT, {[TID] = "pid", [NAME] = "?comm"}},
-    {"task_rename", WEFT_SCHED_RENAME, {[OTHER_TID] = "?pid", [OTHER_NAME] = "newcomm"}},
-    {"sched_migrate_task", WEFT_SCHED_MIGRATE,
-     {[OTHER_TID] = "pid", [OTHER_NAME] = "?comm", [TARGET_CPU] = "dest_cpu"}},
-    {"sys_enter_futex", WEFT_SCHED_FUTEX_ENTER, FUTEX_FIELDS},
-    {"sys_enter_futex_time32", WEFT_SCHED_FUTEX_ENTER, FUTEX_FIELDS},
-    {"sys_exit_futex", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
-    {"sys_exit_futex_time32", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
-    {"sys_enter", WEFT_SCHED_FUTEX_ENTER, {[CALL_NUMBER] = "id", [WORDS] = "args"}},
-    {"sys_exit", WEFT_SCHED_FUTEX_EXIT, {[CALL_NUMBER] = "id", [VALUE] = "ret"}},
-    {"hrtimer_expire_entry", WEFT_SCHED_TIMER_ENTER, {0}},
-    {"timer_expire_entry", WEFT_SCHED_TIMER_ENTER, {0}},
-    {"irq_handler_entry", WEFT_SCHED_IRQ_ENTER, {[OTHER_NAME] = "?name"}},
-    {"softirq_entry", WEFT_SCHED_SOFTIRQ_ENTER, {[VALUE] = "vec"}},
-    {"hrtimer_expire_exit", WEFT_SCHED_HANDLER_EXIT, {0}},
-    {"timer_expire_exit", WEFT_SCHED_HANDLER_EXIT, {0}},
-    {"irq_handler_exit", WEFT_SCHED_HANDLER_EXIT, {0}},
-    {"softirq_exit", WEFT_SCHED_HANDLER_EXIT, {0}},
-    {KERNEL_STACK, WEFT_SCHED_NONE, {[VALUE] = "?size", [WORDS] = "caller"}},
-    {"print", WEFT_SCHED_NONE, {[WORDS] = "buf"}},
-};
-/* clang-format on */
-
-typedef struct {
-    uint32_t offset;
-    uint32_t size; /* 0 if the event has no such field */
-    uint32_t flags;
-} Field;
-
-/* Where one format keeps each thing. */
-typedef struct {
-    WeftSchedKind kind;
-    WeftDecoded result;
-    uint32_t size; /* that an event needs */
-    Field fields[ROLE_COUNT];
-} Plan;
 
 typedef struct {
     WeftEventFormat *format;
@@ -134,58 +56,16 @@ void weft_tracepoints_destroy(WeftTracepoints *tracepoints)
     g_free(tracepoints);
 }
 
-static bool plan_field(Plan *plan, Role role, const struct tep_format_field *field)
+static const Plan *make_plan(WeftTracepoints *tracepoints, WeftEventFormat *format)
 {
-    if (!field)
-        return false;
-    uint32_t size = (uint32_t)field->size;
-    bool is_word = size == 1 || size == 2 || size == 4 || size == 8;
-    bool is_text = role == NAME || role == OTHER_NAME;
-    if (is_text ? (field->flags & TEP_FIELD_IS_DYNAMIC) && size != 4 : role != WORDS && !is_word)
-        return false;
-    /* An array of longs reaches to the end of the event, whatever its format says. */
-    if (role == WORDS)
-        size = 1;
-    plan->fields[role] = (Field){(uint32_t)field->offset, size, (uint32_t)field->flags};
-    if (role == ADDRESS)
-        plan->fields[role].flags &= ~(uint32_t)TEP_FIELD_IS_SIGNED;
-    plan->size = MAX(plan->size, (uint32_t)field->offset + (role == WORDS ? 0 : size));
-    return true;
-}
-
-static const Plan *make_plan(WeftTracepoints *tracepoints, WeftEventFormat *format,
-                             const KnownEvent *known)
-{
-    struct tep_event *event = weft_event_format_parse(format, tracepoints->tep);
-    Plan plan = {0};
-    if (!event || !plan_field(&plan, TID, tep_find_common_field(event, "common_pid")))
+    Plan plan;
+    if (!weft_plan_init(&plan, format->name, weft_event_format_parse(format, tracepoints->tep)))
         return NULL;
-    plan_field(&plan, FLAGS, tep_find_common_field(event, "common_flags"));
-
-    for (Role role = 0; known && role < ROLE_COUNT; role++) {
-        const char *name = known->fields[role];
-        bool is_optional = name && name[0] == '?';
-        if (name && !plan_field(&plan, role, tep_find_field(event, name + is_optional)) &&
-            !is_optional)
-            return NULL;
-    }
-    plan.kind = known ? known->kind : WEFT_SCHED_NONE;
-    if (known && g_str_equal(known->name, KERNEL_STACK))
-        plan.result = WEFT_DECODED_KERNEL_STACK;
     if (plan.kind == WEFT_SCHED_SWITCH)
         weft_state_bits_init(&tracepoints->state_bits, format->text);
-
     Plan *copy = g_memdup2(&plan, sizeof plan);
     g_ptr_array_add(tracepoints->plans, copy);
     return copy;
-}
-
-static const KnownEvent *find_known_event(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(known_events); i++)
-        if (g_str_equal(known_events[i].name, name))
-            return &known_events[i];
-    return NULL;
 }
 
 bool weft_tracepoints_add(WeftTracepoints *tracepoints, const char *system, const char *text,
@@ -203,11 +83,11 @@ bool weft_tracepoints_add(WeftTracepoints *tracepoints, const char *system, cons
         return is_repeat;
     }
 
-    const KnownEvent *known = find_known_event(format->name);
-    if (!known && !tracepoints->common_plan)
-        tracepoints->common_plan = make_plan(tracepoints, format, NULL);
+    const bool is_known = weft_plan_knows(format->name);
+    if (!is_known && !tracepoints->common_plan)
+        tracepoints->common_plan = make_plan(tracepoints, format);
     entry->format = format;
-    entry->plan = known ? make_plan(tracepoints, format, known) : tracepoints->common_plan;
+    entry->plan = is_known ? make_plan(tracepoints, format) : tracepoints->common_plan;
     return entry->plan;
 }
 
@@ -322,46 +202,14 @@ WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const ui
     return WEFT_DECODED_EVENT;
 }
 
-static bool is_task_name(const Field *field)
-{
-    return field->size == WEFT_TASK_NAME_SIZE && !(field->flags & TEP_FIELD_IS_DYNAMIC);
-}
-
-static WeftBriefLayout brief_layout(const Plan *plan)
-{
-    const WeftBriefLayout none = {.size = UINT32_MAX};
-    if (!plan)
-        return none;
-    const Field *fields = plan->fields;
-    const bool is_switch = plan->kind == WEFT_SCHED_SWITCH;
-    const bool is_wakeup = plan->kind == WEFT_SCHED_WAKING || plan->kind == WEFT_SCHED_WAKEUP;
-    const bool has_own_fields = is_switch ? is_task_name(&fields[NAME]) && fields[STATE].size >= 4
-                                          : is_wakeup && fields[TARGET_CPU].size == 4;
-    if (!has_own_fields || fields[FLAGS].size == 0 || fields[TID].size != 4 ||
-        fields[OTHER_TID].size != 4 || !is_task_name(&fields[OTHER_NAME]))
-        return none;
-    return (WeftBriefLayout){
-        .size = plan->size,
-        .flags = fields[FLAGS].offset,
-        .tid = fields[TID].offset,
-        .name = fields[NAME].offset,
-        .other_tid = fields[OTHER_TID].offset,
-        .other_name = fields[OTHER_NAME].offset,
-        .state = fields[STATE].offset,
-        .state_mask = is_switch ? UINT32_MAX : 0,
-        .target_cpu = fields[TARGET_CPU].offset,
-
-        .kind = plan->kind,
-    };
-}
-
 void weft_brief_layouts_init(WeftBriefLayouts *layouts, const WeftTracepoints *tracepoints)
 {
     /* What a shifted state means depends on the task's name too. */
     layouts->count = tracepoints->has_shifted_states ? 0 : tracepoints->entries->len;
     layouts->by_id = g_new(WeftBriefLayout, layouts->count);
     for (uint32_t id = 0; id < layouts->count; id++)
-        layouts->by_id[id] = brief_layout(g_array_index(tracepoints->entries, Entry, id).plan);
+        layouts->by_id[id] =
+            weft_plan_brief_layout(g_array_index(tracepoints->entries, Entry, id).plan);
     layouts->leaves = g_malloc(WEFT_BRIEF_STATE_COUNT);
     for (uint32_t state = 0; state < WEFT_BRIEF_STATE_COUNT; state++)
         layouts->leaves[state] = (uint8_t)weft_state_leave(

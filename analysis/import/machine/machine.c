@@ -1,4 +1,4 @@
-/* Takes the input, and sends each event to the part that knows its kind. */
+/* Takes the events, and sends each to the part that knows its kind. */
 #include "analysis/import/machine/lifecycle.h"
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/queue.h"
@@ -6,8 +6,6 @@
 #include "analysis/import/machine/tasks.h"
 #include "analysis/import/machine/verdicts.h"
 #include "analysis/import/machine/wakeups.h"
-
-#include <string.h>
 
 WeftMachine *weft_machine_create(void)
 {
@@ -145,154 +143,6 @@ void weft_machine_lose(WeftMachine *machine, uint32_t cpu_number, uint64_t count
         weft_cpu_forget(machine, cpu);
     }
     g_array_index(losses, WeftLossRecord, cpu->open_loss).count += count;
-}
-
-static int64_t bound(int64_t time)
-{
-    return CLAMP(time, 0, MAX_TIME);
-}
-
-static uint32_t bound_stack(const WeftMachine *machine, uint32_t stack)
-{
-    return stack < machine->trace->stacks.stack_count ? stack : WEFT_STACK_NONE;
-}
-
-static void start_session(WeftMachine *machine, const WeftSessionRecord *session)
-{
-    if (session->start > 0 && !machine->has_start) {
-        machine->start = bound(session->start);
-        machine->has_start = machine->is_start_stated = true;
-    }
-    machine->trace->sample_period = CLAMP(session->sample_period, 0, 1000 * MILLISECOND);
-    machine->trace->flags = session->flags;
-    if (session->cpu_count > 0)
-        weft_cpu_get(machine, MIN(session->cpu_count - 1, WEFT_MAX_CPUS));
-}
-
-/* Keeps a record that is about a thread's time. Returns false for any other. */
-static bool add_timed(WeftMachine *machine, WeftRecord record)
-{
-    WeftTrace *trace = machine->trace;
-    switch (record.type) {
-    case WEFT_RECORD_SAMPLE:
-        record.sample.time = bound(record.sample.time);
-        record.sample.stack = bound_stack(machine, record.sample.stack);
-        g_array_append_val(machine->samples, record.sample);
-        return true;
-    case WEFT_RECORD_BLOCK:
-        record.block.time = bound(record.block.time);
-        record.block.stack = bound_stack(machine, record.block.stack);
-        g_array_append_val(machine->blocks, record.block);
-        return true;
-    case WEFT_RECORD_WAKE:
-        record.wake.time = bound(record.wake.time);
-        record.wake.stack = bound_stack(machine, record.wake.stack);
-        g_array_append_val(machine->wakes, record.wake);
-        return true;
-    case WEFT_RECORD_LOCK:
-        weft_verdicts_add_lock(machine, &record.lock);
-        return true;
-    case WEFT_RECORD_VERDICT:
-        record.verdict.time = bound(record.verdict.time);
-        record.verdict.duration = CLAMP(record.verdict.duration, 0, MAX_TIME - record.verdict.time);
-        weft_verdicts_add(machine, &record.verdict);
-        return true;
-    case WEFT_RECORD_MARK:
-        record.mark.time = bound(record.mark.time);
-        weft_handle_mark_record(machine, &record.mark);
-        return true;
-    case WEFT_RECORD_THREAD:
-        record.thread.time = bound(record.thread.time);
-        record.thread.name = weft_trace_intern(trace, record.thread.name);
-        weft_queue_add(machine, &record);
-        return true;
-    case WEFT_RECORD_TASK:
-        record.task.time = bound(record.task.time);
-        record.task.name =
-            record.task.name && *record.task.name ? weft_trace_intern(trace, record.task.name) : "";
-        weft_queue_add(machine, &record);
-        return true;
-    case WEFT_RECORD_AFFINITY:
-        record.affinity.cpus = weft_trace_intern(trace, record.affinity.cpus);
-        G_GNUC_FALLTHROUGH;
-    case WEFT_RECORD_TARGET:
-    case WEFT_RECORD_ALIAS:
-        g_array_append_val(machine->late, record);
-        return true;
-    default:
-        return false;
-    }
-}
-
-static void add_address(WeftTrace *trace, const WeftAddressRecord *record)
-{
-    WeftAddress address = {.process = WEFT_NONE, .record = *record};
-    address.record.symbol = weft_trace_intern(trace, record->symbol);
-    if (record->module >= trace->stacks.module_count)
-        address.record.module = 0;
-    if (record->region > WEFT_REGION_SHARED)
-        address.record.region = WEFT_REGION_UNKNOWN;
-    g_array_append_val(trace->addresses, address);
-}
-
-void weft_machine_add(WeftMachine *machine, const WeftRecord *record)
-{
-    WeftTrace *trace = machine->trace;
-    WeftRecord copy = *record;
-    if (add_timed(machine, copy))
-        return;
-    switch (copy.type) {
-    case WEFT_RECORD_SESSION:
-        start_session(machine, &copy.session);
-        break;
-    case WEFT_RECORD_INFO:
-        copy.info.key = weft_trace_intern(trace, copy.info.key);
-        copy.info.value = weft_trace_intern(trace, copy.info.value);
-        g_array_append_val(trace->info, copy.info);
-        break;
-    case WEFT_RECORD_CPU: {
-        Cpu *cpu = weft_cpu_get(machine, copy.cpu.cpu);
-        if (cpu) {
-            cpu->cpu.is_online = cpu->cpu.has_topology = true;
-            cpu->cpu.topology = copy.cpu;
-        }
-        break;
-    }
-    case WEFT_RECORD_ADDRESS:
-        add_address(trace, &copy.address);
-        break;
-    case WEFT_RECORD_LOSS:
-        copy.loss.time = bound(copy.loss.time);
-        copy.loss.end = bound(copy.loss.end);
-        g_array_append_val(trace->losses, copy.loss);
-        break;
-    case WEFT_RECORD_CPU_USAGE:
-        copy.cpu_usage.time = bound(copy.cpu_usage.time);
-        copy.cpu_usage.interrupt_time = bound(copy.cpu_usage.interrupt_time);
-        copy.cpu_usage.stolen_time = bound(copy.cpu_usage.stolen_time);
-        g_array_append_val(trace->cpu_usage, copy.cpu_usage);
-        break;
-    case WEFT_RECORD_QUOTA:
-        copy.quota.time = bound(copy.quota.time);
-        copy.quota.throttled_time = bound(copy.quota.throttled_time);
-        copy.quota.cgroup = weft_trace_intern(trace, copy.quota.cgroup);
-        g_array_append_val(trace->quotas, copy.quota);
-        break;
-    case WEFT_RECORD_WARNING:
-        g_ptr_array_add(trace->notes, (char *)weft_trace_intern(trace, copy.warning.text));
-        weft_machine_warn(machine, "%s", copy.warning.text ? copy.warning.text : "");
-        break;
-    case WEFT_RECORD_PROGRESS:
-        if (trace->end.time == 0)
-            machine->stated_end = MAX(machine->stated_end, bound(copy.progress.time));
-        break;
-    case WEFT_RECORD_END:
-        trace->end = copy.end;
-        trace->end.time = machine->stated_end = bound(copy.end.time);
-        break;
-    default:
-        break;
-    }
 }
 
 void weft_machine_suggest_name(WeftMachine *machine, int32_t tid, WeftName name)

@@ -11,6 +11,7 @@ analysis_sources += files(
   'processes.c',
   'queue.c',
   'reasons.c',
+  'records.c',
   'repaint.c',
   'routine.c',
   'storage.c',

@@ -30,22 +30,6 @@ void weft_perf_lose(WeftMachine *machine, WeftPerfSwitches switches, int64_t tim
         weft_machine_lose(machine, cpu, count);
 }
 
-bool weft_perf_wants_stack(const WeftSchedEvent *event)
-{
-    if (event->kind == WEFT_SCHED_SWITCH)
-        return event->leave != WEFT_LEAVE_PREEMPTED && event->leave != WEFT_LEAVE_DEAD;
-    return event->kind == WEFT_SCHED_WAKING || event->kind == WEFT_SCHED_WAKEUP;
-}
-
-WeftRecord weft_perf_stack_record(const WeftSchedEvent *event, uint32_t stack)
-{
-    if (event->kind == WEFT_SCHED_SWITCH)
-        return (WeftRecord){WEFT_RECORD_BLOCK,
-                            .block = {.time = event->time, .tid = event->tid, .stack = stack}};
-    return (WeftRecord){WEFT_RECORD_WAKE,
-                        .wake = {event->time, event->tid, event->other_tid, .stack = stack}};
-}
-
 void weft_perf_note_command(WeftMachine *machine, int64_t time, int32_t pid, WeftName name)
 {
     if (weft_name_is(name, "perf-exec"))

@@ -25,10 +25,6 @@ void weft_perf_feed(WeftMachine *machine, WeftPerfSwitches switches, const WeftS
 void weft_perf_lose(WeftMachine *machine, WeftPerfSwitches switches, int64_t time, uint32_t cpu,
                     uint64_t count);
 
-/* Whether the stack of an event says where a thread blocked or woke another; and its record. */
-bool weft_perf_wants_stack(const WeftSchedEvent *event);
-WeftRecord weft_perf_stack_record(const WeftSchedEvent *event, uint32_t stack);
-
 /* Notes the target if `name` is the one that perf gives the command that it is about to start. */
 void weft_perf_note_command(WeftMachine *machine, int64_t time, int32_t pid, WeftName name);
 

@@ -1,5 +1,6 @@
 #include "analysis/import/perf/data_stacks.h"
 
+#include "analysis/import/events/event_stack.h"
 #include "analysis/import/perf/common.h"
 #include "analysis/import/perf/stack_sink.h"
 #include "analysis/model/row_set.h"
@@ -205,11 +206,11 @@ static bool is_in_futex_call(const WeftStacks *rows, uint32_t stack)
 void weft_perf_stacks_add_wait(WeftPerfStacks *stacks, const WeftPerfRecord *record,
                                const WeftPerfSample *sample, const WeftSchedEvent *event)
 {
-    if (sample->chain.size == 0 || !weft_perf_wants_stack(event))
+    if (sample->chain.size == 0 || !weft_event_wants_stack(event))
         return;
     WeftSnapshot snapshot = take_snapshot(stacks, record, sample);
     WeftRecord wait =
-        weft_perf_stack_record(event, weft_unwinder_stack(stacks->unwinder, &snapshot));
+        weft_event_stack_record(event, weft_unwinder_stack(stacks->unwinder, &snapshot));
     if (wait.type == WEFT_RECORD_BLOCK && snapshot.registers &&
         is_in_futex_call(weft_machine_stacks(stacks->machine), wait.block.stack)) {
         wait.block.futex_address = weft_registers_syscall_argument(snapshot.registers, 0);

@@ -1,4 +1,5 @@
 /* Reads the text of `perf script`, and that of simpleperf's report_sample.py. */
+#include "analysis/import/events/event_stack.h"
 #include "analysis/import/events/task_states.h"
 #include "analysis/import/perf/common.h"
 #include "analysis/import/perf/readers.h"
@@ -141,9 +142,9 @@ static void finish_head(Reader *reader)
         WeftSampleRecord sample = {reader->time, head->cpu, head->tid, head->pid,
                                    .stack = weft_script_stacks_take(&reader->stacks)};
         weft_machine_add(reader->machine, &(WeftRecord){WEFT_RECORD_SAMPLE, .sample = sample});
-    } else if (reader->has_head && pending->len > 0 && weft_perf_wants_stack(&reader->event)) {
+    } else if (reader->has_head && pending->len > 0 && weft_event_wants_stack(&reader->event)) {
         WeftRecord record =
-            weft_perf_stack_record(&reader->event, weft_script_stacks_take(&reader->stacks));
+            weft_event_stack_record(&reader->event, weft_script_stacks_take(&reader->stacks));
         weft_machine_add(reader->machine, &record);
     }
     g_array_set_size(pending, 0);
