@@ -72,7 +72,7 @@ void weft_writer_destroy(WeftWriter *writer)
 static void keep_error(WeftWriter *writer, int code)
 {
     bool is_full = code == ENOSPC || code == EDQUOT || code == EFBIG;
-    g_set_error(&writer->error, G_FILE_ERROR, g_file_error_from_errno(code),
+    g_set_error(&writer->error, G_FILE_ERROR, (int)g_file_error_from_errno(code),
                 "Cannot write %s: %s. %s", writer->name, g_strerror(code),
                 is_full ? "Free some space, or choose another place with -o."
                         : "Choose another place with -o.");

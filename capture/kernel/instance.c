@@ -30,7 +30,7 @@ char *weft_instance_choose_name(void)
 static bool fail(GError **error, const char *action)
 {
     const int cause = errno;
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(cause), "tracefs refuses to %s (%s)",
+    g_set_error(error, G_IO_ERROR, (int)g_io_error_from_errno(cause), "tracefs refuses to %s (%s)",
                 action, g_strerror(cause));
     return false;
 }

@@ -180,7 +180,7 @@ WeftKeeper *weft_keeper_start(const char *instance_name, GError **error)
     close(sockets[1]);
     if (pid < 0) {
         close(sockets[0]);
-        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(cause),
+        g_set_error(error, G_IO_ERROR, (int)g_io_error_from_errno(cause),
                     "Cannot start a helper process: %s. Check `ulimit -u` and `ulimit -n`.",
                     g_strerror(cause));
         return NULL;

@@ -103,7 +103,7 @@ WeftPerfRings *weft_perf_rings_create(const GArray *cpus, size_t size,
         unmap_all(rings);
     }
     weft_perf_rings_destroy(rings);
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(cause),
+    g_set_error(error, G_IO_ERROR, (int)g_io_error_from_errno(cause),
                 "Cannot set up perf's buffers: %s. %s", g_strerror(cause),
                 cause == EPERM ? "The limit on locked memory is used up; lift it with `ulimit -l "
                                  "65536` or `sudo sysctl kernel.perf_event_mlock_kb=16384`."

@@ -174,7 +174,7 @@ bool weft_proc_ensure_own(GError **error)
     if (unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0 &&
         mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0)
         return true;
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno),
+    g_set_error(error, G_IO_ERROR, (int)g_io_error_from_errno(errno),
                 "/proc does not show this PID namespace. Mount one that does, as "
                 "`unshare --mount-proc` would.");
     return false;

@@ -16,7 +16,7 @@ const char *weft_tracefs_find(GError **error)
     if (folder && access(folder, R_OK | X_OK) == 0)
         return folder;
     const int cause = errno ? errno : ENODEV;
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(cause), "tracefs cannot be %s (%s)",
+    g_set_error(error, G_IO_ERROR, (int)g_io_error_from_errno(cause), "tracefs cannot be %s (%s)",
                 folder ? "read" : "mounted", g_strerror(cause));
     return NULL;
 }
