@@ -13,6 +13,8 @@
 #define MIN_INSTANTS 1000
 /* Each instant visits every thread. */
 #define MAX_VISITS 2000000
+/* Steps of the golden ratio keep the instants from falling in with a program's own rhythm. */
+#define GOLDEN_STEP 0.6180339887498949
 
 typedef struct {
     WeftStudy *study;
@@ -222,9 +224,7 @@ void weft_charge_idle_time(WeftStudy *study)
     g_auto(WeftRoster) roster;
     weft_roster_init(&roster, study->scope);
     for (uint32_t i = 0; i < count; i++) {
-        /* Steps of the golden ratio keep the instants from falling in with a program's own rhythm.
-         */
-        const double offset = fmod(i * 0.6180339887498949, 1);
+        const double offset = fmod(i * GOLDEN_STEP, 1);
         Instant instant = {
             .study = study,
             .time =
