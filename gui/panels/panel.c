@@ -2,6 +2,9 @@
 
 #include "gui/widgets/build.h"
 
+/* A panel dims only if its job takes this long. Dimming restyles every widget in it. */
+#define PATIENCE_MS 300
+
 struct _WeftPanel {
     AdwBin parent;
     const WeftPanelKind *kind;
@@ -12,9 +15,18 @@ struct _WeftPanel {
     GtkWidget *contents;
     GtkWidget *message;
     bool is_stale;
+    bool is_working;
+    unsigned dim_timer;
 };
 
 G_DEFINE_FINAL_TYPE(WeftPanel, weft_panel, ADW_TYPE_BIN)
+
+static void dim(void *data)
+{
+    WeftPanel *self = data;
+    self->dim_timer = 0;
+    gtk_widget_add_css_class(GTK_WIDGET(self), "working");
+}
 
 void weft_panel_refresh(WeftPanel *self)
 {
@@ -26,12 +38,21 @@ void weft_panel_refresh(WeftPanel *self)
     if (self->kind->prepare)
         self->kind->prepare(self->base, job);
     weft_worker_start(self->worker, job);
-    gtk_widget_add_css_class(GTK_WIDGET(self), "working");
+    if (!self->is_working)
+        self->dim_timer = g_timeout_add_once(PATIENCE_MS, dim, self);
+    self->is_working = true;
+}
+
+bool weft_panel_is_working(WeftPanel *self)
+{
+    return self->is_working;
 }
 
 static void show_job(void *owner, WeftJob *job)
 {
     WeftPanel *self = owner;
+    self->is_working = false;
+    g_clear_handle_id(&self->dim_timer, g_source_remove);
     gtk_widget_remove_css_class(GTK_WIDGET(self), "working");
     weft_panel_set_message(self->base, NULL);
     self->kind->job.show(self->base, job);
@@ -57,6 +78,7 @@ static void weft_panel_finalize(GObject *object)
     WeftPanel *self = WEFT_PANEL(object);
     if (self->kind->clear)
         self->kind->clear(self->base);
+    g_clear_handle_id(&self->dim_timer, g_source_remove);
     weft_worker_destroy(self->worker);
     g_object_unref(self->base->tools);
     g_object_unref(self->base->session);

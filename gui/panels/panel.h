@@ -38,6 +38,8 @@ void *weft_panel_job(const WeftPanelBase *base);
 
 /* Starts a new job, as after a change. */
 void weft_panel_refresh(WeftPanel *panel);
+/* Whether it has a job that it has not shown yet. */
+bool weft_panel_is_working(WeftPanel *panel);
 
 /* Shows a message in place of the contents, or with NULL the contents again. */
 void weft_panel_set_message(const WeftPanelBase *base, const char *message);

@@ -52,9 +52,9 @@ static void paint_wakeups(const WeftScene *scene, const WeftLanes *lanes, WeftSl
             const WeftSlice waits = weft_thread_waits(&threads[lane->index], scene->axis.range);
             count += waits.end - waits.first;
         }
+        if ((double)count > scene->axis.width / PIXELS_PER_ARROW)
+            return;
     }
-    if ((double)count > scene->axis.width / PIXELS_PER_ARROW)
-        return;
     for (uint32_t row = rows.first; row < rows.end; row++) {
         const WeftLane *lane = weft_lanes_row(lanes, row);
         if (lane->kind != WEFT_LANE_THREAD)

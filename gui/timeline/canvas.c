@@ -3,7 +3,6 @@
 #include "gui/timeline/arrows.h"
 #include "gui/timeline/gutter.h"
 #include "gui/timeline/pictures.h"
-#include "gui/timeline/strip.h"
 
 #include <math.h>
 
@@ -14,34 +13,15 @@
 
 G_DEFINE_FINAL_TYPE(WeftCanvas, weft_canvas, GTK_TYPE_WIDGET)
 
-static void drop_pictures(WeftCanvas *self)
-{
-    g_clear_pointer(&self->head, gsk_render_node_unref);
-    weft_pictures_keep(&self->lanes, (WeftSlice){0});
-}
-
-static void paint_head(WeftCanvas *self, const WeftScene *scene)
-{
-    if (!self->head) {
-        WeftScene own = *scene;
-        own.painter.snapshot = gtk_snapshot_new();
-        weft_ruler_paint(&own, self->title);
-        weft_scene_move(&own, 0, WEFT_RULER_HEIGHT);
-        weft_strip_paint_with_scale(&own, WEFT_STRIP_HEIGHT);
-        gtk_snapshot_restore(own.painter.snapshot);
-        self->head = gtk_snapshot_free_to_node(own.painter.snapshot);
-    }
-    gtk_snapshot_append_node(scene->painter.snapshot, self->head);
-}
-
-static void paint_lanes(WeftCanvas *self, const WeftScene *scene)
+static void paint_contents(WeftCanvas *self, const WeftScene *scene)
 {
     GtkWidget *widget = GTK_WIDGET(self);
     const WeftPainter *painter = &scene->painter;
     const double top = WEFT_HEAD_HEIGHT - weft_canvas_lanes_origin(self);
     const double room = gtk_widget_get_height(widget) - WEFT_HEAD_HEIGHT;
     const WeftSlice rows = weft_lanes_slice(&self->lanes, top, top + room);
-    weft_pictures_make(&self->lanes, scene, rows);
+    weft_pictures_make(self, scene, rows);
+    gtk_snapshot_append_node(painter->snapshot, self->head);
 
     weft_scene_move(scene, 0, weft_canvas_lanes_origin(self));
     const WeftBox visible = {-WEFT_GUTTER_WIDTH, top, gtk_widget_get_width(widget), room};
@@ -75,14 +55,13 @@ static void weft_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     g_auto(WeftScene) scene;
     weft_scene_init(&scene, self->state, widget, snapshot, self->state->view);
     if (weft_look_update(&self->look, &scene))
-        drop_pictures(self);
+        weft_pictures_drop(self);
 
     weft_paint_box(&scene.painter, (WeftBox){0, 0, width, height}, scene.painter.background, 1);
     weft_paint_box(&scene.painter, (WeftBox){0, WEFT_HEAD_HEIGHT - 1, width, 1}, scene.painter.rule,
                    1);
     weft_scene_move(&scene, WEFT_GUTTER_WIDTH, 0);
-    paint_head(self, &scene);
-    paint_lanes(self, &scene);
+    paint_contents(self, &scene);
     weft_ruler_paint_marks(&scene, height);
     gtk_snapshot_restore(snapshot);
     gtk_widget_snapshot_child(widget, self->scrollbar, snapshot);
@@ -155,7 +134,7 @@ static void follow_session(WeftCanvas *self, WeftSessionChange changes)
 {
     if (changes &
         (WEFT_CHANGE_TARGET | WEFT_CHANGE_VIEW | WEFT_CHANGE_HIGHLIGHT | WEFT_CHANGE_OVERLAYS))
-        drop_pictures(self);
+        weft_pictures_drop(self);
     if (changes & WEFT_CHANGE_TARGET) {
         weft_lanes_fold_for_target(&self->lanes);
         weft_canvas_arrange(self);
@@ -182,7 +161,7 @@ static void weft_canvas_dispose(GObject *object)
 static void weft_canvas_finalize(GObject *object)
 {
     WeftCanvas *self = WEFT_CANVAS(object);
-    drop_pictures(self);
+    weft_pictures_drop(self);
     g_free(self->title);
     weft_lanes_deinit(&self->lanes);
     g_object_unref(self->session);

@@ -36,7 +36,8 @@ static void paint_strip(WeftOverview *self, const WeftScene *scene, int height)
     if (!self->strip) {
         WeftScene own = *scene;
         own.painter.snapshot = gtk_snapshot_new();
-        weft_strip_paint(&own, height);
+        WeftStripImage image = weft_strip_render(&own, height);
+        weft_band_paint(&image.band, 0);
         self->strip = gtk_snapshot_free_to_node(own.painter.snapshot);
     }
     gtk_snapshot_append_node(scene->painter.snapshot, self->strip);

@@ -3,6 +3,7 @@
 #include "analysis/model/parallel.h"
 #include "gui/timeline/cpu_lane.h"
 #include "gui/timeline/flame_chart.h"
+#include "gui/timeline/strip.h"
 #include "gui/timeline/thread_lane.h"
 #include "gui/timeline/zone_rows.h"
 
@@ -10,11 +11,12 @@
 #define ROWS_PER_COLUMN 20
 
 typedef struct {
-    WeftLane *lane;
+    WeftLane *lane;  /* NULL for the head */
     WeftScene scene; /* with a snapshot of its own */
     union {
         WeftThreadImage thread;
         WeftCpuImage cpu;
+        WeftStripImage strip;
     };
 } Draft;
 
@@ -22,16 +24,25 @@ static void render(uint32_t index, void *drafts)
 {
     Draft *draft = (Draft *)drafts + index;
     const WeftLane *lane = draft->lane;
-    if (lane->kind == WEFT_LANE_CPU)
+    if (!lane)
+        draft->strip = weft_strip_render(&draft->scene, WEFT_STRIP_HEIGHT);
+    else if (lane->kind == WEFT_LANE_CPU)
         draft->cpu = weft_cpu_lane_render(&draft->scene, lane->index, lane->height);
     else
         draft->thread = weft_thread_lane_render(&draft->scene, lane->index, lane->band_height);
 }
 
-static GskRenderNode *paint(const WeftLanes *lanes, Draft *draft)
+static void paint_head(Draft *draft, const char *title)
+{
+    weft_ruler_paint(&draft->scene, title);
+    weft_scene_move(&draft->scene, 0, WEFT_RULER_HEIGHT);
+    weft_strip_paint(&draft->strip);
+    gtk_snapshot_restore(draft->scene.painter.snapshot);
+}
+
+static void paint_lane(const WeftLanes *lanes, Draft *draft)
 {
     const WeftLane *lane = draft->lane;
-    draft->scene.painter.snapshot = gtk_snapshot_new();
     if (lane->kind == WEFT_LANE_CPU)
         weft_cpu_lane_paint(&draft->cpu);
     else
@@ -41,27 +52,20 @@ static GskRenderNode *paint(const WeftLanes *lanes, Draft *draft)
     if (lane->is_open)
         weft_flame_chart_paint(&draft->scene, lane->index, lanes->threads[lane->index].flame_rows,
                                lane->band_height + lane->zones_height + 1);
-    return gtk_snapshot_free_to_node(draft->scene.painter.snapshot);
 }
 
-/* The pixels are most of the work and need no GTK, so all CPUs share them. */
-void weft_pictures_make(WeftLanes *lanes, const WeftScene *scene, WeftSlice rows)
+static void paint(WeftCanvas *canvas, Draft *draft)
 {
-    weft_pictures_keep(lanes, rows);
-    g_autofree Draft *drafts = g_new(Draft, rows.end - rows.first);
-    uint32_t count = 0;
-    for (uint32_t row = rows.first; row < rows.end; row++) {
-        WeftLane *lane = weft_lanes_row(lanes, row);
-        if (!lane->picture && !weft_lane_is_group(lane))
-            drafts[count++] = (Draft){.lane = lane, .scene = *scene};
-    }
-    weft_parallel_run(count, (uint64_t)count * scene->column_count * ROWS_PER_COLUMN, render,
-                      drafts);
-    for (uint32_t i = 0; i < count; i++)
-        drafts[i].lane->picture = paint(lanes, &drafts[i]);
+    GskRenderNode **picture = draft->lane ? &draft->lane->picture : &canvas->head;
+    draft->scene.painter.snapshot = gtk_snapshot_new();
+    if (draft->lane)
+        paint_lane(&canvas->lanes, draft);
+    else
+        paint_head(draft, canvas->title);
+    *picture = gtk_snapshot_free_to_node(draft->scene.painter.snapshot);
 }
 
-void weft_pictures_keep(WeftLanes *lanes, WeftSlice kept)
+static void keep_lanes(WeftLanes *lanes, WeftSlice kept)
 {
     for (uint32_t row = lanes->pictured.first; row < lanes->pictured.end; row++) {
         WeftLane *lane = weft_lanes_row(lanes, row);
@@ -69,4 +73,29 @@ void weft_pictures_keep(WeftLanes *lanes, WeftSlice kept)
             g_clear_pointer(&lane->picture, gsk_render_node_unref);
     }
     lanes->pictured = kept;
+}
+
+/* The pixels are most of the work and need no GTK, so all CPUs share them. */
+void weft_pictures_make(WeftCanvas *canvas, const WeftScene *scene, WeftSlice rows)
+{
+    keep_lanes(&canvas->lanes, rows);
+    g_autofree Draft *drafts = g_new(Draft, rows.end - rows.first + 1);
+    uint32_t count = 0;
+    if (!canvas->head)
+        drafts[count++] = (Draft){.scene = *scene};
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        WeftLane *lane = weft_lanes_row(&canvas->lanes, row);
+        if (!lane->picture && !weft_lane_is_group(lane))
+            drafts[count++] = (Draft){.lane = lane, .scene = *scene};
+    }
+    weft_parallel_run(count, (uint64_t)count * scene->column_count * ROWS_PER_COLUMN, render,
+                      drafts);
+    for (uint32_t i = 0; i < count; i++)
+        paint(canvas, &drafts[i]);
+}
+
+void weft_pictures_drop(WeftCanvas *canvas)
+{
+    g_clear_pointer(&canvas->head, gsk_render_node_unref);
+    keep_lanes(&canvas->lanes, (WeftSlice){0});
 }

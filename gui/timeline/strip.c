@@ -1,12 +1,11 @@
 #include "gui/timeline/strip.h"
 
-#include "gui/timeline/band.h"
 #include "gui/widgets/inks.h"
 #include "gui/widgets/words.h"
 
 #include <math.h>
 
-double weft_strip_paint(const WeftScene *scene, int height)
+WeftStripImage weft_strip_render(const WeftScene *scene, int height)
 {
     const WeftDocument *document = scene->state->document;
     g_autofree WeftActivityLevel *levels = g_new(WeftActivityLevel, scene->column_count);
@@ -30,14 +29,16 @@ double weft_strip_paint(const WeftScene *scene, int height)
         weft_band_pile(&band, i, band.height, layers, G_N_ELEMENTS(layers));
     }
     weft_band_finish(&band);
-    weft_band_paint(&band, 0);
-    return most;
+    return (WeftStripImage){band, most};
 }
 
-void weft_strip_paint_with_scale(const WeftScene *scene, int height)
+void weft_strip_paint(WeftStripImage *image)
 {
+    const WeftScene *scene = image->band.scene;
     const WeftPainter *painter = &scene->painter;
-    const double most = weft_strip_paint(scene, height);
+    const double most = image->most;
+    const int height = (int)image->band.height / scene->scale;
+    weft_band_paint(&image->band, 0);
     const uint32_t cpus = scene->state->trace->cpu_count;
     if (cpus > 0 && cpus < most) {
         const double y = round(height * (1 - cpus / most));

@@ -1,10 +1,15 @@
-/* How many of the target's threads were running, wanted a CPU or waited for a lock, over time. */
+/* How many of the target's threads run, wait for a CPU and wait for a lock, as a stacked graph. */
 #pragma once
 
-#include "gui/timeline/scene.h"
+#include "gui/timeline/band.h"
 
-/* Piles the three up, against the number of threads that fills the height, which it returns. */
-double weft_strip_paint(const WeftScene *scene, int height);
+typedef struct {
+    WeftBand band;
+    double most; /* the number of threads at its top */
+} WeftStripImage;
 
-/* The same with a line at the number of CPUs, and with its name and scale in the gutter. */
-void weft_strip_paint_with_scale(const WeftScene *scene, int height);
+/* May run on any thread. The scene must outlast the image. */
+WeftStripImage weft_strip_render(const WeftScene *scene, int height);
+
+/* Draws the image in its scene, with a scale and a caption in the gutter, and frees it. */
+void weft_strip_paint(WeftStripImage *image);

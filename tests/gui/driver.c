@@ -1,6 +1,7 @@
 #include "tests/gui/driver.h"
 
 #include "gui/app/picture.h"
+#include "gui/panels/panel.h"
 #include "gui/timeline/canvas.h"
 
 #include <gdk/x11/gdkx.h>
@@ -208,14 +209,24 @@ void gui_step(gint64 since, const char *awaited)
     g_main_context_iteration(NULL, true);
 }
 
-bool gui_has_working_panel(void)
+static bool has_working_panel(GtkWidget *widget)
 {
-    GtkWidget *panel = NULL;
-    for (unsigned i = 0; (panel = gui_find("WeftPanel", i)); i++) {
-        if (gtk_widget_has_css_class(panel, "working"))
+    if (!gtk_widget_get_mapped(widget))
+        return false;
+    if (WEFT_IS_PANEL(widget))
+        return weft_panel_is_working(WEFT_PANEL(widget));
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
+         child = gtk_widget_get_next_sibling(child)) {
+        if (has_working_panel(child))
             return true;
     }
     return false;
+}
+
+bool gui_has_working_panel(void)
+{
+    GtkApplication *application = GTK_APPLICATION(g_application_get_default());
+    return has_working_panel(gtk_application_get_windows(application)->data);
 }
 
 static GtkWidget *newest_window(void)

@@ -159,7 +159,9 @@ static uint32_t *find_blocks(const WeftActivity *activity, const int64_t *edges,
     return blocks;
 }
 
-static void prefetch_block(const WeftActivity *activity, uint32_t block)
+/* GCC drops a call to a function that only prefetches. */
+static inline __attribute__((always_inline)) void prefetch_block(const WeftActivity *activity,
+                                                                 uint32_t block)
 {
     __builtin_prefetch(&activity->sweeps[block]);
     for (uint32_t i = 0; i < STRIDE; i += CHANGES_PER_CACHE_LINE)
