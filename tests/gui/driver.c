@@ -14,7 +14,7 @@
 
 /* These libraries keep caches until the process ends. gui_stop() checks that the window's own
  * objects are freed. */
-const char *__lsan_default_suppressions(void);
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
     return "leak:libfontconfig\nleak:libpango\nleak:libgtk-4\nleak:libX11\nleak:libGLX\nleak:"
