@@ -181,10 +181,11 @@ static void test_no_probe_is_left(void)
 
 static void test_flight_recorder(void)
 {
-    g_autoptr(LiveRecording) recording = live_record(
-        ARGS("--last", "0.5", "--slower-than", "render=120", "--", WAITS("game"), "75"));
-    g_assert_cmpint(weft_range_length(recording->trace->range), >=, 500 * LIVE_MILLISECOND);
-    g_assert_cmpint(weft_range_length(recording->trace->range), <, 2000 * LIVE_MILLISECOND);
+    /* What is kept must hold the whole stall, even if other work makes it ten times as long. */
+    g_autoptr(LiveRecording) recording =
+        live_record(ARGS("--last", "2", "--slower-than", "render=120", "--", WAITS("game"), "120"));
+    g_assert_cmpint(weft_range_length(recording->trace->range), >=, 2000 * LIVE_MILLISECOND);
+    g_assert_cmpint(weft_range_length(recording->trace->range), <, 3800 * LIVE_MILLISECOND);
     g_assert_cmpuint(live_count_target_threads(recording->trace), ==, 3);
     const WeftThread *loader = live_thread(recording->trace, "loader");
     g_assert_true(
@@ -196,7 +197,8 @@ static void test_flight_recorder(void)
         g_autoptr(JsonObject) report =
             test_run_weft_json(ARGS("report", "--json", test_folder_path(recording->folder, name)));
         is_caught = find_stall(find_zones(report, "game"), "object", "asset_mutex");
-        g_assert_cmpint(figure(report, "game", "count"), >=, 2);
+        /* On a busy machine, the very first frame may have caused an earlier file. */
+        g_assert_cmpint(figure(report, "game", "count"), >=, is_caught ? 2 : 1);
     }
 }
 

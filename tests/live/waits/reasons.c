@@ -146,9 +146,12 @@ static void test_quota(void)
     if (!folder)
         return;
     g_autoptr(LiveRecording) recording = live_recording_create();
-    TestRun *run =
-        test_run_weft(ARGS("record", "-o", recording->path, "--", "sh", "-c",
-                           "echo $$ >\"$0/cgroup.procs\" && exec \"$1\"", folder, WAITS("crunch")));
+    /* With an ordinary weight, a busy machine would not give the group enough to use its quota. */
+    const char *script = "for file in \"$0\"/cpu.weight \"$0\"/cpu.shares; do "
+                         "[ ! -f \"$file\" ] || echo 10000 >\"$file\"; done; "
+                         "echo $$ >\"$0/cgroup.procs\" && exec \"$1\"";
+    TestRun *run = test_run_weft(
+        ARGS("record", "-o", recording->path, "--", "sh", "-c", script, folder, WAITS("crunch")));
     g_assert_no_errno(g_rmdir(folder));
     live_recording_load(recording, run, 0);
 
