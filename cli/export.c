@@ -115,6 +115,12 @@ static bool is_same_file(const char *input, const char *output)
            S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+static bool is_private_file(const char *path)
+{
+    struct stat status;
+    return stat_file(path, STDIN_FILENO, &status) && !(status.st_mode & (S_IRGRP | S_IROTH));
+}
+
 /* Returns the exit status so far. */
 static int check_usage(const Arguments *arguments, const WeftExportFormat *format,
                        const char *input)
@@ -153,6 +159,9 @@ int weft_command_export(int argc, char **argv)
         .is_narrowed = options.process || options.thread,
         .profile = options.profile,
         .scrub = arguments.scrub,
+        /* Unscrubbed, these formats tell as much about the machine as the input does. */
+        .is_private =
+            (format->flags & WEFT_FORMAT_SCRUBS) && !arguments.scrub && is_private_file(argv[1]),
     };
     int status = check_usage(&arguments, format, argv[1]);
     if (status == WEFT_EXIT_OK && arguments.view)

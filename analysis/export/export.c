@@ -159,8 +159,9 @@ bool weft_export_to_file(const WeftExportFormat *format, const WeftExport *reque
     const char *destination = resolved ? resolved : path;
     g_autofree char *folder = g_path_get_dirname(destination);
     g_autofree char *draft = g_build_filename(folder, "weft-export.XXXXXX", NULL);
+    const int new_mode = request->is_private ? 0600 : 0666;
     const int fd =
-        g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, exists ? (int)(old.st_mode & 0777) : 0666);
+        g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, exists ? (int)(old.st_mode & 0777) : new_mode);
     if (export_to_fd(format, request, fd, path, error) &&
         (rename(draft, destination) == 0 || fail_to_write(path, error)))
         return true;

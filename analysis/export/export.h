@@ -13,6 +13,7 @@ typedef struct {
     WeftProfileKind profile;
     uint32_t view; /* an index into the format's views */
     bool scrub;
+    bool is_private; /* a new file is for its owner alone */
 } WeftExport;
 
 /* Need not check its writes: the caller looks at the stream afterwards. */

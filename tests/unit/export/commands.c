@@ -109,6 +109,22 @@ static void test_files_survive(void)
         g_assert_true(g_strv_contains(ARGS("app.weft", "alias", "old"), name));
 }
 
+static void test_private_copy(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *path = save_convoy(folder);
+    g_assert_no_errno(chmod(path, 0600));
+    umask(022);
+    for (int scrub = 0; scrub < 2; scrub++) {
+        const char *copy = test_folder_path(folder, scrub ? "shared.weft" : "copy.weft");
+        g_autoptr(TestRun) run =
+            test_run_weft(ARGS("export", "-o", copy, path, scrub ? "--scrub" : NULL));
+        struct stat status;
+        g_assert_no_errno(stat(copy, &status));
+        g_assert_cmpuint(status.st_mode & 0777, ==, scrub ? 0644 : 0600);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -117,5 +133,6 @@ int main(int argc, char **argv)
     g_test_add_func("/commands/report-errors", test_report_errors);
     g_test_add_func("/commands/export-errors", test_export_errors);
     g_test_add_func("/commands/files-survive", test_files_survive);
+    g_test_add_func("/commands/private-copy", test_private_copy);
     return g_test_run();
 }
