@@ -27,6 +27,10 @@ if get_option('strict')
     # In C every enumerator is an int. Newer clangs would hold them to the rules of C++20.
     '-Wno-enum-enum-conversion', '-Wno-enum-float-conversion', '-Wno-enum-compare-conditional',
   )
+  # Records gain fields at their end, which are meant to be zero where they are left out.
+  if cc.get_id() == 'clang'
+    weft_args += '-Wno-missing-field-initializers'
+  endif
 endif
 base_dep = declare_dependency(
   compile_args: weft_args,
