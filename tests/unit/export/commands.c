@@ -100,6 +100,7 @@ static void test_files_survive(void)
     g_assert_cmpstr(contents, ==, "precious");
 
     g_autoptr(TestRun) run = test_run_weft(ARGS("export", "--format", "folded", "-o", old, path));
+    g_assert_cmpint(run->status, ==, 0);
     struct stat status;
     g_assert_no_errno(stat(old, &status));
     g_assert_cmpint(status.st_size, >, (off_t)strlen(contents));
@@ -119,6 +120,7 @@ static void test_private_copy(void)
         const char *copy = test_folder_path(folder, scrub ? "shared.weft" : "copy.weft");
         g_autoptr(TestRun) run =
             test_run_weft(ARGS("export", "-o", copy, path, scrub ? "--scrub" : NULL));
+        g_assert_cmpint(run->status, ==, 0);
         struct stat status;
         g_assert_no_errno(stat(copy, &status));
         g_assert_cmpuint(status.st_mode & 0777, ==, scrub ? 0644 : 0600);
