@@ -209,7 +209,7 @@ int32_t weft_keeper_pid(const WeftKeeper *keeper)
 
 static bool ask(WeftKeeper *keeper, const Request *request, int sent_fd, int *received_fd)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&keeper->lock);
     bool is_done = false;
     *received_fd = -1;
     return send_message(keeper->socket, request, sizeof *request, sent_fd) &&

@@ -72,7 +72,7 @@ bool weft_output_begin(WeftOutput *output, const WeftSessionRecord *session, GEr
 
 void weft_output_add(WeftOutput *output, const WeftRecord *record)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     if (output->window)
         weft_window_add(output->window, record);
     else
@@ -87,7 +87,7 @@ void weft_output_add(WeftOutput *output, const WeftRecord *record)
 
 void weft_output_add_page(WeftOutput *output, uint32_t cpu, const void *page, size_t size)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     if (output->window)
         weft_window_add_page(output->window, cpu, page, size);
     else
@@ -96,7 +96,7 @@ void weft_output_add_page(WeftOutput *output, uint32_t cpu, const void *page, si
 
 void weft_output_count_lost(WeftOutput *output, uint64_t count)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     output->lost += count;
 }
 
@@ -114,32 +114,32 @@ void weft_output_warn(WeftOutput *output, const char *format, ...)
 
 bool weft_output_is_stretch_full(WeftOutput *output)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     return weft_window_is_stretch_full(output->window);
 }
 
 bool weft_output_advance_window(WeftOutput *output, int64_t now, int64_t oldest)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     return weft_window_advance(output->window, now, oldest);
 }
 
 bool weft_output_save_window(WeftOutput *output, const char *path, const WeftEndRecord *end,
                              GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     return weft_window_save(output->window, path, end, &output->saved_size, error);
 }
 
 bool weft_output_flush(WeftOutput *output, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     return output->window || weft_writer_flush(output->writer, error);
 }
 
 WeftRecordStatus weft_output_status(WeftOutput *output, int64_t now)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     return (WeftRecordStatus){
         .elapsed = now - output->start,
         .size = output->window ? output->saved_size : weft_writer_size(output->writer),

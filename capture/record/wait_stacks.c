@@ -295,7 +295,7 @@ static void watch_quiet_threads(WeftWaitStacks *waits, GPtrArray *threads, int64
     g_array_unref(waits->quiet_tids);
     waits->quiet_tids = g_steal_pointer(&tids);
     waits->quiet_time = now;
-    g_autoptr(GArray) replaced = waits->quiet;
+    g_autoptr(GArray) replaced G_GNUC_UNUSED = waits->quiet;
     waits->quiet = open_quiet_events(waits);
 }
 
