@@ -196,11 +196,12 @@ static void test_three_stalls(void)
     static const char *const expected[] = {
         "It spent 65.0 ms running in collect; a typical one spends 5.00 ms.",
         ("It spent 50.0 ms waiting for assets in draw; a typical one spends none. Held by app 2 in "
-        "load. Meanwhile app 2 spent 40.0 ms waiting (disk) in load; app 2 spent 10.0 ms running "
- "in decode."),
-        ("It spent 40.0 ms waiting for a CPU, mostly behind indexer 9 of another program; a typical "
-        "one spends none."),
- };
+         "load. Meanwhile app 2 spent 40.0 ms waiting (disk) in load; app 2 spent 10.0 ms running "
+         "in decode."),
+        ("It spent 40.0 ms waiting for a CPU, mostly behind indexer 9 of another program; a "
+         "typical "
+         "one spends none."),
+    };
     g_autoptr(WeftTrace) trace = create_game();
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
     g_autoptr(GArray) groups = weft_scope_zones(scope);
