@@ -29,8 +29,11 @@ const WeftSessionState *gui_state(const Gui *gui);
 
 /* Runs the window until the condition holds. After a long time, it fails with the text shown. */
 #define gui_wait_until(condition)                                                                  \
-    for (const gint64 gui_since = g_get_monotonic_time(); !(condition);)                           \
-    gui_step(gui_since, G_STRLOC ": " #condition)
+    do {                                                                                           \
+        const gint64 gui_since = g_get_monotonic_time();                                           \
+        while (!(condition))                                                                       \
+            gui_step(gui_since, G_STRLOC ": " #condition);                                         \
+    } while (false)
 void gui_step(gint64 since, const char *awaited);
 
 /* The text of all labels and cells on the screen, each on a line of its own. */
