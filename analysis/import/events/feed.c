@@ -23,6 +23,9 @@ struct WeftFeed {
 /* Events: as many as stay in the first-level cache until the machine takes them. */
 #define NOTED_AT_ONCE 128
 
+/* Events. Another thread has written them, and they are slow to come from its cache. */
+#define READ_AHEAD 48
+
 WeftFeed *weft_feed_create(WeftMachine *machine)
 {
     WeftFeed *feed = g_new0(WeftFeed, 1);
@@ -75,6 +78,7 @@ void weft_feed_event(WeftFeed *feed, uint32_t buffer, const WeftSchedEvent *even
 static size_t note_brief(WeftFeed *feed, const WeftBriefEvent *events, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&events[i] + READ_AHEAD);
         Cpu *cpu = &feed->cpus[events[i].cpu];
         if (events[i].buffer + UINT64_C(1) != cpu->settled_buffer)
             return i;

@@ -10,10 +10,8 @@ enum {
     /* Rows. A smaller array is copied when it grows, so it is given little to spare; a larger one
      * has a mapping of its own, whose unused pages cost nothing. */
     LARGE_CAPACITY = 8192,
-    /* Rows in a step of a large array: this share of its rows, within these bounds. */
-    STEP_DIVISOR = 8,
-    MIN_STEP = 2048,
-    MAX_STEP = 32768,
+    /* Rows in a step: few enough that its pages are still in the cache when they are written. */
+    STEP = 4096,
     /* Bytes, below which the call costs as much as it saves. */
     MIN_POPULATED_SIZE = 12 << 10,
 };
@@ -26,8 +24,8 @@ Extent weft_extent_next(Extent extent)
         capacity = CLAMP(capacity * (is_middling ? 2 : 4), FIRST_CAPACITY, UINT32_MAX - 1);
     }
     g_assert(capacity > extent.room);
-    const uint64_t step = CLAMP(extent.room / STEP_DIVISOR, MIN_STEP, MAX_STEP);
-    return (Extent){(uint32_t)MIN(extent.room + step, capacity), (uint32_t)capacity};
+
+    return (Extent){(uint32_t)MIN((uint64_t)extent.room + STEP, capacity), (uint32_t)capacity};
 }
 
 void *weft_extent_apply(void *rows, size_t row_size, Extent from, Extent to)

@@ -19,3 +19,11 @@ Extent weft_extent_next(Extent extent);
 
 /* Takes one of the arrays from one extent to the next, and returns where it now is. */
 void *weft_extent_apply(void *rows, size_t row_size, Extent from, Extent to);
+
+/* Asks for the rows that will be written after this one. The processor follows only a few such
+ * streams of its own accord, and each store that misses the cache holds up all later ones. */
+static inline void weft_prefetch_next_rows(const void *row)
+{
+    const size_t ahead = 96; /* bytes */
+    __builtin_prefetch((const char *)row + ahead, 1);
+}

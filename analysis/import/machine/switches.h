@@ -29,6 +29,8 @@ static inline void weft_cpu_append(Cpu *cpu, int64_t time, uint32_t thread)
     track->start[index] = time;
     track->thread[index] = thread;
     track->count = index + 1;
+    weft_prefetch_next_rows(&track->start[index]);
+    weft_prefetch_next_rows(&track->thread[index]);
 }
 
 /* The CPU's side of a switch: to `task`, or without one to the idle task or to what is not known.

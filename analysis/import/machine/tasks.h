@@ -72,6 +72,10 @@ static inline uint32_t weft_task_append(Task *task, int64_t time, WeftState stat
     track->state[index] = (uint8_t)state;
     track->reason[index] = (uint8_t)reason;
     track->count = index + 1;
+    weft_prefetch_next_rows(&track->start[index]);
+    weft_prefetch_next_rows(&track->detail[index]);
+    weft_prefetch_next_rows(&track->state[index]);
+    weft_prefetch_next_rows(&track->reason[index]);
     task->since = time;
     task->state = state;
     if (state != WEFT_STATE_UNKNOWN)
@@ -107,6 +111,7 @@ static inline WeftWait *weft_task_block(Task *task, int64_t time, WeftState stat
     const uint32_t interval = weft_task_append(task, time, state, reason, thread->wait_count);
     WeftWait *wait = &thread->waits[thread->wait_count++];
     *wait = (WeftWait){.interval = interval, .waker = WEFT_NONE, .lock = WEFT_NONE};
+    weft_prefetch_next_rows(wait);
     return wait;
 }
 
