@@ -16,6 +16,7 @@ int main(void)
     {
         for (int i = 0; i < 30; i++)
             merge_results();
+#pragma omp barrier
         if (omp_get_thread_num() == 0)
             spin_for(200 * MILLISECOND);
     }
