@@ -10,6 +10,8 @@
 #define NANOSECONDS_PER_SECOND 1000000000
 /* Records between two reports of progress: a few milliseconds' worth. */
 #define PROGRESS_STEP 4096
+/* Records: far enough ahead to hide a read from memory. */
+#define READ_AHEAD 16
 
 static const char *const info_keys[] = {
     [WEFT_PERF_HOST] = "host",
@@ -269,6 +271,10 @@ bool weft_perf_data_read(const WeftInput *input, GError **error)
         if (i % PROGRESS_STEP == 0 &&
             !weft_input_advance(input, (double)i / file->entries->len, error))
             return false;
+        if (file->entries->len - i > READ_AHEAD) {
+            __builtin_prefetch(entries[i + READ_AHEAD].bytes);
+            __builtin_prefetch(entries[i + READ_AHEAD].bytes + 64);
+        }
         WeftPerfRecord record;
         if (parse_entry(file, i, &record) && play(&player, &record))
             entries[event_count++] = entries[i];

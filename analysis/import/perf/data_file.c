@@ -11,6 +11,8 @@
 #define SECTION_SIZE 16
 #define FEATURE_BITS 256
 #define UNPACK_STEP (1 << 20)
+/* Bytes: far enough ahead to hide a read from memory. */
+#define READ_AHEAD 2048
 
 typedef struct {
     WeftPerfFile *file;
@@ -151,6 +153,7 @@ static void read_records(Reader *reader, WeftCursor stream, bool is_unpacked)
 {
     while (weft_cursor_left(&stream) > 0) {
         const uint8_t *bytes = stream.data + stream.offset;
+        __builtin_prefetch(bytes + MIN(READ_AHEAD, weft_cursor_left(&stream)));
         uint32_t type = weft_cursor_u32(&stream);
         weft_cursor_u16(&stream);
         WeftCursor body =

@@ -37,11 +37,20 @@ static inline bool weft_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+/* Bytes: how far ahead of a line the text is asked for, and how much of it. */
+#define WEFT_SCAN_AHEAD 2048
+#define WEFT_SCAN_USUAL_LINE 192
+
 /* The next line, without its ending and the blanks before that. */
 static inline bool weft_scan_line(WeftScan *text, WeftScan *line)
 {
     if (text->next == text->end)
         return false;
+    /* The processor's own prefetching starts afresh at every page of a large file. */
+    if (weft_scan_left(text) > WEFT_SCAN_AHEAD + WEFT_SCAN_USUAL_LINE) {
+        for (size_t offset = 0; offset < WEFT_SCAN_USUAL_LINE; offset += 64)
+            __builtin_prefetch(text->next + WEFT_SCAN_AHEAD + offset);
+    }
     const char *newline = memchr(text->next, '\n', weft_scan_left(text));
     *line = (WeftScan){text->next, newline ? newline : text->end};
     text->next = newline ? newline + 1 : text->end;
