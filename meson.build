@@ -46,6 +46,8 @@ traceevent_dep = dependency('libtraceevent', version: '>= 1.7', include_type: 's
 zlib_dep = dependency('zlib')
 zstd_dep = dependency('libzstd', version: '>= 1.4')
 
+subdir('format')
+subdir('symbols')
 subdir('capture')
 subdir('analysis')
 subdir('library')

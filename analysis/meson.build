@@ -1,5 +1,5 @@
 analysis_sources = []
-analysis_deps = [base_dep, format_dep, unwind_dep, json_dep, traceevent_dep]
+analysis_deps = [base_dep, format_dep, symbols_dep, json_dep, traceevent_dep]
 
 foreach part : [
   'model',

@@ -1,4 +1,2 @@
-subdir('format')
-subdir('unwind')
 subdir('kernel')
 subdir('record')

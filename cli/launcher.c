@@ -1,9 +1,9 @@
 #include "cli/launcher.h"
 
 #include "analysis/query/profile/units.h"
-#include "capture/format/error.h"
 #include "capture/record/options.h"
 #include "cli/sudo.h"
+#include "format/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

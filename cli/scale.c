@@ -1,9 +1,9 @@
 /* `weft scale` */
 #include "analysis/import/runs/runs.h"
-#include "capture/format/error.h"
 #include "cli/command.h"
 #include "cli/comparison.h"
 #include "cli/sweep.h"
+#include "format/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 
 #include "analysis/import/load.h"
 #include "analysis/import/runs/index.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "library/error.h"
 
-#include "capture/format/error.h"
+#include "format/error.h"
 
 struct LibweftError {
     LibweftErrorCode code;

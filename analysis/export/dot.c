@@ -7,7 +7,7 @@
 #include "analysis/query/profile/palette.h"
 #include "analysis/query/profile/units.h"
 #include "analysis/query/wakers.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "analysis/export/tracepoint.h"
 #include "analysis/model/row_set.h"
-#include "capture/format/cursor.h"
+#include "format/cursor.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/export/scrub.h"
-#include "capture/format/page_builder.h"
+#include "format/page_builder.h"
 
 #define WEFT_COPY_PAGE_SIZE 4096
 

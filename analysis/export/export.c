@@ -1,7 +1,7 @@
 #include "analysis/export/formats.h"
 
 #include "analysis/model/text.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #include "analysis/export/formats.h"
 
 #include "analysis/export/event_copy.h"
-#include "capture/format/cursor.h"
-#include "capture/format/error.h"
+#include "format/cursor.h"
+#include "format/error.h"
 
 #include <string.h>
 

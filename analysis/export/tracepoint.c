@@ -1,6 +1,6 @@
 #include "analysis/export/tracepoint.h"
 
-#include "capture/format/cursor.h"
+#include "format/cursor.h"
 
 #include <string.h>
 

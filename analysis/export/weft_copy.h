@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/export/event_copy.h"
-#include "capture/format/writer.h"
+#include "format/writer.h"
 
 /* From a table's rows to the ids that they have been given in the file; 0 for none yet. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "analysis/import/decompress.h"
 
-#include "capture/format/error.h"
+#include "format/error.h"
 
 #include <lzma.h>
 #include <string.h>

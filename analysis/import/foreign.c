@@ -1,7 +1,7 @@
 #include "analysis/import/foreign.h"
 
 #include "analysis/import/text/scan.h"
-#include "capture/format/cursor.h"
+#include "format/cursor.h"
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
 /* Bytes in which a text file shows what it is. */

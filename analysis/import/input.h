@@ -9,7 +9,7 @@
 
 #include "analysis/import/load.h"
 #include "analysis/import/machine/machine.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 
 typedef struct {
     /* The whole input: never empty, already unpacked, not NUL-terminated. Text has no byte order

@@ -2,9 +2,9 @@
 
 #include "analysis/import/pages/page_load.h"
 #include "analysis/import/weft_ids.h"
-#include "capture/format/page.h"
-#include "capture/format/reader.h"
-#include "capture/format/record_codec.h"
+#include "format/page.h"
+#include "format/reader.h"
+#include "format/record_codec.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* A scheduler event, in the one form that every input format is decoded to. */
 #pragma once
 
-#include "capture/format/records.h"
+#include "format/records.h"
 
 #include <stdbool.h>
 

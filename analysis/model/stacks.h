@@ -5,7 +5,7 @@
  * string is valid UTF-8 without control characters, and never NULL. */
 #pragma once
 
-#include "capture/format/records.h"
+#include "format/records.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "analysis/query/scope.h"
 
 #include "analysis/model/text.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 
 #include <math.h>
 #include <string.h>

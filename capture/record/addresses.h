@@ -3,7 +3,7 @@
 
 #include "capture/kernel/keeper.h"
 #include "capture/record/output.h"
-#include "capture/unwind/unwinder.h"
+#include "symbols/unwinder.h"
 
 typedef struct WeftAddresses WeftAddresses;
 

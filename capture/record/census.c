@@ -1,9 +1,9 @@
 #include "capture/record/census.h"
 
-#include "capture/format/error.h"
 #include "capture/kernel/cgroup.h"
 #include "capture/kernel/procfs.h"
 #include "capture/record/table.h"
+#include "format/error.h"
 
 #include <unistd.h>
 

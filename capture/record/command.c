@@ -1,8 +1,8 @@
 #include "capture/record/command.h"
 
-#include "capture/format/error.h"
 #include "capture/kernel/clock.h"
 #include "capture/kernel/cpus.h"
+#include "format/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/kernel/keeper.h"
-#include "capture/unwind/files.h"
+#include "symbols/files.h"
 
 /* Returns a descriptor for reading, or -1. */
 int weft_files_open(WeftKeeper *keeper, const WeftFileRequest *request);

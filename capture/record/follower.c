@@ -3,7 +3,7 @@
 #include "capture/kernel/clock.h"
 #include "capture/kernel/procfs.h"
 #include "capture/record/files.h"
-#include "capture/unwind/thread_stack.h"
+#include "symbols/thread_stack.h"
 
 #include <inttypes.h>
 

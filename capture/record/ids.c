@@ -1,11 +1,11 @@
 #include "capture/record/ids.h"
 
-#include "capture/format/error.h"
 #include "capture/kernel/clock.h"
 #include "capture/kernel/perf_rings.h"
 #include "capture/kernel/procfs.h"
 #include "capture/kernel/tracepoint.h"
 #include "capture/record/table.h"
+#include "format/error.h"
 
 #include <errno.h>
 #include <unistd.h>

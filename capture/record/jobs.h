@@ -1,11 +1,11 @@
 /* The work that the recording thread hands to the one that unwinds. A job owns all it needs. */
 #pragma once
 
-#include "capture/format/records.h"
 #include "capture/kernel/perf_record.h"
 #include "capture/record/files.h"
-#include "capture/unwind/mapping.h"
-#include "capture/unwind/registers.h"
+#include "format/records.h"
+#include "symbols/mapping.h"
+#include "symbols/registers.h"
 
 #include <glib.h>
 

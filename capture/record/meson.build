@@ -1,4 +1,4 @@
-record_deps = [format_dep, kernel_dep, unwind_dep]
+record_deps = [format_dep, kernel_dep, symbols_dep]
 record_sources = files(
   'activity.c',
   'addresses.c',

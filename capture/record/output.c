@@ -1,8 +1,8 @@
 #include "capture/record/output.h"
 
-#include "capture/format/writer.h"
 #include "capture/record/output_file.h"
 #include "capture/record/window.h"
+#include "format/writer.h"
 
 struct WeftOutput {
     const WeftRecordListener *listener;

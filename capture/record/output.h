@@ -3,8 +3,8 @@
  * Any thread may add records. The other functions belong to the thread that records. */
 #pragma once
 
-#include "capture/format/records.h"
 #include "capture/record/options.h"
+#include "format/records.h"
 
 #include <glib.h>
 

@@ -1,9 +1,9 @@
 #include "capture/record/probes.h"
 
-#include "capture/format/error.h"
 #include "capture/kernel/clock.h"
 #include "capture/kernel/uprobes.h"
-#include "capture/unwind/function_sites.h"
+#include "format/error.h"
+#include "symbols/function_sites.h"
 
 #include <errno.h>
 #include <fcntl.h>

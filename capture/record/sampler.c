@@ -1,8 +1,8 @@
 #include "capture/record/sampler.h"
 
-#include "capture/format/error.h"
 #include "capture/record/table.h"
-#include "capture/unwind/registers.h"
+#include "format/error.h"
+#include "symbols/registers.h"
 
 #include <errno.h>
 

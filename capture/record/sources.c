@@ -1,10 +1,10 @@
 #include "capture/record/sources.h"
 
-#include "capture/format/error.h"
 #include "capture/kernel/clock.h"
 #include "capture/kernel/cpus.h"
 #include "capture/kernel/procfs.h"
 #include "capture/record/table.h"
+#include "format/error.h"
 
 #include <fcntl.h>
 #include <unistd.h>

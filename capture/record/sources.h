@@ -6,7 +6,7 @@
 #include "capture/record/sampler.h"
 #include "capture/record/tracer.h"
 #include "capture/record/wait_stacks.h"
-#include "capture/unwind/unwinder.h"
+#include "symbols/unwinder.h"
 
 /* There is a tracer or a sampler; any other may be NULL. */
 typedef struct {

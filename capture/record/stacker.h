@@ -4,7 +4,7 @@
 
 #include "capture/record/backlog.h"
 #include "capture/record/output.h"
-#include "capture/unwind/unwinder.h"
+#include "symbols/unwinder.h"
 
 typedef struct WeftStacker WeftStacker;
 

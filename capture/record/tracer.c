@@ -1,8 +1,8 @@
 #include "capture/record/tracer.h"
 
-#include "capture/format/error.h"
-#include "capture/format/page.h"
 #include "capture/record/futex_calls.h"
+#include "format/error.h"
+#include "format/page.h"
 
 typedef enum {
     EVENT_SWITCH,

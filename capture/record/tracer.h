@@ -1,10 +1,10 @@
 /* Records the scheduler's events: picks them, and moves their pages from tracefs to the file. */
 #pragma once
 
-#include "capture/format/page.h"
 #include "capture/kernel/instance.h"
 #include "capture/record/activity.h"
 #include "capture/record/output.h"
+#include "format/page.h"
 
 typedef struct WeftTracer WeftTracer;
 

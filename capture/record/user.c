@@ -1,6 +1,6 @@
 #include "capture/record/user.h"
 
-#include "capture/format/error.h"
+#include "format/error.h"
 
 #include <errno.h>
 #include <grp.h>

@@ -1,11 +1,11 @@
 #include "capture/record/wait_stacks.h"
 
-#include "capture/format/error.h"
 #include "capture/kernel/clock.h"
 #include "capture/kernel/tracepoint.h"
 #include "capture/record/budget.h"
 #include "capture/record/sampler.h"
 #include "capture/record/table.h"
+#include "format/error.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
 #include "capture/record/window.h"
 
-#include "capture/format/record_codec.h"
-#include "capture/format/writer.h"
 #include "capture/record/output_file.h"
+#include "format/record_codec.h"
+#include "format/writer.h"
 
 #define STRETCHES_AT_FULL_SIZE 16
 

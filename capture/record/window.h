@@ -2,7 +2,7 @@
  * others refer to, such as stacks, are kept throughout. One thread may use it at a time. */
 #pragma once
 
-#include "capture/format/records.h"
+#include "format/records.h"
 
 #include <glib.h>
 #include <stdbool.h>

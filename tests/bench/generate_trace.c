@@ -1,6 +1,6 @@
 /* generate_trace FILE EVENTS THREADS CPUS: writes a version 6 trace.dat of any size, in constant
  * memory. Each CPU's threads wake one another in a seeded random order. */
-#include "capture/format/page_builder.h"
+#include "format/page_builder.h"
 
 #include <stdio.h>
 

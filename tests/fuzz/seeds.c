@@ -1,7 +1,7 @@
 #include "tests/fuzz/seeds.h"
 
-#include "capture/format/reader.h"
-#include "capture/format/record_codec.h"
+#include "format/reader.h"
+#include "format/record_codec.h"
 #include "tests/unit/import/story.h"
 #include "tests/unit/perf/forms.h"
 

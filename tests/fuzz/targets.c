@@ -4,7 +4,7 @@
 #include "analysis/import/perf/readers.h"
 #include "analysis/import/text/ftrace.h"
 #include "analysis/import/weft_file.h"
-#include "capture/format/chunk.h"
+#include "format/chunk.h"
 #include "tests/fuzz/seeds.h"
 
 #include <event-parse.h>

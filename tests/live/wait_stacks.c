@@ -1,7 +1,7 @@
 /* The stacks and addresses of waits and of writes, on the real kernel. */
 #include "tests/live/support.h"
 
-#include "capture/format/reader.h"
+#include "format/reader.h"
 
 #include <linux/futex.h>
 #include <sched.h>

@@ -1,7 +1,7 @@
 #include "analysis/export/report/section.h"
 
 #include "analysis/query/profile/flat.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "analysis/import/dat/parts.h"
 #include "analysis/import/pages/page_load.h"
-#include "capture/format/page.h"
+#include "format/page.h"
 
 #include <event-parse.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/import/dat/parts.h"
 
 #include "analysis/import/text/scan.h"
-#include "capture/format/page.h"
+#include "format/page.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 
 #include "analysis/import/input.h"
 #include "analysis/import/pages/page_set.h"
-#include "capture/format/cursor.h"
+#include "format/cursor.h"
 
 typedef enum {
     WEFT_DAT_DONE = 0,

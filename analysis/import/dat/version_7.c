@@ -1,7 +1,7 @@
 /* Version 7 has sections in any order, which a chain of option sections points to. */
 #include "analysis/import/dat/parts.h"
 
-#include "capture/format/page.h"
+#include "format/page.h"
 
 /* Bytes, unpacked. The largest section is the kernel's symbols, with up to 30 MiB. */
 #define MAX_SECTION_SIZE (256 << 20)

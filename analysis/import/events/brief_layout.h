@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/import/machine/brief_event.h"
-#include "capture/format/cursor.h"
+#include "format/cursor.h"
 
 /* Values of prev_state below this are looked up. The highest that a kernel uses is 4096. */
 #define WEFT_BRIEF_STATE_COUNT 8192

@@ -4,7 +4,7 @@
 #include "analysis/import/events/futex_call.h"
 #include "analysis/import/events/plan.h"
 #include "analysis/import/events/task_states.h"
-#include "capture/format/cursor.h"
+#include "format/cursor.h"
 
 typedef struct {
     WeftEventFormat *format;

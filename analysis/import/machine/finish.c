@@ -7,7 +7,7 @@
 #include "analysis/import/machine/verdicts.h"
 #include "analysis/model/parallel.h"
 #include "analysis/model/track_columns.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 
 /* Totals over all threads and CPUs must fit in 64 bits, with room to add a few together. */
 #define MAX_TOTAL_TIME (INT64_C(1) << 60)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/import/pages/page_set.h"
-#include "capture/format/page.h"
+#include "format/page.h"
 
 /* Where a lane stands in its stream. */
 typedef struct {

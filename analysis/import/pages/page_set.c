@@ -1,6 +1,6 @@
 #include "analysis/import/pages/page_set.h"
 
-#include "capture/format/split_pages.h"
+#include "format/split_pages.h"
 
 #include <zlib.h>
 #include <zstd.h>

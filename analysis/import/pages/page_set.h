@@ -7,7 +7,7 @@ typedef enum {
     WEFT_CODEC_NONE,
     WEFT_CODEC_ZSTD,
     WEFT_CODEC_ZLIB,
-    WEFT_CODEC_SPLIT, /* see capture/format/split_pages.h */
+    WEFT_CODEC_SPLIT, /* see format/split_pages.h */
 } WeftCodec;
 
 /* Bytes, unpacked: of one block, and of one block from every stream together. */

@@ -2,7 +2,7 @@
 
 #include "analysis/import/decompress.h"
 #include "analysis/import/perf/data_features.h"
-#include "capture/unwind/spans.h"
+#include "symbols/spans.h"
 
 #include <inttypes.h>
 #include <zstd.h>

@@ -1,6 +1,6 @@
 #include "analysis/import/perf/data_records.h"
 
-#include "capture/format/records.h"
+#include "format/records.h"
 
 #define WORD sizeof(uint64_t)
 

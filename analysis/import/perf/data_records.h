@@ -1,7 +1,7 @@
 /* The records of a perf.data file, as perf_event_open(2) lays them out. */
 #pragma once
 
-#include "capture/format/cursor.h"
+#include "format/cursor.h"
 
 #include <linux/perf_event.h>
 

@@ -3,7 +3,7 @@
 #include "analysis/import/perf/readers.h"
 #include "analysis/import/perf/stack_sink.h"
 #include "analysis/import/text/scan.h"
-#include "capture/format/cursor.h"
+#include "format/cursor.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "analysis/import/perf/script_stacks.h"
 
-#include "capture/unwind/names.h"
+#include "symbols/names.h"
 
 #include <fnmatch.h>
 #include <linux/perf_event.h>

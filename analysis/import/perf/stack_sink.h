@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/model/stacks.h"
-#include "capture/unwind/unwinder.h"
+#include "symbols/unwinder.h"
 
 WeftUnwindSink weft_stacks_as_sink(WeftStacks *stacks);
 

@@ -1,6 +1,6 @@
 #include "analysis/import/runs/index.h"
 
-#include "capture/format/error.h"
+#include "format/error.h"
 
 #include <glib/gstdio.h>
 #include <json-glib/json-glib.h>

@@ -1,7 +1,7 @@
 #include "analysis/import/runs/runs.h"
 
 #include "analysis/import/runs/index.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 
 static WeftRun *load_run(WeftRuns *runs, const char *path, const WeftLoadOptions *options,
                          GError **error)

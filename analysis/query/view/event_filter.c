@@ -1,7 +1,7 @@
 #include "analysis/query/view/event_filter.h"
 
 #include "analysis/query/view/event_fields.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Copies in the formats that Weft reads back: crops, scrubbing, and trace.dat. */
 #include "analysis/export/tracepoint.h"
-#include "capture/format/page_builder.h"
-#include "capture/format/reader.h"
-#include "capture/format/writer.h"
+#include "format/page_builder.h"
+#include "format/reader.h"
+#include "format/writer.h"
 #include "tests/unit/export/fixtures.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "capture/format/error.h"
-#include "capture/format/reader.h"
-#include "capture/format/writer.h"
+#include "format/error.h"
+#include "format/reader.h"
+#include "format/writer.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

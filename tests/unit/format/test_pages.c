@@ -1,4 +1,4 @@
-#include "capture/format/page_builder.h"
+#include "format/page_builder.h"
 
 #include <kbuffer.h>
 

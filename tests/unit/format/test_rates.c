@@ -1,6 +1,6 @@
 /* A recording whose sampling rate fell opens as if it had had the last rate throughout. */
 #include "analysis/import/load.h"
-#include "capture/format/writer.h"
+#include "format/writer.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "capture/format/record_codec.h"
+#include "format/record_codec.h"
 #include "tests/support/run.h"
 
 static WeftRecord round_trip(const WeftRecord *record, GByteArray *bytes)

@@ -1,5 +1,5 @@
-#include "capture/format/page_builder.h"
-#include "capture/format/split_pages.h"
+#include "format/page_builder.h"
+#include "format/split_pages.h"
 #include "tests/support/run.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)

@@ -1,6 +1,6 @@
 #include "tests/unit/import/check.h"
 
-#include "capture/format/error.h"
+#include "format/error.h"
 #include "tests/support/run.h"
 
 WeftTrace *check_load(GBytes *bytes)

@@ -2,7 +2,7 @@
 #include "tests/unit/import/story.h"
 
 #include "analysis/import/dat/parts.h"
-#include "capture/format/page_builder.h"
+#include "format/page_builder.h"
 
 #include <zlib.h>
 #include <zstd.h>

@@ -2,7 +2,7 @@
  * both its format and its bytes. */
 #include "tests/unit/import/story.h"
 
-#include "capture/format/page_builder.h"
+#include "format/page_builder.h"
 
 enum {
     FIRST_ID = 300,

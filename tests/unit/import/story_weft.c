@@ -1,7 +1,7 @@
 /* A story as the recorder would write it. */
 #include "tests/unit/import/story.h"
 
-#include "capture/format/writer.h"
+#include "format/writer.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -2,8 +2,8 @@
 #include "tests/unit/import/check.h"
 #include "tests/unit/import/story.h"
 
-#include "capture/format/error.h"
-#include "capture/format/reader.h"
+#include "format/error.h"
+#include "format/reader.h"
 #include "tests/support/run.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #include "tests/unit/import/check.h"
 #include "tests/unit/import/story.h"
 
-#include "capture/format/chunk.h"
-#include "capture/format/error.h"
+#include "format/chunk.h"
+#include "format/error.h"
 #include "tests/support/run.h"
 
 #include <unistd.h>

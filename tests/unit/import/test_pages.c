@@ -1,7 +1,7 @@
 /* The fast paths for ring-buffer pages: the merge against a sort, and the brief decoder against the
  * general one. */
 #include "analysis/import/pages/merge.h"
-#include "capture/format/page_builder.h"
+#include "format/page_builder.h"
 #include "tests/support/run.h"
 #include "tests/unit/import/story.h"
 

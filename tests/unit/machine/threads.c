@@ -1,6 +1,6 @@
 /* Which thread is which, and whose it is. */
 #include "analysis/query/scope.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 #include "tests/support/run.h"
 #include "tests/unit/machine/describe.h"
 

@@ -1,5 +1,5 @@
 #include "analysis/import/perf/script_line.h"
-#include "capture/format/error.h"
+#include "format/error.h"
 #include "tests/unit/import/check.h"
 #include "tests/unit/perf/forms.h"
 

@@ -1,6 +1,6 @@
 #include "tests/unit/unwind/bench.h"
 
-#include "capture/unwind/elf_file.h"
+#include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* What is read from the instructions of both architectures, on made-up registers and stacks. */
-#include "capture/unwind/access.h"
+#include "symbols/access.h"
 #include "tests/unit/unwind/bench.h"
 
 #define X86 FIXTURE("x86_64.so")

@@ -1,5 +1,5 @@
 #include "analysis/import/perf/renamer.h"
-#include "capture/unwind/space.h"
+#include "symbols/space.h"
 #include "tests/unit/unwind/bench.h"
 
 #include <fcntl.h>

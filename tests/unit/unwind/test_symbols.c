@@ -1,4 +1,4 @@
-#include "capture/unwind/names.h"
+#include "symbols/names.h"
 #include "tests/unit/unwind/bench.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* Where the stack of a real thread is found to end. */
-#include "capture/unwind/thread_stack.h"
+#include "symbols/thread_stack.h"
 
 #include <glib.h>
 #include <pthread.h>

@@ -4,7 +4,7 @@
  * Each is tests/workloads/waits/game.c, recorded with --only-target, and with the names of other
  * processes overwritten. Each line of its table has a path into the JSON report and the value
  * there. */
-#include "capture/format/chunk.h"
+#include "format/chunk.h"
 #include "tests/unit/export/fixtures.h"
 
 static GBytes *read_kept(const char *name, const char *ending)

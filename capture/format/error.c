@@ -1,3 +1,0 @@
-#include "capture/format/error.h"
-
-G_DEFINE_QUARK(weft_error, weft_error)

@@ -1,0 +1,3 @@
+#include "format/error.h"
+
+G_DEFINE_QUARK(weft_error, weft_error)

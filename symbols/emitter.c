@@ -1,0 +1,97 @@
+#include "symbols/emitter.h"
+
+typedef struct {
+    uint64_t key; /* the caller and the frame */
+    uint32_t id;
+} KnownStack;
+
+void weft_emitter_init(WeftEmitter *emitter, const WeftUnwindSink *sink)
+{
+    *emitter = (WeftEmitter){
+        .sink = *sink,
+        .stacks = g_hash_table_new_full(weft_hash_uint64, g_int64_equal, g_free, NULL),
+        .source_frames = g_array_new(FALSE, FALSE, sizeof(WeftSourceFrame)),
+    };
+}
+
+void weft_emitter_deinit(WeftEmitter *emitter)
+{
+    g_hash_table_unref(emitter->stacks);
+    g_array_unref(emitter->source_frames);
+}
+
+uint32_t weft_emitter_module(WeftEmitter *emitter, WeftBinary *binary)
+{
+    /* The binary with no path stands for addresses at which nothing is mapped. */
+    if (binary->module || !*binary->request.path)
+        return binary->module;
+    bool is_missing = !binary->flags && !weft_binary_layout(binary);
+    WeftModuleRecord module = {
+        .flags = is_missing ? WEFT_MODULE_MISSING : binary->flags,
+        .path = binary->request.path,
+        .build_id = binary->build_id,
+    };
+    binary->module = emitter->sink.add_module(emitter->sink.data, &module);
+    return binary->module;
+}
+
+static void find_source_frames(const WeftPlace *place, GArray *frames)
+{
+    g_array_set_size(frames, 0);
+    WeftSource *source = place->routine.stub ? NULL : weft_binary_source(place->binary);
+    if (source)
+        weft_source_find(source, place->offset, frames);
+    if (frames->len == 0)
+        g_array_append_val(frames, ((WeftSourceFrame){.function = "", .file = ""}));
+    /* The symbol has the name that callers know the function by. */
+    if (*place->name)
+        g_array_index(frames, WeftSourceFrame, 0).function = place->name;
+}
+
+static void send_frames(WeftEmitter *emitter, const WeftPlace *place, uint32_t flags,
+                        WeftFrameIds *frames)
+{
+    uint32_t module = weft_emitter_module(emitter, place->binary);
+    find_source_frames(place, emitter->source_frames);
+    frames->count = emitter->source_frames->len;
+    frames->ids = g_renew(uint32_t, frames->ids, frames->count);
+    for (uint32_t i = 0; i < frames->count; i++) {
+        const WeftSourceFrame *source = &g_array_index(emitter->source_frames, WeftSourceFrame, i);
+        WeftFrameRecord frame = {
+            .module = module,
+            .offset = place->offset,
+            .flags = i > 0 ? WEFT_FRAME_INLINED : flags,
+            .function = source->function,
+            .function_offset = place->routine.span.start,
+            .file = source->file,
+            .line = source->line,
+        };
+        frames->ids[i] = emitter->sink.add_frame(emitter->sink.data, &frame);
+    }
+}
+
+static uint32_t push_frame(WeftEmitter *emitter, uint32_t caller, uint32_t frame)
+{
+    uint64_t key = (uint64_t)caller << 32 | frame;
+    KnownStack *stack = g_hash_table_lookup(emitter->stacks, &key);
+    if (!stack) {
+        stack = g_new(KnownStack, 1);
+        *stack = (KnownStack){key, emitter->sink.add_stack(emitter->sink.data, caller, frame)};
+        g_hash_table_add(emitter->stacks, stack);
+    }
+    return stack->id;
+}
+
+uint32_t weft_emitter_push(WeftEmitter *emitter, uint32_t caller, WeftPlace *place,
+                           bool is_tail_call)
+{
+    WeftFrameIds *frames = is_tail_call ? &place->tail_call_frames : &place->frames;
+    if (frames->count == 0)
+        send_frames(emitter, place, is_tail_call ? WEFT_FRAME_TAIL_CALL : 0, frames);
+    else if (frames->last_caller == caller)
+        return frames->last_stack;
+    frames->last_caller = frames->last_stack = caller;
+    for (uint32_t i = 0; i < frames->count; i++)
+        frames->last_stack = push_frame(emitter, frames->last_stack, frames->ids[i]);
+    return frames->last_stack;
+}

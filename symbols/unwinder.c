@@ -1,0 +1,268 @@
+#include "symbols/unwinder.h"
+
+#include "symbols/access.h"
+#include "symbols/calls.h"
+#include "symbols/emitter.h"
+#include "symbols/names.h"
+#include "symbols/walk.h"
+
+#include <linux/perf_event.h>
+
+/* Inside these the kernel is taking down or replacing the address space, so the registers lead
+ * nowhere and the thread has no user stack. */
+static const char *const functions_without_user_stack[] = {
+    "do_exit", "begin_new_exec", "load_elf_binary", "bprm_execve", NULL,
+};
+
+struct WeftUnwinder {
+    WeftProcesses processes;
+    WeftEmitter emitter;
+    WeftDecoder *decoder;
+    GStringChunk *data_names;
+    WeftWalk walk;
+};
+
+typedef struct {
+    const uint64_t *addresses;
+    size_t count;
+} ChainPart;
+
+WeftUnwinder *weft_unwinder_create(WeftArchitecture architecture, const WeftFileSources *sources,
+                                   const WeftUnwindSink *sink)
+{
+    WeftUnwinder *unwinder = g_new(WeftUnwinder, 1);
+    weft_processes_init(&unwinder->processes, sources);
+    weft_emitter_init(&unwinder->emitter, sink);
+    unwinder->decoder = weft_decoder_create(architecture);
+    unwinder->data_names = g_string_chunk_new(1024);
+    return unwinder;
+}
+
+void weft_unwinder_destroy(WeftUnwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    g_string_chunk_free(unwinder->data_names);
+    weft_decoder_destroy(unwinder->decoder);
+    weft_emitter_deinit(&unwinder->emitter);
+    weft_processes_deinit(&unwinder->processes);
+    g_free(unwinder);
+}
+
+void weft_unwinder_map(WeftUnwinder *unwinder, int32_t pid, const WeftMapping *mapping)
+{
+    weft_processes_map(&unwinder->processes, pid, mapping);
+}
+
+void weft_unwinder_map_all(WeftUnwinder *unwinder, int32_t pid, const char *maps)
+{
+    g_autofree char *copy = g_strdup(maps);
+    WeftMapping mapping;
+    for (char *rest = copy; rest;)
+        if (weft_mapping_parse(strsep(&rest, "\n"), &mapping))
+            weft_unwinder_map(unwinder, pid, &mapping);
+}
+
+void weft_unwinder_fork(WeftUnwinder *unwinder, int32_t parent_pid, int32_t pid)
+{
+    GHashTable *spaces = unwinder->processes.spaces;
+    const WeftSpace *parent = g_hash_table_lookup(spaces, GINT_TO_POINTER(parent_pid));
+    if (pid != parent_pid)
+        g_hash_table_insert(spaces, GINT_TO_POINTER(pid), weft_space_create(pid, parent));
+}
+
+void weft_unwinder_forget(WeftUnwinder *unwinder, int32_t pid)
+{
+    g_hash_table_remove(unwinder->processes.spaces, GINT_TO_POINTER(pid));
+}
+
+void weft_unwinder_set_kernel_symbols(WeftUnwinder *unwinder, WeftKernelSymbols *symbols)
+{
+    weft_kernel_symbols_destroy(unwinder->processes.kernel_symbols);
+    unwinder->processes.kernel_symbols = symbols;
+}
+
+static ChainPart find_chain_part(const WeftSnapshot *snapshot, uint64_t wanted)
+{
+    ChainPart part = {0};
+    uint64_t context = PERF_CONTEXT_USER;
+    for (size_t i = 0; i < snapshot->chain_length; i++) {
+        if (snapshot->chain[i] >= (uint64_t)PERF_CONTEXT_MAX) {
+            if (part.count > 0)
+                break;
+            context = snapshot->chain[i];
+        } else if (context == wanted && part.count++ == 0) {
+            part.addresses = &snapshot->chain[i];
+        }
+    }
+    return part;
+}
+
+/* A chain of frame pointers does not show whether it is whole, so it counts as cut only where it
+ * runs into the kernel's usual limit. It ends at the first address that is not code. */
+static void walk_chain(WeftUnwinder *unwinder, WeftSpace *space, ChainPart chain)
+{
+    WeftWalk *walk = &unwinder->walk;
+    for (walk->count = 0; walk->count < MIN(chain.count, WEFT_MAX_FRAMES); walk->count++) {
+        bool is_caller = walk->count > 0;
+        uint64_t address = chain.addresses[walk->count] - is_caller;
+        WeftPlace *place = weft_processes_user_place(&unwinder->processes, space, address);
+        if (!place && is_caller && (space->ranges->len > 0 || address == UINT64_MAX))
+            break;
+        if (!place)
+            place = weft_processes_unmapped_place(&unwinder->processes, address);
+        walk->frames[walk->count] = (WeftWalkedFrame){place, is_caller};
+    }
+    walk->is_whole = walk->count != PERF_MAX_STACK_DEPTH;
+}
+
+static WeftPlace *kernel_place(WeftUnwinder *unwinder, ChainPart chain, size_t index)
+{
+    return weft_processes_kernel_place(&unwinder->processes, chain.addresses[index] - (index > 0));
+}
+
+static bool has_no_user_stack(WeftUnwinder *unwinder, ChainPart kernel)
+{
+    for (size_t i = 0; i < kernel.count; i++)
+        if (g_strv_contains(functions_without_user_stack, kernel_place(unwinder, kernel, i)->name))
+            return true;
+    return false;
+}
+
+/* Frame pointers skip frames of their own accord, so only an unwound stack shows tail calls. */
+static uint32_t push_walk(WeftUnwinder *unwinder, WeftSpace *space, bool is_unwound)
+{
+    const WeftWalk *walk = &unwinder->walk;
+    uint32_t stack = walk->is_whole ? WEFT_STACK_NONE : WEFT_STACK_CUT;
+    for (size_t i = walk->count; i-- > 0;) {
+        const WeftWalkedFrame *frame = &walk->frames[i];
+        stack = weft_emitter_push(&unwinder->emitter, stack, frame->place, false);
+        if (!is_unwound || !frame->is_caller)
+            continue;
+        WeftPlace *skipped[WEFT_MAX_TAIL_CALLS];
+        size_t count = weft_calls_find_skipped(space, unwinder->decoder, frame->place,
+                                               frame[-1].place, skipped);
+        for (size_t k = 0; k < count; k++)
+            stack = weft_emitter_push(&unwinder->emitter, stack, skipped[k], true);
+    }
+    return stack;
+}
+
+static uint32_t push_kernel(WeftUnwinder *unwinder, uint32_t stack, ChainPart chain,
+                            const char *const *names)
+{
+    size_t count = chain.count == 0 && names ? g_strv_length((GStrv)names) : chain.count;
+    for (size_t i = count; i-- > 0;) {
+        WeftPlace *place = chain.count ? kernel_place(unwinder, chain, i)
+                                       : weft_processes_named_place(&unwinder->processes, names[i]);
+        stack = weft_emitter_push(&unwinder->emitter, stack, place, false);
+    }
+    return stack;
+}
+
+static bool has_registers(const WeftSnapshot *snapshot)
+{
+    const WeftRegisters *registers = snapshot->registers;
+    return registers &&
+           weft_registers_has(registers, weft_registers_pc_number(registers->architecture)) &&
+           weft_registers_has(registers, weft_registers_sp_number(registers->architecture));
+}
+
+static bool is_unwindable(const WeftSnapshot *snapshot)
+{
+    return has_registers(snapshot) &&
+           (snapshot->stack_size > 0 || find_chain_part(snapshot, PERF_CONTEXT_USER).count == 0);
+}
+
+uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
+{
+    ChainPart kernel = find_chain_part(snapshot, PERF_CONTEXT_KERNEL);
+    WeftSpace *space = weft_processes_space(&unwinder->processes, snapshot->pid);
+    bool can_unwind = is_unwindable(snapshot);
+    if (can_unwind)
+        weft_walk_stack(&unwinder->walk, &unwinder->processes, unwinder->decoder, snapshot);
+    else
+        walk_chain(unwinder, space, find_chain_part(snapshot, PERF_CONTEXT_USER));
+
+    uint32_t stack = WEFT_STACK_NONE;
+    if (unwinder->walk.is_whole || !has_no_user_stack(unwinder, kernel))
+        stack = push_walk(unwinder, space, can_unwind);
+    return push_kernel(unwinder, stack, kernel, snapshot->kernel_functions);
+}
+
+void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
+                          WeftSampleRecord *sample)
+{
+    sample->stack = weft_unwinder_stack(unwinder, snapshot);
+    if (!has_registers(snapshot) || find_chain_part(snapshot, PERF_CONTEXT_KERNEL).count > 0)
+        return;
+    WeftWalk *walk = &unwinder->walk;
+    if (!is_unwindable(snapshot))
+        weft_walk_stack(walk, &unwinder->processes, unwinder->decoder, snapshot);
+    const WeftRegisters *registers = snapshot->registers;
+    uint64_t sp = registers->values[weft_registers_sp_number(registers->architecture)];
+    /* A walk is cut where the stack goes on past its copy. */
+    uint64_t stack_end = walk->is_whole ? walk->stack_end : sp + snapshot->stack_size;
+    WeftAccess access =
+        weft_access_find(walk->frames[0].place, unwinder->decoder, registers, stack_end);
+    sample->access = access.flags;
+    sample->access_size = access.size;
+    sample->access_address = access.address;
+}
+
+/* A module's data lies after its code, whether or not it has been seen to be mapped. */
+static bool describe_global(WeftUnwinder *unwinder, const WeftSpace *space, uint64_t address,
+                            WeftAddressRecord *data)
+{
+    guint count = weft_spans_count_up_to(space->ranges, address);
+    while (count > 0 && !g_array_index(space->ranges, WeftRange, count - 1).binary)
+        count--;
+    WeftRange *code = count ? &g_array_index(space->ranges, WeftRange, count - 1) : NULL;
+    const WeftElfFile *file = code ? weft_binary_layout(code->binary) : NULL;
+    uint64_t offset = file ? weft_range_offset(code, address) : 0;
+    if (!file || !weft_elf_file_segment(file, offset))
+        return false;
+    data->region = WEFT_REGION_GLOBAL;
+    data->module = weft_emitter_module(&unwinder->emitter, code->binary);
+    data->offset = offset;
+    const WeftSymbol *symbol = weft_binary_symbol(code->binary, WEFT_SYMBOLS_DATA, offset);
+    if (symbol) {
+        g_autofree char *name = weft_name_from_data_symbol(symbol->name);
+        data->symbol = g_string_chunk_insert_const(unwinder->data_names, name);
+        data->offset -= symbol->span.start;
+    }
+    return true;
+}
+
+WeftAddressRecord weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, uint64_t address)
+{
+    WeftAddressRecord data = {.address = address, .symbol = ""};
+    const WeftSpace *space = weft_processes_space(&unwinder->processes, pid);
+    const WeftRange *range = weft_spans_find(space->ranges, address);
+    if (range && range->is_shared) {
+        data.region = WEFT_REGION_SHARED;
+        data.shared_device = range->device;
+        data.shared_inode = range->inode;
+        data.shared_offset = range->file_offset + (address - range->span.start);
+    } else if (!describe_global(unwinder, space, address, &data) && range) {
+        data.region = range->is_stack ? WEFT_REGION_STACK : WEFT_REGION_HEAP;
+    }
+    return data;
+}
+
+bool weft_unwinder_rename(WeftUnwinder *unwinder, const WeftModuleRecord *module, uint64_t offset,
+                          uint32_t flags, uint32_t *stack)
+{
+    if (!*module->build_id || (module->flags & (WEFT_MODULE_KERNEL | WEFT_MODULE_JIT)))
+        return false;
+    WeftBinary *binary = weft_catalog_add(
+        &unwinder->processes.catalog, &(WeftFileRequest){.path = module->path}, module->build_id);
+    uint64_t shift = 0;
+    if ((module->flags & WEFT_MODULE_MISSING) && !weft_binary_find_shift(binary, offset, 1, &shift))
+        return false;
+    WeftPlace *place = weft_place_find(binary, offset + shift);
+    if (!*place->name)
+        return false;
+    *stack = weft_emitter_push(&unwinder->emitter, *stack, place, flags & WEFT_FRAME_TAIL_CALL);
+    return true;
+}
