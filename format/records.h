@@ -1,7 +1,7 @@
 /* The records of a .weft file: all that it holds besides raw ring-buffer pages.
  *
- * docs/file-format.md specifies the encoding. The numbers of the enums here are stored in files and
- * never change; a record grows only by new fields at its end.
+ * docs/internals/file-format.md specifies the encoding. The numbers of the enums here are stored in
+ * files and never change; a record grows only by new fields at its end.
  *
  * Times are nanoseconds on the clock of the pages. Thread and process ids are the kernel's own, as
  * the pages have them, whatever PID namespace the recorder ran in. Strings are never NULL once

@@ -14,7 +14,8 @@ static WeftRecord round_trip(const WeftRecord *record, GByteArray *bytes)
     return decoded;
 }
 
-/* Files that exist must keep their meaning: these are the bytes in docs/file-format.md. */
+/* Files that exist must keep their meaning: these are the bytes in docs/internals/file-format.md.
+ */
 static void test_documented_bytes(void)
 {
     const uint8_t expected[] = {0x08, 0xd0, 0x0f, 0x04, 0x01, 0x54, 0x50, 0x07};

@@ -5,17 +5,24 @@
 
 #include <string.h>
 
+static void add_pages(GStrvBuilder *pages, const char *folder_name)
+{
+    g_autofree char *whole = g_build_filename(WEFT_SOURCE_DIR, folder_name, NULL);
+    g_autoptr(GDir) folder = g_dir_open(whole, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(folder_name, name, NULL);
+        if (g_str_has_suffix(name, ".md"))
+            g_strv_builder_add(pages, path);
+    }
+}
+
 /* Paths from the top of the source tree, the README's first. */
 static GStrv list_pages(void)
 {
     g_autoptr(GStrvBuilder) pages = g_strv_builder_new();
     g_strv_builder_add(pages, "README.md");
-    g_autoptr(GDir) folder = g_dir_open(WEFT_SOURCE_DIR "/docs", 0, NULL);
-    for (const char *name; (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename("docs", name, NULL);
-        if (g_str_has_suffix(name, ".md"))
-            g_strv_builder_add(pages, path);
-    }
+    add_pages(pages, "docs");
+    add_pages(pages, "docs/internals");
     return g_strv_builder_end(pages);
 }
 
