@@ -1,7 +1,7 @@
 /* The Callgrind format, for KCachegrind and callgrind_annotate. */
 #include "analysis/export/formats.h"
 
-#include "analysis/export/report/summary.h"
+#include "analysis/export/report/sections/summary.h"
 #include "analysis/model/row_set.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "analysis/export/formats.h"
 
 #include "analysis/export/report/places.h"
-#include "analysis/export/report/summary.h"
+#include "analysis/export/report/sections/summary.h"
 #include "analysis/query/profile/flat.h"
 #include "analysis/query/profile/palette.h"
 #include "analysis/query/profile/units.h"

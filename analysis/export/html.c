@@ -1,9 +1,9 @@
 /* One page with the report and its pictures, which needs no script and no other file. */
 #include "analysis/export/formats.h"
 
-#include "analysis/export/report/findings.h"
 #include "analysis/export/report/report.h"
-#include "analysis/export/report/summary.h"
+#include "analysis/export/report/sections/findings.h"
+#include "analysis/export/report/sections/summary.h"
 #include "analysis/export/svg.h"
 
 enum {

@@ -5,8 +5,8 @@
  * are made from the model, so they are the same whatever format the trace came in. */
 #include "analysis/export/formats.h"
 
-#include "analysis/export/report/summary.h"
-#include "analysis/export/systrace.h"
+#include "analysis/export/ftrace/systrace.h"
+#include "analysis/export/report/sections/summary.h"
 
 #include <inttypes.h>
 #include <json-glib/json-glib.h>

@@ -1,7 +1,7 @@
 /* pprof's profile.proto, in gzip. It takes too little of protobuf to need a library. */
 #include "analysis/export/formats.h"
 
-#include "analysis/export/report/summary.h"
+#include "analysis/export/report/sections/summary.h"
 
 #include <gio/gio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "analysis/export/svg.h"
 
 #include "analysis/export/formats.h"
-#include "analysis/export/report/summary.h"
+#include "analysis/export/report/sections/summary.h"
 
 /* Fewer characters than this say nothing. */
 #define SHORTEST_LABEL 3

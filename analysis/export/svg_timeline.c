@@ -2,7 +2,7 @@
 #include "analysis/export/svg.h"
 
 #include "analysis/export/report/lanes.h"
-#include "analysis/export/report/strip.h"
+#include "analysis/export/report/text/strip.h"
 #include "analysis/query/profile/units.h"
 
 #include <math.h>

@@ -1,14 +1,14 @@
 #include "gui/app/compare_view.h"
 
 #include "gui/app/trace_view.h"
+#include "gui/panels/charts/speedup.h"
 #include "gui/panels/differences.h"
 #include "gui/panels/finding_list.h"
 #include "gui/panels/panels.h"
-#include "gui/panels/speedup.h"
 #include "gui/panels/summary.h"
 #include "gui/panels/tabs.h"
 #include "gui/state/settings.h"
-#include "gui/timeline/legend.h"
+#include "gui/timeline/strips/legend.h"
 #include "gui/timeline/timeline.h"
 #include "gui/widgets/build.h"
 

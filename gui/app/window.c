@@ -4,7 +4,7 @@
 #include "gui/app/files.h"
 #include "gui/app/help.h"
 #include "gui/app/loader.h"
-#include "gui/app/record_dialog.h"
+#include "gui/app/record/record_dialog.h"
 #include "gui/app/switcher.h"
 #include "gui/app/trace_view.h"
 #include "gui/app/welcome.h"

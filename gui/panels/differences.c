@@ -1,7 +1,7 @@
 #include "gui/panels/differences.h"
 
-#include "gui/panels/speedup.h"
-#include "gui/panels/table.h"
+#include "gui/panels/charts/speedup.h"
+#include "gui/panels/table/table.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"
 

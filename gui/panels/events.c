@@ -2,7 +2,7 @@
  * screen and searching each have a worker, so none of them holds up the window. */
 #include "analysis/query/view/event_list.h"
 #include "gui/panels/panels.h"
-#include "gui/panels/table.h"
+#include "gui/panels/table/table.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"
 

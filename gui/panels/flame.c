@@ -1,6 +1,6 @@
 /* The flame graph of the selection, or how it differs from another run's. */
 #include "analysis/query/profile/units.h"
-#include "gui/panels/flame_view.h"
+#include "gui/panels/charts/flame_view.h"
 #include "gui/panels/panels.h"
 #include "gui/widgets/build.h"
 

@@ -3,7 +3,7 @@
 #include "analysis/query/profile/flat.h"
 #include "analysis/query/profile/units.h"
 #include "gui/panels/panels.h"
-#include "gui/panels/table.h"
+#include "gui/panels/table/table.h"
 #include "gui/widgets/build.h"
 
 /* A top-down tree starts unfolded along the calls that have this much of their caller's time. */

@@ -2,7 +2,7 @@
 #include "analysis/query/locks.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"
-#include "gui/panels/table.h"
+#include "gui/panels/table/table.h"
 #include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/query/tally.h"
-#include "gui/panels/bar.h"
+#include "gui/panels/charts/bar.h"
 #include "gui/state/session.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #include "analysis/model/text.h"
 #include "analysis/query/profile/flat.h"
 #include "gui/panels/panels.h"
-#include "gui/panels/table.h"
+#include "gui/panels/table/table.h"
 #include "gui/widgets/build.h"
 
 #include <glib/gstdio.h>

@@ -1,8 +1,8 @@
 #include "gui/panels/summary.h"
 
-#include "gui/panels/bar.h"
+#include "gui/panels/charts/bar.h"
+#include "gui/panels/charts/speedup.h"
 #include "gui/panels/finding_list.h"
-#include "gui/panels/speedup.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"
 

@@ -1,9 +1,9 @@
 /* Each thread's time in the selection, and how long threads waited for a CPU. */
 #include "analysis/query/latency.h"
-#include "gui/panels/histogram.h"
+#include "gui/panels/charts/histogram.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"
-#include "gui/panels/table.h"
+#include "gui/panels/table/table.h"
 #include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/words.h"

@@ -1,7 +1,7 @@
 #include "gui/timeline/canvas.h"
 
-#include "gui/timeline/arrows.h"
-#include "gui/timeline/gutter.h"
+#include "gui/timeline/lanes/arrows.h"
+#include "gui/timeline/lanes/gutter.h"
 #include "gui/timeline/pictures.h"
 
 #include <math.h>

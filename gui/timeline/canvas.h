@@ -3,8 +3,8 @@
 #pragma once
 
 #include "gui/timeline/lanes.h"
-#include "gui/timeline/ruler.h"
 #include "gui/timeline/scene.h"
+#include "gui/timeline/strips/ruler.h"
 
 #define WEFT_STRIP_HEIGHT 32
 #define WEFT_HEAD_HEIGHT (WEFT_RULER_HEIGHT + WEFT_STRIP_HEIGHT + 2)

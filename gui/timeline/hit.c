@@ -1,6 +1,6 @@
 #include "gui/timeline/hit.h"
 
-#include "gui/timeline/flame_chart.h"
+#include "gui/timeline/lanes/flame_chart.h"
 
 /* A click takes the longest of at most this many spans under the pointer. */
 #define MOST_SPANS_TO_WEIGH 256U

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gui/timeline/canvas.h"
-#include "gui/timeline/zone_rows.h"
+#include "gui/timeline/lanes/zone_rows.h"
 
 typedef struct {
     WeftLane *lane; /* NULL above or below the lanes */

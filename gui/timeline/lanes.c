@@ -1,7 +1,7 @@
 #include "gui/timeline/lanes.h"
 
-#include "gui/timeline/flame_chart.h"
-#include "gui/timeline/zone_rows.h"
+#include "gui/timeline/lanes/flame_chart.h"
+#include "gui/timeline/lanes/zone_rows.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "gui/timeline/pictures.h"
 
 #include "analysis/model/parallel.h"
-#include "gui/timeline/cpu_lane.h"
-#include "gui/timeline/flame_chart.h"
-#include "gui/timeline/strip.h"
-#include "gui/timeline/thread_lane.h"
-#include "gui/timeline/zone_rows.h"
+#include "gui/timeline/lanes/cpu_lane.h"
+#include "gui/timeline/lanes/flame_chart.h"
+#include "gui/timeline/lanes/thread_lane.h"
+#include "gui/timeline/lanes/zone_rows.h"
+#include "gui/timeline/strips/strip.h"
 
 /* A column of a lane takes about as long as a visit to this many intervals. */
 #define ROWS_PER_COLUMN 20

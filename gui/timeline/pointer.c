@@ -1,8 +1,8 @@
 /* What the mouse, the touchpad and the wheel do on the canvas. */
 #include "gui/state/navigation.h"
 #include "gui/timeline/canvas.h"
-#include "gui/timeline/gutter.h"
 #include "gui/timeline/hit.h"
+#include "gui/timeline/lanes/gutter.h"
 
 #include <math.h>
 

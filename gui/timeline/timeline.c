@@ -2,9 +2,9 @@
 
 #include "gui/state/view_actions.h"
 #include "gui/timeline/canvas.h"
-#include "gui/timeline/frame_strip.h"
-#include "gui/timeline/legend.h"
-#include "gui/timeline/overview.h"
+#include "gui/timeline/strips/frame_strip.h"
+#include "gui/timeline/strips/legend.h"
+#include "gui/timeline/strips/overview.h"
 #include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
 

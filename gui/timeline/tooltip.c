@@ -1,7 +1,7 @@
 /* Says what lies under the pointer on the canvas. */
 #include "gui/timeline/canvas.h"
-#include "gui/timeline/gutter.h"
 #include "gui/timeline/hit.h"
+#include "gui/timeline/lanes/gutter.h"
 #include "gui/widgets/inks.h"
 #include "gui/widgets/words.h"
 

@@ -2,7 +2,7 @@
  *
  * After a deliberate change, run this with WEFT_UPDATE_GOLDEN=1 and review the files' diff. */
 #include "analysis/export/formats.h"
-#include "analysis/export/report/findings.h"
+#include "analysis/export/report/sections/findings.h"
 #include "tests/unit/export/fixtures.h"
 
 #include <string.h>

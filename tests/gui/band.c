@@ -1,5 +1,5 @@
 /* The pixels of a band, against the area that each layer covers of each of them. */
-#include "gui/timeline/band.h"
+#include "gui/timeline/lanes/band.h"
 
 #define COLUMNS 301
 #define PILE_ROWS 13

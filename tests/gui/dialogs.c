@@ -1,5 +1,5 @@
 /* The ways in which a trace reaches the window: the choosers, drops, and recording. */
-#include "gui/app/recording.h"
+#include "gui/app/record/recording.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/fixtures.h"
 #include "tests/live/support.h"

@@ -1,6 +1,6 @@
 #include "analysis/export/report/lanes.h"
 
-#include "analysis/export/report/summary.h"
+#include "analysis/export/report/sections/summary.h"
 #include "analysis/query/profile/units.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* How reports name threads and places in the code. Free the strings with g_free(). */
 #pragma once
 
-#include "analysis/export/report/terminal.h"
+#include "analysis/export/report/text/terminal.h"
 #include "analysis/model/trace.h"
 
 /* "worker 1234" */

@@ -1,7 +1,7 @@
 /* `weft report`: where the time of a scope went, as text or as JSON. */
 #pragma once
 
-#include "analysis/export/report/terminal.h"
+#include "analysis/export/report/text/terminal.h"
 #include "analysis/query/profile/profile.h"
 
 /* What can be asked for in full. With none, the report is one screen with the top of each. */

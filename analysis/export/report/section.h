@@ -3,8 +3,8 @@
 
 #include "analysis/export/report/json.h"
 #include "analysis/export/report/report.h"
-#include "analysis/export/report/table.h"
-#include "analysis/export/report/time_table.h"
+#include "analysis/export/report/text/table.h"
+#include "analysis/export/report/text/time_table.h"
 #include "analysis/query/profile/units.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* A comparison as JSON. */
-#include "analysis/export/report/findings.h"
+#include "analysis/export/report/sections/findings.h"
 #include "analysis/export/scaling/scaling.h"
 
 static void add_run(const WeftRun *run, const WeftRunSummary *summary, JsonBuilder *json)

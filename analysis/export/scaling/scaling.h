@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/diagnose/comparison.h"
-#include "analysis/export/report/terminal.h"
+#include "analysis/export/report/text/terminal.h"
 
 /* `rows` limits the tables of functions and locks. */
 void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,

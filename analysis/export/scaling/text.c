@@ -1,7 +1,7 @@
 /* A comparison as text: the verdict, the runs, the account and what changed. */
 #include "analysis/model/text.h"
-#include "analysis/export/report/findings.h"
-#include "analysis/export/report/table.h"
+#include "analysis/export/report/sections/findings.h"
+#include "analysis/export/report/text/table.h"
 #include "analysis/export/scaling/scaling.h"
 #include "analysis/query/profile/units.h"
 

@@ -1,5 +1,5 @@
 /* Copies in the formats that Weft reads back: crops, scrubbing, and trace.dat. */
-#include "analysis/export/tracepoint.h"
+#include "analysis/export/ftrace/tracepoint.h"
 #include "format/page_builder.h"
 #include "format/reader.h"
 #include "format/writer.h"

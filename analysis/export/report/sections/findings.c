@@ -1,0 +1,101 @@
+#include "analysis/export/report/sections/findings.h"
+
+#include "analysis/export/report/places.h"
+#include "analysis/export/report/section.h"
+
+#include <string.h>
+
+#define OVERVIEW_FINDINGS 3
+
+char *weft_findings_describe_cost(const WeftFinding *finding)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "It costs %s of CPU time", weft_format_duration(finding->cost).text);
+    if (finding->predicted_wall >= 0)
+        g_string_append_printf(text, "; without it, the run would take about %s",
+                               weft_format_duration(finding->predicted_wall).text);
+    return g_string_free(g_string_append_c(text, '.'), FALSE);
+}
+
+static void put_evidence(const WeftTrace *trace, const WeftFinding *finding, const char *indent,
+                         WeftTerminal *terminal)
+{
+    weft_place_put_stack(terminal, indent, &trace->stacks, finding->stack);
+    const int64_t length = weft_range_length(finding->range);
+    if (length == 0 || length > weft_range_length(trace->range) / 2)
+        return;
+    WeftFigure from = weft_format_seconds(finding->range.from - trace->range.from, length / 100);
+    WeftFigure to = weft_format_seconds(finding->range.to - trace->range.from, length / 100);
+    weft_terminal_paragraph(
+        terminal, WEFT_STYLE_DIM, indent, "A typical stretch: --from %s --to %s",
+        g_strchomp(g_strdelimit(from.text, "s", ' ')), g_strchomp(g_strdelimit(to.text, "s", ' ')));
+}
+
+void weft_findings_write(const WeftTrace *trace, const GArray *findings, uint32_t limit,
+                         bool has_evidence, WeftTerminal *terminal)
+{
+    for (guint i = 0; i < MIN(findings->len, limit); i++) {
+        const WeftFinding *finding = &g_array_index(findings, WeftFinding, i);
+        g_autofree char *number = g_strdup_printf("%u. ", i + 1);
+        g_autofree char *indent = g_strnfill(strlen(number), ' ');
+        g_autofree char *cost = weft_findings_describe_cost(finding);
+        weft_terminal_gap(terminal);
+        weft_terminal_paragraph(terminal, WEFT_STYLE_BOLD, number, "%s", finding->summary);
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, indent, "%s %s", finding->advice, cost);
+        if (has_evidence)
+            put_evidence(trace, finding, indent, terminal);
+    }
+}
+
+static void add_finding(const WeftTrace *trace, const WeftFinding *finding, JsonBuilder *json)
+{
+    weft_json_object(json, NULL);
+    weft_json_string(json, "cause", weft_cause_name(finding->cause));
+    weft_json_int(json, "cost_ns", finding->cost);
+    weft_json_string(json, "function",
+                     finding->function ? trace->stacks.functions[finding->function].name : NULL);
+    weft_json_string(json, "object", finding->object);
+    weft_json_stack(json, "stack", &trace->stacks, finding->stack);
+    weft_json_string(json, "summary", finding->summary);
+    weft_json_string(json, "advice", finding->advice);
+    weft_json_int_if(json, "predicted_wall_ns", finding->predicted_wall >= 0,
+                     finding->predicted_wall);
+    const bool has_range = weft_range_length(finding->range) > 0;
+    weft_json_int_if(json, "from_ns", has_range, finding->range.from - trace->range.from);
+    weft_json_int_if(json, "to_ns", has_range, finding->range.to - trace->range.from);
+    weft_json_array(json, "tids");
+    for (guint i = 0; finding->threads && i < finding->threads->len; i++)
+        weft_json_int(json, NULL, trace->threads[g_array_index(finding->threads, uint32_t, i)].tid);
+    json_builder_end_array(json);
+    json_builder_end_object(json);
+}
+
+void weft_findings_add(const WeftTrace *trace, const GArray *findings, JsonBuilder *json)
+{
+    weft_json_array(json, "findings");
+    for (guint i = 0; i < findings->len; i++)
+        add_finding(trace, &g_array_index(findings, WeftFinding, i), json);
+    json_builder_end_array(json);
+}
+
+void weft_findings_text(const WeftReport *report, WeftTerminal *terminal)
+{
+    if (!weft_report_require(report, terminal, WEFT_HAS_SWITCHES, "Findings"))
+        return;
+    g_autoptr(GArray) findings = weft_scope_findings(report->scope);
+    const uint32_t shown = weft_report_rows(report, findings->len, OVERVIEW_FINDINGS);
+    if (findings->len == 0) {
+        weft_terminal_gap(terminal);
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "", WEFT_NO_FINDINGS);
+    }
+    weft_findings_write(report->trace, findings, shown, !report->is_overview, terminal);
+    if (shown < findings->len)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "   ",
+                                "and %u more; --findings shows them", findings->len - shown);
+}
+
+void weft_findings_json(const WeftReport *report, JsonBuilder *json)
+{
+    g_autoptr(GArray) findings = weft_scope_findings(report->scope);
+    weft_findings_add(report->trace, findings, json);
+}

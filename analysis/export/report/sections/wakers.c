@@ -1,0 +1,161 @@
+/* Who woke whom, and the chain of wakeups behind the longest wait. */
+#include "analysis/export/report/members.h"
+#include "analysis/export/report/places.h"
+#include "analysis/export/report/sections/summary.h"
+
+#include "analysis/query/wakers.h"
+
+static void write_edges(const WeftReport *report, WeftTerminal *terminal)
+{
+    static const WeftColumn columns[] = {{"wakeups", WEFT_COLUMN_FIGURE, false},
+                                         {"waited", WEFT_COLUMN_FIGURE, false},
+                                         {"waker", WEFT_COLUMN_NAME, false},
+                                         {"woke", WEFT_COLUMN_NAME, false}};
+    g_autoptr(GArray) edges = weft_scope_wakers(report->scope);
+    weft_terminal_heading(terminal, edges->len ? "Who woke whom" : "Wakeups: there were none here");
+    const uint32_t shown = weft_report_rows(report, edges->len, 0);
+    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
+    for (uint32_t i = 0; i < shown; i++) {
+        const WeftWakeEdge *edge = &g_array_index(edges, WeftWakeEdge, i);
+        g_autofree char *waker = weft_place_waker(report->trace, edge->kind, edge->waker);
+        g_autofree char *woken = weft_place_thread(report->trace, edge->thread);
+        weft_table_add(table, weft_format_count(edge->count).text);
+        weft_table_add(table, weft_format_duration(edge->time).text);
+        weft_table_add(table, waker);
+        weft_table_add(table, woken);
+    }
+    weft_table_write(table, terminal);
+    weft_report_put_rest(report, terminal, shown, edges->len);
+}
+
+static void put_link(const WeftReport *report, WeftTerminal *terminal, const char *lead,
+                     WeftWaitRef link)
+{
+    const WeftTrace *trace = report->trace;
+    const WeftThread *thread = &trace->threads[link.thread];
+    const WeftWait *wait = weft_thread_wait(thread, link.interval);
+    const WeftRange span = weft_track_interval(&thread->track, link.interval);
+    g_autofree char *name = weft_place_thread(trace, link.thread);
+    g_autofree char *object =
+        weft_summary_describe_wait(trace, thread->track.reason[link.interval], wait->lock);
+    g_autofree char *place = weft_place_stack(&trace->stacks, wait->stack);
+    g_autofree char *waker = weft_place_waker(trace, wait->waker_kind, wait->waker);
+    g_autofree char *waker_place = weft_place_stack(&trace->stacks, wait->waker_stack);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s waited %s from %s (%s)", name,
+                    weft_format_duration(weft_range_length(span)).text,
+                    weft_report_format_instant(report, span.from).text, object);
+    if (weft_stack_has_frame(wait->stack))
+        g_string_append_printf(text, " in %s", place);
+    if (wait->waker_kind == WEFT_WAKER_NONE)
+        g_string_append(text, "; the trace has no wakeup for it");
+    else
+        g_string_append_printf(text, "; woken by %s", waker);
+    if (weft_stack_has_frame(wait->waker_stack))
+        g_string_append_printf(text, " in %s", waker_place);
+    weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, lead, "%s.", text->str);
+}
+
+void weft_wakers_put_chain(const WeftReport *report, WeftTerminal *terminal, uint32_t thread,
+                           uint32_t interval)
+{
+    g_autoptr(GArray) chain = weft_wake_chain(report->trace, (WeftWaitRef){thread, interval});
+    /* Threads that take turns at a lock would repeat themselves for as long as the chain is. */
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < chain->len; i++) {
+        const WeftWaitRef link = g_array_index(chain, WeftWaitRef, i);
+        if (!g_hash_table_add(seen, GUINT_TO_POINTER(link.thread))) {
+            weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "  <- ",
+                                    "and so on, for %u more wait%s.", chain->len - i,
+                                    weft_plural(chain->len - i));
+            return;
+        }
+        put_link(report, terminal, i ? "  <- " : "  ", link);
+        const WeftWait *wait =
+            weft_thread_wait(&report->trace->threads[link.thread], link.interval);
+        if (i == 0)
+            weft_place_put_stack(terminal, wait->flags & WEFT_WAIT_ESTIMATED ? "    ~ " : "      ",
+                                 &report->trace->stacks, wait->stack);
+    }
+}
+
+void weft_wakers_text(const WeftReport *report, WeftTerminal *terminal)
+{
+    if (!weft_report_require(report, terminal, WEFT_HAS_WAKEUPS, "Wakeups"))
+        return;
+    write_edges(report, terminal);
+    WeftWaitRef longest;
+    if (weft_scope_longest_wait(report->scope, &longest)) {
+        weft_terminal_heading(terminal,
+                              "What ended the longest wait (--at shows this for any other)");
+        weft_wakers_put_chain(report, terminal, longest.thread, longest.interval);
+    }
+}
+
+static void add_waker(const WeftTrace *trace, JsonBuilder *json, WeftWakerKind kind, uint32_t waker)
+{
+    const bool is_thread = kind == WEFT_WAKER_THREAD && waker != WEFT_NONE;
+    weft_json_string(json, "kind", weft_waker_kind_name(kind));
+    weft_json_int_if(json, "tid", is_thread, is_thread ? trace->threads[waker].tid : 0);
+    weft_json_string(json, "name", waker == WEFT_NONE ? NULL : weft_waker_name(trace, kind, waker));
+}
+
+void weft_wakers_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread)
+{
+    g_autoptr(GArray) edges = weft_thread_wakers(report->trace, thread, report->scope->range);
+    weft_json_array(json, "woken_by");
+    for (guint i = 0; i < edges->len; i++) {
+        const WeftWakeEdge *edge = &g_array_index(edges, WeftWakeEdge, i);
+        if (edge->kind == WEFT_WAKER_NONE)
+            continue;
+        weft_json_object(json, NULL);
+        add_waker(report->trace, json, edge->kind, edge->waker);
+        weft_json_int(json, "count", edge->count);
+        weft_json_int(json, "wait_ns", edge->time);
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+}
+
+static void add_link(const WeftReport *report, JsonBuilder *json, WeftWaitRef link)
+{
+    const WeftTrace *trace = report->trace;
+    const WeftThread *thread = &trace->threads[link.thread];
+    const WeftWait *wait = weft_thread_wait(thread, link.interval);
+    weft_json_object(json, NULL);
+    weft_json_int(json, "tid", thread->tid);
+    weft_report_add_range(report, json, weft_track_interval(&thread->track, link.interval));
+    weft_json_string(json, "reason", weft_reason_name(thread->track.reason[link.interval]));
+    weft_json_string(json, "object",
+                     wait->lock == WEFT_NONE ? NULL : trace->locks[wait->lock].name);
+    weft_report_add_stack(report, json, "stack", wait->stack);
+    if (wait->waker_kind == WEFT_WAKER_NONE) {
+        weft_json_null(json, "waker");
+    } else {
+        weft_json_object(json, "waker");
+        add_waker(trace, json, wait->waker_kind, wait->waker);
+        weft_report_add_stack(report, json, "stack", wait->waker_stack);
+        json_builder_end_object(json);
+    }
+    json_builder_end_object(json);
+}
+
+void weft_wakers_add_chain(const WeftReport *report, JsonBuilder *json, const char *name,
+                           uint32_t thread, uint32_t interval)
+{
+    g_autoptr(GArray) chain = weft_wake_chain(report->trace, (WeftWaitRef){thread, interval});
+    weft_json_array(json, name);
+    for (guint i = 0; i < chain->len; i++)
+        add_link(report, json, g_array_index(chain, WeftWaitRef, i));
+    json_builder_end_array(json);
+}
+
+void weft_wakers_json(const WeftReport *report, JsonBuilder *json)
+{
+    WeftWaitRef longest;
+    if (weft_scope_longest_wait(report->scope, &longest))
+        weft_wakers_add_chain(report, json, "longest_wait_chain", longest.thread, longest.interval);
+    else
+        weft_json_null(json, "longest_wait_chain");
+}

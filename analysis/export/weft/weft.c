@@ -1,0 +1,175 @@
+/* A .weft file from any loaded trace. Only the modules, frames and stacks that it uses go in. */
+#include "analysis/export/formats.h"
+
+#include "analysis/export/weft/weft_copy.h"
+
+uint32_t weft_copy_module(WeftCopy *copy, uint32_t module)
+{
+    uint32_t *id = &copy->modules.ids[module];
+    if (module != 0 && *id == 0) {
+        const WeftModule *row = &copy->trace->stacks.modules[module];
+        *id = ++copy->modules.last;
+        WEFT_COPY_ADD(copy, MODULE,
+                      .module = {*id, row->flags, copy->request->scrub ? row->name : row->path,
+                                 row->build_id});
+    }
+    return *id;
+}
+
+static uint32_t copy_frame(WeftCopy *copy, uint32_t frame)
+{
+    uint32_t *id = &copy->frames.ids[frame];
+    if (frame == 0 || *id != 0)
+        return *id;
+    const WeftFrame *row = &copy->trace->stacks.frames[frame];
+    const WeftFunction *function = &copy->trace->stacks.functions[row->function];
+    const WeftFrameRecord record = {
+        .id = *id = ++copy->frames.last,
+        .module = weft_copy_module(copy, function->module),
+        .offset = row->offset,
+        .flags = row->flags,
+        .function = function->has_symbol ? weft_scrub_text(copy->scrub, function->name) : NULL,
+        .function_offset = row->function_offset,
+        .file = weft_scrub_path(copy->scrub, row->file),
+        .line = row->line,
+    };
+    WEFT_COPY_ADD(copy, FRAME, .frame = record);
+    return *id;
+}
+
+uint32_t weft_copy_stack(WeftCopy *copy, uint32_t stack)
+{
+    const WeftStack *rows = copy->trace->stacks.stacks;
+    uint32_t *ids = copy->stacks.ids;
+    if (!weft_stack_has_frame(stack) || ids[stack] != 0)
+        return ids[stack];
+    g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t rest = stack; weft_stack_has_frame(rest) && ids[rest] == 0;
+         rest = rows[rest].caller)
+        g_array_append_val(missing, rest);
+    for (guint i = missing->len; i-- > 0;) {
+        const uint32_t next = g_array_index(missing, uint32_t, i);
+        const uint32_t frame = copy_frame(copy, rows[next].frame);
+        ids[next] = ++copy->stacks.last;
+        WEFT_COPY_ADD(copy, STACK, .stack = {ids[next], ids[rows[next].caller], frame});
+    }
+    return ids[stack];
+}
+
+static void write_session(WeftCopy *copy)
+{
+    const WeftTrace *trace = copy->trace;
+    const uint32_t long_size = weft_event_copy_long_size(trace);
+    g_autofree char *page_header = weft_page_header_text(WEFT_COPY_PAGE_SIZE, long_size);
+    WeftSessionRecord session = {
+        .start = copy->range.from,
+        .cpu_count = trace->cpu_count,
+        .sample_period = trace->sample_period,
+        .flags = trace->flags | (copy->request->scrub ? WEFT_SESSION_SCRUBBED : 0),
+        .page_size = trace->events ? WEFT_COPY_PAGE_SIZE : 0,
+        .long_size = long_size,
+        .page_header = trace->events ? page_header : NULL,
+    };
+    if (copy->request->scrub || copy->request->is_narrowed)
+        session.flags &= ~(uint32_t)WEFT_SESSION_WHOLE_MACHINE;
+    WEFT_COPY_ADD(copy, SESSION, .session = session);
+
+    for (guint i = 0; i < trace->info->len; i++) {
+        const WeftInfoRecord *info = &g_array_index(trace->info, WeftInfoRecord, i);
+        if (weft_scrub_keeps_info(copy->scrub, info->key))
+            WEFT_COPY_ADD(copy, INFO, .info = *info);
+    }
+    /* A file's first affinity is the one that its target began with. */
+    if (trace->start_cpus)
+        WEFT_COPY_ADD(copy, AFFINITY, .affinity = {copy->range.from, 0, trace->start_cpus});
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+        if (trace->cpus[cpu].has_topology)
+            WEFT_COPY_ADD(copy, CPU, .cpu = trace->cpus[cpu].topology);
+    for (guint i = 0; i < trace->notes->len; i++)
+        WEFT_COPY_ADD(copy, WARNING,
+                      .warning = {weft_scrub_text(copy->scrub, trace->notes->pdata[i])});
+    if (copy->request->is_narrowed)
+        WEFT_COPY_ADD(copy, WARNING,
+                      .warning = {"This copy has samples and stacks only for the threads that were "
+                                  "chosen when it was exported."});
+}
+
+static void write_pages(uint32_t cpu, const void *page, size_t size, void *writer)
+{
+    weft_writer_add_pages(writer, cpu, page, size);
+}
+
+static void write_losses(WeftCopy *copy)
+{
+    for (guint i = 0; i < copy->trace->losses->len; i++) {
+        WeftLossRecord loss = g_array_index(copy->trace->losses, WeftLossRecord, i);
+        if (copy->events->is_loss_copied[i] || loss.end < copy->range.from ||
+            loss.time > copy->range.to)
+            continue;
+        loss.time = MAX(loss.time, copy->range.from);
+        loss.end = MIN(loss.end, copy->range.to);
+        WEFT_COPY_ADD(copy, LOSS, .loss = loss);
+    }
+}
+
+/* These are totals whose differences count, so those outside the range are needed too. */
+static void write_readings(WeftCopy *copy)
+{
+    const WeftTrace *trace = copy->trace;
+    for (guint i = 0; i < trace->cpu_usage->len; i++)
+        WEFT_COPY_ADD(copy, CPU_USAGE,
+                      .cpu_usage = g_array_index(trace->cpu_usage, WeftCpuUsageRecord, i));
+    for (guint i = 0; i < trace->quotas->len; i++) {
+        WeftQuotaRecord quota = g_array_index(trace->quotas, WeftQuotaRecord, i);
+        if (copy->request->scrub)
+            quota.cgroup = NULL;
+        WEFT_COPY_ADD(copy, QUOTA, .quota = quota);
+    }
+}
+
+static void write_end(WeftCopy *copy)
+{
+    const bool is_whole = weft_range_length(copy->range) == weft_range_length(copy->trace->range);
+    WeftEndRecord end = is_whole ? copy->trace->end : (WeftEndRecord){0, -1, -1, -1};
+    end.time = copy->range.to;
+    WEFT_COPY_ADD(copy, END, .end = end);
+}
+
+bool weft_export_weft(const WeftExport *request, FILE *out, GError **error)
+{
+    const WeftTrace *trace = request->scope->trace;
+    g_autoptr(WeftWriter) writer = weft_writer_create(fileno(out), "the copy");
+    g_auto(WeftScrub) scrub;
+    weft_scrub_init(&scrub, request);
+    g_autofree uint32_t *modules = g_new0(uint32_t, trace->stacks.module_count);
+    g_autofree uint32_t *frames = g_new0(uint32_t, trace->stacks.frame_count);
+    g_autofree uint32_t *stacks = g_new0(uint32_t, trace->stacks.stack_count);
+    g_autofree uint32_t *locks = g_new0(uint32_t, trace->lock_count);
+    stacks[WEFT_STACK_CUT] = WEFT_STACK_CUT;
+    g_auto(WeftEventCopy) events;
+    WeftCopy copy = {
+        .request = request,
+        .trace = trace,
+        .range = request->scope->range,
+        .writer = writer,
+        .scrub = &scrub,
+        .events = &events,
+        .modules = {modules, 0},
+        .frames = {frames, 0},
+        .stacks = {stacks, WEFT_STACK_CUT},
+        .locks = {locks, 0},
+    };
+
+    write_session(&copy);
+    weft_event_copy_run(&events, &scrub, false, write_pages, writer);
+    for (guint i = 0; i < events.formats->len; i++) {
+        const WeftCopiedFormat *format = &g_array_index(events.formats, WeftCopiedFormat, i);
+        WEFT_COPY_ADD(&copy, EVENT_FORMAT, .event_format = {format->system, format->text});
+    }
+    weft_copy_threads(&copy);
+    weft_copy_zones(&copy);
+    write_losses(&copy);
+    write_readings(&copy);
+    write_end(&copy);
+    return weft_writer_flush(writer, error);
+}

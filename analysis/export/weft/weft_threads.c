@@ -1,0 +1,313 @@
+/* The threads of a .weft export.
+ *
+ * The copied events, from the state in which each thread was found at the cut, rebuild the
+ * processes and the CPUs' tracks. A thread's own intervals also rest on events outside the range
+ * and on what scrubbing drops, so verdict records state them outright. */
+#include "analysis/export/weft/weft_copy.h"
+
+typedef struct {
+    WeftCopy *copy;
+    uint32_t *anchors;   /* by process: its first thread in the range, or WEFT_NONE */
+    WeftTidClaim *execs; /* by thread: the id that it had until it took over its leader's */
+    GHashTable *tids;    /* that have a thread record */
+} Threads;
+
+static const WeftFoundState found_states[WEFT_STATE_COUNT] = {
+    [WEFT_STATE_RUNNING] = WEFT_FOUND_RUNNING,
+    [WEFT_STATE_WOKEN] = WEFT_FOUND_WOKEN,
+    [WEFT_STATE_PREEMPTED] = WEFT_FOUND_PREEMPTED,
+    [WEFT_STATE_SLEEPING] = WEFT_FOUND_SLEEPING,
+    [WEFT_STATE_UNINTERRUPTIBLE] = WEFT_FOUND_UNINTERRUPTIBLE,
+    [WEFT_STATE_UNKNOWN] = WEFT_FOUND_UNKNOWN,
+};
+
+static WeftTidClaim *list_execs(const WeftTrace *trace)
+{
+    WeftTidClaim *execs = g_new0(WeftTidClaim, trace->thread_count);
+    for (guint i = 0; i < trace->claims->len; i++) {
+        const WeftTidClaim *claim = &g_array_index(trace->claims, WeftTidClaim, i);
+        if (claim->kernel_tid == trace->threads[claim->thread].kernel_tid)
+            execs[claim->thread].since = claim->since;
+        else
+            execs[claim->thread].kernel_tid = claim->kernel_tid;
+    }
+    return execs;
+}
+
+static int32_t tid_at(const Threads *threads, uint32_t thread, int64_t time)
+{
+    const WeftTidClaim *exec = &threads->execs[thread];
+    return exec->kernel_tid && time < exec->since
+               ? exec->kernel_tid
+               : threads->copy->trace->threads[thread].kernel_tid;
+}
+
+static int64_t first_time(const Threads *threads, uint32_t thread)
+{
+    return MAX(weft_thread_life(&threads->copy->trace->threads[thread]).from,
+               threads->copy->range.from);
+}
+
+static bool has_stacks(const WeftCopy *copy, uint32_t thread)
+{
+    if (copy->request->is_narrowed)
+        return copy->request->scope->has_thread[thread];
+    return !copy->request->scrub || copy->scrub->is_told[copy->trace->threads[thread].process];
+}
+
+static void find_state(const WeftCopy *copy, const WeftThread *thread, WeftThreadRecord *record)
+{
+    const uint32_t interval = weft_track_find(&thread->track, copy->range.from);
+    if (interval == WEFT_NONE)
+        return;
+    const WeftState state = thread->track.state[interval];
+    if (!weft_state_is_blocked(state))
+        record->cpu = thread->track.detail[interval];
+    if (state != WEFT_STATE_RUNNING ||
+        (record->cpu < copy->trace->cpu_count && !copy->events->has_opening_switch[record->cpu]))
+        record->state = found_states[state];
+}
+
+static void write_identity(Threads *threads, uint32_t index)
+{
+    WeftCopy *copy = threads->copy;
+    const WeftThread *thread = &copy->trace->threads[index];
+    const WeftProcess *process = &copy->trace->processes[thread->process];
+    const int64_t time = first_time(threads, index);
+    const int32_t tid = tid_at(threads, index, time);
+    WeftThreadRecord record = {
+        .time = time,
+        .tid = tid,
+        .pid = process->kernel_pid,
+        .parent_pid =
+            process->parent == WEFT_NONE ? 0 : copy->trace->processes[process->parent].kernel_pid,
+        .name = copy->scrub->names[index],
+        .flags = thread->is_kernel ? WEFT_THREAD_KERNEL : 0,
+        .state = WEFT_FOUND_ACTIVE,
+        .cpu = WEFT_NO_CPU,
+    };
+    if (!thread->was_born || weft_thread_life(thread).from < copy->range.from) {
+        record.flags |= WEFT_THREAD_LISTED;
+        find_state(copy, thread, &record);
+    }
+    /* Events tell of a later thread with the same id. */
+    if (g_hash_table_add(threads->tids, GINT_TO_POINTER(tid)))
+        WEFT_COPY_ADD(copy, THREAD, .thread = record);
+    if (thread->tid != thread->kernel_tid || process->pid != process->kernel_pid)
+        WEFT_COPY_ADD(copy, ALIAS, .alias = {time, tid, thread->tid, process->pid});
+    if (thread->cpus)
+        WEFT_COPY_ADD(copy, AFFINITY, .affinity = {time, tid, thread->cpus});
+}
+
+static void add_task(const Threads *threads, uint32_t index, WeftTaskRecord record)
+{
+    const WeftCopy *copy = threads->copy;
+    record.tid = tid_at(threads, index, record.time);
+    record.pid = copy->trace->processes[copy->trace->threads[index].process].kernel_pid;
+    WEFT_COPY_ADD(copy, TASK, .task = record);
+}
+
+/* Where the trace has no switch events to copy, task records tell of its births and runs. */
+static void write_runs(const Threads *threads, uint32_t index)
+{
+    const WeftCopy *copy = threads->copy;
+    const WeftThread *thread = &copy->trace->threads[index];
+    const WeftTrack *track = &thread->track;
+    const WeftRange life = weft_thread_life(thread);
+    if (thread->was_born && life.from >= copy->range.from)
+        add_task(threads, index,
+                 (WeftTaskRecord){life.from, WEFT_TASK_FORK, WEFT_NO_CPU,
+                                  .parent_tid = thread->creator == WEFT_NONE
+                                                    ? 0
+                                                    : tid_at(threads, thread->creator, life.from),
+                                  .name = copy->scrub->names[index]});
+    uint32_t cpu = WEFT_NO_CPU;
+    const WeftSlice slice = weft_track_slice(track, copy->range);
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        if (track->state[i] != WEFT_STATE_RUNNING)
+            continue;
+        const WeftRange run = weft_track_interval(track, i);
+        cpu = track->detail[i];
+        if (run.from > copy->range.from || (thread->was_born && run.from == copy->range.from))
+            add_task(threads, index, (WeftTaskRecord){run.from, WEFT_TASK_SWITCH_IN, .cpu = cpu});
+        if (i + 1 < slice.end)
+            add_task(threads, index,
+                     (WeftTaskRecord){run.to,
+                                      weft_state_is_blocked(track->state[i + 1])
+                                          ? WEFT_TASK_BLOCK
+                                          : WEFT_TASK_PREEMPT,
+                                      .cpu = cpu});
+    }
+    if (thread->has_ended && life.to <= copy->range.to)
+        add_task(threads, index, (WeftTaskRecord){life.to, WEFT_TASK_EXIT, .cpu = cpu});
+}
+
+static void write_samples(const Threads *threads, uint32_t index)
+{
+    WeftCopy *copy = threads->copy;
+    const WeftThread *thread = &copy->trace->threads[index];
+    const WeftSlice samples = weft_thread_samples(thread, copy->range);
+    for (uint32_t i = samples.first; i < samples.end; i++) {
+        const WeftSample *sample = &thread->samples[i];
+        const WeftSampleRecord record = {
+            .time = sample->time,
+            .cpu = sample->cpu,
+            .tid = tid_at(threads, index, sample->time),
+            .pid = copy->trace->processes[thread->process].kernel_pid,
+            .stack = weft_copy_stack(copy, sample->stack),
+            .access = sample->access,
+            .access_size = sample->access_size,
+            .access_address = sample->access_address,
+        };
+        WEFT_COPY_ADD(copy, SAMPLE, .sample = record);
+    }
+}
+
+static uint32_t copy_lock(WeftCopy *copy, uint32_t row)
+{
+    if (row == WEFT_NONE)
+        return 0;
+    if (copy->locks.ids[row] == 0) {
+        const WeftLock *lock = &copy->trace->locks[row];
+        const WeftLockRecord record = {
+            .id = copy->locks.ids[row] = ++copy->locks.last,
+            .kind = weft_reason_name(lock->kind),
+            .name = lock->name,
+            .inside = lock->inside,
+            .address = lock->address,
+            .region = lock->region,
+        };
+        WEFT_COPY_ADD(copy, LOCK, .lock = record);
+    }
+    return copy->locks.ids[row];
+}
+
+static void describe_wait(const Threads *threads, uint32_t index, const WeftWait *wait,
+                          WeftVerdictRecord *verdict)
+{
+    WeftCopy *copy = threads->copy;
+    const bool is_by_thread = wait->waker_kind == WEFT_WAKER_THREAD && wait->waker != WEFT_NONE;
+    const WeftRange span = weft_track_interval(&copy->trace->threads[index].track, wait->interval);
+    if (span.to < copy->range.to || copy->range.to == copy->trace->range.to) {
+        if (wait->waker_kind != WEFT_WAKER_NONE)
+            verdict->waker = weft_waker_kind_name(wait->waker_kind);
+        if (is_by_thread)
+            verdict->waker_tid = tid_at(threads, wait->waker, span.to);
+        else if (wait->waker_kind == WEFT_WAKER_IRQ && wait->waker != WEFT_NONE)
+            verdict->device = copy->trace->devices->pdata[wait->waker];
+        if (is_by_thread && has_stacks(copy, wait->waker))
+            verdict->waker_stack = weft_copy_stack(copy, wait->waker_stack);
+    }
+    const bool ends_at_cut = span.from < copy->range.from && span.to == copy->range.from;
+    if (has_stacks(copy, index) && !ends_at_cut) {
+        verdict->stack = weft_copy_stack(copy, wait->stack);
+        verdict->flags = (wait->flags & WEFT_WAIT_SAMPLED ? WEFT_VERDICT_SAMPLED : 0) |
+                         (wait->flags & WEFT_WAIT_ESTIMATED ? WEFT_VERDICT_ESTIMATED : 0);
+        verdict->lock = copy_lock(copy, wait->lock);
+    }
+}
+
+static void write_verdicts(const Threads *threads, uint32_t index)
+{
+    const WeftCopy *copy = threads->copy;
+    const WeftThread *thread = &copy->trace->threads[index];
+    const WeftTrack *track = &thread->track;
+    WeftSlice slice = weft_track_slice(track, copy->range);
+    /* A wakeup at the very cut belongs to the range, and needs its wait to carry it. */
+    if (slice.first > 0 && track->start[slice.first] == copy->range.from &&
+        weft_state_is_blocked(track->state[slice.first - 1]))
+        slice.first--;
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        const WeftRange span = weft_range_intersect(weft_track_interval(track, i), copy->range);
+        WeftVerdictRecord verdict = {
+            .time = span.from,
+            .duration = weft_range_length(span),
+            .tid = tid_at(threads, index, span.from),
+            .state = found_states[track->state[i]],
+            .cpu = weft_state_is_blocked(track->state[i]) ? 0 : track->detail[i],
+            .reason =
+                track->reason[i] == WEFT_REASON_NONE ? NULL : weft_reason_name(track->reason[i]),
+        };
+        if (weft_state_is_blocked(track->state[i]))
+            describe_wait(threads, index, weft_thread_wait(thread, i), &verdict);
+        WEFT_COPY_ADD(copy, VERDICT, .verdict = verdict);
+    }
+}
+
+static void write_thread(Threads *threads, uint32_t index)
+{
+    WeftCopy *copy = threads->copy;
+    const WeftTrace *trace = copy->trace;
+    const WeftThread *thread = &trace->threads[index];
+    write_identity(threads, index);
+    if (has_stacks(copy, index))
+        write_samples(threads, index);
+    if (copy->events->switch_count == 0 && (trace->contents & WEFT_HAS_SWITCHES))
+        write_runs(threads, index);
+    write_verdicts(threads, index);
+    /* It may take its last name after the range, or from a source other than the events. */
+    if (!thread->has_ended || weft_thread_life(thread).to > copy->range.to)
+        add_task(threads, index,
+                 (WeftTaskRecord){copy->range.to, WEFT_TASK_RENAME, WEFT_NO_CPU,
+                                  .name = copy->scrub->names[index]});
+}
+
+static void write_idle_cpus(const WeftCopy *copy)
+{
+    for (uint32_t cpu = 0; cpu < copy->trace->cpu_count; cpu++) {
+        const WeftCpuTrack *track = &copy->trace->cpus[cpu].track;
+        const uint32_t interval = weft_cpu_track_find(track, copy->range.from);
+        if (interval != WEFT_NONE && track->thread[interval] == WEFT_CPU_IDLE &&
+            !copy->events->has_opening_switch[cpu])
+            WEFT_COPY_ADD(copy, THREAD,
+                          .thread = {copy->range.from, .state = WEFT_FOUND_RUNNING, .cpu = cpu});
+    }
+}
+
+/* A process is named by one of its threads, since its first may have ended before the range. */
+static void write_processes(const Threads *threads)
+{
+    WeftCopy *copy = threads->copy;
+    const WeftTrace *trace = copy->trace;
+    /* A whole copy of a trace that names no target finds the same one, and says so again. */
+    const bool names_target = (trace->contents & WEFT_HAS_TARGET) || copy->request->is_narrowed ||
+                              weft_range_length(copy->range) < weft_range_length(trace->range);
+    for (uint32_t process = 0; names_target && process < trace->process_count; process++) {
+        const uint32_t anchor = threads->anchors[process];
+        if (anchor == WEFT_NONE || !copy->scrub->is_told[process])
+            continue;
+        const int64_t time = first_time(threads, anchor);
+        WEFT_COPY_ADD(copy, TARGET, .target = {time, tid_at(threads, anchor, time)});
+    }
+    for (guint i = 0; i < trace->addresses->len; i++) {
+        WeftAddress address = g_array_index(trace->addresses, WeftAddress, i);
+        const uint32_t anchor = threads->anchors[address.process];
+        if (anchor == WEFT_NONE || (copy->request->scrub && !copy->scrub->is_told[address.process]))
+            continue;
+        address.record.time = first_time(threads, anchor);
+        address.record.pid = tid_at(threads, anchor, address.record.time);
+        address.record.module = weft_copy_module(copy, address.record.module);
+        WEFT_COPY_ADD(copy, ADDRESS, .address = address.record);
+    }
+}
+
+void weft_copy_threads(WeftCopy *copy)
+{
+    const WeftTrace *trace = copy->trace;
+    g_autofree uint32_t *anchors = g_new(uint32_t, trace->process_count);
+    g_autofree WeftTidClaim *execs = list_execs(trace);
+    g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
+    Threads threads = {copy, anchors, execs, tids};
+    for (uint32_t process = 0; process < trace->process_count; process++)
+        anchors[process] = WEFT_NONE;
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        const WeftThread *thread = &trace->threads[i];
+        const WeftRange life = weft_thread_life(thread);
+        if (life.from >= copy->range.to || life.to <= copy->range.from)
+            continue;
+        anchors[thread->process] = MIN(anchors[thread->process], i);
+        write_thread(&threads, i);
+    }
+    write_idle_cpus(copy);
+    write_processes(&threads);
+}

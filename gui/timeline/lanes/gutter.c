@@ -1,0 +1,104 @@
+#include "gui/timeline/lanes/gutter.h"
+
+#include "gui/widgets/inks.h"
+#include "gui/widgets/words.h"
+
+#define INDENT 10
+#define ARROW_WIDTH 20
+#define RIGHT_MARGIN 11
+
+double weft_gutter_arrow_end(const WeftLane *lane)
+{
+    return 2 + lane->indent * INDENT + ARROW_WIDTH;
+}
+
+static char *title_of_section(const WeftSessionState *state, WeftSection section)
+{
+    static const char *const titles[WEFT_SECTION_COUNT] = {"Pinned", "Target", "CPUs",
+                                                           "Other processes"};
+    const WeftScope *target = state->document->target;
+    if (section != WEFT_SECTION_TARGET || target->thread_count == 0)
+        return g_strdup(titles[section]);
+    const uint32_t process = state->trace->threads[target->threads[0]].process;
+    g_autofree char *name = weft_words_process(state->trace, process);
+    const bool is_alone = state->trace->processes[process].thread_count == target->thread_count;
+    return g_strconcat(name, is_alone ? "" : " and more", NULL);
+}
+
+char *weft_gutter_title(const WeftSessionState *state, const WeftLane *lane)
+{
+    switch (lane->kind) {
+    case WEFT_LANE_SECTION:
+        return title_of_section(state, lane->index);
+    case WEFT_LANE_PROCESS:
+        return weft_words_process(state->trace, lane->index);
+    case WEFT_LANE_THREAD:
+        return weft_words_thread(state->trace, lane->index);
+    default:
+        return g_strdup_printf("CPU %u", lane->index);
+    }
+}
+
+static void paint_arrow(const WeftPainter *painter, const WeftLane *lane)
+{
+    const double x = weft_gutter_arrow_end(lane) - WEFT_GUTTER_WIDTH - ARROW_WIDTH / 2.0;
+    const int y = lane->band_height / 2;
+    for (int i = 0; i < 4; i++) {
+        const WeftBox down = {x - 4 + i, y - 2 + i, 8 - 2 * i, 1};
+        const WeftBox right = {x - 2 + i, y - 4 + i, 1, 8 - 2 * i};
+        weft_paint_box(painter, lane->is_open ? down : right, painter->dim, 1);
+    }
+}
+
+static void paint_group(const WeftScene *scene, const WeftLane *lane, WeftBox box)
+{
+    const WeftPainter *painter = &scene->painter;
+    const bool is_section = lane->kind == WEFT_LANE_SECTION;
+    const bool is_cpus = is_section && lane->index == WEFT_SECTION_CPUS;
+    g_autofree char *title = weft_gutter_title(scene->state, lane);
+    g_autofree char *members = weft_words_count(lane->members, is_cpus ? "CPU" : "thread");
+    weft_paint_box(
+        painter,
+        (WeftBox){-WEFT_GUTTER_WIDTH, 1, gtk_widget_get_width(painter->widget), lane->height - 1},
+        painter->shade, is_section ? 1 : 0.5);
+    paint_arrow(painter, lane);
+    box.width = scene->axis.width;
+    box.x += 10 + weft_paint_text(painter, box, title, is_section ? WEFT_TEXT_BOLD : 0,
+                                  painter->foreground);
+    weft_paint_text(painter, box, members, WEFT_TEXT_SMALL, painter->dim);
+}
+
+static void paint_thread(const WeftScene *scene, const WeftLane *lane, WeftBox box)
+{
+    const WeftPainter *painter = &scene->painter;
+    const WeftTrace *trace = scene->state->trace;
+    const WeftThread *thread = &trace->threads[lane->index];
+    if (thread->sample_count > 0 ||
+        (thread->wait_count > 0 && thread->waits[0].stack != WEFT_STACK_NONE))
+        paint_arrow(painter, lane);
+    if (scene->state->document->target->has_thread[lane->index])
+        weft_paint_box(painter, (WeftBox){-5, 2, 3, lane->band_height - 3},
+                       weft_thread_color(lane->index, painter->theme), 1);
+    g_autofree char *tid = g_strdup_printf("%d", thread->tid);
+    box.width -=
+        4 + weft_paint_text(painter, box, tid, WEFT_TEXT_SMALL | WEFT_TEXT_RIGHT, painter->dim);
+    weft_paint_text(painter, box, thread->name, 0, painter->foreground);
+}
+
+void weft_gutter_paint(const WeftScene *scene, const WeftLane *lane, bool is_selected)
+{
+    const WeftPainter *painter = &scene->painter;
+    const double left = weft_gutter_arrow_end(lane) - WEFT_GUTTER_WIDTH;
+    const WeftBox box = {left, 0, -left - RIGHT_MARGIN, lane->band_height};
+    if (is_selected)
+        weft_paint_box(painter, (WeftBox){-WEFT_GUTTER_WIDTH, 0, WEFT_GUTTER_WIDTH, lane->height},
+                       painter->accent, 0.2);
+    if (lane->kind == WEFT_LANE_THREAD) {
+        paint_thread(scene, lane, box);
+    } else if (lane->kind == WEFT_LANE_CPU) {
+        g_autofree char *title = weft_gutter_title(scene->state, lane);
+        weft_paint_text(painter, box, title, 0, painter->foreground);
+    } else {
+        paint_group(scene, lane, box);
+    }
+}

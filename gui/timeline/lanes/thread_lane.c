@@ -1,0 +1,215 @@
+#include "gui/timeline/lanes/thread_lane.h"
+
+#include "analysis/model/search.h"
+#include "analysis/model/track_columns.h"
+#include "gui/timeline/lanes/thread_labels.h"
+
+#include <string.h>
+
+#define LANE_GAP 3
+#define LANE_TOP 2
+
+/* In logical pixels. A life drawn narrower would look like an empty lane. */
+#define NARROWEST_LIFE 3
+
+typedef struct {
+    WeftLayer layers[WEFT_INK_COUNT];
+    WeftColor ranks[WEFT_HOTSPOT_UNSAMPLED];
+} Colors;
+
+typedef struct {
+    WeftThreadImage image;
+    const WeftTrack *track;
+    uint32_t state_rows;
+    WeftSlice ribbon_rows;
+
+    /* A layer for each ink that the thread ever has, from the bottom. */
+    WeftInkShare inks[WEFT_INK_COUNT];
+    uint32_t layer_count;
+    uint8_t layer_of_kind[WEFT_STATE_COUNT * WEFT_REASON_COUNT];
+    Colors colors[2]; /* by whether the column is marked */
+} Lane;
+
+static void list_layers(Lane *lane)
+{
+    const WeftTrackKinds *kinds = lane->track->kinds;
+    WeftShares occurring = {0};
+    for (const WeftTrackKind *kind = kinds->items; kind < kinds->items + kinds->count; kind++) {
+        occurring.state[kind->state]++;
+        occurring.reason[kind->reason]++;
+    }
+    lane->layer_count = weft_inks_split(&occurring, lane->inks);
+    for (uint32_t kind = 0; kind < kinds->count; kind++) {
+        const WeftInk ink = weft_ink_of(kinds->items[kind].state, kinds->items[kind].reason);
+        for (uint32_t layer = 0; layer < lane->layer_count; layer++) {
+            if (lane->inks[layer].ink == ink)
+                lane->layer_of_kind[kind] = (uint8_t)layer;
+        }
+    }
+}
+
+/* Colours for the states in `bright`, and faded ones for the rest. */
+static Colors choose_colors(const Lane *lane, WeftMarksStates bright)
+{
+    const WeftScene *scene = lane->image.band.scene;
+    Colors colors = {0};
+    for (uint32_t layer = 0; layer < lane->layer_count; layer++) {
+        const WeftInk ink = lane->inks[layer].ink;
+        WeftColor color = weft_ink_color(ink, scene->painter.theme);
+        if (ink == WEFT_INK_UNKNOWN)
+            color |= WEFT_HATCHED;
+        else if (!(weft_ink_states(ink) & bright))
+            color = weft_band_fade(scene, color);
+        colors.layers[layer].color = color;
+    }
+    for (uint32_t rank = 0; rank < WEFT_HOTSPOT_UNSAMPLED; rank++) {
+        const WeftColor color = weft_hotspot_color(rank, scene->painter.theme);
+        colors.ranks[rank] = bright & WEFT_MARKS_RUNNING ? color : weft_band_fade(scene, color);
+    }
+    return colors;
+}
+
+/* A profile without scheduler events has samples in time that is otherwise unknown. */
+static bool may_have_run(const Lane *lane, const WeftLayer *layers)
+{
+    const uint32_t last = lane->layer_count - 1;
+    return (lane->inks[0].ink == WEFT_INK_RUNNING && layers[0].share > 0) ||
+           (lane->inks[last].ink == WEFT_INK_UNKNOWN && layers[last].share > 0);
+}
+
+/* `times` are by the track's kinds. */
+static void paint_column(Lane *lane, uint32_t column, const int64_t *times, int64_t length)
+{
+    Colors *colors = &lane->colors[!lane->image.is_marked || lane->image.is_marked[column]];
+    WeftLayer *layers = colors->layers;
+    const float per_nanosecond = 1 / (float)length;
+    for (uint32_t kind = 0, count = lane->track->kinds->count; kind < count; kind++)
+        layers[lane->layer_of_kind[kind]].share += (float)times[kind] * per_nanosecond;
+    weft_band_pile(&lane->image.band, column, lane->state_rows, layers, lane->layer_count);
+
+    const uint8_t rank = lane->image.hot[column].rank;
+    if (rank != WEFT_HOTSPOT_UNSAMPLED && may_have_run(lane, layers))
+        weft_band_fill(&lane->image.band, (WeftSlice){column, column + 1}, lane->ribbon_rows,
+                       colors->ranks[rank]);
+
+    /* Shares are not negative, so their bits compare as they do, and without a branch. */
+    uint64_t most = WEFT_REASON_NONE;
+    for (uint32_t layer = 0, count = lane->layer_count; layer < count; layer++) {
+        uint32_t bits = 0;
+        memcpy(&bits, &layers[layer].share, sizeof bits);
+        most = MAX(most, (uint64_t)bits << 8 | lane->inks[layer].ink);
+        layers[layer].share = 0;
+    }
+    lane->image.inks[column] = most >> 8 ? (WeftInk)most : WEFT_REASON_NONE;
+}
+
+static void paint_states(Lane *lane, WeftRange life)
+{
+    const WeftScene *scene = lane->image.band.scene;
+    const uint32_t first = weft_times_count_until(scene->edges + 1, scene->column_count, life.from);
+    const uint32_t end = weft_times_count_until(scene->edges, scene->column_count, life.to);
+    const size_t kinds = lane->track->kinds->count;
+    if (first >= end)
+        return;
+    g_autofree int64_t *times = g_new(int64_t, (end - first) * kinds);
+    weft_track_kind_columns(lane->track, scene->edges + first, end - first, times);
+    for (uint32_t i = first; i < end; i++) {
+        if (!weft_scene_column_is_empty(scene, i))
+            paint_column(lane, i, times + (i - first) * kinds,
+                         scene->edges[i + 1] - scene->edges[i]);
+        else if (i > 0)
+            lane->image.inks[i] = lane->image.inks[i - 1];
+    }
+}
+
+static bool is_too_short_to_see(const WeftScene *scene, WeftRange life)
+{
+    return weft_range_length(weft_range_intersect(life, scene->axis.range)) > 0 &&
+           weft_axis_x(scene->axis, life.to) - weft_axis_x(scene->axis, life.from) <
+               NARROWEST_LIFE &&
+           scene->axis.width >= NARROWEST_LIFE;
+}
+
+/* Draws a mark with the shares of the whole life. */
+static void paint_short_life(Lane *lane, WeftRange life)
+{
+    const WeftScene *scene = lane->image.band.scene;
+    const uint32_t width = (uint32_t)(NARROWEST_LIFE * scene->scale);
+    const double left = MAX(weft_axis_x(scene->axis, life.from), 0);
+    const uint32_t first = MIN((uint32_t)(left * scene->scale), scene->column_count - width);
+    g_autofree int64_t *times = g_new(int64_t, lane->track->kinds->count);
+    weft_track_kind_columns(lane->track, (const int64_t[]){life.from, life.to}, 1, times);
+    for (uint32_t i = first; i < first + width; i++)
+        paint_column(lane, i, times, weft_range_length(life));
+}
+
+static void outline_path(Lane *lane)
+{
+    const WeftScene *scene = lane->image.band.scene;
+    const WeftSlice rows = {0, 2 * (uint32_t)scene->scale};
+    for (uint32_t i = 0; i < scene->column_count; i++) {
+        if (lane->image.is_marked[i])
+            weft_band_fill(&lane->image.band, (WeftSlice){i, i + 1}, rows,
+                           scene->painter.foreground);
+    }
+}
+
+static bool has_ribbon(const WeftSessionState *state, uint32_t thread)
+{
+    const WeftDocument *document = state->document;
+    return state->overlays & WEFT_OVERLAY_HOTSPOTS &&
+           (state->trace->threads[thread].sample_count > 0 ||
+            (document->target->has_thread[thread] && document->hotspots->sample_count > 0));
+}
+
+WeftThreadImage weft_thread_lane_render(const WeftScene *scene, uint32_t thread, int height)
+{
+    const WeftSessionState *state = scene->state;
+    const uint32_t count = scene->column_count;
+    const int band_height = height - LANE_GAP;
+    const int state_height = band_height - (has_ribbon(state, thread) ? (band_height + 3) / 4 : 0);
+    const WeftMarks *marks = state->marks ? state->marks : state->critical_path;
+    const uint32_t scale = (uint32_t)scene->scale;
+
+    Lane lane = {
+        .image =
+            {
+                .band = weft_band_begin(scene, band_height),
+                .thread = thread,
+                .inks = g_new0(WeftInk, count),
+                .hot = g_new(WeftHotColumn, count),
+                .is_marked = marks ? g_new(bool, count) : NULL,
+                .y = LANE_TOP,
+                .height = state_height,
+            },
+        .track = &state->trace->threads[thread].track,
+        .state_rows = (uint32_t)state_height * scale,
+        .ribbon_rows = {(uint32_t)(state_height + 1) * scale, (uint32_t)band_height * scale},
+    };
+    list_layers(&lane);
+    lane.colors[true] = choose_colors(&lane, marks ? marks->states : WEFT_MARKS_ANY);
+    if (marks) {
+        lane.colors[false] = choose_colors(&lane, 0);
+        weft_marks_columns(marks, thread, scene->edges, count, lane.image.is_marked);
+    }
+    weft_hotspots_columns(state->document->hotspots, thread, scene->edges, count, lane.image.hot);
+
+    const WeftRange life = weft_thread_life(&state->trace->threads[thread]);
+    if (is_too_short_to_see(scene, life))
+        paint_short_life(&lane, life);
+    else if (weft_range_length(life) > 0)
+        paint_states(&lane, life);
+    if (marks && marks == state->critical_path)
+        outline_path(&lane);
+    weft_band_finish(&lane.image.band);
+    return lane.image;
+}
+
+void weft_thread_lane_paint(WeftThreadImage *image)
+{
+    weft_band_paint(&image->band, image->y);
+    weft_thread_labels_paint(image->band.scene, image);
+    g_free(image->inks);
+    g_free(image->hot);
+    g_free(image->is_marked);
+}
