@@ -1,5 +1,5 @@
 /* weft doctor */
-#include "capture/record/checkup.h"
+#include "capture/doctor/checks.h"
 #include "cli/command.h"
 
 #include <stdio.h>
@@ -24,11 +24,11 @@ int weft_command_doctor(int argc, char **argv)
     if (argc > 1)
         return weft_command_misuse("`weft doctor` takes no arguments.");
 
-    WeftFacts facts;
-    weft_facts_init(&facts);
-    g_autoptr(GArray) checks = weft_checkup_judge(&facts);
-    const WeftAbility ability = weft_checkup_ability(&facts);
-    weft_facts_deinit(&facts);
+    WeftHostSettings host;
+    weft_host_settings_init(&host);
+    g_autoptr(GArray) checks = weft_checks_run(&host);
+    const WeftAbility ability = weft_checks_ability(&host);
+    weft_host_settings_deinit(&host);
 
     for (guint i = 0; i < checks->len; i++) {
         const WeftCheck *check = &g_array_index(checks, WeftCheck, i);

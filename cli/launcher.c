@@ -1,7 +1,7 @@
 #include "cli/launcher.h"
 
 #include "analysis/query/profile/units.h"
-#include "capture/record/options.h"
+#include "capture/options.h"
 #include "cli/sudo.h"
 #include "format/error.h"
 

@@ -2,7 +2,7 @@
  * recorder runs as the invoking user, and so does this process from weft_launcher_init() on. */
 #pragma once
 
-#include "capture/record/user.h"
+#include "capture/target/user.h"
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
 /* weft record */
-#include "capture/record/recorder.h"
+#include "capture/recorder.h"
 #include "cli/command.h"
 #include "cli/record_display.h"
 #include "cli/sudo.h"

@@ -1,7 +1,7 @@
 /* What `weft record` shows on standard error. */
 #pragma once
 
-#include "capture/record/options.h"
+#include "capture/options.h"
 
 /* The caller sets the first two, and leaves the rest zero. */
 typedef struct {

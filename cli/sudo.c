@@ -1,6 +1,6 @@
 #include "cli/sudo.h"
 
-#include "capture/record/checkup.h"
+#include "capture/doctor/checks.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -12,10 +12,10 @@ bool weft_sudo_offer(void)
     if (geteuid() == 0 || !sudo || !isatty(STDIN_FILENO) || !isatty(STDERR_FILENO) ||
         tcgetpgrp(STDIN_FILENO) != getpgrp())
         return false;
-    WeftFacts facts;
-    weft_facts_init(&facts);
-    const WeftAbility ability = weft_checkup_ability(&facts);
-    weft_facts_deinit(&facts);
+    WeftHostSettings host;
+    weft_host_settings_init(&host);
+    const WeftAbility ability = weft_checks_ability(&host);
+    weft_host_settings_deinit(&host);
     if (ability == WEFT_CAN_RECORD_EVERYTHING)
         return false;
     fprintf(stderr, "%s\nRecord through sudo? The command and the file stay yours. [Y/n] ",

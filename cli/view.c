@@ -1,5 +1,5 @@
 /* `weft view` becomes the viewer, which is a program of its own so that `weft` needs no GTK. */
-#include "capture/record/user.h"
+#include "capture/target/user.h"
 #include "cli/command.h"
 
 #include <errno.h>

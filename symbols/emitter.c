@@ -35,34 +35,34 @@ uint32_t weft_emitter_module(WeftEmitter *emitter, WeftBinary *binary)
     return binary->module;
 }
 
-static void find_source_frames(const WeftPlace *place, GArray *frames)
+static void find_source_frames(const WeftCodeSite *site, GArray *frames)
 {
     g_array_set_size(frames, 0);
-    WeftSource *source = place->routine.stub ? NULL : weft_binary_source(place->binary);
+    WeftSourceLines *source = site->routine.stub ? NULL : weft_binary_source(site->binary);
     if (source)
-        weft_source_find(source, place->offset, frames);
+        weft_source_lines_find(source, site->offset, frames);
     if (frames->len == 0)
         g_array_append_val(frames, ((WeftSourceFrame){.function = "", .file = ""}));
     /* The symbol has the name that callers know the function by. */
-    if (*place->name)
-        g_array_index(frames, WeftSourceFrame, 0).function = place->name;
+    if (*site->name)
+        g_array_index(frames, WeftSourceFrame, 0).function = site->name;
 }
 
-static void send_frames(WeftEmitter *emitter, const WeftPlace *place, uint32_t flags,
+static void send_frames(WeftEmitter *emitter, const WeftCodeSite *site, uint32_t flags,
                         WeftFrameIds *frames)
 {
-    uint32_t module = weft_emitter_module(emitter, place->binary);
-    find_source_frames(place, emitter->source_frames);
+    uint32_t module = weft_emitter_module(emitter, site->binary);
+    find_source_frames(site, emitter->source_frames);
     frames->count = emitter->source_frames->len;
     frames->ids = g_renew(uint32_t, frames->ids, frames->count);
     for (uint32_t i = 0; i < frames->count; i++) {
         const WeftSourceFrame *source = &g_array_index(emitter->source_frames, WeftSourceFrame, i);
         WeftFrameRecord frame = {
             .module = module,
-            .offset = place->offset,
+            .offset = site->offset,
             .flags = i > 0 ? WEFT_FRAME_INLINED : flags,
             .function = source->function,
-            .function_offset = place->routine.span.start,
+            .function_offset = site->routine.span.start,
             .file = source->file,
             .line = source->line,
         };
@@ -82,12 +82,12 @@ static uint32_t push_frame(WeftEmitter *emitter, uint32_t caller, uint32_t frame
     return stack->id;
 }
 
-uint32_t weft_emitter_push(WeftEmitter *emitter, uint32_t caller, WeftPlace *place,
+uint32_t weft_emitter_push(WeftEmitter *emitter, uint32_t caller, WeftCodeSite *site,
                            bool is_tail_call)
 {
-    WeftFrameIds *frames = is_tail_call ? &place->tail_call_frames : &place->frames;
+    WeftFrameIds *frames = is_tail_call ? &site->tail_call_frames : &site->frames;
     if (frames->count == 0)
-        send_frames(emitter, place, is_tail_call ? WEFT_FRAME_TAIL_CALL : 0, frames);
+        send_frames(emitter, site, is_tail_call ? WEFT_FRAME_TAIL_CALL : 0, frames);
     else if (frames->last_caller == caller)
         return frames->last_stack;
     frames->last_caller = frames->last_stack = caller;

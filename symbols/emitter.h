@@ -1,7 +1,7 @@
 /* Sends modules, frames and stacks to a sink, each once. */
 #pragma once
 
-#include "symbols/place.h"
+#include "symbols/process/code_site.h"
 #include "symbols/sink.h"
 
 typedef struct {
@@ -15,6 +15,6 @@ void weft_emitter_deinit(WeftEmitter *emitter);
 
 uint32_t weft_emitter_module(WeftEmitter *emitter, WeftBinary *binary);
 
-/* The stack that has the frames of `place` under `caller`. */
-uint32_t weft_emitter_push(WeftEmitter *emitter, uint32_t caller, WeftPlace *place,
+/* The stack that has the frames of `site` under `caller`. */
+uint32_t weft_emitter_push(WeftEmitter *emitter, uint32_t caller, WeftCodeSite *site,
                            bool is_tail_call);

@@ -1,10 +1,10 @@
 #include "symbols/unwinder.h"
 
-#include "symbols/access.h"
-#include "symbols/calls.h"
+#include "symbols/disasm/access.h"
 #include "symbols/emitter.h"
 #include "symbols/names.h"
-#include "symbols/walk.h"
+#include "symbols/unwind/calls.h"
+#include "symbols/unwind/walk.h"
 
 #include <linux/perf_event.h>
 
@@ -66,9 +66,9 @@ void weft_unwinder_map_all(WeftUnwinder *unwinder, int32_t pid, const char *maps
 void weft_unwinder_fork(WeftUnwinder *unwinder, int32_t parent_pid, int32_t pid)
 {
     GHashTable *spaces = unwinder->processes.spaces;
-    const WeftSpace *parent = g_hash_table_lookup(spaces, GINT_TO_POINTER(parent_pid));
+    const WeftAddressSpace *parent = g_hash_table_lookup(spaces, GINT_TO_POINTER(parent_pid));
     if (pid != parent_pid)
-        g_hash_table_insert(spaces, GINT_TO_POINTER(pid), weft_space_create(pid, parent));
+        g_hash_table_insert(spaces, GINT_TO_POINTER(pid), weft_address_space_create(pid, parent));
 }
 
 void weft_unwinder_forget(WeftUnwinder *unwinder, int32_t pid)
@@ -100,48 +100,48 @@ static ChainPart find_chain_part(const WeftSnapshot *snapshot, uint64_t wanted)
 
 /* A chain of frame pointers does not show whether it is whole, so it counts as cut only where it
  * runs into the kernel's usual limit. It ends at the first address that is not code. */
-static void walk_chain(WeftUnwinder *unwinder, WeftSpace *space, ChainPart chain)
+static void walk_chain(WeftUnwinder *unwinder, WeftAddressSpace *space, ChainPart chain)
 {
     WeftWalk *walk = &unwinder->walk;
     for (walk->count = 0; walk->count < MIN(chain.count, WEFT_MAX_FRAMES); walk->count++) {
         bool is_caller = walk->count > 0;
         uint64_t address = chain.addresses[walk->count] - is_caller;
-        WeftPlace *place = weft_processes_user_place(&unwinder->processes, space, address);
-        if (!place && is_caller && (space->ranges->len > 0 || address == UINT64_MAX))
+        WeftCodeSite *site = weft_processes_user_site(&unwinder->processes, space, address);
+        if (!site && is_caller && (space->ranges->len > 0 || address == UINT64_MAX))
             break;
-        if (!place)
-            place = weft_processes_unmapped_place(&unwinder->processes, address);
-        walk->frames[walk->count] = (WeftWalkedFrame){place, is_caller};
+        if (!site)
+            site = weft_processes_unmapped_site(&unwinder->processes, address);
+        walk->frames[walk->count] = (WeftWalkedFrame){site, is_caller};
     }
     walk->is_whole = walk->count != PERF_MAX_STACK_DEPTH;
 }
 
-static WeftPlace *kernel_place(WeftUnwinder *unwinder, ChainPart chain, size_t index)
+static WeftCodeSite *kernel_site(WeftUnwinder *unwinder, ChainPart chain, size_t index)
 {
-    return weft_processes_kernel_place(&unwinder->processes, chain.addresses[index] - (index > 0));
+    return weft_processes_kernel_site(&unwinder->processes, chain.addresses[index] - (index > 0));
 }
 
 static bool has_no_user_stack(WeftUnwinder *unwinder, ChainPart kernel)
 {
     for (size_t i = 0; i < kernel.count; i++)
-        if (g_strv_contains(functions_without_user_stack, kernel_place(unwinder, kernel, i)->name))
+        if (g_strv_contains(functions_without_user_stack, kernel_site(unwinder, kernel, i)->name))
             return true;
     return false;
 }
 
 /* Frame pointers skip frames of their own accord, so only an unwound stack shows tail calls. */
-static uint32_t push_walk(WeftUnwinder *unwinder, WeftSpace *space, bool is_unwound)
+static uint32_t push_walk(WeftUnwinder *unwinder, WeftAddressSpace *space, bool is_unwound)
 {
     const WeftWalk *walk = &unwinder->walk;
     uint32_t stack = walk->is_whole ? WEFT_STACK_NONE : WEFT_STACK_CUT;
     for (size_t i = walk->count; i-- > 0;) {
         const WeftWalkedFrame *frame = &walk->frames[i];
-        stack = weft_emitter_push(&unwinder->emitter, stack, frame->place, false);
+        stack = weft_emitter_push(&unwinder->emitter, stack, frame->site, false);
         if (!is_unwound || !frame->is_caller)
             continue;
-        WeftPlace *skipped[WEFT_MAX_TAIL_CALLS];
-        size_t count = weft_calls_find_skipped(space, unwinder->decoder, frame->place,
-                                               frame[-1].place, skipped);
+        WeftCodeSite *skipped[WEFT_MAX_TAIL_CALLS];
+        size_t count =
+            weft_calls_find_skipped(space, unwinder->decoder, frame->site, frame[-1].site, skipped);
         for (size_t k = 0; k < count; k++)
             stack = weft_emitter_push(&unwinder->emitter, stack, skipped[k], true);
     }
@@ -153,9 +153,10 @@ static uint32_t push_kernel(WeftUnwinder *unwinder, uint32_t stack, ChainPart ch
 {
     size_t count = chain.count == 0 && names ? g_strv_length((GStrv)names) : chain.count;
     for (size_t i = count; i-- > 0;) {
-        WeftPlace *place = chain.count ? kernel_place(unwinder, chain, i)
-                                       : weft_processes_named_place(&unwinder->processes, names[i]);
-        stack = weft_emitter_push(&unwinder->emitter, stack, place, false);
+        WeftCodeSite *site = chain.count
+                                 ? kernel_site(unwinder, chain, i)
+                                 : weft_processes_named_site(&unwinder->processes, names[i]);
+        stack = weft_emitter_push(&unwinder->emitter, stack, site, false);
     }
     return stack;
 }
@@ -177,7 +178,7 @@ static bool is_unwindable(const WeftSnapshot *snapshot)
 uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
 {
     ChainPart kernel = find_chain_part(snapshot, PERF_CONTEXT_KERNEL);
-    WeftSpace *space = weft_processes_space(&unwinder->processes, snapshot->pid);
+    WeftAddressSpace *space = weft_processes_space(&unwinder->processes, snapshot->pid);
     bool can_unwind = is_unwindable(snapshot);
     if (can_unwind)
         weft_walk_stack(&unwinder->walk, &unwinder->processes, unwinder->decoder, snapshot);
@@ -204,20 +205,21 @@ void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
     /* A walk is cut where the stack goes on past its copy. */
     uint64_t stack_end = walk->is_whole ? walk->stack_end : sp + snapshot->stack_size;
     WeftAccess access =
-        weft_access_find(walk->frames[0].place, unwinder->decoder, registers, stack_end);
+        weft_access_find(walk->frames[0].site, unwinder->decoder, registers, stack_end);
     sample->access = access.flags;
     sample->access_size = access.size;
     sample->access_address = access.address;
 }
 
 /* A module's data lies after its code, whether or not it has been seen to be mapped. */
-static bool describe_global(WeftUnwinder *unwinder, const WeftSpace *space, uint64_t address,
+static bool describe_global(WeftUnwinder *unwinder, const WeftAddressSpace *space, uint64_t address,
                             WeftAddressRecord *data)
 {
-    guint count = weft_spans_count_up_to(space->ranges, address);
-    while (count > 0 && !g_array_index(space->ranges, WeftRange, count - 1).binary)
+    guint count = weft_address_ranges_count_up_to(space->ranges, address);
+    while (count > 0 && !g_array_index(space->ranges, WeftMappedRange, count - 1).binary)
         count--;
-    WeftRange *code = count ? &g_array_index(space->ranges, WeftRange, count - 1) : NULL;
+    WeftMappedRange *code =
+        count ? &g_array_index(space->ranges, WeftMappedRange, count - 1) : NULL;
     const WeftElfFile *file = code ? weft_binary_layout(code->binary) : NULL;
     uint64_t offset = file ? weft_range_offset(code, address) : 0;
     if (!file || !weft_elf_file_segment(file, offset))
@@ -237,8 +239,8 @@ static bool describe_global(WeftUnwinder *unwinder, const WeftSpace *space, uint
 WeftAddressRecord weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, uint64_t address)
 {
     WeftAddressRecord data = {.address = address, .symbol = ""};
-    const WeftSpace *space = weft_processes_space(&unwinder->processes, pid);
-    const WeftRange *range = weft_spans_find(space->ranges, address);
+    const WeftAddressSpace *space = weft_processes_space(&unwinder->processes, pid);
+    const WeftMappedRange *range = weft_address_ranges_find(space->ranges, address);
     if (range && range->is_shared) {
         data.region = WEFT_REGION_SHARED;
         data.shared_device = range->device;
@@ -255,14 +257,14 @@ bool weft_unwinder_rename(WeftUnwinder *unwinder, const WeftModuleRecord *module
 {
     if (!*module->build_id || (module->flags & (WEFT_MODULE_KERNEL | WEFT_MODULE_JIT)))
         return false;
-    WeftBinary *binary = weft_catalog_add(
-        &unwinder->processes.catalog, &(WeftFileRequest){.path = module->path}, module->build_id);
+    WeftBinary *binary = weft_binary_cache_add(
+        &unwinder->processes.cache, &(WeftFileRequest){.path = module->path}, module->build_id);
     uint64_t shift = 0;
     if ((module->flags & WEFT_MODULE_MISSING) && !weft_binary_find_shift(binary, offset, 1, &shift))
         return false;
-    WeftPlace *place = weft_place_find(binary, offset + shift);
-    if (!*place->name)
+    WeftCodeSite *site = weft_code_site_find(binary, offset + shift);
+    if (!*site->name)
         return false;
-    *stack = weft_emitter_push(&unwinder->emitter, *stack, place, flags & WEFT_FRAME_TAIL_CALL);
+    *stack = weft_emitter_push(&unwinder->emitter, *stack, site, flags & WEFT_FRAME_TAIL_CALL);
     return true;
 }

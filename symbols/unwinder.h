@@ -5,10 +5,10 @@
  * Nothing here fails: what cannot be found out is left unknown. One thread at a time may use it. */
 #pragma once
 
-#include "symbols/files.h"
-#include "symbols/kernel_symbols.h"
-#include "symbols/mapping.h"
-#include "symbols/registers.h"
+#include "symbols/arch/registers.h"
+#include "symbols/elf/search_paths.h"
+#include "symbols/process/kernel_symbols.h"
+#include "symbols/process/mapping.h"
 #include "symbols/sink.h"
 
 #include <glib.h>
@@ -64,6 +64,6 @@ WeftAddressRecord weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, ui
 
 /* Names code afresh, for a frame that was recorded without its symbols. Puts the frames at
  * `offset` of `module` under `*stack`, with `flags` added to the outermost. Returns false, and
- * leaves `*stack` alone, unless a file with that build id has a name for the place. */
+ * leaves `*stack` alone, unless a file with that build id has a name for the site. */
 bool weft_unwinder_rename(WeftUnwinder *unwinder, const WeftModuleRecord *module, uint64_t offset,
                           uint32_t flags, uint32_t *stack);

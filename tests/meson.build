@@ -22,7 +22,7 @@ add_languages('cpp', native: false)
 foreach part : [
   'support',
   'workloads', 'workloads/waits', 'workloads/scaling', 'workloads/unseen',
-  'unit/format', 'unit/unwind', 'unit/capture', 'unit/machine', 'unit/import', 'unit/perf',
+  'unit/format', 'unit/symbols', 'unit/capture', 'unit/machine', 'unit/import', 'unit/perf',
   'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export', 'unit/manual',
   'unit/library', 'unit/versions', 'install',
   'golden', 'fuzz', 'live', 'live/waits', 'live/scale', 'gui', 'bench',

@@ -122,7 +122,7 @@ bool weft_instance_remove(const char *name)
     return weft_uprobes_remove(name) && access(folder, F_OK) != 0;
 }
 
-bool weft_instance_filter(WeftInstance *instance, const WeftTracepoint *tracepoint,
+bool weft_instance_filter(WeftInstance *instance, const WeftTracefsEvent *tracepoint,
                           const char *filter)
 {
     g_autofree char *file =
@@ -130,7 +130,8 @@ bool weft_instance_filter(WeftInstance *instance, const WeftTracepoint *tracepoi
     return write_file(instance, file, filter);
 }
 
-bool weft_instance_enable(WeftInstance *instance, const WeftTracepoint *tracepoint, GError **error)
+bool weft_instance_enable(WeftInstance *instance, const WeftTracefsEvent *tracepoint,
+                          GError **error)
 {
     g_autofree char *file =
         g_strdup_printf("events/%s/%s/enable", tracepoint->system, tracepoint->name);

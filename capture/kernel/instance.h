@@ -22,9 +22,10 @@ void weft_instance_destroy(WeftInstance *instance);
 bool weft_instance_remove(const char *name);
 
 /* False if the kernel refuses the filter, which then has no effect. */
-bool weft_instance_filter(WeftInstance *instance, const WeftTracepoint *tracepoint,
+bool weft_instance_filter(WeftInstance *instance, const WeftTracefsEvent *tracepoint,
                           const char *filter);
-bool weft_instance_enable(WeftInstance *instance, const WeftTracepoint *tracepoint, GError **error);
+bool weft_instance_enable(WeftInstance *instance, const WeftTracefsEvent *tracepoint,
+                          GError **error);
 
 /* From the first call on, keeps only the events that involve one of the given threads or one that
  * they create. The first call needs privileges. `tid` is the kernel's own. */

@@ -21,13 +21,13 @@ const char *weft_tracefs_find(GError **error)
     return NULL;
 }
 
-WeftTracepoint *weft_tracepoint_load(const char *system, const char *name)
+WeftTracefsEvent *weft_tracefs_event_load(const char *system, const char *name)
 {
     char *format = tracefs_event_file_read(NULL, system, name, "format", NULL);
     if (!format)
         return NULL;
-    WeftTracepoint *tracepoint = g_new(WeftTracepoint, 1);
-    *tracepoint = (WeftTracepoint){
+    WeftTracefsEvent *tracepoint = g_new(WeftTracefsEvent, 1);
+    *tracepoint = (WeftTracefsEvent){
         .system = g_strdup(system),
         .name = g_strdup(name),
         .format = format,
@@ -36,7 +36,7 @@ WeftTracepoint *weft_tracepoint_load(const char *system, const char *name)
     return tracepoint;
 }
 
-void weft_tracepoint_destroy(WeftTracepoint *tracepoint)
+void weft_tracefs_event_destroy(WeftTracefsEvent *tracepoint)
 {
     if (!tracepoint)
         return;
@@ -46,9 +46,9 @@ void weft_tracepoint_destroy(WeftTracepoint *tracepoint)
     g_free(tracepoint);
 }
 
-GPtrArray *weft_tracepoint_match(const char *pattern)
+GPtrArray *weft_tracefs_event_match(const char *pattern)
 {
-    GPtrArray *matches = g_ptr_array_new_with_free_func((GDestroyNotify)weft_tracepoint_destroy);
+    GPtrArray *matches = g_ptr_array_new_with_free_func((GDestroyNotify)weft_tracefs_event_destroy);
     g_autofree char *full = g_strconcat(strchr(pattern, ':') ? "" : "*:", pattern, NULL);
     g_autofree char *all = weft_proc_text("%s/available_events", tracefs_tracing_dir());
     g_auto(GStrv) lines = g_strsplit(all ? all : "", "\n", 0);
@@ -57,14 +57,14 @@ GPtrArray *weft_tracepoint_match(const char *pattern)
         if (!colon || fnmatch(full, *line, 0) != 0)
             continue;
         *colon = '\0';
-        WeftTracepoint *tracepoint = weft_tracepoint_load(*line, colon + 1);
+        WeftTracefsEvent *tracepoint = weft_tracefs_event_load(*line, colon + 1);
         if (tracepoint)
             g_ptr_array_add(matches, tracepoint);
     }
     return matches;
 }
 
-WeftEventField weft_tracepoint_field(const WeftTracepoint *tracepoint, const char *name)
+WeftEventField weft_tracefs_event_field(const WeftTracefsEvent *tracepoint, const char *name)
 {
     WeftEventField result = {0};
     if (!tracepoint)

@@ -14,15 +14,15 @@ typedef struct {
     char *name;
     char *format; /* the text of its `format` file */
     uint16_t id;
-} WeftTracepoint;
+} WeftTracefsEvent;
 
 /* NULL if this kernel has no such tracepoint. */
-WeftTracepoint *weft_tracepoint_load(const char *system, const char *name);
-void weft_tracepoint_destroy(WeftTracepoint *tracepoint);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTracepoint, weft_tracepoint_destroy)
+WeftTracefsEvent *weft_tracefs_event_load(const char *system, const char *name);
+void weft_tracefs_event_destroy(WeftTracefsEvent *tracepoint);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTracefsEvent, weft_tracefs_event_destroy)
 
 /* The tracepoints that match SYSTEM:NAME or NAME, where either part may be a glob. */
-GPtrArray *weft_tracepoint_match(const char *pattern);
+GPtrArray *weft_tracefs_event_match(const char *pattern);
 
 /* An integer in an event. One that the event lacks has size 0, and reads as 0. */
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 } WeftEventField;
 
 /* `tracepoint` may be NULL. */
-WeftEventField weft_tracepoint_field(const WeftTracepoint *tracepoint, const char *name);
+WeftEventField weft_tracefs_event_field(const WeftTracefsEvent *tracepoint, const char *name);
 
 static inline uint64_t weft_event_read(WeftEventField field, const uint8_t *event, size_t size)
 {

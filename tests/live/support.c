@@ -1,9 +1,9 @@
 #include "tests/live/support.h"
 
+#include "capture/doctor/checks.h"
 #include "capture/kernel/cgroup.h"
 #include "capture/kernel/instance.h"
 #include "capture/kernel/procfs.h"
-#include "capture/record/checkup.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -19,16 +19,16 @@
 
 bool live_can_record(void)
 {
-    WeftFacts facts;
-    weft_facts_init(&facts);
+    WeftHostSettings host;
+    weft_host_settings_init(&host);
     const bool can_record =
-        facts.is_root && weft_checkup_ability(&facts) == WEFT_CAN_RECORD_EVERYTHING;
-    if (!facts.is_root)
+        host.is_root && weft_checks_ability(&host) == WEFT_CAN_RECORD_EVERYTHING;
+    if (!host.is_root)
         g_test_skip("recording needs root: run the tests with sudo");
     else if (!can_record)
         g_test_skip_printf("recording is not permitted here: %s; `weft doctor` tells more",
-                           facts.tracefs_refusal ? facts.tracefs_refusal : "perf is refused");
-    weft_facts_deinit(&facts);
+                           host.tracefs_refusal ? host.tracefs_refusal : "perf is refused");
+    weft_host_settings_deinit(&host);
 
     /* Under sudo, the recorder would become a user who cannot enter the test's folders. */
     g_unsetenv("SUDO_UID");

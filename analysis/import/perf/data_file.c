@@ -2,7 +2,7 @@
 
 #include "analysis/import/decompress.h"
 #include "analysis/import/perf/data_features.h"
-#include "symbols/spans.h"
+#include "symbols/address_ranges.h"
 
 #include <inttypes.h>
 #include <zstd.h>
@@ -283,6 +283,6 @@ WeftPerfFile *weft_perf_file_read(const WeftInput *input, GError **error)
         return NULL;
     read_records(&reader, weft_cursor(file->unpacked->str, file->unpacked->len), true);
     warn_of_flaws(&reader);
-    weft_spans_sort(file->entries);
+    weft_address_ranges_sort(file->entries);
     return g_steal_pointer(&file);
 }

@@ -1,28 +1,28 @@
 /* The budget for the stacks of waits, the sampling rate, the delay of unwinding, and the verdicts
  * of `weft doctor`. */
-#include "capture/record/backlog.h"
-#include "capture/record/budget.h"
-#include "capture/record/checkup.h"
-#include "capture/record/rate.h"
+#include "capture/doctor/checks.h"
+#include "capture/sources/wait_budget.h"
+#include "capture/stacks/backlog.h"
+#include "capture/target/sample_rate.h"
 #include "tests/support/run.h"
 
 #define ROUND INT64_C(50000000)
 #define ROUNDS_PER_SECOND 20
 
-static void wait_at_rate(WeftBudget *budget, uint64_t blocks_per_second, int rounds)
+static void wait_at_rate(WeftWaitBudget *budget, uint64_t blocks_per_second, int rounds)
 {
     const uint64_t blocks = blocks_per_second / ROUNDS_PER_SECOND;
     for (int i = 0; i < rounds; i++) {
-        const WeftBudgetRound round = {budget->time + ROUND, budget->is_storm ? 0 : 2 * blocks,
-                                       false, blocks, blocks};
-        weft_budget_update(budget, &round);
+        const WeftWaitBudgetRound round = {budget->time + ROUND, budget->is_storm ? 0 : 2 * blocks,
+                                           false, blocks, blocks};
+        weft_wait_budget_update(budget, &round);
     }
 }
 
 static void test_storm_comes_and_goes(void)
 {
-    WeftBudget budget;
-    weft_budget_init(&budget, 2, 0);
+    WeftWaitBudget budget;
+    weft_wait_budget_init(&budget, 2, 0);
     wait_at_rate(&budget, 900, 100);
     g_assert_false(budget.is_storm);
     wait_at_rate(&budget, 200000, 1);
@@ -39,25 +39,27 @@ static void test_quiet_threads(void)
 {
     double recent_waits = 0;
     for (int i = 0; i < 100; i++)
-        g_assert_true(weft_budget_is_quiet(&recent_waits, 2, ROUND));
-    g_assert_false(weft_budget_is_quiet(&recent_waits, 10000, ROUND));
-    g_assert_false(weft_budget_is_quiet(&recent_waits, 0, ROUND));
-    g_assert_true(weft_budget_is_quiet(&recent_waits, 0, ROUND * ROUNDS_PER_SECOND));
+        g_assert_true(weft_wait_budget_is_quiet(&recent_waits, 2, ROUND));
+    g_assert_false(weft_wait_budget_is_quiet(&recent_waits, 10000, ROUND));
+    g_assert_false(weft_wait_budget_is_quiet(&recent_waits, 0, ROUND));
+    g_assert_true(weft_wait_budget_is_quiet(&recent_waits, 0, ROUND * ROUNDS_PER_SECOND));
 }
 
 /* The rounds after which the rate halves, in 100 rounds of 50 ms with so many CPUs busy. */
 static void assert_halvings(double busy_cpus, const char *expected)
 {
-    WeftRate rate = {0};
+    WeftSampleRate rate = {0};
     g_autoptr(GString) rounds = g_string_new(NULL);
     for (int64_t round = 1; round <= 100; round++) {
         while ((double)rate.periods < busy_cpus * 50 * (double)round)
-            g_assert_cmpuint(weft_rate_count_sample(&rate, round * ROUND), ==, rate.halvings);
-        if (!weft_rate_update(&rate, 0, round * ROUND))
+            g_assert_cmpuint(weft_sample_rate_count_sample(&rate, round * ROUND), ==,
+                             rate.halvings);
+        if (!weft_sample_rate_update(&rate, 0, round * ROUND))
             continue;
         g_string_append_printf(rounds, "%d ", (int)round);
-        WeftRate copy = rate;
-        g_assert_cmpuint(weft_rate_count_sample(&copy, round * ROUND - 1), ==, rate.halvings - 1);
+        WeftSampleRate copy = rate;
+        g_assert_cmpuint(weft_sample_rate_count_sample(&copy, round * ROUND - 1), ==,
+                         rate.halvings - 1);
     }
     g_assert_cmpstr(rounds->str, ==, expected);
 }
@@ -81,7 +83,7 @@ static void test_spare_cpu_ends_delay(void)
     weft_backlog_deinit(&backlog);
 }
 
-static const WeftFacts unlimited = {
+static const WeftHostSettings unlimited = {
     .is_root = true,
     .has_tracefs = true,
     .has_futex_events = true,
@@ -92,9 +94,9 @@ static const WeftFacts unlimited = {
     .lockable_kib = G_MAXUINT64,
 };
 
-static char *list_remedies(const WeftFacts *facts)
+static char *list_remedies(const WeftHostSettings *host)
 {
-    g_autoptr(GArray) checks = weft_checkup_judge(facts);
+    g_autoptr(GArray) checks = weft_checks_run(host);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < checks->len; i++) {
         const WeftCheck *check = &g_array_index(checks, WeftCheck, i);
@@ -109,22 +111,22 @@ static void test_remedies(void)
     g_autofree char *none = list_remedies(&unlimited);
     g_assert_cmpstr(none, ==, "");
 
-    WeftFacts facts = unlimited;
-    facts.is_root = facts.perf_permits_own = facts.perf_permits_all = false;
-    facts.shows_kernel_symbols = false;
-    facts.tracefs_refusal = (char[]){"refused"};
-    facts.perf_event_paranoid = 3;
-    facts.kptr_restrict = 2;
-    facts.lockable_kib = 64;
-    facts.is_locked_down = facts.has_seccomp_filter = true;
-    g_autofree char *all = list_remedies(&facts);
+    WeftHostSettings host = unlimited;
+    host.is_root = host.perf_permits_own = host.perf_permits_all = false;
+    host.shows_kernel_symbols = false;
+    host.tracefs_refusal = (char[]){"refused"};
+    host.perf_event_paranoid = 3;
+    host.kptr_restrict = 2;
+    host.lockable_kib = 64;
+    host.is_locked_down = host.has_seccomp_filter = true;
+    g_autofree char *all = list_remedies(&host);
     assert_contains(all, "tracefs: sudo weft record");
     assert_contains(all, "perf_event_paranoid: sudo sysctl kernel.perf_event_paranoid=2");
     assert_contains(all, "kptr_restrict: sudo sysctl kernel.kptr_restrict=1");
     assert_contains(all, "memlock: sudo sysctl kernel.perf_event_mlock_kb");
     assert_contains(all, "lockdown: boot with lockdown=integrity");
     assert_contains(all, "container: start the container with --privileged");
-    g_assert_cmpint(weft_checkup_ability(&facts), ==, WEFT_CAN_RECORD_NOTHING);
+    g_assert_cmpint(weft_checks_ability(&host), ==, WEFT_CAN_RECORD_NOTHING);
 }
 
 int main(int argc, char **argv)

@@ -5,7 +5,7 @@
  * sample. */
 #pragma once
 
-#include "tests/unit/unwind/bench.h"
+#include "tests/unit/symbols/bench.h"
 
 #define FORM_PROGRAM FIXTURE("arm64.so")
 #define FORM_PERIOD 250000

@@ -1,0 +1,154 @@
+#include "capture/sources/proc_poller.h"
+
+#include "capture/kernel/clock.h"
+#include "capture/kernel/cpus.h"
+#include "capture/kernel/procfs.h"
+
+#include <sys/utsname.h>
+
+/* Just under a cgroup's usual period, and two rounds of the recorder. */
+#define TARGET_INTERVAL (90 * WEFT_CLOCK_MILLISECOND)
+/* /proc/stat counts in hundredths of a second, so it is of no use more often. */
+#define CPU_INTERVAL (240 * WEFT_CLOCK_MILLISECOND)
+/* With more threads than this, each one's affinity is read less often. */
+#define AFFINITIES_PER_READING 256
+
+static void write_info(WeftOutput *output, const char *key, const char *value)
+{
+    if (value)
+        weft_output_add(output, &(WeftRecord){WEFT_RECORD_INFO, .info = {key, value}});
+}
+
+/* As a shell would read it. */
+static char *quote_command(const char *const *argv)
+{
+    GString *line = g_string_new(NULL);
+    for (const char *const *word = argv; *word; word++) {
+        const bool is_plain = **word && !(*word)[strcspn(*word, " \t\n'\"\\$`|&;<>()*?[]#~!")];
+        g_autofree char *quoted = is_plain ? g_strdup(*word) : g_shell_quote(*word);
+        g_string_append_printf(line, "%s%s", word == argv ? "" : " ", quoted);
+    }
+    return g_string_free(line, FALSE);
+}
+
+void weft_proc_poller_describe_machine(WeftOutput *output, const GArray *cpus,
+                                       const WeftCommandOptions *command)
+{
+    struct utsname system;
+    uname(&system);
+    g_autofree char *model = weft_cpus_model();
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *date = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
+    write_info(output, "weft", WEFT_VERSION);
+    write_info(output, "kernel", system.release);
+    write_info(output, "architecture", system.machine);
+    write_info(output, "cpu_model", model);
+    write_info(output, "host", system.nodename);
+    write_info(output, "date", date);
+    if (command->argv) {
+        g_autofree char *line = quote_command(command->argv);
+        g_autofree char *directory =
+            g_canonicalize_filename(command->directory ? command->directory : ".", NULL);
+        write_info(output, "command", line);
+        write_info(output, "directory", directory);
+    }
+    for (guint i = 0; i < cpus->len; i++) {
+        const WeftCpuTopology cpu = weft_cpus_topology(g_array_index(cpus, uint32_t, i));
+        const WeftCpuRecord record = {cpu.cpu, cpu.core, cpu.package, cpu.capacity, cpu.max_khz};
+        weft_output_add(output, &(WeftRecord){WEFT_RECORD_CPU, .cpu = record});
+    }
+}
+
+void weft_proc_poller_init(WeftProcPoller *poller)
+{
+    *poller = (WeftProcPoller){0};
+    g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
+    weft_cgroup_mount_init(&poller->cgroups, mountinfo ? mountinfo : "");
+}
+
+void weft_proc_poller_deinit(WeftProcPoller *poller)
+{
+    weft_cgroup_mount_deinit(&poller->cgroups);
+    g_clear_pointer(&poller->membership, g_free);
+}
+
+static void read_cpus(WeftOutput *output, int64_t now)
+{
+    g_autoptr(GArray) usages = weft_cpus_usage();
+    for (guint i = 0; i < usages->len; i++) {
+        const WeftCpuUsage *usage = &g_array_index(usages, WeftCpuUsage, i);
+        const WeftCpuUsageRecord record = {now, usage->cpu, usage->khz, usage->interrupt_time,
+                                           usage->stolen_time};
+        weft_output_add(output, &(WeftRecord){WEFT_RECORD_CPU_USAGE, .cpu_usage = record});
+    }
+}
+
+/* A wrapper may move the real program into another cgroup, so the newest process speaks for the
+ * target. Once that has ended, its cgroup still does. */
+static void read_quota(WeftProcPoller *poller, const WeftDispatcher *dispatcher, int64_t now)
+{
+    const WeftTaskGroup *process =
+        weft_tasks_process(&dispatcher->tasks, dispatcher->tasks.newest_target);
+    char *membership = process ? weft_proc_text("/proc/%d/cgroup", process->pid) : NULL;
+    /* Version 1 shows a process that is ending as being in the root group. */
+    if (membership && weft_proc_number(0, "/proc/%d/statm", process->pid) > 0) {
+        g_free(poller->membership);
+        poller->membership = g_steal_pointer(&membership);
+    }
+    g_free(membership);
+    WeftCgroupQuota quota;
+    if (!poller->membership ||
+        !weft_cgroup_read_quota(&poller->cgroups, poller->membership, &quota))
+        return;
+    const WeftQuotaRecord record = {
+        now, quota.group, quota.quota, quota.period, quota.throttled_count, quota.throttled_time,
+    };
+    weft_output_add(dispatcher->output, &(WeftRecord){WEFT_RECORD_QUOTA, .quota = record});
+    g_free(quota.group);
+}
+
+static void read_affinity(WeftDispatcher *dispatcher, WeftTask *task, int64_t now)
+{
+    g_autofree char *cpus = weft_cpus_get_affinity(task->tid);
+    if (!cpus) {
+        weft_tasks_end_thread(&dispatcher->tasks, task->tid, now);
+        return;
+    }
+    if (task->process->is_target && g_strcmp0(cpus, task->affinity) != 0) {
+        /* Affinity is nearly always set at a thread's start or just before an exec. */
+        const WeftAffinityRecord record = {
+            task->affinity_time, weft_pid_map_kernel(dispatcher->pid_map, task->tid), cpus};
+        weft_output_add(dispatcher->output,
+                        &(WeftRecord){WEFT_RECORD_AFFINITY, .affinity = record});
+        g_clear_pointer(&task->affinity, g_ref_string_release);
+        task->affinity = g_ref_string_new(cpus);
+    }
+    task->affinity_time = now;
+}
+
+static void read_affinities(WeftDispatcher *dispatcher, int64_t now, bool takes_all)
+{
+    g_autoptr(GPtrArray) threads = weft_tasks_list(&dispatcher->tasks);
+    const int64_t age = takes_all ? 0 : TARGET_INTERVAL * (threads->len / AFFINITIES_PER_READING);
+    for (guint i = 0; i < threads->len; i++) {
+        WeftTask *task = threads->pdata[i];
+        if (now - task->affinity_time >= age)
+            read_affinity(dispatcher, task, now);
+    }
+}
+
+void weft_proc_poller_poll(WeftProcPoller *poller, WeftDispatcher *dispatcher, bool takes_all)
+{
+    const int64_t now = weft_clock_now();
+    /* Wrappers such as taskset and systemd-run do their work in the first moments. */
+    const int64_t interval = MIN(TARGET_INTERVAL, (now - dispatcher->start) / 4);
+    if (takes_all || now - poller->target_time >= interval) {
+        poller->target_time = now;
+        read_quota(poller, dispatcher, now);
+        read_affinities(dispatcher, now, takes_all);
+    }
+    if (takes_all || now - poller->cpu_time >= CPU_INTERVAL) {
+        poller->cpu_time = now;
+        read_cpus(dispatcher->output, now);
+    }
+}

@@ -1,0 +1,31 @@
+/* Records the scheduler's events: picks them, and moves their pages from tracefs to the file. */
+#pragma once
+
+#include "capture/kernel/instance.h"
+#include "capture/output/output.h"
+#include "capture/target/sched_activity.h"
+#include "format/page.h"
+
+typedef struct WeftTracer WeftTracer;
+
+/* Creates the instance, stopped. `buffer_size` is in bytes for each CPU. Needs privileges. */
+WeftTracer *weft_tracer_create(const char *instance_name, const GArray *cpus, size_t buffer_size,
+                               GError **error);
+void weft_tracer_destroy(WeftTracer *tracer);
+
+/* Adds the tracepoints that match a pattern. Needs privileges. */
+bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **error);
+
+/* Passes on, as they are drained, the events that the tracer has no use for itself. */
+void weft_tracer_watch_others(WeftTracer *tracer, void (*watch)(const WeftPageEvent *, void *),
+                              void *data);
+
+WeftInstance *weft_tracer_instance(const WeftTracer *tracer);
+
+/* Writes the format of every event that the pages may hold. */
+void weft_tracer_describe(const WeftTracer *tracer, WeftOutput *output);
+
+/* Writes every event up to `until`, and a few more, and tells `activity` of them. Returns how full
+ * the fullest buffer was, from 0 to 1. */
+double weft_tracer_drain(WeftTracer *tracer, int64_t until, WeftOutput *output,
+                         WeftSchedActivity *activity);

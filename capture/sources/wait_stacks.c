@@ -1,0 +1,330 @@
+#include "capture/sources/wait_stacks.h"
+
+#include "capture/kernel/clock.h"
+#include "capture/kernel/id_table.h"
+#include "capture/kernel/tracepoint.h"
+#include "capture/sources/sampler.h"
+#include "capture/sources/wait_budget.h"
+#include "format/error.h"
+
+#include <errno.h>
+
+/* Following threads one by one takes a descriptor for each thread, CPU and tracepoint. Past this
+ * many, it is cheaper to take the whole machine's waits and drop those of others. */
+#define MAX_INHERITED_EVENTS 2048
+/* A new thread inherits two events for each CPU, and its creator pays about this for each. That is
+ * too much on a machine with many CPUs, and on any for a program that keeps starting threads. */
+#define INHERITANCE_COST (WEFT_CLOCK_MILLISECOND / 40)
+#define MAX_INHERITING_CPUS 8
+#define MAX_INHERITANCE_TIME (4 * WEFT_CLOCK_MILLISECOND)
+/* Inherited events also add a microsecond to each switch of their thread, even while disabled. At
+ * this many blocks a second, that is 1% of a CPU. */
+#define MAX_INHERITING_BLOCK_RATE 10000
+/* The kernel tests every switch against each of these threads in turn. */
+#define MAX_QUIET_THREADS 32
+/* A new filter means new events, so threads join the quiet ones no more often than this. */
+#define QUIET_JOIN_INTERVAL (100 * WEFT_CLOCK_MILLISECOND)
+
+typedef enum {
+    BLOCK,
+    WAKE,
+    KIND_COUNT,
+} Kind;
+
+static const struct {
+    const char *tracepoint;
+    const char *subject; /* the field that names the thread that waits */
+    const char *filter;
+} kinds[KIND_COUNT] = {
+    [BLOCK] = {"sched_switch", "prev_pid", "prev_state & " G_STRINGIFY(WEFT_SWITCH_BLOCKED)},
+    [WAKE] = {"sched_waking", "pid", "pid > 0"},
+};
+
+struct WeftWaitStacks {
+    WeftDispatcher *dispatcher;
+    const GArray *cpus;
+    WeftPerfRings *rings;
+    struct perf_event_attr attributes[KIND_COUNT];
+    WeftEventField waker, subjects[KIND_COUNT];
+
+    GArray *every_wait;
+    bool is_machine_wide; /* that set takes the waits of others too */
+    GArray *sampled;
+    GHashTable *sampled_ids;
+    GArray *quiet;
+    GArray *quiet_tids; /* the kernel's ids */
+    int64_t quiet_time;
+
+    WeftWaitBudget budget;
+    WeftWaitBudgetRound round;
+};
+
+static int32_t read_tid(WeftEventField field, const WeftPerfRecord *record)
+{
+    return (int32_t)weft_event_read(field, record->sample.raw, record->sample.raw_size);
+}
+
+static void handle_sample(WeftWaitStacks *waits, const WeftPerfRecord *record)
+{
+    const bool is_sampled = weft_id_table_number(waits->sampled_ids, (int32_t)record->event_id);
+    waits->round.stacks += !waits->budget.is_storm;
+    WeftRecord wait;
+    if (weft_event_id(record->sample.raw) == waits->attributes[BLOCK].config) {
+        wait.type = WEFT_RECORD_BLOCK;
+        wait.block = (WeftBlockRecord){
+            .time = record->time,
+            .tid = read_tid(waits->subjects[BLOCK], record),
+            .sampled = is_sampled,
+        };
+    } else {
+        wait.type = WEFT_RECORD_WAKE;
+        wait.wake = (WeftWakeRecord){
+            .time = record->time,
+            .tid = read_tid(waits->waker, record),
+            .woken_tid = read_tid(waits->subjects[WAKE], record),
+            .sampled = is_sampled,
+        };
+    }
+    weft_dispatcher_handle_wait(waits->dispatcher, record, &wait);
+}
+
+static void handle_record(const WeftPerfRecord *record, void *data)
+{
+    WeftWaitStacks *waits = data;
+    if (record->type == PERF_RECORD_SAMPLE) {
+        handle_sample(waits, record);
+    } else if (record->type == PERF_RECORD_LOST) {
+        waits->round.has_overflowed = true;
+        const WeftLossRecord loss = {record->lost.since, record->time, WEFT_LOSS_WAIT_STACKS,
+                                     record->cpu, record->lost.count};
+        weft_output_add(waits->dispatcher->output, &(WeftRecord){WEFT_RECORD_LOSS, .loss = loss});
+    }
+}
+
+static void describe_events(WeftWaitStacks *waits, uint32_t stack_size)
+{
+    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+        g_autoptr(WeftTracefsEvent) tracepoint =
+            weft_tracefs_event_load("sched", kinds[kind].tracepoint);
+        struct perf_event_attr *attributes = &waits->attributes[kind];
+        *attributes = weft_perf_attributes(PERF_TYPE_TRACEPOINT, tracepoint ? tracepoint->id : 0);
+        attributes->sample_period = 1;
+        attributes->sample_type |= PERF_SAMPLE_RAW;
+        weft_sampler_ask_for_stacks(attributes, stack_size);
+        waits->subjects[kind] = weft_tracefs_event_field(tracepoint, kinds[kind].subject);
+        if (kind == WAKE)
+            waits->waker = weft_tracefs_event_field(tracepoint, "common_pid");
+    }
+}
+
+static bool open_both(WeftWaitStacks *waits, int32_t tid, GArray *events)
+{
+    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+        struct perf_event_attr attributes = waits->attributes[kind];
+        attributes.inherit = tid != WEFT_EVERY_THREAD;
+        if (!weft_perf_rings_open(waits->rings, &attributes, tid, kinds[kind].filter, events))
+            return errno == ESRCH;
+    }
+    return true;
+}
+
+static bool open_events(WeftWaitStacks *waits, const GArray *tids)
+{
+    if (!open_both(waits, WEFT_EVERY_THREAD, waits->sampled))
+        return false;
+    for (guint i = 0; i < waits->sampled->len; i++) {
+        const int fd = g_array_index(waits->sampled, int, i);
+        weft_id_table_put_number(waits->sampled_ids, (int32_t)weft_perf_event_id(fd), true);
+        if (i % waits->cpus->len == 0)
+            weft_helper_hold(waits->dispatcher->helper, fd);
+    }
+    waits->is_machine_wide = !tids || waits->cpus->len > MAX_INHERITING_CPUS ||
+                             tids->len * waits->sampled->len > MAX_INHERITED_EVENTS;
+    if (waits->is_machine_wide)
+        return open_both(waits, WEFT_EVERY_THREAD, waits->every_wait);
+    for (guint i = 0; i < tids->len; i++) {
+        if (!open_both(waits, g_array_index(tids, int32_t, i), waits->every_wait))
+            return false;
+    }
+    return true;
+}
+
+WeftWaitStacks *weft_wait_stacks_create(WeftDispatcher *dispatcher, const GArray *cpus,
+                                        const GArray *tids, size_t ring_size, uint32_t stack_size,
+                                        GError **error)
+{
+    WeftWaitStacks *waits = g_new(WeftWaitStacks, 1);
+    *waits = (WeftWaitStacks){
+        .dispatcher = dispatcher,
+        .cpus = cpus,
+        .every_wait = weft_perf_events_create(),
+        .sampled = weft_perf_events_create(),
+        .sampled_ids = weft_id_table_create(NULL),
+        .quiet = weft_perf_events_create(),
+        .quiet_tids = g_array_new(FALSE, FALSE, sizeof(int32_t)),
+    };
+    describe_events(waits, stack_size);
+    waits->rings =
+        weft_perf_rings_create(cpus, ring_size, waits->attributes, handle_record, waits, error);
+    if (waits->rings && open_events(waits, tids))
+        return waits;
+    if (waits->rings)
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED,
+                    "perf refuses the scheduler's tracepoints: %s.", g_strerror(errno));
+    weft_wait_stacks_destroy(waits);
+    return NULL;
+}
+
+void weft_wait_stacks_destroy(WeftWaitStacks *waits)
+{
+    g_array_unref(waits->every_wait);
+    g_array_unref(waits->sampled);
+    g_hash_table_unref(waits->sampled_ids);
+    g_array_unref(waits->quiet);
+    g_array_unref(waits->quiet_tids);
+    g_clear_pointer(&waits->rings, weft_perf_rings_destroy);
+    g_free(waits);
+}
+
+WeftPerfRings *weft_wait_stacks_rings(const WeftWaitStacks *waits)
+{
+    return waits->rings;
+}
+
+void weft_wait_stacks_start(WeftWaitStacks *waits)
+{
+    weft_wait_budget_init(&waits->budget, waits->cpus->len, weft_clock_now());
+    weft_perf_events_set_enabled(waits->every_wait, true);
+}
+
+void weft_wait_stacks_stop(WeftWaitStacks *waits)
+{
+    weft_perf_events_set_enabled(waits->every_wait, false);
+    weft_perf_events_set_enabled(waits->sampled, false);
+    weft_perf_events_set_enabled(waits->quiet, false);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const WeftTask *a = *(WeftTask *const *)left, *b = *(WeftTask *const *)right;
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : a->tid - b->tid;
+}
+
+/* Counts the target's blocks, and returns its quiet threads. */
+static GPtrArray *review_threads(WeftWaitStacks *waits, int64_t elapsed)
+{
+    const WeftDispatcher *dispatcher = waits->dispatcher;
+    GPtrArray *threads = weft_tasks_list(&dispatcher->tasks);
+    for (guint i = threads->len; i-- > 0;) {
+        WeftTask *task = threads->pdata[i];
+        const int32_t tid = weft_pid_map_kernel(dispatcher->pid_map, task->tid);
+        const uint32_t blocks = weft_sched_activity_of(&dispatcher->activity, tid).blocks;
+        waits->round.target_blocks += blocks;
+        if (!weft_wait_budget_is_quiet(&task->recent_waits, blocks, elapsed) ||
+            !task->process->is_target)
+            g_ptr_array_remove_index_fast(threads, i);
+    }
+    return threads;
+}
+
+/* By now only the helper has the privileges for this. */
+static void open_on_each_cpu(WeftWaitStacks *waits, Kind kind, const char *filter, GArray *events)
+{
+    for (guint i = 0; i < waits->cpus->len; i++) {
+        const int fd =
+            weft_helper_open_tracepoint(waits->dispatcher->helper, &waits->attributes[kind],
+                                        g_array_index(waits->cpus, uint32_t, i));
+        weft_perf_rings_take(waits->rings, i, fd, filter, events);
+    }
+}
+
+static bool is_inheriting_too_dear(const WeftWaitStacks *waits, int64_t elapsed)
+{
+    const int64_t cost =
+        (int64_t)waits->dispatcher->births * waits->sampled->len * INHERITANCE_COST;
+    const int64_t most_blocks = elapsed * MAX_INHERITING_BLOCK_RATE / WEFT_CLOCK_SECOND;
+    return cost >= MAX_INHERITANCE_TIME ||
+           (waits->budget.is_storm && (int64_t)waits->round.target_blocks > most_blocks);
+}
+
+/* Replaces the inherited events with those of the whole machine. */
+static void stop_inheriting(WeftWaitStacks *waits)
+{
+    g_autoptr(GArray) events = weft_perf_events_create();
+    for (Kind kind = 0; kind < KIND_COUNT; kind++)
+        open_on_each_cpu(waits, kind, kinds[kind].filter, events);
+    if (events->len < waits->sampled->len)
+        return;
+    weft_perf_events_set_enabled(events, !waits->budget.is_storm);
+    g_array_unref(waits->every_wait);
+    waits->every_wait = g_steal_pointer(&events);
+    waits->is_machine_wide = true;
+}
+
+static GArray *open_quiet_events(WeftWaitStacks *waits)
+{
+    GArray *events = weft_perf_events_create();
+    for (Kind kind = 0; kind < KIND_COUNT && waits->quiet_tids->len > 0; kind++) {
+        g_autoptr(GString) filter = g_string_new(kinds[kind].filter);
+        for (guint i = 0; i < waits->quiet_tids->len; i++)
+            g_string_append_printf(filter, "%s%s == %d", i == 0 ? " && (" : " || ",
+                                   kinds[kind].subject,
+                                   g_array_index(waits->quiet_tids, int32_t, i));
+        g_string_append_c(filter, ')');
+        open_on_each_cpu(waits, kind, filter->str, events);
+    }
+    weft_perf_events_set_enabled(events, true);
+    return events;
+}
+
+/* Gives the third set the oldest of the quiet threads. */
+static void watch_quiet_threads(WeftWaitStacks *waits, GPtrArray *threads, int64_t now)
+{
+    g_ptr_array_sort(threads, compare_starts);
+    g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    guint kept = 0;
+    for (guint i = 0; i < MIN(threads->len, MAX_QUIET_THREADS); i++) {
+        const WeftTask *task = threads->pdata[i];
+        const int32_t tid = weft_pid_map_kernel(waits->dispatcher->pid_map, task->tid);
+        g_array_append_val(tids, tid);
+        for (guint old = 0; old < waits->quiet_tids->len; old++)
+            kept += g_array_index(waits->quiet_tids, int32_t, old) == tid;
+    }
+    const bool may_join = kept == 0 || now - waits->quiet_time >= QUIET_JOIN_INTERVAL;
+    if (kept == waits->quiet_tids->len && (kept == tids->len || !may_join))
+        return;
+    g_array_unref(waits->quiet_tids);
+    waits->quiet_tids = g_steal_pointer(&tids);
+    waits->quiet_time = now;
+    g_autoptr(GArray) replaced G_GNUC_UNUSED = waits->quiet;
+    waits->quiet = open_quiet_events(waits);
+}
+
+void weft_wait_stacks_adapt(WeftWaitStacks *waits, int64_t now)
+{
+    const WeftSchedActivity *activity = &waits->dispatcher->activity;
+    const WeftWaitBudget before = waits->budget;
+    g_autoptr(GPtrArray) quiet_threads = review_threads(waits, now - before.time);
+    if (!waits->is_machine_wide && is_inheriting_too_dear(waits, now - before.time))
+        stop_inheriting(waits);
+    waits->round.time = now;
+    waits->round.machine_waits = MAX(activity->blocks, activity->wakes);
+    if (waits->is_machine_wide)
+        waits->round.target_blocks = activity->blocks;
+    weft_wait_budget_update(&waits->budget, &waits->round);
+    waits->round = (WeftWaitBudgetRound){0};
+
+    const WeftWaitBudget *budget = &waits->budget;
+    if (budget->is_storm && (!before.is_storm || budget->period != before.period))
+        weft_perf_events_set_period(waits->sampled, budget->period);
+    if (budget->is_storm)
+        watch_quiet_threads(waits, quiet_threads, now);
+    if (budget->is_storm != before.is_storm) {
+        weft_perf_events_set_enabled(waits->every_wait, !budget->is_storm);
+        weft_perf_events_set_enabled(waits->sampled, budget->is_storm);
+    }
+    if (!budget->is_storm) {
+        g_array_set_size(waits->quiet, 0);
+        g_array_set_size(waits->quiet_tids, 0);
+    }
+}

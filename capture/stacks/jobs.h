@@ -1,0 +1,66 @@
+/* The work that the recording thread hands to the one that unwinds. A job owns all it needs. */
+#pragma once
+
+#include "capture/kernel/perf_record.h"
+#include "capture/stacks/files.h"
+#include "format/records.h"
+#include "symbols/arch/registers.h"
+#include "symbols/process/mapping.h"
+
+#include <glib.h>
+
+typedef enum {
+    WEFT_UNWIND_MAP,
+    WEFT_UNWIND_MAP_ALL,
+    WEFT_UNWIND_JIT,
+    WEFT_UNWIND_FORK,
+    WEFT_UNWIND_FORGET,
+    WEFT_UNWIND_STACK,
+    WEFT_UNWIND_ADDRESS,
+} WeftUnwindJobKind;
+
+typedef struct {
+    WeftRecord record; /* a sample, a block or a wake that lacks only what unwinding gives */
+    WeftRegisters registers;
+    const uint64_t *chain;
+    size_t chain_length;
+    const uint8_t *stack;
+    size_t stack_size;
+    GStrv kernel_functions; /* in place of a chain; or NULL */
+} WeftStackJob;
+
+typedef struct {
+    WeftUnwindJobKind kind;
+    int64_t time;
+    int32_t pid; /* the local id */
+    size_t size; /* in memory */
+    union {
+        struct {
+            WeftMapping mapping;
+            int fd; /* of its file; or -1 */
+        } map;
+        const char *maps;
+        WeftJitPlace jit;
+        int32_t parent_pid;
+        WeftStackJob stack;
+        struct {
+            int32_t kernel_pid;
+            uint64_t value;
+        } address;
+    };
+    uint64_t payload[];
+} WeftUnwindJob;
+
+/* Takes `fd`. */
+WeftUnwindJob *weft_unwind_job_map(int64_t time, int32_t pid, const WeftMapping *mapping, int fd);
+WeftUnwindJob *weft_unwind_job_map_all(int64_t time, int32_t pid, const char *maps);
+/* Takes the place's folder. */
+WeftUnwindJob *weft_unwind_job_jit(int64_t time, int32_t pid, WeftJitPlace place);
+WeftUnwindJob *weft_unwind_job_fork(int64_t time, int32_t pid, int32_t parent_pid);
+WeftUnwindJob *weft_unwind_job_forget(int64_t time, int32_t pid);
+/* Takes only the chain and the stack from `sample`. */
+WeftUnwindJob *weft_unwind_job_stack(int64_t time, int32_t pid, const WeftRecord *record,
+                                     const WeftPerfSample *sample, const WeftRegisters *registers);
+WeftUnwindJob *weft_unwind_job_address(int64_t time, int32_t pid, int32_t kernel_pid,
+                                       uint64_t address);
+void weft_unwind_job_destroy(WeftUnwindJob *job);

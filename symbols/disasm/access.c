@@ -1,0 +1,213 @@
+#include "symbols/disasm/access.h"
+
+#include "symbols/disasm/loops.h"
+
+/* A function is decoded once it has had a sample for every so many of its bytes. That holds the
+ * cost near 40 µs a sample in a large program whose time is spread thinly. */
+#define DECODED_BYTES_PER_SAMPLE 256
+/* The interrupt comes when the slow instruction retires, with a few more that retire beside it. */
+#define MAX_SKID_INSTRUCTIONS 8
+#define MAX_CANDIDATES 3
+/* Bytes below the stack pointer that a leaf function may use. */
+#define RED_ZONE_BYTES 128
+#define X86_CARRY_FLAG 0x01
+#define X86_ZERO_FLAG 0x40
+
+typedef struct {
+    uint64_t start;
+    uint64_t sample_count;
+    GArray *instructions; /* NULL until it is worth decoding */
+} Body;
+
+typedef struct {
+    const WeftInstruction *instruction;
+    uint32_t flags;
+    uint64_t overwritten; /* the registers written after it, before the sample */
+    bool has_run;
+} Candidate;
+
+struct WeftAccessPlan {
+    uint32_t loop;
+    uint32_t candidate_count;
+    Candidate candidates[MAX_CANDIDATES]; /* the likeliest first */
+};
+
+static void destroy_body(gpointer data)
+{
+    Body *body = data;
+    g_clear_pointer(&body->instructions, g_array_unref);
+    g_free(body);
+}
+
+static GArray *decode_when_hot(const WeftCodeSite *site, WeftDecoder *decoder)
+{
+    WeftBinary *binary = site->binary;
+    WeftAddressRange span = site->routine.span;
+    if (!binary->bodies)
+        binary->bodies = g_hash_table_new_full(weft_hash_uint64, g_int64_equal, destroy_body, NULL);
+    Body *body = g_hash_table_lookup(binary->bodies, &span.start);
+    if (!body) {
+        body = g_new0(Body, 1);
+        body->start = span.start;
+        g_hash_table_add(binary->bodies, body);
+    }
+    uint64_t size = span.end - span.start;
+    if (!body->instructions && ++body->sample_count >= size / DECODED_BYTES_PER_SAMPLE)
+        body->instructions =
+            weft_decoder_decode_all(decoder, weft_binary_code(binary, span.start, size), span);
+    return body->instructions;
+}
+
+/* The instruction that most likely ran before the one at `index`, or NULL. At the head of a loop
+ * that is the branch that closes the loop; where other paths join, it cannot be told. */
+static const WeftInstruction *find_predecessor(GArray *body, const WeftInstruction *instruction)
+{
+    const WeftInstruction *all = (const WeftInstruction *)body->data;
+    const WeftInstruction *found = NULL;
+    size_t count = 0;
+    if (instruction > all && weft_instruction_falls_through(instruction - 1)) {
+        found = instruction - 1;
+        count++;
+    }
+    for (const WeftInstruction *other = all; other < all + body->len; other++) {
+        if (other->target != instruction->span.start || weft_instruction_is_opaque(other))
+            continue;
+        if (other >= instruction)
+            return other;
+        found = other;
+        count++;
+    }
+    return count == 1 ? found : NULL;
+}
+
+static bool may_be_shared(const WeftInstruction *instruction, uint64_t stack_bases)
+{
+    const WeftMemoryOperand *memory = &instruction->memory;
+    return memory->flags && memory->base != WEFT_BASE_THREAD &&
+           !(WEFT_BIT(memory->base) & stack_bases) && !weft_instruction_is_opaque(instruction) &&
+           weft_instruction_falls_through(instruction);
+}
+
+/* Of `counter += n` in three instructions, the load is the one that waits for the line. */
+static uint32_t flags_with_write_back(GArray *body, const WeftInstruction *access)
+{
+    const WeftInstruction *end = (const WeftInstruction *)body->data + body->len;
+    uint64_t address_registers = weft_memory_operand_registers(&access->memory);
+    for (const WeftInstruction *next = access; next < end && next - access <= MAX_SKID_INSTRUCTIONS;
+         next++) {
+        if ((next->memory.flags & WEFT_ACCESS_STORE) &&
+            weft_memory_operand_equal(&next->memory, &access->memory))
+            return access->memory.flags | next->memory.flags;
+        if ((next->writes & address_registers) || next->target ||
+            weft_instruction_is_opaque(next) || !weft_instruction_falls_through(next))
+            break;
+    }
+    return access->memory.flags;
+}
+
+static void add_candidate(WeftAccessPlan *plan, GArray *body, Candidate candidate)
+{
+    candidate.flags = flags_with_write_back(body, candidate.instruction);
+    if (plan->candidate_count < MAX_CANDIDATES)
+        plan->candidates[plan->candidate_count++] = candidate;
+}
+
+static WeftAccessPlan *make_plan(GArray *body, const WeftInstruction *landed, uint64_t stack_bases)
+{
+    WeftAccessPlan *plan = g_new0(WeftAccessPlan, 1);
+    plan->loop =
+        weft_loop_classify(body, (guint)(landed - (WeftInstruction *)body->data), stack_bases);
+    uint64_t overwritten = 0;
+    const WeftInstruction *earlier = landed;
+    for (int i = 0; i < MAX_SKID_INSTRUCTIONS; i++) {
+        earlier = find_predecessor(body, earlier);
+        if (!earlier || weft_instruction_is_opaque(earlier))
+            break;
+        if (may_be_shared(earlier, stack_bases))
+            add_candidate(plan, body, (Candidate){earlier, 0, overwritten, true});
+        overwritten |= earlier->writes;
+    }
+    /* A load that another core's write has made the CPU repeat is sampled before it runs. */
+    if (may_be_shared(landed, stack_bases))
+        add_candidate(plan, body, (Candidate){landed, 0, 0, false});
+    return plan;
+}
+
+static const WeftAccessPlan *find_plan(WeftCodeSite *site, WeftDecoder *decoder,
+                                       WeftArchitecture architecture)
+{
+    if (site->access || site->routine.span.end <= site->offset ||
+        weft_binary_architecture(site->binary) != architecture)
+        return site->access;
+    GArray *body = decode_when_hot(site, decoder);
+    const WeftInstruction *landed = body ? weft_address_ranges_find(body, site->offset) : NULL;
+    if (!landed || landed->span.start != site->offset)
+        return NULL;
+    uint64_t stack_bases = WEFT_BIT(weft_registers_sp_number(architecture));
+    const WeftRule *rule = weft_code_site_rule(site, decoder, false);
+    if (rule->kind == WEFT_RULE_CALL && rule->frame.kind == WEFT_RECIPE_REGISTER &&
+        rule->frame.source < WEFT_REGISTER_COUNT)
+        stack_bases |= WEFT_BIT(rule->frame.source);
+    site->access = make_plan(body, landed, stack_bases);
+    return site->access;
+}
+
+static uint64_t find_address(const Candidate *candidate, const WeftRegisters *registers,
+                             uint64_t bias)
+{
+    const WeftMemoryOperand *memory = &candidate->instruction->memory;
+    uint64_t lost =
+        candidate->overwritten | (candidate->has_run ? candidate->instruction->writes : 0);
+    if (weft_memory_operand_registers(memory) & (lost | ~registers->known))
+        return 0;
+    uint64_t address = (uint64_t)memory->displacement;
+    if (memory->base == WEFT_BASE_MODULE)
+        address += bias;
+    else if (memory->base != WEFT_BASE_NONE)
+        address += registers->values[memory->base];
+    if (memory->index < WEFT_REGISTER_COUNT)
+        address += registers->values[memory->index] * memory->scale;
+    return address;
+}
+
+/* Taking a free spin lock runs the first trip of a wait loop, and is no wait. */
+static bool took_lock(const Candidate *candidate, const WeftRegisters *registers)
+{
+    const WeftInstruction *atomic = candidate->instruction;
+    if (!candidate->has_run || !(atomic->memory.flags & WEFT_ACCESS_ATOMIC))
+        return false;
+    if (registers->architecture == WEFT_ARCHITECTURE_X86_64 &&
+        atomic->operation != WEFT_OPERATION_EXCHANGE) {
+        uint64_t flags = registers->values[WEFT_X86_FLAGS];
+        return weft_registers_has(registers, WEFT_X86_FLAGS) &&
+               !(candidate->overwritten & WEFT_BIT(WEFT_OPERAND_FLAGS)) &&
+               (atomic->operation == WEFT_OPERATION_TEST_AND_SET ? !(flags & X86_CARRY_FLAG)
+                                                                 : flags & X86_ZERO_FLAG);
+    }
+    uint64_t mask = atomic->memory.size < 8 ? WEFT_BIT(8 * atomic->memory.size) - 1 : UINT64_MAX;
+    return weft_registers_has(registers, atomic->result) &&
+           !(candidate->overwritten & WEFT_BIT(atomic->result)) &&
+           (registers->values[atomic->result] & mask) == 0;
+}
+
+WeftAccess weft_access_find(WeftCodeSite *site, WeftDecoder *decoder,
+                            const WeftRegisters *registers, uint64_t stack_end)
+{
+    const WeftAccessPlan *plan = find_plan(site, decoder, registers->architecture);
+    if (!plan)
+        return (WeftAccess){0};
+    uint32_t loop = plan->loop;
+    if (loop == WEFT_ACCESS_WAIT_LOOP && plan->candidate_count > 0 &&
+        took_lock(&plan->candidates[0], registers))
+        loop = 0;
+    uint64_t pc = registers->values[weft_registers_pc_number(registers->architecture)];
+    uint64_t sp = registers->values[weft_registers_sp_number(registers->architecture)];
+    for (uint32_t i = 0; i < plan->candidate_count; i++) {
+        const Candidate *candidate = &plan->candidates[i];
+        uint64_t address = find_address(candidate, registers, pc - site->offset);
+        if (address < sp - RED_ZONE_BYTES || address >= stack_end)
+            return (WeftAccess){loop | candidate->flags, candidate->instruction->memory.size,
+                                address};
+    }
+    return (WeftAccess){.flags = loop};
+}

@@ -1,0 +1,282 @@
+#include "symbols/elf/file_finder.h"
+
+#include <dlfcn.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+/* How far below a symbol path files are looked for. Build trees are shallower. */
+#define MAX_FOLDER_DEPTH 16
+
+struct WeftFileFinder {
+    WeftFileSources sources;
+    GStrv symbol_paths;
+    /* From a build id, and from a file's name, to a GPtrArray of the paths of supplied files.
+     * NULL until it is needed. */
+    GHashTable *supplied;
+};
+
+WeftFileFinder *weft_file_finder_create(const WeftFileSources *sources)
+{
+    WeftFileFinder *finder = g_new0(WeftFileFinder, 1);
+    finder->sources = *sources;
+    finder->symbol_paths = g_strdupv((GStrv)sources->symbol_paths);
+    return finder;
+}
+
+void weft_file_finder_destroy(WeftFileFinder *finder)
+{
+    g_clear_pointer(&finder->supplied, g_hash_table_unref);
+    g_strfreev(finder->symbol_paths);
+    g_free(finder);
+}
+
+/* Paths come from traces, and opening a device or a pipe could block or act on it. */
+static int open_regular_file(const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+/* Returns `fd` if it is an ELF file with that build id; otherwise closes it. */
+static int keep_if_matching(int fd, const char *build_id)
+{
+    if (fd < 0)
+        return -1;
+    g_autofree char *found = weft_elf_read_build_id(fd);
+    if (found && (!*build_id || g_str_equal(found, build_id)))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static int keep_if_same_inode(int fd, uint64_t inode)
+{
+    struct stat status;
+    if (fd < 0 || inode == 0 || (fstat(fd, &status) == 0 && status.st_ino == inode))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static int open_matching(const WeftFileFinder *finder, const WeftFileRequest *request,
+                         const char *build_id)
+{
+    int fd = -1;
+    if (finder->sources.open_file)
+        fd = keep_if_matching(finder->sources.open_file(finder->sources.data, request), build_id);
+    return fd >= 0 ? fd : keep_if_matching(open_regular_file(request->path), build_id);
+}
+
+static void add_supplied(WeftFileFinder *finder, const char *key, const char *path)
+{
+    GPtrArray *paths = g_hash_table_lookup(finder->supplied, key);
+    if (!paths) {
+        paths = g_ptr_array_new_with_free_func(g_free);
+        g_hash_table_insert(finder->supplied, g_strdup(key), paths);
+    }
+    g_ptr_array_add(paths, g_strdup(path));
+}
+
+static void index_supplied(WeftFileFinder *finder, const char *path, unsigned depth)
+{
+    int fd = open_regular_file(path);
+    if (fd >= 0) {
+        g_autofree char *build_id = weft_elf_read_build_id(fd);
+        g_autofree char *name = g_path_get_basename(path);
+        close(fd);
+        if (build_id && *build_id)
+            add_supplied(finder, build_id, path);
+        if (build_id)
+            add_supplied(finder, name, path);
+        return;
+    }
+    if (depth > MAX_FOLDER_DEPTH || (depth > 0 && g_file_test(path, G_FILE_TEST_IS_SYMLINK)))
+        return;
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        index_supplied(finder, child, depth + 1);
+    }
+}
+
+static const GPtrArray *find_supplied(WeftFileFinder *finder, const char *key)
+{
+    if (!finder->supplied) {
+        finder->supplied = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                 (GDestroyNotify)g_ptr_array_unref);
+        for (GStrv path = finder->symbol_paths; path && *path; path++)
+            index_supplied(finder, *path, 0);
+    }
+    return g_hash_table_lookup(finder->supplied, key);
+}
+
+static WeftElfFile *read_and_close(int fd)
+{
+    if (fd < 0)
+        return NULL;
+    WeftElfFile *file = weft_elf_file_read(fd);
+    close(fd);
+    return file;
+}
+
+/* A trace that gives no build id leaves only the file's name to go by. */
+static int open_supplied_binary(WeftFileFinder *finder, const char *path, const char *build_id)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    const GPtrArray *paths = find_supplied(finder, *build_id ? build_id : name);
+    for (guint i = 0; paths && i < paths->len; i++) {
+        g_autoptr(WeftElfFile) file = read_and_close(open_regular_file(paths->pdata[i]));
+        if (file && file->has_code)
+            return keep_if_matching(open_regular_file(paths->pdata[i]), build_id);
+    }
+    return -1;
+}
+
+int weft_file_finder_open_binary(WeftFileFinder *finder, const WeftFileRequest *request,
+                                 const char *build_id)
+{
+    int fd = open_supplied_binary(finder, request->path, build_id);
+    if (fd < 0 && g_path_is_absolute(request->path))
+        fd = keep_if_same_inode(open_matching(finder, request, build_id),
+                                *build_id ? 0 : request->inode);
+    if (fd >= 0 || strlen(build_id) <= 2 || finder->sources.is_live)
+        return fd;
+    /* `perf record` keeps a copy of each binary that it sampled. */
+    g_autofree char *cached =
+        g_strdup_printf("%s/.debug/.build-id/%.2s/%s/%s", g_get_home_dir(), build_id, build_id + 2,
+                        g_str_equal(request->path, "[vdso]") ? "vdso" : "elf");
+    return keep_if_matching(open_regular_file(cached), build_id);
+}
+
+int weft_file_finder_open_jit_map(const WeftFileFinder *finder, int32_t pid)
+{
+    if (finder->sources.open_jit_map)
+        return finder->sources.open_jit_map(finder->sources.data, pid);
+    g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", pid);
+    return open_regular_file(path);
+}
+
+static bool has_section(const WeftElfFile *file, const char *name)
+{
+    GElf_Shdr header;
+    return file && weft_elf_file_section(file, name, &header);
+}
+
+/* Keeps the more useful of two files in `*best`. Returns true once that has DWARF. */
+static bool offer(WeftElfFile **best, WeftElfFile *file)
+{
+    bool has_dwarf = has_section(file, ".debug_info") || has_section(file, ".zdebug_info");
+    if (has_dwarf ||
+        (!*best && (has_section(file, ".symtab") || has_section(file, ".debug_str")))) {
+        weft_elf_file_destroy(*best);
+        *best = file;
+    } else {
+        weft_elf_file_destroy(file);
+    }
+    return has_dwarf;
+}
+
+static WeftElfFile *read_matching(const WeftFileFinder *finder, int32_t pid, const char *path,
+                                  const char *build_id)
+{
+    WeftFileRequest request = {.pid = pid, .path = path};
+    return read_and_close(open_matching(finder, &request, build_id));
+}
+
+static bool offer_by_build_id(WeftFileFinder *finder, int32_t pid, const char *build_id,
+                              WeftElfFile **best)
+{
+    if (strlen(build_id) <= 2)
+        return false;
+    const GPtrArray *paths = find_supplied(finder, build_id);
+    for (guint i = 0; paths && i < paths->len; i++)
+        if (offer(best, read_and_close(open_regular_file(paths->pdata[i]))))
+            return true;
+    g_autofree char *path =
+        g_strdup_printf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
+    return offer(best, read_matching(finder, pid, path, build_id));
+}
+
+static bool has_checksum(const WeftElfFile *file, uint32_t checksum)
+{
+    size_t size;
+    const void *image = g_bytes_get_data(file->image, &size);
+    return libdeflate_crc32(0, image, size) == checksum;
+}
+
+static bool offer_by_link(const WeftFileFinder *finder, const WeftFileRequest *request,
+                          const WeftElfFile *binary, WeftElfFile **best)
+{
+    static const struct {
+        const char *above;
+        const char *below;
+    } sites[] = {{"", ""}, {"", ".debug"}, {DEBUG_FOLDER, ""}};
+
+    GElf_Word checksum;
+    const char *name = binary ? dwelf_elf_gnu_debuglink(binary->elf, &checksum) : NULL;
+    g_autofree char *folder = g_path_get_dirname(request->path);
+    for (size_t i = 0; name && i < G_N_ELEMENTS(sites); i++) {
+        g_autofree char *path =
+            g_build_filename(sites[i].above, folder, sites[i].below, name, NULL);
+        g_autoptr(WeftElfFile) file = read_matching(finder, request->pid, path, binary->build_id);
+        if (file && (*binary->build_id || has_checksum(file, checksum)) &&
+            offer(best, g_steal_pointer(&file)))
+            return true;
+    }
+    return false;
+}
+
+/* The client library brings in an HTTP stack, so it is loaded only for those who use it. */
+static WeftElfFile *download(const char *build_id)
+{
+    const char *servers = g_getenv("DEBUGINFOD_URLS");
+    if (!servers || !*servers || !*build_id)
+        return NULL;
+    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
+    if (!library)
+        return NULL;
+    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+    int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
+    void (*end)(void *) = dlsym(library, "debuginfod_end");
+    void *client = begin && find && end ? begin() : NULL;
+    int fd = -1;
+    if (client) {
+        fd = find(client, build_id, 0, NULL);
+        end(client);
+    }
+    dlclose(library);
+    return read_and_close(keep_if_matching(fd, build_id));
+}
+
+WeftElfFile *weft_file_finder_find_debug_file(WeftFileFinder *finder,
+                                              const WeftFileRequest *request, const char *build_id,
+                                              const WeftElfFile *binary)
+{
+    WeftElfFile *best = NULL;
+    if (!offer_by_build_id(finder, request->pid, build_id, &best) &&
+        !offer_by_link(finder, request, binary, &best))
+        offer(&best, download(build_id));
+    return best;
+}
+
+WeftElfFile *weft_file_finder_find_shared_dwarf(WeftFileFinder *finder, int32_t pid, Dwarf *dwarf)
+{
+    const char *path;
+    const void *bytes;
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &bytes);
+    if (size <= 0)
+        return NULL;
+    g_autofree char *build_id = weft_build_id_to_hex(bytes, (size_t)size);
+    /* A relative path leads up from the debug file to the system's .dwz folder. */
+    const char *below = g_path_is_absolute(path) ? NULL : strstr(path, ".dwz/");
+    g_autofree char *absolute = below ? g_build_filename(DEBUG_FOLDER, below, NULL) : NULL;
+    WeftElfFile *best = read_matching(finder, pid, absolute ? absolute : path, build_id);
+    if (!best && !offer_by_build_id(finder, pid, build_id, &best) && !best)
+        best = download(build_id);
+    return best;
+}

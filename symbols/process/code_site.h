@@ -1,0 +1,43 @@
+/* An address of a binary at which a frame was seen, with all that has been worked out for it. */
+#pragma once
+
+#include "symbols/unwind/rule.h"
+
+typedef struct WeftCodeSite WeftCodeSite;
+typedef struct WeftAccessPlan WeftAccessPlan;
+
+/* The sink's ids for the frames at a site, outermost first. */
+typedef struct {
+    uint32_t *ids;
+    uint32_t count; /* 0 until they are sent */
+    /* The stack that they last made under a caller, which saves most look-ups. */
+    uint32_t last_caller;
+    uint32_t last_stack;
+} WeftFrameIds;
+
+struct WeftCodeSite {
+    uint64_t offset; /* in a caller, the byte before the return address */
+    WeftBinary *binary;
+    WeftRoutine routine;
+    const char *name; /* the routine's, fit to show; or empty */
+    WeftFrameIds frames;
+    WeftFrameIds tail_call_frames;
+    WeftRule *rules[2];     /* by whether the site is a caller's; NULL until needed */
+    WeftAccessPlan *access; /* see access.c */
+
+    /* See calls.c. */
+    bool has_target;
+    const char *target_symbol;
+    WeftCodeSite *target;
+    WeftCodeSite *exit;
+};
+
+/* The site at `offset`, which `binary` owns. A new one has only its offset and binary. */
+WeftCodeSite *weft_code_site_intern(WeftBinary *binary, uint64_t offset);
+/* The same for a binary with a file, which also gives the routine and its name. */
+WeftCodeSite *weft_code_site_find(WeftBinary *binary, uint64_t offset);
+/* Gives a new place its routine, or one in generated code another. */
+void weft_code_site_set_routine(WeftCodeSite *site, WeftRoutine routine, const char *name);
+void weft_code_site_destroy(WeftCodeSite *site);
+
+const WeftRule *weft_code_site_rule(WeftCodeSite *site, WeftDecoder *decoder, bool is_caller);

@@ -1,0 +1,133 @@
+#include "symbols/unwind/walk.h"
+
+#include "symbols/unwind/calls.h"
+#include "symbols/unwind/step.h"
+
+/* The system calls that start a thread. Until the new thread has tested their result, a few bytes
+ * further on, it runs the creator's code on a stack of its own. */
+static const struct {
+    WeftArchitecture architecture;
+    char code[9];
+    size_t size;
+} clone_calls[] = {
+    {WEFT_ARCHITECTURE_X86_64, "\xb8\x38\x00\x00\x00\x0f\x05", 7},
+    {WEFT_ARCHITECTURE_X86_64, "\xb8\xb3\x01\x00\x00\x0f\x05", 7},
+    {WEFT_ARCHITECTURE_ARM64, "\x88\x1b\x80\xd2\x01\x00\x00\xd4", 8},
+    {WEFT_ARCHITECTURE_ARM64, "\x68\x36\x80\xd2\x01\x00\x00\xd4", 8},
+};
+#define CLONE_TEST_BYTES 9
+
+static bool is_new_thread(const WeftCodeSite *site, const WeftRegisters *registers)
+{
+    /* The result is in register 0 everywhere. fork() passes no stack in the second argument. */
+    if (!weft_registers_has(registers, 0) || registers->values[0] != 0 ||
+        weft_registers_syscall_argument(registers, 1) == 0)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(clone_calls); i++) {
+        size_t size = clone_calls[i].size + CLONE_TEST_BYTES;
+        const uint8_t *code = weft_binary_code(site->binary, site->offset - size, size);
+        if (clone_calls[i].architecture == registers->architecture && code &&
+            memmem(code, size, clone_calls[i].code, clone_calls[i].size))
+            return true;
+    }
+    return false;
+}
+
+static bool is_generated(const WeftCodeSite *site)
+{
+    return site->binary->flags & WEFT_MODULE_JIT;
+}
+
+/* Generated code has no tables. The runtimes that write a perf map keep a frame pointer. */
+static bool follow_frame_pointer(const WeftMemory *memory, WeftRegisters *registers)
+{
+    unsigned fp = weft_registers_fp_number(registers->architecture);
+    uint64_t frame = registers->values[fp];
+    uint64_t next_frame;
+    uint64_t pc;
+    if (!weft_registers_has(registers, fp) ||
+        frame < registers->values[weft_registers_sp_number(registers->architecture)] ||
+        !weft_memory_read(memory, frame, &next_frame) || !weft_memory_read(memory, frame + 8, &pc))
+        return false;
+    weft_registers_init(registers, registers->architecture, pc, frame + 16);
+    weft_registers_set(registers, fp, next_frame);
+    return true;
+}
+
+/* Checks a caller that no table vouches for. */
+static bool can_have_called(const WeftCodeSite *caller, const WeftCodeSite *callee,
+                            WeftDecoder *decoder, WeftArchitecture architecture)
+{
+    if (is_generated(caller))
+        return true;
+    WeftCallKind kind = weft_call_kind(caller, decoder);
+    if (!is_generated(callee))
+        return kind != WEFT_CALL_NONE;
+    /* Only on x86 does the frame pointer tell where the caller's stack pointer was. */
+    return kind == WEFT_CALL_INDIRECT && architecture == WEFT_ARCHITECTURE_X86_64;
+}
+
+typedef struct {
+    WeftProcesses *processes;
+    WeftAddressSpace *space;
+    WeftDecoder *decoder;
+    WeftRegisters registers;
+    WeftMemory memory;
+} Walker;
+
+/* Moves `frame` to its caller. If there is none to be found, says whether there is none. */
+static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
+{
+    WeftRegisters *registers = &walker->registers;
+    const WeftCodeSite *callee = frame->site;
+    bool needs_check = true;
+    if (is_generated(callee)) {
+        if (!*callee->name || !follow_frame_pointer(&walker->memory, registers))
+            return false;
+        frame->is_caller = true;
+    } else {
+        const WeftRule *rule = weft_code_site_rule(frame->site, walker->decoder, frame->is_caller);
+        *is_outermost = rule->kind == WEFT_RULE_OUTERMOST;
+        if (*is_outermost || rule->kind == WEFT_RULE_UNKNOWN ||
+            weft_binary_architecture(callee->binary) != registers->architecture ||
+            !weft_rule_apply(rule, &walker->memory, registers))
+            return false;
+        frame->is_caller = rule->kind == WEFT_RULE_CALL;
+        needs_check = rule->is_inferred;
+    }
+    uint64_t pc = registers->values[weft_registers_pc_number(registers->architecture)];
+    frame->site = weft_processes_user_site(walker->processes, walker->space, pc - frame->is_caller);
+    /* A signal handler returns to the very start of a function that never called it. */
+    if (frame->site && frame->is_caller && !is_generated(frame->site) &&
+        weft_code_site_rule(frame->site, walker->decoder, true)->kind == WEFT_RULE_SIGNAL)
+        *frame = (WeftWalkedFrame){weft_processes_user_site(walker->processes, walker->space, pc),
+                                   false};
+    return frame->site && (!needs_check || can_have_called(frame->site, callee, walker->decoder,
+                                                           registers->architecture));
+}
+
+void weft_walk_stack(WeftWalk *walk, WeftProcesses *processes, WeftDecoder *decoder,
+                     const WeftSnapshot *snapshot)
+{
+    Walker walker = {
+        .processes = processes,
+        .space = weft_processes_space(processes, snapshot->pid),
+        .decoder = decoder,
+        .registers = *snapshot->registers,
+    };
+    WeftArchitecture architecture = walker.registers.architecture;
+    const uint64_t *sp = &walker.registers.values[weft_registers_sp_number(architecture)];
+    walker.memory = (WeftMemory){*sp, snapshot->stack, snapshot->stack_size};
+
+    uint64_t pc = walker.registers.values[weft_registers_pc_number(architecture)];
+    WeftWalkedFrame frame = {weft_processes_user_site(processes, walker.space, pc), false};
+    if (!frame.site)
+        frame.site = weft_processes_unmapped_site(processes, pc);
+    walk->count = 0;
+    walk->is_whole = is_new_thread(frame.site, &walker.registers);
+    do {
+        walk->frames[walk->count++] = frame;
+        walk->stack_end = *sp;
+    } while (!walk->is_whole && walk->count < WEFT_MAX_FRAMES &&
+             step(&walker, &frame, &walk->is_whole));
+}
