@@ -2,7 +2,7 @@ analysis_sources = []
 analysis_deps = [base_dep, format_dep, symbols_dep, json_dep, traceevent_dep]
 
 foreach part : [
-  'model',
+  'model', 'classify',
   'import', 'import/machine', 'import/perf', 'import/runs',
   'query', 'query/profile', 'query/view',
   'diagnose',

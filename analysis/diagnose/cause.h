@@ -10,7 +10,7 @@
 typedef struct {
     uint32_t thread;
     const WeftSample *sample;
-    uint16_t traits;
+    uint16_t operations;
     uint32_t line; /* of the cache; or WEFT_NONE */
 } WeftSampleView;
 

@@ -119,7 +119,7 @@ static Rank rank_of(const Instant *instant, const WeftPresence *presence)
     /* A preempted thread that would only spin has no use for a CPU. */
     if (weft_state_is_runnable(presence->moment.state))
         return presence->moment.state == WEFT_STATE_PREEMPTED &&
-                       (study->traits[presence->moment.stack] & WEFT_TRAIT_OPENMP)
+                       (study->operations[presence->moment.stack] & WEFT_OP_OPENMP)
                    ? NO_RANK
                    : READY;
     if (presence->reason == WEFT_REASON_JOIN || presence->reason == WEFT_REASON_CHILD)

@@ -3,10 +3,10 @@
 
 static bool is_openmp_wait(const WeftSampleView *view)
 {
-    return (view->traits & WEFT_TRAIT_OPENMP) &&
-           !(view->traits & (WEFT_TRAIT_LOCKING | WEFT_TRAIT_THREAD_LIFE)) &&
+    return (view->operations & WEFT_OP_OPENMP) &&
+           !(view->operations & (WEFT_OP_LOCKING | WEFT_OP_THREAD_LIFE)) &&
            ((view->sample->access & WEFT_ACCESS_WAIT_LOOP) ||
-            (view->traits & WEFT_TRAIT_SPIN_CALL));
+            (view->operations & WEFT_OP_SPIN_CALL));
 }
 
 static bool claim(WeftStudy *study, const WeftSampleView *view)
@@ -35,7 +35,7 @@ static void charge_sample(WeftStudy *study, uint32_t thread, const WeftSample *s
     const WeftSampleView view = {
         .thread = thread,
         .sample = sample,
-        .traits = study->traits[sample->stack],
+        .operations = study->operations[sample->stack],
         .line = weft_cache_lines_find(study->lines, thread, sample),
     };
     if (is_openmp_wait(&view)) {

@@ -16,7 +16,6 @@ analysis_sources += files(
   'prose.c',
   'roles.c',
   'study.c',
-  'traits.c',
   'verdict.c',
   'workers.c',
   'causes/cpu_quota.c',

@@ -28,11 +28,11 @@ bool weft_presence_find(const WeftStudy *study, uint32_t thread, int64_t time,
     const WeftMoment *moment = &presence->moment;
     if (!weft_thread_moment(study->trace, thread, time, &presence->moment))
         return false;
-    const uint16_t traits = study->traits[moment->stack];
-    presence->is_spinning = moment->state == WEFT_STATE_RUNNING && (traits & WEFT_TRAIT_OPENMP) &&
-                            !(traits & WEFT_TRAIT_LOCKING);
+    const uint16_t operations = study->operations[moment->stack];
+    presence->is_spinning = moment->state == WEFT_STATE_RUNNING && (operations & WEFT_OP_OPENMP) &&
+                            !(operations & WEFT_OP_LOCKING);
     presence->is_interrupted = moment->state == WEFT_STATE_PREEMPTED &&
-                               moment->stack != WEFT_STACK_NONE && !(traits & WEFT_TRAIT_OPENMP);
+                               moment->stack != WEFT_STACK_NONE && !(operations & WEFT_OP_OPENMP);
     if (weft_state_is_blocked(moment->state))
         presence->wait = moment->wait;
     else if (weft_state_is_runnable(moment->state))

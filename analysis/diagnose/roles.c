@@ -49,7 +49,7 @@ static void number_paths(const WeftStudy *study, WeftRoles *roles)
     roles->entry_of_stack = g_new0(uint32_t, stacks->stack_count);
     for (uint32_t stack = WEFT_STACK_CUT + 1; stack < stacks->stack_count; stack++) {
         const uint32_t caller = stacks->stacks[stack].caller;
-        const bool starts_region = (study->traits[caller] & WEFT_TRAIT_OPENMP) &&
+        const bool starts_region = (study->operations[caller] & WEFT_OP_OPENMP) &&
                                    !weft_stack_function(stacks, stack)->is_runtime;
         const uint32_t key[] = {starts_region ? 0 : path[caller],
                                 weft_stack_frame(stacks, stack)->function};
@@ -95,7 +95,7 @@ WeftRoles *weft_roles_create(const WeftStudy *study)
         const WeftSlice slice = weft_thread_samples(thread, study->scope->range);
         for (uint32_t k = slice.first; k < slice.end; k++) {
             const uint32_t stack = thread->samples[k].stack;
-            if (seen++ % stride != 0 || (study->traits[stack] & WEFT_TRAIT_OPENMP))
+            if (seen++ % stride != 0 || (study->operations[stack] & WEFT_OP_OPENMP))
                 continue;
             const bool is_accompanied = has_company(study, roles, index, &thread->samples[k]);
             Company *path = &roles->by_path[roles->path_of_stack[stack]];

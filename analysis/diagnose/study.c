@@ -87,12 +87,12 @@ static void weigh_samples(WeftStudy *study)
         const WeftSlice slice = weft_thread_samples(thread, study->scope->range);
         samples += slice.end - slice.first;
         for (uint32_t k = slice.first; k < slice.end; k++) {
-            const uint16_t traits = study->traits[thread->samples[k].stack];
+            const uint16_t operations = study->operations[thread->samples[k].stack];
             samples_of_stack[thread->samples[k].stack]++;
-            if (traits & WEFT_TRAIT_CONTENDED)
+            if (operations & WEFT_OP_CONTENDED)
                 study->contends_in[weft_study_culprit(study, thread->samples[k].stack)] = true;
-            in_memory += (traits & WEFT_TRAIT_MEMORY) != 0;
-            spinning += (traits & WEFT_TRAIT_MEMORY) && (traits & WEFT_TRAIT_KERNEL_SPIN);
+            in_memory += (operations & WEFT_OP_MEMORY) != 0;
+            spinning += (operations & WEFT_OP_MEMORY) && (operations & WEFT_OP_KERNEL_SPIN);
         }
     }
     mark_held_stacks(study, samples_of_stack);
@@ -101,7 +101,7 @@ static void weigh_samples(WeftStudy *study)
     int64_t waited = (int64_t)spinning * study->sample_time;
     for (guint i = 0; i < study->locks->len; i++) {
         const WeftLockUse *use = &g_array_index(study->locks, WeftLockUse, i);
-        if (study->traits[weft_shares_top(use->waiter_stacks, 0)] & WEFT_TRAIT_MEMORY)
+        if (study->operations[weft_shares_top(use->waiter_stacks, 0)] & WEFT_OP_MEMORY)
             waited += use->waits.total;
     }
     study->has_memory_contention =
@@ -156,7 +156,7 @@ WeftStudy *weft_study_create(const WeftScope *scope, uint32_t threads, bool is_a
     study->may_use_cpu = g_new0(bool, trace->cpu_count + 1);
     weft_cpus_add(trace, trace->start_cpus, study->may_use_cpu);
 
-    study->traits = weft_traits_compute(&trace->stacks);
+    study->operations = weft_classify_operations(&trace->stacks);
     index_locks(study);
     weigh_samples(study);
     list_turnover(study);
@@ -188,7 +188,7 @@ void weft_study_destroy(WeftStudy *study)
     g_free(study->contends_in);
     g_free(study->is_under_lock);
     g_free(study->may_use_cpu);
-    g_free(study->traits);
+    g_free(study->operations);
     g_free(study->is_worker);
     weft_scope_destroy(study->scope);
     g_free(study);

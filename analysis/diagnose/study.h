@@ -1,9 +1,9 @@
 /* What is known about one run, for the causes to draw on, and the ledger that they fill. */
 #pragma once
 
+#include "analysis/classify/operations.h"
 #include "analysis/diagnose/cache_lines.h"
 #include "analysis/diagnose/ledger.h"
-#include "analysis/diagnose/traits.h"
 #include "analysis/query/locks.h"
 
 /* The samples of one function to blame that no cause has claimed. */
@@ -28,7 +28,7 @@ typedef struct {
 
     bool *may_use_cpu;                    /* by CPU */
     bool *is_worker;                      /* by thread */
-    uint16_t *traits;                     /* by stack */
+    uint16_t *operations;                 /* by stack */
     GArray *locks;                        /* WeftLockUse, of those that are held */
     const WeftLockUse **use_of_lock;      /* by lock; NULL for one that is not among those */
     GHashTable *use_at_address;           /* from a uint64_t to the costliest lock there */

@@ -1,6 +1,6 @@
 #include "analysis/export/scrub.h"
 
-#include "analysis/model/runtime.h"
+#include "analysis/classify/functions.h"
 
 #include <string.h>
 

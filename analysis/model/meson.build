@@ -3,7 +3,6 @@ analysis_sources += files(
   'parallel.c',
   'row_set.c',
   'runs.c',
-  'runtime.c',
   'stacks.c',
   'text.c',
   'thread.c',

@@ -1,7 +1,6 @@
 #include "analysis/model/stacks.h"
 
 #include "analysis/model/row_set.h"
-#include "analysis/model/runtime.h"
 #include "analysis/model/text.h"
 
 #include <inttypes.h>
@@ -39,7 +38,7 @@ uint32_t weft_stacks_add_module(WeftStacks *stacks, const WeftModuleRecord *modu
     return index;
 }
 
-static uint32_t add_function(WeftStacks *stacks, const WeftFrameRecord *frame, const char *file)
+static uint32_t add_function(WeftStacks *stacks, const WeftFrameRecord *frame)
 {
     WeftFunction row = {
         .module = frame->module < stacks->module_count ? frame->module : 0,
@@ -59,8 +58,6 @@ static uint32_t add_function(WeftStacks *stacks, const WeftFrameRecord *frame, c
     WeftRowSet *set = &stacks->index->functions;
     const uint32_t index = weft_row_set_add(set, &row);
     stacks->functions = (WeftFunction *)set->rows->data;
-    if (index == stacks->function_count)
-        stacks->functions[index].is_runtime = weft_runtime_has(module, row.name, file);
     stacks->function_count = set->rows->len;
     return index;
 }
@@ -74,7 +71,7 @@ uint32_t weft_stacks_add_frame(WeftStacks *stacks, const WeftFrameRecord *frame)
         .function_offset = frame->function_offset,
         .flags = frame->flags,
     };
-    row.function = add_function(stacks, frame, row.file);
+    row.function = add_function(stacks, frame);
 
     WeftRowSet *set = &stacks->index->frames;
     const uint32_t index = weft_row_set_add(set, &row);

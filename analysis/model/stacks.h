@@ -17,11 +17,22 @@ typedef struct {
     uint32_t flags; /* WeftModuleFlags */
 } WeftModule;
 
+/* What the tables of classify/ say about a function. Only classify/ reads it. */
+typedef struct {
+    uint32_t tags;
+    uint32_t leaf_tags;    /* those that count only where it is the innermost user frame */
+    const char *lock;      /* the well-known lock that it takes; or NULL */
+    uint8_t reason;        /* WeftReason: of a wait in it */
+    uint8_t rank;          /* of that reason in its table */
+    uint8_t module_reason; /* WeftReason: of most waits in its module */
+} WeftMeaning;
+
 typedef struct {
     const char *name; /* with no symbol, such as libz.so.1+0x4f20 */
     uint32_t module;
     bool has_symbol;
     bool is_runtime; /* of the kernel, libc or a language runtime: never the one to blame */
+    WeftMeaning meaning;
 } WeftFunction;
 
 typedef struct {

@@ -28,27 +28,27 @@ char *weft_text_clean(const char *text, gssize size)
     return g_string_free(clean, FALSE);
 }
 
-static bool matches_one(const char *pattern, size_t size, const char *text, size_t length)
+GPtrArray *weft_patterns_compile(const char *patterns)
 {
-    const bool is_open_before = pattern[0] == '*';
-    const bool is_open_after = pattern[size - 1] == '*';
-    pattern += is_open_before;
-    size -= (size_t)is_open_before + is_open_after;
-    if (size > length || (!is_open_before && !is_open_after && size != length))
-        return false;
-    if (is_open_before && is_open_after)
-        return memmem(text, length, pattern, size) != NULL;
-    return memcmp(is_open_before ? text + length - size : text, pattern, size) == 0;
+    GPtrArray *compiled = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free);
+    g_auto(GStrv) globs = g_strsplit(patterns, " ", -1);
+    for (char **glob = globs; *glob; glob++)
+        g_ptr_array_add(compiled, g_pattern_spec_new(*glob));
+    return compiled;
+}
+
+bool weft_patterns_match(const GPtrArray *compiled, const char *text)
+{
+    const size_t length = strlen(text);
+    for (guint i = 0; i < compiled->len; i++) {
+        if (g_pattern_spec_match(compiled->pdata[i], length, text, NULL))
+            return true;
+    }
+    return false;
 }
 
 bool weft_text_matches(const char *patterns, const char *text)
 {
-    const size_t length = strlen(text);
-    while (*patterns) {
-        const size_t size = strcspn(patterns, " ");
-        if (matches_one(patterns, size, text, length))
-            return true;
-        patterns += size + (patterns[size] == ' ');
-    }
-    return false;
+    g_autoptr(GPtrArray) compiled = weft_patterns_compile(patterns);
+    return weft_patterns_match(compiled, text);
 }

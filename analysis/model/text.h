@@ -9,6 +9,9 @@
  * each output format. */
 char *weft_text_clean(const char *text, gssize size);
 
-/* Whether the text matches one of the space-separated patterns, each of which may start or end
- * with an asterisk. */
+/* Whether the text matches one of the space-separated globs, in which * and ? are wildcards. */
 bool weft_text_matches(const char *patterns, const char *text);
+
+/* The same in two steps, for patterns that meet many texts. */
+GPtrArray *weft_patterns_compile(const char *patterns);
+bool weft_patterns_match(const GPtrArray *compiled, const char *text);

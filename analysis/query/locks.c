@@ -1,12 +1,10 @@
 #include "analysis/query/locks.h"
 
+#include "analysis/classify/names.h"
 #include "analysis/query/holders.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* The symbol that GCC makes for `#pragma omp critical(name)` is this and the name. */
-#define OPENMP_CRITICAL ".gomp_critical_user_"
 
 uint32_t weft_wait_holder(const WeftTrace *trace, const WeftWait *wait)
 {
@@ -17,8 +15,9 @@ uint32_t weft_wait_holder(const WeftTrace *trace, const WeftWait *wait)
 
 char *weft_lock_label(const WeftLock *lock)
 {
-    if (lock->name && g_str_has_prefix(lock->name, OPENMP_CRITICAL))
-        return g_strdup_printf("omp critical(%s)", lock->name + strlen(OPENMP_CRITICAL));
+    const char *section = weft_lock_critical_section(lock);
+    if (section)
+        return g_strdup_printf("omp critical(%s)", section);
     if (lock->name && lock->inside)
         return g_strdup_printf("%s (inside %s)", lock->name, lock->inside);
     if (lock->name)

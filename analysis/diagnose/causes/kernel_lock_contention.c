@@ -17,17 +17,17 @@ static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, We
         charge->object = lock;
         charge->stack = weft_shares_top(use->holder_stacks, charge->stack);
     }
-    charge->detail = study->traits[charge->stack] & WEFT_TRAIT_MEMORY ? MEMORY : OTHER;
+    charge->detail = study->operations[charge->stack] & WEFT_OP_MEMORY ? MEMORY : OTHER;
     return true;
 }
 
 static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, WeftCharge *charge)
 {
-    if (view->traits & WEFT_TRAIT_FUTEX)
+    if (view->operations & WEFT_OP_FUTEX)
         return false;
-    charge->detail = view->traits & WEFT_TRAIT_MEMORY ? MEMORY : OTHER;
+    charge->detail = view->operations & WEFT_OP_MEMORY ? MEMORY : OTHER;
     /* Only a second run can show how much of the memory calls' time is due to the other threads. */
-    return (view->traits & WEFT_TRAIT_KERNEL_SPIN) ||
+    return (view->operations & WEFT_OP_KERNEL_SPIN) ||
            (charge->detail == MEMORY && study->has_memory_contention && !study->is_alone);
 }
 

@@ -25,8 +25,8 @@ static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, Wef
 {
     charge->detail = BARRIER;
     return study->is_whole &&
-           ((view->traits & WEFT_TRAIT_BARRIER) ||
-            ((view->traits & WEFT_TRAIT_OPENMP) && (view->traits & WEFT_TRAIT_FUTEX)));
+           ((view->operations & WEFT_OP_BARRIER) ||
+            ((view->operations & WEFT_OP_OPENMP) && (view->operations & WEFT_OP_FUTEX)));
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)

@@ -1,6 +1,6 @@
 /* Waiting for a lock in user space, with the futex calls and switches that it brings. */
+#include "analysis/classify/names.h"
 #include "analysis/diagnose/prose.h"
-#include "analysis/model/text.h"
 
 #include <string.h>
 
@@ -56,8 +56,8 @@ static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, Wef
         blame_holder(touched, charge);
         return true;
     }
-    const bool is_locking = view->traits & WEFT_TRAIT_LOCKING;
-    const bool is_futex = view->traits & WEFT_TRAIT_FUTEX;
+    const bool is_locking = view->operations & WEFT_OP_LOCKING;
+    const bool is_futex = view->operations & WEFT_OP_FUTEX;
     if (!is_locking && !is_futex)
         return false;
     const uint32_t function = weft_study_culprit(study, view->sample->stack);
@@ -69,7 +69,7 @@ static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, Wef
     /* A futex call that its frames do not explain goes by what the thread last waited for. */
     if (!is_locking && !nearby_use)
         return false;
-    if (!is_locking && (view->traits & (WEFT_TRAIT_SIGNALLING | WEFT_TRAIT_BARRIER)) &&
+    if (!is_locking && (view->operations & (WEFT_OP_SIGNALLING | WEFT_OP_BARRIER)) &&
         study->trace->locks[nearby_use->lock].kind != WEFT_REASON_SEMAPHORE &&
         !study->trace->locks[nearby_use->lock].name)
         return false;
@@ -92,7 +92,7 @@ static uint32_t find_held_work(const WeftStudy *study, const WeftLockUse *use)
     for (guint i = 0; i < use->holder_work->len; i++) {
         const WeftShare *share = &g_array_index(use->holder_work, WeftShare, i);
         samples += share->count;
-        if (!(study->traits[share->index] & (WEFT_TRAIT_LOCKING | WEFT_TRAIT_FUTEX)))
+        if (!(study->operations[share->index] & (WEFT_OP_LOCKING | WEFT_OP_FUTEX)))
             g_array_append_vals(work, share, 1);
     }
     g_autoptr(GArray) by_function = weft_shares_by_culprit(&study->trace->stacks, work);
@@ -102,28 +102,11 @@ static uint32_t find_held_work(const WeftStudy *study, const WeftLockUse *use)
     return stands_out ? weft_shares_top(by_function, 0) : WEFT_STACK_NONE;
 }
 
-static const struct {
-    const char *calls;
-    const char *advice;
-} runtime_advice[] = {
-    {"*alloc* *free operator*",
-     "Allocate less often, or reuse objects. If MALLOC_ARENA_MAX is set, "
-     "raise it; an allocator with per-thread caches helps too."},
-    {"*rand*", "Give each thread a generator of its own, such as rand_r or random_r."},
-    {"*printf* *put* *getc* *fwrite* *fread* *fflush* *fgets* *scanf*",
-     "Collect each thread's text in a buffer of its own, and write it in large pieces."},
-};
-
 static char *advise(const WeftLock *lock, bool has_held_work, bool does_holder_wait)
 {
-    if (g_strcmp0(lock->name, "GIL") == 0)
-        return g_strdup(
-            "CPython runs one thread's bytecode at a time. Use processes, move the work "
-            "into code that releases the GIL, or use a free-threaded build.");
-    for (size_t i = 0; lock->inside && i < G_N_ELEMENTS(runtime_advice); i++) {
-        if (weft_text_matches(runtime_advice[i].calls, lock->inside))
-            return g_strdup(runtime_advice[i].advice);
-    }
+    const char *known = weft_lock_known_advice(lock);
+    if (known)
+        return g_strdup(known);
     if (lock->inside)
         return g_strdup_printf(
             "Call %s less often, or use a form of it that keeps its state per thread.",

@@ -37,7 +37,7 @@ static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, We
 static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, WeftCharge *charge)
 {
     charge->detail = HANDOVER;
-    return study->is_whole && (view->traits & WEFT_TRAIT_SIGNALLING);
+    return study->is_whole && (view->operations & WEFT_OP_SIGNALLING);
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)

@@ -11,7 +11,7 @@ static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, Wef
     const bool is_on_spin_line =
         weft_cache_line_sharing(study->lines, view->line) == WEFT_SHARING_SPIN;
     charge->object = is_on_spin_line ? view->line : WEFT_NONE;
-    charge->detail = view->traits & WEFT_TRAIT_SPIN_CALL ? CALL : LOOP;
+    charge->detail = view->operations & WEFT_OP_SPIN_CALL ? CALL : LOOP;
     return is_on_spin_line || charge->detail == CALL ||
            (view->sample->access & WEFT_ACCESS_WAIT_LOOP);
 }
@@ -30,7 +30,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
         "Threads busy-wait%s in %s. That looks like work, and takes %s of their CPU time.", what,
         place, weft_format_whole_percent(MIN(found->cpu_time, study->cpu), study->cpu).text);
     finding->advice =
-        g_strdup(study->traits[finding->stack] & WEFT_TRAIT_OPENMP
+        g_strdup(study->operations[finding->stack] & WEFT_OP_OPENMP
                      ? "Give each parallel region more work, so that there are fewer barriers."
                      : "Shorten what they wait for, or need it less often. If the wait must stay, "
                        "block on a mutex or condition variable, which frees the CPU.");

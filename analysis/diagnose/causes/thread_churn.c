@@ -17,7 +17,7 @@ static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, Wef
 {
     (void)charge;
     /* A thread that is being set up or torn down has none of the program's code on its stack. */
-    return study->turnover->len > 0 && ((view->traits & WEFT_TRAIT_THREAD_LIFE) ||
+    return study->turnover->len > 0 && ((view->operations & WEFT_OP_THREAD_LIFE) ||
                                         weft_study_culprit(study, view->sample->stack) == 0);
 }
 

@@ -1,4 +1,5 @@
 /* Closes the tracks, hands them to the trace, and runs the passes over it. */
+#include "analysis/classify/functions.h"
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes.h"
 #include "analysis/import/machine/queue.h"
@@ -178,6 +179,7 @@ static void run_passes(WeftMachine *machine)
 {
     WeftTrace *trace = machine->trace;
     const uint64_t rows = trace->counters.switches;
+    weft_classify_functions(&trace->stacks);
     weft_pass_mark_losses(machine);
 
     /* A guess needs an index, so it is put off unless one of the next two passes has work to do. */

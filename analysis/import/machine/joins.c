@@ -1,6 +1,6 @@
 /* Joins samples to the runs that they fell in, and stacks to the waits that they belong to. */
+#include "analysis/classify/waits.h"
 #include "analysis/import/machine/passes.h"
-#include "analysis/import/machine/wait_frames.h"
 #include "analysis/import/machine/wakeups.h"
 
 /* A stack is stamped by perf a moment before or after tracefs stamps its event. Under emulation
@@ -131,7 +131,7 @@ static void join_wake(WeftMachine *machine, const WeftWakeRecord *wake)
         return;
 
     /* Below an interrupt's frames lie those of a task that had nothing to do with it. */
-    const WeftWakerKind kind = weft_frames_find_waker(&trace->stacks, wake->stack);
+    const WeftWakerKind kind = weft_classify_waker(&trace->stacks, wake->stack);
     if (kind != WEFT_WAKER_THREAD) {
         if (wait->waker_kind == WEFT_WAKER_THREAD || kind == WEFT_WAKER_TIMER) {
             wait->waker_kind = (uint8_t)kind;

@@ -1,4 +1,5 @@
 #include "analysis/import/machine/locks.h"
+#include "analysis/classify/names.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -45,13 +46,8 @@ static const char *name_of(WeftTrace *trace, const WeftAddressRecord *place, Wef
     return weft_trace_intern(trace, name);
 }
 
-static bool is_per_process(const char *kernel_lock)
-{
-    return kernel_lock &&
-           (strcmp(kernel_lock, "mmap_lock") == 0 || strcmp(kernel_lock, "VMA lock") == 0);
-}
-
-static uint32_t add(LockTable *table, LockKey key, uint32_t process, const FrameVerdict *verdict)
+static uint32_t add(LockTable *table, LockKey key, uint32_t process,
+                    const WeftWaitClass *wait_class)
 {
     const uint64_t address = key.address;
     const WeftAddressRecord *place =
@@ -59,20 +55,22 @@ static uint32_t add(LockTable *table, LockKey key, uint32_t process, const Frame
     if (place && place->region == WEFT_REGION_SHARED)
         key = (LockKey){place->shared_offset, place->shared_inode, place->shared_device + 1,
                         .kind = key.kind};
-    if (verdict->lock_name)
+    if (wait_class->lock_name)
         key.address = 0;
     /* Waiters on one of these are spread over two adjoining words. */
-    if (verdict->reason == WEFT_REASON_CONDVAR || verdict->reason == WEFT_REASON_RWLOCK)
+    if (wait_class->reason == WEFT_REASON_CONDVAR || wait_class->reason == WEFT_REASON_RWLOCK)
         key.address &= ~UINT64_C(7);
-    if (verdict->reason == WEFT_REASON_KERNEL_LOCK && !is_per_process(verdict->lock_name))
+    if (wait_class->reason == WEFT_REASON_KERNEL_LOCK &&
+        !weft_kernel_lock_is_per_process(wait_class->lock_name))
         key.owner = WEFT_NONE;
 
     const guint count = table->rows.rows->len;
     const uint32_t index = weft_row_set_add(&table->rows, &(Row){.key = key});
     WeftLock *lock = &g_array_index(table->rows.rows, Row, index).lock;
     if (index == count) {
-        const bool is_inner_word = place && *place->symbol && is_in_object(place, verdict->reason);
-        *lock = (WeftLock){verdict->reason, verdict->lock_name, .process = process,
+        const bool is_inner_word =
+            place && *place->symbol && is_in_object(place, wait_class->reason);
+        *lock = (WeftLock){wait_class->reason, wait_class->lock_name, .process = process,
                            .address = address - (is_inner_word ? place->offset : 0)};
     }
     if (!lock->name)
@@ -94,22 +92,22 @@ static void count_taker(LockTable *table, uint32_t lock, const char *function)
 }
 
 uint32_t weft_lock_table_find(LockTable *table, uint32_t process, uint64_t address,
-                              const FrameVerdict *verdict)
+                              const WeftWaitClass *wait_class)
 {
-    LockKey key = {.owner = process, .name = verdict->lock_name, .kind = verdict->reason};
-    if (verdict->reason == WEFT_REASON_KERNEL_LOCK)
-        key.name = key.name ? key.name : verdict->inside;
-    else if (weft_reason_is_futex(verdict->reason) && verdict->reason != WEFT_REASON_JOIN)
+    LockKey key = {.owner = process, .name = wait_class->lock_name, .kind = wait_class->reason};
+    if (wait_class->reason == WEFT_REASON_KERNEL_LOCK)
+        key.name = key.name ? key.name : wait_class->inside;
+    else if (weft_reason_is_futex(wait_class->reason) && wait_class->reason != WEFT_REASON_JOIN)
         key.address = address;
     if (!key.name && !key.address)
         return WEFT_NONE;
 
     if (memcmp(&key, &table->last_key, sizeof key) != 0) {
         table->last_key = key;
-        table->last_lock = add(table, key, process, verdict);
+        table->last_lock = add(table, key, process, wait_class);
     }
-    if (verdict->inside && weft_reason_is_lock(verdict->reason))
-        count_taker(table, table->last_lock, verdict->inside);
+    if (wait_class->inside && weft_reason_is_lock(wait_class->reason))
+        count_taker(table, table->last_lock, wait_class->inside);
     return table->last_lock;
 }
 

@@ -1,8 +1,9 @@
 /* Decides which waits are on the same lock, and names the locks. */
 #pragma once
 
-#include "analysis/import/machine/wait_frames.h"
+#include "analysis/classify/waits.h"
 #include "analysis/model/row_set.h"
+#include "analysis/model/trace.h"
 
 /* All that tells one lock from another. */
 typedef struct {
@@ -26,7 +27,7 @@ void weft_lock_table_init(LockTable *table, WeftTrace *trace);
 
 /* The lock of a wait, or WEFT_NONE if it has none. `address` is its futex, or 0. */
 uint32_t weft_lock_table_find(LockTable *table, uint32_t process, uint64_t address,
-                              const FrameVerdict *verdict);
+                              const WeftWaitClass *wait_class);
 
 /* Hands the locks to the trace, and ends the table. */
 void weft_lock_table_finish(LockTable *table);

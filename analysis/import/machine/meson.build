@@ -2,7 +2,6 @@ analysis_sources += files(
   'estimates.c',
   'finish.c',
   'joins.c',
-  'kernel_frames.c',
   'lifecycle.c',
   'locks.c',
   'losses.c',
@@ -19,9 +18,7 @@ analysis_sources += files(
   'target.c',
   'tasks.c',
   'throttling.c',
-  'user_frames.c',
   'verdicts.c',
-  'wait_frames.c',
   'wakeups.c',
   'warnings.c',
 )

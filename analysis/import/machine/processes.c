@@ -1,24 +1,9 @@
 /* Gives each thread its ids and name, and groups the threads into processes. */
+#include "analysis/classify/names.h"
 #include "analysis/import/machine/passes.h"
 #include "analysis/import/machine/tasks.h"
 
 #include <string.h>
-
-/* For traces that do not flag kernel threads. */
-static const char *const kernel_names[] = {
-    "kworker/*",  "ksoftirqd/*", "migration/*", "cpuhp/*", "watchdog/*", "rcu_*",
-    "rcuo*/*",    "rcuc/*",      "irq/*-*",     "jbd2/*",  "kthreadd",   "kswapd?",
-    "kcompactd?", "khugepaged",  "khungtaskd",  "kauditd",
-};
-
-static bool has_kernel_name(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(kernel_names); i++) {
-        if (name[0] == kernel_names[i][0] && g_pattern_match_simple(kernel_names[i], name))
-            return true;
-    }
-    return false;
-}
 
 static Task *task_at(const WeftMachine *machine, int32_t tid, int64_t time)
 {
@@ -43,7 +28,7 @@ static void identify(WeftMachine *machine, Task *task)
     const bool is_listed = hint && hint->state != WEFT_FOUND_UNKNOWN;
     thread->is_kernel = (hint && (hint->flags & WEFT_THREAD_KERNEL)) ||
                         (creator && strcmp(creator->thread.name, "kthreadd") == 0) ||
-                        (!is_listed && !creator && has_kernel_name(thread->name));
+                        (!is_listed && !creator && weft_is_kernel_thread_name(thread->name));
     if (hint && task->pid <= 0)
         task->pid = MAX(hint->pid, 0);
     if (hint)

@@ -1,4 +1,5 @@
 /* Gives each wait its reason and its lock, from its stack, its futex call and its waker. */
+#include "analysis/classify/names.h"
 #include "analysis/import/machine/estimates.h"
 #include "analysis/import/machine/locks.h"
 #include "analysis/import/machine/passes.h"
@@ -12,8 +13,8 @@ typedef struct {
     uint64_t address;
     uint64_t process;
     uint32_t votes[WEFT_REASON_COUNT];
-    FrameVerdict verdict; /* of the reason with the most votes */
-    uint32_t values;      /* a bit for each Expectation that its calls had */
+    WeftWaitClass wait_class; /* of the reason with the most votes */
+    uint32_t values;          /* a bit for each Expectation that its calls had */
     /* Of the waits on the value 1: all, and those ended by a thread that also waits here. */
     uint32_t flag_waits;
     uint32_t mutual_waits;
@@ -22,17 +23,17 @@ typedef struct {
 typedef struct {
     WeftMachine *machine;
     const FutexCall *calls;
-    FrameVerdict *verdicts; /* by stack; of no reason until first needed */
+    WeftWaitClass *classes; /* by stack; of no reason until first needed */
     WeftRowSet futexes;     /* Futex */
     uint32_t *futex_rows;   /* by call */
     LockTable locks;
 } Pass;
 
-static FrameVerdict verdict_of_stack(Pass *pass, uint32_t stack)
+static WeftWaitClass class_of_stack(Pass *pass, uint32_t stack)
 {
-    if (pass->verdicts[stack].reason == WEFT_REASON_NONE)
-        pass->verdicts[stack] = weft_frames_explain(&pass->machine->trace->stacks, stack);
-    return pass->verdicts[stack];
+    if (pass->classes[stack].reason == WEFT_REASON_NONE)
+        pass->classes[stack] = weft_classify_wait(&pass->machine->trace->stacks, stack);
+    return pass->classes[stack];
 }
 
 static Futex *futex_of(const Pass *pass, uint32_t call)
@@ -63,26 +64,26 @@ static bool is_mutex_call(const FutexCall *call, const Futex *futex)
     }
 }
 
-/* The verdict of a wait's own stack, corrected by its futex call. */
-static FrameVerdict judge(Pass *pass, const WeftWait *wait)
+/* The class of a wait's own stack, corrected by its futex call. */
+static WeftWaitClass classify(Pass *pass, const WeftWait *wait)
 {
-    FrameVerdict verdict = verdict_of_stack(pass, wait->stack);
+    WeftWaitClass wait_class = class_of_stack(pass, wait->stack);
     if (wait->lock == WEFT_NONE ||
-        (verdict.reason != WEFT_REASON_UNKNOWN && !weft_reason_is_futex(verdict.reason)))
-        return verdict;
+        (wait_class.reason != WEFT_REASON_UNKNOWN && !weft_reason_is_futex(wait_class.reason)))
+        return wait_class;
     const FutexCall *call = &pass->calls[wait->lock];
-    const bool is_open = verdict.reason == WEFT_REASON_UNKNOWN ||
-                         verdict.reason == WEFT_REASON_FUTEX || verdict.is_weak;
+    const bool is_open = wait_class.reason == WEFT_REASON_UNKNOWN ||
+                         wait_class.reason == WEFT_REASON_FUTEX || wait_class.is_weak;
     /* A stripped libc does not show that a condition wait is taking its mutex back. */
-    const bool may_relock =
-        verdict.reason == WEFT_REASON_CONDVAR && weft_futex_command(call->operation) == FUTEX_WAIT;
+    const bool may_relock = wait_class.reason == WEFT_REASON_CONDVAR &&
+                            weft_futex_command(call->operation) == FUTEX_WAIT;
     if ((is_open || may_relock) && is_mutex_call(call, futex_of(pass, wait->lock)))
-        verdict.reason = WEFT_REASON_MUTEX;
+        wait_class.reason = WEFT_REASON_MUTEX;
     else if (is_open && call->expects == EXPECTS_TID)
-        verdict.reason = WEFT_REASON_JOIN;
-    else if (verdict.reason == WEFT_REASON_UNKNOWN)
-        verdict.reason = WEFT_REASON_FUTEX;
-    return verdict;
+        wait_class.reason = WEFT_REASON_JOIN;
+    else if (wait_class.reason == WEFT_REASON_UNKNOWN)
+        wait_class.reason = WEFT_REASON_FUTEX;
+    return wait_class;
 }
 
 static void list_futexes(Pass *pass)
@@ -118,31 +119,32 @@ static void vote(Pass *pass, const WeftThread *thread)
         const WeftWait *wait = &thread->waits[i];
         if (wait->lock == WEFT_NONE || wait->stack == WEFT_STACK_NONE)
             continue;
-        const FrameVerdict verdict = judge(pass, wait);
+        const WeftWaitClass wait_class = classify(pass, wait);
         Futex *futex = futex_of(pass, wait->lock);
-        if (weft_reason_is_futex(verdict.reason) &&
-            ++futex->votes[verdict.reason] > futex->votes[futex->verdict.reason])
-            futex->verdict = verdict;
+        if (weft_reason_is_futex(wait_class.reason) &&
+            ++futex->votes[wait_class.reason] > futex->votes[futex->wait_class.reason])
+            futex->wait_class = wait_class;
     }
 }
 
-/* Interrupt sources, by the names that their drivers give them. */
-#define DISK_DEVICES "disk nvme* ahci* ata_* *-req.* mmc* megasas* mpt3sas* blkif*"
+typedef struct {
+    const WeftTrace *trace;
+    WeftReason *by_device;
+} WakerPass;
 
-static WeftReason reason_from_waker(const WeftTrace *trace, const WeftThread *thread,
+static WeftReason reason_from_waker(const WakerPass *pass, const WeftThread *thread,
                                     const WeftWait *wait)
 {
+    const WeftTrace *trace = pass->trace;
     const bool is_sleep = thread->track.state[wait->interval] == WEFT_STATE_SLEEPING;
     if (wait->waker_kind == WEFT_WAKER_TIMER)
         return WEFT_REASON_TIMER;
     if (wait->waker == WEFT_NONE)
         return WEFT_REASON_UNKNOWN;
     if (wait->waker_kind == WEFT_WAKER_IRQ) {
-        const char *device = g_ptr_array_index(trace->devices, wait->waker);
-        if (!is_sleep && weft_text_matches(DISK_DEVICES, device))
-            return WEFT_REASON_DISK;
-        return is_sleep && weft_text_matches("network", device) ? WEFT_REASON_SOCKET
-                                                                : WEFT_REASON_UNKNOWN;
+        /* A wait for a disk is uninterruptible, and one for a socket is not. */
+        const WeftReason reason = pass->by_device[wait->waker];
+        return is_sleep == (reason == WEFT_REASON_DISK) ? WEFT_REASON_UNKNOWN : reason;
     }
     /* The last thing that a process does is to tell its parent. */
     const WeftThread *waker = &trace->threads[wait->waker];
@@ -162,31 +164,31 @@ static void explain(Pass *pass, WeftThread *thread, WeftWait *wait)
         wait->lock = WEFT_NONE;
         return;
     }
-    FrameVerdict verdict = {.reason = WEFT_REASON_UNKNOWN};
+    WeftWaitClass wait_class = {.reason = WEFT_REASON_UNKNOWN};
     if (wait->stack != WEFT_STACK_NONE || wait->lock != WEFT_NONE)
-        verdict = judge(pass, wait);
+        wait_class = classify(pass, wait);
     const Futex *futex = wait->lock == WEFT_NONE ? NULL : futex_of(pass, wait->lock);
-    if (futex && wait->stack == WEFT_STACK_NONE && futex->verdict.reason != WEFT_REASON_NONE &&
-        (verdict.reason == WEFT_REASON_FUTEX || futex->votes[verdict.reason] > 0 ||
-         futex->verdict.lock_name)) {
-        verdict = futex->verdict;
+    if (futex && wait->stack == WEFT_STACK_NONE && futex->wait_class.reason != WEFT_REASON_NONE &&
+        (wait_class.reason == WEFT_REASON_FUTEX || futex->votes[wait_class.reason] > 0 ||
+         futex->wait_class.lock_name)) {
+        wait_class = futex->wait_class;
         /* Only a wait's own stack tells which function took the lock. */
-        verdict.inside = NULL;
+        wait_class.inside = NULL;
     }
-    *reason = (uint8_t)verdict.reason;
-    wait->lock =
-        weft_lock_table_find(&pass->locks, thread->process, futex ? futex->address : 0, &verdict);
+    *reason = (uint8_t)wait_class.reason;
+    wait->lock = weft_lock_table_find(&pass->locks, thread->process, futex ? futex->address : 0,
+                                      &wait_class);
 }
 
 static void explain_by_evidence(WeftMachine *machine)
 {
     WeftTrace *trace = machine->trace;
-    g_autofree FrameVerdict *verdicts = g_new0(FrameVerdict, trace->stacks.stack_count);
+    g_autofree WeftWaitClass *classes = g_new0(WeftWaitClass, trace->stacks.stack_count);
     g_autofree uint32_t *futex_rows = g_new(uint32_t, machine->futexes.rows->len);
     Pass pass = {
         .machine = machine,
         .calls = (const FutexCall *)machine->futexes.rows->data,
-        .verdicts = verdicts,
+        .classes = classes,
         .futex_rows = futex_rows,
     };
     weft_row_set_init(&pass.futexes, sizeof(Futex), offsetof(Futex, votes));
@@ -209,13 +211,13 @@ static void explain_by_evidence(WeftMachine *machine)
 /* For the waits of one thread that have no stack or futex of their own. */
 static void explain_the_rest(uint32_t index, void *data)
 {
-    const WeftTrace *trace = data;
-    WeftThread *thread = &trace->threads[index];
-    if (trace->contents & WEFT_HAS_WAIT_STACKS)
+    const WakerPass *pass = data;
+    WeftThread *thread = &pass->trace->threads[index];
+    if (pass->trace->contents & WEFT_HAS_WAIT_STACKS)
         weft_estimate_waits(thread);
     for (uint32_t i = 0; i < thread->wait_count; i++) {
         const WeftWait *wait = &thread->waits[i];
-        const WeftReason reason = reason_from_waker(trace, thread, wait);
+        const WeftReason reason = reason_from_waker(pass, thread, wait);
         if (reason != WEFT_REASON_UNKNOWN &&
             thread->track.reason[wait->interval] == WEFT_REASON_UNKNOWN)
             thread->track.reason[wait->interval] = (uint8_t)reason;
@@ -227,5 +229,9 @@ void weft_pass_explain_waits(WeftMachine *machine)
     WeftTrace *trace = machine->trace;
     if (trace->contents & (WEFT_HAS_FUTEXES | WEFT_HAS_WAIT_STACKS))
         explain_by_evidence(machine);
-    weft_parallel_run(trace->thread_count, trace->counters.switches, explain_the_rest, trace);
+    g_autofree WeftReason *by_device = g_new(WeftReason, trace->devices->len);
+    for (guint i = 0; i < trace->devices->len; i++)
+        by_device[i] = weft_classify_device(trace->devices->pdata[i]);
+    weft_parallel_run(trace->thread_count, trace->counters.switches, explain_the_rest,
+                      &(WakerPass){trace, by_device});
 }

@@ -1,4 +1,5 @@
 #include "analysis/import/machine/wakeups.h"
+#include "analysis/classify/names.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -76,21 +77,16 @@ uint32_t weft_machine_device(WeftMachine *machine, const char *name)
     return index;
 }
 
-/* What each softirq vector serves, in the kernel's order. */
-static const char *const softirq_sources[] = {
-    "tasklet", "timer",   "network",   "network", "disk",
-    "disk",    "tasklet", "scheduler", "timer",   "RCU",
-};
-
 static Waker softirq_waker(WeftMachine *machine, const WeftSchedEvent *event)
 {
     Waker waker = {event->time, WEFT_NONE, WEFT_WAKER_IRQ};
-    if (event->value < 0 || event->value >= (int64_t)G_N_ELEMENTS(softirq_sources))
+    const char *device = weft_softirq_device(event->value);
+    if (!device)
         return waker;
-    if (strcmp(softirq_sources[event->value], "timer") == 0)
+    if (strcmp(device, "timer") == 0)
         waker.kind = WEFT_WAKER_TIMER;
     else
-        waker.source = weft_machine_device(machine, softirq_sources[event->value]);
+        waker.source = weft_machine_device(machine, device);
     return waker;
 }
 

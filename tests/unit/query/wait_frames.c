@@ -1,5 +1,6 @@
 /* The tables that tell from a stack what a wait was for. */
-#include "analysis/import/machine/wait_frames.h"
+#include "analysis/classify/functions.h"
+#include "analysis/classify/waits.h"
 #include "tests/support/scenario.h"
 
 #define FUTEX ";kernel!do_futex;kernel!futex_wait;kernel!schedule"
@@ -17,15 +18,16 @@ typedef struct {
 static void check(const Case *cases, size_t count)
 {
     Scenario *scenario = scenario_create(1);
-    const WeftStacks *stacks = weft_machine_stacks(scenario_machine(scenario));
+    WeftStacks *stacks = weft_machine_stacks(scenario_machine(scenario));
     for (const Case *expected = cases; expected < cases + count; expected++) {
         g_test_message("%s", expected->stack);
-        const FrameVerdict verdict =
-            weft_frames_explain(stacks, scenario_stack(scenario, expected->stack));
-        g_assert_cmpstr(weft_reason_name(verdict.reason), ==, expected->reason);
-        g_assert_cmpstr(verdict.lock_name, ==, expected->lock_name);
-        if (weft_reason_is_lock(verdict.reason))
-            g_assert_cmpstr(verdict.inside, ==, expected->inside);
+        const uint32_t stack = scenario_stack(scenario, expected->stack);
+        weft_classify_functions(stacks);
+        const WeftWaitClass wait_class = weft_classify_wait(stacks, stack);
+        g_assert_cmpstr(weft_reason_name(wait_class.reason), ==, expected->reason);
+        g_assert_cmpstr(wait_class.lock_name, ==, expected->lock_name);
+        if (weft_reason_is_lock(wait_class.reason))
+            g_assert_cmpstr(wait_class.inside, ==, expected->inside);
     }
     weft_trace_destroy(scenario_finish(scenario));
 }

@@ -1,21 +1,17 @@
 /* What the frames of a stack say about a wait. */
 #pragma once
 
-#include "analysis/model/text.h"
-#include "analysis/model/trace.h"
+#include "analysis/model/stacks.h"
+#include "analysis/model/thread.h"
 
 typedef struct {
     WeftReason reason;     /* WEFT_REASON_FUTEX for a futex of no known kind */
     bool is_weak;          /* only the module speaks for it, so the futex call may overrule it */
     const char *lock_name; /* of a well-known lock; or NULL */
     const char *inside;    /* as in WeftLock */
-} FrameVerdict;
+} WeftWaitClass;
 
-FrameVerdict weft_frames_explain(const WeftStacks *stacks, uint32_t stack);
+WeftWaitClass weft_classify_wait(const WeftStacks *stacks, uint32_t stack);
 
 /* Whether a wakeup with this stack came from a timer, another interrupt or the thread itself. */
-WeftWakerKind weft_frames_find_waker(const WeftStacks *stacks, uint32_t stack);
-
-/* The two halves of weft_frames_explain(). */
-FrameVerdict weft_frames_explain_kernel(const WeftStacks *stacks, uint32_t stack);
-FrameVerdict weft_frames_explain_user(const WeftStacks *stacks, uint32_t stack);
+WeftWakerKind weft_classify_waker(const WeftStacks *stacks, uint32_t stack);

@@ -1,0 +1,75 @@
+#include "analysis/classify/names.h"
+
+#include "analysis/model/text.h"
+
+#include <string.h>
+
+static const struct {
+    const char *lock;
+    const char *inside; /* patterns for the function that takes the lock */
+    const char *advice;
+} known_locks[] = {
+    {"GIL", NULL,
+     "CPython runs one thread's bytecode at a time. Use processes, move the work into code that "
+     "releases the GIL, or use a free-threaded build."},
+    {NULL, "*alloc* *free operator*",
+     "Allocate less often, or reuse objects. If MALLOC_ARENA_MAX is set, raise it; an allocator "
+     "with per-thread caches helps too."},
+    {NULL, "*rand*", "Give each thread a generator of its own, such as rand_r or random_r."},
+    {NULL, "*printf* *put* *getc* *fwrite* *fread* *fflush* *fgets* *scanf*",
+     "Collect each thread's text in a buffer of its own, and write it in large pieces."},
+};
+
+const char *weft_lock_known_advice(const WeftLock *lock)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(known_locks); i++) {
+        if (known_locks[i].lock
+                ? g_strcmp0(known_locks[i].lock, lock->name) == 0
+                : lock->inside && weft_text_matches(known_locks[i].inside, lock->inside))
+            return known_locks[i].advice;
+    }
+    return NULL;
+}
+
+const char *weft_lock_critical_section(const WeftLock *lock)
+{
+    /* The symbol that GCC makes for `#pragma omp critical(name)` is this and the name. */
+    static const char prefix[] = ".gomp_critical_user_";
+    return lock->name && g_str_has_prefix(lock->name, prefix) ? lock->name + strlen(prefix) : NULL;
+}
+
+bool weft_kernel_lock_is_per_process(const char *name)
+{
+    return name && (strcmp(name, "mmap_lock") == 0 || strcmp(name, "VMA lock") == 0);
+}
+
+const char *weft_softirq_device(int64_t vector)
+{
+    static const char *const devices[] = {
+        "tasklet", "timer",   "network",   "network", "disk",
+        "disk",    "tasklet", "scheduler", "timer",   "RCU",
+    };
+    return vector >= 0 && vector < (int64_t)G_N_ELEMENTS(devices) ? devices[vector] : NULL;
+}
+
+WeftReason weft_classify_device(const char *name)
+{
+    /* Interrupt sources go by the names that their drivers give them. */
+    if (weft_text_matches("disk nvme* ahci* ata_* *-req.* mmc* megasas* mpt3sas* blkif*", name))
+        return WEFT_REASON_DISK;
+    return strcmp(name, "network") == 0 ? WEFT_REASON_SOCKET : WEFT_REASON_UNKNOWN;
+}
+
+bool weft_is_kernel_thread_name(const char *name)
+{
+    static const char *const patterns[] = {
+        "kworker/*",  "ksoftirqd/*", "migration/*", "cpuhp/*", "watchdog/*", "rcu_*",
+        "rcuo*/*",    "rcuc/*",      "irq/*-*",     "jbd2/*",  "kthreadd",   "kswapd?",
+        "kcompactd?", "khugepaged",  "khungtaskd",  "kauditd",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        if (name[0] == patterns[i][0] && g_pattern_match_simple(patterns[i], name))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,22 @@
+/* What the names of locks, interrupt sources and threads say. */
+#pragma once
+
+#include "analysis/model/trace.h"
+
+/* What to do about contention for a lock that belongs to a runtime; or NULL. */
+const char *weft_lock_known_advice(const WeftLock *lock);
+
+/* The name of the OpenMP critical section that this lock guards; or NULL. */
+const char *weft_lock_critical_section(const WeftLock *lock);
+
+/* Whether each process has its own kernel lock of this name, which may be NULL. */
+bool weft_kernel_lock_is_per_process(const char *name);
+
+/* What a softirq vector serves, as the name of a device; or NULL. */
+const char *weft_softirq_device(int64_t vector);
+
+/* What this device's interrupts end: WEFT_REASON_DISK, _SOCKET or _UNKNOWN. */
+WeftReason weft_classify_device(const char *name);
+
+/* For traces that do not flag kernel threads. */
+bool weft_is_kernel_thread_name(const char *name);

@@ -1,0 +1,33 @@
+/* The tables that say what a frame means. A function gets the tags of every row that it matches,
+ * and the reason and the lock of the first such row that has one. */
+#pragma once
+
+#include "analysis/classify/operations.h"
+#include "analysis/model/track.h"
+
+/* A rule's tags are these and any WeftRuntimeOperation, which have the low 16 bits. */
+enum {
+    TAG_RUNTIME = 1 << 16,    /* never the one to blame */
+    TAG_LEAF_ONLY = 1 << 17,  /* the row's operations count only in the innermost user frame */
+    TAG_GIVEN_LOCK = 1 << 18, /* it only takes the lock that its caller gives it */
+    TAG_OWN_LOCK = 1 << 19,   /* it has a lock of its own, whatever else its name suggests */
+    TAG_TIMER = 1 << 20,      /* it runs expired timers */
+    TAG_INTERRUPT = 1 << 21,  /* it handles an interrupt */
+    TAG_FORK = 1 << 22,
+    TAG_COMPLETION = 1 << 23, /* it waits for a struct completion */
+};
+
+typedef struct {
+    const char *patterns; /* globs, separated by spaces; NULL ends a table */
+    WeftReason reason;    /* of a wait in it */
+    uint32_t tags;
+    const char *lock; /* the well-known lock that it takes */
+} Rule;
+
+extern const Rule weft_module_rules[];  /* for the names of modules */
+extern const Rule weft_owner_rules[];   /* for all functions in user space */
+extern const Rule weft_runtime_rules[]; /* for those that turn out to be a runtime's */
+extern const Rule weft_kernel_rules[];
+
+/* A source file whose path has one of these parts is a runtime's. NULL ends them. */
+extern const char *const weft_runtime_folders[];

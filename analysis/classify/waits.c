@@ -1,0 +1,107 @@
+#include "analysis/classify/waits.h"
+
+#include "analysis/classify/rules.h"
+
+static bool is_kernel_frame(const WeftStacks *stacks, uint32_t stack)
+{
+    return weft_stack_has_frame(stack) && weft_stack_in_kernel(stacks, stack);
+}
+
+static uint32_t kernel_tags(const WeftStacks *stacks, uint32_t stack)
+{
+    uint32_t tags = 0;
+    for (; is_kernel_frame(stacks, stack); stack = stacks->stacks[stack].caller)
+        tags |= weft_stack_function(stacks, stack)->meaning.tags;
+    return tags;
+}
+
+static bool takes_given_lock(const WeftFunction *function)
+{
+    return (function->meaning.tags & (TAG_GIVEN_LOCK | TAG_OWN_LOCK)) == TAG_GIVEN_LOCK;
+}
+
+static WeftWaitClass classify_kernel_part(const WeftStacks *stacks, uint32_t leaf)
+{
+    const WeftMeaning *best = NULL;
+    uint32_t frame = WEFT_STACK_NONE;
+    for (uint32_t s = leaf; is_kernel_frame(stacks, s); s = stacks->stacks[s].caller) {
+        const WeftMeaning *meaning = &weft_stack_function(stacks, s)->meaning;
+        if (meaning->reason && (!best || meaning->rank < best->rank)) {
+            best = meaning;
+            frame = s;
+        }
+    }
+    if (!best) {
+        /* The function that waits for a vfork's child is usually inlined. */
+        const uint32_t tags = kernel_tags(stacks, leaf);
+        const bool is_vfork = (tags & TAG_FORK) && (tags & TAG_COMPLETION);
+        return (WeftWaitClass){.reason = is_vfork ? WEFT_REASON_CHILD : WEFT_REASON_UNKNOWN};
+    }
+    for (; best->reason == WEFT_REASON_KERNEL_LOCK && is_kernel_frame(stacks, frame);
+         frame = stacks->stacks[frame].caller) {
+        const WeftFunction *taker = weft_stack_function(stacks, frame);
+        if (!takes_given_lock(taker))
+            return (WeftWaitClass){WEFT_REASON_KERNEL_LOCK, .lock_name = taker->meaning.lock,
+                                   .inside = taker->meaning.lock ? NULL : taker->name};
+    }
+    return (WeftWaitClass){.reason = best->reason};
+}
+
+static WeftWaitClass classify_user_part(const WeftStacks *stacks, uint32_t leaf)
+{
+    WeftWaitClass wait = {.reason = WEFT_REASON_UNKNOWN};
+    const WeftFunction *entry = NULL;
+    uint32_t stack = leaf;
+    for (; weft_stack_has_frame(stack) && weft_stack_function(stacks, stack)->is_runtime;
+         stack = stacks->stacks[stack].caller) {
+        const WeftFunction *function = weft_stack_function(stacks, stack);
+        const WeftReason reason = function->meaning.reason;
+        /* The outermost call names the primitive: Rust's barrier is built on a condition variable.
+         * But a wait for a mutex or a thread inside any of them is a wait for just that, and no
+         * other wait becomes one for a mutex by being made under it, as inside call_once. */
+        const bool is_settled = wait.reason == WEFT_REASON_MUTEX ||
+                                wait.reason == WEFT_REASON_JOIN ||
+                                (reason == WEFT_REASON_MUTEX && wait.reason != WEFT_REASON_UNKNOWN);
+        if (reason && !is_settled)
+            wait.reason = reason;
+        entry = function->has_symbol ? function : entry;
+    }
+
+    const bool has_caller = weft_stack_has_frame(stack);
+    if (entry && !takes_given_lock(entry) && (has_caller || (entry->meaning.tags & TAG_OWN_LOCK)))
+        wait.inside = entry->name;
+    const char *lock = has_caller ? weft_stack_function(stacks, stack)->meaning.lock : NULL;
+    if (lock && !wait.inside &&
+        (wait.reason == WEFT_REASON_CONDVAR || wait.reason == WEFT_REASON_MUTEX))
+        return (WeftWaitClass){WEFT_REASON_MUTEX, .lock_name = lock};
+
+    const WeftReason guess = weft_stack_function(stacks, leaf)->meaning.module_reason;
+    if (wait.reason == WEFT_REASON_UNKNOWN && guess)
+        return (WeftWaitClass){guess, .is_weak = true};
+    return wait;
+}
+
+WeftWaitClass weft_classify_wait(const WeftStacks *stacks, uint32_t stack)
+{
+    /* The kernel knows best, but all futexes look alike to it. */
+    const WeftWaitClass kernel = classify_kernel_part(stacks, stack);
+    if (kernel.reason != WEFT_REASON_FUTEX && kernel.reason != WEFT_REASON_UNKNOWN)
+        return kernel;
+    /* Named kernel frames that show no futex mean that the thread was held up by something else. */
+    if (kernel.reason == WEFT_REASON_UNKNOWN && is_kernel_frame(stacks, stack) &&
+        weft_stack_function(stacks, stack)->has_symbol)
+        return kernel;
+
+    WeftWaitClass user = classify_user_part(stacks, weft_stack_user_part(stacks, stack));
+    if (kernel.reason == WEFT_REASON_FUTEX && !weft_reason_is_futex(user.reason))
+        user.reason = WEFT_REASON_FUTEX;
+    return user;
+}
+
+WeftWakerKind weft_classify_waker(const WeftStacks *stacks, uint32_t stack)
+{
+    const uint32_t tags = kernel_tags(stacks, stack);
+    if (tags & TAG_TIMER)
+        return WEFT_WAKER_TIMER;
+    return tags & TAG_INTERRUPT ? WEFT_WAKER_IRQ : WEFT_WAKER_THREAD;
+}
