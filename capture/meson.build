@@ -14,7 +14,6 @@ record_sources = files(
   'kernel/helper.c',
   'kernel/instance.c',
   'kernel/perf_event.c',
-  'kernel/perf_record.c',
   'kernel/perf_rings.c',
   'kernel/procfs.c',
   'kernel/tracepoint.c',

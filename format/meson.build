@@ -1,7 +1,10 @@
 format_sources = files(
   'chunk.c',
+  'cpu_list.c',
   'error.c',
+  'mapping.c',
   'page_builder.c',
+  'perf_record.c',
   'reader.c',
   'record_codec.c',
   'split_pages.c',

@@ -32,7 +32,6 @@ symbols_sources = files(
   'process/code_site.c',
   'process/jit_map.c',
   'process/kernel_symbols.c',
-  'process/mapping.c',
   'process/processes.c',
   'unwind/calls.c',
   'unwind/rule.c',

@@ -5,10 +5,10 @@
  * Nothing here fails: what cannot be found out is left unknown. One thread at a time may use it. */
 #pragma once
 
+#include "format/mapping.h"
 #include "symbols/arch/registers.h"
 #include "symbols/elf/search_paths.h"
 #include "symbols/process/kernel_symbols.h"
-#include "symbols/process/mapping.h"
 #include "symbols/sink.h"
 
 #include <glib.h>

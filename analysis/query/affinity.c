@@ -1,14 +1,13 @@
 #include "analysis/query/affinity.h"
 
+#include "format/cpu_list.h"
+
 void weft_cpus_add(const WeftTrace *trace, const char *list, bool *has_cpu)
 {
-    for (const char *next = list && *list ? list : "0-65535"; g_ascii_isdigit(*next);) {
-        char *end = NULL;
-        const guint64 first = g_ascii_strtoull(next, &end, 10);
-        const guint64 last = *end == '-' ? g_ascii_strtoull(end + 1, &end, 10) : first;
+    const char *next = list && *list ? list : "0-65535";
+    for (uint64_t first, last; weft_cpu_list_next(&next, &first, &last);) {
         for (guint64 cpu = first; cpu <= last && cpu < trace->cpu_count; cpu++)
             has_cpu[cpu] |= trace->cpus[cpu].is_online;
-        next = end + (*end == ',');
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "capture/kernel/clock.h"
 #include "capture/kernel/procfs.h"
+#include "format/cpu_list.h"
 
 #include <sched.h>
 #include <string.h>
@@ -34,19 +35,14 @@ static GArray *list_mask(const CpuMask *mask)
 GArray *weft_cpus_parse(const char *text)
 {
     CpuMask mask = {0};
-    g_auto(GStrv) ranges = g_strsplit(text, ",", 0);
-    for (char **range = ranges; *range; range++) {
-        g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
-        guint64 first, last;
-        if (!ends[0] ||
-            !g_ascii_string_to_unsigned(ends[0], 10, 0, WEFT_CPUS_MAX - 1, &first, NULL) ||
-            !g_ascii_string_to_unsigned(ends[1] ? ends[1] : ends[0], 10, first, WEFT_CPUS_MAX - 1,
-                                        &last, NULL))
+    const char *next = text;
+    for (uint64_t first, last; weft_cpu_list_next(&next, &first, &last);) {
+        if (last < first || last >= WEFT_CPUS_MAX)
             return NULL;
         for (guint64 cpu = first; cpu <= last; cpu++)
             CPU_SET_S(cpu, sizeof mask, mask.parts);
     }
-    return ranges[0] ? list_mask(&mask) : NULL;
+    return *text && !*next ? list_mask(&mask) : NULL;
 }
 
 char *weft_cpus_format(const GArray *cpus)

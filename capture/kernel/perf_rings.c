@@ -24,7 +24,7 @@ struct WeftPerfRings {
     Ring *rings;
     size_t ring_count;
     size_t size;
-    WeftPerfLayout layout;
+    struct perf_event_attr model;
     WeftPerfHandler handler;
     void *data;
     uint64_t scratch[(UINT16_MAX + 1) / sizeof(uint64_t)]; /* for a record that wraps around */
@@ -36,7 +36,7 @@ typedef struct {
     WeftPerfRings *set;
     size_t index;
     uint64_t position;
-} Place;
+} Entry;
 
 static size_t mapped_size(const WeftPerfRings *rings)
 {
@@ -91,7 +91,7 @@ WeftPerfRings *weft_perf_rings_create(const GArray *cpus, size_t size,
     WeftPerfRings *rings = g_new0(WeftPerfRings, 1);
     rings->cpus = cpus;
     rings->rings = g_new(Ring, cpus->len);
-    rings->layout = (WeftPerfLayout){model->sample_type, model->sample_regs_user};
+    rings->model = *model;
     rings->handler = handler;
     rings->data = data;
     int cause = EPERM;
@@ -163,59 +163,68 @@ static const void *bytes_at(const WeftPerfRings *rings, size_t index, uint64_t p
     return (const uint8_t *)control + control->data_offset + (position & (rings->size - 1));
 }
 
-static void find_records(WeftPerfRings *rings, size_t index, int64_t until, GArray *places)
+/* With weft_perf_attributes(), a sample begins with its event's id, its thread and its time, and
+ * any other record ends with its time and its event's id. */
+static size_t time_offset(const struct perf_event_header *header)
+{
+    const size_t two_words = 2 * sizeof(uint64_t);
+    return header->type == PERF_RECORD_SAMPLE ? sizeof *header + two_words
+                                              : header->size - two_words;
+}
+
+static void find_records(WeftPerfRings *rings, size_t index, int64_t until, GArray *entries)
 {
     Ring *ring = &rings->rings[index];
     const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
     while (ring->drained < head) {
         const struct perf_event_header *header = bytes_at(rings, index, ring->drained);
-        const int64_t *time =
-            bytes_at(rings, index, ring->drained + weft_perf_record_time_offset(header));
+        const int64_t *time = bytes_at(rings, index, ring->drained + time_offset(header));
         if (*time > until)
             break;
-        const Place place = {*time, rings, index, ring->drained};
-        g_array_append_val(places, place);
+        const Entry entry = {*time, rings, index, ring->drained};
+        g_array_append_val(entries, entry);
         ring->drained += header->size;
     }
 }
 
-static void deliver(const Place *place)
+static void deliver(const Entry *entry)
 {
-    WeftPerfRings *rings = place->set;
-    const struct perf_event_header *header = bytes_at(rings, place->index, place->position);
-    const size_t before_end = rings->size - (place->position & (rings->size - 1));
+    WeftPerfRings *rings = entry->set;
+    const struct perf_event_header *header = bytes_at(rings, entry->index, entry->position);
+    const size_t before_end = rings->size - (entry->position & (rings->size - 1));
     if (header->size > before_end) {
         memcpy(rings->scratch, header, before_end);
-        memcpy((uint8_t *)rings->scratch + before_end, bytes_at(rings, place->index, 0),
+        memcpy((uint8_t *)rings->scratch + before_end, bytes_at(rings, entry->index, 0),
                header->size - before_end);
         header = (const void *)rings->scratch;
     }
     WeftPerfRecord record;
-    if (weft_perf_record_parse(header, &rings->layout, &record)) {
-        record.cpu = (uint32_t)cpu_at(rings, place->index);
+    if (weft_perf_record_parse_head((const uint8_t *)header, &rings->model, &record) &&
+        weft_perf_record_parse_body(&record)) {
+        record.cpu = (uint32_t)cpu_at(rings, entry->index);
         if (record.type == PERF_RECORD_LOST)
-            record.lost.since = rings->rings[place->index].last_time;
-        rings->rings[place->index].last_time = record.time;
+            record.lost.since = rings->rings[entry->index].last_time;
+        rings->rings[entry->index].last_time = record.time;
         rings->handler(&record, rings->data);
     }
 }
 
-static int compare_places(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-    const Place *a = left, *b = right;
+    const Entry *a = left, *b = right;
     return (a->time > b->time) - (a->time < b->time);
 }
 
 void weft_perf_rings_drain(WeftPerfRings *const *sets, size_t count, int64_t until)
 {
-    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     for (size_t set = 0; set < count; set++) {
         for (size_t i = 0; sets[set] && i < sets[set]->ring_count; i++)
-            find_records(sets[set], i, until, places);
+            find_records(sets[set], i, until, entries);
     }
-    g_array_sort(places, compare_places);
-    for (guint i = 0; i < places->len; i++)
-        deliver(&g_array_index(places, Place, i));
+    g_array_sort(entries, compare_entries);
+    for (guint i = 0; i < entries->len; i++)
+        deliver(&g_array_index(entries, Entry, i));
     for (size_t set = 0; set < count; set++) {
         for (size_t i = 0; sets[set] && i < sets[set]->ring_count; i++) {
             Ring *ring = &sets[set]->rings[i];

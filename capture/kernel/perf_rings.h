@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/kernel/perf_event.h"
-#include "capture/kernel/perf_record.h"
+#include "format/perf_record.h"
 
 typedef struct WeftPerfRings WeftPerfRings;
 

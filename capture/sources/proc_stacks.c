@@ -57,8 +57,7 @@ static void visit(WeftDispatcher *dispatcher, WeftTask *task, uint32_t stack_siz
     const WeftRecord record = {WEFT_RECORD_BLOCK, .block = describe_block(dispatcher, task, &call)};
     g_autofree uint8_t *stack = g_malloc(stack_size);
     const WeftPerfSample sample = {
-        .stack = stack,
-        .stack_size = read_stack(dispatcher, task, call.sp, stack, stack_size),
+        .stack = weft_cursor(stack, read_stack(dispatcher, task, call.sp, stack, stack_size)),
     };
     g_auto(GStrv) kernel_functions = read_kernel_functions(dispatcher, task);
 

@@ -61,7 +61,7 @@ struct WeftWaitStacks {
 
 static int32_t read_tid(WeftEventField field, const WeftPerfRecord *record)
 {
-    return (int32_t)weft_event_read(field, record->sample.raw, record->sample.raw_size);
+    return (int32_t)weft_event_read(field, record->sample.raw.data, record->sample.raw.size);
 }
 
 static void handle_sample(WeftWaitStacks *waits, const WeftPerfRecord *record)
@@ -69,7 +69,7 @@ static void handle_sample(WeftWaitStacks *waits, const WeftPerfRecord *record)
     const bool is_sampled = weft_id_table_number(waits->sampled_ids, (int32_t)record->event_id);
     waits->round.stacks += !waits->budget.is_storm;
     WeftRecord wait;
-    if (weft_event_id(record->sample.raw) == waits->attributes[BLOCK].config) {
+    if (weft_event_id(record->sample.raw.data) == waits->attributes[BLOCK].config) {
         wait.type = WEFT_RECORD_BLOCK;
         wait.block = (WeftBlockRecord){
             .time = record->time,

@@ -60,16 +60,16 @@ WeftUnwindJob *weft_unwind_job_forget(int64_t time, int32_t pid)
 WeftUnwindJob *weft_unwind_job_stack(int64_t time, int32_t pid, const WeftRecord *record,
                                      const WeftPerfSample *sample, const WeftRegisters *registers)
 {
-    const size_t chain_size = sample->chain_length * sizeof *sample->chain;
-    WeftUnwindJob *job = create_job(WEFT_UNWIND_STACK, time, pid, chain_size + sample->stack_size);
+    const size_t chain_size = sample->chain.size;
+    WeftUnwindJob *job = create_job(WEFT_UNWIND_STACK, time, pid, chain_size + sample->stack.size);
     job->stack = (WeftStackJob){
         .record = *record,
         .registers = *registers,
-        .chain_length = sample->chain_length,
-        .stack_size = sample->stack_size,
+        .chain_length = chain_size / sizeof(uint64_t),
+        .stack_size = sample->stack.size,
     };
-    job->stack.chain = keep(job, sample->chain, chain_size);
-    job->stack.stack = keep(job, sample->stack, sample->stack_size);
+    job->stack.chain = keep(job, sample->chain.data, chain_size);
+    job->stack.stack = keep(job, sample->stack.data, sample->stack.size);
     return job;
 }
 

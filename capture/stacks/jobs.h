@@ -1,11 +1,11 @@
 /* The work that the recording thread hands to the one that unwinds. A job owns all it needs. */
 #pragma once
 
-#include "capture/kernel/perf_record.h"
 #include "capture/stacks/files.h"
+#include "format/mapping.h"
+#include "format/perf_record.h"
 #include "format/records.h"
 #include "symbols/arch/registers.h"
-#include "symbols/process/mapping.h"
 
 #include <glib.h>
 

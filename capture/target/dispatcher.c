@@ -138,28 +138,16 @@ static int open_once(WeftDispatcher *dispatcher, int32_t pid, const WeftMapping 
 static void handle_mapping(WeftDispatcher *dispatcher, WeftTaskGroup *process,
                            const WeftPerfRecord *record)
 {
-    const WeftPerfMapping *range = &record->mapping;
-    const WeftMapping mapping = {
-        .start = range->start,
-        .end = range->start + range->size,
-        .file_offset = range->file_offset,
-        .path = range->path,
-        .is_executable = true,
-        .is_shared = range->is_shared,
-        .device = range->device,
-        .inode = range->inode,
-        .build_id = range->build_id,
-        .build_id_size = range->build_id_size,
-    };
-    if (!process->generates_code && g_str_equal(mapping.path, "//anon")) {
+    const WeftMapping *mapping = &record->mapping;
+    if (!process->generates_code && g_str_equal(mapping->path, "//anon")) {
         process->generates_code = true;
         const WeftJitPlace place = weft_files_find_jit_place(dispatcher->helper, record->pid);
         weft_unwind_thread_add(dispatcher->unwind_thread,
                                weft_unwind_job_jit(record->time, record->pid, place));
     }
-    const int fd = open_once(dispatcher, record->pid, &mapping);
+    const int fd = open_once(dispatcher, record->pid, mapping);
     weft_unwind_thread_add(dispatcher->unwind_thread,
-                           weft_unwind_job_map(record->time, record->pid, &mapping, fd));
+                           weft_unwind_job_map(record->time, record->pid, mapping, fd));
 }
 
 static void handle_switch(WeftDispatcher *dispatcher, const WeftPerfRecord *record)
@@ -200,11 +188,11 @@ static void add_stack_job(WeftDispatcher *dispatcher, const WeftPerfRecord *reco
                           WeftPerfSample sample, const WeftRecord *unfinished)
 {
     WeftRegisters registers = {0};
-    if (sample.registers) {
+    if (sample.registers.size > 0) {
         weft_registers_init_from_perf(&registers, weft_architecture_native(),
-                                      dispatcher->register_mask, sample.registers);
-        sample.stack_size =
-            weft_thread_stack_size(&registers, sample.stack, sample.stack_size, record->tid);
+                                      dispatcher->register_mask, sample.registers.data);
+        sample.stack.size =
+            weft_thread_stack_size(&registers, sample.stack.data, sample.stack.size, record->tid);
     }
     weft_unwind_thread_add(
         dispatcher->unwind_thread,
@@ -285,7 +273,7 @@ void weft_dispatcher_handle_wait(WeftDispatcher *dispatcher, const WeftPerfRecor
             !weft_tasks_thread(&dispatcher->tasks,
                                weft_pid_map_local(dispatcher->pid_map, wait->wake.woken_tid)))
             return;
-        sample = (WeftPerfSample){.chain = sample.chain, .chain_length = sample.chain_length};
+        sample = (WeftPerfSample){.chain = sample.chain};
     } else if (task && wait->type == WEFT_RECORD_BLOCK) {
         task->stack_time = record->time;
     } else if (task && is_echo(task, &wait->wake)) {

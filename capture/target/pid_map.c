@@ -68,8 +68,8 @@ static void learn(WeftPidMap *pid_map, int64_t time, LocalIds local, int32_t ker
 
 static void read_clue(WeftPidMap *pid_map, Clue clue, const WeftPerfRecord *record)
 {
-    const int32_t kernel_id = (int32_t)weft_event_read(pid_map->clues[clue].field,
-                                                       record->sample.raw, record->sample.raw_size);
+    const int32_t kernel_id = (int32_t)weft_event_read(
+        pid_map->clues[clue].field, record->sample.raw.data, record->sample.raw.size);
     if (clue == CLUE_NEW_TASK) {
         const LocalIds *child = weft_id_table_find(pid_map->newborns, record->tid);
         learn(pid_map, record->time, child ? *child : (LocalIds){0}, kernel_id);
@@ -90,7 +90,7 @@ static void handle_record(const WeftPerfRecord *record, void *data)
         weft_id_table_put(pid_map->newborns, record->running_tid, g_memdup2(&child, sizeof child));
     }
     for (Clue clue = 0; record->type == PERF_RECORD_SAMPLE && clue < CLUE_COUNT; clue++) {
-        if (weft_event_id(record->sample.raw) == pid_map->clues[clue].tracepoint)
+        if (weft_event_id(record->sample.raw.data) == pid_map->clues[clue].tracepoint)
             read_clue(pid_map, clue, record);
     }
 }

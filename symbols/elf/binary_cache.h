@@ -1,8 +1,8 @@
 /* Every binary that has been mapped, one for each build id. */
 #pragma once
 
+#include "format/mapping.h"
 #include "symbols/elf/binary.h"
-#include "symbols/process/mapping.h"
 
 typedef struct {
     WeftFileFinder *finder;

@@ -95,7 +95,7 @@ static int64_t find_period(const WeftPerfFile *file, const struct perf_event_att
     WeftPerfRecord record;
     for (guint i = 0; i < file->entries->len; i++)
         if (parse_entry(file, i, &record) && record.type == PERF_RECORD_SAMPLE &&
-            record.attribute->is_profiled &&
+            weft_perf_attribute_of(&record)->is_profiled &&
             !weft_period_estimate_add(&estimate, record.tid, record.time))
             break;
     return weft_period_estimate_finish(&estimate);
@@ -103,8 +103,7 @@ static int64_t find_period(const WeftPerfFile *file, const struct perf_event_att
 
 static bool is_tracepoint(const WeftPerfRecord *record)
 {
-    return record->type == PERF_RECORD_SAMPLE &&
-           record->attribute->settings.type == PERF_TYPE_TRACEPOINT;
+    return record->type == PERF_RECORD_SAMPLE && record->settings->type == PERF_TYPE_TRACEPOINT;
 }
 
 /* Looks at the first tracepoints for switches, and for the way that they number task states. */
@@ -115,12 +114,11 @@ static WeftPerfSwitches find_switches(const WeftPerfFile *file)
     for (guint i = 0, seen = 0;
          file->tracepoints && i < file->entries->len && seen < WEFT_SHIFT_SEARCH_LIMIT; i++) {
         WeftPerfRecord record;
-        WeftPerfSample sample;
         WeftSchedEvent event;
         if (!parse_entry(file, i, &record) || !is_tracepoint(&record) ||
-            !weft_perf_sample_parse(&record, &sample))
+            !weft_perf_record_parse_body(&record))
             continue;
-        weft_perf_event_decode(file, &record, &sample, &event);
+        weft_perf_event_decode(file, &record, &event);
         has_tracepoint |= event.kind == WEFT_SCHED_SWITCH;
         seen += has_tracepoint;
         if (weft_task_states_look_shifted(&event, &is_shifted))
@@ -169,71 +167,61 @@ static void add_task(Player *player, WeftTaskRecord task)
         weft_machine_add(player->machine, &(WeftRecord){WEFT_RECORD_TASK, .task = task});
 }
 
-static void play_name(Player *player, WeftPerfRecord *record)
+static void play_name(Player *player, const WeftPerfRecord *record)
 {
     bool is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
-    WeftTaskRecord task = {record->time, is_exec ? WEFT_TASK_EXEC : WEFT_TASK_RENAME,
-                           .cpu = record->cpu};
-    task.pid = (int32_t)weft_cursor_u32(&record->body);
-    task.tid = (int32_t)weft_cursor_u32(&record->body);
-    task.name = weft_cursor_string(&record->body);
-    if (record->body.failed)
-        return;
     if (is_exec)
-        weft_perf_stacks_exec(player->stacks, task.pid);
-    add_task(player, task);
-    weft_perf_note_command(player->machine, task.time, task.pid,
-                           (WeftName){task.name, (uint32_t)strlen(task.name)});
+        weft_perf_stacks_exec(player->stacks, record->pid);
+    add_task(player, (WeftTaskRecord){record->time, is_exec ? WEFT_TASK_EXEC : WEFT_TASK_RENAME,
+                                      .cpu = record->cpu, .tid = record->tid, .pid = record->pid,
+                                      .name = record->name});
+    weft_perf_note_command(player->machine, record->time, record->pid,
+                           (WeftName){record->name, (uint32_t)strlen(record->name)});
 }
 
-static void play_fork_or_exit(Player *player, WeftPerfRecord *record)
+static void play_fork_or_exit(Player *player, const WeftPerfRecord *record)
 {
     bool is_fork = record->type == PERF_RECORD_FORK;
-    WeftTaskRecord task = {record->time, is_fork ? WEFT_TASK_FORK : WEFT_TASK_EXIT,
-                           .cpu = record->cpu};
-    task.pid = (int32_t)weft_cursor_u32(&record->body);
-    int32_t parent_pid = (int32_t)weft_cursor_u32(&record->body);
-    task.tid = (int32_t)weft_cursor_u32(&record->body);
-    task.parent_tid = (int32_t)weft_cursor_u32(&record->body);
-    if (record->body.failed)
-        return;
     if (is_fork && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
-        weft_perf_stacks_fork(player->stacks, parent_pid, task.pid);
-    add_task(player, task);
+        weft_perf_stacks_fork(player->stacks, record->parent.pid, record->pid);
+    add_task(player, (WeftTaskRecord){record->time, is_fork ? WEFT_TASK_FORK : WEFT_TASK_EXIT,
+                                      .cpu = record->cpu, .tid = record->tid, .pid = record->pid,
+                                      .parent_tid = record->parent.tid});
 }
 
 /* Returns whether it was an event. */
-static bool play_event(Player *player, const WeftPerfRecord *record, const WeftPerfSample *sample)
+static bool play_event(Player *player, const WeftPerfRecord *record)
 {
     WeftSchedEvent event;
-    if (weft_perf_event_decode(player->file, record, sample, &event) != WEFT_DECODED_EVENT) {
+    if (weft_perf_event_decode(player->file, record, &event) != WEFT_DECODED_EVENT) {
         player->undecoded_count++;
         return false;
     }
     weft_perf_feed(player->machine, player->switches, &event);
-    weft_perf_stacks_add_wait(player->stacks, record, sample, &event);
+    weft_perf_stacks_add_wait(player->stacks, record, &event);
     return true;
 }
 
 /* Returns whether the record belongs in the list of events. */
 static bool play(Player *player, WeftPerfRecord *record)
 {
-    WeftPerfSample sample = {0};
+    if (!weft_perf_record_parse_body(record) && record->type != PERF_RECORD_LOST) {
+        player->undecoded_count += record->type == PERF_RECORD_SAMPLE;
+        return false;
+    }
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
-        if (!weft_perf_sample_parse(record, &sample)) {
-            player->undecoded_count++;
-        } else if (is_tracepoint(record)) {
-            return play_event(player, record, &sample);
-        } else if (record->attribute->is_profiled) {
+        if (is_tracepoint(record)) {
+            return play_event(player, record);
+        } else if (weft_perf_attribute_of(record)->is_profiled) {
             if (player->is_timeless)
                 record->time = ++player->sample_count * player->period;
-            weft_perf_stacks_add_sample(player->stacks, record, &sample);
+            weft_perf_stacks_add_sample(player->stacks, record);
         }
         break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-        return play_event(player, record, &sample);
+        return play_event(player, record);
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
         weft_perf_stacks_map(player->stacks, record);
@@ -246,9 +234,8 @@ static bool play(Player *player, WeftPerfRecord *record)
         play_fork_or_exit(player, record);
         break;
     case PERF_RECORD_LOST:
-        weft_cursor_u64(&record->body); /* the event's id */
         weft_perf_lose(player->machine, player->switches, record->time, record->cpu,
-                       weft_cursor_u64(&record->body));
+                       record->lost.count);
         break;
     default:
         break;

@@ -3,12 +3,12 @@
 #include "analysis/import/perf/common.h"
 
 WeftDecoded weft_perf_event_decode(const WeftPerfFile *file, const WeftPerfRecord *record,
-                                   const WeftPerfSample *sample, WeftSchedEvent *event)
+                                   WeftSchedEvent *event)
 {
     WeftDecoded decoded = WEFT_DECODED_EVENT;
     if (record->type == PERF_RECORD_SAMPLE && file->tracepoints) {
-        decoded = weft_tracepoints_decode(file->tracepoints, sample->raw.data,
-                                          (uint32_t)sample->raw.size, event);
+        decoded = weft_tracepoints_decode(file->tracepoints, record->sample.raw.data,
+                                          (uint32_t)record->sample.raw.size, event);
     } else {
         *event = (WeftSchedEvent){.tid = record->tid, .target_cpu = WEFT_NO_CPU};
         if (record->type == PERF_RECORD_SAMPLE)
@@ -27,12 +27,11 @@ WeftDecoded weft_perf_event_decode(const WeftPerfFile *file, const WeftPerfRecor
 static void describe(const WeftPerfFile *file, const WeftPerfEntry *entry, WeftEvent *event)
 {
     WeftPerfRecord record;
-    WeftPerfSample sample = {0};
     weft_perf_file_parse(file, entry->bytes, &record);
     if (record.type == PERF_RECORD_SAMPLE) {
-        weft_perf_sample_parse(&record, &sample);
-        weft_tracepoints_describe(file->tracepoints, sample.raw.data, (uint32_t)sample.raw.size,
-                                  event);
+        weft_perf_record_parse_body(&record);
+        weft_tracepoints_describe(file->tracepoints, record.sample.raw.data,
+                                  (uint32_t)record.sample.raw.size, event);
     } else {
         bool is_preempted = record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
         const char *text = is_preempted ? "preempted" : "";
@@ -41,7 +40,7 @@ static void describe(const WeftPerfFile *file, const WeftPerfEntry *entry, WeftE
         event->text = (WeftName){text, (uint32_t)strlen(text)};
     }
     record.time = entry->time;
-    weft_perf_event_decode(file, &record, &sample, &event->sched);
+    weft_perf_event_decode(file, &record, &event->sched);
 }
 
 static void read_events(const WeftEvents *events, uint64_t first, WeftEventVisitor visit,

@@ -3,9 +3,9 @@
 
 #include "analysis/import/perf/data_file.h"
 
-/* Decodes a tracepoint's sample or a switch record. `sample` is used only for the first. */
+/* Decodes a tracepoint's sample or a switch record. A sample's body must have been parsed. */
 WeftDecoded weft_perf_event_decode(const WeftPerfFile *file, const WeftPerfRecord *record,
-                                   const WeftPerfSample *sample, WeftSchedEvent *event);
+                                   WeftSchedEvent *event);
 
 /* Makes `file`, which it takes, the raw-event index of its first `count` entries. Each of those
  * must be such an event. */

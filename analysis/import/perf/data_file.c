@@ -47,16 +47,18 @@ void weft_perf_file_destroy(WeftPerfFile *file)
     g_free(file);
 }
 
-bool weft_perf_file_parse(const WeftPerfFile *file, const uint8_t *bytes, WeftPerfRecord *record)
+WeftPerfAttribute *weft_perf_file_parse(const WeftPerfFile *file, const uint8_t *bytes,
+                                        WeftPerfRecord *record)
 {
     if (file->attributes->len == 0)
-        return false;
+        return NULL;
     /* What perf makes up for the processes that were running already has the id 0. */
     WeftPerfAttribute *attribute = file->attributes->pdata[0];
     uint64_t id = file->attributes->len > 1 ? weft_perf_record_id(bytes, &attribute->settings) : 0;
     if (id != 0)
         attribute = g_hash_table_lookup(file->attributes_by_id, GSIZE_TO_POINTER(id));
-    return attribute && weft_perf_data_record_parse(bytes, attribute, record);
+    return attribute && weft_perf_record_parse_head(bytes, &attribute->settings, record) ? attribute
+                                                                                         : NULL;
 }
 
 static void note_flaw(Reader *reader, const uint8_t *where)
@@ -69,16 +71,17 @@ static void add_entry(Reader *reader, const uint8_t *bytes)
 {
     WeftPerfFile *file = reader->file;
     WeftPerfRecord record;
-    if (!weft_perf_file_parse(file, bytes, &record)) {
+    WeftPerfAttribute *attribute = weft_perf_file_parse(file, bytes, &record);
+    if (!attribute) {
         reader->unreadable_count++;
         return;
     }
-    const struct perf_event_attr *settings = &record.attribute->settings;
+    const struct perf_event_attr *settings = &attribute->settings;
     bool is_sample = record.type == PERF_RECORD_SAMPLE;
     /* A record with no time keeps its place in the file. */
     if ((settings->sample_type & PERF_SAMPLE_TIME) && (is_sample || settings->sample_id_all))
         reader->latest_time = record.time;
-    record.attribute->sample_count += is_sample;
+    attribute->sample_count += is_sample;
     file->has_task_switches |= record.type == PERF_RECORD_SWITCH;
     file->has_cpu_switches |= record.type == PERF_RECORD_SWITCH_CPU_WIDE;
     g_array_append_val(file->entries, ((WeftPerfEntry){reader->latest_time, bytes}));

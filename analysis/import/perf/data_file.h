@@ -3,9 +3,34 @@
 
 #include "analysis/import/events/tracepoints.h"
 #include "analysis/import/input.h"
-#include "analysis/import/perf/data_records.h"
+#include "format/perf_record.h"
 
 #define WEFT_PERF_MAGIC "PERFILE2"
+
+/* The records that perf itself adds to the kernel's. */
+enum {
+    WEFT_PERF_FIRST_OWN_RECORD = 64,
+    WEFT_PERF_ATTRIBUTE = 64,
+    WEFT_PERF_TRACING_DATA = 66,
+    WEFT_PERF_BUILD_ID = 67,
+    WEFT_PERF_AUXILIARY_TRACE = 71,
+    WEFT_PERF_FEATURE = 80,
+    WEFT_PERF_COMPRESSED = 81,
+    WEFT_PERF_COMPRESSED_ALIGNED = 83,
+};
+
+/* One of the events that were recorded. */
+typedef struct {
+    struct perf_event_attr settings; /* first, so that a record leads back to its event */
+    char *name;                      /* or NULL */
+    uint64_t sample_count;
+    bool is_profiled; /* its samples make the CPU profile */
+} WeftPerfAttribute;
+
+static inline const WeftPerfAttribute *weft_perf_attribute_of(const WeftPerfRecord *record)
+{
+    return (const WeftPerfAttribute *)record->settings;
+}
 
 typedef struct {
     int64_t time;         /* never negative */
@@ -43,5 +68,6 @@ WeftPerfFile *weft_perf_file_read(const WeftInput *input, GError **error);
 void weft_perf_file_destroy(WeftPerfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftPerfFile, weft_perf_file_destroy)
 
-/* Returns false for a record of an unknown event, or one that is too short. */
-bool weft_perf_file_parse(const WeftPerfFile *file, const uint8_t *bytes, WeftPerfRecord *record);
+/* Parses a record's head, and gives its event; NULL if that is unknown or the record too short. */
+WeftPerfAttribute *weft_perf_file_parse(const WeftPerfFile *file, const uint8_t *bytes,
+                                        WeftPerfRecord *record);

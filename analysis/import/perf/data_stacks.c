@@ -6,13 +6,10 @@
 #include "analysis/model/row_set.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/sysmacros.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #define KERNEL_PATH "[kernel.kallsyms]"
-#define MAX_BUILD_ID_BYTES 20
 /* Stands for an inode of another machine, which no file here has. */
 #define FOREIGN_INODE UINT64_MAX
 
@@ -61,45 +58,20 @@ void weft_perf_stacks_destroy(WeftPerfStacks *stacks)
     g_free(stacks);
 }
 
-/* The fields that MMAP2 has and MMAP lacks. */
-static void read_file_identity(WeftCursor *body, uint16_t misc, WeftMapping *mapping)
-{
-    WeftCursor identity = weft_cursor_part(body, 3 * sizeof(uint64_t));
-    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-        uint8_t size = (uint8_t)weft_cursor_u32(&identity);
-        mapping->build_id_size = MIN(size, MAX_BUILD_ID_BYTES);
-        mapping->build_id = weft_cursor_take(&identity, mapping->build_id_size);
-    } else {
-        uint32_t major = weft_cursor_u32(&identity);
-        mapping->device = makedev(major, weft_cursor_u32(&identity));
-        mapping->inode = weft_cursor_u64(&identity);
-    }
-    weft_cursor_u32(body); /* the protection */
-    mapping->is_shared = weft_cursor_u32(body) & MAP_SHARED;
-}
-
 void weft_perf_stacks_map(WeftPerfStacks *stacks, const WeftPerfRecord *record)
 {
-    WeftCursor body = record->body;
-    int32_t pid = (int32_t)weft_cursor_u64(&body);
-    WeftMapping mapping = {.is_executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA)};
-    mapping.start = weft_cursor_u64(&body);
-    mapping.end = mapping.start + weft_cursor_u64(&body);
-    mapping.file_offset = weft_cursor_u64(&body);
-    if (record->type == PERF_RECORD_MMAP2)
-        read_file_identity(&body, record->misc, &mapping);
-    mapping.path = weft_cursor_string(&body);
+    WeftMapping mapping = record->mapping;
     /* The kernel's mapping has, for an offset, the address of the symbol in its name. */
     if (g_str_equal(mapping.path, KERNEL_PATH "_text"))
         stacks->kernel_base = mapping.file_offset;
-    if (body.failed || (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+    if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
         return;
     GBytes *listed = g_hash_table_lookup(stacks->file->build_ids, mapping.path);
     if (listed && mapping.build_id_size == 0)
         mapping.build_id = g_bytes_get_data(listed, &mapping.build_id_size);
     if (mapping.build_id_size == 0 && mapping.inode == 0 && !stacks->is_from_here)
         mapping.inode = FOREIGN_INODE;
-    weft_unwinder_map(stacks->unwinder, pid, &mapping);
+    weft_unwinder_map(stacks->unwinder, record->pid, &mapping);
 }
 
 void weft_perf_stacks_fork(WeftPerfStacks *stacks, int32_t parent_pid, int32_t pid)
@@ -138,31 +110,30 @@ static void load_kernel_symbols(WeftPerfStacks *stacks)
 }
 
 /* The snapshot is valid until the next one is taken. */
-static WeftSnapshot take_snapshot(WeftPerfStacks *stacks, const WeftPerfRecord *record,
-                                  const WeftPerfSample *sample)
+static WeftSnapshot take_snapshot(WeftPerfStacks *stacks, const WeftPerfRecord *record)
 {
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     GArray *chain = g_array_set_size(stacks->chain, 0);
     uint64_t alone[] = {mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER,
                         record->ip};
-    if (sample->chain.size > sizeof(uint64_t))
-        g_array_append_vals(chain, sample->chain.data,
-                            (guint)(sample->chain.size / sizeof(uint64_t)));
+    if (record->sample.chain.size > sizeof(uint64_t))
+        g_array_append_vals(chain, record->sample.chain.data,
+                            (guint)(record->sample.chain.size / sizeof(uint64_t)));
     else if (record->ip)
         g_array_append_vals(chain, alone, G_N_ELEMENTS(alone));
     if (mode == PERF_RECORD_MISC_KERNEL && stacks->kernel_base)
         load_kernel_symbols(stacks);
-    if (sample->registers.size > 0)
+    if (record->sample.registers.size > 0)
         weft_registers_init_from_perf(&stacks->registers, stacks->architecture,
-                                      record->attribute->settings.sample_regs_user,
-                                      sample->registers.data);
+                                      record->settings->sample_regs_user,
+                                      record->sample.registers.data);
     return (WeftSnapshot){
         .pid = record->pid,
         .chain = (const uint64_t *)chain->data,
         .chain_length = chain->len,
-        .registers = sample->registers.size > 0 ? &stacks->registers : NULL,
-        .stack = sample->stack.data,
-        .stack_size = sample->stack.size,
+        .registers = record->sample.registers.size > 0 ? &stacks->registers : NULL,
+        .stack = record->sample.stack.data,
+        .stack_size = record->sample.stack.size,
     };
 }
 
@@ -179,10 +150,9 @@ static void describe_address(WeftPerfStacks *stacks, const WeftPerfRecord *recor
         weft_machine_add(stacks->machine, &(WeftRecord){WEFT_RECORD_ADDRESS, .address = described});
 }
 
-void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *record,
-                                 const WeftPerfSample *sample)
+void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *record)
 {
-    WeftSnapshot snapshot = take_snapshot(stacks, record, sample);
+    WeftSnapshot snapshot = take_snapshot(stacks, record);
     WeftSampleRecord taken = {
         .time = record->time,
         .cpu = record->cpu,
@@ -204,11 +174,11 @@ static bool is_in_futex_call(const WeftStacks *rows, uint32_t stack)
 }
 
 void weft_perf_stacks_add_wait(WeftPerfStacks *stacks, const WeftPerfRecord *record,
-                               const WeftPerfSample *sample, const WeftSchedEvent *event)
+                               const WeftSchedEvent *event)
 {
-    if (sample->chain.size == 0 || !weft_event_wants_stack(event))
+    if (record->sample.chain.size == 0 || !weft_event_wants_stack(event))
         return;
-    WeftSnapshot snapshot = take_snapshot(stacks, record, sample);
+    WeftSnapshot snapshot = take_snapshot(stacks, record);
     WeftRecord wait =
         weft_event_stack_record(event, weft_unwinder_stack(stacks->unwinder, &snapshot));
     if (wait.type == WEFT_RECORD_BLOCK && snapshot.registers &&

@@ -15,8 +15,7 @@ void weft_perf_stacks_fork(WeftPerfStacks *stacks, int32_t parent_pid, int32_t p
 void weft_perf_stacks_exec(WeftPerfStacks *stacks, int32_t pid);
 
 /* Gives the machine a CPU sample. */
-void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *record,
-                                 const WeftPerfSample *sample);
+void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *record);
 /* Gives it the stack with which a thread blocked or woke another, if the sample has one. */
 void weft_perf_stacks_add_wait(WeftPerfStacks *stacks, const WeftPerfRecord *record,
-                               const WeftPerfSample *sample, const WeftSchedEvent *event);
+                               const WeftSchedEvent *event);

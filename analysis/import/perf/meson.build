@@ -4,7 +4,6 @@ analysis_sources += files(
   'data_events.c',
   'data_features.c',
   'data_file.c',
-  'data_records.c',
   'data_stacks.c',
   'gperftools.c',
   'renamer.c',

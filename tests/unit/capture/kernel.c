@@ -1,8 +1,8 @@
 /* The readers of what the kernel writes. */
 #include "capture/kernel/cgroup.h"
 #include "capture/kernel/cpus.h"
-#include "capture/kernel/perf_record.h"
 #include "capture/kernel/procfs.h"
+#include "format/perf_record.h"
 #include "tests/support/run.h"
 
 static void test_stat_with_odd_name(void)
@@ -99,8 +99,11 @@ static void test_quota_in_version_1_container(void)
 
 static void test_perf_sample(void)
 {
-    const WeftPerfLayout layout = {
-        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER, 0x5};
+    const struct perf_event_attr settings = {
+        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                       PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_regs_user = 0x5,
+    };
     struct {
         struct perf_event_header header;
         uint64_t id;
@@ -119,15 +122,17 @@ static void test_perf_sample(void)
                {8, 9},
                8};
     WeftPerfRecord record;
-    g_assert_true(weft_perf_record_parse(&bytes.header, &layout, &record));
+    g_assert_true(weft_perf_record_parse_head((const uint8_t *)&bytes, &settings, &record) &&
+                  weft_perf_record_parse_body(&record));
     g_assert_cmpint(record.tid, ==, 3);
     g_assert_cmpint(record.time, ==, 4);
-    g_assert_cmpuint(record.sample.chain[0], ==, 5);
-    g_assert_cmpuint(record.sample.registers[1], ==, 7);
-    g_assert_cmpuint(record.sample.stack_size, ==, 8);
-    g_assert_true(record.sample.stack == (const uint8_t *)bytes.stack);
+    g_assert_cmpuint(weft_cursor_u64(&record.sample.chain), ==, 5);
+    g_assert_cmpuint(weft_load_u64(record.sample.registers.data + 8), ==, 7);
+    g_assert_cmpuint(record.sample.stack.size, ==, 8);
+    g_assert_true(record.sample.stack.data == (const uint8_t *)bytes.stack);
     while (--bytes.header.size > 0)
-        g_assert_false(weft_perf_record_parse(&bytes.header, &layout, &record));
+        g_assert_false(weft_perf_record_parse_head((const uint8_t *)&bytes, &settings, &record) &&
+                       weft_perf_record_parse_body(&record));
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 #include "tests/unit/perf/forms.h"
 
-#include "analysis/import/perf/data_records.h"
+#include "analysis/import/perf/data_file.h"
 
 #include <zstd.h>
 

@@ -1,8 +1,12 @@
-#include "analysis/import/perf/data_records.h"
+#include "format/perf_record.h"
 
 #include "format/records.h"
 
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
 #define WORD sizeof(uint64_t)
+#define MAX_BUILD_ID_BYTES 20
 
 /* Newer than the oldest supported headers. */
 #define FORMAT_LOST (1 << 4)
@@ -23,7 +27,8 @@ static size_t size_of_fields(uint64_t fields)
 static WeftCursor body_of(const uint8_t *bytes)
 {
     uint16_t size = weft_load_u16(bytes + offsetof(struct perf_event_header, size));
-    return weft_cursor(bytes + WEFT_PERF_HEADER_SIZE, size - WEFT_PERF_HEADER_SIZE);
+    return weft_cursor(bytes + WEFT_PERF_HEADER_SIZE,
+                       MAX(size, WEFT_PERF_HEADER_SIZE) - WEFT_PERF_HEADER_SIZE);
 }
 
 uint64_t weft_perf_record_id(const uint8_t *bytes, const struct perf_event_attr *settings)
@@ -49,8 +54,8 @@ static void read_identity(WeftCursor *cursor, uint64_t fields, WeftPerfRecord *r
     if (fields & PERF_SAMPLE_IP)
         record->ip = weft_cursor_u64(cursor);
     if (fields & PERF_SAMPLE_TID) {
-        record->pid = (int32_t)weft_cursor_u32(cursor);
-        record->tid = (int32_t)weft_cursor_u32(cursor);
+        record->pid = record->running_pid = (int32_t)weft_cursor_u32(cursor);
+        record->tid = record->running_tid = (int32_t)weft_cursor_u32(cursor);
     }
     if (fields & PERF_SAMPLE_TIME)
         record->time = (int64_t)(weft_cursor_u64(cursor) & INT64_MAX);
@@ -62,28 +67,28 @@ static void read_identity(WeftCursor *cursor, uint64_t fields, WeftPerfRecord *r
     }
 }
 
-bool weft_perf_data_record_parse(const uint8_t *bytes, WeftPerfAttribute *attribute,
+bool weft_perf_record_parse_head(const uint8_t *bytes, const struct perf_event_attr *settings,
                                  WeftPerfRecord *record)
 {
-    *record = (WeftPerfRecord){
-        .type = weft_load_u32(bytes),
-        .misc = weft_load_u16(bytes + offsetof(struct perf_event_header, misc)),
-        .attribute = attribute,
-        .pid = -1,
-        .tid = -1,
-        .cpu = WEFT_NO_CPU,
-        .body = body_of(bytes),
-    };
-    uint64_t fields = attribute->settings.sample_type;
+    /* Clearing the union too would slow the indexing of a large file. */
+    memset(record, 0, offsetof(WeftPerfRecord, body));
+    record->type = weft_load_u32(bytes);
+    record->misc = weft_load_u16(bytes + offsetof(struct perf_event_header, misc));
+    record->settings = settings;
+    record->pid = record->tid = record->running_pid = record->running_tid = -1;
+    record->cpu = WEFT_NO_CPU;
+    record->body = body_of(bytes);
+    uint64_t fields = settings->sample_type;
     if (record->type == PERF_RECORD_SAMPLE) {
-        weft_cursor_skip(&record->body, fields & PERF_SAMPLE_IDENTIFIER ? WORD : 0);
+        record->event_id = fields & PERF_SAMPLE_IDENTIFIER ? weft_cursor_u64(&record->body) : 0;
         read_identity(&record->body, fields, record);
         return !record->body.failed;
     }
-    fields &= attribute->settings.sample_id_all ? trailer_fields : 0;
+    fields &= settings->sample_id_all ? trailer_fields : 0;
     WeftCursor trailer = record->body;
     weft_cursor_seek(&trailer, trailer.size - size_of_fields(fields));
     read_identity(&trailer, fields, record);
+    record->event_id = fields & PERF_SAMPLE_IDENTIFIER ? weft_cursor_u64(&trailer) : 0;
     return !trailer.failed;
 }
 
@@ -107,9 +112,9 @@ static void skip_branches(WeftCursor *cursor, uint64_t format)
     take_array(cursor, count, (format & BRANCH_COUNTERS ? 4 : 3) * WORD);
 }
 
-bool weft_perf_sample_parse(const WeftPerfRecord *record, WeftPerfSample *sample)
+static bool parse_sample(const WeftPerfRecord *record, WeftPerfSample *sample)
 {
-    const struct perf_event_attr *settings = &record->attribute->settings;
+    const struct perf_event_attr *settings = record->settings;
     uint64_t fields = settings->sample_type;
     WeftCursor cursor = record->body;
     *sample = (WeftPerfSample){0};
@@ -135,4 +140,65 @@ bool weft_perf_sample_parse(const WeftPerfRecord *record, WeftPerfSample *sample
         sample->stack = weft_cursor_part(&stack, weft_cursor_u64(&cursor));
     }
     return !cursor.failed;
+}
+
+/* The fields that MMAP2 has and MMAP lacks. */
+static void read_file_identity(WeftCursor *body, uint16_t misc, WeftMapping *mapping)
+{
+    WeftCursor identity = weft_cursor_part(body, 3 * WORD);
+    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+        uint8_t size = (uint8_t)weft_cursor_u32(&identity);
+        mapping->build_id_size = MIN(size, MAX_BUILD_ID_BYTES);
+        mapping->build_id = weft_cursor_take(&identity, mapping->build_id_size);
+    } else {
+        uint32_t major = weft_cursor_u32(&identity);
+        mapping->device = makedev(major, weft_cursor_u32(&identity));
+        mapping->inode = weft_cursor_u64(&identity);
+    }
+    weft_cursor_u32(body); /* the protection */
+    mapping->is_shared = weft_cursor_u32(body) & MAP_SHARED;
+}
+
+static void read_mapping(WeftCursor *body, const WeftPerfRecord *record, WeftMapping *mapping)
+{
+    *mapping = (WeftMapping){.is_executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA)};
+    mapping->start = weft_cursor_u64(body);
+    mapping->end = mapping->start + weft_cursor_u64(body);
+    mapping->file_offset = weft_cursor_u64(body);
+    if (record->type == PERF_RECORD_MMAP2)
+        read_file_identity(body, record->misc, mapping);
+    mapping->path = weft_cursor_string(body);
+}
+
+bool weft_perf_record_parse_body(WeftPerfRecord *record)
+{
+    WeftCursor body = record->body;
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        return parse_sample(record, &record->sample);
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+    case PERF_RECORD_COMM:
+        record->pid = (int32_t)weft_cursor_u32(&body);
+        record->tid = (int32_t)weft_cursor_u32(&body);
+        if (record->type == PERF_RECORD_COMM)
+            record->name = weft_cursor_string(&body);
+        else
+            read_mapping(&body, record, &record->mapping);
+        break;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        record->pid = (int32_t)weft_cursor_u32(&body);
+        record->parent.pid = (int32_t)weft_cursor_u32(&body);
+        record->tid = (int32_t)weft_cursor_u32(&body);
+        record->parent.tid = (int32_t)weft_cursor_u32(&body);
+        break;
+    case PERF_RECORD_LOST:
+        weft_cursor_u64(&body); /* the event's id */
+        record->lost.count = weft_cursor_u64(&body);
+        break;
+    default:
+        break;
+    }
+    return !body.failed;
 }

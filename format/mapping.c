@@ -1,4 +1,4 @@
-#include "symbols/process/mapping.h"
+#include "format/mapping.h"
 
 #include <glib.h>
 #include <string.h>
