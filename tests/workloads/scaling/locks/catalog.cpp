@@ -1,5 +1,5 @@
 // Each query builds an object for every word in a stretch of the file, then drops them all.
-#include "tests/workloads/scaling/catalog.h"
+#include "tests/workloads/scaling/locks/catalog.h"
 
 #include <cerrno>
 #include <future>

@@ -1,8 +1,8 @@
 // Calls the catalog library. With glibc's defaults, every query's memory goes back to the kernel
 // and is faulted in again; `keep-heap` stops that. Under MALLOC_ARENA_MAX=1, the threads queue for
 // the one arena instead.
-#include "tests/workloads/scaling/catalog.h"
 #include "tests/workloads/scaling/common.h"
+#include "tests/workloads/scaling/locks/catalog.h"
 
 #include <malloc.h>
 #include <unistd.h>
