@@ -89,7 +89,7 @@ static void put_band(const Column *columns, int band, WeftColor color, int botto
     fputs("\"/>\n", out);
 }
 
-static void put_lane(const WeftScope *scope, const WeftLane *lane, int y, FILE *out)
+static void put_lane(const WeftScope *scope, const WeftReportLane *lane, int y, FILE *out)
 {
     g_autofree int64_t *edges = weft_strip_edges(scope->range, COLUMNS);
     g_autofree WeftShares *shares =
@@ -172,7 +172,7 @@ static void put_legend(const GArray *bands, int top, FILE *out)
 
 void weft_svg_write_timeline(const WeftScope *scope, const char *title, FILE *out)
 {
-    g_autoptr(GPtrArray) lanes = weft_lanes_create(scope, MAX_LANES);
+    g_autoptr(GArray) lanes = weft_report_lanes_create(scope, MAX_LANES);
     g_autoptr(GArray) bands = list_bands(scope);
     const int top = WEFT_SVG_TOP + LANE_HEIGHT;
     const int bottom = top + (int)lanes->len * LANE_PITCH;
@@ -180,7 +180,7 @@ void weft_svg_write_timeline(const WeftScope *scope, const char *title, FILE *ou
     weft_svg_open(title, bottom + legend_rows * LANE_PITCH + 2 * WEFT_SVG_MARGIN, out);
     put_ruler(scope, bottom, out);
     for (guint i = 0; i < lanes->len; i++)
-        put_lane(scope, lanes->pdata[i], top + (int)i * LANE_PITCH, out);
+        put_lane(scope, &g_array_index(lanes, WeftReportLane, i), top + (int)i * LANE_PITCH, out);
     put_legend(bands, bottom + WEFT_SVG_MARGIN, out);
     fputs("\n</svg>\n", out);
 }

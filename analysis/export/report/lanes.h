@@ -7,9 +7,9 @@ typedef struct {
     char *name;      /* such as "worker", or "worker-* (16)" for several */
     GArray *threads; /* uint32_t */
     WeftShares shares;
-} WeftLane;
+} WeftReportLane;
 
-/* At most `limit` WeftLane pointers, which cover every thread that is alive in the scope. Each
+/* At most `limit` lanes, which cover every thread that is alive in the scope. Each
  * thread has its own if they fit. Otherwise threads whose names differ only in a number share one,
  * the busiest come first, and the last takes all that are left. */
-GPtrArray *weft_lanes_create(const WeftScope *scope, uint32_t limit);
+GArray *weft_report_lanes_create(const WeftScope *scope, uint32_t limit);

@@ -4,6 +4,7 @@ analysis_sources += files(
   'members.c',
   'places.c',
   'report.c',
+  'rows.c',
   'section.c',
   'zone_verdict.c',
   'sections/counters.c',
@@ -22,7 +23,6 @@ analysis_sources += files(
   'sections/wakers.c',
   'sections/zones.c',
   'text/strip.c',
-  'text/table.c',
   'text/terminal.c',
   'text/time_table.c',
 )

@@ -31,6 +31,14 @@ void weft_report_put_rest(const WeftReport *report, WeftTerminal *terminal, uint
                                 weft_format_count(count - shown).text, count);
 }
 
+void weft_report_put_rows(const WeftReport *report, WeftTerminal *terminal,
+                          WeftRowDescriber *describe, const GArray *items, uint32_t overview_rows)
+{
+    const uint32_t shown = weft_report_rows(report, items->len, overview_rows);
+    weft_rows_write(terminal, describe, report, items, shown);
+    weft_report_put_rest(report, terminal, shown, items->len);
+}
+
 const char *weft_report_estimate_mark(int64_t estimated, int64_t whole)
 {
     return estimated > whole / ESTIMATE_PARTS ? "~" : "";

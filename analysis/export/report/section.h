@@ -1,9 +1,8 @@
 /* The sections of a report, and what they share. Each has a file, and a row in report.c. */
 #pragma once
 
-#include "analysis/export/report/json.h"
 #include "analysis/export/report/report.h"
-#include "analysis/export/report/text/table.h"
+#include "analysis/export/report/rows.h"
 #include "analysis/export/report/text/time_table.h"
 #include "analysis/query/profile/units.h"
 
@@ -56,6 +55,10 @@ uint32_t weft_report_rows(const WeftReport *report, uint32_t count, uint32_t ove
 /* Outside the overview, tells how to see the rows that were left out. */
 void weft_report_put_rest(const WeftReport *report, WeftTerminal *terminal, uint32_t shown,
                           uint32_t count);
+
+/* A table cut by weft_report_rows(), and that hint. The report is the context of its rows. */
+void weft_report_put_rows(const WeftReport *report, WeftTerminal *terminal,
+                          WeftRowDescriber *describe, const GArray *items, uint32_t overview_rows);
 
 /* The heading of a table of the profile. Says so and returns false if the profile is empty. */
 bool weft_report_put_profile_heading(const WeftReport *report, WeftTerminal *terminal,

@@ -1,8 +1,8 @@
 /* A comparison as text: the verdict, the runs, the account and what changed. */
 #include "analysis/model/text.h"
 #include "analysis/export/report/sections/findings.h"
-#include "analysis/export/report/text/table.h"
 #include "analysis/export/scaling/scaling.h"
+#include "analysis/export/scaling/tables.h"
 #include "analysis/query/profile/units.h"
 
 #include <stdlib.h>
@@ -22,36 +22,6 @@ static char *name_run(const WeftComparison *comparison, guint index)
         return g_strdup(index == 0 ? "first" : "second");
     return g_strdup_printf("%u %s%s", threads, weft_comparison_unit(comparison),
                            weft_plural(threads));
-}
-
-static void write_runs(const WeftComparison *comparison, WeftTerminal *terminal)
-{
-    const WeftColumn columns[] = {
-        {comparison->runs->is_cpu_sweep ? "CPUs" : "threads", WEFT_COLUMN_FIGURE, false},
-        {"wall", WEFT_COLUMN_FIGURE, false},
-        {"speedup", WEFT_COLUMN_FIGURE, false},
-        {"CPU time", WEFT_COLUMN_FIGURE, false},
-        {"repeats", WEFT_COLUMN_NAME, true},
-        {"recording", WEFT_COLUMN_NAME, true},
-    };
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    for (guint i = 0; i < comparison->summaries->len; i++) {
-        const WeftRunSummary *summary = weft_comparison_summary(comparison, i);
-        const WeftRun *run = weft_runs_get(comparison->runs, i);
-        g_autofree char *path = weft_text_clean(run->threads ? "" : run->path, -1);
-        weft_table_addf(table, "%u", summary->threads);
-        weft_table_add(table, weft_format_duration(summary->wall).text);
-        weft_table_addf(table, "%sx", weft_format_ratio(summary->speedup).text);
-        weft_table_add(table, weft_format_duration(summary->cpu).text);
-        if (run->wall_times->len > 1)
-            weft_table_addf(table, "%s to %s", weft_format_duration(summary->fastest).text,
-                            weft_format_duration(summary->slowest).text);
-        else
-            weft_table_add(table, "");
-        weft_table_add(table, path);
-    }
-    weft_terminal_gap(terminal);
-    weft_table_write(table, terminal);
 }
 
 typedef struct {
@@ -108,23 +78,9 @@ static void write_differences(const WeftComparison *comparison, const char *head
         return;
     g_autofree char *base = name_run(comparison, 0);
     g_autofree char *other = name_run(comparison, comparison->summaries->len - 1);
-    const WeftColumn columns[] = {
-        {base, WEFT_COLUMN_FIGURE, false},     {other, WEFT_COLUMN_FIGURE, false},
-        {"change", WEFT_COLUMN_FIGURE, false}, {subject, WEFT_COLUMN_NAME, false},
-        {"module", WEFT_COLUMN_NAME, true},
-    };
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    for (guint i = 0; i < MIN(differences->len, rows); i++) {
-        const WeftDifference *row = &g_array_index(differences, WeftDifference, i);
-        weft_table_add(table, weft_format_duration(row->base).text);
-        weft_table_add(table, weft_format_duration(row->other).text);
-        weft_table_addf(table, "%s%s", row->other > row->base ? "+" : "",
-                        weft_format_duration(row->other - row->base).text);
-        weft_table_add(table, row->name);
-        weft_table_add(table, row->module);
-    }
+    const WeftDifferenceHeadings headings = {base, other, subject};
     weft_terminal_heading(terminal, "%s", heading);
-    weft_table_write(table, terminal);
+    weft_rows_write(terminal, weft_describe_difference, &headings, differences, rows);
 }
 
 /* The table of a folder's runs does not name their files. */
@@ -144,7 +100,8 @@ void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
                                 WeftTerminal *terminal)
 {
     weft_terminal_paragraph(terminal, WEFT_STYLE_BOLD, "", "%s", comparison->verdict);
-    write_runs(comparison, terminal);
+    weft_terminal_gap(terminal);
+    weft_rows_write(terminal, weft_describe_run, comparison, comparison->summaries, UINT32_MAX);
     if (comparison->has_account && comparison->scaling != WEFT_SCALING_GOOD && comparison->lost > 0)
         write_account(comparison, terminal);
     if (!comparison->has_account && comparison->findings->len > 0)

@@ -7,46 +7,105 @@
 
 #define OVERVIEW_FUNCTIONS 5
 
-static WeftTable *create_table(const WeftReport *report, WeftColumn columns[static 5],
-                               const char *first, const char *second)
+static const char *weight_heading(const WeftReport *report)
 {
-    columns[0] = (WeftColumn){"self", WEFT_COLUMN_FIGURE, false};
-    columns[1] =
-        (WeftColumn){report->profile->is_timed ? "time" : "samples", WEFT_COLUMN_FIGURE, true};
-    columns[2] = (WeftColumn){"total", WEFT_COLUMN_FIGURE, false};
-    columns[3] = (WeftColumn){first, WEFT_COLUMN_NAME, false};
-    columns[4] = (WeftColumn){second, WEFT_COLUMN_NAME, true};
-    return weft_table_create(columns, 5);
+    return report->profile->is_timed ? "time" : "samples";
 }
 
-static void add_row(const WeftReport *report, WeftTable *table, const WeftWeight *self,
-                    const WeftWeight *total, const char *first, const char *second)
+/* These columns come first in the text, and last in JSON. */
+static void add_weights(WeftRow *row, const WeftWeight *self, const WeftWeight *total)
 {
-    weft_table_add(table, weft_report_format_share(report, self).text);
-    weft_table_add(table, weft_report_format_weight(report, self).text);
-    weft_table_add(table, weft_report_format_share(report, total).text);
-    weft_table_add(table, first);
-    weft_table_add(table, second);
+    const WeftReport *report = row->context;
+    if (row->json) {
+        weft_report_add_weight(report, row->json, "self", self);
+        weft_report_add_weight(report, row->json, "total", total);
+        return;
+    }
+    WEFT_FIELD(row, FIGURE, "self", NULL, .text = weft_report_format_share(report, self).text,
+               .order = -1);
+    WEFT_FIELD(row, FIGURE, weight_heading(report), NULL,
+               .text = weft_report_format_weight(report, self).text, .is_optional = true,
+               .order = -1);
+    WEFT_FIELD(row, FIGURE, "total", NULL, .text = weft_report_format_share(report, total).text,
+               .order = -1);
+}
+
+static void add_function(WeftRow *row, const char *heading, uint32_t function)
+{
+    const WeftReport *report = row->context;
+    const WeftStacks *stacks = report->profile->stacks;
+    if (row->json)
+        weft_report_add_function(report, row->json, function);
+    WEFT_FIELD(row, NAME, heading, NULL, .text = weft_profile_function_name(stacks, function));
+    WEFT_FIELD(row, NAME, "module", NULL, .text = weft_profile_module_name(stacks, function),
+               .is_optional = true);
+}
+
+static void describe_function(WeftRow *row, const void *item)
+{
+    const WeftFlatRow *flat = item;
+    add_function(row, "function", flat->id);
+    add_weights(row, &flat->self, &flat->total);
+}
+
+static void describe_module(WeftRow *row, const void *item)
+{
+    const WeftReport *report = row->context;
+    const WeftFlatRow *flat = item;
+    const WeftModule *module = &report->trace->stacks.modules[flat->id];
+    const bool is_unknown = row->json && flat->id == 0;
+    const bool is_repeated = !row->json && strcmp(module->path, module->name) == 0;
+    WEFT_FIELD(row, NAME, "module", "name", .text = module->name, .is_unknown = is_unknown);
+    WEFT_FIELD(row, NAME, "path", "path", .text = is_repeated ? "" : module->path,
+               .is_unknown = is_unknown, .is_optional = true);
+    WEFT_FIELD(row, NAME, NULL, "build_id", .text = *module->build_id ? module->build_id : NULL);
+    add_weights(row, &flat->self, &flat->total);
+}
+
+static void describe_line(WeftRow *row, const void *item)
+{
+    const WeftReport *report = row->context;
+    const WeftLineRow *line = item;
+    g_autofree char *file = g_path_get_basename(line->file);
+    g_autofree char *place = g_strdup_printf("%s:%u", file, line->line);
+    WEFT_FIELD(row, NAME, "line", NULL, .text = place);
+    WEFT_FIELD(row, NAME, NULL, "file", .text = line->file);
+    WEFT_FIELD(row, NUMBER, NULL, "line", .number = line->line);
+    WEFT_FIELD(row, NAME, "function", "function",
+               .text = weft_profile_function_name(report->profile->stacks, line->function),
+               .is_optional = true);
+    add_weights(row, &line->self, &line->total);
+}
+
+static void add_neighbour(WeftRow *row, const char *heading, const WeftFlatRow *flat)
+{
+    const WeftReport *report = row->context;
+    WEFT_FIELD(row, FIGURE, "share", NULL,
+               .text = weft_report_format_share(report, &flat->total).text);
+    WEFT_FIELD(row, FIGURE, weight_heading(report), NULL,
+               .text = weft_report_format_weight(report, &flat->total).text);
+    add_function(row, heading, flat->id);
+}
+
+static void describe_caller(WeftRow *row, const void *item)
+{
+    add_neighbour(row, "called from", item);
+}
+
+static void describe_callee(WeftRow *row, const void *item)
+{
+    add_neighbour(row, "calls", item);
 }
 
 void weft_functions_text(const WeftReport *report, WeftTerminal *terminal)
 {
     if (!weft_report_put_profile_heading(report, terminal, "Functions"))
         return;
-    const WeftStacks *stacks = report->profile->stacks;
     g_autoptr(GArray) rows = weft_flat_functions(report->profile);
-    const uint32_t shown = weft_report_rows(report, rows->len, OVERVIEW_FUNCTIONS);
-    WeftColumn columns[5];
-    g_autoptr(WeftTable) table = create_table(report, columns, "function", "module");
-    for (uint32_t i = 0; i < shown; i++) {
-        const WeftFlatRow *row = &g_array_index(rows, WeftFlatRow, i);
-        if (!report->is_overview || row->self.time > 0)
-            add_row(report, table, &row->self, &row->total,
-                    weft_profile_function_name(stacks, row->id),
-                    weft_profile_module_name(stacks, row->id));
-    }
-    weft_table_write(table, terminal);
-    weft_report_put_rest(report, terminal, shown, rows->len);
+    while (report->is_overview && rows->len > 0 &&
+           g_array_index(rows, WeftFlatRow, rows->len - 1).self.time <= 0)
+        g_array_set_size(rows, rows->len - 1);
+    weft_report_put_rows(report, terminal, describe_function, rows, OVERVIEW_FUNCTIONS);
 }
 
 void weft_modules_text(const WeftReport *report, WeftTerminal *terminal)
@@ -54,33 +113,7 @@ void weft_modules_text(const WeftReport *report, WeftTerminal *terminal)
     if (!weft_report_put_profile_heading(report, terminal, "Modules"))
         return;
     g_autoptr(GArray) rows = weft_flat_modules(report->profile);
-    const uint32_t shown = weft_report_rows(report, rows->len, 0);
-    WeftColumn columns[5];
-    g_autoptr(WeftTable) table = create_table(report, columns, "module", "path");
-    for (uint32_t i = 0; i < shown; i++) {
-        const WeftFlatRow *row = &g_array_index(rows, WeftFlatRow, i);
-        const WeftModule *module = &report->trace->stacks.modules[row->id];
-        add_row(report, table, &row->self, &row->total, module->name,
-                strcmp(module->path, module->name) == 0 ? "" : module->path);
-    }
-    weft_table_write(table, terminal);
-    weft_report_put_rest(report, terminal, shown, rows->len);
-}
-
-static void write_lines(const WeftReport *report, WeftTerminal *terminal, const GArray *rows)
-{
-    const uint32_t shown = weft_report_rows(report, rows->len, 0);
-    WeftColumn columns[5];
-    g_autoptr(WeftTable) table = create_table(report, columns, "line", "function");
-    for (uint32_t i = 0; i < shown; i++) {
-        const WeftLineRow *row = &g_array_index(rows, WeftLineRow, i);
-        g_autofree char *file = g_path_get_basename(row->file);
-        g_autofree char *place = g_strdup_printf("%s:%u", file, row->line);
-        add_row(report, table, &row->self, &row->total, place,
-                weft_profile_function_name(report->profile->stacks, row->function));
-    }
-    weft_table_write(table, terminal);
-    weft_report_put_rest(report, terminal, shown, rows->len);
+    weft_report_put_rows(report, terminal, describe_module, rows, 0);
 }
 
 /* A runtime's line that only passes calls on is nothing that the user can change. */
@@ -105,32 +138,7 @@ void weft_lines_text(const WeftReport *report, WeftTerminal *terminal)
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ",
                                 "No frame has a source line. Build with -g, or give the debug "
                                 "files with --symbols.");
-    write_lines(report, terminal, rows);
-}
-
-static void write_neighbours(const WeftReport *report, WeftTerminal *terminal, const char *title,
-                             const GArray *rows)
-{
-    const WeftColumn columns[] = {
-        {"share", WEFT_COLUMN_FIGURE, false},
-        {report->profile->is_timed ? "time" : "samples", WEFT_COLUMN_FIGURE, false},
-        {title, WEFT_COLUMN_NAME, false},
-        {"module", WEFT_COLUMN_NAME, true},
-    };
-    if (rows->len == 0)
-        return;
-    const uint32_t shown = weft_report_rows(report, rows->len, 0);
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    for (uint32_t i = 0; i < shown; i++) {
-        const WeftFlatRow *row = &g_array_index(rows, WeftFlatRow, i);
-        weft_table_add(table, weft_report_format_share(report, &row->total).text);
-        weft_table_add(table, weft_report_format_weight(report, &row->total).text);
-        weft_table_add(table, weft_profile_function_name(report->profile->stacks, row->id));
-        weft_table_add(table, weft_profile_module_name(report->profile->stacks, row->id));
-    }
-    weft_terminal_gap(terminal);
-    weft_table_write(table, terminal);
-    weft_report_put_rest(report, terminal, shown, rows->len);
+    weft_report_put_rows(report, terminal, describe_line, rows, 0);
 }
 
 static WeftFlatRow find_row(const WeftReport *report)
@@ -154,72 +162,31 @@ void weft_function_text(const WeftReport *report, WeftTerminal *terminal)
                           weft_report_format_share(report, &row.total).text,
                           weft_profile_kind_label(profile->kind),
                           weft_report_format_share(report, &row.self).text);
-    write_neighbours(report, terminal, "called from", callers);
-    write_neighbours(report, terminal, "calls", callees);
-    if (lines->len > 0)
-        weft_terminal_gap(terminal);
-    write_lines(report, terminal, lines);
-}
-
-static void add_weights(const WeftReport *report, JsonBuilder *json, const WeftWeight *self,
-                        const WeftWeight *total)
-{
-    weft_report_add_weight(report, json, "self", self);
-    weft_report_add_weight(report, json, "total", total);
-}
-
-static void add_functions(const WeftReport *report, JsonBuilder *json, const char *name,
-                          const GArray *rows)
-{
-    weft_json_array(json, name);
-    for (guint i = 0; i < rows->len; i++) {
-        const WeftFlatRow *row = &g_array_index(rows, WeftFlatRow, i);
-        weft_json_object(json, NULL);
-        weft_report_add_function(report, json, row->id);
-        add_weights(report, json, &row->self, &row->total);
-        json_builder_end_object(json);
+    const GArray *tables[] = {callers, callees, lines};
+    WeftRowDescriber *describers[] = {describe_caller, describe_callee, describe_line};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        if (tables[i]->len > 0)
+            weft_terminal_gap(terminal);
+        weft_report_put_rows(report, terminal, describers[i], tables[i], 0);
     }
-    json_builder_end_array(json);
 }
 
 void weft_functions_json(const WeftReport *report, JsonBuilder *json)
 {
     g_autoptr(GArray) rows = weft_flat_functions(report->profile);
-    add_functions(report, json, "functions", rows);
+    weft_rows_add(json, "functions", describe_function, report, rows);
 }
 
 void weft_modules_json(const WeftReport *report, JsonBuilder *json)
 {
     g_autoptr(GArray) rows = weft_flat_modules(report->profile);
-    weft_json_array(json, "modules");
-    for (guint i = 0; i < rows->len; i++) {
-        const WeftFlatRow *row = &g_array_index(rows, WeftFlatRow, i);
-        const WeftModule *module = &report->trace->stacks.modules[row->id];
-        weft_json_object(json, NULL);
-        weft_json_string(json, "name", row->id ? module->name : NULL);
-        weft_json_string(json, "path", row->id ? module->path : NULL);
-        weft_json_string(json, "build_id", *module->build_id ? module->build_id : NULL);
-        add_weights(report, json, &row->self, &row->total);
-        json_builder_end_object(json);
-    }
-    json_builder_end_array(json);
+    weft_rows_add(json, "modules", describe_module, report, rows);
 }
 
 static void add_lines(const WeftReport *report, JsonBuilder *json, uint32_t function)
 {
     g_autoptr(GArray) rows = weft_flat_lines(report->profile, function);
-    weft_json_array(json, "lines");
-    for (guint i = 0; i < rows->len; i++) {
-        const WeftLineRow *row = &g_array_index(rows, WeftLineRow, i);
-        weft_json_object(json, NULL);
-        weft_json_string(json, "file", row->file);
-        weft_json_int(json, "line", row->line);
-        weft_json_string(json, "function",
-                         weft_profile_function_name(report->profile->stacks, row->function));
-        add_weights(report, json, &row->self, &row->total);
-        json_builder_end_object(json);
-    }
-    json_builder_end_array(json);
+    weft_rows_add(json, "lines", describe_line, report, rows);
 }
 
 void weft_lines_json(const WeftReport *report, JsonBuilder *json)
@@ -233,10 +200,9 @@ void weft_function_json(const WeftReport *report, JsonBuilder *json)
     g_autoptr(GArray) callers = weft_flat_callers(report->profile, row.id);
     g_autoptr(GArray) callees = weft_flat_callees(report->profile, row.id);
     weft_json_object(json, "function");
-    weft_report_add_function(report, json, row.id);
-    add_weights(report, json, &row.self, &row.total);
-    add_functions(report, json, "callers", callers);
-    add_functions(report, json, "callees", callees);
+    describe_function(&(WeftRow){.context = report, .json = json}, &row);
+    weft_rows_add(json, "callers", describe_function, report, callers);
+    weft_rows_add(json, "callees", describe_function, report, callees);
     add_lines(report, json, row.id);
     json_builder_end_object(json);
 }

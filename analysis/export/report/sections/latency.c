@@ -32,48 +32,47 @@ static void put_summary(const WeftReport *report, WeftTerminal *terminal, const 
 typedef struct {
     uint32_t thread;
     WeftScheduling scheduling;
-} Row;
+} Thread;
 
-static int compare_rows(const void *left, const void *right)
+static int compare_threads(const void *left, const void *right)
 {
-    const int64_t a = ((const Row *)left)->scheduling.latency.total;
-    const int64_t b = ((const Row *)right)->scheduling.latency.total;
+    const int64_t a = ((const Thread *)left)->scheduling.latency.total;
+    const int64_t b = ((const Thread *)right)->scheduling.latency.total;
     return (a < b) - (a > b);
+}
+
+static void describe_thread(WeftRow *row, const void *item)
+{
+    const WeftReport *report = row->context;
+    const Thread *thread = item;
+    const WeftScheduling *scheduling = &thread->scheduling;
+    const WeftDistribution *latency = &scheduling->latency;
+    const bool is_unknown = latency->count == 0;
+    g_autofree char *name = weft_place_thread(report->trace, thread->thread);
+    WEFT_FIELD(row, NAME, "thread", NULL, .text = name);
+    WEFT_FIELD(row, COUNT, "runs", NULL, .count = scheduling->runs);
+    WEFT_FIELD(row, DURATION, "median", NULL, .number = latency->median, .is_unknown = is_unknown);
+    WEFT_FIELD(row, DURATION, "p99", NULL, .number = latency->p99, .is_unknown = is_unknown,
+               .is_optional = true);
+    WEFT_FIELD(row, DURATION, "worst", NULL, .number = latency->worst, .is_unknown = is_unknown);
+    WEFT_FIELD(row, COUNT, "migrations", NULL, .count = scheduling->migrations,
+               .is_optional = true);
+    WEFT_FIELD(row, COUNT, "preempted", NULL, .count = scheduling->preemptions,
+               .is_optional = true);
 }
 
 static void write_threads(const WeftReport *report, WeftTerminal *terminal)
 {
-    static const WeftColumn columns[] = {
-        {"thread", WEFT_COLUMN_NAME, false},     {"runs", WEFT_COLUMN_FIGURE, false},
-        {"median", WEFT_COLUMN_FIGURE, false},   {"p99", WEFT_COLUMN_FIGURE, true},
-        {"worst", WEFT_COLUMN_FIGURE, false},    {"migrations", WEFT_COLUMN_FIGURE, true},
-        {"preempted", WEFT_COLUMN_FIGURE, true},
-    };
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Thread));
     for (uint32_t i = 0; i < report->scope->thread_count; i++) {
-        Row row = {.thread = report->scope->threads[i]};
+        Thread row = {.thread = report->scope->threads[i]};
         weft_thread_scheduling(report->trace, row.thread, report->scope->range, &row.scheduling);
         if (row.scheduling.runs > 0)
             g_array_append_val(rows, row);
     }
-    g_array_sort(rows, compare_rows);
-    const uint32_t shown = weft_report_rows(report, rows->len, 0);
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    for (uint32_t i = 0; i < shown; i++) {
-        const WeftScheduling *row = &g_array_index(rows, Row, i).scheduling;
-        const int64_t delays[] = {row->latency.median, row->latency.p99, row->latency.worst};
-        g_autofree char *name =
-            weft_place_thread(report->trace, g_array_index(rows, Row, i).thread);
-        weft_table_add(table, name);
-        weft_table_add(table, weft_format_count(row->runs).text);
-        for (size_t k = 0; k < G_N_ELEMENTS(delays); k++)
-            weft_table_add(table, row->latency.count ? weft_format_duration(delays[k]).text : "-");
-        weft_table_add(table, weft_format_count(row->migrations).text);
-        weft_table_add(table, weft_format_count(row->preemptions).text);
-    }
+    g_array_sort(rows, compare_threads);
     weft_terminal_gap(terminal);
-    weft_table_write(table, terminal);
-    weft_report_put_rest(report, terminal, shown, rows->len);
+    weft_report_put_rows(report, terminal, describe_thread, rows, 0);
 }
 
 typedef struct {

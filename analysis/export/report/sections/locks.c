@@ -14,24 +14,56 @@ enum {
     UNKNOWN_PARTS = 10,
 };
 
-static const WeftColumn columns[] = {
-    {"lock", WEFT_COLUMN_NAME, false},    {"waited", WEFT_COLUMN_FIGURE, false},
-    {"waits", WEFT_COLUMN_FIGURE, false}, {"held by", WEFT_COLUMN_NAME, false},
-    {"worst", WEFT_COLUMN_FIGURE, true},  {"kind", WEFT_COLUMN_NAME, true},
-};
-
-static void add_row(const WeftReport *report, WeftTable *table, const WeftLockUse *use)
+static void add_top_stack(const WeftReport *report, JsonBuilder *json, const char *name,
+                          const GArray *shares)
 {
+    uint32_t stack = WEFT_STACK_NONE;
+    for (guint i = 0; i < shares->len && !weft_stack_has_frame(stack); i++)
+        stack = g_array_index(shares, WeftShare, i).index;
+    weft_report_add_stack(report, json, name, stack);
+}
+
+static void add_stacks_and_threads(const WeftReport *report, JsonBuilder *json,
+                                   const WeftLockUse *use)
+{
+    g_autoptr(GArray) work = weft_shares_by_culprit(&report->trace->stacks, use->holder_work);
+    weft_json_bool(json, "estimated", use->is_estimated);
+    add_top_stack(report, json, "waiter_stack", use->waiter_stacks);
+    add_top_stack(report, json, "holder_stack", use->holder_stacks);
+    weft_report_add_stack_shares(report, json, "waiters", use->waiter_stacks);
+    weft_report_add_stack_shares(report, json, "holders", use->holder_stacks);
+    weft_report_add_stack_shares(report, json, "holder_work", work);
+    weft_report_add_thread_shares(report, json, "waiter_threads", use->waiter_threads);
+    weft_report_add_thread_shares(report, json, "holder_threads", use->holder_threads);
+}
+
+static void describe_lock(WeftRow *row, const void *item)
+{
+    const WeftReport *report = row->context;
+    const WeftLockUse *use = item;
     const WeftLock *lock = &report->trace->locks[use->lock];
+    const int32_t pid = report->trace->processes[lock->process].pid;
     const uint32_t holder = weft_shares_top(use->holder_stacks, WEFT_STACK_NONE);
     g_autofree char *label = weft_lock_label(lock);
     g_autofree char *place = weft_place_stack(&report->trace->stacks, holder);
-    weft_table_add(table, label);
-    weft_table_add(table, weft_format_duration(use->waits.total).text);
-    weft_table_add(table, weft_format_count(use->waits.count).text);
-    weft_table_add(table, weft_stack_has_frame(holder) ? place : "unknown");
-    weft_table_add(table, weft_format_duration(use->waits.worst).text);
-    weft_table_add(table, weft_reason_name(lock->kind));
+    WEFT_FIELD(row, NAME, "lock", NULL, .text = label, .order = -1);
+    WEFT_FIELD(row, NAME, NULL, "name", .text = lock->name);
+    WEFT_FIELD(row, NAME, NULL, "title", .text = use->title);
+    if (row->json)
+        weft_json_address(row->json, "address", lock->address);
+    WEFT_FIELD(row, NUMBER, NULL, "pid", .number = pid, .is_unknown = pid <= 0);
+    WEFT_FIELD(row, NAME, "kind", "kind", .text = weft_reason_name(lock->kind), .is_optional = true,
+               .order = 1);
+    WEFT_FIELD(row, COUNT, "waits", "waits", .count = use->waits.count);
+    WEFT_FIELD(row, DURATION, "waited", "wait_ns", .number = use->waits.total, .order = -1);
+    WEFT_FIELD(row, NAME, "held by", NULL,
+               .text = weft_stack_has_frame(holder) ? place : "unknown");
+    WEFT_FIELD(row, DURATION, NULL, "median_ns", .number = use->waits.median);
+    WEFT_FIELD(row, DURATION, "worst", "worst_ns", .number = use->waits.worst, .is_optional = true);
+    WEFT_FIELD(row, DURATION, NULL, "contended_ns", .number = use->contended_time);
+    WEFT_FIELD(row, COUNT, NULL, "most_waiters", .count = use->most_waiters);
+    if (row->json)
+        add_stacks_and_threads(report, row->json, use);
 }
 
 static int64_t sum_shares(const GArray *shares)
@@ -151,10 +183,7 @@ void weft_locks_text(const WeftReport *report, WeftTerminal *terminal)
     }
     weft_terminal_heading(terminal, "Locks that threads waited for%s",
                           may_miss_locks(report) ? " (incomplete)" : "");
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    for (uint32_t i = 0; i < shown; i++)
-        add_row(report, table, &g_array_index(uses, WeftLockUse, i));
-    weft_table_write(table, terminal);
+    weft_rows_write(terminal, describe_lock, report, uses, shown);
     weft_report_put_rest(report, terminal, shown, uses->len);
     if (may_miss_locks(report))
         put_gap_in_evidence(report, terminal);
@@ -163,48 +192,8 @@ void weft_locks_text(const WeftReport *report, WeftTerminal *terminal)
         put_details(report, terminal, &g_array_index(uses, WeftLockUse, i));
 }
 
-static void add_top_stack(const WeftReport *report, JsonBuilder *json, const char *name,
-                          const GArray *shares)
-{
-    uint32_t stack = WEFT_STACK_NONE;
-    for (guint i = 0; i < shares->len && !weft_stack_has_frame(stack); i++)
-        stack = g_array_index(shares, WeftShare, i).index;
-    weft_report_add_stack(report, json, name, stack);
-}
-
-static void add_lock(const WeftReport *report, JsonBuilder *json, const WeftLockUse *use)
-{
-    const WeftLock *lock = &report->trace->locks[use->lock];
-    const int32_t pid = report->trace->processes[lock->process].pid;
-    g_autoptr(GArray) work = weft_shares_by_culprit(&report->trace->stacks, use->holder_work);
-    weft_json_object(json, NULL);
-    weft_json_string(json, "name", lock->name);
-    weft_json_string(json, "title", use->title);
-    weft_json_address(json, "address", lock->address);
-    weft_json_int_if(json, "pid", pid > 0, pid);
-    weft_json_string(json, "kind", weft_reason_name(lock->kind));
-    weft_json_count(json, "waits", use->waits.count);
-    weft_json_int(json, "wait_ns", use->waits.total);
-    weft_json_int(json, "median_ns", use->waits.median);
-    weft_json_int(json, "worst_ns", use->waits.worst);
-    weft_json_int(json, "contended_ns", use->contended_time);
-    weft_json_int(json, "most_waiters", use->most_waiters);
-    weft_json_bool(json, "estimated", use->is_estimated);
-    add_top_stack(report, json, "waiter_stack", use->waiter_stacks);
-    add_top_stack(report, json, "holder_stack", use->holder_stacks);
-    weft_report_add_stack_shares(report, json, "waiters", use->waiter_stacks);
-    weft_report_add_stack_shares(report, json, "holders", use->holder_stacks);
-    weft_report_add_stack_shares(report, json, "holder_work", work);
-    weft_report_add_thread_shares(report, json, "waiter_threads", use->waiter_threads);
-    weft_report_add_thread_shares(report, json, "holder_threads", use->holder_threads);
-    json_builder_end_object(json);
-}
-
 void weft_locks_json(const WeftReport *report, JsonBuilder *json)
 {
     g_autoptr(GArray) uses = weft_scope_locks(report->scope, WEFT_LOCKS_HELD);
-    weft_json_array(json, "locks");
-    for (guint i = 0; i < uses->len; i++)
-        add_lock(report, json, &g_array_index(uses, WeftLockUse, i));
-    json_builder_end_array(json);
+    weft_rows_add(json, "locks", describe_lock, report, uses);
 }

@@ -10,55 +10,51 @@
 /* Unknown time, or a reason, with less than one part in this many of a lane is not worth a cell. */
 #define SMALLEST_PART 100
 
-static const WeftColumn columns[] = {
-    {"thread", WEFT_COLUMN_NAME, false},   {"tid", WEFT_COLUMN_FIGURE, true},
-    {"", WEFT_COLUMN_PICTURE, false},      {"running", WEFT_COLUMN_FIGURE, false},
-    {"ready", WEFT_COLUMN_FIGURE, false},  {"blocked", WEFT_COLUMN_FIGURE, false},
-    {"unknown", WEFT_COLUMN_FIGURE, true}, {"mostly on", WEFT_COLUMN_NAME, true},
-};
-
 typedef struct {
-    WeftStrips strips;
-    const GPtrArray *lanes;
-} Painter;
+    const WeftTrace *trace;
+    WeftStrips *strips;
+    bool has_tids;
+} Timeline;
 
-static void paint_lane(WeftTerminal *terminal, guint row, int width, void *data)
+static void paint_lane(WeftTerminal *terminal, const void *item, int width, void *data)
 {
-    Painter *painter = data;
-    if (row == WEFT_TABLE_TITLES) {
-        weft_strip_put_ruler(painter->strips.scope, terminal, width);
-        return;
-    }
-    const WeftLane *lane = painter->lanes->pdata[row];
-    weft_strip_put(&painter->strips, terminal, lane->threads, width);
+    const WeftReportLane *lane = item;
+    WeftStrips *strips = data;
+    if (lane)
+        weft_strip_put(strips, terminal, lane->threads, width);
+    else
+        weft_strip_put_ruler(strips->scope, terminal, width);
 }
 
-static void add_lane(const WeftReport *report, WeftTable *table, const WeftLane *lane, bool has_tid)
+static void describe_lane(WeftRow *row, const void *item)
 {
+    const Timeline *timeline = row->context;
+    const WeftReportLane *lane = item;
     const WeftShares *shares = &lane->shares;
     const int64_t unknown = shares->state[WEFT_STATE_UNKNOWN];
     const int64_t least = weft_shares_total(shares) / SMALLEST_PART;
     const WeftReason reason = weft_summary_main_reason(shares);
-    weft_table_add(table, lane->name);
-    if (has_tid && lane->threads->len == 1)
-        weft_table_addf(table, "%d",
-                        report->trace->threads[g_array_index(lane->threads, uint32_t, 0)].tid);
-    else
-        weft_table_add(table, "");
-    weft_table_add(table, weft_format_duration(shares->state[WEFT_STATE_RUNNING]).text);
-    weft_table_add(table, weft_format_duration(weft_shares_runnable(shares)).text);
-    weft_table_add(table, weft_format_duration(weft_shares_blocked(shares)).text);
-    weft_table_add(table, unknown > least ? weft_format_duration(unknown).text : "");
-    weft_table_add(table, reason > WEFT_REASON_UNKNOWN && shares->reason[reason] > least
-                              ? weft_reason_name(reason)
-                              : "");
+    const bool has_reason = reason > WEFT_REASON_UNKNOWN && shares->reason[reason] > least;
+    const bool has_tid = timeline->has_tids && lane->threads->len == 1;
+    const int32_t tid = timeline->trace->threads[g_array_index(lane->threads, uint32_t, 0)].tid;
+    WEFT_FIELD(row, NAME, "thread", NULL, .text = lane->name);
+    WEFT_FIELD(row, NUMBER, "tid", NULL, .number = tid, .text = has_tid ? NULL : "",
+               .is_optional = true);
+    WEFT_FIELD(row, PICTURE, "", NULL, .paint = paint_lane, .paint_data = timeline->strips);
+    WEFT_FIELD(row, DURATION, "running", NULL, .number = shares->state[WEFT_STATE_RUNNING]);
+    WEFT_FIELD(row, DURATION, "ready", NULL, .number = weft_shares_runnable(shares));
+    WEFT_FIELD(row, DURATION, "blocked", NULL, .number = weft_shares_blocked(shares));
+    WEFT_FIELD(row, DURATION, "unknown", NULL, .number = unknown,
+               .text = unknown > least ? NULL : "", .is_optional = true);
+    WEFT_FIELD(row, NAME, "mostly on", NULL, .text = has_reason ? weft_reason_name(reason) : "",
+               .is_optional = true);
 }
 
-static bool has_namesakes(const GPtrArray *lanes)
+static bool has_namesakes(const GArray *lanes)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < lanes->len; i++)
-        g_hash_table_add(names, ((const WeftLane *)lanes->pdata[i])->name);
+        g_hash_table_add(names, g_array_index(lanes, WeftReportLane, i).name);
     return g_hash_table_size(names) < lanes->len;
 }
 
@@ -70,44 +66,35 @@ static uint32_t count_samples(const WeftReport *report, uint32_t thread)
 }
 
 /* All that a trace without scheduler events knows of its threads. */
-static void write_sample_counts(const WeftReport *report, WeftTerminal *terminal,
-                                const GPtrArray *lanes)
+static void describe_samples(WeftRow *row, const void *item)
 {
-    static const WeftColumn sample_columns[] = {{"thread", WEFT_COLUMN_NAME, false},
-                                                {"samples", WEFT_COLUMN_FIGURE, false}};
-    g_autoptr(WeftTable) table = weft_table_create(sample_columns, G_N_ELEMENTS(sample_columns));
-    for (guint i = 0; i < lanes->len; i++) {
-        const WeftLane *lane = lanes->pdata[i];
-        uint64_t samples = 0;
-        for (guint j = 0; j < lane->threads->len; j++)
-            samples += count_samples(report, g_array_index(lane->threads, uint32_t, j));
-        weft_table_add(table, lane->name);
-        weft_table_add(table, weft_format_count(samples).text);
-    }
-    weft_table_write(table, terminal);
+    const WeftReportLane *lane = item;
+    uint64_t samples = 0;
+    for (guint i = 0; i < lane->threads->len; i++)
+        samples += count_samples(row->context, g_array_index(lane->threads, uint32_t, i));
+    WEFT_FIELD(row, NAME, "thread", NULL, .text = lane->name);
+    WEFT_FIELD(row, COUNT, "samples", NULL, .count = samples);
 }
 
 void weft_threads_text(const WeftReport *report, WeftTerminal *terminal)
 {
     const uint32_t usual = report->is_overview ? OVERVIEW_LANES : UINT32_MAX;
-    g_autoptr(GPtrArray) lanes = weft_lanes_create(report->scope, weft_report_limit(report, usual));
+    g_autoptr(GArray) lanes =
+        weft_report_lanes_create(report->scope, weft_report_limit(report, usual));
     if (lanes->len == 0)
         return;
     if (!(report->trace->contents & WEFT_HAS_SWITCHES)) {
         weft_terminal_heading(terminal, "Threads");
-        write_sample_counts(report, terminal, lanes);
+        weft_rows_write(terminal, describe_samples, report, lanes, UINT32_MAX);
         return;
     }
     weft_terminal_heading(terminal, "Threads (ready: able to run, but waiting for a CPU)");
-    Painter painter = {{report->scope, 0}, lanes};
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    weft_table_set_painter(table, paint_lane, &painter);
+    WeftStrips strips = {report->scope, 0};
     /* The overview gives the ids' room to the timeline, unless the names alone are ambiguous. */
-    const bool has_tids = !report->is_overview || has_namesakes(lanes);
-    for (guint i = 0; i < lanes->len; i++)
-        add_lane(report, table, lanes->pdata[i], has_tids);
-    weft_table_write(table, terminal);
-    weft_strip_put_legend(&painter.strips, terminal);
+    const Timeline timeline = {report->trace, &strips,
+                               !report->is_overview || has_namesakes(lanes)};
+    weft_rows_write(terminal, describe_lane, &timeline, lanes, UINT32_MAX);
+    weft_strip_put_legend(&strips, terminal);
 }
 
 static void add_thread(const WeftReport *report, JsonBuilder *json, uint32_t index)

@@ -5,8 +5,6 @@
 
 #include "analysis/model/row_set.h"
 
-#include <stdlib.h>
-
 typedef struct {
     uint32_t reason;
     uint32_t lock;
@@ -63,38 +61,59 @@ static GArray *find_sites(const WeftScope *scope)
     return rows;
 }
 
+static void describe_reason(WeftRow *row, const void *item)
+{
+    const WeftReport *report = row->context;
+    const Site *sum = item;
+    WEFT_FIELD(row, FIGURE, "share", NULL,
+               .text = weft_format_percent(sum->time, weft_shares_blocked(&report->shares)).text);
+    WEFT_FIELD(row, DURATION, "time", NULL, .number = sum->time);
+    WEFT_FIELD(row, COUNT, "waits", NULL, .count = sum->count);
+    WEFT_FIELD(row, NAME, "reason", NULL, .text = weft_reason_label(sum->reason));
+}
+
 static void write_reasons(const WeftReport *report, WeftTerminal *terminal, const GArray *sites)
 {
-    static const WeftColumn columns[] = {{"share", WEFT_COLUMN_FIGURE, false},
-                                         {"time", WEFT_COLUMN_FIGURE, false},
-                                         {"waits", WEFT_COLUMN_FIGURE, false},
-                                         {"reason", WEFT_COLUMN_NAME, false}};
-    Site reasons[WEFT_REASON_COUNT] = {0};
+    g_autoptr(GArray) sums =
+        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Site)), WEFT_REASON_COUNT);
+    guint count = 0;
     for (guint i = 0; i < sites->len; i++) {
         const Site *site = &g_array_index(sites, Site, i);
-        reasons[site->reason].reason = site->reason;
-        reasons[site->reason].count += site->count;
-        reasons[site->reason].time += site->time;
+        Site *sum = &g_array_index(sums, Site, site->reason);
+        count += sum->count == 0;
+        sum->reason = site->reason;
+        sum->count += site->count;
+        sum->time += site->time;
     }
-    qsort(reasons, WEFT_REASON_COUNT, sizeof(Site), compare_sites);
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    for (const Site *row = reasons; row < reasons + WEFT_REASON_COUNT && row->time > 0; row++) {
-        weft_table_add(table,
-                       weft_format_percent(row->time, weft_shares_blocked(&report->shares)).text);
-        weft_table_add(table, weft_format_duration(row->time).text);
-        weft_table_add(table, weft_format_count(row->count).text);
-        weft_table_add(table, weft_reason_label(row->reason));
-    }
-    weft_table_write(table, terminal);
+    g_array_sort(sums, compare_sites);
+    weft_rows_write(terminal, describe_reason, report, sums, count);
+}
+
+static void describe_site(WeftRow *row, const void *item)
+{
+    const WeftReport *report = row->context;
+    const WeftTrace *trace = report->trace;
+    const Site *site = item;
+    g_autofree char *object = weft_summary_describe_wait(trace, site->reason, site->lock);
+    g_autofree char *place = weft_place_stack(&trace->stacks, site->stack);
+    g_autofree char *time = g_strconcat(weft_report_estimate_mark(site->estimated, site->time),
+                                        weft_format_duration(site->time).text, NULL);
+    WEFT_FIELD(row, NAME, NULL, "reason", .text = weft_reason_name(site->reason));
+    WEFT_FIELD(row, NAME, NULL, "object",
+               .text = site->lock == WEFT_NONE ? NULL : trace->locks[site->lock].name);
+    WEFT_FIELD(row, COUNT, "waits", "count", .count = site->count);
+    WEFT_FIELD(row, DURATION, "time", "time_ns", .number = site->time, .text = time, .order = -1);
+    WEFT_FIELD(row, DURATION, NULL, "estimated_ns", .number = site->estimated);
+    WEFT_FIELD(row, DURATION, "longest", "longest_ns", .number = site->longest,
+               .is_optional = true);
+    WEFT_FIELD(row, NAME, "waiting for", NULL, .text = object);
+    WEFT_FIELD(row, NAME, "in", NULL, .text = place);
+    if (row->json)
+        weft_report_add_place(report, row->json, site->stack);
 }
 
 void weft_waits_text(const WeftReport *report, WeftTerminal *terminal)
 {
-    static const WeftColumn columns[] = {
-        {"time", WEFT_COLUMN_FIGURE, false},   {"waits", WEFT_COLUMN_FIGURE, false},
-        {"longest", WEFT_COLUMN_FIGURE, true}, {"waiting for", WEFT_COLUMN_NAME, false},
-        {"in", WEFT_COLUMN_NAME, false},
-    };
     if (!weft_report_require(report, terminal, WEFT_HAS_SWITCHES, "Waits"))
         return;
     g_autoptr(GArray) sites = find_sites(report->scope);
@@ -105,40 +124,11 @@ void weft_waits_text(const WeftReport *report, WeftTerminal *terminal)
         return;
 
     weft_terminal_heading(terminal, "Blocked time by place");
-    const uint32_t shown = weft_report_rows(report, sites->len, 0);
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    for (uint32_t i = 0; i < shown; i++) {
-        const Site *site = &g_array_index(sites, Site, i);
-        g_autofree char *object =
-            weft_summary_describe_wait(report->trace, site->reason, site->lock);
-        g_autofree char *place = weft_place_stack(&report->trace->stacks, site->stack);
-        weft_table_addf(table, "%s%s", weft_report_estimate_mark(site->estimated, site->time),
-                        weft_format_duration(site->time).text);
-        weft_table_add(table, weft_format_count(site->count).text);
-        weft_table_add(table, weft_format_duration(site->longest).text);
-        weft_table_add(table, object);
-        weft_table_add(table, place);
-    }
-    weft_table_write(table, terminal);
-    weft_report_put_rest(report, terminal, shown, sites->len);
+    weft_report_put_rows(report, terminal, describe_site, sites, 0);
 }
 
 void weft_waits_json(const WeftReport *report, JsonBuilder *json)
 {
     g_autoptr(GArray) sites = find_sites(report->scope);
-    weft_json_array(json, "waits");
-    for (guint i = 0; i < sites->len; i++) {
-        const Site *site = &g_array_index(sites, Site, i);
-        weft_json_object(json, NULL);
-        weft_json_string(json, "reason", weft_reason_name(site->reason));
-        weft_json_string(json, "object",
-                         site->lock == WEFT_NONE ? NULL : report->trace->locks[site->lock].name);
-        weft_json_count(json, "count", site->count);
-        weft_json_int(json, "time_ns", site->time);
-        weft_json_int(json, "estimated_ns", site->estimated);
-        weft_json_int(json, "longest_ns", site->longest);
-        weft_report_add_place(report, json, site->stack);
-        json_builder_end_object(json);
-    }
-    json_builder_end_array(json);
+    weft_rows_add(json, "waits", describe_site, report, sites);
 }

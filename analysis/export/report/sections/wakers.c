@@ -5,27 +5,26 @@
 
 #include "analysis/query/wakers.h"
 
-static void write_edges(const WeftReport *report, WeftTerminal *terminal)
+static void add_waker(const WeftTrace *trace, JsonBuilder *json, WeftWakerKind kind, uint32_t waker)
 {
-    static const WeftColumn columns[] = {{"wakeups", WEFT_COLUMN_FIGURE, false},
-                                         {"waited", WEFT_COLUMN_FIGURE, false},
-                                         {"waker", WEFT_COLUMN_NAME, false},
-                                         {"woke", WEFT_COLUMN_NAME, false}};
-    g_autoptr(GArray) edges = weft_scope_wakers(report->scope);
-    weft_terminal_heading(terminal, edges->len ? "Who woke whom" : "Wakeups: there were none here");
-    const uint32_t shown = weft_report_rows(report, edges->len, 0);
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    for (uint32_t i = 0; i < shown; i++) {
-        const WeftWakeEdge *edge = &g_array_index(edges, WeftWakeEdge, i);
-        g_autofree char *waker = weft_place_waker(report->trace, edge->kind, edge->waker);
-        g_autofree char *woken = weft_place_thread(report->trace, edge->thread);
-        weft_table_add(table, weft_format_count(edge->count).text);
-        weft_table_add(table, weft_format_duration(edge->time).text);
-        weft_table_add(table, waker);
-        weft_table_add(table, woken);
-    }
-    weft_table_write(table, terminal);
-    weft_report_put_rest(report, terminal, shown, edges->len);
+    const bool is_thread = kind == WEFT_WAKER_THREAD && waker != WEFT_NONE;
+    weft_json_string(json, "kind", weft_waker_kind_name(kind));
+    weft_json_int_if(json, "tid", is_thread, is_thread ? trace->threads[waker].tid : 0);
+    weft_json_string(json, "name", waker == WEFT_NONE ? NULL : weft_waker_name(trace, kind, waker));
+}
+
+static void describe_edge(WeftRow *row, const void *item)
+{
+    const WeftReport *report = row->context;
+    const WeftWakeEdge *edge = item;
+    g_autofree char *waker = weft_place_waker(report->trace, edge->kind, edge->waker);
+    g_autofree char *woken = weft_place_thread(report->trace, edge->thread);
+    if (row->json)
+        add_waker(report->trace, row->json, edge->kind, edge->waker);
+    WEFT_FIELD(row, COUNT, "wakeups", "count", .count = edge->count);
+    WEFT_FIELD(row, DURATION, "waited", "wait_ns", .number = edge->time);
+    WEFT_FIELD(row, NAME, "waker", NULL, .text = waker);
+    WEFT_FIELD(row, NAME, "woke", NULL, .text = woken);
 }
 
 static void put_link(const WeftReport *report, WeftTerminal *terminal, const char *lead,
@@ -84,7 +83,9 @@ void weft_wakers_text(const WeftReport *report, WeftTerminal *terminal)
 {
     if (!weft_report_require(report, terminal, WEFT_HAS_WAKEUPS, "Wakeups"))
         return;
-    write_edges(report, terminal);
+    g_autoptr(GArray) edges = weft_scope_wakers(report->scope);
+    weft_terminal_heading(terminal, edges->len ? "Who woke whom" : "Wakeups: there were none here");
+    weft_report_put_rows(report, terminal, describe_edge, edges, 0);
     WeftWaitRef longest;
     if (weft_scope_longest_wait(report->scope, &longest)) {
         weft_terminal_heading(terminal,
@@ -93,29 +94,13 @@ void weft_wakers_text(const WeftReport *report, WeftTerminal *terminal)
     }
 }
 
-static void add_waker(const WeftTrace *trace, JsonBuilder *json, WeftWakerKind kind, uint32_t waker)
-{
-    const bool is_thread = kind == WEFT_WAKER_THREAD && waker != WEFT_NONE;
-    weft_json_string(json, "kind", weft_waker_kind_name(kind));
-    weft_json_int_if(json, "tid", is_thread, is_thread ? trace->threads[waker].tid : 0);
-    weft_json_string(json, "name", waker == WEFT_NONE ? NULL : weft_waker_name(trace, kind, waker));
-}
-
 void weft_wakers_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread)
 {
     g_autoptr(GArray) edges = weft_thread_wakers(report->trace, thread, report->scope->range);
-    weft_json_array(json, "woken_by");
-    for (guint i = 0; i < edges->len; i++) {
-        const WeftWakeEdge *edge = &g_array_index(edges, WeftWakeEdge, i);
-        if (edge->kind == WEFT_WAKER_NONE)
-            continue;
-        weft_json_object(json, NULL);
-        add_waker(report->trace, json, edge->kind, edge->waker);
-        weft_json_int(json, "count", edge->count);
-        weft_json_int(json, "wait_ns", edge->time);
-        json_builder_end_object(json);
-    }
-    json_builder_end_array(json);
+    for (guint i = edges->len; i-- > 0;)
+        if (g_array_index(edges, WeftWakeEdge, i).kind == WEFT_WAKER_NONE)
+            g_array_remove_index(edges, i);
+    weft_rows_add(json, "woken_by", describe_edge, report, edges);
 }
 
 static void add_link(const WeftReport *report, JsonBuilder *json, WeftWaitRef link)

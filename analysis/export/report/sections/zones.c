@@ -14,32 +14,6 @@ static const char *kind_of(const WeftZoneGroup *group)
     return group->is_frame ? "frame" : "zone";
 }
 
-static void write_groups(const WeftReport *report, WeftTerminal *terminal, const GArray *groups)
-{
-    static const WeftColumn columns[] = {
-        {"name", WEFT_COLUMN_NAME, false},    {"kind", WEFT_COLUMN_NAME, false},
-        {"count", WEFT_COLUMN_FIGURE, false}, {"median", WEFT_COLUMN_FIGURE, false},
-        {"p99", WEFT_COLUMN_FIGURE, false},   {"worst", WEFT_COLUMN_FIGURE, false},
-        {"total", WEFT_COLUMN_FIGURE, true},  {"unfinished", WEFT_COLUMN_FIGURE, true},
-    };
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    const uint32_t rows = weft_report_rows(report, groups->len, OVERVIEW_GROUPS);
-    for (uint32_t i = 0; i < rows; i++) {
-        const WeftZoneGroup *group = &g_array_index(groups, WeftZoneGroup, i);
-        const WeftDistribution *lengths = &group->lengths;
-        weft_table_add(table, weft_zones_name(&report->trace->zones, group->name));
-        weft_table_add(table, kind_of(group));
-        weft_table_add(table, weft_format_count(group->count).text);
-        const int64_t times[] = {lengths->median, lengths->p99, lengths->worst, lengths->total};
-        for (size_t k = 0; k < G_N_ELEMENTS(times); k++)
-            weft_table_add(table, lengths->count ? weft_format_duration(times[k]).text : "-");
-        const uint64_t cut = group->count - lengths->count;
-        weft_table_add(table, cut ? weft_format_count(cut).text : "");
-    }
-    weft_table_write(table, terminal);
-    weft_report_put_rest(report, terminal, rows, groups->len);
-}
-
 static guint count_slowest(const WeftReport *report, const WeftZoneGroup *group, guint usual)
 {
     return MIN(group->slow->len, weft_report_limit(report, usual));
@@ -53,28 +27,30 @@ static GArray *compare_with_typical(const WeftReport *report, const WeftZoneGrou
     return g_array_set_size(rows, MIN(rows->len, MAX(report->options->limit, DIFFERENCES)));
 }
 
-static char *name_difference(const WeftTrace *trace, const WeftZoneDifference *row)
+static void add_activity(const WeftTrace *trace, JsonBuilder *json,
+                         const WeftActivityShare *activity)
 {
-    if (row->function == WEFT_NONE)
-        return weft_zone_activity_describe(trace, &row->activity);
-    return g_strdup_printf("running in %s", trace->stacks.functions[row->function].name);
+    g_autofree char *lock =
+        activity->lock == WEFT_NONE ? NULL : weft_lock_label(&trace->locks[activity->lock]);
+    weft_json_string(json, "activity", weft_activity_name(activity));
+    weft_json_string(json, "object", lock);
 }
 
-static void write_differences(const WeftReport *report, WeftTerminal *terminal, const GArray *rows)
+static void describe_difference(WeftRow *row, const void *item)
 {
-    static const WeftColumn columns[] = {{"slow", WEFT_COLUMN_FIGURE, false},
-                                         {"typical", WEFT_COLUMN_FIGURE, false},
-                                         {"mean time, with callees", WEFT_COLUMN_NAME, false}};
-    g_autoptr(WeftTable) table = weft_table_create(columns, G_N_ELEMENTS(columns));
-    for (guint i = 0; i < rows->len; i++) {
-        const WeftZoneDifference *row = &g_array_index(rows, WeftZoneDifference, i);
-        g_autofree char *name = name_difference(report->trace, row);
-        weft_table_add(table, weft_format_duration(row->slow_time).text);
-        weft_table_add(table, weft_format_duration(row->typical_time).text);
-        weft_table_add(table, name);
-    }
-    weft_terminal_gap(terminal);
-    weft_table_write(table, terminal);
+    const WeftTrace *trace = row->context;
+    const WeftZoneDifference *difference = item;
+    const char *function = difference->function == WEFT_NONE
+                               ? NULL
+                               : trace->stacks.functions[difference->function].name;
+    g_autofree char *label = function ? g_strconcat("running in ", function, NULL)
+                                      : weft_zone_activity_describe(trace, &difference->activity);
+    if (row->json)
+        add_activity(trace, row->json, &difference->activity);
+    WEFT_FIELD(row, NAME, NULL, "function", .text = function);
+    WEFT_FIELD(row, DURATION, "slow", "slow_ns", .number = difference->slow_time);
+    WEFT_FIELD(row, DURATION, "typical", "typical_ns", .number = difference->typical_time);
+    WEFT_FIELD(row, NAME, "mean time, with callees", NULL, .text = label);
 }
 
 static void write_slowest(const WeftReport *report, WeftTerminal *terminal,
@@ -100,7 +76,8 @@ static void write_slowest(const WeftReport *report, WeftTerminal *terminal,
     }
     if (!report->is_overview) {
         g_autoptr(GArray) rows = compare_with_typical(report, group, typical);
-        write_differences(report, terminal, rows);
+        weft_terminal_gap(terminal);
+        weft_rows_write(terminal, describe_difference, trace, rows, UINT32_MAX);
     }
 }
 
@@ -117,41 +94,6 @@ static void put_elsewhere(const WeftTrace *trace, WeftTerminal *terminal)
         "None starts in these threads and this time. The trace has others, such "
         "as those of %s (--thread %d).",
         thread->name, thread->tid);
-}
-
-void weft_zones_text(const WeftReport *report, WeftTerminal *terminal)
-{
-    g_autoptr(GArray) groups = weft_scope_zones(report->scope);
-    if (groups->len == 0 && report->is_overview)
-        return;
-    weft_terminal_heading(terminal, "Frames and zones");
-    if (groups->len == 0 && report->trace->zones.rows->len > 0)
-        put_elsewhere(report->trace, terminal);
-    else if (groups->len == 0)
-        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ",
-                                "These threads have none. Use `weft record --frame FUNCTION` or "
-                                "`--probe FUNCTION`, or mark them with weft.h.");
-    else
-        write_groups(report, terminal, groups);
-    guint room = report->is_overview ? 1 : MAX(report->options->limit, EXPLAINED_GROUPS);
-    for (guint i = 0; i < groups->len && room > 0; i++) {
-        const WeftZoneGroup *group = &g_array_index(groups, WeftZoneGroup, i);
-        if (group->slow->len > 0 && (group->is_frame || !report->is_overview || i == 0)) {
-            write_slowest(report, terminal, group);
-            room--;
-        }
-    }
-    if (!report->is_overview)
-        weft_counters_text(report, terminal);
-}
-
-static void add_activity(const WeftTrace *trace, JsonBuilder *json,
-                         const WeftActivityShare *activity)
-{
-    g_autofree char *lock =
-        activity->lock == WEFT_NONE ? NULL : weft_lock_label(&trace->locks[activity->lock]);
-    weft_json_string(json, "activity", weft_activity_name(activity));
-    weft_json_string(json, "object", lock);
 }
 
 static void add_step(const WeftReport *report, JsonBuilder *json, const WeftZoneStep *step)
@@ -207,19 +149,58 @@ static void add_explanations(const WeftReport *report, JsonBuilder *json,
     json_builder_end_array(json);
 
     g_autoptr(GArray) rows = compare_with_typical(report, group, typical);
-    weft_json_array(json, "slow_against_typical");
-    for (guint i = 0; i < rows->len; i++) {
-        const WeftZoneDifference *row = &g_array_index(rows, WeftZoneDifference, i);
-        weft_json_object(json, NULL);
-        add_activity(trace, json, &row->activity);
-        weft_json_string(json, "function",
-                         row->function == WEFT_NONE ? NULL
-                                                    : trace->stacks.functions[row->function].name);
-        weft_json_int(json, "slow_ns", row->slow_time);
-        weft_json_int(json, "typical_ns", row->typical_time);
-        json_builder_end_object(json);
+    weft_rows_add(json, "slow_against_typical", describe_difference, trace, rows);
+}
+
+static void describe_group(WeftRow *row, const void *item)
+{
+    const WeftReport *report = row->context;
+    const WeftZoneGroup *group = item;
+    const WeftDistribution *lengths = &group->lengths;
+    const uint64_t cut = group->count - lengths->count;
+    const bool is_unknown = lengths->count == 0;
+    WEFT_FIELD(row, NAME, "name", "name",
+               .text = weft_zones_name(&report->trace->zones, group->name));
+    WEFT_FIELD(row, NAME, "kind", "kind", .text = kind_of(group));
+    WEFT_FIELD(row, COUNT, "count", "count", .count = group->count);
+    WEFT_FIELD(row, COUNT, "unfinished", "unfinished", .count = cut, .text = cut ? NULL : "",
+               .is_optional = true, .order = 2);
+    WEFT_FIELD(row, COUNT, NULL, "slow", .count = group->slow->len);
+    WEFT_FIELD(row, DURATION, "total", "total_ns", .number = lengths->total,
+               .text = is_unknown ? "-" : NULL, .is_optional = true, .order = 1);
+    WEFT_FIELD(row, DURATION, "median", "median_ns", .number = lengths->median,
+               .is_unknown = is_unknown);
+    WEFT_FIELD(row, DURATION, "p99", "p99_ns", .number = lengths->p99, .is_unknown = is_unknown);
+    WEFT_FIELD(row, DURATION, "worst", "worst_ns", .number = lengths->worst,
+               .is_unknown = is_unknown);
+    if (row->json)
+        add_explanations(report, row->json, group);
+}
+
+void weft_zones_text(const WeftReport *report, WeftTerminal *terminal)
+{
+    g_autoptr(GArray) groups = weft_scope_zones(report->scope);
+    if (groups->len == 0 && report->is_overview)
+        return;
+    weft_terminal_heading(terminal, "Frames and zones");
+    if (groups->len == 0 && report->trace->zones.rows->len > 0)
+        put_elsewhere(report->trace, terminal);
+    else if (groups->len == 0)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ",
+                                "These threads have none. Use `weft record --frame FUNCTION` or "
+                                "`--probe FUNCTION`, or mark them with weft.h.");
+    else
+        weft_report_put_rows(report, terminal, describe_group, groups, OVERVIEW_GROUPS);
+    guint room = report->is_overview ? 1 : MAX(report->options->limit, EXPLAINED_GROUPS);
+    for (guint i = 0; i < groups->len && room > 0; i++) {
+        const WeftZoneGroup *group = &g_array_index(groups, WeftZoneGroup, i);
+        if (group->slow->len > 0 && (group->is_frame || !report->is_overview || i == 0)) {
+            write_slowest(report, terminal, group);
+            room--;
+        }
     }
-    json_builder_end_array(json);
+    if (!report->is_overview)
+        weft_counters_text(report, terminal);
 }
 
 void weft_zones_json(const WeftReport *report, JsonBuilder *json)
@@ -227,23 +208,6 @@ void weft_zones_json(const WeftReport *report, JsonBuilder *json)
     if (report->trace->zones.names->len == 0 && !(report->options->parts & WEFT_PART_ZONES))
         return;
     g_autoptr(GArray) groups = weft_scope_zones(report->scope);
-    weft_json_array(json, "zones");
-    for (guint i = 0; i < groups->len; i++) {
-        const WeftZoneGroup *group = &g_array_index(groups, WeftZoneGroup, i);
-        const WeftDistribution *lengths = &group->lengths;
-        weft_json_object(json, NULL);
-        weft_json_string(json, "name", weft_zones_name(&report->trace->zones, group->name));
-        weft_json_string(json, "kind", kind_of(group));
-        weft_json_count(json, "count", group->count);
-        weft_json_count(json, "unfinished", group->count - lengths->count);
-        weft_json_count(json, "slow", group->slow->len);
-        weft_json_int(json, "total_ns", lengths->total);
-        weft_json_int_if(json, "median_ns", lengths->count, lengths->median);
-        weft_json_int_if(json, "p99_ns", lengths->count, lengths->p99);
-        weft_json_int_if(json, "worst_ns", lengths->count, lengths->worst);
-        add_explanations(report, json, group);
-        json_builder_end_object(json);
-    }
-    json_builder_end_array(json);
+    weft_rows_add(json, "zones", describe_group, report, groups);
     weft_counters_json(report, json);
 }

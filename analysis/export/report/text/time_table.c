@@ -1,6 +1,6 @@
 #include "analysis/export/report/text/time_table.h"
 
-#include "analysis/export/report/text/table.h"
+#include "analysis/export/report/rows.h"
 #include "analysis/query/profile/units.h"
 
 #define BAR_WIDTH 20
@@ -43,33 +43,31 @@ void weft_time_table_add(WeftTimeTable *table, const char *name, int64_t time)
     }
 }
 
-static void paint_bar(WeftTerminal *terminal, guint row, int columns, void *data)
+static void paint_bar(WeftTerminal *terminal, const void *item, int columns, void *data)
 {
     const WeftTimeTable *table = data;
-    const int64_t time = row == WEFT_TABLE_TITLES ? 0 : g_array_index(table->parts, Part, row).time;
+    const int64_t time = item ? ((const Part *)item)->time : 0;
     const int width = MIN(columns, BAR_WIDTH);
     weft_terminal_bar(terminal, WEFT_STYLE_BLUE, (double)time / (double)MAX(table->whole, 1),
                       width);
     weft_terminal_pad(terminal, columns - width);
 }
 
+static void describe_part(WeftRow *row, const void *item)
+{
+    const WeftTimeTable *table = row->context;
+    const Part *part = item;
+    WEFT_FIELD(row, FIGURE, "share", NULL,
+               .text = weft_format_percent(part->time, table->whole).text);
+    WEFT_FIELD(row, DURATION, "time", NULL, .number = part->time);
+    WEFT_FIELD(row, NAME, table->title, NULL, .text = part->name);
+    WEFT_FIELD(row, PICTURE, "", NULL, .paint = paint_bar, .paint_data = (void *)table,
+               .is_optional = true);
+}
+
 void weft_time_table_write_in_order(WeftTimeTable *table, WeftTerminal *terminal, uint32_t limit)
 {
-    const WeftColumn columns[] = {
-        {"share", WEFT_COLUMN_FIGURE, false},
-        {"time", WEFT_COLUMN_FIGURE, false},
-        {table->title, WEFT_COLUMN_NAME, false},
-        {"", WEFT_COLUMN_PICTURE, true},
-    };
-    g_autoptr(WeftTable) rows = weft_table_create(columns, G_N_ELEMENTS(columns));
-    weft_table_set_painter(rows, paint_bar, table);
-    for (guint i = 0; i < MIN(table->parts->len, limit); i++) {
-        const Part *part = &g_array_index(table->parts, Part, i);
-        weft_table_add(rows, weft_format_percent(part->time, table->whole).text);
-        weft_table_add(rows, weft_format_duration(part->time).text);
-        weft_table_add(rows, part->name);
-    }
-    weft_table_write(rows, terminal);
+    weft_rows_write(terminal, describe_part, table, table->parts, limit);
 }
 
 static int compare_parts(const void *left, const void *right)
