@@ -59,10 +59,10 @@ typedef struct {
     /* If it waited for other threads: what the path through those consists of, largest first. */
     WeftZoneStep path[WEFT_MAX_ZONE_STEPS];
     uint32_t step_count;
-} WeftZoneVerdict;
+} WeftZoneExplanation;
 
 void weft_zone_explain(const WeftZone *zone, const WeftZoneAccount *typical,
-                       WeftZoneVerdict *verdict);
+                       WeftZoneExplanation *explanation);
 
 /* The names used in JSON: "running", "preempted", "blocked", "unknown", or a reason's. */
 const char *weft_activity_name(const WeftActivityShare *activity);

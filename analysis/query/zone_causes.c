@@ -46,18 +46,19 @@ static bool follow_wait(WeftZoneAccount *path, const WeftWait *wait, WeftRange p
     return true;
 }
 
-static void find_path(const WeftTrace *trace, const WeftZone *zone, WeftZoneVerdict *verdict)
+static void find_path(const WeftTrace *trace, const WeftZone *zone,
+                      WeftZoneExplanation *explanation)
 {
     g_autoptr(WeftZoneAccount) path = weft_zone_account_create_empty(trace, 1);
     const WeftThread *thread = &trace->threads[zone->thread];
     const WeftSlice waits = weft_thread_waits(thread, zone->range);
     for (const WeftWait *wait = thread->waits + waits.first; wait < thread->waits + waits.end;
          wait++) {
-        if (thread->track.reason[wait->interval] == verdict->cause.activity.reason &&
-            wait->lock == verdict->cause.activity.lock)
+        if (thread->track.reason[wait->interval] == explanation->cause.activity.reason &&
+            wait->lock == explanation->cause.activity.lock)
             follow_wait(path, wait, part_of(thread, wait->interval, zone->range), 0);
     }
-    while (verdict->step_count < WEFT_MAX_ZONE_STEPS) {
+    while (explanation->step_count < WEFT_MAX_ZONE_STEPS) {
         Entry *largest = NULL;
         for (guint i = 0; i < path->entries.rows->len; i++) {
             if (entry_at(path, i)->share.time > (largest ? largest->share.time : 0))
@@ -65,7 +66,7 @@ static void find_path(const WeftTrace *trace, const WeftZone *zone, WeftZoneVerd
         }
         if (!largest)
             break;
-        verdict->path[verdict->step_count++] = step_of(path, largest);
+        explanation->path[explanation->step_count++] = step_of(path, largest);
         largest->share.time = 0;
     }
 }
@@ -114,25 +115,25 @@ static WeftZoneStep own_step(const WeftZoneAccount *own, const WeftZoneAccount *
 }
 
 void weft_zone_explain(const WeftZone *zone, const WeftZoneAccount *typical,
-                       WeftZoneVerdict *verdict)
+                       WeftZoneExplanation *explanation)
 {
     g_autoptr(WeftZoneAccount) own = weft_zone_account_create_empty(typical->trace, 1);
     weft_zone_account_add(own, zone);
     const WeftZoneStep none = {{WEFT_ACTIVITY_UNKNOWN, WEFT_REASON_NONE, WEFT_NONE, WEFT_NONE, 0},
                                WEFT_STACK_NONE,
                                WEFT_NONE};
-    *verdict = (WeftZoneVerdict){.cause = none, .second = none};
+    *explanation = (WeftZoneExplanation){.cause = none, .second = none};
     int64_t most = 0;
     int64_t next = 0;
     const Entry *cause = find_cause(own, typical, NULL, &most);
     if (!cause)
         return;
-    verdict->cause = own_step(own, typical, cause);
-    verdict->typical_time = mean_activity(typical, &cause->share);
-    verdict->waker_stack = costliest(&cause->waker_stacks, WEFT_STACK_NONE);
+    explanation->cause = own_step(own, typical, cause);
+    explanation->typical_time = mean_activity(typical, &cause->share);
+    explanation->waker_stack = costliest(&cause->waker_stacks, WEFT_STACK_NONE);
     const Entry *second = find_cause(own, typical, cause, &next);
     if (second && next > 0 && (double)next >= (double)most * MIN_SECOND_SHARE)
-        verdict->second = own_step(own, typical, second);
+        explanation->second = own_step(own, typical, second);
     if (cause->share.kind == WEFT_ACTIVITY_BLOCKED)
-        find_path(typical->trace, zone, verdict);
+        find_path(typical->trace, zone, explanation);
 }

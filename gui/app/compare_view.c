@@ -76,7 +76,7 @@ static GtkWidget *build_verdict(const WeftComparison *comparison)
     const char *icon = has_trouble ? "dialog-warning-symbolic" : "dialog-information-symbolic";
     GtkWidget *row = weft_build_row(12, gtk_image_new_from_icon_name(icon),
                                     weft_build_paragraph(comparison->verdict, "heading"), NULL);
-    return weft_build_style(row, has_trouble ? "verdict trouble" : "verdict");
+    return weft_build_style(row, has_trouble ? "headline-bar trouble" : "headline-bar");
 }
 
 /* The evidence is shown in the last run's own page. */

@@ -130,8 +130,8 @@ GtkWidget *weft_trace_view_new(WeftDocument *document, WeftApplication *applicat
     GtkWidget *columns = weft_build_split(rows, self->sidebar, DETAILS_WIDTH);
     weft_settings_bind_paned(self->settings, "timeline-height", rows);
     weft_settings_bind_paned(self->settings, "timeline-width", columns);
-    WeftPanel *verdict = weft_panel_new(&weft_verdict_panel, self->session);
-    adw_bin_set_child(ADW_BIN(self), weft_build_column(0, verdict, columns, NULL));
+    WeftPanel *top_finding = weft_panel_new(&weft_top_finding_panel, self->session);
+    adw_bin_set_child(ADW_BIN(self), weft_build_column(0, top_finding, columns, NULL));
     arrange(self, false);
     weft_session_follow(self->session, G_CALLBACK(follow_session), self);
     gtk_widget_activate_action(GTK_WIDGET(self), "panels.suggest", "s",

@@ -1,5 +1,5 @@
-/* One trace in full: the verdict, the timeline, the panels under it and the details beside it. In a
- * narrow window, the details are one more panel. */
+/* One trace in full: the top finding, the timeline, the panels under it and the details beside it.
+ * In a narrow window, the details are one more panel. */
 #pragma once
 
 #include "gui/app/application.h"

@@ -13,7 +13,7 @@
 #include "gui/timeline/timeline.h"
 #include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 #define DEFAULT_WIDTH 1440
 #define DEFAULT_HEIGHT 900
@@ -63,8 +63,8 @@ static char *describe(const WeftDocument *document)
         document->target->thread_count > 0)
         program = trace->processes[trace->threads[document->target->threads[0]].process].name;
     g_autofree char *what =
-        weft_words_shorten(program && *program ? program : trace->format, LONGEST_COMMAND);
-    g_autofree char *cpus = weft_words_count(trace->cpu_count, "CPU");
+        weft_label_shorten(program && *program ? program : trace->format, LONGEST_COMMAND);
+    g_autofree char *cpus = weft_label_count(trace->cpu_count, "CPU");
     const int64_t length = weft_range_length(trace->range);
     const WeftFigure duration = weft_format_duration(length);
     return g_strdup_printf("%s · %s · %s", what, length > 0 ? duration.text : "one instant", cpus);
@@ -157,7 +157,7 @@ static void on_loaded(void *owner, const WeftLoaded *loaded)
     WeftWindow *self = owner;
     if (loaded->error) {
         g_autofree char *message = g_utf8_make_valid(loaded->error->message, -1);
-        g_autofree char *sentence = weft_words_sentence(message);
+        g_autofree char *sentence = weft_label_sentence(message);
         g_autofree char *markup = g_markup_escape_text(sentence, -1);
         adw_status_page_set_description(ADW_STATUS_PAGE(self->failure), markup);
         show_page(self, self->failure);

@@ -7,7 +7,7 @@
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 #define MOST_FUNCTIONS 6U
 
@@ -73,8 +73,8 @@ static void write_range(const WeftSheet *sheet, WeftRange range)
     const int64_t resolution = weft_range_length(range) / 100;
     g_autofree char *text =
         g_strdup_printf("%s, from %s to %s", weft_format_duration(weft_range_length(range)).text,
-                        weft_words_instant(sheet->trace, range.from, resolution).text,
-                        weft_words_instant(sheet->trace, range.to, resolution).text);
+                        weft_label_instant(sheet->trace, range.from, resolution).text,
+                        weft_label_instant(sheet->trace, range.to, resolution).text);
     weft_sheet_note(sheet, text);
 }
 
@@ -82,7 +82,7 @@ static void write_functions(const WeftSheet *sheet, const DetailsJob *job)
 {
     if (job->profile->total.samples == 0)
         return;
-    g_autofree char *samples = weft_words_count(job->profile->total.samples, "sample");
+    g_autofree char *samples = weft_label_count(job->profile->total.samples, "sample");
     gtk_box_append(GTK_BOX(weft_sheet_heading(sheet, "Hottest functions")),
                    weft_build_figure(samples, "dim-label tiny"));
     for (guint i = 0; i < MIN(job->functions->len, MOST_FUNCTIONS); i++) {
@@ -104,7 +104,7 @@ static void write_lock(const WeftSheet *sheet, const WeftWait *wait)
     const uint32_t holder = weft_wait_holder(trace, wait);
     if (holder == WEFT_NONE)
         return;
-    g_autofree char *thread = weft_words_thread(trace, holder);
+    g_autofree char *thread = weft_label_thread(trace, holder);
     const uint32_t blamed = weft_stack_blamed_part(&trace->stacks, wait->waker_stack);
     g_autofree char *text = weft_stack_has_frame(blamed)
                                 ? g_strdup_printf("Held by %s, in %s", thread,
@@ -116,7 +116,7 @@ static void write_lock(const WeftSheet *sheet, const WeftWait *wait)
 static void write_waker(const WeftSheet *sheet, uint32_t thread, const WeftWait *wait)
 {
     const WeftTrace *trace = sheet->trace;
-    g_autofree char *waker = weft_words_waker(trace, wait);
+    g_autofree char *waker = weft_label_waker(trace, wait);
     if (!waker) {
         weft_sheet_note(sheet, "The trace does not show what ended this wait.");
         return;
@@ -138,7 +138,7 @@ static void write_waker(const WeftSheet *sheet, uint32_t thread, const WeftWait 
         return;
     const WeftWaitRef last = g_array_index(chain, WeftWaitRef, chain->len - 1);
     g_autofree char *root =
-        weft_words_waker(trace, weft_thread_wait(&trace->threads[last.thread], last.interval));
+        weft_label_waker(trace, weft_thread_wait(&trace->threads[last.thread], last.interval));
     g_autofree char *note =
         g_strdup_printf("The waker waited too. The chain of %u wakeups starts at %s.", chain->len,
                         root ? root : "something that the trace does not show");
@@ -150,8 +150,8 @@ static void write_span(const WeftSheet *sheet, const DetailsJob *job)
     const WeftTrace *trace = sheet->trace;
     const WeftWait *wait = weft_span_wait(trace, job->span);
     const bool is_blocked = wait && wait->interval == job->span.interval;
-    g_autofree char *title = weft_words_interval(trace, job->span.thread, job->span.interval);
-    g_autofree char *thread = weft_words_thread(trace, job->span.thread);
+    g_autofree char *title = weft_label_interval(trace, job->span.thread, job->span.interval);
+    g_autofree char *thread = weft_label_thread(trace, job->span.thread);
     weft_sheet_add(sheet, weft_build_paragraph(title, "heading"));
     weft_sheet_add(sheet, weft_build_label(thread, "small"));
     write_range(sheet, job->job.scope->range);
@@ -189,7 +189,7 @@ static void write_span(const WeftSheet *sheet, const DetailsJob *job)
 static void write_share(const WeftSheet *sheet, const char *name, int64_t time, int64_t whole,
                         GtkWidget *swatch)
 {
-    GtkWidget *row = weft_sheet_fact(sheet, name, weft_format_duration(time).text);
+    GtkWidget *row = weft_sheet_property(sheet, name, weft_format_duration(time).text);
     GtkWidget *percent =
         weft_build_figure(weft_format_whole_percent(time, whole).text, "dim-label numeric small");
     g_object_set(percent, "width-chars", 5, "xalign", 1.0, NULL);
@@ -207,13 +207,13 @@ static void write_shares(const WeftSheet *sheet, const char *heading, const Weft
     weft_segments_add_shares(&bar, shares, total);
     weft_sheet_heading(sheet, heading);
     gtk_widget_set_margin_bottom(weft_sheet_add(sheet, weft_bar_new(&bar)), 4);
-    WeftInkShare parts[WEFT_INK_COUNT];
+    WeftCategoryShare parts[WEFT_CATEGORY_COUNT];
     uint32_t reasons = 0;
-    for (uint32_t i = 0, count = weft_inks_split(shares, parts); i < count; i++) {
-        reasons += weft_ink_states(parts[i].ink) == WEFT_MARKS_BLOCKED;
+    for (uint32_t i = 0, count = weft_categories_split(shares, parts); i < count; i++) {
+        reasons += weft_category_states(parts[i].category) == WEFT_MARKS_BLOCKED;
         WeftSegments swatch = {0};
-        weft_segments_add_ink(&swatch, parts[i].ink, 1, 1);
-        write_share(sheet, weft_ink_label(parts[i].ink), parts[i].time, total,
+        weft_segments_add_category(&swatch, parts[i].category, 1, 1);
+        write_share(sheet, weft_category_label(parts[i].category), parts[i].time, total,
                     weft_bar_new(&swatch));
     }
     if (reasons > 1)
@@ -240,7 +240,7 @@ static void write_notes(const WeftSheet *sheet, const DetailsJob *job)
     if (warnings->len > 0)
         weft_sheet_heading(sheet, "Missing or doubtful");
     for (guint i = 0; i < warnings->len; i++) {
-        g_autofree char *warning = weft_words_sentence(g_ptr_array_index(warnings, i));
+        g_autofree char *warning = weft_label_sentence(g_ptr_array_index(warnings, i));
         weft_sheet_note(sheet, warning);
     }
     if (job->has_range || weft_range_length(sheet->trace->range) == 0)
@@ -270,8 +270,8 @@ static void write_scope(const WeftSheet *sheet, const DetailsJob *job)
 
     g_autofree char *threads =
         scope->thread_count == 1
-            ? weft_words_thread(sheet->trace, scope->threads[0])
-            : weft_words_count(scope->thread_count,
+            ? weft_label_thread(sheet->trace, scope->threads[0])
+            : weft_label_count(scope->thread_count,
                                job->has_threads ? "selected thread" : "thread");
     g_autofree char *heading = g_strdup_printf("The time of %s", threads);
     write_shares(sheet, heading, &job->shares);

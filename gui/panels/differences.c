@@ -3,7 +3,7 @@
 #include "gui/panels/charts/speedup.h"
 #include "gui/panels/table/table.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 enum {
     NAME,
@@ -38,11 +38,11 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
         cell->text = *row->module ? g_strdup_printf("%s  (%s)", row->name, row->module)
                                   : g_strdup(row->name);
     else if (column == CHANGE)
-        cell->text = weft_words_change(cell->value);
+        cell->text = weft_label_change(cell->value);
     else if (column == BAR)
-        weft_segments_add_ink(&cell->segments,
-                              cell->value > 0 ? WEFT_REASON_MUTEX : WEFT_REASON_DISK,
-                              llabs(cell->value), llabs(rows[0].other - rows[0].base));
+        weft_segments_add_category(&cell->segments,
+                                   cell->value > 0 ? WEFT_REASON_MUTEX : WEFT_REASON_DISK,
+                                   llabs(cell->value), llabs(rows[0].other - rows[0].base));
     else
         weft_cell_set_duration(cell, column == BASE ? row->base : row->other);
 }

@@ -4,7 +4,7 @@
 #include "gui/panels/panels.h"
 #include "gui/panels/table/table.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 /* This many rows are decoded on each side of the top one, which is more than any screen holds. */
 #define PAGE_REACH 320U
@@ -109,7 +109,7 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
     if (!row)
         return;
     if (column == TIME) {
-        cell->text = g_strdup(weft_words_instant(self->base.state->trace, row->time, 1).text);
+        cell->text = g_strdup(weft_label_instant(self->base.state->trace, row->time, 1).text);
     } else if (column == CPU) {
         cell->text = row->cpu != WEFT_NO_CPU ? g_strdup_printf("%u", row->cpu) : NULL;
     } else if (column == TASK) {
@@ -258,7 +258,7 @@ static void show_list(void *owner, WeftJob *base)
     self->asked = (WeftSlice){0};
     self->sought = WEFT_NONE;
     weft_table_show(self->table, (WeftSlice){0, count});
-    g_autofree char *status = weft_words_count(count, "event");
+    g_autofree char *status = weft_label_count(count, "event");
     gtk_label_set_text(GTK_LABEL(self->status), status);
     if (!base->scope->trace->events)
         weft_panel_set_message(&self->base, "This trace has no raw events.");

@@ -2,7 +2,7 @@
 
 #include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 #define LONGEST_NAME 60
 
@@ -18,7 +18,7 @@ char *weft_finding_headline(const WeftTrace *trace, const WeftFinding *finding)
         g_string_append_printf(text, is_on_object ? " on %s" : " (%s)", finding->object);
     if (finding->function != 0) {
         g_autofree char *name =
-            weft_words_shorten(trace->stacks.functions[finding->function].name, LONGEST_NAME);
+            weft_label_shorten(trace->stacks.functions[finding->function].name, LONGEST_NAME);
         g_string_append_printf(text, "%s in %s", finding->object ? "," : "", name);
     }
     return g_string_free(text, false);

@@ -5,7 +5,7 @@
 #include "gui/panels/table/table.h"
 #include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 enum {
     NAME,

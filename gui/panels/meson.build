@@ -13,7 +13,7 @@ gui_sources += files(
   'summary.c',
   'tabs.c',
   'threads.c',
-  'verdict.c',
+  'top_finding.c',
   'charts/bar.c',
   'charts/flame_view.c',
   'charts/histogram.c',

@@ -3,7 +3,7 @@
 
 #include "gui/panels/panel.h"
 
-extern const WeftPanelKind weft_verdict_panel;
+extern const WeftPanelKind weft_top_finding_panel;
 extern const WeftPanelKind weft_details_panel;
 extern const WeftPanelKind weft_findings_panel;
 extern const WeftPanelKind weft_threads_panel;

@@ -1,7 +1,7 @@
 #include "gui/panels/sheet.h"
 
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 #define MOST_SHARES 4U
 #define MOST_FRAMES 24U
@@ -31,7 +31,7 @@ void weft_sheet_note(const WeftSheet *sheet, const char *text)
     weft_sheet_add(sheet, weft_build_paragraph(text, "dim-label small note"));
 }
 
-GtkWidget *weft_sheet_fact(const WeftSheet *sheet, const char *name, const char *value)
+GtkWidget *weft_sheet_property(const WeftSheet *sheet, const char *name, const char *value)
 {
     return weft_sheet_add(sheet,
                           weft_build_row(6, weft_build_expand(weft_build_label(name, "small")),
@@ -70,7 +70,7 @@ void weft_sheet_stack_shares(const WeftSheet *sheet, const char *heading, const 
             continue;
         if (shown++ == 0)
             weft_sheet_heading(sheet, heading);
-        g_autofree char *place = weft_words_place(stacks, stack);
+        g_autofree char *place = weft_label_place(stacks, stack);
         g_autofree char *value =
             g_strdup_printf("%s  %s", place, weft_format_whole_percent(share->time, whole).text);
         weft_sheet_link(
@@ -86,7 +86,7 @@ void weft_sheet_thread_shares(const WeftSheet *sheet, const char *heading, const
         weft_sheet_heading(sheet, heading);
     for (guint i = 0; i < MIN(shares->len, MOST_SHARES); i++) {
         const WeftShare *share = &g_array_index(shares, WeftShare, i);
-        g_autofree char *name = weft_words_thread(sheet->trace, share->index);
+        g_autofree char *name = weft_label_thread(sheet->trace, share->index);
         weft_sheet_link(sheet, name, weft_format_whole_percent(share->time, whole).text,
                         (WeftHighlight){WEFT_HIGHLIGHT_THREAD, share->index});
     }
@@ -112,7 +112,7 @@ void weft_sheet_stack(const WeftSheet *sheet, const char *heading, uint32_t stac
     const WeftStacks *stacks = &sheet->trace->stacks;
     if (!weft_stack_has_frame(stack))
         return;
-    g_autofree char *text = weft_words_stack(stacks, stack);
+    g_autofree char *text = weft_label_stack(stacks, stack);
     gtk_box_append(GTK_BOX(weft_sheet_heading(sheet, heading)),
                    weft_sheet_copy_button("Copy the Stack", text));
 
@@ -131,7 +131,7 @@ void weft_sheet_stack(const WeftSheet *sheet, const char *heading, uint32_t stac
             shown = 0;
         }
         const WeftFunction *function = weft_stack_function(stacks, stack);
-        g_autofree char *place = weft_words_place(stacks, stack);
+        g_autofree char *place = weft_label_place(stacks, stack);
         GtkWidget *link = weft_sheet_link(
             &part, function->name, place,
             (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, weft_stack_frame(stacks, stack)->function});

@@ -1,4 +1,5 @@
-/* Writes a column of headings, facts, functions and stacks, of which the names can be clicked. */
+/* Writes a column of headings, properties, functions and stacks, of which the names can be clicked.
+ */
 #pragma once
 
 #include "analysis/query/tally.h"
@@ -21,7 +22,7 @@ GtkWidget *weft_sheet_add(const WeftSheet *sheet, GtkWidget *widget);
 GtkWidget *weft_sheet_heading(const WeftSheet *sheet, const char *text);
 void weft_sheet_note(const WeftSheet *sheet, const char *text);
 /* Returns its row. */
-GtkWidget *weft_sheet_fact(const WeftSheet *sheet, const char *name, const char *value);
+GtkWidget *weft_sheet_property(const WeftSheet *sheet, const char *name, const char *value);
 
 /* A line that highlights its subject in the timeline. Returns it. */
 GtkWidget *weft_sheet_link(const WeftSheet *sheet, const char *name, const char *value,

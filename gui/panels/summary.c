@@ -4,7 +4,7 @@
 #include "gui/panels/charts/speedup.h"
 #include "gui/panels/finding_list.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 #define ACCOUNT_WIDTH 330
 #define NARROWEST_FINDINGS 400
@@ -15,10 +15,10 @@ static void add_cause(GtkGrid *grid, int row, const WeftComparison *comparison, 
     const int64_t time = comparison->account[cause];
     const bool is_culprit = cause != WEFT_CAUSE_UNEXPLAINED && time > 0;
     WeftSegments bar = {0};
-    weft_segments_add_ink(&bar, is_culprit ? WEFT_REASON_MUTEX : WEFT_REASON_TIMER, llabs(time),
-                          largest);
+    weft_segments_add_category(&bar, is_culprit ? WEFT_REASON_MUTEX : WEFT_REASON_TIMER,
+                               llabs(time), largest);
     g_autofree char *figure =
-        time < 0 ? weft_words_change(time) : g_strdup(weft_format_duration(time).text);
+        time < 0 ? weft_label_change(time) : g_strdup(weft_format_duration(time).text);
     const bool has_share = time > 0 && comparison->lost > 0;
     GtkWidget *const cells[] = {
         weft_build_figure(weft_cause_label(cause), "small"),
@@ -73,7 +73,7 @@ static GtkWidget *build_account(const WeftComparison *comparison)
             : weft_build_paragraph("The other tabs show what changed.", "small"),
         NULL);
     for (guint i = 0; i < comparison->notes->len; i++) {
-        g_autofree char *note = weft_words_sentence(g_ptr_array_index(comparison->notes, i));
+        g_autofree char *note = weft_label_sentence(g_ptr_array_index(comparison->notes, i));
         gtk_box_append(GTK_BOX(column), weft_build_paragraph(note, "dim-label tiny"));
     }
     return weft_build_style(column, "padded");

@@ -6,7 +6,7 @@
 #include "gui/panels/table/table.h"
 #include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 enum {
     NAME,
@@ -83,7 +83,7 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
         [LATENCY] = row->scheduling.latency.p99,
     };
     if (column == NAME) {
-        cell->text = weft_words_thread(self->base.state->trace, row->thread);
+        cell->text = weft_label_thread(self->base.state->trace, row->thread);
     } else if (column == STATES) {
         weft_segments_add_shares(&cell->segments, &row->shares,
                                  weft_range_length(job->scope->range));
@@ -116,14 +116,14 @@ static void describe(Threads *self, const char *whose, const WeftScheduling *sch
     weft_sheet_add(sheet, weft_histogram_new(latency));
     g_autofree char *usual = g_strdup_printf("%s, %s", weft_format_duration(latency->median).text,
                                              weft_format_duration(latency->p99).text);
-    weft_sheet_fact(sheet, "median, p99", usual);
+    weft_sheet_property(sheet, "median, p99", usual);
     GtkWidget *button = weft_build_icon_button("find-location-symbolic", "Go to the Worst Delay");
     g_signal_connect_swapped(button, "clicked", G_CALLBACK(go_to_worst), self);
     gtk_box_append(
-        GTK_BOX(weft_sheet_fact(sheet, "worst", weft_format_duration(latency->worst).text)),
+        GTK_BOX(weft_sheet_property(sheet, "worst", weft_format_duration(latency->worst).text)),
         weft_build_style(button, "compact"));
-    weft_sheet_fact(sheet, "runs", weft_format_count(scheduling->runs).text);
-    weft_sheet_fact(sheet, "preemptions", weft_format_count(scheduling->preemptions).text);
+    weft_sheet_property(sheet, "runs", weft_format_count(scheduling->runs).text);
+    weft_sheet_property(sheet, "preemptions", weft_format_count(scheduling->preemptions).text);
 }
 
 static void select_row(void *owner, uint32_t index)

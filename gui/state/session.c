@@ -210,10 +210,10 @@ void weft_session_reveal(WeftSession *self)
     weft_session_announce(self, WEFT_CHANGE_REVEAL);
 }
 
-static void push_place(WeftSession *self, WeftHistoryWay way)
+static void push_place(WeftSession *self, WeftHistoryDirection direction)
 {
     const Place here = {self->state.view, self->state.selection, self->state.span};
-    g_array_append_val(self->history[way], here);
+    g_array_append_val(self->history[direction], here);
 }
 
 void weft_session_remember(WeftSession *self)
@@ -223,17 +223,17 @@ void weft_session_remember(WeftSession *self)
     weft_session_announce(self, WEFT_CHANGE_HISTORY);
 }
 
-bool weft_session_can_travel(WeftSession *self, WeftHistoryWay way)
+bool weft_session_can_navigate(WeftSession *self, WeftHistoryDirection direction)
 {
-    return self->history[way]->len > 0;
+    return self->history[direction]->len > 0;
 }
 
-void weft_session_travel(WeftSession *self, WeftHistoryWay way)
+void weft_session_navigate(WeftSession *self, WeftHistoryDirection direction)
 {
-    GArray *places = self->history[way];
+    GArray *places = self->history[direction];
     if (places->len == 0)
         return;
-    push_place(self, way == WEFT_HISTORY_BACK ? WEFT_HISTORY_FORWARD : WEFT_HISTORY_BACK);
+    push_place(self, direction == WEFT_HISTORY_BACK ? WEFT_HISTORY_FORWARD : WEFT_HISTORY_BACK);
     const Place place = g_array_index(places, Place, places->len - 1);
     g_array_set_size(places, places->len - 1);
     weft_session_set_view(self, place.view);

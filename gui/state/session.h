@@ -104,7 +104,7 @@ void weft_session_remember(WeftSession *session);
 typedef enum {
     WEFT_HISTORY_BACK,
     WEFT_HISTORY_FORWARD,
-} WeftHistoryWay;
+} WeftHistoryDirection;
 
-bool weft_session_can_travel(WeftSession *session, WeftHistoryWay way);
-void weft_session_travel(WeftSession *session, WeftHistoryWay way);
+bool weft_session_can_navigate(WeftSession *session, WeftHistoryDirection direction);
+void weft_session_navigate(WeftSession *session, WeftHistoryDirection direction);

@@ -92,14 +92,14 @@ static void clear(WeftSession *session, int argument G_GNUC_UNUSED)
         weft_session_set_marker(session, marker, WEFT_NO_TIME);
 }
 
-static bool can_travel(WeftSession *session, int way)
+static bool can_navigate(WeftSession *session, int direction)
 {
-    return weft_session_can_travel(session, (WeftHistoryWay)way);
+    return weft_session_can_navigate(session, (WeftHistoryDirection)direction);
 }
 
-static void travel(WeftSession *session, int way)
+static void navigate(WeftSession *session, int direction)
 {
-    weft_session_travel(session, (WeftHistoryWay)way);
+    weft_session_navigate(session, (WeftHistoryDirection)direction);
 }
 
 static void toggle_overlay(WeftSession *session, int overlay)
@@ -128,8 +128,8 @@ static const Command commands[] = {
     {"marker-b", place_marker, 1, NULL},
     {"select", select_range, 0, NULL},
     {"clear", clear, 0, NULL},
-    {"back", travel, WEFT_HISTORY_BACK, can_travel},
-    {"forward", travel, WEFT_HISTORY_FORWARD, can_travel},
+    {"back", navigate, WEFT_HISTORY_BACK, can_navigate},
+    {"forward", navigate, WEFT_HISTORY_FORWARD, can_navigate},
     {"hotspots", toggle_overlay, WEFT_OVERLAY_HOTSPOTS, NULL},
     {"wakeups", toggle_overlay, WEFT_OVERLAY_WAKEUPS, NULL},
     {"critical-path", toggle_overlay, WEFT_OVERLAY_CRITICAL_PATH, NULL},

@@ -54,7 +54,7 @@ static void weft_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     const int height = gtk_widget_get_height(widget);
     g_auto(WeftScene) scene;
     weft_scene_init(&scene, self->state, widget, snapshot, self->state->view);
-    if (weft_look_update(&self->look, &scene))
+    if (weft_render_key_update(&self->render_key, &scene))
         weft_pictures_drop(self);
 
     weft_paint_box(&scene.painter, (WeftBox){0, 0, width, height}, scene.painter.background, 1);
@@ -124,7 +124,7 @@ static void reveal(WeftCanvas *self)
     if (thread == WEFT_NONE)
         return;
     if (self->lanes.threads[thread].row == WEFT_NONE) {
-        weft_lanes_uncover(&self->lanes, thread);
+        weft_lanes_reveal(&self->lanes, thread);
         weft_canvas_arrange(self);
     }
     weft_canvas_go_to_row(self, self->lanes.threads[thread].row);

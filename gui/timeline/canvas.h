@@ -23,8 +23,8 @@ struct _WeftCanvas {
     GtkWidget *menu;
     uint32_t current_row; /* the one that keys and the menu act on, or WEFT_NONE */
 
-    GskRenderNode *head; /* the picture of the ruler and the strip */
-    WeftLook look;       /* that the pictures were made for */
+    GskRenderNode *head;      /* the picture of the ruler and the strip */
+    WeftRenderKey render_key; /* that the pictures were made for */
 };
 
 /* With a title, only the target has lanes. */

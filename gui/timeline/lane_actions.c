@@ -39,7 +39,7 @@ static void pin(WeftCanvas *canvas)
     if (thread == WEFT_NONE)
         return;
     canvas->lanes.threads[thread].is_pinned ^= true;
-    weft_lanes_uncover(&canvas->lanes, thread);
+    weft_lanes_reveal(&canvas->lanes, thread);
     weft_canvas_arrange(canvas);
     weft_canvas_go_to_row(canvas, canvas->lanes.threads[thread].row);
 }

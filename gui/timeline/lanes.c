@@ -264,7 +264,7 @@ void weft_lanes_toggle(WeftLanes *lanes, const WeftLane *lane)
             lane->is_open ? 0 : weft_flame_chart_count_rows(lanes->state->trace, lane->index);
 }
 
-void weft_lanes_uncover(WeftLanes *lanes, uint32_t thread)
+void weft_lanes_reveal(WeftLanes *lanes, uint32_t thread)
 {
     lanes->threads[thread].is_hidden = false;
     lanes->is_section_open[section_of(lanes, thread)] = true;

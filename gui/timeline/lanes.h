@@ -79,7 +79,7 @@ void weft_lanes_arrange(WeftLanes *lanes);
 void weft_lanes_toggle(WeftLanes *lanes, const WeftLane *lane);
 
 /* Unfolds and unhides whatever keeps a thread from having a lane, apart from the filter. */
-void weft_lanes_uncover(WeftLanes *lanes, uint32_t thread);
+void weft_lanes_reveal(WeftLanes *lanes, uint32_t thread);
 
 /* The rows that overlap the heights from `top` to `bottom`. Takes logarithmic time. */
 WeftSlice weft_lanes_slice(const WeftLanes *lanes, double top, double bottom);

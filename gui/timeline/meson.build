@@ -19,6 +19,6 @@ gui_sources += files(
   'strips/frame_strip.c',
   'strips/legend.c',
   'strips/overview.c',
+  'strips/parallelism.c',
   'strips/ruler.c',
-  'strips/strip.c',
 )

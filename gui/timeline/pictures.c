@@ -5,7 +5,7 @@
 #include "gui/timeline/lanes/flame_chart.h"
 #include "gui/timeline/lanes/thread_lane.h"
 #include "gui/timeline/lanes/zone_rows.h"
-#include "gui/timeline/strips/strip.h"
+#include "gui/timeline/strips/parallelism.h"
 
 /* A column of a lane takes about as long as a visit to this many intervals. */
 #define ROWS_PER_COLUMN 20
@@ -16,53 +16,53 @@ typedef struct {
     union {
         WeftThreadImage thread;
         WeftCpuImage cpu;
-        WeftStripImage strip;
+        WeftParallelismImage strip;
     };
-} Draft;
+} RenderTask;
 
-static void render(uint32_t index, void *drafts)
+static void render(uint32_t index, void *tasks)
 {
-    Draft *draft = (Draft *)drafts + index;
-    const WeftLane *lane = draft->lane;
+    RenderTask *task = (RenderTask *)tasks + index;
+    const WeftLane *lane = task->lane;
     if (!lane)
-        draft->strip = weft_strip_render(&draft->scene, WEFT_STRIP_HEIGHT);
+        task->strip = weft_parallelism_strip_render(&task->scene, WEFT_STRIP_HEIGHT);
     else if (lane->kind == WEFT_LANE_CPU)
-        draft->cpu = weft_cpu_lane_render(&draft->scene, lane->index, lane->height);
+        task->cpu = weft_cpu_lane_render(&task->scene, lane->index, lane->height);
     else
-        draft->thread = weft_thread_lane_render(&draft->scene, lane->index, lane->band_height);
+        task->thread = weft_thread_lane_render(&task->scene, lane->index, lane->band_height);
 }
 
-static void paint_head(Draft *draft, const char *title)
+static void paint_head(RenderTask *task, const char *title)
 {
-    weft_ruler_paint(&draft->scene, title);
-    weft_scene_move(&draft->scene, 0, WEFT_RULER_HEIGHT);
-    weft_strip_paint(&draft->strip);
-    gtk_snapshot_restore(draft->scene.painter.snapshot);
+    weft_ruler_paint(&task->scene, title);
+    weft_scene_move(&task->scene, 0, WEFT_RULER_HEIGHT);
+    weft_parallelism_strip_paint(&task->strip);
+    gtk_snapshot_restore(task->scene.painter.snapshot);
 }
 
-static void paint_lane(const WeftLanes *lanes, Draft *draft)
+static void paint_lane(const WeftLanes *lanes, RenderTask *task)
 {
-    const WeftLane *lane = draft->lane;
+    const WeftLane *lane = task->lane;
     if (lane->kind == WEFT_LANE_CPU)
-        weft_cpu_lane_paint(&draft->cpu);
+        weft_cpu_lane_paint(&task->cpu);
     else
-        weft_thread_lane_paint(&draft->thread);
+        weft_thread_lane_paint(&task->thread);
     if (lane->zones_height > 0)
-        weft_zone_rows_paint(&draft->scene, lane->index, lane->band_height);
+        weft_zone_rows_paint(&task->scene, lane->index, lane->band_height);
     if (lane->is_open)
-        weft_flame_chart_paint(&draft->scene, lane->index, lanes->threads[lane->index].flame_rows,
+        weft_flame_chart_paint(&task->scene, lane->index, lanes->threads[lane->index].flame_rows,
                                lane->band_height + lane->zones_height + 1);
 }
 
-static void paint(WeftCanvas *canvas, Draft *draft)
+static void paint(WeftCanvas *canvas, RenderTask *task)
 {
-    GskRenderNode **picture = draft->lane ? &draft->lane->picture : &canvas->head;
-    draft->scene.painter.snapshot = gtk_snapshot_new();
-    if (draft->lane)
-        paint_lane(&canvas->lanes, draft);
+    GskRenderNode **picture = task->lane ? &task->lane->picture : &canvas->head;
+    task->scene.painter.snapshot = gtk_snapshot_new();
+    if (task->lane)
+        paint_lane(&canvas->lanes, task);
     else
-        paint_head(draft, canvas->title);
-    *picture = gtk_snapshot_free_to_node(draft->scene.painter.snapshot);
+        paint_head(task, canvas->title);
+    *picture = gtk_snapshot_free_to_node(task->scene.painter.snapshot);
 }
 
 static void keep_lanes(WeftLanes *lanes, WeftSlice kept)
@@ -79,19 +79,19 @@ static void keep_lanes(WeftLanes *lanes, WeftSlice kept)
 void weft_pictures_make(WeftCanvas *canvas, const WeftScene *scene, WeftSlice rows)
 {
     keep_lanes(&canvas->lanes, rows);
-    g_autofree Draft *drafts = g_new(Draft, rows.end - rows.first + 1);
+    g_autofree RenderTask *tasks = g_new(RenderTask, rows.end - rows.first + 1);
     uint32_t count = 0;
     if (!canvas->head)
-        drafts[count++] = (Draft){.scene = *scene};
+        tasks[count++] = (RenderTask){.scene = *scene};
     for (uint32_t row = rows.first; row < rows.end; row++) {
         WeftLane *lane = weft_lanes_row(&canvas->lanes, row);
         if (!lane->picture && !weft_lane_is_group(lane))
-            drafts[count++] = (Draft){.lane = lane, .scene = *scene};
+            tasks[count++] = (RenderTask){.lane = lane, .scene = *scene};
     }
     weft_parallel_run(count, (uint64_t)count * scene->column_count * ROWS_PER_COLUMN, render,
-                      drafts);
+                      tasks);
     for (uint32_t i = 0; i < count; i++)
-        paint(canvas, &drafts[i]);
+        paint(canvas, &tasks[i]);
 }
 
 void weft_pictures_drop(WeftCanvas *canvas)

@@ -205,8 +205,8 @@ static void on_press(GtkGestureSingle *gesture, int presses, double x, double y,
             weft_session_set_span(canvas->session, hit.span);
         weft_canvas_show_menu(canvas, x, y);
     } else if (button == BUTTON_BACK || button == BUTTON_FORWARD) {
-        weft_session_travel(canvas->session,
-                            button == BUTTON_BACK ? WEFT_HISTORY_BACK : WEFT_HISTORY_FORWARD);
+        weft_session_navigate(canvas->session,
+                              button == BUTTON_BACK ? WEFT_HISTORY_BACK : WEFT_HISTORY_FORWARD);
     } else if (button == GDK_BUTTON_PRIMARY && presses == 2 && hit.span.thread != WEFT_NONE) {
         pointer->drag = DRAG_NONE;
         weft_navigate_to_range(canvas->session, weft_span_range(canvas->state->trace, hit.span));

@@ -62,10 +62,10 @@ void weft_scene_move(const WeftScene *scene, double x, double y)
     gtk_snapshot_translate(scene->painter.snapshot, &GRAPHENE_POINT_INIT((float)x, (float)y));
 }
 
-bool weft_look_update(WeftLook *look, const WeftScene *scene)
+bool weft_render_key_update(WeftRenderKey *key, const WeftScene *scene)
 {
-    const WeftLook before = *look;
-    *look = (WeftLook){scene->painter.theme, scene->scale, scene->column_count};
-    return look->theme != before.theme || look->scale != before.scale ||
-           look->column_count != before.column_count;
+    const WeftRenderKey before = *key;
+    *key = (WeftRenderKey){scene->painter.theme, scene->scale, scene->column_count};
+    return key->theme != before.theme || key->scale != before.scale ||
+           key->column_count != before.column_count;
 }

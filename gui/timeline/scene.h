@@ -31,10 +31,10 @@ typedef struct {
     WeftTheme theme;
     int scale;
     uint32_t column_count;
-} WeftLook;
+} WeftRenderKey;
 
-/* Makes `look` that of the scene. Returns whether it was another. */
-bool weft_look_update(WeftLook *look, const WeftScene *scene);
+/* Makes `key` that of the scene. Returns whether it was another. */
+bool weft_render_key_update(WeftRenderKey *key, const WeftScene *scene);
 
 /* The axis of a widget that has the gutter and the scrollbar beside it. */
 WeftAxis weft_axis_of_widget(GtkWidget *widget, WeftRange range);

@@ -2,8 +2,8 @@
 #include "gui/timeline/canvas.h"
 #include "gui/timeline/hit.h"
 #include "gui/timeline/lanes/gutter.h"
-#include "gui/widgets/inks.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/categories.h"
+#include "gui/widgets/labels.h"
 
 #define LONGEST_NAME 90
 
@@ -13,8 +13,8 @@ static void add_function(GString *text, const char *before, const WeftStacks *st
     if (!weft_stack_has_frame(stack))
         return;
     g_autofree char *name =
-        weft_words_shorten(weft_stack_function(stacks, stack)->name, LONGEST_NAME);
-    g_autofree char *place = weft_words_place(stacks, stack);
+        weft_label_shorten(weft_stack_function(stacks, stack)->name, LONGEST_NAME);
+    g_autofree char *place = weft_label_place(stacks, stack);
     g_string_append_printf(text, "\n%s%s, %s", before, name, place);
 }
 
@@ -31,12 +31,12 @@ static void add_span(GString *text, const WeftSessionState *state, const WeftHit
     const WeftTrace *trace = state->trace;
     const WeftThread *thread = &trace->threads[hit->span.thread];
     const WeftRange range = weft_span_range(trace, hit->span);
-    g_autofree char *what = weft_words_interval(trace, hit->span.thread, hit->span.interval);
+    g_autofree char *what = weft_label_interval(trace, hit->span.thread, hit->span.interval);
     g_string_append_printf(text, "\n%s, %s", what,
                            weft_format_duration(weft_range_length(range)).text);
     if (weft_state_is_blocked(thread->track.state[hit->span.interval])) {
         const WeftWait *wait = weft_thread_wait(thread, hit->span.interval);
-        g_autofree char *waker = weft_words_waker(trace, wait);
+        g_autofree char *waker = weft_label_waker(trace, wait);
         add_blamed(text, &trace->stacks, wait->stack);
         if (waker)
             g_string_append_printf(text, "\nwoken by %s", waker);
@@ -55,15 +55,15 @@ static void add_mixture(GString *text, const WeftTrack *track, WeftRange pixel)
     if (spans.end - spans.first < 3)
         return;
     WeftShares shares;
-    WeftInkShare parts[WEFT_INK_COUNT];
+    WeftCategoryShare parts[WEFT_CATEGORY_COUNT];
     weft_track_shares(track, pixel, &shares);
     g_string_append_printf(
         text, "\n\nThis pixel holds %s spans:", weft_format_count(spans.end - spans.first).text);
-    for (uint32_t i = 0, count = weft_inks_split(&shares, parts); i < count; i++)
+    for (uint32_t i = 0, count = weft_categories_split(&shares, parts); i < count; i++)
         g_string_append_printf(
             text, "\n%s %s",
             weft_format_whole_percent(parts[i].time, weft_range_length(pixel)).text,
-            weft_ink_label(parts[i].ink));
+            weft_category_label(parts[i].category));
 }
 
 static void add_life(GString *text, const WeftTrace *trace, uint32_t thread, WeftRange pixel)
@@ -72,7 +72,7 @@ static void add_life(GString *text, const WeftTrace *trace, uint32_t thread, Wef
     const int64_t length = weft_range_length(life);
     if (pixel.to <= life.from || pixel.from >= life.to)
         g_string_append_printf(text, "\nSeen only from %s, for %s",
-                               weft_words_instant(trace, life.from, length).text,
+                               weft_label_instant(trace, life.from, length).text,
                                weft_format_duration(length).text);
 }
 
@@ -83,7 +83,7 @@ static char *describe_head(const WeftSessionState *state, WeftRange pixel)
     weft_activity_columns(state->document->activity, edges, 1, &level);
     return g_strdup_printf(
         "The target's threads at %s\n%.1f running\n%.1f waiting for a CPU\n%.1f waiting for a lock",
-        weft_words_instant(state->trace, pixel.from, weft_range_length(pixel)).text, level.running,
+        weft_label_instant(state->trace, pixel.from, weft_range_length(pixel)).text, level.running,
         level.runnable, level.locked);
 }
 
@@ -94,7 +94,7 @@ static char *describe(const WeftSessionState *state, const WeftHit *hit)
     if (!hit->lane || weft_lane_is_group(hit->lane))
         return NULL;
     g_autofree char *title = hit->span.thread != WEFT_NONE
-                                 ? weft_words_thread(state->trace, hit->span.thread)
+                                 ? weft_label_thread(state->trace, hit->span.thread)
                                  : weft_gutter_title(state, hit->lane);
     GString *text = g_string_new(title);
     const bool is_thread = hit->lane->kind == WEFT_LANE_THREAD;
@@ -105,7 +105,7 @@ static char *describe(const WeftSessionState *state, const WeftHit *hit)
     }
     g_string_append_printf(
         text, " at %s",
-        weft_words_instant(state->trace, hit->pixel.from, weft_range_length(hit->pixel)).text);
+        weft_label_instant(state->trace, hit->pixel.from, weft_range_length(hit->pixel)).text);
     add_function(text, "", &state->trace->stacks, hit->stack);
     weft_zone_hit_describe(state->trace, hit->marked, hit->pixel.from, text);
     if (hit->span.thread != WEFT_NONE) {

@@ -1,7 +1,7 @@
 gui_sources += files(
   'actions.c',
   'build.c',
-  'inks.c',
+  'categories.c',
+  'labels.c',
   'painter.c',
-  'words.c',
 )

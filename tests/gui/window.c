@@ -4,7 +4,7 @@
 #include "gui/state/navigation.h"
 #include "gui/state/settings.h"
 #include "gui/timeline/canvas.h"
-#include "gui/widgets/inks.h"
+#include "gui/widgets/categories.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/fixtures.h"
 
@@ -21,9 +21,9 @@ static int64_t view_length(const Gui *gui)
     return weft_range_length(gui_state(gui)->view);
 }
 
-static WeftColor ink(WeftInk which)
+static WeftColor category(WeftCategory which)
 {
-    return weft_ink_color(which, weft_theme_current());
+    return weft_category_color(which, weft_theme_current());
 }
 
 static void test_zoom(Gui *gui)
@@ -31,8 +31,8 @@ static void test_zoom(Gui *gui)
     gui_show(gui, fixture_convoy(4), NULL);
     const int64_t whole = view_length(gui);
     const GuiPoint point = gui_point(1, TURN(5));
-    g_assert_cmphex(gui_color_at(gui, point), ==, ink(WEFT_INK_RUNNING));
-    g_assert_cmphex(gui_color_at(gui, gui_point(2, TURN(4))), ==, ink(WEFT_REASON_MUTEX));
+    g_assert_cmphex(gui_color_at(gui, point), ==, category(WEFT_CATEGORY_RUNNING));
+    g_assert_cmphex(gui_color_at(gui, gui_point(2, TURN(4))), ==, category(WEFT_REASON_MUTEX));
 
     gui_do("mousemove %d %d keydown ctrl click --repeat 4 --delay 1 4 keyup ctrl", point.x,
            point.y);
@@ -46,7 +46,7 @@ static void test_zoom(Gui *gui)
 
     gui_do("key --repeat 45 --delay 0 w");
     gui_wait_until(view_length(gui) == WEFT_SHORTEST_VIEW_NS);
-    g_assert_cmphex(gui_color_at(gui, point), ==, ink(WEFT_INK_RUNNING));
+    g_assert_cmphex(gui_color_at(gui, point), ==, category(WEFT_CATEGORY_RUNNING));
     gui_do("key 0");
     gui_wait_until(view_length(gui) == whole);
     gui_do("key alt+Left");
@@ -65,7 +65,7 @@ static void test_zoom(Gui *gui)
                                        ADW_COLOR_SCHEME_FORCE_DARK);
     gui_do("key Escape");
     g_assert_cmphex(gui_color_at(gui, point), ==,
-                    weft_ink_color(WEFT_INK_RUNNING, WEFT_THEME_DARK));
+                    weft_category_color(WEFT_CATEGORY_RUNNING, WEFT_THEME_DARK));
 }
 
 static void on_pasted(GObject *clipboard, GAsyncResult *result, void *text)
@@ -105,8 +105,8 @@ static void test_wait_and_waker(Gui *gui)
     /* The critical path runs through whoever holds the lock, and the rest fades. */
     gui_do("key Escape Escape c"); /* the first may only dismiss the toast */
     gui_wait_until(gui_state(gui)->critical_path && gui_shows("On the critical path"));
-    g_assert_cmphex(gui_color_at(gui, gui_point(1, TURN(5))), ==, ink(WEFT_INK_RUNNING));
-    g_assert_cmphex(gui_color_at(gui, gui_point(2, TURN(4))), !=, ink(WEFT_REASON_MUTEX));
+    g_assert_cmphex(gui_color_at(gui, gui_point(1, TURN(5))), ==, category(WEFT_CATEGORY_RUNNING));
+    g_assert_cmphex(gui_color_at(gui, gui_point(2, TURN(4))), !=, category(WEFT_REASON_MUTEX));
 }
 
 static void test_finding_and_panels(Gui *gui)
@@ -123,7 +123,7 @@ static void test_finding_and_panels(Gui *gui)
     gui_wait_until(gui_shows("Highlighting cache_mutex") &&
                    gui_shows("\nWaiting for cache_mutex (mutex)\n"));
     gui_do("key 0");
-    g_assert_cmphex(gui_color_at(gui, gui_point(1, TURN(5))), !=, ink(WEFT_INK_RUNNING));
+    g_assert_cmphex(gui_color_at(gui, gui_point(1, TURN(5))), !=, category(WEFT_CATEGORY_RUNNING));
 
     gui_click_text("Flame Graph");
     gui_click_widget(gui_find("GtkSearchEntry", 1));

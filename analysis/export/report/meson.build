@@ -6,7 +6,7 @@ analysis_sources += files(
   'report.c',
   'rows.c',
   'section.c',
-  'zone_verdict.c',
+  'zone_explanation.c',
   'sections/counters.c',
   'sections/critical_path.c',
   'sections/findings.c',

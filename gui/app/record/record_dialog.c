@@ -3,7 +3,7 @@
 #include "gui/app/record/process_picker.h"
 #include "gui/app/record/recording.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 #include <unistd.h>
 
@@ -74,7 +74,7 @@ static void choose_subject(void *owner, uint32_t subject)
 
 static void on_progress(void *owner, int64_t elapsed, uint64_t samples, uint64_t bytes)
 {
-    g_autofree char *count = weft_words_count(samples, "sample");
+    g_autofree char *count = weft_label_count(samples, "sample");
     g_autofree char *size = g_format_size(bytes);
     g_autofree char *status =
         g_strdup_printf("Recording: %.1f s, %s, %s", (double)elapsed / 1e9, count, size);
@@ -86,7 +86,7 @@ static void on_done(void *owner, const char *problem)
     WeftRecordDialog *self = owner;
     g_clear_pointer(&self->recording, weft_recording_destroy);
     if (problem) {
-        g_autofree char *sentence = weft_words_sentence(problem);
+        g_autofree char *sentence = weft_label_sentence(problem);
         show_state(self, sentence, true);
         focus_subject(self);
         return;

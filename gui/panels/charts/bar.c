@@ -19,10 +19,11 @@ static void add(WeftSegments *segments, WeftColor light, WeftColor dark, int64_t
             (WeftSegment){{light, dark}, (double)part / (double)whole};
 }
 
-void weft_segments_add_ink(WeftSegments *segments, WeftInk ink, int64_t part, int64_t whole)
+void weft_segments_add_category(WeftSegments *segments, WeftCategory category, int64_t part,
+                                int64_t whole)
 {
-    add(segments, weft_ink_color(ink, WEFT_THEME_LIGHT), weft_ink_color(ink, WEFT_THEME_DARK), part,
-        whole);
+    add(segments, weft_category_color(category, WEFT_THEME_LIGHT),
+        weft_category_color(category, WEFT_THEME_DARK), part, whole);
 }
 
 void weft_segments_add_series(WeftSegments *segments, uint32_t series, int64_t part, int64_t whole)
@@ -33,9 +34,9 @@ void weft_segments_add_series(WeftSegments *segments, uint32_t series, int64_t p
 
 void weft_segments_add_shares(WeftSegments *segments, const WeftShares *shares, int64_t whole)
 {
-    WeftInkShare parts[WEFT_INK_COUNT];
-    for (uint32_t i = 0, count = weft_inks_split(shares, parts); i < count; i++)
-        weft_segments_add_ink(segments, parts[i].ink, parts[i].time, whole);
+    WeftCategoryShare parts[WEFT_CATEGORY_COUNT];
+    for (uint32_t i = 0, count = weft_categories_split(shares, parts); i < count; i++)
+        weft_segments_add_category(segments, parts[i].category, parts[i].time, whole);
 }
 
 void weft_segments_add_weight(WeftSegments *segments, const WeftWeight *weight, int64_t whole)
@@ -43,7 +44,8 @@ void weft_segments_add_weight(WeftSegments *segments, const WeftWeight *weight, 
     enum {
         SKY_BLUE = 3
     };
-    weft_segments_add_ink(segments, WEFT_INK_RUNNING, weight->time - weight->waiting, whole);
+    weft_segments_add_category(segments, WEFT_CATEGORY_RUNNING, weight->time - weight->waiting,
+                               whole);
     weft_segments_add_series(segments, SKY_BLUE, weight->waiting, whole);
 }
 

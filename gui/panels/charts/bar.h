@@ -1,7 +1,7 @@
 /* A small horizontal bar of coloured segments. */
 #pragma once
 
-#include "gui/widgets/inks.h"
+#include "gui/widgets/categories.h"
 
 #include <gtk/gtk.h>
 
@@ -11,11 +11,12 @@ typedef struct {
 } WeftSegment;
 
 typedef struct {
-    WeftSegment items[WEFT_INK_COUNT];
+    WeftSegment items[WEFT_CATEGORY_COUNT];
     uint32_t count;
 } WeftSegments;
 
-void weft_segments_add_ink(WeftSegments *segments, WeftInk ink, int64_t part, int64_t whole);
+void weft_segments_add_category(WeftSegments *segments, WeftCategory category, int64_t part,
+                                int64_t whole);
 void weft_segments_add_shares(WeftSegments *segments, const WeftShares *shares, int64_t whole);
 /* Running time, then waiting time. */
 void weft_segments_add_weight(WeftSegments *segments, const WeftWeight *weight, int64_t whole);

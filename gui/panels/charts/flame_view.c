@@ -1,8 +1,8 @@
 #include "gui/panels/charts/flame_view.h"
 
 #include "analysis/query/profile/flame.h"
+#include "gui/widgets/labels.h"
 #include "gui/widgets/painter.h"
-#include "gui/widgets/words.h"
 
 #include <math.h>
 
@@ -53,7 +53,7 @@ static char *label_of(const WeftFlameData *data, uint32_t node)
     if (!data->base)
         return g_strdup(name);
     g_autofree char *change =
-        weft_words_change(data->tree->nodes[node].total.time - time_in_base(data, node));
+        weft_label_change(data->tree->nodes[node].total.time - time_in_base(data, node));
     return g_strdup_printf("%s  %s", name, change);
 }
 
@@ -123,8 +123,8 @@ static char *describe(const WeftFlameData *data, uint32_t index)
 {
     const WeftCallNode *node = &data->tree->nodes[index];
     g_autofree char *name =
-        weft_words_shorten(weft_call_tree_name(data->tree, index), LONGEST_NAME);
-    g_autofree char *samples = weft_words_count(node->total.samples, "sample");
+        weft_label_shorten(weft_call_tree_name(data->tree, index), LONGEST_NAME);
+    g_autofree char *samples = weft_label_count(node->total.samples, "sample");
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s  %s\n%s, %s of all", name,
                     weft_profile_module_name(data->tree->stacks, node->function),

@@ -1,7 +1,7 @@
 #include "gui/panels/charts/speedup.h"
 
+#include "gui/widgets/labels.h"
 #include "gui/widgets/painter.h"
-#include "gui/widgets/words.h"
 
 #include <math.h>
 
@@ -33,7 +33,7 @@ char *weft_speedup_name_run(const WeftComparison *comparison, guint run)
     const WeftRunSummary *runs = &g_array_index(comparison->summaries, WeftRunSummary, 0);
     if (comparison->summaries->len == 2 && runs[0].threads == runs[1].threads)
         return g_strdup(run == 0 ? "Base" : "Other");
-    return weft_words_count(runs[run].threads, comparison->runs->is_cpu_sweep ? "CPU" : "thread");
+    return weft_label_count(runs[run].threads, comparison->runs->is_cpu_sweep ? "CPU" : "thread");
 }
 
 static double x_of(WeftSpeedup *self, guint index)

@@ -1,7 +1,7 @@
 #include "gui/timeline/lanes/cpu_lane.h"
 
-#include "gui/widgets/inks.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/categories.h"
+#include "gui/widgets/labels.h"
 
 #define NARROWEST_LABEL 44
 #define LANE_GAP 3
@@ -26,10 +26,10 @@ static WeftBand render_columns(const WeftScene *scene, const WeftCpuColumn *colu
     const WeftTheme theme = scene->painter.theme;
     const bool *is_target = scene->state->document->target->has_thread;
     const WeftLayer plain[] = {
-        {weft_ink_color(WEFT_INK_RUNNING, theme), 0},
+        {weft_category_color(WEFT_CATEGORY_RUNNING, theme), 0},
         {weft_cpu_lane_other_color(theme), 0},
         {scene->painter.shade, 0},
-        {weft_ink_color(WEFT_INK_UNKNOWN, theme) | WEFT_HATCHED, 0},
+        {weft_category_color(WEFT_CATEGORY_UNKNOWN, theme) | WEFT_HATCHED, 0},
     };
     WeftBand band = weft_band_begin(scene, height);
     uint32_t thread = WEFT_NONE;
@@ -72,7 +72,7 @@ static void label_runs(const WeftScene *scene, const WeftCpuColumn *columns, int
         const WeftBox box = weft_scene_box(scene, slice, LANE_TOP, height);
         if (thread == WEFT_NONE || box.width < NARROWEST_LABEL)
             continue;
-        g_autofree char *title = weft_words_thread(scene->state->trace, thread);
+        g_autofree char *title = weft_label_thread(scene->state->trace, thread);
         const bool fits = weft_text_width(&scene->painter, title, WEFT_TEXT_SMALL) < box.width - 6;
         weft_paint_text(&scene->painter, (WeftBox){box.x + 3, box.y, box.width - 6, box.height},
                         fits ? title : scene->state->trace->threads[thread].name,

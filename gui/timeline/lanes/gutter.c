@@ -1,7 +1,7 @@
 #include "gui/timeline/lanes/gutter.h"
 
-#include "gui/widgets/inks.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/categories.h"
+#include "gui/widgets/labels.h"
 
 #define INDENT 10
 #define ARROW_WIDTH 20
@@ -20,7 +20,7 @@ static char *title_of_section(const WeftSessionState *state, WeftSection section
     if (section != WEFT_SECTION_TARGET || target->thread_count == 0)
         return g_strdup(titles[section]);
     const uint32_t process = state->trace->threads[target->threads[0]].process;
-    g_autofree char *name = weft_words_process(state->trace, process);
+    g_autofree char *name = weft_label_process(state->trace, process);
     const bool is_alone = state->trace->processes[process].thread_count == target->thread_count;
     return g_strconcat(name, is_alone ? "" : " and more", NULL);
 }
@@ -31,9 +31,9 @@ char *weft_gutter_title(const WeftSessionState *state, const WeftLane *lane)
     case WEFT_LANE_SECTION:
         return title_of_section(state, lane->index);
     case WEFT_LANE_PROCESS:
-        return weft_words_process(state->trace, lane->index);
+        return weft_label_process(state->trace, lane->index);
     case WEFT_LANE_THREAD:
-        return weft_words_thread(state->trace, lane->index);
+        return weft_label_thread(state->trace, lane->index);
     default:
         return g_strdup_printf("CPU %u", lane->index);
     }
@@ -56,7 +56,7 @@ static void paint_group(const WeftScene *scene, const WeftLane *lane, WeftBox bo
     const bool is_section = lane->kind == WEFT_LANE_SECTION;
     const bool is_cpus = is_section && lane->index == WEFT_SECTION_CPUS;
     g_autofree char *title = weft_gutter_title(scene->state, lane);
-    g_autofree char *members = weft_words_count(lane->members, is_cpus ? "CPU" : "thread");
+    g_autofree char *members = weft_label_count(lane->members, is_cpus ? "CPU" : "thread");
     weft_paint_box(
         painter,
         (WeftBox){-WEFT_GUTTER_WIDTH, 1, gtk_widget_get_width(painter->widget), lane->height - 1},

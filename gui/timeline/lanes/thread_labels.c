@@ -1,6 +1,6 @@
 #include "gui/timeline/lanes/thread_labels.h"
 
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 /* In logical pixels. */
 #define NARROWEST_LABEL 48
@@ -17,14 +17,14 @@
 /* A function that has less of a stretch's samples than this does not sum it up. */
 #define SUMMARY_FUNCTION_SHARE 0.5
 
-static uint32_t agreed_lock(const WeftThread *thread, WeftRange range, WeftInk ink)
+static uint32_t agreed_lock(const WeftThread *thread, WeftRange range, WeftCategory category)
 {
     const WeftSlice waits = weft_thread_waits(thread, range);
     const uint32_t step = (waits.end - waits.first) / LOCK_PROBES + 1;
     uint32_t lock = WEFT_NONE;
     for (uint32_t i = waits.first; i < waits.end; i += step) {
         const WeftWait *wait = &thread->waits[i];
-        if (thread->track.reason[wait->interval] != ink || wait->lock == WEFT_NONE)
+        if (thread->track.reason[wait->interval] != category || wait->lock == WEFT_NONE)
             continue;
         if (lock != WEFT_NONE && lock != wait->lock)
             return WEFT_NONE;
@@ -33,13 +33,14 @@ static uint32_t agreed_lock(const WeftThread *thread, WeftRange range, WeftInk i
     return lock;
 }
 
-static const char *name_ink(const WeftTrace *trace, uint32_t thread, WeftRange range, WeftInk ink)
+static const char *name_category(const WeftTrace *trace, uint32_t thread, WeftRange range,
+                                 WeftCategory category)
 {
-    if (weft_ink_states(ink) != WEFT_MARKS_BLOCKED)
-        return weft_ink_label(ink);
-    const uint32_t lock = agreed_lock(&trace->threads[thread], range, ink);
+    if (weft_category_states(category) != WEFT_MARKS_BLOCKED)
+        return weft_category_label(category);
+    const uint32_t lock = agreed_lock(&trace->threads[thread], range, category);
     return lock != WEFT_NONE && trace->locks[lock].name ? trace->locks[lock].name
-                                                        : weft_ink_label(ink);
+                                                        : weft_category_label(category);
 }
 
 /* 0 with none. */
@@ -47,7 +48,7 @@ static uint32_t function_of_column(const WeftScene *scene, const WeftThreadImage
                                    uint32_t column)
 {
     const uint32_t sample = image->hot[column].sample;
-    if (image->inks[column] != WEFT_INK_RUNNING || sample == WEFT_NONE ||
+    if (image->categories[column] != WEFT_CATEGORY_RUNNING || sample == WEFT_NONE ||
         !(scene->state->overlays & WEFT_OVERLAY_HOTSPOTS))
         return 0;
     const WeftThread *thread = &scene->state->trace->threads[image->thread];
@@ -59,14 +60,14 @@ static WeftRange range_of(const WeftScene *scene, WeftSlice slice)
     return (WeftRange){scene->edges[slice.first], scene->edges[slice.end]};
 }
 
-/* The ink with the most time. */
-static WeftInkShare main_ink(const WeftThread *thread, WeftRange range)
+/* The category with the most time. */
+static WeftCategoryShare main_category(const WeftThread *thread, WeftRange range)
 {
     WeftShares shares;
-    WeftInkShare parts[WEFT_INK_COUNT];
+    WeftCategoryShare parts[WEFT_CATEGORY_COUNT];
     weft_track_shares(&thread->track, range, &shares);
-    WeftInkShare most = {WEFT_REASON_NONE, 0};
-    for (uint32_t i = weft_inks_split(&shares, parts); i-- > 0;)
+    WeftCategoryShare most = {WEFT_REASON_NONE, 0};
+    for (uint32_t i = weft_categories_split(&shares, parts); i-- > 0;)
         most = parts[i].time > most.time ? parts[i] : most;
     return most;
 }
@@ -88,15 +89,15 @@ static bool label_span(const WeftScene *scene, const WeftThreadImage *image, Wef
 {
     const WeftTrace *trace = scene->state->trace;
     const WeftRange range = range_of(scene, slice);
-    const WeftInk ink = image->inks[slice.first];
-    if (ink == WEFT_REASON_NONE || ink == WEFT_INK_UNKNOWN)
+    const WeftCategory category = image->categories[slice.first];
+    if (category == WEFT_REASON_NONE || category == WEFT_CATEGORY_UNKNOWN)
         return true;
     const int64_t length = weft_range_length(range);
-    if (main_ink(&trace->threads[image->thread], range).time < length - length / 10)
+    if (main_category(&trace->threads[image->thread], range).time < length - length / 10)
         return false;
     const uint32_t function = function_of_column(scene, image, slice.first);
     const char *text = function ? trace->stacks.functions[function].name
-                                : name_ink(trace, image->thread, range, ink);
+                                : name_category(trace, image->thread, range, category);
 
     WeftBox box = weft_scene_box(scene, slice, image->y, image->height);
     box.x += PADDING;
@@ -104,13 +105,13 @@ static bool label_span(const WeftScene *scene, const WeftThreadImage *image, Wef
     const WeftMarks *marks =
         scene->state->marks ? scene->state->marks : scene->state->critical_path;
     const bool is_faded = marks && !(image->is_marked[(slice.first + slice.end) / 2] &&
-                                     marks->states & weft_ink_states(ink));
-    const WeftColor color = is_faded
-                                ? scene->painter.dim
-                                : weft_color_of_text_on(weft_ink_color(ink, scene->painter.theme));
+                                     marks->states & weft_category_states(category));
+    const WeftColor color =
+        is_faded ? scene->painter.dim
+                 : weft_color_of_text_on(weft_category_color(category, scene->painter.theme));
     /* A name is worth showing in part; what the colour already says is not. */
-    const bool is_name = text != weft_ink_label(ink);
-    if (is_name || (ink != WEFT_INK_RUNNING &&
+    const bool is_name = text != weft_category_label(category);
+    if (is_name || (category != WEFT_CATEGORY_RUNNING &&
                     weft_text_width(&scene->painter, text, WEFT_TEXT_SMALL) <= box.width))
         weft_paint_text(&scene->painter, box, text, WEFT_TEXT_SMALL | WEFT_TEXT_CENTERED, color);
     return true;
@@ -136,18 +137,19 @@ static void sum_up(const WeftScene *scene, const WeftThreadImage *image, WeftSli
     if (box.width < NARROWEST_SUMMARY)
         return;
     const WeftRange range = range_of(scene, slice);
-    const WeftInkShare most = main_ink(&trace->threads[image->thread], range);
+    const WeftCategoryShare most = main_category(&trace->threads[image->thread], range);
     if (most.time == 0)
         return;
     const WeftSlice spans = weft_track_slice(&trace->threads[image->thread].track, range);
-    if (spans.end - spans.first < box.width / WIDEST_MEAN_SPAN && most.ink != WEFT_REASON_MUTEX)
+    if (spans.end - spans.first < box.width / WIDEST_MEAN_SPAN &&
+        most.category != WEFT_REASON_MUTEX)
         return;
     const WeftFigure share = weft_format_whole_percent(most.time, weft_range_length(range));
-    const char *name = name_ink(trace, image->thread, range, most.ink);
+    const char *name = name_category(trace, image->thread, range, most.category);
     const char *function =
-        most.ink == WEFT_INK_RUNNING ? name_main_function(scene, image, range) : NULL;
-    const bool is_wait =
-        weft_ink_states(most.ink) == WEFT_MARKS_BLOCKED && most.ink != WEFT_REASON_UNKNOWN;
+        most.category == WEFT_CATEGORY_RUNNING ? name_main_function(scene, image, range) : NULL;
+    const bool is_wait = weft_category_states(most.category) == WEFT_MARKS_BLOCKED &&
+                         most.category != WEFT_REASON_UNKNOWN;
     g_autofree char *text =
         function ? g_strdup_printf("%s running, mostly %s", share.text, function)
                  : g_strdup_printf("%s %s%s", share.text, is_wait ? "waiting: " : "", name);
@@ -160,9 +162,9 @@ void weft_thread_labels_paint(const WeftScene *scene, const WeftThreadImage *ima
         return;
     uint32_t unlabelled = 0;
     for (WeftSlice slice = {0}; slice.end < scene->column_count; slice.first = slice.end) {
-        const WeftInk ink = image->inks[slice.first];
+        const WeftCategory category = image->categories[slice.first];
         const uint32_t function = function_of_column(scene, image, slice.first);
-        while (slice.end < scene->column_count && image->inks[slice.end] == ink &&
+        while (slice.end < scene->column_count && image->categories[slice.end] == category &&
                function_of_column(scene, image, slice.end) == function)
             slice.end++;
         if (slice.end - slice.first >= (uint32_t)(NARROWEST_LABEL * scene->scale) &&

@@ -13,7 +13,7 @@
 #define NARROWEST_LIFE 3
 
 typedef struct {
-    WeftLayer layers[WEFT_INK_COUNT];
+    WeftLayer layers[WEFT_CATEGORY_COUNT];
     WeftColor ranks[WEFT_HOTSPOT_UNSAMPLED];
 } Colors;
 
@@ -23,8 +23,8 @@ typedef struct {
     uint32_t state_rows;
     WeftSlice ribbon_rows;
 
-    /* A layer for each ink that the thread ever has, from the bottom. */
-    WeftInkShare inks[WEFT_INK_COUNT];
+    /* A layer for each category that the thread ever has, from the bottom. */
+    WeftCategoryShare categories[WEFT_CATEGORY_COUNT];
     uint32_t layer_count;
     uint8_t layer_of_kind[WEFT_STATE_COUNT * WEFT_REASON_COUNT];
     Colors colors[2]; /* by whether the column is marked */
@@ -38,11 +38,12 @@ static void list_layers(Lane *lane)
         occurring.state[kind->state]++;
         occurring.reason[kind->reason]++;
     }
-    lane->layer_count = weft_inks_split(&occurring, lane->inks);
+    lane->layer_count = weft_categories_split(&occurring, lane->categories);
     for (uint32_t kind = 0; kind < kinds->count; kind++) {
-        const WeftInk ink = weft_ink_of(kinds->items[kind].state, kinds->items[kind].reason);
+        const WeftCategory category =
+            weft_category_of(kinds->items[kind].state, kinds->items[kind].reason);
         for (uint32_t layer = 0; layer < lane->layer_count; layer++) {
-            if (lane->inks[layer].ink == ink)
+            if (lane->categories[layer].category == category)
                 lane->layer_of_kind[kind] = (uint8_t)layer;
         }
     }
@@ -54,11 +55,11 @@ static Colors choose_colors(const Lane *lane, WeftMarksStates bright)
     const WeftScene *scene = lane->image.band.scene;
     Colors colors = {0};
     for (uint32_t layer = 0; layer < lane->layer_count; layer++) {
-        const WeftInk ink = lane->inks[layer].ink;
-        WeftColor color = weft_ink_color(ink, scene->painter.theme);
-        if (ink == WEFT_INK_UNKNOWN)
+        const WeftCategory category = lane->categories[layer].category;
+        WeftColor color = weft_category_color(category, scene->painter.theme);
+        if (category == WEFT_CATEGORY_UNKNOWN)
             color |= WEFT_HATCHED;
-        else if (!(weft_ink_states(ink) & bright))
+        else if (!(weft_category_states(category) & bright))
             color = weft_band_fade(scene, color);
         colors.layers[layer].color = color;
     }
@@ -73,8 +74,8 @@ static Colors choose_colors(const Lane *lane, WeftMarksStates bright)
 static bool may_have_run(const Lane *lane, const WeftLayer *layers)
 {
     const uint32_t last = lane->layer_count - 1;
-    return (lane->inks[0].ink == WEFT_INK_RUNNING && layers[0].share > 0) ||
-           (lane->inks[last].ink == WEFT_INK_UNKNOWN && layers[last].share > 0);
+    return (lane->categories[0].category == WEFT_CATEGORY_RUNNING && layers[0].share > 0) ||
+           (lane->categories[last].category == WEFT_CATEGORY_UNKNOWN && layers[last].share > 0);
 }
 
 /* `times` are by the track's kinds. */
@@ -97,10 +98,10 @@ static void paint_column(Lane *lane, uint32_t column, const int64_t *times, int6
     for (uint32_t layer = 0, count = lane->layer_count; layer < count; layer++) {
         uint32_t bits = 0;
         memcpy(&bits, &layers[layer].share, sizeof bits);
-        most = MAX(most, (uint64_t)bits << 8 | lane->inks[layer].ink);
+        most = MAX(most, (uint64_t)bits << 8 | lane->categories[layer].category);
         layers[layer].share = 0;
     }
-    lane->image.inks[column] = most >> 8 ? (WeftInk)most : WEFT_REASON_NONE;
+    lane->image.categories[column] = most >> 8 ? (WeftCategory)most : WEFT_REASON_NONE;
 }
 
 static void paint_states(Lane *lane, WeftRange life)
@@ -118,7 +119,7 @@ static void paint_states(Lane *lane, WeftRange life)
             paint_column(lane, i, times + (i - first) * kinds,
                          scene->edges[i + 1] - scene->edges[i]);
         else if (i > 0)
-            lane->image.inks[i] = lane->image.inks[i - 1];
+            lane->image.categories[i] = lane->image.categories[i - 1];
     }
 }
 
@@ -176,7 +177,7 @@ WeftThreadImage weft_thread_lane_render(const WeftScene *scene, uint32_t thread,
             {
                 .band = weft_band_begin(scene, band_height),
                 .thread = thread,
-                .inks = g_new0(WeftInk, count),
+                .categories = g_new0(WeftCategory, count),
                 .hot = g_new(WeftHotColumn, count),
                 .is_marked = marks ? g_new(bool, count) : NULL,
                 .y = LANE_TOP,
@@ -209,7 +210,7 @@ void weft_thread_lane_paint(WeftThreadImage *image)
 {
     weft_band_paint(&image->band, image->y);
     weft_thread_labels_paint(image->band.scene, image);
-    g_free(image->inks);
+    g_free(image->categories);
     g_free(image->hot);
     g_free(image->is_marked);
 }

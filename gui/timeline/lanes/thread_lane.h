@@ -2,13 +2,14 @@
 #pragma once
 
 #include "gui/timeline/lanes/band.h"
-#include "gui/widgets/inks.h"
+#include "gui/widgets/categories.h"
 
 /* A lane's pixels, and what its columns came to, by which its labels are placed. */
 typedef struct {
     WeftBand band;
     uint32_t thread;
-    WeftInk *inks; /* the one with the most time in each column; WEFT_REASON_NONE with none */
+    WeftCategory
+        *categories; /* the one with the most time in each column; WEFT_REASON_NONE with none */
     WeftHotColumn *hot;
     bool *is_marked; /* NULL with no highlight */
     double y;        /* of the band of states */

@@ -1,10 +1,10 @@
 #include "gui/timeline/strips/frame_strip.h"
 
-#include "analysis/export/report/zone_verdict.h"
+#include "analysis/export/report/zone_explanation.h"
 #include "gui/state/navigation.h"
 #include "gui/timeline/lanes/band.h"
 #include "gui/timeline/lanes/zone_rows.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 #define HEIGHT 44
 #define MARGIN 4
@@ -107,14 +107,14 @@ static gboolean on_query(WeftFrameStrip *self, int x, int y, gboolean is_keyboar
         return false;
     g_autofree char *why = NULL;
     if (weft_zone_group_is_slow(self->group, frame)) {
-        WeftZoneVerdict verdict;
-        weft_zone_explain(frame, self->typical, &verdict);
-        why = weft_zone_verdict_describe(trace, &verdict);
+        WeftZoneExplanation explanation;
+        weft_zone_explain(frame, self->typical, &explanation);
+        why = weft_zone_explanation_describe(trace, &explanation);
     }
     const int64_t length = weft_range_length(frame->range);
     g_autofree char *text =
         g_strdup_printf("%s at %s\n%s", weft_format_duration(length).text,
-                        weft_words_instant(trace, frame->range.from, MAX(length / 10, 1)).text,
+                        weft_label_instant(trace, frame->range.from, MAX(length / 10, 1)).text,
                         why ? why : "Click to go to this frame");
     gtk_tooltip_set_text(tooltip, text);
     gtk_tooltip_set_tip_area(tooltip,

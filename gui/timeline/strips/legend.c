@@ -3,13 +3,13 @@
 #include "analysis/query/locks.h"
 #include "gui/timeline/lanes/cpu_lane.h"
 #include "gui/widgets/build.h"
-#include "gui/widgets/inks.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/categories.h"
+#include "gui/widgets/labels.h"
 
 #define LONGEST_NAME 26
 
 /* Less of the target's time than one part in this many is too thin to ask about. */
-#define THINNEST_INK 500
+#define THINNEST_CATEGORY 500
 #define THINNEST_HOTSPOT 100
 
 struct _WeftLegend {
@@ -36,16 +36,17 @@ static void add_entry(GString *markup, const char *swatch, WeftColor color, cons
     g_string_append(markup, "</span>    ");
 }
 
-static void add_inks(GString *markup, const WeftSessionState *state, WeftTheme theme)
+static void add_categories(GString *markup, const WeftSessionState *state, WeftTheme theme)
 {
     WeftShares shares;
-    WeftInkShare parts[WEFT_INK_COUNT];
+    WeftCategoryShare parts[WEFT_CATEGORY_COUNT];
     weft_scope_shares(state->document->target, &shares);
-    for (uint32_t i = 0, count = weft_inks_split(&shares, parts); i < count; i++) {
-        const WeftInk ink = parts[i].ink;
-        if (ink == WEFT_INK_RUNNING || parts[i].time > weft_shares_total(&shares) / THINNEST_INK)
-            add_entry(markup, ink == WEFT_INK_UNKNOWN ? "▨" : "■", weft_ink_color(ink, theme),
-                      weft_ink_label(ink), NULL);
+    for (uint32_t i = 0, count = weft_categories_split(&shares, parts); i < count; i++) {
+        const WeftCategory category = parts[i].category;
+        if (category == WEFT_CATEGORY_RUNNING ||
+            parts[i].time > weft_shares_total(&shares) / THINNEST_CATEGORY)
+            add_entry(markup, category == WEFT_CATEGORY_UNKNOWN ? "▨" : "■",
+                      weft_category_color(category, theme), weft_category_label(category), NULL);
     }
 }
 
@@ -58,7 +59,7 @@ static void add_hotspots(GString *markup, const WeftSessionState *state, WeftThe
             continue;
         const bool is_other = rank == WEFT_HOTSPOT_OTHER;
         const uint32_t function = is_other ? 0 : hotspots->functions[rank];
-        g_autofree char *name = weft_words_shorten(
+        g_autofree char *name = weft_label_shorten(
             is_other ? "other code" : state->trace->stacks.functions[function].name, LONGEST_NAME);
         g_autofree char *link = is_other ? NULL : g_strdup_printf("%u", function);
         add_entry(markup, "▬", weft_hotspot_color(rank, theme), name, link);
@@ -70,8 +71,8 @@ static char *name_highlight(const WeftTrace *trace, WeftHighlight highlight)
     if (highlight.kind == WEFT_HIGHLIGHT_LOCK)
         return weft_lock_label(&trace->locks[highlight.index]);
     if (highlight.kind == WEFT_HIGHLIGHT_THREAD)
-        return weft_words_thread(trace, highlight.index);
-    return weft_words_shorten(trace->stacks.functions[highlight.index].name, LONGEST_NAME);
+        return weft_label_thread(trace, highlight.index);
+    return weft_label_shorten(trace->stacks.functions[highlight.index].name, LONGEST_NAME);
 }
 
 static void add_highlight(GString *markup, const WeftSessionState *state)
@@ -88,7 +89,7 @@ static void update(WeftLegend *self)
     const WeftSessionState *state = weft_session_state(self->session);
     const WeftTheme theme = weft_theme_current();
     g_autoptr(GString) markup = g_string_new(NULL);
-    add_inks(markup, state, theme);
+    add_categories(markup, state, theme);
     if (self->has_cpu_lanes && state->trace->contents & WEFT_HAS_ALL_TASKS)
         add_entry(markup, "■", weft_cpu_lane_other_color(theme), "other processes", NULL);
     if (state->overlays & WEFT_OVERLAY_HOTSPOTS)

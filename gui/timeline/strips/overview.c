@@ -1,6 +1,6 @@
 #include "gui/timeline/strips/overview.h"
 
-#include "gui/timeline/strips/strip.h"
+#include "gui/timeline/strips/parallelism.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@ struct _WeftOverview {
     WeftSession *session;
     const WeftSessionState *state;
     GskRenderNode *strip; /* kept, since only the frame moves with the view */
-    WeftLook look;
+    WeftRenderKey render_key;
     WeftRange start_view;
     double start_x;
     bool holds_frame;
@@ -31,12 +31,12 @@ static WeftBox frame_of(WeftAxis axis, WeftRange view)
 
 static void paint_strip(WeftOverview *self, const WeftScene *scene, int height)
 {
-    if (weft_look_update(&self->look, scene))
+    if (weft_render_key_update(&self->render_key, scene))
         g_clear_pointer(&self->strip, gsk_render_node_unref);
     if (!self->strip) {
         WeftScene own = *scene;
         own.painter.snapshot = gtk_snapshot_new();
-        WeftStripImage image = weft_strip_render(&own, height);
+        WeftParallelismImage image = weft_parallelism_strip_render(&own, height);
         weft_band_paint(&image.band, 0);
         self->strip = gtk_snapshot_free_to_node(own.painter.snapshot);
     }

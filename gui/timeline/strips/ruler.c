@@ -1,6 +1,6 @@
 #include "gui/timeline/strips/ruler.h"
 
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
 #include <math.h>
 
@@ -26,7 +26,7 @@ void weft_ruler_paint(const WeftScene *scene, const char *title)
     const WeftRange view = scene->axis.range;
     const int64_t length = weft_range_length(view);
     const double label_width = weft_text_width(
-        painter, weft_words_instant(trace, view.to, length / 20).text, WEFT_TEXT_SMALL);
+        painter, weft_label_instant(trace, view.to, length / 20).text, WEFT_TEXT_SMALL);
     const int64_t step =
         round_step((int64_t)ceil((double)length * (label_width + LABEL_GAP) / scene->axis.width));
 
@@ -37,7 +37,7 @@ void weft_ruler_paint(const WeftScene *scene, const char *title)
         weft_paint_box(painter, (WeftBox){x, 5, 1, WEFT_RULER_HEIGHT - 7}, painter->dim, 0.55);
         if (x >= 0 && x + label_width < scene->axis.width)
             weft_paint_text(painter, (WeftBox){x + 4, 1, 200, WEFT_RULER_HEIGHT - 4},
-                            weft_words_instant(trace, time, step).text, WEFT_TEXT_SMALL,
+                            weft_label_instant(trace, time, step).text, WEFT_TEXT_SMALL,
                             painter->dim);
     }
     gtk_snapshot_pop(painter->snapshot);

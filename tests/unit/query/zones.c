@@ -1,6 +1,6 @@
 /* Zones and frames from marks, their copies, and why slow ones were slow. */
 #include "analysis/export/export.h"
-#include "analysis/export/report/zone_verdict.h"
+#include "analysis/export/report/zone_explanation.h"
 #include "analysis/import/load.h"
 #include "tests/support/run.h"
 #include "tests/unit/query/common.h"
@@ -212,9 +212,9 @@ static void test_three_stalls(void)
     g_assert_cmpuint(group->slow->len, ==, G_N_ELEMENTS(expected));
     g_autoptr(WeftZoneAccount) typical = weft_zone_account_create(trace, group->typical);
     for (guint i = 0; i < group->slow->len; i++) {
-        WeftZoneVerdict verdict;
-        weft_zone_explain(group->slow->pdata[i], typical, &verdict);
-        g_autofree char *text = weft_zone_verdict_describe(trace, &verdict);
+        WeftZoneExplanation explanation;
+        weft_zone_explain(group->slow->pdata[i], typical, &explanation);
+        g_autofree char *text = weft_zone_explanation_describe(trace, &explanation);
         g_assert_cmpstr(text, ==, expected[i]);
     }
 
@@ -244,9 +244,9 @@ static void test_saturated_machine(void)
     g_autoptr(GArray) groups = weft_scope_zones(scope);
     const WeftZoneGroup *group = &g_array_index(groups, WeftZoneGroup, 0);
     g_autoptr(WeftZoneAccount) typical = weft_zone_account_create(trace, group->typical);
-    WeftZoneVerdict verdict;
-    weft_zone_explain(group->slow->pdata[0], typical, &verdict);
-    g_autofree char *text = weft_zone_verdict_describe(trace, &verdict);
+    WeftZoneExplanation explanation;
+    weft_zone_explain(group->slow->pdata[0], typical, &explanation);
+    g_autofree char *text = weft_zone_explanation_describe(trace, &explanation);
     assert_contains(text, "It spent 40.0 ms running in collect");
     assert_contains(text, "It also spent 120 ms waiting for a CPU, mostly behind compiler");
 }

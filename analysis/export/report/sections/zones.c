@@ -1,6 +1,6 @@
 /* Frames and zones: how long they take, and why the slowest were slow. */
 #include "analysis/export/report/members.h"
-#include "analysis/export/report/zone_verdict.h"
+#include "analysis/export/report/zone_explanation.h"
 #include "analysis/query/locks.h"
 
 #define OVERVIEW_GROUPS 4
@@ -66,9 +66,9 @@ static void write_slowest(const WeftReport *report, WeftTerminal *terminal,
         count_slowest(report, group, report->is_overview ? OVERVIEW_SLOWEST : SLOWEST);
     for (guint i = 0; i < count; i++) {
         const WeftZone *zone = group->slow->pdata[i];
-        WeftZoneVerdict verdict;
-        weft_zone_explain(zone, typical, &verdict);
-        g_autofree char *text = weft_zone_verdict_describe(trace, &verdict);
+        WeftZoneExplanation explanation;
+        weft_zone_explain(zone, typical, &explanation);
+        g_autofree char *text = weft_zone_explanation_describe(trace, &explanation);
         g_autofree char *lead = g_strdup_printf("  %u. ", i + 1);
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, lead, "%s at %s. %s",
                                 weft_format_duration(weft_range_length(zone->range)).text,
@@ -110,28 +110,28 @@ static void add_step(const WeftReport *report, JsonBuilder *json, const WeftZone
 static void add_slow_zone(const WeftReport *report, JsonBuilder *json, const WeftZone *zone,
                           const WeftZoneAccount *typical)
 {
-    WeftZoneVerdict verdict;
-    weft_zone_explain(zone, typical, &verdict);
-    g_autofree char *summary = weft_zone_verdict_describe(report->trace, &verdict);
+    WeftZoneExplanation explanation;
+    weft_zone_explain(zone, typical, &explanation);
+    g_autofree char *summary = weft_zone_explanation_describe(report->trace, &explanation);
     weft_json_object(json, NULL);
     weft_json_int(json, "tid", report->trace->threads[zone->thread].tid);
     weft_report_add_range(report, json, zone->range);
     weft_json_string(json, "summary", summary);
-    add_step(report, json, &verdict.cause);
-    weft_json_int(json, "typical_ns", verdict.typical_time);
-    if (verdict.second.activity.time > 0) {
+    add_step(report, json, &explanation.cause);
+    weft_json_int(json, "typical_ns", explanation.typical_time);
+    if (explanation.second.activity.time > 0) {
         weft_json_object(json, "second");
-        add_step(report, json, &verdict.second);
+        add_step(report, json, &explanation.second);
         json_builder_end_object(json);
     } else {
         weft_json_null(json, "second");
     }
-    weft_report_add_stack(report, json, "waker_stack", verdict.waker_stack);
+    weft_report_add_stack(report, json, "waker_stack", explanation.waker_stack);
     weft_json_array(json, "path");
-    for (uint32_t i = 0; i < verdict.step_count; i++) {
+    for (uint32_t i = 0; i < explanation.step_count; i++) {
         weft_json_object(json, NULL);
-        weft_json_int(json, "tid", report->trace->threads[verdict.path[i].activity.thread].tid);
-        add_step(report, json, &verdict.path[i]);
+        weft_json_int(json, "tid", report->trace->threads[explanation.path[i].activity.thread].tid);
+        add_step(report, json, &explanation.path[i]);
         json_builder_end_object(json);
     }
     json_builder_end_array(json);

@@ -1,11 +1,11 @@
-#include "gui/timeline/strips/strip.h"
+#include "gui/timeline/strips/parallelism.h"
 
-#include "gui/widgets/inks.h"
-#include "gui/widgets/words.h"
+#include "gui/widgets/categories.h"
+#include "gui/widgets/labels.h"
 
 #include <math.h>
 
-WeftStripImage weft_strip_render(const WeftScene *scene, int height)
+WeftParallelismImage weft_parallelism_strip_render(const WeftScene *scene, int height)
 {
     const WeftDocument *document = scene->state->document;
     g_autofree WeftActivityLevel *levels = g_new(WeftActivityLevel, scene->column_count);
@@ -17,9 +17,9 @@ WeftStripImage weft_strip_render(const WeftScene *scene, int height)
 
     const WeftTheme theme = scene->painter.theme;
     WeftLayer layers[] = {
-        {weft_ink_color(WEFT_INK_RUNNING, theme), 0},
-        {weft_ink_color(WEFT_INK_RUNNABLE, theme), 0},
-        {weft_ink_color(WEFT_REASON_MUTEX, theme), 0},
+        {weft_category_color(WEFT_CATEGORY_RUNNING, theme), 0},
+        {weft_category_color(WEFT_CATEGORY_RUNNABLE, theme), 0},
+        {weft_category_color(WEFT_REASON_MUTEX, theme), 0},
     };
     WeftBand band = weft_band_begin(scene, height);
     for (uint32_t i = 0; i < scene->column_count; i++) {
@@ -29,10 +29,10 @@ WeftStripImage weft_strip_render(const WeftScene *scene, int height)
         weft_band_pile(&band, i, band.height, layers, G_N_ELEMENTS(layers));
     }
     weft_band_finish(&band);
-    return (WeftStripImage){band, most};
+    return (WeftParallelismImage){band, most};
 }
 
-void weft_strip_paint(WeftStripImage *image)
+void weft_parallelism_strip_paint(WeftParallelismImage *image)
 {
     const WeftScene *scene = image->band.scene;
     const WeftPainter *painter = &scene->painter;
@@ -51,7 +51,7 @@ void weft_strip_paint(WeftStripImage *image)
     WeftActivityLevel mean;
     weft_activity_columns(scene->state->document->activity, edges, 1, &mean);
     char running[G_ASCII_DTOSTR_BUF_SIZE];
-    g_autofree char *cpu_count = weft_words_count(cpus, "CPU");
+    g_autofree char *cpu_count = weft_label_count(cpus, "CPU");
     g_autofree char *caption =
         g_strdup_printf("%s running on %s",
                         g_ascii_formatd(running, sizeof running, "%.2f", mean.running), cpu_count);

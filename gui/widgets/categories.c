@@ -1,81 +1,82 @@
-#include "gui/widgets/inks.h"
+#include "gui/widgets/categories.h"
 
 #include "analysis/query/view/hotspots.h"
 
-uint32_t weft_inks_split(const WeftShares *shares, WeftInkShare parts[WEFT_INK_COUNT])
+uint32_t weft_categories_split(const WeftShares *shares,
+                               WeftCategoryShare parts[WEFT_CATEGORY_COUNT])
 {
     const int64_t *state = shares->state;
     const int64_t runnable = state[WEFT_STATE_WOKEN] + state[WEFT_STATE_PREEMPTED];
     const int64_t throttled = shares->reason[WEFT_REASON_THROTTLED];
     uint32_t count = 0;
     if (state[WEFT_STATE_RUNNING] > 0)
-        parts[count++] = (WeftInkShare){WEFT_INK_RUNNING, state[WEFT_STATE_RUNNING]};
+        parts[count++] = (WeftCategoryShare){WEFT_CATEGORY_RUNNING, state[WEFT_STATE_RUNNING]};
     if (runnable > throttled)
-        parts[count++] = (WeftInkShare){WEFT_INK_RUNNABLE, runnable - throttled};
+        parts[count++] = (WeftCategoryShare){WEFT_CATEGORY_RUNNABLE, runnable - throttled};
     if (throttled > 0)
-        parts[count++] = (WeftInkShare){WEFT_REASON_THROTTLED, throttled};
+        parts[count++] = (WeftCategoryShare){WEFT_REASON_THROTTLED, throttled};
 
     int64_t blocked = state[WEFT_STATE_SLEEPING] + state[WEFT_STATE_UNINTERRUPTIBLE];
-    for (WeftInk reason = WEFT_REASON_MUTEX; blocked > 0 && reason < WEFT_REASON_THROTTLED;
+    for (WeftCategory reason = WEFT_REASON_MUTEX; blocked > 0 && reason < WEFT_REASON_THROTTLED;
          reason++) {
         if (shares->reason[reason] > 0)
-            parts[count++] = (WeftInkShare){reason, shares->reason[reason]};
+            parts[count++] = (WeftCategoryShare){reason, shares->reason[reason]};
         blocked -= shares->reason[reason];
     }
     if (blocked > 0)
-        parts[count++] = (WeftInkShare){WEFT_REASON_UNKNOWN, blocked};
+        parts[count++] = (WeftCategoryShare){WEFT_REASON_UNKNOWN, blocked};
     if (state[WEFT_STATE_UNKNOWN] > 0)
-        parts[count++] = (WeftInkShare){WEFT_INK_UNKNOWN, state[WEFT_STATE_UNKNOWN]};
+        parts[count++] = (WeftCategoryShare){WEFT_CATEGORY_UNKNOWN, state[WEFT_STATE_UNKNOWN]};
     return count;
 }
 
-WeftInk weft_ink_of(WeftState state, WeftReason reason)
+WeftCategory weft_category_of(WeftState state, WeftReason reason)
 {
     if (reason != WEFT_REASON_NONE)
-        return (WeftInk)reason;
+        return (WeftCategory)reason;
     if (state == WEFT_STATE_RUNNING)
-        return WEFT_INK_RUNNING;
+        return WEFT_CATEGORY_RUNNING;
     if (weft_state_is_runnable(state))
-        return WEFT_INK_RUNNABLE;
-    return weft_state_is_blocked(state) ? WEFT_REASON_UNKNOWN : WEFT_INK_UNKNOWN;
+        return WEFT_CATEGORY_RUNNABLE;
+    return weft_state_is_blocked(state) ? WEFT_REASON_UNKNOWN : WEFT_CATEGORY_UNKNOWN;
 }
 
-WeftMarksStates weft_ink_states(WeftInk ink)
+WeftMarksStates weft_category_states(WeftCategory category)
 {
-    if (ink == WEFT_INK_RUNNING)
+    if (category == WEFT_CATEGORY_RUNNING)
         return WEFT_MARKS_RUNNING;
-    if (ink == WEFT_INK_RUNNABLE || ink == WEFT_REASON_THROTTLED)
+    if (category == WEFT_CATEGORY_RUNNABLE || category == WEFT_REASON_THROTTLED)
         return WEFT_MARKS_RUNNABLE;
-    return ink == WEFT_INK_UNKNOWN ? 0 : WEFT_MARKS_BLOCKED;
+    return category == WEFT_CATEGORY_UNKNOWN ? 0 : WEFT_MARKS_BLOCKED;
 }
 
-WeftColor weft_ink_color(WeftInk ink, WeftTheme theme)
+WeftColor weft_category_color(WeftCategory category, WeftTheme theme)
 {
-    switch (ink) {
-    case WEFT_INK_RUNNING:
+    switch (category) {
+    case WEFT_CATEGORY_RUNNING:
         return weft_color_of_state(WEFT_STATE_RUNNING, theme);
-    case WEFT_INK_RUNNABLE:
+    case WEFT_CATEGORY_RUNNABLE:
         return weft_color_of_state(WEFT_STATE_WOKEN, theme);
-    case WEFT_INK_UNKNOWN:
+    case WEFT_CATEGORY_UNKNOWN:
         return weft_color_of_state(WEFT_STATE_UNKNOWN, theme);
     default:
-        return weft_color_of_reason(ink, theme);
+        return weft_color_of_reason(category, theme);
     }
 }
 
-const char *weft_ink_label(WeftInk ink)
+const char *weft_category_label(WeftCategory category)
 {
-    switch (ink) {
-    case WEFT_INK_RUNNING:
+    switch (category) {
+    case WEFT_CATEGORY_RUNNING:
         return "running";
-    case WEFT_INK_RUNNABLE:
+    case WEFT_CATEGORY_RUNNABLE:
         return "waiting for a CPU";
-    case WEFT_INK_UNKNOWN:
+    case WEFT_CATEGORY_UNKNOWN:
         return "no data";
     case WEFT_REASON_UNKNOWN:
         return "asleep";
     default:
-        return weft_reason_label(ink);
+        return weft_reason_label(category);
     }
 }
 

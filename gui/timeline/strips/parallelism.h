@@ -6,10 +6,10 @@
 typedef struct {
     WeftBand band;
     double most; /* the number of threads at its top */
-} WeftStripImage;
+} WeftParallelismImage;
 
 /* May run on any thread. The scene must outlast the image. */
-WeftStripImage weft_strip_render(const WeftScene *scene, int height);
+WeftParallelismImage weft_parallelism_strip_render(const WeftScene *scene, int height);
 
 /* Draws the image in its scene, with a scale and a caption in the gutter, and frees it. */
-void weft_strip_paint(WeftStripImage *image);
+void weft_parallelism_strip_paint(WeftParallelismImage *image);

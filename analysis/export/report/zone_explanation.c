@@ -1,4 +1,4 @@
-#include "analysis/export/report/zone_verdict.h"
+#include "analysis/export/report/zone_explanation.h"
 
 #include "analysis/export/report/places.h"
 #include "analysis/query/locks.h"
@@ -45,34 +45,34 @@ static void append_step(GString *text, const WeftTrace *trace, const WeftZoneSte
     }
 }
 
-char *weft_zone_verdict_describe(const WeftTrace *trace, const WeftZoneVerdict *verdict)
+char *weft_zone_explanation_describe(const WeftTrace *trace, const WeftZoneExplanation *explanation)
 {
-    const WeftZoneStep *cause = &verdict->cause;
+    const WeftZoneStep *cause = &explanation->cause;
     GString *text = g_string_new("It spent ");
     append_step(text, trace, cause);
-    g_string_append_printf(text, "; a typical one spends %s.",
-                           verdict->typical_time ? weft_format_duration(verdict->typical_time).text
-                                                 : "none");
+    g_string_append_printf(
+        text, "; a typical one spends %s.",
+        explanation->typical_time ? weft_format_duration(explanation->typical_time).text : "none");
     if (cause->activity.kind == WEFT_ACTIVITY_BLOCKED && cause->other != WEFT_NONE) {
         g_autofree char *waker = weft_place_thread(trace, cause->other);
         g_string_append_printf(text, " %s by %s",
                                weft_reason_is_lock(cause->activity.reason) ? "Held" : "Woken",
                                waker);
-        append_place(text, trace, verdict->waker_stack);
+        append_place(text, trace, explanation->waker_stack);
         g_string_append_c(text, '.');
     }
     uint32_t told = 0;
-    for (; told < verdict->step_count &&
-           verdict->path[told].activity.time >= cause->activity.time / NOTABLE_PARTS;
+    for (; told < explanation->step_count &&
+           explanation->path[told].activity.time >= cause->activity.time / NOTABLE_PARTS;
          told++) {
-        g_autofree char *thread = weft_place_thread(trace, verdict->path[told].activity.thread);
+        g_autofree char *thread = weft_place_thread(trace, explanation->path[told].activity.thread);
         g_string_append_printf(text, "%s %s spent ", told ? ";" : " Meanwhile", thread);
-        append_step(text, trace, &verdict->path[told]);
+        append_step(text, trace, &explanation->path[told]);
     }
     g_string_append(text, told ? "." : "");
-    if (verdict->second.activity.time > 0) {
+    if (explanation->second.activity.time > 0) {
         g_string_append(text, " It also spent ");
-        append_step(text, trace, &verdict->second);
+        append_step(text, trace, &explanation->second);
         g_string_append_c(text, '.');
     }
     return g_string_free(text, FALSE);

@@ -7,4 +7,5 @@
 char *weft_zone_activity_describe(const WeftTrace *trace, const WeftActivityShare *activity);
 
 /* Such as "It spent 41.0 ms running in collect (heap.c:80); a typical one spends 5.00 ms." */
-char *weft_zone_verdict_describe(const WeftTrace *trace, const WeftZoneVerdict *verdict);
+char *weft_zone_explanation_describe(const WeftTrace *trace,
+                                     const WeftZoneExplanation *explanation);

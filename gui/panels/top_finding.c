@@ -11,10 +11,10 @@ typedef struct {
     GtkWidget *summary;
     GtkWidget *buttons;
     GtkWidget *advice;
-} Verdict;
+} TopFinding;
 
 /* NULL with none. */
-static const WeftFinding *costliest(const Verdict *self)
+static const WeftFinding *costliest(const TopFinding *self)
 {
     const GArray *findings = ((WeftFindingsJob *)weft_panel_job(&self->base))->findings;
     return findings->len > 0 ? &g_array_index(findings, WeftFinding, 0) : NULL;
@@ -28,7 +28,7 @@ static void prepare(void *owner G_GNUC_UNUSED, WeftJob *job)
 
 static void show(void *owner, WeftJob *job)
 {
-    Verdict *self = owner;
+    TopFinding *self = owner;
     const WeftTrace *trace = job->scope->trace;
     const guint count = ((WeftFindingsJob *)job)->findings->len;
     const WeftFinding *first = costliest(self);
@@ -41,13 +41,13 @@ static void show(void *owner, WeftJob *job)
     gtk_image_set_from_icon_name(GTK_IMAGE(self->icon),
                                  first ? "dialog-warning-symbolic" : "dialog-information-symbolic");
     gtk_widget_set_css_classes(self->box,
-                               (const char *[]){"verdict", first ? "trouble" : NULL, NULL});
+                               (const char *[]){"headline-bar", first ? "trouble" : NULL, NULL});
     gtk_button_set_label(GTK_BUTTON(self->advice), count > 1 ? all : "What to Do");
     gtk_widget_set_visible(self->buttons, first != NULL);
 
-    /* Until the user looks around, the panels show what bears on the verdict. */
+    /* Until the user looks around, the panels show what bears on the finding. */
     if (first && self->base.state->function == WEFT_NONE &&
-        !weft_session_can_travel(self->base.session, WEFT_HISTORY_BACK)) {
+        !weft_session_can_navigate(self->base.session, WEFT_HISTORY_BACK)) {
         weft_session_set_function(self->base.session,
                                   first->function != 0 ? first->function : WEFT_NONE);
         gtk_widget_activate_action(self->box, "panels.suggest", "s",
@@ -55,7 +55,7 @@ static void show(void *owner, WeftJob *job)
     }
 }
 
-static void on_evidence(Verdict *self)
+static void on_evidence(TopFinding *self)
 {
     const WeftFinding *finding = costliest(self);
     weft_finding_show_evidence(self->base.session, finding);
@@ -69,7 +69,7 @@ static void on_advice(GtkWidget *button)
 
 static GtkWidget *build(void *owner)
 {
-    Verdict *self = owner;
+    TopFinding *self = owner;
     self->icon = gtk_image_new();
     self->headline = weft_build_label(NULL, "heading");
     self->summary = weft_build_paragraph(NULL, "small");
@@ -87,8 +87,8 @@ static GtkWidget *build(void *owner)
     return self->box;
 }
 
-const WeftPanelKind weft_verdict_panel = {
-    .size = sizeof(Verdict),
+const WeftPanelKind weft_top_finding_panel = {
+    .size = sizeof(TopFinding),
     .follows = WEFT_CHANGE_TARGET,
     .job = {sizeof(WeftFindingsJob), weft_findings_job_run, show, weft_findings_job_clear},
     .build = build,

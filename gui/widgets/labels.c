@@ -1,11 +1,11 @@
-#include "gui/widgets/words.h"
+#include "gui/widgets/labels.h"
 
-char *weft_words_thread(const WeftTrace *trace, uint32_t thread)
+char *weft_label_thread(const WeftTrace *trace, uint32_t thread)
 {
     return g_strdup_printf("%s (%d)", trace->threads[thread].name, trace->threads[thread].tid);
 }
 
-char *weft_words_process(const WeftTrace *trace, uint32_t index)
+char *weft_label_process(const WeftTrace *trace, uint32_t index)
 {
     const WeftProcess *process = &trace->processes[index];
     return process->pid > 0 ? g_strdup_printf("%s (%d)", process->name, process->pid)
@@ -26,7 +26,7 @@ static char *describe_wait(const WeftTrace *trace, const WeftThread *thread, uin
                         : "Asleep");
 }
 
-char *weft_words_interval(const WeftTrace *trace, uint32_t index, uint32_t interval)
+char *weft_label_interval(const WeftTrace *trace, uint32_t index, uint32_t interval)
 {
     const WeftThread *thread = &trace->threads[index];
     const WeftState state = thread->track.state[interval];
@@ -44,11 +44,11 @@ char *weft_words_interval(const WeftTrace *trace, uint32_t index, uint32_t inter
                            state == WEFT_STATE_WOKEN ? "Woken" : "Preempted");
 }
 
-char *weft_words_waker(const WeftTrace *trace, const WeftWait *wait)
+char *weft_label_waker(const WeftTrace *trace, const WeftWait *wait)
 {
     switch ((WeftWakerKind)wait->waker_kind) {
     case WEFT_WAKER_THREAD:
-        return wait->waker != WEFT_NONE ? weft_words_thread(trace, wait->waker) : NULL;
+        return wait->waker != WEFT_NONE ? weft_label_thread(trace, wait->waker) : NULL;
     case WEFT_WAKER_TIMER:
         return g_strdup("a timer");
     case WEFT_WAKER_IRQ:
@@ -61,24 +61,24 @@ char *weft_words_waker(const WeftTrace *trace, const WeftWait *wait)
     }
 }
 
-char *weft_words_count(uint64_t count, const char *noun)
+char *weft_label_count(uint64_t count, const char *noun)
 {
     const char *ending = count != 1 && g_str_has_suffix(noun, "s") ? "es" : weft_plural(count);
     return g_strdup_printf("%s %s%s", weft_format_count(count).text, noun, ending);
 }
 
-char *weft_words_change(int64_t change)
+char *weft_label_change(int64_t change)
 {
     const char *sign = change < 0 ? "−" : "+";
     return g_strconcat(change != 0 ? sign : "", weft_format_duration(llabs(change)).text, NULL);
 }
 
-WeftFigure weft_words_instant(const WeftTrace *trace, int64_t time, int64_t resolution)
+WeftFigure weft_label_instant(const WeftTrace *trace, int64_t time, int64_t resolution)
 {
     return weft_format_seconds(time - trace->range.from, MAX(resolution, 1));
 }
 
-char *weft_words_place(const WeftStacks *stacks, uint32_t stack)
+char *weft_label_place(const WeftStacks *stacks, uint32_t stack)
 {
     const WeftFrame *frame = weft_stack_frame(stacks, stack);
     if (frame->line == 0)
@@ -87,11 +87,11 @@ char *weft_words_place(const WeftStacks *stacks, uint32_t stack)
     return g_strdup_printf("%s:%u", file, frame->line);
 }
 
-char *weft_words_stack(const WeftStacks *stacks, uint32_t stack)
+char *weft_label_stack(const WeftStacks *stacks, uint32_t stack)
 {
     GString *text = g_string_new(NULL);
     for (; weft_stack_has_frame(stack); stack = stacks->stacks[stack].caller) {
-        g_autofree char *place = weft_words_place(stacks, stack);
+        g_autofree char *place = weft_label_place(stacks, stack);
         g_string_append_printf(text, "%s  %s\n", weft_stack_function(stacks, stack)->name, place);
     }
     if (stack == WEFT_STACK_CUT)
@@ -99,13 +99,13 @@ char *weft_words_stack(const WeftStacks *stacks, uint32_t stack)
     return g_string_free(text, false);
 }
 
-char *weft_words_sentence(const char *sentence)
+char *weft_label_sentence(const char *sentence)
 {
     g_autoptr(GRegex) command = g_regex_new("`([^`]*)`", 0, 0, NULL);
     return g_regex_replace(command, sentence, -1, 0, "“\\1”", 0, NULL);
 }
 
-char *weft_words_shorten(const char *text, long length)
+char *weft_label_shorten(const char *text, long length)
 {
     if (g_utf8_strlen(text, -1) <= length)
         return g_strdup(text);

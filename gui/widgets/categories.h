@@ -1,0 +1,36 @@
+/* The kinds of time that the viewer tells apart, each with one colour and one name. A category is a
+ * wait reason, or one of the states that have none. */
+#pragma once
+
+#include "analysis/query/profile/palette.h"
+#include "analysis/query/view/marks.h"
+
+typedef enum {
+    WEFT_CATEGORY_RUNNING = WEFT_REASON_COUNT,
+    WEFT_CATEGORY_RUNNABLE,
+    WEFT_CATEGORY_UNKNOWN,
+    WEFT_CATEGORY_COUNT,
+} WeftStateCategory;
+
+typedef uint8_t WeftCategory;
+
+typedef struct {
+    WeftCategory category;
+    int64_t time;
+} WeftCategoryShare;
+
+/* Lists the categories that have any time, running first and unknown last. Returns how many. */
+uint32_t weft_categories_split(const WeftShares *shares,
+                               WeftCategoryShare parts[WEFT_CATEGORY_COUNT]);
+
+WeftCategory weft_category_of(WeftState state, WeftReason reason);
+WeftMarksStates weft_category_states(WeftCategory category);
+WeftColor weft_category_color(WeftCategory category, WeftTheme theme);
+/* "running", "mutex". */
+const char *weft_category_label(WeftCategory category);
+
+/* For a rank of WeftHotspots. */
+WeftColor weft_hotspot_color(uint32_t rank, WeftTheme theme);
+
+/* A shade of the running colour, by which a thread is known on the CPU lanes. */
+WeftColor weft_thread_color(uint32_t thread, WeftTheme theme);
