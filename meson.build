@@ -1,6 +1,7 @@
 project(
   'weft', 'c',
   version: '0.1.0',
+  license: 'Apache-2.0',
   meson_version: '>= 1.0.0',
   default_options: ['c_std=c17', 'warning_level=1', 'buildtype=debugoptimized'],
 )

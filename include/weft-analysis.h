@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: Apache-2.0
+ * Copyright 2026 The Weft authors */
 /* libweft-analysis: what `weft report` and `weft compare` know, for programs in C and C++.
  * Build with `pkg-config --cflags --libs weft-analysis`.
  *

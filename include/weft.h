@@ -1,3 +1,5 @@
+/* SPDX-License-Identifier: Apache-2.0
+ * Copyright 2026 The Weft authors */
 /* Marks zones, frames and counters for `weft record`. Copy this file into a C or C++ project; there
  * is nothing to link.
  *
