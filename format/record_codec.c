@@ -87,11 +87,11 @@ static const Layout layouts[] = {
     [WEFT_RECORD_LOCK] = {0, {
         FIELD(lock.id), FIELD(lock.kind), FIELD(lock.name), FIELD(lock.inside),
         FIELD(lock.address), FIELD(lock.region)}},
-    [WEFT_RECORD_VERDICT] = {TIME(verdict.time), {
-        FIELD(verdict.duration), FIELD(verdict.tid), FIELD(verdict.state), FIELD(verdict.cpu),
-        FIELD(verdict.reason), FIELD(verdict.stack), FIELD(verdict.flags), FIELD(verdict.lock),
-        FIELD(verdict.waker), FIELD(verdict.waker_tid), FIELD(verdict.device),
-        FIELD(verdict.waker_stack)}},
+    [WEFT_RECORD_INTERVAL] = {TIME(interval.time), {
+        FIELD(interval.duration), FIELD(interval.tid), FIELD(interval.state), FIELD(interval.cpu),
+        FIELD(interval.reason), FIELD(interval.stack), FIELD(interval.flags), FIELD(interval.lock),
+        FIELD(interval.waker), FIELD(interval.waker_tid), FIELD(interval.device),
+        FIELD(interval.waker_stack)}},
     [WEFT_RECORD_MARK] = {TIME(mark.time), {
         FIELD(mark.tid), FIELD(mark.kind), FIELD(mark.name), FIELD(mark.value),
         FIELD(mark.flags)}},

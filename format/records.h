@@ -35,7 +35,7 @@ typedef enum {
     WEFT_RECORD_PROGRESS = 21,
     WEFT_RECORD_END = 22,
     WEFT_RECORD_LOCK = 23,
-    WEFT_RECORD_VERDICT = 24,
+    WEFT_RECORD_INTERVAL = 24,
     WEFT_RECORD_MARK = 25,
 } WeftRecordType;
 
@@ -307,7 +307,7 @@ typedef struct {
     int64_t system_time;
 } WeftEndRecord;
 
-/* Something that verdicts name as waited on. Lock ids count up from 1, with no gaps. */
+/* Something that interval records name as waited on. Lock ids count up from 1, with no gaps. */
 typedef struct {
     uint32_t id;
     const char *kind; /* a wait reason, as reports name it */
@@ -318,12 +318,13 @@ typedef struct {
 } WeftLockRecord;
 
 typedef enum {
-    WEFT_VERDICT_SAMPLED = 1 << 0,   /* at the time, only some waits were given stacks */
-    WEFT_VERDICT_ESTIMATED = 1 << 1, /* its stack is borrowed from a like wait */
-} WeftVerdictFlags;
+    WEFT_INTERVAL_SAMPLED = 1 << 0,   /* at the time, only some waits were given stacks */
+    WEFT_INTERVAL_ESTIMATED = 1 << 1, /* its stack is borrowed from a similar wait */
+} WeftIntervalFlags;
 
-/* One interval of a thread, as the analysis of a trace concluded. A thread's verdicts come in order
- * and replace what its events imply, since an export may lack some of the evidence for them. */
+/* One interval of a thread, as the analysis of a trace concluded. A thread's intervals come in
+ * order and replace what its events imply, since an export may lack some of the evidence for them.
+ */
 typedef struct {
     int64_t time;
     int64_t duration;
@@ -338,7 +339,7 @@ typedef struct {
     int32_t waker_tid;
     const char *device;
     uint32_t waker_stack;
-} WeftVerdictRecord;
+} WeftIntervalRecord;
 
 typedef enum {
     WEFT_MARK_BEGIN = 1,
@@ -389,7 +390,7 @@ typedef struct {
         WeftProgressRecord progress;
         WeftEndRecord end;
         WeftLockRecord lock;
-        WeftVerdictRecord verdict;
+        WeftIntervalRecord interval;
         WeftMarkRecord mark;
     };
 } WeftRecord;

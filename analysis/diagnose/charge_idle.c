@@ -5,7 +5,7 @@
 #include "analysis/diagnose/cause.h"
 #include "analysis/diagnose/charging.h"
 #include "analysis/diagnose/roles.h"
-#include "analysis/query/roster.h"
+#include "analysis/query/live_threads.h"
 
 #include <math.h>
 
@@ -221,8 +221,8 @@ void weft_charge_idle_time(WeftStudy *study)
     const uint32_t count =
         CLAMP(MAX_VISITS / MAX(study->scope->thread_count, 1), MIN_INSTANTS, MAX_INSTANTS);
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(WeftPresence));
-    g_auto(WeftRoster) roster;
-    weft_roster_init(&roster, study->scope);
+    g_auto(WeftLiveThreads) roster;
+    weft_live_threads_init(&roster, study->scope);
     for (uint32_t i = 0; i < count; i++) {
         const double offset = fmod(i * GOLDEN_STEP, 1);
         Instant instant = {
@@ -232,7 +232,7 @@ void weft_charge_idle_time(WeftStudy *study)
             .threads = threads,
             .weight = study->wall / count,
         };
-        weft_roster_move(&roster, instant.time);
+        weft_live_threads_seek(&roster, instant.time);
         look(&instant, roster.threads, roster.thread_count);
         instant.idle = (int64_t)study->cpus - instant.running;
         explain(&instant);

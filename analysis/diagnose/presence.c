@@ -25,8 +25,8 @@ bool weft_presence_find(const WeftStudy *study, uint32_t thread, int64_t time,
                         WeftPresence *presence)
 {
     *presence = (WeftPresence){.thread = thread, .time = time};
-    const WeftMoment *moment = &presence->moment;
-    if (!weft_thread_moment(study->trace, thread, time, &presence->moment))
+    const WeftThreadStatus *moment = &presence->moment;
+    if (!weft_thread_status_at(study->trace, thread, time, &presence->moment))
         return false;
     const uint16_t operations = study->operations[moment->stack];
     presence->is_spinning = moment->state == WEFT_STATE_RUNNING && (operations & WEFT_OP_OPENMP) &&

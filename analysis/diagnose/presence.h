@@ -2,12 +2,12 @@
 #pragma once
 
 #include "analysis/diagnose/study.h"
-#include "analysis/query/moment.h"
+#include "analysis/query/thread_status.h"
 
 typedef struct {
     uint32_t thread;
     int64_t time;
-    WeftMoment moment;
+    WeftThreadStatus moment;
     bool is_spinning;    /* on a CPU, but only waiting in an OpenMP runtime */
     bool is_interrupted; /* preempted while it is known to have been at work */
     /* The wait that keeps it off the CPU: the one it is in, or the one whose wakeup is still taking

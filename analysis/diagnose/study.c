@@ -4,7 +4,7 @@
 #include "analysis/diagnose/delays.h"
 #include "analysis/diagnose/roles.h"
 #include "analysis/diagnose/workers.h"
-#include "analysis/query/affinity.h"
+#include "analysis/query/sched/affinity.h"
 
 #include <string.h>
 

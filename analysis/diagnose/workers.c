@@ -1,8 +1,8 @@
 #include "analysis/diagnose/workers.h"
 
 #include "analysis/model/runs.h"
-#include "analysis/query/affinity.h"
-#include "analysis/query/roster.h"
+#include "analysis/query/live_threads.h"
+#include "analysis/query/sched/affinity.h"
 
 /* A worker wants a CPU for this share of the time that the busiest thread does, or for this share
  * of its own life, however short that is. */
@@ -63,13 +63,13 @@ uint32_t weft_scope_worker_count(const WeftScope *scope, const bool *is_worker)
 {
     g_autofree uint32_t *probes_with = g_new0(uint32_t, scope->thread_count + 1);
     const int64_t length = weft_range_length(scope->range);
-    g_auto(WeftRoster) roster;
-    weft_roster_init(&roster, scope);
+    g_auto(WeftLiveThreads) roster;
+    weft_live_threads_init(&roster, scope);
     for (int probe = 0; probe < PROBE_COUNT; probe++) {
         const int64_t time =
             scope->range.from + (int64_t)((double)length * (probe + 0.5) / PROBE_COUNT);
         uint32_t count = 0;
-        weft_roster_move(&roster, time);
+        weft_live_threads_seek(&roster, time);
         for (uint32_t i = 0; i < roster.thread_count; i++)
             count += is_worker[roster.threads[i]] &&
                      is_present(&scope->trace->threads[roster.threads[i]], time, length);

@@ -1,3 +1,5 @@
+/* The codecs are called directly. libarchive would hide their loops, but of a gzip or xz file that
+ * is cut short it drops up to 64 KiB that can be read, and it does not know atrace's streams. */
 #include "analysis/import/decompress.h"
 
 #include "format/error.h"

@@ -103,8 +103,8 @@ void weft_file_ids_translate(const WeftFileIds *ids, WeftRecord *record)
         record->wake.stack = find_stack(ids, record->wake.stack);
     else if (record->type == WEFT_RECORD_ADDRESS)
         record->address.module = look_up(ids->modules, record->address.module);
-    if (record->type == WEFT_RECORD_VERDICT) {
-        record->verdict.stack = find_stack(ids, record->verdict.stack);
-        record->verdict.waker_stack = find_stack(ids, record->verdict.waker_stack);
+    if (record->type == WEFT_RECORD_INTERVAL) {
+        record->interval.stack = find_stack(ids, record->interval.stack);
+        record->interval.waker_stack = find_stack(ids, record->interval.waker_stack);
     }
 }

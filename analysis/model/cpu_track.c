@@ -1,7 +1,7 @@
 #include "analysis/model/cpu_track.h"
 
-#include "analysis/model/search.h"
-#include "analysis/model/sums.h"
+#include "analysis/model/index/search.h"
+#include "analysis/model/index/sums.h"
 
 uint32_t weft_cpu_track_find(const WeftCpuTrack *track, int64_t time)
 {

@@ -8,6 +8,6 @@ analysis_sources += files(
   'thread.c',
   'trace.c',
   'track.c',
-  'track_columns.c',
   'zones.c',
+  'index/track_columns.c',
 )

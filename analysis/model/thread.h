@@ -11,8 +11,8 @@ typedef enum {
 } WeftWakerKind;
 
 typedef enum {
-    WEFT_WAIT_SAMPLED = 1 << 0,      /* at the time, only some waits were given stacks */
-    WEFT_WAIT_ESTIMATED = 1 << 1,    /* its stack is borrowed from a like wait of the same thread */
+    WEFT_WAIT_SAMPLED = 1 << 0,   /* at the time, only some waits were given stacks */
+    WEFT_WAIT_ESTIMATED = 1 << 1, /* its stack is borrowed from a similar wait of the same thread */
     WEFT_WAIT_WAKE_SAMPLED = 1 << 2, /* the same as the first, of its waker's stack */
 } WeftWaitFlags;
 

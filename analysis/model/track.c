@@ -1,7 +1,7 @@
 #include "analysis/model/track.h"
 
-#include "analysis/model/search.h"
-#include "analysis/model/track_columns.h"
+#include "analysis/model/index/search.h"
+#include "analysis/model/index/track_columns.h"
 
 #include <glib.h>
 

@@ -2,7 +2,7 @@
 #include "analysis/query/critical_path.h"
 #include "analysis/query/locks.h"
 #include "analysis/query/profile/flat.h"
-#include "analysis/query/runnable.h"
+#include "analysis/query/sched/runnable.h"
 #include "analysis/query/wakers.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"

@@ -1,5 +1,5 @@
 /* Each thread's time in the selection, and how long threads waited for a CPU. */
-#include "analysis/query/latency.h"
+#include "analysis/query/sched/latency.h"
 #include "gui/panels/charts/histogram.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"

@@ -1,5 +1,5 @@
 /* The indexes behind the timeline's pixel columns, against sums over every interval and sample. */
-#include "analysis/model/track_columns.h"
+#include "analysis/model/index/track_columns.h"
 #include "analysis/query/view/activity.h"
 #include "analysis/query/view/cpu_columns.h"
 #include "analysis/query/view/hotspots.h"

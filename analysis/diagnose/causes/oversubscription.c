@@ -1,7 +1,7 @@
 /* Threads that could run, and have no CPU to do it on. */
 #include "analysis/diagnose/delays.h"
 #include "analysis/diagnose/prose.h"
-#include "analysis/query/affinity.h"
+#include "analysis/query/sched/affinity.h"
 
 enum {
     OTHER_PROCESS,

@@ -1,6 +1,6 @@
 /* Creating and ending many short threads. */
 #include "analysis/diagnose/prose.h"
-#include "analysis/model/search.h"
+#include "analysis/model/index/search.h"
 
 /* About the time from clone to a new thread's first instruction, or from exit to the joiner's. */
 #define TURNOVER_TIME (INT64_C(150) * 1000)

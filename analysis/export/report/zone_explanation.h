@@ -1,7 +1,7 @@
 /* A slow zone in plain words, for the report and the viewer. Free the results with g_free(). */
 #pragma once
 
-#include "analysis/query/zone_account.h"
+#include "analysis/query/zones/account.h"
 
 /* "running", "waiting for cache_mutex" */
 char *weft_zone_activity_describe(const WeftTrace *trace, const WeftActivityShare *activity);

@@ -2,7 +2,7 @@
  *
  * The copied events, from the state in which each thread was found at the cut, rebuild the
  * processes and the CPUs' tracks. A thread's own intervals also rest on events outside the range
- * and on what scrubbing drops, so verdict records state them outright. */
+ * and on what scrubbing drops, so interval records state them outright. */
 #include "analysis/export/weft/weft_copy.h"
 
 typedef struct {
@@ -183,31 +183,31 @@ static uint32_t copy_lock(WeftCopy *copy, uint32_t row)
 }
 
 static void describe_wait(const Threads *threads, uint32_t index, const WeftWait *wait,
-                          WeftVerdictRecord *verdict)
+                          WeftIntervalRecord *interval)
 {
     WeftCopy *copy = threads->copy;
     const bool is_by_thread = wait->waker_kind == WEFT_WAKER_THREAD && wait->waker != WEFT_NONE;
     const WeftRange span = weft_track_interval(&copy->trace->threads[index].track, wait->interval);
     if (span.to < copy->range.to || copy->range.to == copy->trace->range.to) {
         if (wait->waker_kind != WEFT_WAKER_NONE)
-            verdict->waker = weft_waker_kind_name(wait->waker_kind);
+            interval->waker = weft_waker_kind_name(wait->waker_kind);
         if (is_by_thread)
-            verdict->waker_tid = tid_at(threads, wait->waker, span.to);
+            interval->waker_tid = tid_at(threads, wait->waker, span.to);
         else if (wait->waker_kind == WEFT_WAKER_IRQ && wait->waker != WEFT_NONE)
-            verdict->device = copy->trace->devices->pdata[wait->waker];
+            interval->device = copy->trace->devices->pdata[wait->waker];
         if (is_by_thread && has_stacks(copy, wait->waker))
-            verdict->waker_stack = weft_copy_stack(copy, wait->waker_stack);
+            interval->waker_stack = weft_copy_stack(copy, wait->waker_stack);
     }
     const bool ends_at_cut = span.from < copy->range.from && span.to == copy->range.from;
     if (has_stacks(copy, index) && !ends_at_cut) {
-        verdict->stack = weft_copy_stack(copy, wait->stack);
-        verdict->flags = (wait->flags & WEFT_WAIT_SAMPLED ? WEFT_VERDICT_SAMPLED : 0) |
-                         (wait->flags & WEFT_WAIT_ESTIMATED ? WEFT_VERDICT_ESTIMATED : 0);
-        verdict->lock = copy_lock(copy, wait->lock);
+        interval->stack = weft_copy_stack(copy, wait->stack);
+        interval->flags = (wait->flags & WEFT_WAIT_SAMPLED ? WEFT_INTERVAL_SAMPLED : 0) |
+                          (wait->flags & WEFT_WAIT_ESTIMATED ? WEFT_INTERVAL_ESTIMATED : 0);
+        interval->lock = copy_lock(copy, wait->lock);
     }
 }
 
-static void write_verdicts(const Threads *threads, uint32_t index)
+static void write_intervals(const Threads *threads, uint32_t index)
 {
     const WeftCopy *copy = threads->copy;
     const WeftThread *thread = &copy->trace->threads[index];
@@ -219,7 +219,7 @@ static void write_verdicts(const Threads *threads, uint32_t index)
         slice.first--;
     for (uint32_t i = slice.first; i < slice.end; i++) {
         const WeftRange span = weft_range_intersect(weft_track_interval(track, i), copy->range);
-        WeftVerdictRecord verdict = {
+        WeftIntervalRecord interval = {
             .time = span.from,
             .duration = weft_range_length(span),
             .tid = tid_at(threads, index, span.from),
@@ -229,8 +229,8 @@ static void write_verdicts(const Threads *threads, uint32_t index)
                 track->reason[i] == WEFT_REASON_NONE ? NULL : weft_reason_name(track->reason[i]),
         };
         if (weft_state_is_blocked(track->state[i]))
-            describe_wait(threads, index, weft_thread_wait(thread, i), &verdict);
-        WEFT_COPY_ADD(copy, VERDICT, .verdict = verdict);
+            describe_wait(threads, index, weft_thread_wait(thread, i), &interval);
+        WEFT_COPY_ADD(copy, INTERVAL, .interval = interval);
     }
 }
 
@@ -244,7 +244,7 @@ static void write_thread(Threads *threads, uint32_t index)
         write_samples(threads, index);
     if (copy->events->switch_count == 0 && (trace->contents & WEFT_HAS_SWITCHES))
         write_runs(threads, index);
-    write_verdicts(threads, index);
+    write_intervals(threads, index);
     /* It may take its last name after the range, or from a source other than the events. */
     if (!thread->has_ended || weft_thread_life(thread).to > copy->range.to)
         add_task(threads, index,

@@ -4,7 +4,7 @@
 
 typedef struct {
     /* Of its last scheduler event, the members before `cpu`. */
-    WeftBriefEvent last;
+    WeftCompactEvent last;
     uint64_t switch_buffers; /* a bit for each buffer that has given this CPU a switch */
     uint64_t settled_buffer; /* 1 more than that of `last`, if it has given a switch; or else 0 */
     bool is_stack_due;       /* a stack that came now would be that of `last` */
@@ -38,7 +38,7 @@ void weft_feed_destroy(WeftFeed *feed)
     g_free(feed);
 }
 
-static bool is_copy(const WeftBriefEvent *last, uint32_t buffer, const WeftSchedEvent *event)
+static bool is_copy(const WeftCompactEvent *last, uint32_t buffer, const WeftSchedEvent *event)
 {
     return buffer != last->buffer && event->kind == last->kind && event->tid == last->tid &&
            event->other_tid == last->other_tid &&
@@ -75,28 +75,28 @@ void weft_feed_event(WeftFeed *feed, uint32_t buffer, const WeftSchedEvent *even
 }
 
 /* Takes note of the events up to the first that comes from another buffer than before. */
-static size_t note_brief(WeftFeed *feed, const WeftBriefEvent *events, size_t count)
+static size_t note_compact(WeftFeed *feed, const WeftCompactEvent *events, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(&events[i] + READ_AHEAD);
         Cpu *cpu = &feed->cpus[events[i].cpu];
         if (events[i].buffer + UINT64_C(1) != cpu->settled_buffer)
             return i;
-        memcpy(&cpu->last, &events[i], offsetof(WeftBriefEvent, cpu));
+        memcpy(&cpu->last, &events[i], offsetof(WeftCompactEvent, cpu));
         cpu->is_stack_due = true;
     }
     return count;
 }
 
-void weft_feed_brief(WeftFeed *feed, const WeftBriefEvent *events, size_t count)
+void weft_feed_compact(WeftFeed *feed, const WeftCompactEvent *events, size_t count)
 {
     for (size_t done = 0; done < count;) {
         const size_t wanted = MIN(count - done, NOTED_AT_ONCE);
-        const size_t noted = note_brief(feed, &events[done], wanted);
-        weft_machine_feed_brief(feed->machine, &events[done], noted);
+        const size_t noted = note_compact(feed, &events[done], wanted);
+        weft_machine_feed_compact(feed->machine, &events[done], noted);
         done += noted;
         if (noted < wanted) {
-            const WeftSchedEvent event = weft_brief_event_expand(&events[done]);
+            const WeftSchedEvent event = weft_compact_event_expand(&events[done]);
             weft_feed_event(feed, events[done++].buffer, &event);
         }
     }
@@ -110,7 +110,7 @@ void weft_feed_loss(WeftFeed *feed, uint32_t cpu, uint64_t count)
 
 bool weft_feed_wants_stack(const WeftFeed *feed, uint32_t cpu)
 {
-    const WeftSchedEvent last = weft_brief_event_expand(&feed->cpus[cpu].last);
+    const WeftSchedEvent last = weft_compact_event_expand(&feed->cpus[cpu].last);
     return feed->cpus[cpu].is_stack_due && weft_event_wants_stack(&last);
 }
 
@@ -143,7 +143,7 @@ void weft_feed_stack(WeftFeed *feed, uint32_t cpu, const uint32_t *frames, size_
     uint32_t stack = WEFT_STACK_NONE;
     while (count > 0)
         stack = weft_stacks_add_stack(weft_machine_stacks(feed->machine), stack, frames[--count]);
-    const WeftSchedEvent last = weft_brief_event_expand(&feed->cpus[cpu].last);
+    const WeftSchedEvent last = weft_compact_event_expand(&feed->cpus[cpu].last);
     const WeftRecord record = weft_event_stack_record(&last, stack);
     weft_machine_add(feed->machine, &record);
 }

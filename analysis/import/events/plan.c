@@ -108,9 +108,9 @@ static bool is_task_name(const Field *field)
     return field->size == WEFT_TASK_NAME_SIZE && !(field->flags & TEP_FIELD_IS_DYNAMIC);
 }
 
-WeftBriefLayout weft_plan_brief_layout(const Plan *plan)
+WeftCompactLayout weft_plan_compact_layout(const Plan *plan)
 {
-    const WeftBriefLayout none = {.size = UINT32_MAX};
+    const WeftCompactLayout none = {.size = UINT32_MAX};
     if (!plan)
         return none;
     const Field *fields = plan->fields;
@@ -121,7 +121,7 @@ WeftBriefLayout weft_plan_brief_layout(const Plan *plan)
     if (!has_own_fields || fields[FLAGS].size == 0 || fields[TID].size != 4 ||
         fields[OTHER_TID].size != 4 || !is_task_name(&fields[OTHER_NAME]))
         return none;
-    return (WeftBriefLayout){
+    return (WeftCompactLayout){
         .size = plan->size,
         .flags = fields[FLAGS].offset,
         .tid = fields[TID].offset,

@@ -43,4 +43,4 @@ bool weft_plan_knows(const char *name);
 bool weft_plan_init(Plan *plan, const char *name, struct tep_event *event);
 
 /* `plan` may be NULL, and no event then fits the layout. */
-WeftBriefLayout weft_plan_brief_layout(const Plan *plan);
+WeftCompactLayout weft_plan_compact_layout(const Plan *plan);

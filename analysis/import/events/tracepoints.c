@@ -202,21 +202,21 @@ WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const ui
     return WEFT_DECODED_EVENT;
 }
 
-void weft_brief_layouts_init(WeftBriefLayouts *layouts, const WeftTracepoints *tracepoints)
+void weft_compact_layouts_init(WeftCompactLayouts *layouts, const WeftTracepoints *tracepoints)
 {
     /* What a shifted state means depends on the task's name too. */
     layouts->count = tracepoints->has_shifted_states ? 0 : tracepoints->entries->len;
-    layouts->by_id = g_new(WeftBriefLayout, layouts->count);
+    layouts->by_id = g_new(WeftCompactLayout, layouts->count);
     for (uint32_t id = 0; id < layouts->count; id++)
         layouts->by_id[id] =
-            weft_plan_brief_layout(g_array_index(tracepoints->entries, Entry, id).plan);
-    layouts->leaves = g_malloc(WEFT_BRIEF_STATE_COUNT);
-    for (uint32_t state = 0; state < WEFT_BRIEF_STATE_COUNT; state++)
+            weft_plan_compact_layout(g_array_index(tracepoints->entries, Entry, id).plan);
+    layouts->leaves = g_malloc(WEFT_COMPACT_STATE_COUNT);
+    for (uint32_t state = 0; state < WEFT_COMPACT_STATE_COUNT; state++)
         layouts->leaves[state] = (uint8_t)weft_state_leave(
             weft_state_from_bits(&tracepoints->state_bits, state), false, (WeftName){"", 0});
 }
 
-void weft_brief_layouts_deinit(WeftBriefLayouts *layouts)
+void weft_compact_layouts_deinit(WeftCompactLayouts *layouts)
 {
     g_free(layouts->by_id);
     g_free(layouts->leaves);

@@ -3,7 +3,7 @@
  * Once the formats are in, any number of threads may use it at once. */
 #pragma once
 
-#include "analysis/import/events/brief_layout.h"
+#include "analysis/import/events/compact_layout.h"
 #include "analysis/model/events.h"
 
 typedef struct WeftTracepoints WeftTracepoints;
@@ -30,9 +30,9 @@ typedef enum {
 WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const uint8_t *data,
                                     uint32_t size, WeftSchedEvent *event);
 
-/* The layouts with which weft_brief_decode() reads these formats' switches and wakeups. */
-void weft_brief_layouts_init(WeftBriefLayouts *layouts, const WeftTracepoints *tracepoints);
-void weft_brief_layouts_deinit(WeftBriefLayouts *layouts);
+/* The layouts with which weft_compact_decode() reads these formats' switches and wakeups. */
+void weft_compact_layouts_init(WeftCompactLayouts *layouts, const WeftTracepoints *tracepoints);
+void weft_compact_layouts_deinit(WeftCompactLayouts *layouts);
 
 /* The return addresses in a kernel stack event, innermost first. Returns how many it stored. */
 size_t weft_tracepoints_read_stack(const WeftTracepoints *tracepoints, const uint8_t *data,

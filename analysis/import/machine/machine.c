@@ -1,10 +1,10 @@
 /* Takes the events, and sends each to the part that knows its kind. */
 #include "analysis/import/machine/lifecycle.h"
 #include "analysis/import/machine/marks.h"
+#include "analysis/import/machine/passes/stated_intervals.h"
 #include "analysis/import/machine/queue.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
-#include "analysis/import/machine/verdicts.h"
 #include "analysis/import/machine/wakeups.h"
 
 WeftMachine *weft_machine_create(void)
@@ -15,7 +15,7 @@ WeftMachine *weft_machine_create(void)
     weft_row_set_init(&machine->hints, sizeof(Hint), sizeof(int32_t));
     weft_row_set_init(&machine->futexes, sizeof(FutexCall), sizeof(FutexCall));
     weft_row_set_init(&machine->devices, sizeof(char *), sizeof(char *));
-    machine->doubts = g_array_new(FALSE, FALSE, sizeof(Stretch));
+    machine->unknown_spans = g_array_new(FALSE, FALSE, sizeof(ThreadSpan));
     machine->queued = g_array_new(FALSE, FALSE, sizeof(WeftRecord));
     machine->queue_time = INT64_MAX;
     machine->marks = g_array_new(FALSE, FALSE, sizeof(Mark));
@@ -24,7 +24,7 @@ WeftMachine *weft_machine_create(void)
     machine->blocks = g_array_new(FALSE, FALSE, sizeof(WeftBlockRecord));
     machine->wakes = g_array_new(FALSE, FALSE, sizeof(WeftWakeRecord));
     machine->late = g_array_new(FALSE, FALSE, sizeof(WeftRecord));
-    machine->verdicts = g_array_new(FALSE, FALSE, sizeof(Verdict));
+    machine->stated_intervals = g_array_new(FALSE, FALSE, sizeof(StatedInterval));
     machine->stated_locks = g_array_new(FALSE, FALSE, sizeof(WeftLock));
     return machine;
 }
@@ -40,7 +40,7 @@ void weft_machine_destroy(WeftMachine *machine)
     weft_row_set_deinit(&machine->hints);
     weft_row_set_deinit(&machine->futexes);
     weft_row_set_deinit(&machine->devices);
-    g_array_unref(machine->doubts);
+    g_array_unref(machine->unknown_spans);
     g_array_unref(machine->queued);
     g_array_unref(machine->marks);
     weft_row_set_deinit(&machine->mark_names);
@@ -48,7 +48,7 @@ void weft_machine_destroy(WeftMachine *machine)
     g_array_unref(machine->blocks);
     g_array_unref(machine->wakes);
     g_array_unref(machine->late);
-    g_array_unref(machine->verdicts);
+    g_array_unref(machine->stated_intervals);
     g_array_unref(machine->stated_locks);
     g_free(machine);
 }

@@ -4,7 +4,7 @@
  * counter or a warning, and an input past the limits fails in weft_machine_finish(). */
 #pragma once
 
-#include "analysis/import/machine/brief_event.h"
+#include "analysis/import/machine/compact_event.h"
 #include "analysis/model/trace.h"
 
 typedef struct WeftMachine WeftMachine;
@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMachine, weft_machine_destroy)
 void weft_machine_feed(WeftMachine *machine, const WeftSchedEvent *event);
 
 /* The same as feeding each of them in full, and several times as fast. */
-void weft_machine_feed_brief(WeftMachine *machine, const WeftBriefEvent *events, size_t count);
+void weft_machine_feed_compact(WeftMachine *machine, const WeftCompactEvent *events, size_t count);
 
 /* Events of `cpu` are missing between the last one fed and its next. Call it right after that last
  * one if possible, and otherwise before the next. `count` is 0 if not known. */

@@ -1,8 +1,8 @@
 /* Takes the records of a recording, and keeps each for the part or the pass that needs it. */
 #include "analysis/import/machine/marks.h"
+#include "analysis/import/machine/passes/stated_intervals.h"
 #include "analysis/import/machine/queue.h"
 #include "analysis/import/machine/switches.h"
-#include "analysis/import/machine/verdicts.h"
 
 static int64_t bound(int64_t time)
 {
@@ -47,12 +47,13 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         g_array_append_val(machine->wakes, record.wake);
         return true;
     case WEFT_RECORD_LOCK:
-        weft_verdicts_add_lock(machine, &record.lock);
+        weft_stated_lock_add(machine, &record.lock);
         return true;
-    case WEFT_RECORD_VERDICT:
-        record.verdict.time = bound(record.verdict.time);
-        record.verdict.duration = CLAMP(record.verdict.duration, 0, MAX_TIME - record.verdict.time);
-        weft_verdicts_add(machine, &record.verdict);
+    case WEFT_RECORD_INTERVAL:
+        record.interval.time = bound(record.interval.time);
+        record.interval.duration =
+            CLAMP(record.interval.duration, 0, MAX_TIME - record.interval.time);
+        weft_stated_interval_add(machine, &record.interval);
         return true;
     case WEFT_RECORD_MARK:
         record.mark.time = bound(record.mark.time);

@@ -89,11 +89,11 @@ typedef struct {
     Waker soft_handler;
 } Cpu;
 
-/* A stretch of a thread's track that has to be repainted. */
+/* A span of a thread's track that has to be edited. */
 typedef struct {
     uint32_t thread;
     WeftRange range;
-} Stretch;
+} ThreadSpan;
 
 /* What side tables say about an id, for when an event first mentions it. */
 typedef struct {
@@ -114,10 +114,10 @@ struct WeftMachine {
     size_t unfetched_events; /* how many more to take without fetching their threads first */
     Cpu *cpus;
     uint32_t cpu_count;
-    WeftRowSet hints;   /* Hint */
-    WeftRowSet futexes; /* FutexCall */
-    WeftRowSet devices; /* const char *, as in the trace's devices */
-    GArray *doubts;     /* Stretch: time that later events showed not to be known */
+    WeftRowSet hints;      /* Hint */
+    WeftRowSet futexes;    /* FutexCall */
+    WeftRowSet devices;    /* const char *, as in the trace's devices */
+    GArray *unknown_spans; /* ThreadSpan: time that later events showed not to be known */
 
     bool has_start;
     bool is_start_stated;
@@ -146,8 +146,8 @@ struct WeftMachine {
     GArray *wakes;   /* WeftWakeRecord */
     GArray *late;    /* WeftRecord: targets, aliases and affinities, which need the threads */
 
-    GArray *verdicts;     /* Verdict */
-    GArray *stated_locks; /* WeftLock */
+    GArray *stated_intervals; /* StatedInterval */
+    GArray *stated_locks;     /* WeftLock */
 };
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

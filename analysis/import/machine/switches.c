@@ -41,8 +41,8 @@ static void count_missing_switch(WeftMachine *machine)
 /* The thread that left for another CPU never switched out here, so when it left is not known. */
 static void doubt_departure(WeftMachine *machine, Cpu *cpu)
 {
-    const Stretch doubt = {cpu->departed->index, {cpu->confirmed, cpu->departed_at}};
-    g_array_append_val(machine->doubts, doubt);
+    const ThreadSpan unknown = {cpu->departed->index, {cpu->confirmed, cpu->departed_at}};
+    g_array_append_val(machine->unknown_spans, unknown);
     cpu->departed = NULL;
 }
 

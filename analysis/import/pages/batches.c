@@ -40,7 +40,7 @@ struct WeftBatches {
     const WeftInput *input;
     WeftSparseIndex *index;
     WeftMerge *merge;
-    WeftBriefLayouts layouts;
+    WeftCompactLayouts layouts;
     Batch *filling;
     uint64_t read_size;
     uint64_t released_size;
@@ -57,8 +57,8 @@ static Batch *batch_create(void)
     Batch *batch = g_new(Batch, 1);
     batch->capacity = BATCH_SIZE;
     batch->batch = (WeftBatch){
-        .briefs = g_aligned_alloc(BATCH_SIZE + WRITE_AHEAD, sizeof(WeftBriefEvent),
-                                  sizeof(WeftBriefEvent)),
+        .compacts = g_aligned_alloc(BATCH_SIZE + WRITE_AHEAD, sizeof(WeftCompactEvent),
+                                    sizeof(WeftCompactEvent)),
         .items = g_new(WeftItem, batch->capacity),
         .addresses = g_array_new(false, false, sizeof(uint64_t)),
     };
@@ -68,7 +68,7 @@ static Batch *batch_create(void)
 static void batch_destroy(void *data)
 {
     Batch *batch = data;
-    g_aligned_free(batch->batch.briefs);
+    g_aligned_free(batch->batch.compacts);
     g_free(batch->batch.items);
     g_array_unref(batch->batch.addresses);
     g_free(batch);
@@ -82,7 +82,7 @@ static inline WeftItem *add_item(Batch *batch)
         batch->batch.items = g_renew(WeftItem, batch->batch.items, batch->capacity);
     }
     WeftItem *item = &batch->batch.items[batch->batch.item_count++];
-    item->position = batch->batch.brief_count;
+    item->position = batch->batch.compact_count;
     return item;
 }
 
@@ -151,24 +151,24 @@ PREFETCHES_FOR_WRITING static int64_t decode(const WeftBatches *batches,
                                              const WeftRawEvent *const *events, size_t count)
 {
     WeftBatch *batch = &batches->filling->batch;
-    const WeftBriefLayouts layouts = batches->layouts;
-    WeftBriefEvent *brief = &batch->briefs[batch->brief_count];
+    const WeftCompactLayouts layouts = batches->layouts;
+    WeftCompactEvent *compact = &batch->compacts[batch->compact_count];
     int64_t latest = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
         const WeftRawEvent raw = *events[i];
         latest = MAX(latest, raw.time);
-        __builtin_prefetch(brief + WRITE_AHEAD, 1);
-        if (G_LIKELY(weft_brief_decode(&layouts, raw.data, raw.size, brief))) {
-            brief->time = raw.time;
-            brief->cpu = raw.cpu;
-            brief->buffer = raw.buffer;
-            brief++;
+        __builtin_prefetch(compact + WRITE_AHEAD, 1);
+        if (G_LIKELY(weft_compact_decode(&layouts, raw.data, raw.size, compact))) {
+            compact->time = raw.time;
+            compact->cpu = raw.cpu;
+            compact->buffer = raw.buffer;
+            compact++;
         } else {
-            batch->brief_count = (uint32_t)(brief - batch->briefs);
+            batch->compact_count = (uint32_t)(compact - batch->compacts);
             decode_in_full(batches, events[i]);
         }
     }
-    batch->brief_count = (uint32_t)(brief - batch->briefs);
+    batch->compact_count = (uint32_t)(compact - batch->compacts);
     return latest;
 }
 
@@ -176,12 +176,12 @@ static void fill(WeftBatches *batches, Batch *batch)
 {
     batches->filling = batch;
     batch->batch.item_count = 0;
-    batch->batch.brief_count = 0;
+    batch->batch.compact_count = 0;
     batch->free_name = batch->names;
     g_array_set_size(batch->batch.addresses, 0);
     if (!batches->merge)
         batches->merge =
-            weft_merge_create(batches->set, NULL, &(WeftLaneHooks){lose, finish_block, batches});
+            weft_merge_create(batches->set, NULL, &(WeftReaderHooks){lose, finish_block, batches});
 
     size_t count = 1;
     for (size_t room = BATCH_SIZE; room > 0 && count > 0; room -= count) {
@@ -227,7 +227,7 @@ WeftBatches *weft_batches_create(const WeftPageSet *set, const WeftInput *input,
         .given = batch_create(),
     };
     batches->given->is_last = false;
-    weft_brief_layouts_init(&batches->layouts, set->tracepoints);
+    weft_compact_layouts_init(&batches->layouts, set->tracepoints);
     if (size >= MIN_THREADED_SIZE && weft_parallel_cpu_count() > 1) {
         for (int i = 1; i < BATCH_COUNT; i++)
             g_async_queue_push(batches->empty, batch_create());
@@ -245,7 +245,7 @@ void weft_batches_destroy(WeftBatches *batches)
     if (batches->thread)
         g_thread_join(batches->thread);
     weft_merge_destroy(batches->merge);
-    weft_brief_layouts_deinit(&batches->layouts);
+    weft_compact_layouts_deinit(&batches->layouts);
     g_async_queue_unref(batches->empty);
     g_async_queue_unref(batches->full);
     g_free(batches);

@@ -15,18 +15,18 @@ typedef enum {
     WEFT_ITEM_NO_FORMAT,
 } WeftItemKind;
 
-/* Anything but a brief event. */
+/* Anything but a compact event. */
 typedef struct {
     WeftSchedEvent event;
     WeftItemKind kind;
     uint32_t buffer;
-    uint32_t position; /* how many of the batch's brief events come before it */
+    uint32_t position; /* how many of the batch's compact events come before it */
 } WeftItem;
 
 /* Its names and addresses are its own. */
 typedef struct {
-    WeftBriefEvent *briefs;
-    uint32_t brief_count;
+    WeftCompactEvent *compacts;
+    uint32_t compact_count;
     WeftItem *items;
     size_t item_count;
     GArray *addresses;  /* uint64_t */

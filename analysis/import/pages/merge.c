@@ -1,9 +1,9 @@
 #include "analysis/import/pages/merge.h"
 
-/* The time of a lane with no event left. */
-#define END (WEFT_LANE_LAST_TIME + 1)
+/* The time of a reader with no event left. */
+#define END (WEFT_READER_LAST_TIME + 1)
 
-/* A lane's events that have not been given. */
+/* A reader's events that have not been given. */
 typedef struct {
     const WeftRawEvent *next;
     const WeftRawEvent *end;
@@ -11,21 +11,21 @@ typedef struct {
 
 typedef struct {
     int64_t time;
-    size_t leaf; /* the lane's number, plus the number of leaves */
+    size_t leaf; /* the reader's number, plus the number of leaves */
 } Entry;
 
 struct WeftMerge {
-    WeftLaneSource source;
-    WeftLane *lanes;
-    size_t lane_count;
+    WeftReaderShared source;
+    WeftStreamReader *readers;
+    size_t reader_count;
     /* A tournament, which unlike a heap is mended without a branch. Node i holds the loser of the
-     * match between the winners below nodes 2i and 2i + 1, and the leaves are the lanes. */
+     * match between the winners below nodes 2i and 2i + 1, and the leaves are the readers. */
     Entry *losers;
     size_t leaf_count;
     Rest *rests; /* by leaf */
     Entry winner;
     size_t given_leaf; /* of the event that was given last */
-    bool is_spent;     /* that lane has no other */
+    bool is_spent;     /* that reader has no other */
 };
 
 /* Plays the last winner's new time up the tournament, and returns the new winner. The left of two
@@ -46,17 +46,17 @@ static inline Entry play(Entry *losers, Entry entry)
 
 static Entry take_events(WeftMerge *merge, size_t leaf)
 {
-    if (leaf - merge->leaf_count >= merge->lane_count)
+    if (leaf - merge->leaf_count >= merge->reader_count)
         return (Entry){END, leaf};
-    const WeftLane *lane = &merge->lanes[leaf - merge->leaf_count];
-    merge->rests[leaf] = (Rest){lane->events, lane->events + lane->event_count};
-    return (Entry){lane->event_count > 0 ? lane->events[0].time : END, leaf};
+    const WeftStreamReader *reader = &merge->readers[leaf - merge->leaf_count];
+    merge->rests[leaf] = (Rest){reader->events, reader->events + reader->event_count};
+    return (Entry){reader->event_count > 0 ? reader->events[0].time : END, leaf};
 }
 
 static void build_tree(WeftMerge *merge)
 {
     size_t count = 1;
-    while (count < merge->lane_count)
+    while (count < merge->reader_count)
         count *= 2;
     merge->leaf_count = count;
     merge->losers = g_new(Entry, count);
@@ -73,20 +73,20 @@ static void build_tree(WeftMerge *merge)
 }
 
 WeftMerge *weft_merge_create(const WeftPageSet *set, const WeftStreamPlace *places,
-                             const WeftLaneHooks *hooks)
+                             const WeftReaderHooks *hooks)
 {
     WeftMerge *merge = g_new(WeftMerge, 1);
     *merge = (WeftMerge){
-        .source = {set, hooks ? *hooks : (WeftLaneHooks){0}, weft_unpacker_create()},
-        .lanes = g_new(WeftLane, set->streams->len),
+        .source = {set, hooks ? *hooks : (WeftReaderHooks){0}, weft_unpacker_create()},
+        .readers = g_new(WeftStreamReader, set->streams->len),
 
     };
     for (guint i = 0; i < set->streams->len; i++) {
         const WeftPageStream *stream = set->streams->pdata[i];
-        weft_lane_init(&merge->lanes[merge->lane_count], &merge->source, stream,
-                       places ? places[merge->lane_count] : (WeftStreamPlace){0});
+        weft_stream_reader_init(&merge->readers[merge->reader_count], &merge->source, stream,
+                                places ? places[merge->reader_count] : (WeftStreamPlace){0});
         /* An unused buffer leaves an empty stream for each CPU, which need not take part. */
-        merge->lane_count += stream->blocks->len > 0;
+        merge->reader_count += stream->blocks->len > 0;
     }
     build_tree(merge);
     return merge;
@@ -96,10 +96,10 @@ void weft_merge_destroy(WeftMerge *merge)
 {
     if (!merge)
         return;
-    for (size_t i = 0; i < merge->lane_count; i++)
-        weft_lane_deinit(&merge->lanes[i]);
+    for (size_t i = 0; i < merge->reader_count; i++)
+        weft_stream_reader_deinit(&merge->readers[i]);
     weft_unpacker_destroy(merge->source.unpacker);
-    g_free(merge->lanes);
+    g_free(merge->readers);
     g_free(merge->rests);
     g_free(merge->losers);
     g_free(merge);
@@ -110,10 +110,11 @@ size_t weft_merge_read(WeftMerge *merge, const WeftRawEvent **events, size_t mos
     Entry *losers = merge->losers;
     Entry winner = merge->winner;
     if (merge->is_spent) {
-        weft_lane_advance(&merge->lanes[winner.leaf - merge->leaf_count], &merge->source);
+        weft_stream_reader_advance(&merge->readers[winner.leaf - merge->leaf_count],
+                                   &merge->source);
         winner = play(losers, take_events(merge, winner.leaf));
     }
-    const int64_t until = MIN(merge->source.set->until, WEFT_LANE_LAST_TIME);
+    const int64_t until = MIN(merge->source.set->until, WEFT_READER_LAST_TIME);
     Rest *rests = merge->rests;
     const WeftRawEvent **next = events;
     size_t leaf = merge->given_leaf;
@@ -125,7 +126,7 @@ size_t weft_merge_read(WeftMerge *merge, const WeftRawEvent **events, size_t mos
             merge->is_spent = true;
             break;
         }
-        /* With hundreds of lanes, an event leaves the cache before its turn comes. */
+        /* With hundreds of readers, an event leaves the cache before its turn comes. */
         __builtin_prefetch(event[1].data);
         winner = play(losers, (Entry){event[1].time, leaf});
     }
@@ -136,10 +137,10 @@ size_t weft_merge_read(WeftMerge *merge, const WeftRawEvent **events, size_t mos
 
 void weft_merge_save(const WeftMerge *merge, WeftStreamPlace *places)
 {
-    for (size_t i = 0; i < merge->lane_count; i++) {
+    for (size_t i = 0; i < merge->reader_count; i++) {
         const size_t leaf = merge->leaf_count + i;
-        const ptrdiff_t given = merge->rests[leaf].next - merge->lanes[i].events;
-        places[i] = merge->lanes[i].place;
+        const ptrdiff_t given = merge->rests[leaf].next - merge->readers[i].events;
+        places[i] = merge->readers[i].place;
         places[i].event_number += (uint32_t)given - (leaf == merge->given_leaf);
     }
 }

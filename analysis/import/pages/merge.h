@@ -2,14 +2,14 @@
  * go in the order of the streams, so that every merge gives the same order. */
 #pragma once
 
-#include "analysis/import/pages/lane.h"
+#include "analysis/import/pages/stream_reader.h"
 
 typedef struct WeftMerge WeftMerge;
 
 /* Starts at `places`, as weft_merge_save() left them, or with NULL at the start. `hooks` may be
  * NULL. */
 WeftMerge *weft_merge_create(const WeftPageSet *set, const WeftStreamPlace *places,
-                             const WeftLaneHooks *hooks);
+                             const WeftReaderHooks *hooks);
 void weft_merge_destroy(WeftMerge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMerge, weft_merge_destroy)
 

@@ -104,14 +104,14 @@ static void feed_batch(Loader *loader, const WeftBatch *batch)
 {
     uint32_t fed = 0;
     for (const WeftItem *item = batch->items; item < batch->items + batch->item_count; item++) {
-        weft_feed_brief(loader->feed, &batch->briefs[fed], item->position - fed);
+        weft_feed_compact(loader->feed, &batch->compacts[fed], item->position - fed);
         fed = item->position;
         if (G_LIKELY(item->kind == WEFT_ITEM_EVENT))
             weft_feed_event(loader->feed, item->buffer, &item->event);
         else
             feed_other(loader, batch, item);
     }
-    weft_feed_brief(loader->feed, &batch->briefs[fed], batch->brief_count - fed);
+    weft_feed_compact(loader->feed, &batch->compacts[fed], batch->compact_count - fed);
 }
 
 static bool feed_events(Loader *loader, WeftSparseIndex *index, GError **error)

@@ -14,7 +14,7 @@ typedef enum {
 typedef struct {
     int64_t time;
     int64_t waiting;   /* the part of `time` spent off the CPU */
-    int64_t estimated; /* the part of `waiting` whose stack is borrowed from a like wait */
+    int64_t estimated; /* the part of `waiting` whose stack is borrowed from a similar wait */
     uint64_t samples;  /* CPU samples */
 } WeftWeight;
 

@@ -1,6 +1,6 @@
 #include "analysis/query/view/activity.h"
 
-#include "analysis/model/edges.h"
+#include "analysis/model/index/edges.h"
 
 typedef enum {
     RUNNING,

@@ -1,6 +1,6 @@
 #include "analysis/query/view/hotspots.h"
 
-#include "analysis/model/edges.h"
+#include "analysis/model/index/edges.h"
 
 /* The counts are kept before every sample whose index is a multiple of this. */
 #define STRIDE 64

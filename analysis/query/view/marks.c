@@ -1,6 +1,6 @@
 #include "analysis/query/view/marks.h"
 
-#include "analysis/model/edges.h"
+#include "analysis/model/index/edges.h"
 #include "analysis/query/critical_path.h"
 #include "analysis/query/view/hotspots.h"
 

@@ -1,7 +1,7 @@
 #include "gui/timeline/lanes/thread_lane.h"
 
-#include "analysis/model/search.h"
-#include "analysis/model/track_columns.h"
+#include "analysis/model/index/search.h"
+#include "analysis/model/index/track_columns.h"
 #include "gui/timeline/lanes/thread_labels.h"
 
 #include <string.h>

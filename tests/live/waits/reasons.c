@@ -1,7 +1,7 @@
 /* What threads waited for, on the real kernel. */
 #include "tests/live/waits/common.h"
 
-#include "analysis/query/runnable.h"
+#include "analysis/query/sched/runnable.h"
 
 #include <glib/gstdio.h>
 #include <linux/magic.h>

@@ -1,5 +1,5 @@
-/* The fast paths for ring-buffer pages: the merge against a sort, and the brief decoder against the
- * general one. */
+/* The fast paths for ring-buffer pages: the merge against a sort, and the compact decoder against
+ * the general one. */
 #include "analysis/import/pages/merge.h"
 #include "format/page_builder.h"
 #include "tests/support/run.h"
@@ -28,7 +28,8 @@ static void keep_page(uint32_t cpu G_GNUC_UNUSED, const void *page, size_t size,
     g_byte_array_append(bytes, page, (guint)size);
 }
 
-/* Its events are small, so that a page holds more than a lane does, and often share their time. */
+/* Its events are small, so that a page holds more than a reader does, and often share their time.
+ */
 static GByteArray *add_stream(WeftPageSet *set, uint32_t cpu, GRand *random, GArray *stamps)
 {
     GByteArray *bytes = g_byte_array_new();
@@ -111,14 +112,14 @@ static void check_same_event(const WeftSchedEvent *event, const WeftSchedEvent *
 }
 
 /* Most bytes are 0, so that states are often ones that a kernel could give. */
-static void test_brief_against_general(void)
+static void test_compact_against_general(void)
 {
     g_autoptr(WeftTracepoints) tracepoints = weft_tracepoints_create(8);
     g_autoptr(GPtrArray) formats = story_formats(&story_kernel);
     for (guint i = 0; i < formats->len; i++)
         weft_tracepoints_add(tracepoints, "sched", formats->pdata[i], strlen(formats->pdata[i]));
-    WeftBriefLayouts layouts;
-    weft_brief_layouts_init(&layouts, tracepoints);
+    WeftCompactLayouts layouts;
+    weft_compact_layouts_init(&layouts, tracepoints);
 
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     uint32_t counts[WEFT_SCHED_TASK_OUT + 1] = {0};
@@ -130,25 +131,25 @@ static void test_brief_against_general(void)
         const uint16_t id = (uint16_t)(layouts.count - (uint32_t)round % (formats->len + 1));
         memcpy(data, &id, sizeof id);
 
-        WeftBriefEvent brief = {0};
-        if (!weft_brief_decode(&layouts, data, size, &brief))
+        WeftCompactEvent compact = {0};
+        if (!weft_compact_decode(&layouts, data, size, &compact))
             continue;
         WeftSchedEvent expected;
         g_assert_cmpint(weft_tracepoints_decode(tracepoints, data, size, &expected), ==,
                         WEFT_DECODED_EVENT);
-        const WeftSchedEvent event = weft_brief_event_expand(&brief);
+        const WeftSchedEvent event = weft_compact_event_expand(&compact);
         check_same_event(&event, &expected);
         counts[event.kind]++;
     }
     g_assert_cmpuint(counts[WEFT_SCHED_SWITCH], >, 100);
     g_assert_cmpuint(counts[WEFT_SCHED_WAKING], >, 100);
-    weft_brief_layouts_deinit(&layouts);
+    weft_compact_layouts_deinit(&layouts);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pages/merge-against-sort", test_merge_against_sort);
-    g_test_add_func("/pages/brief-against-general", test_brief_against_general);
+    g_test_add_func("/pages/compact-against-general", test_compact_against_general);
     return g_test_run();
 }

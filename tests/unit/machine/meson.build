@@ -1,4 +1,4 @@
-foreach name : ['brief', 'states', 'threads']
-  test(name, executable('test-' + name, name + '.c', dependencies: test_dep),
+foreach name : ['fast-path', 'states', 'threads']
+  test(name, executable('test-' + name, name.underscorify() + '.c', dependencies: test_dep),
        suite: 'machine', kwargs: test_kwargs)
 endforeach

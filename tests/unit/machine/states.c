@@ -1,5 +1,5 @@
 /* The states of a thread, from tidy events and from flawed ones. */
-#include "analysis/model/track_columns.h"
+#include "analysis/model/index/track_columns.h"
 #include "tests/support/run.h"
 #include "tests/unit/machine/describe.h"
 

@@ -1,9 +1,9 @@
 /* Runnable time, throttling, latency, parallelism, and what a thread did at an instant. */
-#include "analysis/query/latency.h"
-#include "analysis/query/moment.h"
-#include "analysis/query/parallelism.h"
-#include "analysis/query/roster.h"
-#include "analysis/query/runnable.h"
+#include "analysis/query/live_threads.h"
+#include "analysis/query/sched/latency.h"
+#include "analysis/query/sched/parallelism.h"
+#include "analysis/query/sched/runnable.h"
+#include "analysis/query/thread_status.h"
 #include "tests/support/run.h"
 #include "tests/unit/query/common.h"
 
@@ -180,7 +180,7 @@ static WeftTrace *long_run(void)
     return scenario_finish(scenario);
 }
 
-static void test_roster_against_brute_force(void)
+static void test_live_threads_against_brute_force(void)
 {
     Scenario *scenario = start_threads(1);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -195,17 +195,17 @@ static void test_roster_against_brute_force(void)
     scenario_at(scenario, 200);
     g_autoptr(WeftTrace) trace = scenario_finish(scenario);
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
-    g_auto(WeftRoster) roster;
-    weft_roster_init(&roster, scope);
+    g_auto(WeftLiveThreads) live;
+    weft_live_threads_init(&live, scope);
     for (int i = 0; i < 600; i++) {
         const int64_t time = AT(i < 400 ? i / 2 : g_rand_int_range(random, -1, 202));
-        weft_roster_move(&roster, time);
+        weft_live_threads_seek(&live, time);
         uint32_t count = 0;
         for (uint32_t k = 0; k < scope->thread_count; k++) {
             if (weft_track_find(&trace->threads[scope->threads[k]].track, time) != WEFT_NONE)
-                g_assert_cmpuint(roster.threads[count++], ==, scope->threads[k]);
+                g_assert_cmpuint(live.threads[count++], ==, scope->threads[k]);
         }
-        g_assert_cmpuint(roster.thread_count, ==, count);
+        g_assert_cmpuint(live.thread_count, ==, count);
     }
 }
 
@@ -234,17 +234,17 @@ static void test_latency_against_brute_force(void)
     }
 }
 
-static void check_moment(const WeftTrace *trace, int64_t microseconds, WeftState state,
-                         const char *function, WeftMoment *moment)
+static void check_status(const WeftTrace *trace, int64_t microseconds, WeftState state,
+                         const char *function, WeftThreadStatus *status)
 {
-    g_assert_true(weft_thread_moment(trace, scenario_index(trace, 1), AT(microseconds), moment));
-    g_assert_cmpint(moment->state, ==, state);
-    const uint32_t blamed = weft_stack_blamed_part(&trace->stacks, moment->stack);
+    g_assert_true(weft_thread_status_at(trace, scenario_index(trace, 1), AT(microseconds), status));
+    g_assert_cmpint(status->state, ==, state);
+    const uint32_t blamed = weft_stack_blamed_part(&trace->stacks, status->stack);
     g_assert_cmpstr(blamed ? weft_stack_function(&trace->stacks, blamed)->name : NULL, ==,
                     function);
 }
 
-static void test_moment(void)
+static void test_status(void)
 {
     Scenario *scenario = start_threads(1);
     scenario_thread(scenario, 9, 9, "other");
@@ -260,16 +260,16 @@ static void test_moment(void)
     scenario_at(scenario, 3000);
     g_autoptr(WeftTrace) trace = scenario_finish(scenario);
 
-    WeftMoment moment;
-    check_moment(trace, 400, WEFT_STATE_RUNNING, "parse", &moment);
-    check_moment(trace, 600, WEFT_STATE_RUNNING, "render", &moment);
-    g_assert_true(moment.is_estimated);
-    check_moment(trace, 1500, WEFT_STATE_PREEMPTED, "render", &moment);
-    g_assert_cmpuint(moment.cpu_holder, ==, scenario_index(trace, 9));
-    check_moment(trace, 2050, WEFT_STATE_RUNNING, NULL, &moment);
-    check_moment(trace, 2500, WEFT_STATE_SLEEPING, "lookup", &moment);
-    g_assert_false(moment.is_estimated);
-    g_assert_false(weft_thread_moment(trace, scenario_index(trace, 1), AT(3000), &moment));
+    WeftThreadStatus status;
+    check_status(trace, 400, WEFT_STATE_RUNNING, "parse", &status);
+    check_status(trace, 600, WEFT_STATE_RUNNING, "render", &status);
+    g_assert_true(status.is_estimated);
+    check_status(trace, 1500, WEFT_STATE_PREEMPTED, "render", &status);
+    g_assert_cmpuint(status.cpu_holder, ==, scenario_index(trace, 9));
+    check_status(trace, 2050, WEFT_STATE_RUNNING, NULL, &status);
+    check_status(trace, 2500, WEFT_STATE_SLEEPING, "lookup", &status);
+    g_assert_false(status.is_estimated);
+    g_assert_false(weft_thread_status_at(trace, scenario_index(trace, 1), AT(3000), &status));
 }
 
 int main(int argc, char **argv)
@@ -280,7 +280,7 @@ int main(int argc, char **argv)
     g_test_add_func("/runnable/throttling", test_throttling);
     g_test_add_func("/parallelism/against-brute-force", test_parallelism_against_brute_force);
     g_test_add_func("/latency/against-brute-force", test_latency_against_brute_force);
-    g_test_add_func("/moment/every-state", test_moment);
-    g_test_add_func("/roster/brute-force", test_roster_against_brute_force);
+    g_test_add_func("/thread-status/every-state", test_status);
+    g_test_add_func("/live-threads/brute-force", test_live_threads_against_brute_force);
     return g_test_run();
 }

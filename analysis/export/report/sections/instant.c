@@ -2,46 +2,46 @@
 #include "analysis/export/report/members.h"
 #include "analysis/export/report/places.h"
 
-#include "analysis/query/moment.h"
+#include "analysis/query/thread_status.h"
 
-static void append_queue(GString *text, const WeftTrace *trace, const WeftMoment *moment)
+static void append_queue(GString *text, const WeftTrace *trace, const WeftThreadStatus *status)
 {
-    if (moment->reason == WEFT_REASON_THROTTLED) {
+    if (status->reason == WEFT_REASON_THROTTLED) {
         g_string_append(text, "held back by a cgroup quota");
         return;
     }
-    g_string_append(text, moment->state == WEFT_STATE_WOKEN ? "woken" : "preempted");
-    if (moment->cpu == WEFT_NO_CPU)
+    g_string_append(text, status->state == WEFT_STATE_WOKEN ? "woken" : "preempted");
+    if (status->cpu == WEFT_NO_CPU)
         g_string_append(text, ", waiting for a CPU");
     else
-        g_string_append_printf(text, ", waiting for CPU %u", moment->cpu);
-    if (moment->cpu_holder < trace->thread_count) {
-        g_autofree char *holder = weft_place_thread(trace, moment->cpu_holder);
+        g_string_append_printf(text, ", waiting for CPU %u", status->cpu);
+    if (status->cpu_holder < trace->thread_count) {
+        g_autofree char *holder = weft_place_thread(trace, status->cpu_holder);
         g_string_append_printf(text, " behind %s", holder);
     }
 }
 
-static void put_moment(const WeftReport *report, WeftTerminal *terminal, uint32_t thread,
-                       const WeftMoment *moment)
+static void put_status(const WeftReport *report, WeftTerminal *terminal, uint32_t thread,
+                       const WeftThreadStatus *status)
 {
     const WeftTrace *trace = report->trace;
-    const char *lead = moment->is_estimated ? "    ~ " : "      ";
-    if (weft_state_is_blocked(moment->state)) {
-        weft_wakers_put_chain(report, terminal, thread, moment->interval);
+    const char *lead = status->is_estimated ? "    ~ " : "      ";
+    if (weft_state_is_blocked(status->state)) {
+        weft_wakers_put_chain(report, terminal, thread, status->interval);
         return;
     }
     g_autofree char *name = weft_place_thread(trace, thread);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (moment->state == WEFT_STATE_RUNNING)
-        g_string_printf(text, "running on CPU %u", moment->cpu);
-    else if (weft_state_is_runnable(moment->state))
-        append_queue(text, trace, moment);
+    if (status->state == WEFT_STATE_RUNNING)
+        g_string_printf(text, "running on CPU %u", status->cpu);
+    else if (weft_state_is_runnable(status->state))
+        append_queue(text, trace, status);
     else
         g_string_append(text, "in an unknown state");
     weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ", "%s was %s, for %s from %s.", name,
-                            text->str, weft_format_duration(weft_range_length(moment->range)).text,
-                            weft_report_format_instant(report, moment->range.from).text);
-    weft_place_put_stack(terminal, lead, &trace->stacks, moment->stack);
+                            text->str, weft_format_duration(weft_range_length(status->range)).text,
+                            weft_report_format_instant(report, status->range.from).text);
+    weft_place_put_stack(terminal, lead, &trace->stacks, status->stack);
 }
 
 void weft_instant_text(const WeftReport *report, WeftTerminal *terminal)
@@ -52,12 +52,12 @@ void weft_instant_text(const WeftReport *report, WeftTerminal *terminal)
     uint32_t count = 0;
     for (uint32_t i = 0; i < report->scope->thread_count; i++) {
         const uint32_t thread = report->scope->threads[i];
-        WeftMoment moment;
-        if (!weft_thread_moment(report->trace, thread, report->instant, &moment) ||
+        WeftThreadStatus status;
+        if (!weft_thread_status_at(report->trace, thread, report->instant, &status) ||
             count++ >= limit)
             continue;
         weft_terminal_gap(terminal);
-        put_moment(report, terminal, thread, &moment);
+        put_status(report, terminal, thread, &status);
     }
     if (count == 0)
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ",
@@ -65,24 +65,24 @@ void weft_instant_text(const WeftReport *report, WeftTerminal *terminal)
     weft_report_put_rest(report, terminal, MIN(count, limit), count);
 }
 
-static void add_moment(const WeftReport *report, JsonBuilder *json, uint32_t index,
-                       const WeftMoment *moment)
+static void add_status(const WeftReport *report, JsonBuilder *json, uint32_t index,
+                       const WeftThreadStatus *status)
 {
     const WeftTrace *trace = report->trace;
-    const bool has_holder = moment->cpu_holder < trace->thread_count;
+    const bool has_holder = status->cpu_holder < trace->thread_count;
     weft_json_object(json, NULL);
     weft_json_int(json, "tid", trace->threads[index].tid);
     weft_json_string(json, "name", trace->threads[index].name);
-    weft_json_string(json, "state", weft_state_name(moment->state));
-    weft_json_string(json, "reason", moment->reason ? weft_reason_name(moment->reason) : NULL);
-    weft_report_add_range(report, json, moment->range);
-    weft_json_int_if(json, "cpu", moment->cpu != WEFT_NO_CPU, moment->cpu);
+    weft_json_string(json, "state", weft_state_name(status->state));
+    weft_json_string(json, "reason", status->reason ? weft_reason_name(status->reason) : NULL);
+    weft_report_add_range(report, json, status->range);
+    weft_json_int_if(json, "cpu", status->cpu != WEFT_NO_CPU, status->cpu);
     weft_json_int_if(json, "behind_tid", has_holder,
-                     has_holder ? trace->threads[moment->cpu_holder].tid : 0);
-    weft_json_stack(json, "stack", &trace->stacks, moment->stack);
-    weft_json_bool(json, "estimated", moment->is_estimated);
-    if (weft_state_is_blocked(moment->state))
-        weft_wakers_add_chain(report, json, "chain", index, moment->interval);
+                     has_holder ? trace->threads[status->cpu_holder].tid : 0);
+    weft_json_stack(json, "stack", &trace->stacks, status->stack);
+    weft_json_bool(json, "estimated", status->is_estimated);
+    if (weft_state_is_blocked(status->state))
+        weft_wakers_add_chain(report, json, "chain", index, status->interval);
     else
         weft_json_null(json, "chain");
     json_builder_end_object(json);
@@ -94,9 +94,10 @@ void weft_instant_json(const WeftReport *report, JsonBuilder *json)
     weft_json_int(json, "time_ns", report->instant - report->trace->range.from);
     weft_json_array(json, "threads");
     for (uint32_t i = 0; i < report->scope->thread_count; i++) {
-        WeftMoment moment;
-        if (weft_thread_moment(report->trace, report->scope->threads[i], report->instant, &moment))
-            add_moment(report, json, report->scope->threads[i], &moment);
+        WeftThreadStatus status;
+        if (weft_thread_status_at(report->trace, report->scope->threads[i], report->instant,
+                                  &status))
+            add_status(report, json, report->scope->threads[i], &status);
     }
     json_builder_end_array(json);
     json_builder_end_object(json);

@@ -2,8 +2,8 @@
 #include "analysis/export/report/members.h"
 #include "analysis/export/report/places.h"
 
-#include "analysis/query/latency.h"
-#include "analysis/query/runnable.h"
+#include "analysis/query/sched/latency.h"
+#include "analysis/query/sched/runnable.h"
 
 #define HOLDER_ROWS 8
 

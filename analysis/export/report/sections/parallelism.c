@@ -2,7 +2,7 @@
 #include "analysis/export/report/section.h"
 #include "analysis/export/report/text/strip.h"
 
-#include "analysis/query/parallelism.h"
+#include "analysis/query/sched/parallelism.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "analysis/export/report/text/strip.h"
 
-#include "analysis/model/track_columns.h"
+#include "analysis/model/index/track_columns.h"
 #include "analysis/query/profile/units.h"
 
 #include <string.h>

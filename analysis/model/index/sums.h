@@ -1,0 +1,149 @@
+/* Running totals over a gapless run of intervals, each of which is of one of a few kinds.
+ *
+ * The totals are kept at a checkpoint every WEFT_SUMS_STRIDE intervals. Those at any other time are
+ * a short walk from the nearest checkpoint, and the time of each kind in a range is a subtraction.
+ * The functions are inline so that each sort of track gets loops with its own `kind_of` in them. */
+#pragma once
+
+#include "analysis/model/index/edges.h"
+#include "analysis/model/track.h"
+
+#include <glib.h>
+#include <string.h>
+
+/* A walk then reads two cache lines of times, and three kinds take one byte for each interval. */
+#define WEFT_SUMS_STRIDE 32U
+#define WEFT_SUMS_MOST_KINDS (WEFT_STATE_COUNT * WEFT_REASON_COUNT)
+
+/* Longer rows are queried in parts, whose results stay in the first-level cache. */
+#define WEFT_SUMS_MOST_COLUMNS 256U
+
+/* Memory is asked for this many edges ahead of its use, which is about its latency. */
+#define WEFT_SUMS_LOOKAHEAD 8U
+
+/* One allocation, for g_free(). */
+struct WeftSums {
+    uint32_t kind_count;
+    uint32_t checkpoint_count; /* the last one is at the end of the last interval */
+    int64_t *totals;           /* by checkpoint, then by kind */
+    int64_t times[];           /* by checkpoint */
+};
+
+typedef struct {
+    const int64_t *start; /* count + 1 of them */
+    uint32_t count;
+    const void *source; /* for the two functions */
+    uint32_t (*kind_of)(const void *source, uint32_t interval);
+    void (*prefetch_kind)(const void *source, uint32_t interval);
+} WeftIntervals;
+
+#define WEFT_SUMS_INLINE static inline __attribute__((always_inline))
+
+WEFT_SUMS_INLINE uint32_t weft_sums_interval_at(WeftIntervals intervals, uint32_t checkpoint)
+{
+    return (uint32_t)MIN((uint64_t)checkpoint * WEFT_SUMS_STRIDE, intervals.count);
+}
+
+WEFT_SUMS_INLINE WeftSums *weft_sums_create(WeftIntervals intervals, uint32_t kind_count)
+{
+    const uint32_t count = intervals.count / WEFT_SUMS_STRIDE + 2;
+    WeftSums *sums = g_malloc(sizeof *sums + sizeof(int64_t) * count * (1 + kind_count));
+    *sums = (WeftSums){kind_count, count, sums->times + count};
+    int64_t totals[WEFT_SUMS_MOST_KINDS] = {0};
+    for (uint32_t checkpoint = 0, i = 0; checkpoint < count; checkpoint++) {
+        for (const uint32_t end = weft_sums_interval_at(intervals, checkpoint); i < end; i++)
+            totals[intervals.kind_of(intervals.source, i)] +=
+                intervals.start[i + 1] - intervals.start[i];
+        sums->times[checkpoint] = intervals.start ? intervals.start[i] : 0;
+        memcpy(sums->totals + (size_t)checkpoint * kind_count, totals, kind_count * sizeof *totals);
+    }
+    return sums;
+}
+
+/* The checkpoint that is nearest to each of `count` edges. */
+static inline void weft_sums_find_nearest(const WeftSums *sums, const int64_t *edges,
+                                          uint32_t count, uint32_t *nearest)
+{
+    const int64_t *times = sums->times;
+    const uint32_t last = sums->checkpoint_count - 1;
+    weft_edges_place((WeftTimes){times + 1, sizeof *times, last - 1}, edges, count, nearest);
+    for (uint32_t i = 0; i < count; i++) {
+        const int64_t time = CLAMP(edges[i], times[0], times[last]);
+        nearest[i] += times[nearest[i] + 1] - time < time - times[nearest[i]];
+    }
+}
+
+/* Starts to fetch what a walk from a checkpoint to `time` will read. */
+WEFT_SUMS_INLINE void weft_sums_prefetch(const WeftSums *sums, WeftIntervals intervals,
+                                         uint32_t checkpoint, int64_t time)
+{
+    const uint32_t half = WEFT_SUMS_STRIDE / 2;
+    const uint32_t from = weft_sums_interval_at(intervals, checkpoint);
+    const uint32_t first = from - (time < sums->times[checkpoint]) * MIN(from, half);
+    const uint32_t middle = MIN(first + half / 2, intervals.count);
+    __builtin_prefetch(intervals.start + first);
+    __builtin_prefetch(intervals.start + middle);
+    __builtin_prefetch(intervals.start + MIN(first + half, intervals.count));
+    intervals.prefetch_kind(intervals.source, middle);
+    __builtin_prefetch(sums->totals + (size_t)checkpoint * sums->kind_count);
+    __builtin_prefetch(sums->totals + (size_t)(checkpoint + 1) * sums->kind_count - 1);
+}
+
+/* Moves from the interval `i` to the one that holds `time`, which is the count at the very end, and
+ * keeps `totals` at those of the intervals before it. */
+WEFT_SUMS_INLINE uint32_t weft_sums_walk(WeftIntervals intervals, uint32_t i, int64_t time,
+                                         int64_t *restrict totals)
+{
+    const int64_t *start = intervals.start;
+    for (; start[i] > time; i--)
+        totals[intervals.kind_of(intervals.source, i - 1)] -= start[i] - start[i - 1];
+    for (; i < intervals.count && start[i + 1] <= time; i++)
+        totals[intervals.kind_of(intervals.source, i)] += start[i + 1] - start[i];
+    return i;
+}
+
+/* The time of each kind in `count` columns, of which column i lasts from edges[i] to edges[i + 1].
+ * `times` is by column, then by kind. `holders`, unless it is NULL, gets the interval that holds
+ * each of the count + 1 edges: the first one before the start, and the count from the end on. There
+ * must be at least one interval, and at most WEFT_SUMS_MOST_COLUMNS columns. */
+WEFT_SUMS_INLINE void weft_sums_columns(const WeftSums *sums, WeftIntervals intervals,
+                                        const int64_t *edges, uint32_t count,
+                                        int64_t *restrict times, uint32_t *restrict holders)
+{
+    const uint32_t kinds = sums->kind_count;
+    uint32_t nearest[WEFT_SUMS_MOST_COLUMNS + 1];
+    weft_sums_find_nearest(sums, edges, count + 1, nearest);
+    for (uint32_t i = 1; i <= count && i < WEFT_SUMS_LOOKAHEAD; i++)
+        weft_sums_prefetch(sums, intervals, nearest[i], edges[i]);
+
+    int64_t totals[WEFT_SUMS_MOST_KINDS];   /* before the interval `holder` */
+    int64_t previous[WEFT_SUMS_MOST_KINDS]; /* before the previous edge */
+    uint32_t checkpoint = WEFT_NONE;
+    uint32_t holder = 0;
+    int64_t time = intervals.start[0];
+    const int64_t end = intervals.start[intervals.count];
+    for (uint32_t i = 0; i <= count; i++) {
+        const uint32_t ahead = i + WEFT_SUMS_LOOKAHEAD;
+        if (ahead <= count && nearest[ahead] != nearest[ahead - 1])
+            weft_sums_prefetch(sums, intervals, nearest[ahead], edges[ahead]);
+        time = CLAMP(edges[i], time, end);
+        if (nearest[i] != checkpoint) {
+            checkpoint = nearest[i];
+            holder = weft_sums_interval_at(intervals, checkpoint);
+            memcpy(totals, sums->totals + (size_t)checkpoint * kinds, kinds * sizeof *totals);
+        }
+        holder = weft_sums_walk(intervals, holder, time, totals);
+        if (holders)
+            holders[i] = holder;
+
+        const uint32_t open = intervals.kind_of(intervals.source, MIN(holder, intervals.count - 1));
+        const int64_t part = time - intervals.start[holder];
+        totals[open] += part;
+        for (uint32_t kind = 0; kind < kinds; kind++) {
+            if (i > 0)
+                *times++ = totals[kind] - previous[kind];
+            previous[kind] = totals[kind];
+        }
+        totals[open] -= part;
+    }
+}

@@ -1,0 +1,188 @@
+#include "analysis/query/sched/runnable.h"
+
+#include "analysis/model/index/search.h"
+#include "analysis/query/sched/affinity.h"
+
+/* The times at which some CPU of a set stood idle. */
+typedef struct {
+    GArray *edges;   /* int64_t: each idle stretch's start and end */
+    int64_t *before; /* the idle time before each stretch */
+} Idleness;
+
+static void append_stretch(GArray *edges, int64_t from, int64_t to)
+{
+    int64_t *last = edges->len ? &g_array_index(edges, int64_t, edges->len - 1) : NULL;
+    if (last && from <= *last)
+        *last = MAX(*last, to);
+    else
+        g_array_append_vals(edges, (const int64_t[]){from, to}, 2);
+}
+
+static GArray *merge_idle(const GArray *edges, const WeftCpuTrack *track, WeftRange range)
+{
+    GArray *merged = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    const int64_t *old = (const int64_t *)edges->data;
+    const WeftSlice slice = weft_cpu_track_slice(track, range);
+    guint next = 0;
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        if (track->thread[i] != WEFT_CPU_IDLE)
+            continue;
+        for (; next < edges->len && old[next] < track->start[i]; next += 2)
+            append_stretch(merged, old[next], old[next + 1]);
+        append_stretch(merged, track->start[i], track->start[i + 1]);
+    }
+    for (; next < edges->len; next += 2)
+        append_stretch(merged, old[next], old[next + 1]);
+    return merged;
+}
+
+static Idleness *idleness_create(const WeftScope *scope, const char *cpus)
+{
+    const WeftTrace *trace = scope->trace;
+    g_autofree bool *has_cpu = g_new0(bool, trace->cpu_count + 1);
+    weft_cpus_add(trace, cpus, has_cpu);
+    Idleness *idleness = g_new0(Idleness, 1);
+    idleness->edges = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
+        if (!has_cpu[cpu])
+            continue;
+        g_autoptr(GArray) old = idleness->edges;
+        idleness->edges = merge_idle(old, &trace->cpus[cpu].track, scope->range);
+    }
+    const int64_t *edges = (const int64_t *)idleness->edges->data;
+    idleness->before = g_new0(int64_t, idleness->edges->len / 2 + 1);
+    for (guint i = 0; i < idleness->edges->len; i += 2)
+        idleness->before[i / 2 + 1] = idleness->before[i / 2] + edges[i + 1] - edges[i];
+    return idleness;
+}
+
+static void idleness_destroy(Idleness *idleness)
+{
+    g_array_unref(idleness->edges);
+    g_free(idleness->before);
+    g_free(idleness);
+}
+
+static int64_t idle_before(const Idleness *idleness, int64_t time)
+{
+    const int64_t *edges = (const int64_t *)idleness->edges->data;
+    const uint32_t passed = weft_times_count_until(edges, idleness->edges->len, time);
+    return idleness->before[passed / 2] + (passed % 2 ? time - edges[passed - 1] : 0);
+}
+
+/* Works on threads of one affinity at a time. A long queue behind many short runs would take
+ * quadratic time, so whole runs are only counted at first. */
+typedef struct {
+    const WeftScope *scope;
+    WeftRunnable *result;
+    WeftTally holders;
+    const Idleness *idleness;
+    int32_t **joining; /* by CPU, then interval: the change in the number of threads queued */
+} Query;
+
+/* `count` threads were queued behind `holder` for this time. */
+static void add_behind(Query *query, uint32_t holder, WeftRange time, int32_t count)
+{
+    WeftRunnable *result = query->result;
+    const int64_t total = count * weft_range_length(time);
+    if (holder == WEFT_CPU_IDLE)
+        result->waking_cpu += total;
+    if (holder >= WEFT_CPU_IDLE || total == 0)
+        return;
+    *(query->scope->has_thread[holder] ? &result->behind_own : &result->behind_others) += total;
+    weft_tally_add(&query->holders, holder, total, (uint64_t)count);
+    result->beside_idle_cpu +=
+        count * (idle_before(query->idleness, time.to) - idle_before(query->idleness, time.from));
+}
+
+static WeftRange run_of(const WeftCpuTrack *track, uint32_t index)
+{
+    return (WeftRange){track->start[index], track->start[index + 1]};
+}
+
+static void add_queued(Query *query, uint32_t cpu, WeftRange queued)
+{
+    const WeftCpuTrack *track = &query->scope->trace->cpus[cpu].track;
+    const WeftSlice slice = weft_cpu_track_slice(track, queued);
+    if (slice.first == slice.end)
+        return;
+    const uint32_t last = slice.end - 1;
+    add_behind(query, track->thread[last], weft_range_intersect(run_of(track, last), queued), 1);
+    if (slice.first < last)
+        add_behind(query, track->thread[slice.first],
+                   weft_range_intersect(run_of(track, slice.first), queued), 1);
+    if (slice.first + 1 < last) {
+        if (!query->joining[cpu])
+            query->joining[cpu] = g_new0(int32_t, track->count);
+        query->joining[cpu][slice.first + 1]++;
+        query->joining[cpu][last]--;
+    }
+}
+
+static void add_whole_runs(Query *query, uint32_t cpu)
+{
+    g_autofree int32_t *joining = g_steal_pointer(&query->joining[cpu]);
+    const WeftCpuTrack *track = &query->scope->trace->cpus[cpu].track;
+    const WeftSlice slice = weft_cpu_track_slice(track, query->scope->range);
+    int32_t queued = 0;
+    for (uint32_t i = slice.first; joining && i < slice.end; i++) {
+        queued += joining[i];
+        add_behind(query, track->thread[i], run_of(track, i), queued);
+    }
+}
+
+static void add_thread(Query *query, const WeftTrack *track)
+{
+    const WeftScope *scope = query->scope;
+    const WeftSlice slice = weft_track_slice(track, scope->range);
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        if (!weft_state_is_runnable(track->state[i]))
+            continue;
+        const WeftRange queued = weft_range_intersect(weft_track_interval(track, i), scope->range);
+        query->result->total += weft_range_length(queued);
+        if (track->reason[i] == WEFT_REASON_THROTTLED)
+            query->result->throttled += weft_range_length(queued);
+        else if (track->detail[i] < scope->trace->cpu_count)
+            add_queued(query, track->detail[i], queued);
+    }
+}
+
+/* Adds the scope's threads, from its `first` on, that may use these CPUs. */
+static void add_affinity(Query *query, uint32_t first, const char *cpus)
+{
+    const WeftScope *scope = query->scope;
+    Idleness *idleness = idleness_create(scope, cpus);
+    query->idleness = idleness;
+    for (uint32_t i = first; i < scope->thread_count; i++) {
+        const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
+        if (thread->cpus == cpus)
+            add_thread(query, &thread->track);
+    }
+    for (uint32_t cpu = 0; cpu < scope->trace->cpu_count; cpu++)
+        add_whole_runs(query, cpu);
+    idleness_destroy(idleness);
+}
+
+WeftRunnable *weft_runnable_create(const WeftScope *scope)
+{
+    WeftRunnable *result = g_new0(WeftRunnable, 1);
+    g_autofree int32_t **joining = g_new0(int32_t *, scope->trace->cpu_count);
+    Query query = {.scope = scope, .result = result, .joining = joining};
+    weft_tally_init(&query.holders);
+    g_autoptr(GHashTable) affinities = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < scope->thread_count; i++) {
+        const char *cpus = scope->trace->threads[scope->threads[i]].cpus;
+        if (g_hash_table_add(affinities, (char *)cpus))
+            add_affinity(&query, i, cpus);
+    }
+    result->holders = weft_tally_finish(&query.holders);
+    result->unknown = result->total - result->behind_own - result->behind_others -
+                      result->waking_cpu - result->throttled;
+    return result;
+}
+
+void weft_runnable_destroy(WeftRunnable *runnable)
+{
+    g_array_unref(runnable->holders);
+    g_free(runnable);
+}
