@@ -9,36 +9,36 @@ typedef struct {
     const char *title;
     GtkFileChooserAction kind;
     const char *proposed_name; /* when saving */
-    void (*take)(WeftWindow *window, const char *path);
+    void (*take)(WeftMainWindow *window, const char *path);
 } Chooser;
 
 /* That of the trace in front, or NULL. */
-static const char *shown_path(WeftWindow *window)
+static const char *shown_path(WeftMainWindow *window)
 {
-    WeftSession *session = weft_window_session(window);
+    WeftSession *session = weft_main_window_session(window);
     return session ? weft_session_state(session)->document->path : NULL;
 }
 
-static void toast(WeftWindow *window, const char *message)
+static void toast(WeftMainWindow *window, const char *message)
 {
-    weft_build_toast(weft_window_page(window), message);
+    weft_build_toast(weft_main_window_page(window), message);
 }
 
-static void open_path(WeftWindow *window, const char *path)
+static void open_path(WeftMainWindow *window, const char *path)
 {
-    weft_window_open(window, (const char *const[]){path, NULL});
+    weft_main_window_open(window, (const char *const[]){path, NULL});
 }
 
-static void compare_with(WeftWindow *window, const char *path)
+static void compare_with(WeftMainWindow *window, const char *path)
 {
     if (shown_path(window))
-        weft_window_open(window, (const char *const[]){shown_path(window), path, NULL});
+        weft_main_window_open(window, (const char *const[]){shown_path(window), path, NULL});
 }
 
-static void save_picture(WeftWindow *window, const char *path)
+static void save_picture(WeftMainWindow *window, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    const bool is_saved = weft_picture_save(weft_window_page(window), path, &error);
+    const bool is_saved = weft_picture_save(weft_main_window_page(window), path, &error);
     toast(window, is_saved ? "Picture saved" : error->message);
 }
 
@@ -53,7 +53,7 @@ static const Chooser choosers[] = {
 
 static void on_response(GtkNativeDialog *dialog, int response, const Chooser *chooser)
 {
-    WeftWindow *window = WEFT_WINDOW(gtk_native_dialog_get_transient_for(dialog));
+    WeftMainWindow *window = WEFT_MAIN_WINDOW(gtk_native_dialog_get_transient_for(dialog));
     g_autoptr(GFile) file = response == GTK_RESPONSE_ACCEPT
                                 ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(dialog))
                                 : NULL;
@@ -64,7 +64,7 @@ static void on_response(GtkNativeDialog *dialog, int response, const Chooser *ch
     g_object_set_data(G_OBJECT(window), "chooser", NULL);
 }
 
-static void choose(WeftWindow *window, const Chooser *chooser)
+static void choose(WeftMainWindow *window, const Chooser *chooser)
 {
     GtkFileChooserNative *dialog =
         gtk_file_chooser_native_new(chooser->title, GTK_WINDOW(window), chooser->kind, NULL, NULL);
@@ -80,7 +80,7 @@ static void choose(WeftWindow *window, const Chooser *chooser)
     gtk_native_dialog_show(GTK_NATIVE_DIALOG(dialog));
 }
 
-static void on_choose(WeftWindow *window, GVariant *argument G_GNUC_UNUSED, GAction *action)
+static void on_choose(WeftMainWindow *window, GVariant *argument G_GNUC_UNUSED, GAction *action)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(choosers); i++) {
         if (g_str_equal(choosers[i].action, g_action_get_name(action)))
@@ -88,12 +88,12 @@ static void on_choose(WeftWindow *window, GVariant *argument G_GNUC_UNUSED, GAct
     }
 }
 
-static void on_open_path(WeftWindow *window, GVariant *path)
+static void on_open_path(WeftMainWindow *window, GVariant *path)
 {
     open_path(window, g_variant_get_bytestring(path));
 }
 
-static gboolean on_drop(WeftWindow *window, const GValue *value)
+static gboolean on_drop(WeftMainWindow *window, const GValue *value)
 {
     const char *paths[3] = {NULL};
     size_t count = 0;
@@ -106,11 +106,11 @@ static gboolean on_drop(WeftWindow *window, const GValue *value)
         paths[count++] = path;
     }
     if (count > 0)
-        weft_window_open(window, paths);
+        weft_main_window_open(window, paths);
     return count > 0;
 }
 
-void weft_files_serve(WeftWindow *window)
+void weft_files_serve(WeftMainWindow *window)
 {
     GActionMap *map = G_ACTION_MAP(window);
     for (size_t i = 0; i < G_N_ELEMENTS(choosers); i++)

@@ -4,4 +4,4 @@
 #include "gui/app/window.h"
 
 /* Adds the actions open, open-path, open-folder, compare and save-picture, and takes drops. */
-void weft_files_serve(WeftWindow *window);
+void weft_files_serve(WeftMainWindow *window);

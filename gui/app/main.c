@@ -42,9 +42,9 @@ static char **parse(char **argv, WeftOptions *options, GError **error)
 
 static void on_activate(WeftApplication *application, const char *const *files)
 {
-    WeftWindow *window = weft_window_new(application);
+    WeftMainWindow *window = weft_main_window_new(application);
     if (files[0])
-        weft_window_open(window, files);
+        weft_main_window_open(window, files);
     gtk_window_present(GTK_WINDOW(window));
 }
 

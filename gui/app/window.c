@@ -20,7 +20,7 @@
 #define PROGRESS_PERIOD_MS 80
 #define LONGEST_COMMAND 60
 
-struct _WeftWindow {
+struct _WeftMainWindow {
     AdwApplicationWindow parent;
     AdwWindowTitle *title;
     GtkWidget *history_buttons;
@@ -39,9 +39,9 @@ struct _WeftWindow {
     GStrv paths; /* of what is open, or NULL */
 };
 
-G_DEFINE_FINAL_TYPE(WeftWindow, weft_window, ADW_TYPE_APPLICATION_WINDOW)
+G_DEFINE_FINAL_TYPE(WeftMainWindow, weft_main_window, ADW_TYPE_APPLICATION_WINDOW)
 
-WeftSession *weft_window_session(WeftWindow *self)
+WeftSession *weft_main_window_session(WeftMainWindow *self)
 {
     GtkWidget *view = gtk_stack_get_visible_child(self->views);
     if (!view || gtk_stack_get_visible_child(self->pages) != GTK_WIDGET(self->views))
@@ -50,7 +50,7 @@ WeftSession *weft_window_session(WeftWindow *self)
                                     : weft_compare_view_session(WEFT_COMPARE_VIEW(view));
 }
 
-GtkWidget *weft_window_page(WeftWindow *self)
+GtkWidget *weft_main_window_page(WeftMainWindow *self)
 {
     return gtk_stack_get_visible_child(self->pages);
 }
@@ -70,15 +70,15 @@ static char *describe(const WeftDocument *document)
     return g_strdup_printf("%s · %s · %s", what, length > 0 ? duration.text : "one instant", cpus);
 }
 
-static void enable(WeftWindow *self, const char *action, bool is_enabled)
+static void enable(WeftMainWindow *self, const char *action, bool is_enabled)
 {
     g_simple_action_set_enabled(
         G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), action)), is_enabled);
 }
 
-static void follow_page(WeftWindow *self)
+static void follow_page(WeftMainWindow *self)
 {
-    WeftSession *session = weft_window_session(self);
+    WeftSession *session = weft_main_window_session(self);
     g_autoptr(GSimpleActionGroup) actions = session ? weft_view_actions_new(session) : NULL;
     gtk_widget_insert_action_group(GTK_WIDGET(self), "view", G_ACTION_GROUP(actions));
 
@@ -101,7 +101,7 @@ static void follow_page(WeftWindow *self)
            session && WEFT_IS_TRACE_VIEW(gtk_stack_get_visible_child(self->views)));
 }
 
-static void show_page(WeftWindow *self, GtkWidget *page)
+static void show_page(WeftMainWindow *self, GtkWidget *page)
 {
     if (page == self->welcome)
         adw_bin_set_child(ADW_BIN(page),
@@ -110,20 +110,20 @@ static void show_page(WeftWindow *self, GtkWidget *page)
     follow_page(self);
 }
 
-static void stop_loading(WeftWindow *self)
+static void stop_loading(WeftMainWindow *self)
 {
     g_clear_pointer(&self->loader, weft_loader_destroy);
     g_clear_handle_id(&self->progress_timer, g_source_remove);
 }
 
 /* Leaves the loading or the failure page for what was there before. */
-static void dismiss(WeftWindow *self)
+static void dismiss(WeftMainWindow *self)
 {
     stop_loading(self);
     show_page(self, self->paths ? GTK_WIDGET(self->views) : self->welcome);
 }
 
-static void remove_views(WeftWindow *self)
+static void remove_views(WeftMainWindow *self)
 {
     adw_bin_set_child(self->switcher, NULL);
     for (GtkWidget *view; (view = gtk_widget_get_last_child(GTK_WIDGET(self->views)));)
@@ -131,13 +131,14 @@ static void remove_views(WeftWindow *self)
     g_clear_pointer(&self->paths, g_strfreev);
 }
 
-static void close_trace(WeftWindow *self)
+static void close_trace(WeftMainWindow *self)
 {
     show_page(self, self->welcome);
     remove_views(self);
 }
 
-void weft_window_show(WeftWindow *self, const char *const *paths, const GPtrArray *documents)
+void weft_main_window_show(WeftMainWindow *self, const char *const *paths,
+                           const GPtrArray *documents)
 {
     remove_views(self);
     self->paths = g_strdupv((GStrv)paths);
@@ -154,7 +155,7 @@ void weft_window_show(WeftWindow *self, const char *const *paths, const GPtrArra
 
 static void on_loaded(void *owner, const WeftLoaded *loaded)
 {
-    WeftWindow *self = owner;
+    WeftMainWindow *self = owner;
     if (loaded->error) {
         g_autofree char *message = g_utf8_make_valid(loaded->error->message, -1);
         g_autofree char *sentence = weft_label_sentence(message);
@@ -164,19 +165,19 @@ static void on_loaded(void *owner, const WeftLoaded *loaded)
     } else {
         for (char **path = loaded->paths; *path; path++)
             weft_settings_add_recent(weft_application_settings(self->application), *path);
-        weft_window_show(self, (const char *const *)loaded->paths, loaded->documents);
+        weft_main_window_show(self, (const char *const *)loaded->paths, loaded->documents);
     }
     stop_loading(self);
 }
 
 static gboolean show_progress(void *data)
 {
-    WeftWindow *self = data;
+    WeftMainWindow *self = data;
     gtk_progress_bar_set_fraction(self->progress, weft_loader_progress(self->loader));
     return G_SOURCE_CONTINUE;
 }
 
-void weft_window_open(WeftWindow *self, const char *const *paths)
+void weft_main_window_open(WeftMainWindow *self, const char *const *paths)
 {
     stop_loading(self);
     const WeftOptions *options = weft_application_options(self->application);
@@ -190,37 +191,37 @@ void weft_window_open(WeftWindow *self, const char *const *paths)
     show_page(self, self->loading);
 }
 
-static void toggle_details(WeftWindow *self)
+static void toggle_details(WeftMainWindow *self)
 {
     weft_trace_view_toggle_details(WEFT_TRACE_VIEW(gtk_stack_get_visible_child(self->views)));
 }
 
-static void weft_window_dispose(GObject *object)
+static void weft_main_window_dispose(GObject *object)
 {
-    WeftWindow *self = WEFT_WINDOW(object);
+    WeftMainWindow *self = WEFT_MAIN_WINDOW(object);
     stop_loading(self);
     if (self->views)
         g_signal_handlers_disconnect_by_data(self->views, self);
-    gtk_widget_dispose_template(GTK_WIDGET(self), WEFT_TYPE_WINDOW);
+    gtk_widget_dispose_template(GTK_WIDGET(self), WEFT_TYPE_MAIN_WINDOW);
     g_clear_pointer(&self->paths, g_strfreev);
-    G_OBJECT_CLASS(weft_window_parent_class)->dispose(object);
+    G_OBJECT_CLASS(weft_main_window_parent_class)->dispose(object);
 }
 
-static void weft_window_class_init(WeftWindowClass *class)
+static void weft_main_window_class_init(WeftMainWindowClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    G_OBJECT_CLASS(class)->dispose = weft_window_dispose;
+    G_OBJECT_CLASS(class)->dispose = weft_main_window_dispose;
     gtk_widget_class_set_template_from_resource(widget_class, WEFT_RESOURCES "window.ui");
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, title);
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, history_buttons);
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, zoom_buttons);
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, switcher);
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, pages);
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, welcome);
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, views);
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, loading);
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, progress);
-    gtk_widget_class_bind_template_child(widget_class, WeftWindow, failure);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, title);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, history_buttons);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, zoom_buttons);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, switcher);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, pages);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, welcome);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, views);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, loading);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, progress);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, failure);
 }
 
 /* While the page shows, wherever the focus is. */
@@ -234,7 +235,7 @@ static void dismiss_on_escape(GtkWidget *page)
     gtk_widget_add_controller(page, GTK_EVENT_CONTROLLER(keys));
 }
 
-static void weft_window_init(WeftWindow *self)
+static void weft_main_window_init(WeftMainWindow *self)
 {
     static const WeftAction actions[] = {
         {"record", G_CALLBACK(weft_record_dialog_show)},
@@ -254,16 +255,16 @@ static void weft_window_init(WeftWindow *self)
     g_signal_connect_swapped(self->views, "notify::visible-child", G_CALLBACK(follow_page), self);
 }
 
-WeftWindow *weft_window_new(WeftApplication *application)
+WeftMainWindow *weft_main_window_new(WeftApplication *application)
 {
     GdkRectangle screen = {0, 0, DEFAULT_WIDTH, DEFAULT_HEIGHT};
     g_autoptr(GdkMonitor) monitor =
         g_list_model_get_item(gdk_display_get_monitors(gdk_display_get_default()), 0);
     if (monitor)
         gdk_monitor_get_geometry(monitor, &screen);
-    WeftWindow *self = g_object_new(WEFT_TYPE_WINDOW, "application", application, "default-width",
-                                    MIN(DEFAULT_WIDTH, screen.width), "default-height",
-                                    MIN(DEFAULT_HEIGHT, screen.height), NULL);
+    WeftMainWindow *self = g_object_new(WEFT_TYPE_MAIN_WINDOW, "application", application,
+                                        "default-width", MIN(DEFAULT_WIDTH, screen.width),
+                                        "default-height", MIN(DEFAULT_HEIGHT, screen.height), NULL);
     self->application = application;
     GKeyFile *settings = weft_application_settings(application);
     weft_settings_bind(settings, "width", self, "default-width");

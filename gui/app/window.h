@@ -4,19 +4,20 @@
 #include "gui/app/application.h"
 #include "gui/state/session.h"
 
-#define WEFT_TYPE_WINDOW (weft_window_get_type())
-G_DECLARE_FINAL_TYPE(WeftWindow, weft_window, WEFT, WINDOW, AdwApplicationWindow)
+#define WEFT_TYPE_MAIN_WINDOW (weft_main_window_get_type())
+G_DECLARE_FINAL_TYPE(WeftMainWindow, weft_main_window, WEFT, MAIN_WINDOW, AdwApplicationWindow)
 
-WeftWindow *weft_window_new(WeftApplication *application);
+WeftMainWindow *weft_main_window_new(WeftApplication *application);
 
 /* One trace, two to compare, or a folder from `weft scale`. Returns at once. */
-void weft_window_open(WeftWindow *window, const char *const *paths);
+void weft_main_window_open(WeftMainWindow *window, const char *const *paths);
 
 /* Shows documents that are already loaded: one, or those of a comparison. */
-void weft_window_show(WeftWindow *window, const char *const *paths, const GPtrArray *documents);
+void weft_main_window_show(WeftMainWindow *window, const char *const *paths,
+                           const GPtrArray *documents);
 
 /* The session that the keys and the header's buttons act on, or NULL. */
-WeftSession *weft_window_session(WeftWindow *window);
+WeftSession *weft_main_window_session(WeftMainWindow *window);
 
 /* What the window shows under its header bar. */
-GtkWidget *weft_window_page(WeftWindow *window);
+GtkWidget *weft_main_window_page(WeftMainWindow *window);

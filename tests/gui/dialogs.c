@@ -97,7 +97,7 @@ static void stop_and_see_sleep(Gui *gui)
 {
     gui_wait_until(gui_shows("\nRecording: "));
     gui_click_text("Stop");
-    gui_wait_until(weft_window_session(gui->window) && gui_shows("The time of sleep ("));
+    gui_wait_until(weft_main_window_session(gui->window) && gui_shows("The time of sleep ("));
 }
 
 static void test_record_command(Gui *gui)

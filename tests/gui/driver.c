@@ -87,7 +87,7 @@ void gui_start(Gui *gui, int width, int height)
         .source_folders = g_strdupv((char *[]){gui->folder->path, NULL}),
     });
     g_assert_true(g_application_register(G_APPLICATION(gui->application), NULL, NULL));
-    gui->window = weft_window_new(gui->application);
+    gui->window = weft_main_window_new(gui->application);
     gtk_window_set_default_size(GTK_WINDOW(gui->window), width, height);
     gtk_window_present(GTK_WINDOW(gui->window));
     gui_focus_window();
@@ -95,7 +95,7 @@ void gui_start(Gui *gui, int width, int height)
 
 void gui_stop(Gui *gui)
 {
-    void *session = weft_window_session(gui->window);
+    void *session = weft_main_window_session(gui->window);
     if (session)
         g_object_add_weak_pointer(session, &session);
     gtk_window_destroy(GTK_WINDOW(gui->window));
@@ -140,13 +140,13 @@ void gui_show(Gui *gui, WeftTrace *trace, WeftTrace *other)
     } else {
         g_ptr_array_add(documents, weft_document_create(trace, "scenario"));
     }
-    weft_window_show(gui->window, ARGS("scenario"), documents);
+    weft_main_window_show(gui->window, ARGS("scenario"), documents);
     gui_settle();
 }
 
 const WeftSessionState *gui_state(const Gui *gui)
 {
-    return weft_session_state(weft_window_session(gui->window));
+    return weft_session_state(weft_main_window_session(gui->window));
 }
 
 static void gather(GtkWidget *widget, GPtrArray *widgets)
@@ -236,13 +236,13 @@ static GtkWidget *newest_window(void)
         if (GTK_IS_WINDOW(widgets->pdata[i]) && gtk_window_get_transient_for(widgets->pdata[i]))
             return widgets->pdata[i];
     }
-    return gui_find("WeftWindow", 0);
+    return gui_find("WeftMainWindow", 0);
 }
 
 static void wait_for_frame(void)
 {
     g_autoptr(GObject) clock =
-        G_OBJECT(g_object_ref(gtk_widget_get_frame_clock(gui_find("WeftWindow", 0))));
+        G_OBJECT(g_object_ref(gtk_widget_get_frame_clock(gui_find("WeftMainWindow", 0))));
     const gint64 frame = gdk_frame_clock_get_frame_counter(GDK_FRAME_CLOCK(clock));
     gdk_frame_clock_request_phase(GDK_FRAME_CLOCK(clock), GDK_FRAME_CLOCK_PHASE_LAYOUT);
     gui_wait_until(gdk_frame_clock_get_frame_counter(GDK_FRAME_CLOCK(clock)) > frame);

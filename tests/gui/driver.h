@@ -9,7 +9,7 @@ typedef struct {
     GSubprocess *server;
     TestFolder *folder;
     WeftApplication *application;
-    WeftWindow *window;
+    WeftMainWindow *window;
 } Gui;
 
 typedef struct {

@@ -112,7 +112,7 @@ static int64_t time_panel(const Gui *gui, const char *name, int64_t *stall)
     for (int i = 0; i < REPEATS; i++) {
         gui_settle();
         const int64_t start = g_get_monotonic_time();
-        weft_session_set_selection(weft_window_session(gui->window),
+        weft_session_set_selection(weft_main_window_session(gui->window),
                                    (WeftRange){whole.from + i * step, whole.from + (i + 1) * step});
         const int64_t selecting = g_get_monotonic_time() - start;
         const int64_t turn = await_panels();

@@ -306,7 +306,7 @@ static void test_nearly_empty(Gui *gui)
         "a-20 [000] d..2. 100.000001: sched_switch: prev_comm=a prev_pid=20 prev_prio=120 "
         "prev_state=S ==> next_comm=b next_pid=21 next_prio=120\n",
         -1, NULL));
-    weft_window_open(gui->window, ARGS(path));
+    weft_main_window_open(gui->window, ARGS(path));
     gui_wait_until(gui_shows("\nThere is too little to judge\n") && gui_shows("\nsched_switch\n") &&
                    gui_shows("\nA single instant\n"));
     g_assert_true(gui_shows(" · one instant · "));
