@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 enum {
-    QUERIES = 2400,
+    QUERIES = 4200,
     MODEL_WEIGHTS = 4096,
     MAX_WORDS = 10000,
-    WORDS = 48,
+    WORDS = 16,
     TAGS = 512,
 };
 

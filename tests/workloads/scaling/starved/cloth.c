@@ -8,14 +8,17 @@ enum {
     STEPS = 240,
     PATCHES = 64,
     FLOOR_PATCHES = 16,
-    FREE_SIZE = 400,
-    FLOOR_SIZE = 4200,
+    FREE_ROUNDS = 3000,
+    FLOOR_ROUNDS = 32000,
 };
 
 __attribute__((noinline)) static uint64_t relax_patch(size_t step, size_t patch)
 {
-    size_t size = patch < FLOOR_PATCHES ? FLOOR_SIZE : FREE_SIZE;
-    return digest_document(step * PATCHES + patch, size) % 1000;
+    uint64_t rounds = patch < FLOOR_PATCHES ? FLOOR_ROUNDS : FREE_ROUNDS;
+    uint64_t strain = step * PATCHES + patch;
+    for (uint64_t round = 0; round < rounds; round++)
+        strain = (strain ^ (strain >> 29) ^ round) * 0xbf58476d1ce4e5b9;
+    return strain % 1000;
 }
 
 int main(int argc, char **argv)

@@ -10,7 +10,7 @@
 constexpr size_t CONSUMERS = 4;
 constexpr size_t QUEUE_LENGTH = 32;
 constexpr size_t BATCHES = 500;
-constexpr size_t BATCH_SIZE = 38000;
+constexpr size_t BATCH_FIELDS = 290000;
 constexpr size_t KEYS_SIZE = 3800;
 
 static Channel<uint64_t> batches(QUEUE_LENGTH);
@@ -19,7 +19,9 @@ static bool is_fixed;
 
 [[gnu::noinline]] static uint64_t parse_batch(uint64_t batch)
 {
-    return batch + digest_document(batch, BATCH_SIZE);
+    for (uint64_t field = 0; field < BATCH_FIELDS; field++)
+        batch = (batch ^ (batch >> 29) ^ field) * 0xbf58476d1ce4e5b9;
+    return batch;
 }
 
 [[gnu::noinline]] static void index_batch(uint64_t batch)

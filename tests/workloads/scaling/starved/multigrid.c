@@ -10,6 +10,7 @@ enum {
     COARSE_ROWS = 600,
     BUFFERS = COARSE_ROWS / 10,
     ROW_SIZE = 1150,
+    SWEEPS = 9000,
 };
 
 static pthread_barrier_t barrier;
@@ -25,8 +26,12 @@ __attribute__((noinline)) static uint64_t smooth_fine_grid(size_t cycle, Share r
 __attribute__((noinline)) static uint64_t solve_coarse_grid(size_t cycle, Share rows)
 {
     uint64_t correction = 0;
-    for (size_t row = rows.first; row < rows.end; row++)
-        correction += digest_document(cycle * COARSE_ROWS + row, ROW_SIZE) / 2;
+    for (size_t row = rows.first; row < rows.end; row++) {
+        uint64_t value = cycle * COARSE_ROWS + row;
+        for (uint64_t sweep = 0; sweep < SWEEPS; sweep++)
+            value = (value ^ (value >> 29) ^ sweep) * 0xbf58476d1ce4e5b9;
+        correction += value % 1000;
+    }
     return correction;
 }
 

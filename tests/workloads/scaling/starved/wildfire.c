@@ -8,16 +8,19 @@ enum {
     PHASES = 720,
     STRIPS = 32,
     BURNING_STRIPS = 8,
-    QUIET_SIZE = 200,
-    BURNING_SIZE = 3000,
+    QUIET_CELLS = 1500,
+    BURNING_CELLS = 23000,
 };
 
 static pthread_barrier_t phase_end;
 
 __attribute__((noinline)) static uint64_t advance_strip(size_t phase, size_t strip)
 {
-    size_t size = strip < BURNING_STRIPS ? BURNING_SIZE : QUIET_SIZE;
-    return digest_document(phase * STRIPS + strip, size) % 1000;
+    uint64_t cells = strip < BURNING_STRIPS ? BURNING_CELLS : QUIET_CELLS;
+    uint64_t heat = phase * STRIPS + strip;
+    for (uint64_t cell = 0; cell < cells; cell++)
+        heat = (heat ^ (heat >> 29) ^ cell) * 0xbf58476d1ce4e5b9;
+    return heat % 1000;
 }
 
 static uint64_t spread_fire(Worker worker)
