@@ -20,7 +20,7 @@ workload_kwargs = {
 add_languages('cpp', native: false)
 
 foreach part : [
-  'support',
+  'support', 'simulator',
   'workloads', 'workloads/waits', 'workloads/scaling', 'workloads/unseen',
   'unit/format', 'unit/symbols', 'unit/capture', 'unit/machine', 'unit/import', 'unit/perf',
   'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export', 'unit/manual',

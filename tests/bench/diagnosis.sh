@@ -3,5 +3,7 @@
 : "${root:?}" "${build:?}"
 
 bench_verdicts() {
+    "$build/tests/bench/simulate" --wrong
+    echo
     "$root/tests/bench/verdicts" --build "$build" --repeat "${ROUNDS:-3}"
 }

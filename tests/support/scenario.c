@@ -64,6 +64,11 @@ void scenario_at(Scenario *scenario, int64_t microseconds)
     scenario->now = AT(microseconds);
 }
 
+void scenario_at_nanosecond(Scenario *scenario, int64_t nanoseconds)
+{
+    scenario->now = SCENARIO_START + nanoseconds;
+}
+
 void scenario_advance(Scenario *scenario, int64_t microseconds)
 {
     scenario->now += US(microseconds);
@@ -77,6 +82,16 @@ int64_t scenario_now(const Scenario *scenario)
 WeftMachine *scenario_machine(Scenario *scenario)
 {
     return scenario->machine;
+}
+
+void scenario_add(Scenario *scenario, const WeftRecord *record)
+{
+    weft_machine_add(scenario->machine, record);
+}
+
+WeftStacks *scenario_stacks(Scenario *scenario)
+{
+    return weft_machine_stacks(scenario->machine);
 }
 
 void scenario_set_storm(Scenario *scenario, bool is_storm)

@@ -21,6 +21,7 @@ Scenario *scenario_create(uint32_t cpu_count);
 WeftTrace *scenario_finish(Scenario *scenario);
 
 void scenario_at(Scenario *scenario, int64_t microseconds);
+void scenario_at_nanosecond(Scenario *scenario, int64_t nanoseconds);
 void scenario_advance(Scenario *scenario, int64_t microseconds);
 int64_t scenario_now(const Scenario *scenario);
 
@@ -60,6 +61,8 @@ void scenario_set_storm(Scenario *scenario, bool is_storm);
 /* For what the calls above do not cover. An event gets the clock's time. */
 WeftMachine *scenario_machine(Scenario *scenario);
 void scenario_feed(Scenario *scenario, WeftSchedEvent event);
+void scenario_add(Scenario *scenario, const WeftRecord *record);
+WeftStacks *scenario_stacks(Scenario *scenario);
 uint32_t scenario_stack(Scenario *scenario, const char *stack);
 
 /* A seeded random run of two processes, with every state, locks, interrupts and samples. */

@@ -1,0 +1,62 @@
+/* The diagnosis against the truth, on a part of the matrix that is quick to run: every program on 8
+ * plain CPUs, and on one other machine. tests/bench/simulate.c runs all of it. */
+#include "tests/simulator/trial.h"
+
+#include <math.h>
+
+#define MOST_PREDICTION_ERROR 0.25
+/* For each part of the account, as a share of all the CPUs' time. */
+#define MOST_ACCOUNT_ERROR 0.10
+
+static void check_account(const Trial *trial)
+{
+    const double capacity =
+        (double)trial->full.wall * MIN(trial->cell.cpus, cell_threads(&trial->cell));
+    for (Loss loss = LOSS_NONE + 1; loss < LOSS_OVERHEAD; loss++) {
+        const double truth = (double)trial_true_loss(trial, loss) / capacity;
+        const double accounted = (double)trial_accounted_loss(trial, loss) / capacity;
+        if (fabs(accounted - truth) > MOST_ACCOUNT_ERROR)
+            g_test_fail_printf("%s took %.0f%% of the CPUs, and the account says %.0f%%",
+                               loss_name(loss), 100 * truth, 100 * accounted);
+    }
+}
+
+static void test_cell(gconstpointer data)
+{
+    g_autoptr(Trial) trial = trial_create(data, false);
+    if (trial->grade > GRADE_MINOR || trial->false_findings > 0) {
+        g_test_fail_printf("%s, with %u false findings", grade_name(trial->grade),
+                           trial->false_findings);
+        return;
+    }
+    if (trial_needs_prediction(trial) &&
+        fabs(trial_prediction_error(trial)) > MOST_PREDICTION_ERROR)
+        g_test_fail_printf("the prediction is off by %.0f%%", 100 * trial_prediction_error(trial));
+    /* Where the machine interferes too, an idle CPU has no single true cause. */
+    if (trial->matters && trial->cell.setting != SETTING_BUSY)
+        check_account(trial);
+}
+
+static void add_cell(Cell cell)
+{
+    g_autofree char *path = g_strdup_printf("/matrix/%s/%u-%s", cell.program->name, cell.cpus,
+                                            setting_name(cell.setting));
+    g_test_add_data_func_full(path, g_memdup2(&cell, sizeof cell), test_cell, g_free);
+}
+
+int main(int argc, char **argv)
+{
+    static const Cell others[] = {
+        {.cpus = 2, .setting = SETTING_BUSY},   {.cpus = 8, .setting = SETTING_SMT},
+        {.cpus = 64, .setting = SETTING_PLAIN}, {.cpus = 8, .setting = SETTING_BUSY},
+        {.cpus = 2, .setting = SETTING_PLAIN},  {.cpus = 8, .setting = SETTING_PINNED},
+    };
+    g_test_init(&argc, &argv, NULL);
+    g_test_set_nonfatal_assertions();
+    for (size_t i = 0; programs()[i].name; i++) {
+        const Cell *other = &others[i % G_N_ELEMENTS(others)];
+        add_cell((Cell){&programs()[i], 8, SETTING_PLAIN, 1});
+        add_cell((Cell){&programs()[i], other->cpus, other->setting, 1});
+    }
+    return g_test_run();
+}
