@@ -23,7 +23,7 @@ foreach part : [
   'support', 'simulator',
   'workloads', 'workloads/waits', 'workloads/scaling', 'workloads/unseen',
   'unit/format', 'unit/symbols', 'unit/capture', 'unit/machine', 'unit/import', 'unit/perf',
-  'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export', 'unit/manual',
+  'unit/classify', 'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export', 'unit/manual',
   'unit/library', 'unit/versions', 'install',
   'golden', 'fuzz', 'live', 'live/waits', 'live/scale', 'gui', 'bench',
 ]

@@ -2,7 +2,6 @@ analysis_sources += files(
   'functions.c',
   'kernel_rules.c',
   'names.c',
-  'operations.c',
+  'stacks.c',
   'user_rules.c',
-  'waits.c',
 )

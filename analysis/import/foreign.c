@@ -3,11 +3,13 @@
 #include "analysis/import/text/scan.h"
 #include "format/cursor.h"
 
-#define MAGIC(bytes) bytes, sizeof(bytes) - 1
+#define MAGIC_AT(offset, bytes) offset, bytes, sizeof(bytes) - 1
+#define MAGIC(bytes) MAGIC_AT(0, bytes)
 /* Bytes in which a text file shows what it is. */
 #define HEAD_SIZE 4096
 
 static const struct {
+    size_t offset;
     const char *magic;
     size_t magic_size;
     const char *advice;
@@ -31,19 +33,13 @@ static const struct {
     {MAGIC("BZh9"), "is compressed with bzip2. Unpack it first: `bzcat FILE | weft report -`."},
     {MAGIC("\4\x22\x4d\x18"),
      "is compressed with lz4. Unpack it first: `lz4cat FILE | weft report -`."},
+    {MAGIC_AT(257, "ustar\0"), "is a tar archive. Unpack it, and open the trace inside."},
+    {MAGIC_AT(257, "ustar  \0"), "is a tar archive. Unpack it, and open the trace inside."},
 };
 
 static void refuse(const WeftInput *input, const char *advice, GError **error)
 {
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_UNSUPPORTED, "%s %s", input->name, advice);
-}
-
-static bool is_tar(const WeftInput *input)
-{
-    const size_t magic_offset = 257;
-    WeftCursor cursor = weft_cursor(input->data, input->size);
-    return weft_cursor_seek(&cursor, magic_offset) &&
-           (weft_cursor_accept(&cursor, "ustar", 6) || weft_cursor_accept(&cursor, "ustar  ", 8));
 }
 
 /* A Perfetto trace has no magic: it is field 1, a packet, over and over. Text can look like that
@@ -80,11 +76,10 @@ bool weft_foreign_refuse(const WeftInput *input, GError **error)
     const char *advice = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(foreign_files) && !advice; i++) {
         WeftCursor cursor = weft_cursor(input->data, input->size);
-        if (weft_cursor_accept(&cursor, foreign_files[i].magic, foreign_files[i].magic_size))
+        if (weft_cursor_seek(&cursor, foreign_files[i].offset) &&
+            weft_cursor_accept(&cursor, foreign_files[i].magic, foreign_files[i].magic_size))
             advice = foreign_files[i].advice;
     }
-    if (!advice && is_tar(input))
-        advice = "is a tar archive. Unpack it, and open the trace inside.";
     if (!advice && is_perfetto(input))
         advice = "is a Perfetto trace. Convert it with `traceconv systrace FILE trace.txt`, and "
                  "open that.";

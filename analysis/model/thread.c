@@ -1,17 +1,9 @@
 #include "analysis/model/thread.h"
+#include "analysis/model/index/search.h"
 
 static uint32_t samples_before(const WeftThread *thread, int64_t time)
 {
-    uint32_t low = 0;
-    uint32_t high = thread->sample_count;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (thread->samples[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return WEFT_BISECT(i, thread->sample_count, thread->samples[i].time < time);
 }
 
 WeftSlice weft_thread_samples(const WeftThread *thread, WeftRange range)
@@ -22,16 +14,7 @@ WeftSlice weft_thread_samples(const WeftThread *thread, WeftRange range)
 
 static uint32_t waits_before(const WeftThread *thread, uint32_t interval)
 {
-    uint32_t low = 0;
-    uint32_t high = thread->wait_count;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (thread->waits[middle].interval < interval)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return WEFT_BISECT(i, thread->wait_count, thread->waits[i].interval < interval);
 }
 
 WeftSlice weft_thread_waits(const WeftThread *thread, WeftRange range)

@@ -1,5 +1,6 @@
 #include "analysis/model/trace.h"
 
+#include "analysis/model/index/search.h"
 #include "analysis/model/text.h"
 
 #include <string.h>
@@ -75,21 +76,15 @@ const char *weft_trace_info(const WeftTrace *trace, const char *key)
 uint32_t weft_trace_find_thread(const WeftTrace *trace, int32_t kernel_tid, int64_t time)
 {
     const WeftTidClaim *claims = (const WeftTidClaim *)trace->claims->data;
-    guint low = 0;
-    guint high = trace->claims->len;
-    while (low < high) {
-        const guint middle = low + (high - low) / 2;
-        const WeftTidClaim *claim = &claims[middle];
-        if (claim->kernel_tid != kernel_tid ? claim->kernel_tid < kernel_tid : claim->since <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low > 0 && claims[low - 1].kernel_tid == kernel_tid)
-        return claims[low - 1].thread;
+    const uint32_t next =
+        WEFT_BISECT(i, trace->claims->len,
+                    claims[i].kernel_tid != kernel_tid ? claims[i].kernel_tid < kernel_tid
+                                                       : claims[i].since <= time);
+    if (next > 0 && claims[next - 1].kernel_tid == kernel_tid)
+        return claims[next - 1].thread;
     /* A time before the id's first holder was born can only mean that holder. */
-    if (low < trace->claims->len && claims[low].kernel_tid == kernel_tid)
-        return claims[low].thread;
+    if (next < trace->claims->len && claims[next].kernel_tid == kernel_tid)
+        return claims[next].thread;
     return WEFT_NONE;
 }
 
@@ -97,19 +92,12 @@ const WeftAddressRecord *weft_trace_find_address(const WeftTrace *trace, uint32_
                                                  uint64_t address)
 {
     const WeftAddress *rows = (const WeftAddress *)trace->addresses->data;
-    guint low = 0;
-    guint high = trace->addresses->len;
-    while (low < high) {
-        const guint middle = low + (high - low) / 2;
-        const WeftAddress *row = &rows[middle];
-        if (row->process != process ? row->process < process : row->record.address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const bool is_found = low < trace->addresses->len && rows[low].process == process &&
-                          rows[low].record.address == address;
-    return is_found ? &rows[low].record : NULL;
+    const uint32_t next = WEFT_BISECT(
+        i, trace->addresses->len,
+        rows[i].process != process ? rows[i].process < process : rows[i].record.address < address);
+    const bool is_found = next < trace->addresses->len && rows[next].process == process &&
+                          rows[next].record.address == address;
+    return is_found ? &rows[next].record : NULL;
 }
 
 void weft_trace_add_descendants(const WeftTrace *trace, bool *has_process)
@@ -129,4 +117,15 @@ void weft_trace_add_descendants(const WeftTrace *trace, bool *has_process)
         while (length > 0 && process != WEFT_NONE && has_process[process])
             has_process[chain[--length]] = true;
     }
+}
+
+void weft_ranges_append(GArray *ranges, WeftRange range)
+{
+    WeftRange *last = ranges->len ? &g_array_index(ranges, WeftRange, ranges->len - 1) : NULL;
+    if (range.to <= range.from)
+        return;
+    if (last && range.from <= last->to)
+        last->to = MAX(last->to, range.to);
+    else
+        g_array_append_val(ranges, range);
 }

@@ -136,3 +136,6 @@ const WeftAddressRecord *weft_trace_find_address(const WeftTrace *trace, uint32_
 
 /* Sets the flag of every descendant of the processes whose flag is set. */
 void weft_trace_add_descendants(const WeftTrace *trace, bool *has_process);
+
+/* Appends a range to an array of ascending ones, joining it to the last if they touch. */
+void weft_ranges_append(GArray *ranges, WeftRange range);

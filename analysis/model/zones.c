@@ -1,4 +1,5 @@
 #include "analysis/model/zones.h"
+#include "analysis/model/index/search.h"
 
 static void clear_counter(gpointer counter)
 {
@@ -32,7 +33,7 @@ static uint64_t row_key(const WeftZone *zone)
 
 static int compare_rows(gconstpointer a, gconstpointer b)
 {
-    return (row_key(a) > row_key(b)) - (row_key(a) < row_key(b));
+    return WEFT_COMPARE(row_key(a), row_key(b));
 }
 
 void weft_zones_index(WeftZones *zones)
@@ -47,57 +48,25 @@ void weft_zones_index(WeftZones *zones)
     }
 }
 
-typedef bool (*IsBefore)(const void *rows, uint32_t index, int64_t limit);
-
-static uint32_t count_before(const void *rows, uint32_t count, IsBefore is_before, int64_t limit)
-{
-    uint32_t low = 0;
-    while (low < count) {
-        const uint32_t middle = low + (count - low) / 2;
-        if (is_before(rows, middle, limit))
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
-static bool is_of_earlier_thread(const void *rows, uint32_t index, int64_t thread)
-{
-    return ((const WeftZoneRow *)rows)[index].zones->thread < thread;
-}
-
 WeftSlice weft_zones_thread_rows(const WeftZones *zones, uint32_t thread)
 {
-    const GArray *rows = zones->rows;
-    return (WeftSlice){
-        count_before(rows->data, rows->len, is_of_earlier_thread, thread),
-        count_before(rows->data, rows->len, is_of_earlier_thread, (int64_t)thread + 1),
-    };
-}
-
-static bool starts_before(const void *zones, uint32_t index, int64_t time)
-{
-    return ((const WeftZone *)zones)[index].range.from < time;
+    const WeftZoneRow *rows = (const WeftZoneRow *)zones->rows->data;
+    return (WeftSlice){WEFT_BISECT(i, zones->rows->len, rows[i].zones->thread < thread),
+                       WEFT_BISECT(i, zones->rows->len, rows[i].zones->thread <= thread)};
 }
 
 WeftSlice weft_zone_row_slice(const WeftZoneRow *row, WeftRange range)
 {
-    uint32_t first = count_before(row->zones, row->count, starts_before, range.from);
+    uint32_t first = WEFT_BISECT(i, row->count, row->zones[i].range.from < range.from);
     first -= first > 0 && row->zones[first - 1].range.to > range.from;
-    const uint32_t end = count_before(row->zones, row->count, starts_before, range.to);
+    const uint32_t end = WEFT_BISECT(i, row->count, row->zones[i].range.from < range.to);
     return (WeftSlice){first, MAX(first, end)};
-}
-
-static bool is_point_before(const void *points, uint32_t index, int64_t time)
-{
-    return ((const WeftCounterPoint *)points)[index].time < time;
 }
 
 WeftSlice weft_counter_slice(const WeftCounter *counter, WeftRange range)
 {
-    const GArray *points = counter->points;
-    const uint32_t first = count_before(points->data, points->len, is_point_before, range.from);
-    const uint32_t end = count_before(points->data, points->len, is_point_before, range.to);
+    const WeftCounterPoint *points = (const WeftCounterPoint *)counter->points->data;
+    const uint32_t first = WEFT_BISECT(i, counter->points->len, points[i].time < range.from);
+    const uint32_t end = WEFT_BISECT(i, counter->points->len, points[i].time < range.to);
     return (WeftSlice){first, MAX(first, end)};
 }

@@ -1,4 +1,5 @@
 #include "analysis/query/holders.h"
+#include "analysis/model/index/search.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,17 +23,10 @@ typedef struct {
     int64_t total;     /* all the waiting that has a holder */
 } Blame;
 
-static int compare_times(const void *a, const void *b)
-{
-    const int64_t left = *(const int64_t *)a;
-    const int64_t right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
 /* By when the waits really ended, which may be past the scope's range. */
 static int compare_ends(const void *a, const void *b)
 {
-    return compare_times(&((const WeftLockWait *)a)->woken, &((const WeftLockWait *)b)->woken);
+    return WEFT_COMPARE(((const WeftLockWait *)a)->woken, ((const WeftLockWait *)b)->woken);
 }
 
 static void add_holder_work(Blame *blame, uint32_t holder, WeftRange held)
@@ -232,7 +226,7 @@ void weft_find_holders(const WeftScope *scope, WeftLockWait *waits, size_t count
         if (waits[i].is_in_scope)
             starts[queue.count++] = waits[i].blocked.from;
     }
-    qsort(starts, queue.count, sizeof *starts, compare_times);
+    qsort(starts, queue.count, sizeof *starts, weft_compare_times);
     qsort(waits, count, sizeof *waits, compare_ends);
     blame_releases(&blame, &queue, waits, count);
 

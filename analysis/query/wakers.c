@@ -1,5 +1,6 @@
 #include "analysis/query/wakers.h"
 
+#include "analysis/model/index/search.h"
 #include "analysis/model/row_set.h"
 
 #include <string.h>
@@ -28,9 +29,7 @@ static void add_edges(const WeftTrace *trace, uint32_t index, WeftRange range, W
 
 static int compare_edges(gconstpointer a, gconstpointer b)
 {
-    const uint32_t left = ((const WeftWakeEdge *)a)->count;
-    const uint32_t right = ((const WeftWakeEdge *)b)->count;
-    return (left < right) - (left > right);
+    return WEFT_COMPARE(((const WeftWakeEdge *)b)->count, ((const WeftWakeEdge *)a)->count);
 }
 
 static GArray *list_edges(const WeftTrace *trace, const uint32_t *threads, uint32_t count,

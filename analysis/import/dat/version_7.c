@@ -54,11 +54,11 @@ static GBytes *read_section(const WeftDat *dat, uint64_t offset, uint16_t id)
     block.packed = weft_cursor_take(&file, block.packed_size);
     if (!block.packed || block.size > MAX_SECTION_SIZE)
         return NULL;
-    g_autoptr(WeftUnpacker) unpacker = weft_unpacker_create();
+    ZSTD_DCtx *zstd = NULL;
     g_autofree uint8_t *bytes = g_malloc((size_t)block.size + 1);
-    if (!weft_unpacker_unpack(unpacker, dat->codec, &block, bytes))
-        return NULL;
-    return g_bytes_new_take(g_steal_pointer(&bytes), block.size);
+    const bool is_whole = weft_block_unpack(&zstd, dat->codec, &block, bytes);
+    ZSTD_freeDCtx(zstd);
+    return is_whole ? g_bytes_new_take(g_steal_pointer(&bytes), block.size) : NULL;
 }
 
 static WeftCursor cursor_of(GBytes *bytes)

@@ -1,4 +1,5 @@
 #include "analysis/import/events/sparse_index.h"
+#include "analysis/model/index/search.h"
 
 static void *place_of(const WeftSparseIndex *index, size_t mark)
 {
@@ -35,16 +36,10 @@ static uint64_t find_event(const WeftEvents *events, int64_t time)
     if (time > index->latest_time)
         return events->count;
     /* The last mark with only earlier events before it. */
-    size_t low = 0;
-    for (size_t high = index->times->len; high - low > 1;) {
-        size_t middle = low + (high - low) / 2;
-        if (g_array_index(index->times, int64_t, middle) < time)
-            low = middle;
-        else
-            high = middle;
-    }
+    const int64_t *times = (const int64_t *)index->times->data;
+    const uint64_t mark = WEFT_BISECT(i, MAX(index->times->len, 1) - 1, times[i + 1] < time);
     Search search = {time, events->count};
-    read_events(events, low * index->spacing, check_time, &search);
+    read_events(events, mark * index->spacing, check_time, &search);
     return search.number;
 }
 
@@ -53,7 +48,7 @@ void weft_sparse_index_init(WeftSparseIndex *index, GBytes *input, WeftReplay re
 {
     g_assert(spacing > 0 && (spacing & (spacing - 1)) == 0);
     *index = (WeftSparseIndex){
-        .events = {.read = read_events, .find = find_event},
+        .events = {.read = read_events, .find = find_event, .destroy = weft_sparse_index_destroy},
         .replay = replay,
         .spacing = spacing,
         .latest_time = INT64_MIN,
@@ -63,8 +58,9 @@ void weft_sparse_index_init(WeftSparseIndex *index, GBytes *input, WeftReplay re
     };
 }
 
-void weft_sparse_index_deinit(WeftSparseIndex *index)
+void weft_sparse_index_destroy(WeftEvents *events)
 {
+    g_autofree WeftSparseIndex *index = (WeftSparseIndex *)events;
     g_array_unref(index->times);
     g_array_unref(index->places);
     g_bytes_unref(index->input);

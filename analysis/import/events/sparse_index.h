@@ -10,7 +10,7 @@ typedef struct WeftSparseIndex WeftSparseIndex;
 typedef void (*WeftReplay)(const WeftSparseIndex *index, const void *place, uint64_t number,
                            uint64_t first, WeftEventVisitor visit, void *data);
 
-/* A format puts this first in a struct of its own, and sets `events.destroy`. */
+/* A format puts this first in a struct on the heap. If it owns more, it sets `events.destroy`. */
 struct WeftSparseIndex {
     WeftEvents events;
     WeftReplay replay;
@@ -24,7 +24,7 @@ struct WeftSparseIndex {
 /* A place is `place_size` bytes from which the format can go on. The index keeps `input` alive. */
 void weft_sparse_index_init(WeftSparseIndex *index, GBytes *input, WeftReplay replay,
                             uint64_t spacing, size_t place_size);
-void weft_sparse_index_deinit(WeftSparseIndex *index);
+void weft_sparse_index_destroy(WeftEvents *events);
 
 void *weft_sparse_index_add_mark(WeftSparseIndex *index);
 

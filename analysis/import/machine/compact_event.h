@@ -1,5 +1,4 @@
-/* A switch or a wakeup in one cache line, which is how most of a large trace reaches the machine.
- */
+/* A switch or a wakeup in one cache line, as most of a large trace reaches the machine. */
 #pragma once
 
 #include "analysis/model/sched_event.h"

@@ -204,11 +204,6 @@ static void apply(Builder *builder, const Mark *mark)
     appliers[mark->kind](builder, thread, mark);
 }
 
-static int compare_marks(gconstpointer a, gconstpointer b)
-{
-    return COMPARE(((const Mark *)a)->time, ((const Mark *)b)->time);
-}
-
 /* Markers and the hits of probes were events, so they were lost with the others. */
 static void add_gaps(WeftMachine *machine)
 {
@@ -247,7 +242,7 @@ void weft_pass_build_zones(WeftMachine *machine)
     if (machine->marks->len == 0)
         return;
     add_gaps(machine);
-    g_array_sort(machine->marks, compare_marks);
+    g_array_sort(machine->marks, weft_compare_times);
     g_autofree GArray **open = g_new0(GArray *, trace->thread_count);
     g_autofree uint32_t *too_deep = g_new0(uint32_t, trace->thread_count);
     g_autofree int64_t *latest = g_new0(int64_t, trace->thread_count);

@@ -9,7 +9,7 @@ static int64_t time_of(const WeftRecord *record)
 
 static int compare_times(gconstpointer a, gconstpointer b)
 {
-    return COMPARE(time_of(a), time_of(b));
+    return WEFT_COMPARE(time_of(a), time_of(b));
 }
 
 void weft_queue_add(WeftMachine *machine, const WeftRecord *record)

@@ -3,6 +3,7 @@
 
 #include "analysis/import/machine/machine.h"
 #include "analysis/import/machine/storage.h"
+#include "analysis/model/index/search.h"
 #include "analysis/model/row_set.h"
 
 /* The kernel's PID_MAX_LIMIT. A larger id is taken for one that is not known. */
@@ -149,8 +150,6 @@ struct WeftMachine {
     GArray *stated_intervals; /* StatedInterval */
     GArray *stated_locks;     /* WeftLock */
 };
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline bool is_valid_tid(int32_t tid)
 {

@@ -15,7 +15,7 @@ typedef struct {
 } Entry;
 
 struct WeftMerge {
-    WeftReaderShared source;
+    WeftReaderShared shared;
     WeftStreamReader *readers;
     size_t reader_count;
     /* A tournament, which unlike a heap is mended without a branch. Node i holds the loser of the
@@ -77,13 +77,13 @@ WeftMerge *weft_merge_create(const WeftPageSet *set, const WeftStreamPlace *plac
 {
     WeftMerge *merge = g_new(WeftMerge, 1);
     *merge = (WeftMerge){
-        .source = {set, hooks ? *hooks : (WeftReaderHooks){0}, weft_unpacker_create()},
+        .shared = {set, hooks ? *hooks : (WeftReaderHooks){0}, NULL},
         .readers = g_new(WeftStreamReader, set->streams->len),
 
     };
     for (guint i = 0; i < set->streams->len; i++) {
         const WeftPageStream *stream = set->streams->pdata[i];
-        weft_stream_reader_init(&merge->readers[merge->reader_count], &merge->source, stream,
+        weft_stream_reader_init(&merge->readers[merge->reader_count], &merge->shared, stream,
                                 places ? places[merge->reader_count] : (WeftStreamPlace){0});
         /* An unused buffer leaves an empty stream for each CPU, which need not take part. */
         merge->reader_count += stream->blocks->len > 0;
@@ -98,7 +98,7 @@ void weft_merge_destroy(WeftMerge *merge)
         return;
     for (size_t i = 0; i < merge->reader_count; i++)
         weft_stream_reader_deinit(&merge->readers[i]);
-    weft_unpacker_destroy(merge->source.unpacker);
+    ZSTD_freeDCtx(merge->shared.zstd);
     g_free(merge->readers);
     g_free(merge->rests);
     g_free(merge->losers);
@@ -111,10 +111,10 @@ size_t weft_merge_read(WeftMerge *merge, const WeftRawEvent **events, size_t mos
     Entry winner = merge->winner;
     if (merge->is_spent) {
         weft_stream_reader_advance(&merge->readers[winner.leaf - merge->leaf_count],
-                                   &merge->source);
+                                   &merge->shared);
         winner = play(losers, take_events(merge, winner.leaf));
     }
-    const int64_t until = MIN(merge->source.set->until, WEFT_READER_LAST_TIME);
+    const int64_t until = MIN(merge->shared.set->until, WEFT_READER_LAST_TIME);
     Rest *rests = merge->rests;
     const WeftRawEvent **next = events;
     size_t leaf = merge->given_leaf;

@@ -39,9 +39,8 @@ static const char *format_text(const WeftEvents *events, const struct tep_event 
 static void destroy(WeftEvents *events)
 {
     PageIndex *pages = (PageIndex *)events;
-    weft_sparse_index_deinit(&pages->index);
     weft_page_set_destroy(pages->set);
-    g_free(pages);
+    weft_sparse_index_destroy(events);
 }
 
 WeftSparseIndex *weft_page_index_create(WeftPageSet *set, GBytes *input)

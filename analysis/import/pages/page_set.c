@@ -3,7 +3,6 @@
 #include "format/split_pages.h"
 
 #include <zlib.h>
-#include <zstd.h>
 
 static void stream_destroy(void *stream)
 {
@@ -40,25 +39,7 @@ WeftPageStream *weft_page_set_add_stream(WeftPageSet *set, const WeftPageStream 
     return copy;
 }
 
-struct WeftUnpacker {
-    ZSTD_DCtx *zstd; /* made when first needed */
-};
-
-WeftUnpacker *weft_unpacker_create(void)
-{
-    return g_new0(WeftUnpacker, 1);
-}
-
-void weft_unpacker_destroy(WeftUnpacker *unpacker)
-{
-    if (!unpacker)
-        return;
-    ZSTD_freeDCtx(unpacker->zstd);
-    g_free(unpacker);
-}
-
-bool weft_unpacker_unpack(WeftUnpacker *unpacker, WeftCodec codec, const WeftBlock *block,
-                          uint8_t *bytes)
+bool weft_block_unpack(ZSTD_DCtx **zstd, WeftCodec codec, const WeftBlock *block, uint8_t *bytes)
 {
     g_assert(codec != WEFT_CODEC_NONE);
     if (codec == WEFT_CODEC_ZLIB) {
@@ -66,12 +47,12 @@ bool weft_unpacker_unpack(WeftUnpacker *unpacker, WeftCodec codec, const WeftBlo
         return uncompress(bytes, &size, block->packed, block->packed_size) == Z_OK &&
                size == block->size;
     }
-    if (!unpacker->zstd)
-        unpacker->zstd = ZSTD_createDCtx();
-    g_assert(unpacker->zstd);
+    if (!*zstd)
+        *zstd = ZSTD_createDCtx();
+    g_assert(*zstd);
     if (codec == WEFT_CODEC_SPLIT)
-        return weft_split_pages_unpack(unpacker->zstd, block->packed, block->packed_size, bytes,
+        return weft_split_pages_unpack(*zstd, block->packed, block->packed_size, bytes,
                                        block->size);
-    return ZSTD_decompressDCtx(unpacker->zstd, bytes, block->size, block->packed,
-                               block->packed_size) == block->size;
+    return ZSTD_decompressDCtx(*zstd, bytes, block->size, block->packed, block->packed_size) ==
+           block->size;
 }

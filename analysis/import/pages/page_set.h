@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/import/events/tracepoints.h"
+#include <zstd.h>
 
 typedef enum {
     WEFT_CODEC_NONE,
@@ -53,13 +54,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftPageSet, weft_page_set_destroy)
 /* Adds a stream like `stream`, with no blocks yet. */
 WeftPageStream *weft_page_set_add_stream(WeftPageSet *set, const WeftPageStream *stream);
 
-/* Unpacks blocks for one thread. */
-typedef struct WeftUnpacker WeftUnpacker;
-
-WeftUnpacker *weft_unpacker_create(void);
-void weft_unpacker_destroy(WeftUnpacker *unpacker);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftUnpacker, weft_unpacker_destroy)
-
-/* Returns false unless the block unpacks to just its size, for which `bytes` has room. */
-bool weft_unpacker_unpack(WeftUnpacker *unpacker, WeftCodec codec, const WeftBlock *block,
-                          uint8_t *bytes);
+/* Returns false unless the block unpacks to just its size, for which `bytes` has room. `*zstd` is
+ * made when first needed; it serves one thread, and the caller frees it. */
+bool weft_block_unpack(ZSTD_DCtx **zstd, WeftCodec codec, const WeftBlock *block, uint8_t *bytes);

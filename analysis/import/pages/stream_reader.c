@@ -3,11 +3,11 @@
 /* Bytes: far enough ahead to hide a read from memory. */
 #define LOOKAHEAD 2048
 
-static void report_loss(const WeftReaderShared *source, const WeftStreamReader *reader,
-                        uint64_t count, bool is_damage)
+static void report_loss(WeftReaderShared *shared, const WeftStreamReader *reader, uint64_t count,
+                        bool is_damage)
 {
-    if (source->hooks.lose)
-        source->hooks.lose(reader->stream, count, is_damage, source->hooks.data);
+    if (shared->hooks.lose)
+        shared->hooks.lose(reader->stream, count, is_damage, shared->hooks.data);
 }
 
 static const WeftBlock *current_block(const WeftStreamReader *reader)
@@ -16,11 +16,11 @@ static const WeftBlock *current_block(const WeftStreamReader *reader)
 }
 
 /* A block that does not unpack is left with no pages. */
-static void open_block(const WeftReaderShared *source, WeftStreamReader *reader)
+static void open_block(WeftReaderShared *shared, WeftStreamReader *reader)
 {
     const WeftBlock *block = current_block(reader);
     if (block->follows_gap)
-        report_loss(source, reader, 0, false);
+        report_loss(shared, reader, 0, false);
     reader->size = block->size;
     reader->bytes = block->packed;
     if (reader->stream->codec == WEFT_CODEC_NONE || block->size == 0)
@@ -32,35 +32,34 @@ static void open_block(const WeftReaderShared *source, WeftStreamReader *reader)
         reader->unpacked_size = block->size;
     }
     reader->bytes = reader->unpacked;
-    if (!weft_unpacker_unpack(source->unpacker, reader->stream->codec, block, reader->unpacked)) {
+    if (!weft_block_unpack(&shared->zstd, reader->stream->codec, block, reader->unpacked)) {
         reader->size = 0;
-        report_loss(source, reader, 0, true);
+        report_loss(shared, reader, 0, true);
     }
 }
 
-/* Opens the page at the reader's place, or the first after it. Returns false at the stream's end.
- */
-static bool open_page(const WeftReaderShared *source, WeftStreamReader *reader)
+/* Opens the page at the reader's place, or the first after it. False at the stream's end. */
+static bool open_page(WeftReaderShared *shared, WeftStreamReader *reader)
 {
     WeftStreamPlace *place = &reader->place;
     for (; place->block < reader->stream->blocks->len; place->block++, place->page_offset = 0) {
         if (!reader->bytes)
-            open_block(source, reader);
+            open_block(shared, reader);
         if (place->page_offset < reader->size) {
             size_t size = MIN(reader->stream->page_size, reader->size - place->page_offset);
             weft_page_open(&reader->page, reader->bytes + place->page_offset, size,
-                           source->set->long_size);
+                           shared->set->long_size);
             place->event_number = 0;
             if (reader->page.has_missed && !reader->page.is_damaged)
-                report_loss(source, reader, reader->page.missed_count, false);
+                report_loss(shared, reader, reader->page.missed_count, false);
             return true;
         }
-        if (source->hooks.finish_block)
-            source->hooks.finish_block(current_block(reader), source->hooks.data);
+        if (shared->hooks.finish_block)
+            shared->hooks.finish_block(current_block(reader), shared->hooks.data);
         reader->bytes = NULL;
     }
     if (reader->stream->ends_in_gap)
-        report_loss(source, reader, 0, false);
+        report_loss(shared, reader, 0, false);
     return false;
 }
 
@@ -94,25 +93,25 @@ static bool read_events(WeftStreamReader *reader, const WeftClock *clock)
     return reader->event_count > 0;
 }
 
-void weft_stream_reader_advance(WeftStreamReader *reader, const WeftReaderShared *source)
+void weft_stream_reader_advance(WeftStreamReader *reader, WeftReaderShared *shared)
 {
     reader->place.event_number += reader->event_count;
-    while (!read_events(reader, &source->set->clock)) {
+    while (!read_events(reader, &shared->set->clock)) {
         if (reader->page.is_damaged)
-            report_loss(source, reader, 0, true);
+            report_loss(shared, reader, 0, true);
         reader->place.page_offset += reader->stream->page_size;
-        if (!open_page(source, reader))
+        if (!open_page(shared, reader))
             return;
     }
 }
 
-void weft_stream_reader_init(WeftStreamReader *reader, const WeftReaderShared *source,
+void weft_stream_reader_init(WeftStreamReader *reader, WeftReaderShared *shared,
                              const WeftPageStream *stream, WeftStreamPlace place)
 {
     memset(reader, 0, offsetof(WeftStreamReader, events));
     reader->stream = stream;
     reader->place = place;
-    if (!open_page(source, reader))
+    if (!open_page(shared, reader))
         return;
     for (size_t i = 0; i < WEFT_READER_SIZE; i++)
         reader->events[i] = (WeftRawEvent){.cpu = stream->cpu, .buffer = stream->buffer};
@@ -120,7 +119,7 @@ void weft_stream_reader_init(WeftStreamReader *reader, const WeftReaderShared *s
     while (reader->place.event_number < place.event_number &&
            weft_page_next(&reader->page, &skipped))
         reader->place.event_number++;
-    weft_stream_reader_advance(reader, source);
+    weft_stream_reader_advance(reader, shared);
 }
 
 void weft_stream_reader_deinit(WeftStreamReader *reader)

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     const WeftPageSet *set;
     WeftReaderHooks hooks;
-    WeftUnpacker *unpacker;
+    ZSTD_DCtx *zstd;
 } WeftReaderShared;
 
 /* The latest time of an event. Any later one is taken for it, which leaves the merge some values.
@@ -54,9 +54,9 @@ typedef struct {
 } WeftStreamReader;
 
 /* Reads the first events from `place` on. */
-void weft_stream_reader_init(WeftStreamReader *reader, const WeftReaderShared *source,
+void weft_stream_reader_init(WeftStreamReader *reader, WeftReaderShared *shared,
                              const WeftPageStream *stream, WeftStreamPlace place);
 void weft_stream_reader_deinit(WeftStreamReader *reader);
 
 /* Replaces the events, whose bytes may then be gone, with the next ones. */
-void weft_stream_reader_advance(WeftStreamReader *reader, const WeftReaderShared *source);
+void weft_stream_reader_advance(WeftStreamReader *reader, WeftReaderShared *shared);

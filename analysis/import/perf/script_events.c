@@ -40,17 +40,10 @@ static void replay(const WeftSparseIndex *index, const void *place, uint64_t num
     }
 }
 
-static void destroy(WeftEvents *events)
-{
-    weft_sparse_index_deinit((WeftSparseIndex *)events);
-    g_free(events);
-}
-
 WeftSparseIndex *weft_script_events_create(const WeftInput *input, bool has_shifted_states)
 {
     ScriptEvents *script = g_new0(ScriptEvents, 1);
     weft_sparse_index_init(&script->index, input->bytes, replay, MARK_SPACING, sizeof(char *));
-    script->index.events.destroy = destroy;
     script->end = (const char *)input->data + input->size;
     script->has_shifted_states = has_shifted_states;
     return &script->index;

@@ -29,17 +29,10 @@ static void replay(const WeftSparseIndex *index, const void *place, uint64_t num
     }
 }
 
-static void destroy(WeftEvents *events)
-{
-    weft_sparse_index_deinit((WeftSparseIndex *)events);
-    g_free(events);
-}
-
 WeftSparseIndex *weft_ftrace_index_create(GBytes *input, const char *end, bool has_shifted_states)
 {
     TextIndex *self = g_new(TextIndex, 1);
     weft_sparse_index_init(&self->index, input, replay, SPACING, sizeof(const char *));
-    self->index.events.destroy = destroy;
     self->end = end;
     self->has_shifted_states = has_shifted_states;
     return &self->index;

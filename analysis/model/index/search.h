@@ -1,7 +1,30 @@
-/* Binary search in the start times of a track. */
+/* Ordering rows, and binary search in them. */
 #pragma once
 
 #include "analysis/model/track.h"
+
+#define WEFT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* For qsort(), of rows that start with their time. */
+static inline int weft_compare_times(const void *a, const void *b)
+{
+    return WEFT_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* The first index below `count` at which `is_before` fails, or `count`. `is_before` is an
+ * expression in `index` that, once it has failed, fails for all later ones. */
+#define WEFT_BISECT(index, count, is_before)                                                       \
+    __extension__({                                                                                \
+        uint32_t low = 0;                                                                          \
+        for (uint32_t high = (count); low < high;) {                                               \
+            const uint32_t index = low + (high - low) / 2;                                         \
+            if (is_before)                                                                         \
+                low = index + 1;                                                                   \
+            else                                                                                   \
+                high = index;                                                                      \
+        }                                                                                          \
+        low;                                                                                       \
+    })
 
 /* How many of `count` ascending times are at or before `time`. */
 static inline uint32_t weft_times_count_until(const int64_t *times, uint32_t count, int64_t time)

@@ -1,4 +1,5 @@
 #include "analysis/query/profile/flame.h"
+#include "analysis/model/index/search.h"
 
 #include <string.h>
 
@@ -60,16 +61,9 @@ void weft_flame_destroy(WeftFlame *flame)
 
 const WeftFlameBox *weft_flame_find(const WeftFlame *flame, uint32_t row, double x)
 {
-    uint32_t low = 0, high = flame->box_count;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        const WeftFlameBox *box = &flame->boxes[middle];
-        if (box->row < row || (box->row == row && box->x + box->width <= x))
-            low = middle + 1;
-        else if (box->row > row || box->x > x)
-            high = middle;
-        else
-            return box;
-    }
-    return NULL;
+    const WeftFlameBox *boxes = flame->boxes;
+    const uint32_t at =
+        WEFT_BISECT(i, flame->box_count,
+                    boxes[i].row != row ? boxes[i].row < row : boxes[i].x + boxes[i].width <= x);
+    return at < flame->box_count && boxes[at].row == row && boxes[at].x <= x ? &boxes[at] : NULL;
 }

@@ -1,5 +1,6 @@
 #include "analysis/query/profile/flat.h"
 
+#include "analysis/model/index/search.h"
 #include "analysis/model/row_set.h"
 
 #include <string.h>
@@ -27,16 +28,11 @@ static void table_add(Table *table, const WeftProfile *profile, uint32_t entry, 
     table->last_entry[row] = entry + 1;
 }
 
-static int compare_ids(uint32_t a, uint32_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_by_total(const void *left, const void *right)
 {
     const WeftFlatRow *a = left, *b = right;
     const int order = weft_weight_compare(&a->total, &b->total);
-    return order ? order : compare_ids(a->id, b->id);
+    return order ? order : WEFT_COMPARE(a->id, b->id);
 }
 
 static int compare_by_self(const void *left, const void *right)
@@ -134,8 +130,8 @@ static int compare_calls(const void *left, const void *right)
     const WeftCall *a = left, *b = right;
     int order = weft_weight_compare(&a->weight, &b->weight);
     if (!order)
-        order = compare_ids(a->caller, b->caller);
-    return order ? order : compare_ids(a->callee, b->callee);
+        order = WEFT_COMPARE(a->caller, b->caller);
+    return order ? order : WEFT_COMPARE(a->callee, b->callee);
 }
 
 /* The first `size` bytes of each row, sorted. */
@@ -179,8 +175,8 @@ static int compare_lines(const void *left, const void *right)
     const int orders[] = {
         weft_weight_compare(&a->self, &b->self),
         weft_weight_compare(&a->total, &b->total),
-        compare_ids(a->function, b->function),
-        compare_ids(a->line, b->line),
+        WEFT_COMPARE(a->function, b->function),
+        WEFT_COMPARE(a->line, b->line),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
         if (orders[i])

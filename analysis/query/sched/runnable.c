@@ -5,69 +5,57 @@
 
 /* The times at which some CPU of a set stood idle. */
 typedef struct {
-    GArray *edges;   /* int64_t: each idle stretch's start and end */
-    int64_t *before; /* the idle time before each stretch */
+    GArray *spans;   /* WeftRange */
+    int64_t *before; /* the idle time before each span */
 } Idleness;
 
-static void append_stretch(GArray *edges, int64_t from, int64_t to)
+static WeftRange run_of(const WeftCpuTrack *track, uint32_t index)
 {
-    int64_t *last = edges->len ? &g_array_index(edges, int64_t, edges->len - 1) : NULL;
-    if (last && from <= *last)
-        *last = MAX(*last, to);
-    else
-        g_array_append_vals(edges, (const int64_t[]){from, to}, 2);
+    return (WeftRange){track->start[index], track->start[index + 1]};
 }
 
-static GArray *merge_idle(const GArray *edges, const WeftCpuTrack *track, WeftRange range)
+static GArray *merge_idle(const GArray *spans, const WeftCpuTrack *track, WeftRange range)
 {
-    GArray *merged = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    const int64_t *old = (const int64_t *)edges->data;
+    GArray *merged = g_array_new(FALSE, FALSE, sizeof(WeftRange));
+    const WeftRange *old = (const WeftRange *)spans->data;
     const WeftSlice slice = weft_cpu_track_slice(track, range);
     guint next = 0;
     for (uint32_t i = slice.first; i < slice.end; i++) {
         if (track->thread[i] != WEFT_CPU_IDLE)
             continue;
-        for (; next < edges->len && old[next] < track->start[i]; next += 2)
-            append_stretch(merged, old[next], old[next + 1]);
-        append_stretch(merged, track->start[i], track->start[i + 1]);
+        while (next < spans->len && old[next].from < track->start[i])
+            weft_ranges_append(merged, old[next++]);
+        weft_ranges_append(merged, run_of(track, i));
     }
-    for (; next < edges->len; next += 2)
-        append_stretch(merged, old[next], old[next + 1]);
+    while (next < spans->len)
+        weft_ranges_append(merged, old[next++]);
     return merged;
 }
 
-static Idleness *idleness_create(const WeftScope *scope, const char *cpus)
+static Idleness idleness_create(const WeftScope *scope, const char *cpus)
 {
     const WeftTrace *trace = scope->trace;
     g_autofree bool *has_cpu = g_new0(bool, trace->cpu_count + 1);
     weft_cpus_add(trace, cpus, has_cpu);
-    Idleness *idleness = g_new0(Idleness, 1);
-    idleness->edges = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    GArray *spans = g_array_new(FALSE, FALSE, sizeof(WeftRange));
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
         if (!has_cpu[cpu])
             continue;
-        g_autoptr(GArray) old = idleness->edges;
-        idleness->edges = merge_idle(old, &trace->cpus[cpu].track, scope->range);
+        g_autoptr(GArray) old = spans;
+        spans = merge_idle(old, &trace->cpus[cpu].track, scope->range);
     }
-    const int64_t *edges = (const int64_t *)idleness->edges->data;
-    idleness->before = g_new0(int64_t, idleness->edges->len / 2 + 1);
-    for (guint i = 0; i < idleness->edges->len; i += 2)
-        idleness->before[i / 2 + 1] = idleness->before[i / 2] + edges[i + 1] - edges[i];
-    return idleness;
-}
-
-static void idleness_destroy(Idleness *idleness)
-{
-    g_array_unref(idleness->edges);
-    g_free(idleness->before);
-    g_free(idleness);
+    int64_t *before = g_new0(int64_t, spans->len + 1);
+    for (guint i = 0; i < spans->len; i++)
+        before[i + 1] = before[i] + weft_range_length(g_array_index(spans, WeftRange, i));
+    return (Idleness){spans, before};
 }
 
 static int64_t idle_before(const Idleness *idleness, int64_t time)
 {
-    const int64_t *edges = (const int64_t *)idleness->edges->data;
-    const uint32_t passed = weft_times_count_until(edges, idleness->edges->len, time);
-    return idleness->before[passed / 2] + (passed % 2 ? time - edges[passed - 1] : 0);
+    const WeftRange *spans = (const WeftRange *)idleness->spans->data;
+    const uint32_t next = WEFT_BISECT(i, idleness->spans->len, spans[i].to <= time);
+    const int64_t part = next < idleness->spans->len ? time - spans[next].from : 0;
+    return idleness->before[next] + MAX(part, 0);
 }
 
 /* Works on threads of one affinity at a time. A long queue behind many short runs would take
@@ -76,7 +64,7 @@ typedef struct {
     const WeftScope *scope;
     WeftRunnable *result;
     WeftTally holders;
-    const Idleness *idleness;
+    Idleness idleness;
     int32_t **joining; /* by CPU, then interval: the change in the number of threads queued */
 } Query;
 
@@ -92,12 +80,7 @@ static void add_behind(Query *query, uint32_t holder, WeftRange time, int32_t co
     *(query->scope->has_thread[holder] ? &result->behind_own : &result->behind_others) += total;
     weft_tally_add(&query->holders, holder, total, (uint64_t)count);
     result->beside_idle_cpu +=
-        count * (idle_before(query->idleness, time.to) - idle_before(query->idleness, time.from));
-}
-
-static WeftRange run_of(const WeftCpuTrack *track, uint32_t index)
-{
-    return (WeftRange){track->start[index], track->start[index + 1]};
+        count * (idle_before(&query->idleness, time.to) - idle_before(&query->idleness, time.from));
 }
 
 static void add_queued(Query *query, uint32_t cpu, WeftRange queued)
@@ -151,8 +134,7 @@ static void add_thread(Query *query, const WeftTrack *track)
 static void add_affinity(Query *query, uint32_t first, const char *cpus)
 {
     const WeftScope *scope = query->scope;
-    Idleness *idleness = idleness_create(scope, cpus);
-    query->idleness = idleness;
+    query->idleness = idleness_create(scope, cpus);
     for (uint32_t i = first; i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
         if (thread->cpus == cpus)
@@ -160,7 +142,8 @@ static void add_affinity(Query *query, uint32_t first, const char *cpus)
     }
     for (uint32_t cpu = 0; cpu < scope->trace->cpu_count; cpu++)
         add_whole_runs(query, cpu);
-    idleness_destroy(idleness);
+    g_array_unref(query->idleness.spans);
+    g_free(query->idleness.before);
 }
 
 WeftRunnable *weft_runnable_create(const WeftScope *scope)

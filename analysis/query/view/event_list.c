@@ -1,5 +1,6 @@
 #include "analysis/query/view/event_list.h"
 
+#include "analysis/model/index/search.h"
 #include "analysis/model/text.h"
 #include "analysis/query/view/event_fields.h"
 
@@ -143,15 +144,7 @@ GArray *weft_event_list_read(const WeftEventList *list, WeftSlice rows, GCancell
 uint32_t weft_event_list_find_time(const WeftEventList *list, int64_t time)
 {
     const uint64_t number = list->trace->events->find(list->trace->events, time);
-    WeftSlice rows = {0, list->count};
-    while (rows.first < rows.end) {
-        const uint32_t middle = rows.first + (rows.end - rows.first) / 2;
-        if (number_of_row(list, middle) < number)
-            rows.first = middle + 1;
-        else
-            rows.end = middle;
-    }
-    return rows.first;
+    return WEFT_BISECT(row, list->count, number_of_row(list, row) < number);
 }
 
 typedef struct {

@@ -1,4 +1,5 @@
-#include "analysis/import/machine/passes/estimates.h"
+/* In a storm of waits only some have a stack. The others borrow that of a similar wait. */
+#include "analysis/import/machine/passes/passes.h"
 
 #include "analysis/model/row_set.h"
 

@@ -127,14 +127,8 @@ static int compare_claims(gconstpointer a, gconstpointer b)
 {
     const WeftTidClaim *left = a;
     const WeftTidClaim *right = b;
-    return left->kernel_tid != right->kernel_tid ? COMPARE(left->kernel_tid, right->kernel_tid)
-                                                 : COMPARE(left->since, right->since);
-}
-
-/* For records that start with their time. */
-static int compare_times(gconstpointer a, gconstpointer b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+    return left->kernel_tid != right->kernel_tid ? WEFT_COMPARE(left->kernel_tid, right->kernel_tid)
+                                                 : WEFT_COMPARE(left->since, right->since);
 }
 
 static void note_contents(WeftMachine *machine)
@@ -220,9 +214,9 @@ WeftTrace *weft_machine_finish(WeftMachine *machine, const char *format, GError 
             weft_cpu_forget(machine, &machine->cpus[i]);
     }
     g_array_sort(trace->claims, compare_claims);
-    g_array_sort(trace->losses, compare_times);
-    g_array_sort(trace->cpu_usage, compare_times);
-    g_array_sort(trace->quotas, compare_times);
+    g_array_sort(trace->losses, weft_compare_times);
+    g_array_sort(trace->cpu_usage, weft_compare_times);
+    g_array_sort(trace->quotas, weft_compare_times);
     note_contents(machine);
 
     weft_pass_identify(machine);

@@ -13,7 +13,7 @@
 static int compare_samples(gconstpointer a, gconstpointer b, gpointer data)
 {
     (void)data;
-    return COMPARE(((const WeftSample *)a)->time, ((const WeftSample *)b)->time);
+    return WEFT_COMPARE(((const WeftSample *)a)->time, ((const WeftSample *)b)->time);
 }
 
 static void settle_samples(WeftThread *thread)

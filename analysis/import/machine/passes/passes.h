@@ -16,4 +16,5 @@ void weft_pass_find_throttling(WeftMachine *machine);
 void weft_pass_join_samples(WeftMachine *machine);
 void weft_pass_join_wait_stacks(WeftMachine *machine);
 void weft_pass_explain_waits(WeftMachine *machine);
+void weft_estimate_waits(WeftThread *thread); /* its last step, for waits still without a stack */
 void weft_pass_warn(WeftMachine *machine);

@@ -168,8 +168,9 @@ static int compare_addresses(gconstpointer a, gconstpointer b)
 {
     const WeftAddress *left = a;
     const WeftAddress *right = b;
-    return left->process != right->process ? COMPARE(left->process, right->process)
-                                           : COMPARE(left->record.address, right->record.address);
+    return left->process != right->process
+               ? WEFT_COMPARE(left->process, right->process)
+               : WEFT_COMPARE(left->record.address, right->record.address);
 }
 
 void weft_pass_group_processes(WeftMachine *machine)

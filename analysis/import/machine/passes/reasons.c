@@ -1,6 +1,5 @@
 /* Gives each wait its reason and its lock, from its stack, its futex call and its waker. */
 #include "analysis/classify/names.h"
-#include "analysis/import/machine/passes/estimates.h"
 #include "analysis/import/machine/passes/locks.h"
 #include "analysis/import/machine/passes/passes.h"
 #include "analysis/import/machine/wakeups.h"

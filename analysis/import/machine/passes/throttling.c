@@ -84,8 +84,8 @@ static int compare_gaps(gconstpointer a, gconstpointer b)
     const Gap *left = *(Gap *const *)a;
     const Gap *right = *(Gap *const *)b;
     if ((left->idle >= MIN_THROTTLE) != (right->idle >= MIN_THROTTLE))
-        return COMPARE(right->idle, left->idle);
-    return COMPARE(weft_range_length(right->range), weft_range_length(left->range));
+        return WEFT_COMPARE(right->idle, left->idle);
+    return WEFT_COMPARE(weft_range_length(right->range), weft_range_length(left->range));
 }
 
 static void choose_gaps(Search *search, int64_t budget)

@@ -1,16 +1,5 @@
 #include "analysis/import/machine/passes/track_edit.h"
 
-void weft_ranges_append(GArray *ranges, WeftRange range)
-{
-    WeftRange *last = ranges->len ? &g_array_index(ranges, WeftRange, ranges->len - 1) : NULL;
-    if (range.to <= range.from)
-        return;
-    if (last && range.from <= last->to)
-        last->to = MAX(last->to, range.to);
-    else
-        g_array_append_val(ranges, range);
-}
-
 /* The thread's new track and waits, with room for all that the ranges can split off. */
 typedef struct {
     WeftTrack track;
@@ -120,8 +109,8 @@ static int compare_spans(gconstpointer a, gconstpointer b)
 {
     const ThreadSpan *left = a;
     const ThreadSpan *right = b;
-    return left->thread != right->thread ? COMPARE(left->thread, right->thread)
-                                         : COMPARE(left->range.from, right->range.from);
+    return left->thread != right->thread ? WEFT_COMPARE(left->thread, right->thread)
+                                         : WEFT_COMPARE(left->range.from, right->range.from);
 }
 
 void weft_edit_threads(WeftTrace *trace, GArray *spans, TrackEdit edit)

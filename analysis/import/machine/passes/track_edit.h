@@ -17,6 +17,3 @@ void weft_edit_threads(WeftTrace *trace, GArray *spans, TrackEdit edit);
 
 /* Makes these ranges of a CPU's track unknown. */
 void weft_edit_cpu(WeftCpuTrack *track, const WeftRange *ranges, uint32_t count);
-
-/* Appends a range to an array of ascending ones, joining it to the last if they touch. */
-void weft_ranges_append(GArray *ranges, WeftRange range);

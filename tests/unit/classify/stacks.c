@@ -1,5 +1,6 @@
-/* The tables that tell from a stack what a wait was for. */
+/* The tables that tell from a stack what a wait was for, or what a sample was doing. */
 #include "analysis/classify/functions.h"
+#include "analysis/classify/operations.h"
 #include "analysis/classify/waits.h"
 #include "tests/support/scenario.h"
 
@@ -157,17 +158,46 @@ static void test_without_kernel_frames(void)
           IS("main;poll", "unknown"));
 }
 
+static void test_operations(void)
+{
+    static const struct {
+        const char *stack;
+        uint16_t operations;
+    } cases[] = {
+        {"main" LIBC "pthread_mutex_lock" LIBC "__lll_lock_wait" FUTEX,
+         WEFT_OP_LOCKING | WEFT_OP_CONTENDED | WEFT_OP_FUTEX},
+        {"main" LIBC "pthread_cond_signal", WEFT_OP_SIGNALLING},
+        {"main" KERNEL "handle_mm_fault" KERNEL "osq_lock", WEFT_OP_MEMORY | WEFT_OP_KERNEL_SPIN},
+        /* What is on every stack of a thread counts only as its innermost user frame. */
+        {"libc.so.6!start_thread" KERNEL "sysvec_reschedule_ipi", WEFT_OP_THREAD_LIFE},
+        {"libc.so.6!start_thread" GOMP, WEFT_OP_OPENMP},
+        {"libc.so.6!start_thread" GOMP LIBC "memcpy", 0},
+        /* Neither the user's own names nor the frames above them count. */
+        {"main;app::Mutex::lock", 0},
+        {"main" LIBC "pthread_create;hook", 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_test_message("%s", cases[i].stack);
+        Scenario *scenario = scenario_create(1);
+        const uint32_t stack = scenario_stack(scenario, cases[i].stack);
+        g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+        g_autofree uint16_t *operations = weft_classify_operations(&trace->stacks);
+        g_assert_cmphex(operations[stack], ==, cases[i].operations);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/wait-frames/glibc", test_glibc);
-    g_test_add_func("/wait-frames/locks-inside-glibc", test_locks_inside_glibc);
-    g_test_add_func("/wait-frames/cpp", test_cpp);
-    g_test_add_func("/wait-frames/openmp", test_openmp);
-    g_test_add_func("/wait-frames/rust", test_rust);
-    g_test_add_func("/wait-frames/gil", test_gil);
-    g_test_add_func("/wait-frames/kernel", test_kernel);
-    g_test_add_func("/wait-frames/kernel-locks", test_kernel_locks);
-    g_test_add_func("/wait-frames/without-kernel-frames", test_without_kernel_frames);
+    g_test_add_func("/classify/glibc", test_glibc);
+    g_test_add_func("/classify/locks-inside-glibc", test_locks_inside_glibc);
+    g_test_add_func("/classify/cpp", test_cpp);
+    g_test_add_func("/classify/openmp", test_openmp);
+    g_test_add_func("/classify/rust", test_rust);
+    g_test_add_func("/classify/gil", test_gil);
+    g_test_add_func("/classify/kernel", test_kernel);
+    g_test_add_func("/classify/kernel-locks", test_kernel_locks);
+    g_test_add_func("/classify/without-kernel-frames", test_without_kernel_frames);
+    g_test_add_func("/classify/operations", test_operations);
     return g_test_run();
 }

@@ -1,6 +1,6 @@
-#include "analysis/classify/waits.h"
-
+/* Adds the meanings of a stack's functions up to that of the stack. */
 #include "analysis/classify/rules.h"
+#include "analysis/classify/waits.h"
 
 static bool is_kernel_frame(const WeftStacks *stacks, uint32_t stack)
 {
@@ -104,4 +104,20 @@ WeftWakerKind weft_classify_waker(const WeftStacks *stacks, uint32_t stack)
     if (tags & TAG_TIMER)
         return WEFT_WAKER_TIMER;
     return tags & TAG_INTERRUPT ? WEFT_WAKER_IRQ : WEFT_WAKER_THREAD;
+}
+
+uint16_t *weft_classify_operations(const WeftStacks *stacks)
+{
+    g_autofree uint16_t *inherited = g_new0(uint16_t, stacks->stack_count);
+    uint16_t *operations = g_new0(uint16_t, stacks->stack_count);
+    for (uint32_t stack = WEFT_STACK_CUT + 1; stack < stacks->stack_count; stack++) {
+        const WeftFunction *function = weft_stack_function(stacks, stack);
+        if (!function->is_runtime)
+            continue;
+        const uint32_t caller = stacks->stacks[stack].caller;
+        const uint16_t *above = weft_stack_in_kernel(stacks, stack) ? operations : inherited;
+        inherited[stack] = (uint16_t)function->meaning.tags | above[caller];
+        operations[stack] = (uint16_t)function->meaning.leaf_tags | inherited[stack];
+    }
+    return operations;
 }
