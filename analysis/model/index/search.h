@@ -19,9 +19,9 @@ static inline int weft_compare_times(const void *a, const void *b)
         for (uint32_t high = (count); low < high;) {                                               \
             const uint32_t index = low + (high - low) / 2;                                         \
             if (is_before)                                                                         \
-                low = index + 1;                                                                   \
+                low = (index) + 1;                                                                 \
             else                                                                                   \
-                high = index;                                                                      \
+                high = (index);                                                                    \
         }                                                                                          \
         low;                                                                                       \
     })
