@@ -1,7 +1,6 @@
 #include "capture/flight.h"
 
 #include "capture/kernel/clock.h"
-#include "capture/target/initial_threads.h"
 
 #include <signal.h>
 
@@ -69,48 +68,47 @@ static void save(WeftFlight *flight, WeftOutput *output)
     flight->save_end = 0;
 }
 
-static void advance(WeftFlight *flight, WeftDispatcher *dispatcher, const WeftMarkReader *marks)
+static void advance(WeftFlight *flight, const WeftCapture *capture, WeftSources *sources)
 {
     const int64_t now = weft_clock_now();
     flight->stretch_start = now;
-    if (!weft_output_advance_window(dispatcher->output, now,
-                                    now - flight->options->flight.window) &&
+    if (!weft_output_advance_window(capture->output, now, now - flight->options->flight.window) &&
         !flight->has_told_of_size) {
         flight->has_told_of_size = true;
-        weft_output_warn(dispatcher->output,
+        weft_output_warn(capture->output,
                          "Events came so fast that less time was kept than --last asks for. "
                          "--only-target or a lower -F makes room.");
     }
-    weft_initial_threads_restate(dispatcher, now);
-    weft_mark_reader_restate(marks, now);
+    weft_sources_restate(sources, now);
 }
 
-void weft_flight_step(WeftFlight *flight, WeftDispatcher *dispatcher, const WeftMarkReader *marks,
-                      int64_t drained, bool is_over_limit)
+void weft_flight_step(WeftFlight *flight, const WeftCapture *capture, WeftSources *sources,
+                      const WeftRound *round)
 {
+    const int64_t drained = round->time;
     const WeftFlightOptions *options = &flight->options->flight;
     if (flight->save_end == 0 && sigtimedwait(&flight->signals, NULL, &(struct timespec){0}) > 0) {
         flight->save_end = drained;
         flight->cause = "Asked by a signal";
     }
     /* One that ends after the file which is due extends that file. */
-    if (is_over_limit && flight->save_end != 0) {
+    if (round->is_over_limit && flight->save_end != 0) {
         flight->save_end = MAX(flight->save_end, drained);
-    } else if (is_over_limit && flight->slow_count < options->most_files) {
+    } else if (round->is_over_limit && flight->slow_count < options->most_files) {
         flight->save_end = drained + MIN(MAX_AFTERMATH, options->window / 4);
         flight->cause = ++flight->slow_count < options->most_files
                             ? "Over the limit"
                             : "Over the limit, for the last time that --max-files allows";
     }
     const int64_t stretch = MAX(options->window / STRETCHES_IN_WINDOW, MIN_STRETCH);
-    const bool is_full = weft_output_is_stretch_full(dispatcher->output);
-    flight->stretch_start = MAX(flight->stretch_start, dispatcher->start);
+    const bool is_full = weft_output_is_stretch_full(capture->output);
+    flight->stretch_start = MAX(flight->stretch_start, capture->session.start);
     /* While a file is due, its start stays where it is. */
     if (flight->save_end != 0 && (drained >= flight->save_end + UNWINDING_LAG || is_full ||
                                   drained - flight->stretch_start > stretch + options->window)) {
         flight->save_end = MIN(flight->save_end, drained);
-        save(flight, dispatcher->output);
+        save(flight, capture->output);
     }
     if (flight->save_end == 0 && (is_full || drained - flight->stretch_start >= stretch))
-        advance(flight, dispatcher, marks);
+        advance(flight, capture, sources);
 }

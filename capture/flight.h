@@ -1,7 +1,7 @@
 /* The flight recorder: moves the output's window along, and saves it when something is worth it. */
 #pragma once
 
-#include "capture/sources/marks/mark_reader.h"
+#include "capture/sources/sources.h"
 
 typedef struct WeftFlight WeftFlight;
 
@@ -9,6 +9,6 @@ typedef struct WeftFlight WeftFlight;
 WeftFlight *weft_flight_create(const WeftRecordOptions *options);
 void weft_flight_destroy(WeftFlight *flight);
 
-/* Call it after each round, which has drained the sources up to `drained`. */
-void weft_flight_step(WeftFlight *flight, WeftDispatcher *dispatcher, const WeftMarkReader *marks,
-                      int64_t drained, bool is_over_limit);
+/* Call it after each round. */
+void weft_flight_step(WeftFlight *flight, const WeftCapture *capture, WeftSources *sources,
+                      const WeftRound *round);

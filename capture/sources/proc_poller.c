@@ -1,8 +1,9 @@
-#include "capture/sources/proc_poller.h"
-
-#include "capture/kernel/clock.h"
+/* What no event tells and must be read from time to time: the machine, the clock speeds and lost
+ * time of its CPUs, and the target's CPU affinity and quota. */
+#include "capture/kernel/cgroup.h"
 #include "capture/kernel/cpus.h"
 #include "capture/kernel/procfs.h"
+#include "capture/sources/source.h"
 
 #include <sys/utsname.h>
 
@@ -11,7 +12,15 @@
 /* /proc/stat counts in hundredths of a second, so it is of no use more often. */
 #define CPU_INTERVAL (240 * WEFT_CLOCK_MILLISECOND)
 /* With more threads than this, each one's affinity is read less often. */
-#define AFFINITIES_PER_READING 256
+#define AFFINITIES_PER_POLL 256
+
+typedef struct {
+    WeftCapture *capture;
+    WeftCgroupMount cgroups;
+    char *membership; /* the target's cgroups when it was last seen */
+    int64_t target_time;
+    int64_t cpu_time;
+} Poller;
 
 static void write_info(WeftOutput *output, const char *key, const char *value)
 {
@@ -31,8 +40,8 @@ static char *quote_command(const char *const *argv)
     return g_string_free(line, FALSE);
 }
 
-void weft_proc_poller_describe_machine(WeftOutput *output, const GArray *cpus,
-                                       const WeftCommandOptions *command)
+static void describe_machine(WeftOutput *output, const GArray *cpus,
+                             const WeftCommandOptions *command)
 {
     struct utsname system;
     uname(&system);
@@ -59,19 +68,6 @@ void weft_proc_poller_describe_machine(WeftOutput *output, const GArray *cpus,
     }
 }
 
-void weft_proc_poller_init(WeftProcPoller *poller)
-{
-    *poller = (WeftProcPoller){0};
-    g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
-    weft_cgroup_mount_init(&poller->cgroups, mountinfo ? mountinfo : "");
-}
-
-void weft_proc_poller_deinit(WeftProcPoller *poller)
-{
-    weft_cgroup_mount_deinit(&poller->cgroups);
-    g_clear_pointer(&poller->membership, g_free);
-}
-
 static void read_cpus(WeftOutput *output, int64_t now)
 {
     g_autoptr(GArray) usages = weft_cpus_usage();
@@ -85,10 +81,10 @@ static void read_cpus(WeftOutput *output, int64_t now)
 
 /* A wrapper may move the real program into another cgroup, so the newest process speaks for the
  * target. Once that has ended, its cgroup still does. */
-static void read_quota(WeftProcPoller *poller, const WeftDispatcher *dispatcher, int64_t now)
+static void read_quota(Poller *poller, const WeftCapture *capture, int64_t now)
 {
     const WeftTaskGroup *process =
-        weft_tasks_process(&dispatcher->tasks, dispatcher->tasks.newest_target);
+        weft_tasks_process(&capture->tasks, capture->tasks.newest_target);
     char *membership = process ? weft_proc_text("/proc/%d/cgroup", process->pid) : NULL;
     /* Version 1 shows a process that is ending as being in the root group. */
     if (membership && weft_proc_number(0, "/proc/%d/statm", process->pid) > 0) {
@@ -103,52 +99,94 @@ static void read_quota(WeftProcPoller *poller, const WeftDispatcher *dispatcher,
     const WeftQuotaRecord record = {
         now, quota.group, quota.quota, quota.period, quota.throttled_count, quota.throttled_time,
     };
-    weft_output_add(dispatcher->output, &(WeftRecord){WEFT_RECORD_QUOTA, .quota = record});
+    weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_QUOTA, .quota = record});
     g_free(quota.group);
 }
 
-static void read_affinity(WeftDispatcher *dispatcher, WeftTask *task, int64_t now)
+static void read_affinity(WeftCapture *capture, WeftTask *task, int64_t now)
 {
     g_autofree char *cpus = weft_cpus_get_affinity(task->tid);
     if (!cpus) {
-        weft_tasks_end_thread(&dispatcher->tasks, task->tid, now);
+        weft_tasks_end_thread(&capture->tasks, task->tid, now);
         return;
     }
     if (task->process->is_target && g_strcmp0(cpus, task->affinity) != 0) {
         /* Affinity is nearly always set at a thread's start or just before an exec. */
-        const WeftAffinityRecord record = {
-            task->affinity_time, weft_pid_map_kernel(dispatcher->pid_map, task->tid), cpus};
-        weft_output_add(dispatcher->output,
-                        &(WeftRecord){WEFT_RECORD_AFFINITY, .affinity = record});
+        const WeftAffinityRecord record = {task->affinity_time,
+                                           weft_pid_map_kernel(capture->pid_map, task->tid), cpus};
+        weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_AFFINITY, .affinity = record});
         g_clear_pointer(&task->affinity, g_ref_string_release);
         task->affinity = g_ref_string_new(cpus);
     }
     task->affinity_time = now;
 }
 
-static void read_affinities(WeftDispatcher *dispatcher, int64_t now, bool takes_all)
+static void read_affinities(WeftCapture *capture, int64_t now, bool takes_all)
 {
-    g_autoptr(GPtrArray) threads = weft_tasks_list(&dispatcher->tasks);
-    const int64_t age = takes_all ? 0 : TARGET_INTERVAL * (threads->len / AFFINITIES_PER_READING);
+    g_autoptr(GPtrArray) threads = weft_tasks_list(&capture->tasks);
+    const int64_t age = takes_all ? 0 : TARGET_INTERVAL * (threads->len / AFFINITIES_PER_POLL);
     for (guint i = 0; i < threads->len; i++) {
         WeftTask *task = threads->pdata[i];
         if (now - task->affinity_time >= age)
-            read_affinity(dispatcher, task, now);
+            read_affinity(capture, task, now);
     }
 }
 
-void weft_proc_poller_poll(WeftProcPoller *poller, WeftDispatcher *dispatcher, bool takes_all)
+static void poll_due(Poller *poller, bool takes_all)
 {
+    WeftCapture *capture = poller->capture;
     const int64_t now = weft_clock_now();
     /* Wrappers such as taskset and systemd-run do their work in the first moments. */
-    const int64_t interval = MIN(TARGET_INTERVAL, (now - dispatcher->start) / 4);
+    const int64_t interval = MIN(TARGET_INTERVAL, (now - capture->session.start) / 4);
     if (takes_all || now - poller->target_time >= interval) {
         poller->target_time = now;
-        read_quota(poller, dispatcher, now);
-        read_affinities(dispatcher, now, takes_all);
+        read_quota(poller, capture, now);
+        read_affinities(capture, now, takes_all);
     }
     if (takes_all || now - poller->cpu_time >= CPU_INTERVAL) {
         poller->cpu_time = now;
-        read_cpus(dispatcher->output, now);
+        read_cpus(capture->output, now);
     }
 }
+
+static bool prepare(void *state, G_GNUC_UNUSED GError **error)
+{
+    g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
+    weft_cgroup_mount_init(&((Poller *)state)->cgroups, mountinfo ? mountinfo : "");
+    return true;
+}
+
+static void begin(void *state)
+{
+    const WeftCapture *capture = ((Poller *)state)->capture;
+    describe_machine(capture->output, capture->cpus, &capture->options->command);
+    poll_due(state, true);
+}
+
+static void drain(void *state, WeftRound *round)
+{
+    poll_due(state, round->is_last);
+}
+
+static void restate(void *state, G_GNUC_UNUSED int64_t now)
+{
+    g_autoptr(GPtrArray) threads = weft_tasks_list(&((Poller *)state)->capture->tasks);
+    for (guint i = 0; i < threads->len; i++)
+        g_clear_pointer(&((WeftTask *)threads->pdata[i])->affinity, g_ref_string_release);
+}
+
+static void finish(void *state)
+{
+    Poller *poller = state;
+    weft_cgroup_mount_deinit(&poller->cgroups);
+    g_free(poller->membership);
+}
+
+const WeftSource weft_proc_poller_source = {
+    .state_size = sizeof(Poller),
+    .prepare = prepare,
+    .begin = begin,
+    .drain = drain,
+    .restate = restate,
+    .finish = finish,
+};

@@ -1,18 +1,21 @@
-#include "capture/sources/proc_stacks.h"
-
-#include "capture/kernel/clock.h"
+/* Takes from /proc the stack of each thread that is asleep and has none for this wait: one that
+ * slept before the recording began, or whose block no perf event caught. */
 #include "capture/kernel/procfs.h"
+#include "capture/sources/source.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* A younger wait is likely to end while it is being read. */
 #define MIN_SLEEP (2 * WEFT_CLOCK_MILLISECOND)
+/* What a round may spend; the next goes on with the threads that are left. */
+#define ROUND_TIME (10 * WEFT_CLOCK_MILLISECOND)
+#define LAST_ROUND_TIME WEFT_CLOCK_SECOND
 
-static size_t read_stack(const WeftDispatcher *dispatcher, const WeftTask *task, uint64_t sp,
+static size_t read_stack(const WeftCapture *capture, const WeftTask *task, uint64_t sp,
                          uint8_t *buffer, size_t size)
 {
-    const int fd = weft_helper_open(dispatcher->helper, WEFT_HELPER_MEMORY, task->tid);
+    const int fd = weft_helper_open(capture->helper, WEFT_HELPER_MEMORY, task->tid);
     if (fd < 0)
         return 0;
     const ssize_t filled = pread(fd, buffer, size, (off_t)sp);
@@ -20,49 +23,49 @@ static size_t read_stack(const WeftDispatcher *dispatcher, const WeftTask *task,
     return filled > 0 ? (size_t)filled : 0;
 }
 
-static GStrv read_kernel_functions(const WeftDispatcher *dispatcher, const WeftTask *task)
+static GStrv read_kernel_functions(const WeftCapture *capture, const WeftTask *task)
 {
     /* Without privileges, there is only the innermost function. */
-    g_autofree char *text =
-        weft_helper_read(dispatcher->helper, WEFT_HELPER_KERNEL_STACK, task->tid);
+    g_autofree char *text = weft_helper_read(capture->helper, WEFT_HELPER_KERNEL_STACK, task->tid);
     if (!text)
-        text = weft_helper_read(dispatcher->helper, WEFT_HELPER_WAIT_CHANNEL, task->tid);
+        text = weft_helper_read(capture->helper, WEFT_HELPER_WAIT_CHANNEL, task->tid);
     return text ? weft_proc_parse_kernel_stack(text) : NULL;
 }
 
-static WeftBlockRecord describe_block(WeftDispatcher *dispatcher, const WeftTask *task,
+static WeftBlockRecord describe_block(WeftCapture *capture, const WeftTask *task,
                                       const WeftProcSyscall *call)
 {
     WeftBlockRecord block = {
         .time = weft_clock_now(),
-        .tid = weft_pid_map_kernel(dispatcher->pid_map, task->tid),
-        .sampled = !dispatcher->has_pages,
+        .tid = weft_pid_map_kernel(capture->pid_map, task->tid),
+        .sampled = !capture->tracer,
     };
     if (call->number == SYS_futex) {
         block.futex_address = call->arguments[0];
         block.futex_operation = (uint32_t)call->arguments[1];
         const WeftFutexWait wait = {block.time, block.tid, block.futex_address};
-        weft_sched_activity_note_futex(&dispatcher->activity, &wait, block.futex_operation);
+        weft_sched_activity_note_futex(&capture->activity, &wait, block.futex_operation);
     }
     return block;
 }
 
-static void visit(WeftDispatcher *dispatcher, WeftTask *task, uint32_t stack_size)
+static void visit(WeftCapture *capture, WeftTask *task)
 {
+    const uint32_t stack_size = capture->stack_size;
     task->stack_time = weft_clock_now();
-    g_autofree char *before = weft_helper_read(dispatcher->helper, WEFT_HELPER_SYSCALL, task->tid);
+    g_autofree char *before = weft_helper_read(capture->helper, WEFT_HELPER_SYSCALL, task->tid);
     WeftProcSyscall call;
     if (!before || !weft_proc_parse_syscall(before, &call))
         return;
-    const WeftRecord record = {WEFT_RECORD_BLOCK, .block = describe_block(dispatcher, task, &call)};
+    const WeftRecord record = {WEFT_RECORD_BLOCK, .block = describe_block(capture, task, &call)};
     g_autofree uint8_t *stack = g_malloc(stack_size);
     const WeftPerfSample sample = {
-        .stack = weft_cursor(stack, read_stack(dispatcher, task, call.sp, stack, stack_size)),
+        .stack = weft_cursor(stack, read_stack(capture, task, call.sp, stack, stack_size)),
     };
-    g_auto(GStrv) kernel_functions = read_kernel_functions(dispatcher, task);
+    g_auto(GStrv) kernel_functions = read_kernel_functions(capture, task);
 
     /* If the thread has moved meanwhile, the parts do not belong together. */
-    g_autofree char *after = weft_helper_read(dispatcher->helper, WEFT_HELPER_SYSCALL, task->tid);
+    g_autofree char *after = weft_helper_read(capture->helper, WEFT_HELPER_SYSCALL, task->tid);
     if (g_strcmp0(before, after) != 0)
         return;
     WeftRegisters registers;
@@ -70,23 +73,39 @@ static void visit(WeftDispatcher *dispatcher, WeftTask *task, uint32_t stack_siz
     WeftUnwindJob *job =
         weft_unwind_job_stack(record.block.time, task->process->pid, &record, &sample, &registers);
     job->stack.kernel_functions = g_steal_pointer(&kernel_functions);
-    weft_unwind_thread_add(dispatcher->unwind_thread, job);
+    weft_unwind_thread_add(capture->unwind_thread, job);
 }
 
-void weft_proc_stacks_read(WeftDispatcher *dispatcher, uint32_t stack_size, int64_t deadline)
+static void drain(void *state, WeftRound *round)
 {
+    WeftCapture *capture = *(WeftCapture **)state;
+    const int64_t deadline = weft_clock_now() + (round->is_last ? LAST_ROUND_TIME : ROUND_TIME);
     const int64_t latest_block = weft_clock_now() - MIN_SLEEP;
-    g_autoptr(GPtrArray) threads = weft_tasks_list(&dispatcher->tasks);
-    for (guint i = 0; i < threads->len && !weft_unwind_thread_is_full(dispatcher->unwind_thread);
+    g_autoptr(GPtrArray) threads = weft_tasks_list(&capture->tasks);
+    for (guint i = 0; i < threads->len && !weft_unwind_thread_is_full(capture->unwind_thread);
          i++) {
         WeftTask *task = threads->pdata[i];
         const WeftThreadActivity seen = weft_sched_activity_of(
-            &dispatcher->activity, weft_pid_map_kernel(dispatcher->pid_map, task->tid));
+            &capture->activity, weft_pid_map_kernel(capture->pid_map, task->tid));
         if (task->process->is_held || seen.last_block <= seen.last_run ||
             seen.last_block > latest_block || task->stack_time > seen.last_run)
             continue;
-        visit(dispatcher, task, stack_size);
+        visit(capture, task);
         if (weft_clock_now() > deadline)
             return;
     }
 }
+
+static void restate(void *state, int64_t now)
+{
+    g_autoptr(GPtrArray) threads = weft_tasks_list(&(*(WeftCapture **)state)->tasks);
+    for (guint i = 0; i < threads->len; i++)
+        ((WeftTask *)threads->pdata[i])->stack_time = 0;
+    drain(state, &(WeftRound){.time = now});
+}
+
+const WeftSource weft_proc_stacks_source = {
+    .state_size = sizeof(WeftCapture *),
+    .drain = drain,
+    .restate = restate,
+};

@@ -1,8 +1,10 @@
-#include "capture/sources/sampler.h"
-
-#include "capture/kernel/id_table.h"
+/* The perf events that sample running threads and announce their mappings, forks and ends.
+ *
+ * A timer for each thread starts afresh in every new one, and so misses threads that live less than
+ * a period. A timer for each CPU does not, but needs privileges. */
+#include "capture/kernel/procfs.h"
+#include "capture/sources/dispatcher.h"
 #include "format/error.h"
-#include "symbols/arch/registers.h"
 
 #include <errno.h>
 
@@ -11,9 +13,13 @@
 /* Forks and mappings have rings of their own where possible, so that a flood of samples cannot
  * make the recorder lose track of a process. This holds about 1,000 execs. */
 #define TASK_RING_SIZE ((size_t)1 << 20)
+/* A target that starts threads faster than they can be attached to is not chased for ever. */
+#define MAX_ATTACH_PASSES 4
 
-struct WeftSampler {
-    WeftSamplerSettings settings;
+typedef struct {
+    WeftCapture *capture;
+    WeftDispatcher dispatcher;
+    bool may_lower_rate;
     WeftPerfRings *sample_rings;
     WeftPerfRings *task_rings;
     GArray *events;
@@ -23,32 +29,22 @@ struct WeftSampler {
      * family of events that first reports it is heard. */
     GHashTable *event_families;
     GHashTable *thread_families;
-};
+} Sampler;
 
-void weft_sampler_ask_for_stacks(struct perf_event_attr *attributes, uint32_t stack_size)
-{
-    attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    attributes->sample_regs_user = weft_registers_perf_mask(weft_architecture_native());
-    if (attributes->sample_regs_user == 0)
-        return;
-    attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attributes->sample_stack_user = stack_size;
-    attributes->exclude_callchain_user = 1;
-}
-
-static struct perf_event_attr timer_attributes(const WeftSamplerSettings *settings)
+static struct perf_event_attr timer_attributes(const WeftCapture *capture)
 {
     struct perf_event_attr attributes =
         weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-    attributes.sample_period = (uint64_t)settings->period;
+    attributes.sample_period = (uint64_t)capture->session.sample_period;
     attributes.exclude_idle = 1;
-    attributes.exclude_kernel = attributes.exclude_callchain_kernel = settings->excludes_kernel;
-    weft_sampler_ask_for_stacks(&attributes, settings->stack_size);
+    attributes.exclude_kernel = attributes.exclude_callchain_kernel =
+        capture->perf_access == WEFT_PERF_OWN_USER_CODE;
+    weft_perf_ask_for_stacks(&attributes, capture->stack_size);
     return attributes;
 }
 
 /* Opens an event that also announces mappings, forks, execs and ends. */
-static bool open_announcing(WeftSampler *sampler, WeftPerfRings *rings,
+static bool open_announcing(Sampler *sampler, WeftPerfRings *rings,
                             struct perf_event_attr attributes, int32_t tid)
 {
     attributes.mmap = attributes.mmap2 = 1;
@@ -76,23 +72,7 @@ static bool fail(GError **error, const char *subject)
     return false;
 }
 
-static bool open_per_cpu(WeftSampler *sampler, GError **error)
-{
-    const WeftSamplerSettings *settings = &sampler->settings;
-    const struct perf_event_attr timer = timer_attributes(settings);
-    const struct perf_event_attr announcer =
-        weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-    sampler->task_rings = weft_perf_rings_create(settings->cpus, TASK_RING_SIZE, &announcer,
-                                                 settings->handler, settings->data, error);
-    if (!sampler->task_rings)
-        return false;
-    return (open_announcing(sampler, sampler->task_rings, announcer, WEFT_EVERY_THREAD) &&
-            weft_perf_rings_open(sampler->sample_rings, &timer, WEFT_EVERY_THREAD, NULL,
-                                 sampler->events)) ||
-           fail(error, "the CPUs");
-}
-
-static bool is_duplicate(WeftSampler *sampler, const WeftPerfRecord *record)
+static bool is_duplicate(Sampler *sampler, const WeftPerfRecord *record)
 {
     const int32_t family = weft_id_table_number(sampler->event_families, (int32_t)record->event_id);
     if (family == 0 || record->type == PERF_RECORD_LOST)
@@ -107,54 +87,84 @@ static bool is_duplicate(WeftSampler *sampler, const WeftPerfRecord *record)
 
 static void handle_record(const WeftPerfRecord *record, void *data)
 {
-    WeftSampler *sampler = data;
+    Sampler *sampler = data;
     if (!is_duplicate(sampler, record))
-        sampler->settings.handler(record, sampler->settings.data);
+        weft_dispatcher_handle(record, &sampler->dispatcher);
 }
 
-WeftSampler *weft_sampler_create(const WeftSamplerSettings *settings, GError **error)
+static int64_t choose_period(const WeftCapture *capture)
 {
-    WeftSampler *sampler = g_new(WeftSampler, 1);
-    *sampler = (WeftSampler){
-        .settings = *settings,
-        .events = weft_perf_events_create(),
-        .event_families = weft_id_table_create(NULL),
-        .thread_families = weft_id_table_create(NULL),
-    };
-    const struct perf_event_attr model = timer_attributes(settings);
-    sampler->sample_rings = weft_perf_rings_create(settings->cpus, settings->ring_size, &model,
+    const int64_t asked =
+        capture->options->frequency ? capture->options->frequency : WEFT_DEFAULT_FREQUENCY;
+    const int64_t most = weft_proc_number(asked, "/proc/sys/kernel/perf_event_max_sample_rate");
+    if (most > 0 && most < asked)
+        weft_output_warn(capture->output,
+                         "Samples were taken at %d Hz, the most that the kernel allows. `sudo "
+                         "sysctl kernel.perf_event_max_sample_rate=%d` lifts that limit.",
+                         (int)most, (int)asked);
+    return WEFT_CLOCK_SECOND / CLAMP(most, 1, asked);
+}
+
+static bool open_sample_rings(Sampler *sampler, GError **error)
+{
+    WeftCapture *capture = sampler->capture;
+    sampler->dispatcher = (WeftDispatcher){
+        capture, .opened_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    sampler->events = weft_perf_events_create();
+    sampler->event_families = weft_id_table_create(NULL);
+    sampler->thread_families = weft_id_table_create(NULL);
+    capture->session.sample_period = choose_period(capture);
+    const struct perf_event_attr model = timer_attributes(capture);
+    capture->session.flags |= model.exclude_kernel ? WEFT_SESSION_USER_ONLY : 0;
+    sampler->sample_rings = weft_perf_rings_create(capture->cpus, capture->buffer_size, &model,
                                                    handle_record, sampler, error);
-    if (sampler->sample_rings) {
-        const size_t most = weft_perf_rings_size(sampler->sample_rings) / MIN_RING_SAMPLES;
-        sampler->settings.stack_size = (uint32_t)MIN(settings->stack_size, most);
+    if (!sampler->sample_rings)
+        return false;
+    g_ptr_array_add(capture->rings, sampler->sample_rings);
+    const size_t most = weft_perf_rings_size(sampler->sample_rings) / MIN_RING_SAMPLES;
+    if (most < capture->stack_size) {
+        capture->stack_size = (uint32_t)most;
+        weft_output_warn(capture->output,
+                         "The limit on locked memory left room for only %u KiB of each stack, so "
+                         "deep ones are cut. `ulimit -l 65536` lifts it.",
+                         capture->stack_size / 1024);
     }
-    if (!sampler->sample_rings || (settings->is_per_cpu && !open_per_cpu(sampler, error)))
-        g_clear_pointer(&sampler, weft_sampler_destroy);
-    return sampler;
+    return true;
 }
 
-void weft_sampler_destroy(WeftSampler *sampler)
+static bool prepare_cpus(void *state, GError **error)
 {
-    g_array_unref(sampler->events);
-    g_clear_pointer(&sampler->sample_rings, weft_perf_rings_destroy);
-    g_clear_pointer(&sampler->task_rings, weft_perf_rings_destroy);
-    g_hash_table_unref(sampler->event_families);
-    g_hash_table_unref(sampler->thread_families);
-    g_free(sampler);
+    Sampler *sampler = state;
+    WeftCapture *capture = sampler->capture;
+    if (!open_sample_rings(sampler, error))
+        return false;
+    const struct perf_event_attr timer = timer_attributes(capture);
+    const struct perf_event_attr announcer =
+        weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    sampler->task_rings =
+        weft_perf_rings_create(capture->cpus, TASK_RING_SIZE, &announcer, weft_dispatcher_handle,
+                               &sampler->dispatcher, error);
+    if (!sampler->task_rings)
+        return false;
+    g_ptr_array_insert(capture->rings, 0, sampler->task_rings);
+    if (!open_announcing(sampler, sampler->task_rings, announcer, WEFT_EVERY_THREAD) ||
+        !weft_perf_rings_open(sampler->sample_rings, &timer, WEFT_EVERY_THREAD, NULL,
+                              sampler->events))
+        return fail(error, "the CPUs");
+    capture->session.flags |= capture->options->samples_everything ? WEFT_SESSION_WHOLE_MACHINE : 0;
+    sampler->may_lower_rate = capture->options->frequency == 0 &&
+                              timer.sample_period == WEFT_CLOCK_SECOND / WEFT_DEFAULT_FREQUENCY;
+    weft_perf_events_set_enabled(sampler->events, true);
+    return true;
 }
 
-uint32_t weft_sampler_stack_size(const WeftSampler *sampler)
+/* Samples a thread and all that it creates, from now on or, for the command, from its exec. */
+static bool attach(Sampler *sampler, int32_t tid, GError **error)
 {
-    return sampler->settings.stack_size;
-}
-
-bool weft_sampler_attach(WeftSampler *sampler, int32_t tid, bool awaits_exec, GError **error)
-{
-    if (sampler->settings.is_per_cpu)
-        return true;
-    struct perf_event_attr attributes = timer_attributes(&sampler->settings);
+    const bool awaits_exec = tid == sampler->capture->command_pid;
+    struct perf_event_attr attributes = timer_attributes(sampler->capture);
     attributes.inherit = 1;
-    attributes.context_switch = sampler->settings.reports_switches;
+    attributes.context_switch = !sampler->capture->tracer;
     attributes.disabled = attributes.enable_on_exec = awaits_exec;
     const guint first = sampler->events->len;
     if (!open_announcing(sampler, sampler->sample_rings, attributes, tid) && errno != ESRCH) {
@@ -170,30 +180,73 @@ bool weft_sampler_attach(WeftSampler *sampler, int32_t tid, bool awaits_exec, GE
     return true;
 }
 
-void weft_sampler_start(WeftSampler *sampler)
+static bool prepare_threads(void *state, GError **error)
 {
-    if (sampler->settings.is_per_cpu)
-        weft_perf_events_set_enabled(sampler->events, true);
+    Sampler *sampler = state;
+    if (!open_sample_rings(sampler, error))
+        return false;
+    g_autoptr(GHashTable) attached = weft_id_table_create(NULL);
+    bool has_found_more = true;
+    for (int pass = 0; has_found_more && pass < MAX_ATTACH_PASSES; pass++) {
+        g_autoptr(GArray) tids = weft_capture_target_threads(sampler->capture);
+        has_found_more = false;
+        for (guint i = 0; i < tids->len; i++) {
+            const int32_t tid = g_array_index(tids, int32_t, i);
+            if (!g_hash_table_add(attached, GINT_TO_POINTER(tid)))
+                continue;
+            has_found_more = true;
+            if (!attach(sampler, tid, error))
+                return false;
+        }
+    }
+    return true;
 }
 
-void weft_sampler_stop(WeftSampler *sampler)
+static bool can_sample_only_threads(const WeftCapture *capture)
 {
-    weft_perf_events_set_enabled(sampler->events, false);
+    return capture->perf_access > WEFT_PERF_NOTHING && !weft_capture_sees_all_cpus(capture);
 }
 
-void weft_sampler_set_period(WeftSampler *sampler, int64_t period)
+/* A new period would not reach inherited events. Those that only announce refuse one. */
+static void adapt_rate(void *state, WeftRound *round)
 {
-    g_assert(sampler->settings.is_per_cpu);
-    /* The events that only announce have no period, and refuse one. */
-    weft_perf_events_set_period(sampler->events, (uint64_t)period);
+    Sampler *sampler = state;
+    const WeftSessionRecord *session = &sampler->capture->session;
+    WeftSampleRate *rate = &sampler->dispatcher.rate;
+    if (sampler->may_lower_rate && !sampler->capture->needs_full_rate && !round->is_last &&
+        weft_sample_rate_update(rate, session->start, weft_clock_now()))
+        weft_perf_events_set_period(sampler->events,
+                                    (uint64_t)session->sample_period << rate->halvings);
 }
 
-WeftPerfRings *weft_sampler_sample_rings(const WeftSampler *sampler)
+static void stop(void *state)
 {
-    return sampler->sample_rings;
+    weft_perf_events_set_enabled(((Sampler *)state)->events, false);
 }
 
-WeftPerfRings *weft_sampler_task_rings(const WeftSampler *sampler)
+static void finish(void *state)
 {
-    return sampler->task_rings;
+    Sampler *sampler = state;
+    g_clear_pointer(&sampler->events, g_array_unref);
+    g_clear_pointer(&sampler->sample_rings, weft_perf_rings_destroy);
+    g_clear_pointer(&sampler->task_rings, weft_perf_rings_destroy);
+    g_clear_pointer(&sampler->event_families, g_hash_table_unref);
+    g_clear_pointer(&sampler->thread_families, g_hash_table_unref);
+    g_clear_pointer(&sampler->dispatcher.opened_files, g_hash_table_unref);
 }
+
+const WeftSource weft_cpu_sampler_source = {
+    .state_size = sizeof(Sampler),
+    .applies = weft_capture_sees_all_cpus,
+    .prepare = prepare_cpus,
+    .drain = adapt_rate,
+    .stop = stop,
+    .finish = finish,
+};
+const WeftSource weft_thread_sampler_source = {
+    .state_size = sizeof(Sampler),
+    .applies = can_sample_only_threads,
+    .prepare = prepare_threads,
+    .stop = stop,
+    .finish = finish,
+};

@@ -1,6 +1,7 @@
 #include "capture/sources/tracer.h"
 
 #include "capture/kernel/futex_calls.h"
+#include "capture/sources/source.h"
 #include "format/error.h"
 #include "format/page.h"
 
@@ -172,8 +173,11 @@ WeftInstance *weft_tracer_instance(const WeftTracer *tracer)
     return tracer->instance;
 }
 
-void weft_tracer_describe(const WeftTracer *tracer, WeftOutput *output)
+/* Writes the format of every event that the pages may hold. */
+static void begin(void *state)
 {
+    const WeftTracer *tracer = (*(WeftCapture **)state)->tracer;
+    WeftOutput *output = (*(WeftCapture **)state)->output;
     for (guint i = 0; i < tracer->tracepoints->len; i++) {
         const WeftTracefsEvent *tracepoint = tracer->tracepoints->pdata[i];
         const WeftEventFormatRecord format = {tracepoint->system, tracepoint->format};
@@ -262,3 +266,34 @@ double weft_tracer_drain(WeftTracer *tracer, int64_t until, WeftOutput *output,
     }
     return MIN((double)most / (double)tracer->buffer_size, 1.0);
 }
+
+static bool has_tracer(const WeftCapture *capture)
+{
+    return capture->tracer != NULL;
+}
+
+static bool prepare(void *state, GError **error)
+{
+    WeftCapture *capture = *(WeftCapture **)state;
+    for (const char *const *pattern = capture->options->events; pattern && *pattern; pattern++) {
+        if (!weft_tracer_add_events(capture->tracer, *pattern, error))
+            return false;
+    }
+    capture->session.page_size = (uint32_t)weft_instance_page_size();
+    capture->session.page_header = weft_instance_page_header(capture->tracer->instance);
+    weft_instance_set_tracing(capture->tracer->instance, true);
+    return true;
+}
+
+static void stop(void *state)
+{
+    weft_instance_set_tracing((*(WeftCapture **)state)->tracer->instance, false);
+}
+
+const WeftSource weft_tracer_source = {
+    .state_size = sizeof(WeftCapture *),
+    .applies = has_tracer,
+    .prepare = prepare,
+    .begin = begin,
+    .stop = stop,
+};

@@ -22,9 +22,6 @@ void weft_tracer_watch_others(WeftTracer *tracer, void (*watch)(const WeftPageEv
 
 WeftInstance *weft_tracer_instance(const WeftTracer *tracer);
 
-/* Writes the format of every event that the pages may hold. */
-void weft_tracer_describe(const WeftTracer *tracer, WeftOutput *output);
-
 /* Writes every event up to `until`, and a few more, and tells `activity` of them. Returns how full
  * the fullest buffer was, from 0 to 1. */
 double weft_tracer_drain(WeftTracer *tracer, int64_t until, WeftOutput *output,

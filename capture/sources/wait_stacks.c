@@ -1,9 +1,9 @@
-#include "capture/sources/wait_stacks.h"
-
-#include "capture/kernel/clock.h"
-#include "capture/kernel/id_table.h"
+/* The perf events that take a stack where a thread blocks, and where it is woken.
+ *
+ * There are three sets of them. While the budget allows, the first takes every wait of the target.
+ * In a storm the second takes one wait in many, and the third every wait of the quiet threads. */
 #include "capture/kernel/tracepoint.h"
-#include "capture/sources/sampler.h"
+#include "capture/sources/source.h"
 #include "capture/sources/wait_budget.h"
 #include "format/error.h"
 
@@ -25,6 +25,9 @@
 /* A new filter means new events, so threads join the quiet ones no more often than this. */
 #define QUIET_JOIN_INTERVAL (100 * WEFT_CLOCK_MILLISECOND)
 
+/* perf gives a wake to both the waker's event and the woken thread's, within this time. */
+#define ECHO_TIME (50 * WEFT_CLOCK_MICROSECOND)
+
 typedef enum {
     BLOCK,
     WAKE,
@@ -40,9 +43,8 @@ static const struct {
     [WAKE] = {"sched_waking", "pid", "pid > 0"},
 };
 
-struct WeftWaitStacks {
-    WeftDispatcher *dispatcher;
-    const GArray *cpus;
+typedef struct {
+    WeftCapture *capture;
     WeftPerfRings *rings;
     struct perf_event_attr attributes[KIND_COUNT];
     WeftEventField waker, subjects[KIND_COUNT];
@@ -57,14 +59,46 @@ struct WeftWaitStacks {
 
     WeftWaitBudget budget;
     WeftWaitBudgetRound round;
-};
+} WaitStacks;
 
 static int32_t read_tid(WeftEventField field, const WeftPerfRecord *record)
 {
     return (int32_t)weft_event_read(field, record->sample.raw.data, record->sample.raw.size);
 }
 
-static void handle_sample(WeftWaitStacks *waits, const WeftPerfRecord *record)
+static bool is_echo(WeftTask *waker, const WeftWakeRecord *wake)
+{
+    if (waker->last_woken == wake->woken_tid && wake->time - waker->last_wake_time < ECHO_TIME)
+        return true;
+    waker->last_woken = wake->woken_tid;
+    waker->last_wake_time = wake->time;
+    return false;
+}
+
+/* `wait` is the block or wake record of the sample, but for its stack. */
+static void add_wait(WeftCapture *capture, const WeftPerfRecord *record, const WeftRecord *wait)
+{
+    if (record->time < capture->session.start || weft_unwind_thread_is_full(capture->unwind_thread))
+        return;
+    const WeftTaskGroup *process = weft_capture_find_process(capture, record);
+    WeftTask *task = weft_tasks_thread(&capture->tasks, record->tid);
+    WeftPerfSample sample = record->sample;
+    if (!process || process->is_held) {
+        /* Of others that wake the target, only the kernel's side is kept. */
+        if (wait->type != WEFT_RECORD_WAKE ||
+            !weft_tasks_thread(&capture->tasks,
+                               weft_pid_map_local(capture->pid_map, wait->wake.woken_tid)))
+            return;
+        sample = (WeftPerfSample){.chain = sample.chain};
+    } else if (task && wait->type == WEFT_RECORD_BLOCK) {
+        task->stack_time = record->time;
+    } else if (task && is_echo(task, &wait->wake)) {
+        return;
+    }
+    weft_capture_add_stack(capture, record, sample, wait);
+}
+
+static void handle_sample(WaitStacks *waits, const WeftPerfRecord *record)
 {
     const bool is_sampled = weft_id_table_number(waits->sampled_ids, (int32_t)record->event_id);
     waits->round.stacks += !waits->budget.is_storm;
@@ -85,23 +119,23 @@ static void handle_sample(WeftWaitStacks *waits, const WeftPerfRecord *record)
             .sampled = is_sampled,
         };
     }
-    weft_dispatcher_handle_wait(waits->dispatcher, record, &wait);
+    add_wait(waits->capture, record, &wait);
 }
 
 static void handle_record(const WeftPerfRecord *record, void *data)
 {
-    WeftWaitStacks *waits = data;
+    WaitStacks *waits = data;
     if (record->type == PERF_RECORD_SAMPLE) {
         handle_sample(waits, record);
     } else if (record->type == PERF_RECORD_LOST) {
         waits->round.has_overflowed = true;
         const WeftLossRecord loss = {record->lost.since, record->time, WEFT_LOSS_WAIT_STACKS,
                                      record->cpu, record->lost.count};
-        weft_output_add(waits->dispatcher->output, &(WeftRecord){WEFT_RECORD_LOSS, .loss = loss});
+        weft_output_add(waits->capture->output, &(WeftRecord){WEFT_RECORD_LOSS, .loss = loss});
     }
 }
 
-static void describe_events(WeftWaitStacks *waits, uint32_t stack_size)
+static void describe_events(WaitStacks *waits, uint32_t stack_size)
 {
     for (Kind kind = 0; kind < KIND_COUNT; kind++) {
         g_autoptr(WeftTracefsEvent) tracepoint =
@@ -110,14 +144,14 @@ static void describe_events(WeftWaitStacks *waits, uint32_t stack_size)
         *attributes = weft_perf_attributes(PERF_TYPE_TRACEPOINT, tracepoint ? tracepoint->id : 0);
         attributes->sample_period = 1;
         attributes->sample_type |= PERF_SAMPLE_RAW;
-        weft_sampler_ask_for_stacks(attributes, stack_size);
+        weft_perf_ask_for_stacks(attributes, stack_size);
         waits->subjects[kind] = weft_tracefs_event_field(tracepoint, kinds[kind].subject);
         if (kind == WAKE)
             waits->waker = weft_tracefs_event_field(tracepoint, "common_pid");
     }
 }
 
-static bool open_both(WeftWaitStacks *waits, int32_t tid, GArray *events)
+static bool open_both(WaitStacks *waits, int32_t tid, GArray *events)
 {
     for (Kind kind = 0; kind < KIND_COUNT; kind++) {
         struct perf_event_attr attributes = waits->attributes[kind];
@@ -128,17 +162,17 @@ static bool open_both(WeftWaitStacks *waits, int32_t tid, GArray *events)
     return true;
 }
 
-static bool open_events(WeftWaitStacks *waits, const GArray *tids)
+static bool open_events(WaitStacks *waits, const GArray *tids)
 {
     if (!open_both(waits, WEFT_EVERY_THREAD, waits->sampled))
         return false;
     for (guint i = 0; i < waits->sampled->len; i++) {
         const int fd = g_array_index(waits->sampled, int, i);
         weft_id_table_put_number(waits->sampled_ids, (int32_t)weft_perf_event_id(fd), true);
-        if (i % waits->cpus->len == 0)
-            weft_helper_hold(waits->dispatcher->helper, fd);
+        if (i % waits->capture->cpus->len == 0)
+            weft_helper_hold(waits->capture->helper, fd);
     }
-    waits->is_machine_wide = !tids || waits->cpus->len > MAX_INHERITING_CPUS ||
+    waits->is_machine_wide = !tids || waits->capture->cpus->len > MAX_INHERITING_CPUS ||
                              tids->len * waits->sampled->len > MAX_INHERITED_EVENTS;
     if (waits->is_machine_wide)
         return open_both(waits, WEFT_EVERY_THREAD, waits->every_wait);
@@ -149,56 +183,51 @@ static bool open_events(WeftWaitStacks *waits, const GArray *tids)
     return true;
 }
 
-WeftWaitStacks *weft_wait_stacks_create(WeftDispatcher *dispatcher, const GArray *cpus,
-                                        const GArray *tids, size_t ring_size, uint32_t stack_size,
-                                        GError **error)
+static void finish(void *state)
 {
-    WeftWaitStacks *waits = g_new(WeftWaitStacks, 1);
-    *waits = (WeftWaitStacks){
-        .dispatcher = dispatcher,
-        .cpus = cpus,
-        .every_wait = weft_perf_events_create(),
-        .sampled = weft_perf_events_create(),
-        .sampled_ids = weft_id_table_create(NULL),
-        .quiet = weft_perf_events_create(),
-        .quiet_tids = g_array_new(FALSE, FALSE, sizeof(int32_t)),
-    };
-    describe_events(waits, stack_size);
-    waits->rings =
-        weft_perf_rings_create(cpus, ring_size, waits->attributes, handle_record, waits, error);
-    if (waits->rings && open_events(waits, tids))
-        return waits;
-    if (waits->rings)
-        g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED,
-                    "perf refuses the scheduler's tracepoints: %s.", g_strerror(errno));
-    weft_wait_stacks_destroy(waits);
-    return NULL;
-}
-
-void weft_wait_stacks_destroy(WeftWaitStacks *waits)
-{
-    g_array_unref(waits->every_wait);
-    g_array_unref(waits->sampled);
-    g_hash_table_unref(waits->sampled_ids);
-    g_array_unref(waits->quiet);
-    g_array_unref(waits->quiet_tids);
+    WaitStacks *waits = state;
+    g_clear_pointer(&waits->every_wait, g_array_unref);
+    g_clear_pointer(&waits->sampled, g_array_unref);
+    g_clear_pointer(&waits->sampled_ids, g_hash_table_unref);
+    g_clear_pointer(&waits->quiet, g_array_unref);
+    g_clear_pointer(&waits->quiet_tids, g_array_unref);
     g_clear_pointer(&waits->rings, weft_perf_rings_destroy);
-    g_free(waits);
 }
 
-WeftPerfRings *weft_wait_stacks_rings(const WeftWaitStacks *waits)
+static bool prepare(void *state, G_GNUC_UNUSED GError **error)
 {
-    return waits->rings;
+    WaitStacks *waits = state;
+    WeftCapture *capture = waits->capture;
+    const bool takes_all = capture->options->samples_everything || capture->options->cgroup;
+    g_autoptr(GArray) tids = takes_all ? NULL : weft_capture_target_threads(capture);
+    waits->every_wait = weft_perf_events_create();
+    waits->sampled = weft_perf_events_create();
+    waits->sampled_ids = weft_id_table_create(NULL);
+    waits->quiet = weft_perf_events_create();
+    waits->quiet_tids = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    describe_events(waits, capture->stack_size);
+    g_autoptr(GError) refusal = NULL;
+    waits->rings = weft_perf_rings_create(capture->cpus, capture->buffer_size, waits->attributes,
+                                          handle_record, waits, &refusal);
+    if (waits->rings && open_events(waits, tids)) {
+        g_ptr_array_add(capture->rings, waits->rings);
+        weft_wait_budget_init(&waits->budget, capture->cpus->len, weft_clock_now());
+        weft_perf_events_set_enabled(waits->every_wait, true);
+        return true;
+    }
+    if (waits->rings)
+        g_set_error(&refusal, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED,
+                    "perf refuses the scheduler's tracepoints: %s.", g_strerror(errno));
+    weft_output_warn(capture->output, "Only long waits have stacks: %s", refusal->message);
+    finish(waits);
+    return true;
 }
 
-void weft_wait_stacks_start(WeftWaitStacks *waits)
+static void stop(void *state)
 {
-    weft_wait_budget_init(&waits->budget, waits->cpus->len, weft_clock_now());
-    weft_perf_events_set_enabled(waits->every_wait, true);
-}
-
-void weft_wait_stacks_stop(WeftWaitStacks *waits)
-{
+    const WaitStacks *waits = state;
+    if (!waits->rings)
+        return;
     weft_perf_events_set_enabled(waits->every_wait, false);
     weft_perf_events_set_enabled(waits->sampled, false);
     weft_perf_events_set_enabled(waits->quiet, false);
@@ -211,14 +240,14 @@ static int compare_starts(const void *left, const void *right)
 }
 
 /* Counts the target's blocks, and returns its quiet threads. */
-static GPtrArray *review_threads(WeftWaitStacks *waits, int64_t elapsed)
+static GPtrArray *review_threads(WaitStacks *waits, int64_t elapsed)
 {
-    const WeftDispatcher *dispatcher = waits->dispatcher;
-    GPtrArray *threads = weft_tasks_list(&dispatcher->tasks);
+    const WeftCapture *capture = waits->capture;
+    GPtrArray *threads = weft_tasks_list(&capture->tasks);
     for (guint i = threads->len; i-- > 0;) {
         WeftTask *task = threads->pdata[i];
-        const int32_t tid = weft_pid_map_kernel(dispatcher->pid_map, task->tid);
-        const uint32_t blocks = weft_sched_activity_of(&dispatcher->activity, tid).blocks;
+        const int32_t tid = weft_pid_map_kernel(capture->pid_map, task->tid);
+        const uint32_t blocks = weft_sched_activity_of(&capture->activity, tid).blocks;
         waits->round.target_blocks += blocks;
         if (!weft_wait_budget_is_quiet(&task->recent_waits, blocks, elapsed) ||
             !task->process->is_target)
@@ -228,27 +257,27 @@ static GPtrArray *review_threads(WeftWaitStacks *waits, int64_t elapsed)
 }
 
 /* By now only the helper has the privileges for this. */
-static void open_on_each_cpu(WeftWaitStacks *waits, Kind kind, const char *filter, GArray *events)
+static void open_on_each_cpu(WaitStacks *waits, Kind kind, const char *filter, GArray *events)
 {
-    for (guint i = 0; i < waits->cpus->len; i++) {
+    for (guint i = 0; i < waits->capture->cpus->len; i++) {
         const int fd =
-            weft_helper_open_tracepoint(waits->dispatcher->helper, &waits->attributes[kind],
-                                        g_array_index(waits->cpus, uint32_t, i));
+            weft_helper_open_tracepoint(waits->capture->helper, &waits->attributes[kind],
+                                        g_array_index(waits->capture->cpus, uint32_t, i));
         weft_perf_rings_take(waits->rings, i, fd, filter, events);
     }
 }
 
-static bool is_inheriting_too_dear(const WeftWaitStacks *waits, int64_t elapsed)
+static bool is_inheriting_too_dear(const WaitStacks *waits, int64_t elapsed)
 {
     const int64_t cost =
-        (int64_t)waits->dispatcher->births * waits->sampled->len * INHERITANCE_COST;
+        (int64_t)waits->capture->tasks.births * waits->sampled->len * INHERITANCE_COST;
     const int64_t most_blocks = elapsed * MAX_INHERITING_BLOCK_RATE / WEFT_CLOCK_SECOND;
     return cost >= MAX_INHERITANCE_TIME ||
            (waits->budget.is_storm && (int64_t)waits->round.target_blocks > most_blocks);
 }
 
 /* Replaces the inherited events with those of the whole machine. */
-static void stop_inheriting(WeftWaitStacks *waits)
+static void stop_inheriting(WaitStacks *waits)
 {
     g_autoptr(GArray) events = weft_perf_events_create();
     for (Kind kind = 0; kind < KIND_COUNT; kind++)
@@ -261,7 +290,7 @@ static void stop_inheriting(WeftWaitStacks *waits)
     waits->is_machine_wide = true;
 }
 
-static GArray *open_quiet_events(WeftWaitStacks *waits)
+static GArray *open_quiet_events(WaitStacks *waits)
 {
     GArray *events = weft_perf_events_create();
     for (Kind kind = 0; kind < KIND_COUNT && waits->quiet_tids->len > 0; kind++) {
@@ -278,14 +307,14 @@ static GArray *open_quiet_events(WeftWaitStacks *waits)
 }
 
 /* Gives the third set the oldest of the quiet threads. */
-static void watch_quiet_threads(WeftWaitStacks *waits, GPtrArray *threads, int64_t now)
+static void watch_quiet_threads(WaitStacks *waits, GPtrArray *threads, int64_t now)
 {
     g_ptr_array_sort(threads, compare_starts);
     g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(int32_t));
     guint kept = 0;
     for (guint i = 0; i < MIN(threads->len, MAX_QUIET_THREADS); i++) {
         const WeftTask *task = threads->pdata[i];
-        const int32_t tid = weft_pid_map_kernel(waits->dispatcher->pid_map, task->tid);
+        const int32_t tid = weft_pid_map_kernel(waits->capture->pid_map, task->tid);
         g_array_append_val(tids, tid);
         for (guint old = 0; old < waits->quiet_tids->len; old++)
             kept += g_array_index(waits->quiet_tids, int32_t, old) == tid;
@@ -300,9 +329,14 @@ static void watch_quiet_threads(WeftWaitStacks *waits, GPtrArray *threads, int64
     waits->quiet = open_quiet_events(waits);
 }
 
-void weft_wait_stacks_adapt(WeftWaitStacks *waits, int64_t now)
+/* Switches between the sets by what happened in this round. */
+static void drain(void *state, WeftRound *round)
 {
-    const WeftSchedActivity *activity = &waits->dispatcher->activity;
+    WaitStacks *waits = state;
+    if (!waits->rings || round->is_last)
+        return;
+    const int64_t now = round->time;
+    const WeftSchedActivity *activity = &waits->capture->activity;
     const WeftWaitBudget before = waits->budget;
     g_autoptr(GPtrArray) quiet_threads = review_threads(waits, now - before.time);
     if (!waits->is_machine_wide && is_inheriting_too_dear(waits, now - before.time))
@@ -328,3 +362,12 @@ void weft_wait_stacks_adapt(WeftWaitStacks *waits, int64_t now)
         g_array_set_size(waits->quiet_tids, 0);
     }
 }
+
+const WeftSource weft_wait_stacks_source = {
+    .state_size = sizeof(WaitStacks),
+    .applies = weft_capture_sees_all_cpus,
+    .prepare = prepare,
+    .drain = drain,
+    .stop = stop,
+    .finish = finish,
+};

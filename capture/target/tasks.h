@@ -30,6 +30,7 @@ typedef struct {
     GHashTable *processes;     /* those that have ended stay a while, for their last samples */
     GHashTable *threads;       /* only live ones */
     GHashTable *ended_threads; /* the pid of each that ended since the last sweep */
+    uint64_t births;           /* of threads, since the recording began */
     unsigned live_targets;     /* threads */
     int32_t newest_target;     /* the process that last ran a new program, or was last found */
 } WeftTasks;

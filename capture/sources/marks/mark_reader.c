@@ -1,6 +1,7 @@
-#include "capture/sources/marks/mark_reader.h"
-
-#include "capture/kernel/id_table.h"
+/* Turns the hits of probes and the marks of weft.h into records, and sees which zones are slow. */
+#include "capture/sources/marks/mark_ring.h"
+#include "capture/sources/marks/probes.h"
+#include "capture/sources/source.h"
 
 /* With more open zones than this on a thread, their ends are missing, and none is kept track of. */
 #define MAX_OPEN_ZONES 65536
@@ -17,11 +18,10 @@ typedef struct {
     GHashTable *frames; /* from a name to the int64_t time of its last mark; only with a limit */
 } Thread;
 
-struct WeftMarkReader {
-    const WeftRecordOptions *options;
-    const WeftDispatcher *dispatcher;
+typedef struct {
+    WeftCapture *capture;
     WeftProbes *probes;
-    WeftMarkRing *ring;
+    WeftMarkRing *ring;  /* or NULL */
     GHashTable *threads; /* by the kernel's id */
     GArray *hits;        /* of the target, from after the last drain's time */
     int64_t drained;
@@ -29,7 +29,7 @@ struct WeftMarkReader {
     bool is_over_limit;
     bool has_told_of_loss;
     bool has_told_of_strangers;
-};
+} Reader;
 
 static void clear_zone(gpointer zone)
 {
@@ -52,7 +52,7 @@ static void thread_destroy(gpointer data)
     g_free(thread);
 }
 
-static Thread *thread_of(WeftMarkReader *reader, int32_t tid)
+static Thread *thread_of(Reader *reader, int32_t tid)
 {
     Thread *thread = weft_id_table_find(reader->threads, tid);
     if (!thread) {
@@ -64,38 +64,37 @@ static Thread *thread_of(WeftMarkReader *reader, int32_t tid)
     return thread;
 }
 
-WeftMarkReader *weft_mark_reader_create(const WeftRecordOptions *options,
-                                        const WeftDispatcher *dispatcher, WeftProbes *probes,
-                                        WeftMarkRing *ring)
+static bool create(void *state, GError **error)
 {
-    WeftMarkReader *reader = g_new(WeftMarkReader, 1);
-    *reader = (WeftMarkReader){
-        .options = options,
-        .dispatcher = dispatcher,
-        .probes = probes,
-        .ring = ring,
-        .threads = weft_id_table_create(thread_destroy),
-        .hits = g_array_new(FALSE, FALSE, sizeof(WeftProbeHit)),
-        .drained = dispatcher->start,
-    };
-    return reader;
+    Reader *reader = state;
+    WeftCapture *capture = reader->capture;
+    const WeftRecordOptions *options = capture->options;
+    reader->threads = weft_id_table_create(thread_destroy);
+    reader->hits = g_array_new(FALSE, FALSE, sizeof(WeftProbeHit));
+    reader->probes = weft_probes_create(options, capture->output, error);
+    reader->ring =
+        reader->probes && options->command.argv ? weft_mark_ring_create(capture->user) : NULL;
+    capture->command_setting = reader->ring ? weft_mark_ring_setting(reader->ring) : NULL;
+    /* One slow frame needs all the samples that it can get. */
+    capture->needs_full_rate |= options->probes || options->frames;
+    return reader->probes != NULL;
 }
 
-void weft_mark_reader_destroy(WeftMarkReader *reader)
+static bool prepare(void *state, GError **error)
 {
-    g_hash_table_unref(reader->threads);
-    g_array_unref(reader->hits);
-    g_free(reader);
+    const Reader *reader = state;
+    return weft_probes_start(reader->probes, reader->capture->tracer,
+                             reader->capture->instance_name, error);
 }
 
-static void write_mark(const WeftMarkReader *reader, WeftMarkRecord mark)
+static void write_mark(const Reader *reader, WeftMarkRecord mark)
 {
-    weft_output_add(reader->dispatcher->output, &(WeftRecord){WEFT_RECORD_MARK, .mark = mark});
+    weft_output_add(reader->capture->output, &(WeftRecord){WEFT_RECORD_MARK, .mark = mark});
 }
 
-static bool has_limit(const WeftMarkReader *reader, const char *name)
+static bool has_limit(const Reader *reader, const char *name)
 {
-    const WeftFlightOptions *flight = &reader->options->flight;
+    const WeftFlightOptions *flight = &reader->capture->options->flight;
     return flight->limit > 0 && (!flight->limited_name || g_str_equal(flight->limited_name, name));
 }
 
@@ -111,24 +110,24 @@ static const Zone *innermost(const GArray *open)
     return open->len > 0 ? &g_array_index(open, Zone, open->len - 1) : NULL;
 }
 
-static void pop_zone(WeftMarkReader *reader, GArray *open, int64_t end)
+static void pop_zone(Reader *reader, GArray *open, int64_t end)
 {
     const Zone *zone = innermost(open);
     reader->is_over_limit |=
-        has_limit(reader, zone->name) && end - zone->start > reader->options->flight.limit;
+        has_limit(reader, zone->name) && end - zone->start > reader->capture->options->flight.limit;
     g_array_set_size(open, open->len - 1);
 }
 
-static void note_frame(WeftMarkReader *reader, Thread *thread, const char *name, int64_t time)
+static void note_frame(Reader *reader, Thread *thread, const char *name, int64_t time)
 {
     if (!has_limit(reader, name))
         return;
     const int64_t *last = g_hash_table_lookup(thread->frames, name);
-    reader->is_over_limit |= last && time - *last > reader->options->flight.limit;
+    reader->is_over_limit |= last && time - *last > reader->capture->options->flight.limit;
     g_hash_table_insert(thread->frames, g_strdup(name), g_memdup2(&time, sizeof time));
 }
 
-static void end_call(WeftMarkReader *reader, GArray *calls, const WeftProbeHit *hit, bool is_cut)
+static void end_call(Reader *reader, GArray *calls, const WeftProbeHit *hit, bool is_cut)
 {
     pop_zone(reader, calls, is_cut ? 0 : hit->time);
     write_mark(reader, (WeftMarkRecord){hit->time, hit->tid, WEFT_MARK_END,
@@ -146,7 +145,7 @@ static bool is_open_at(const GArray *calls, const WeftProbeHit *hit)
     return false;
 }
 
-static void handle_hit(WeftMarkReader *reader, const WeftProbeHit *hit)
+static void handle_hit(Reader *reader, const WeftProbeHit *hit)
 {
     Thread *thread = thread_of(reader, hit->tid);
     GArray *calls = thread->calls;
@@ -176,14 +175,14 @@ static int compare_hits(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-static bool is_followed(const WeftMarkReader *reader, int32_t tid)
+static bool is_followed(const Reader *reader, int32_t tid)
 {
-    const WeftDispatcher *dispatcher = reader->dispatcher;
-    return dispatcher->follows_everything ||
-           weft_tasks_process_of(&dispatcher->tasks, weft_pid_map_local(dispatcher->pid_map, tid));
+    const WeftCapture *capture = reader->capture;
+    return capture->options->samples_everything ||
+           weft_tasks_process_of(&capture->tasks, weft_pid_map_local(capture->pid_map, tid));
 }
 
-static void drain_hits(WeftMarkReader *reader, int64_t until)
+static void drain_hits(Reader *reader, int64_t until)
 {
     GArray *fresh = weft_probes_hits(reader->probes);
     for (guint i = 0; i < fresh->len; i++) {
@@ -197,10 +196,12 @@ static void drain_hits(WeftMarkReader *reader, int64_t until)
            g_array_index(reader->hits, WeftProbeHit, done).time <= until)
         handle_hit(reader, &g_array_index(reader->hits, WeftProbeHit, done++));
     g_array_remove_range(reader->hits, 0, done);
-    weft_probes_check_rates(reader->probes, until - reader->drained, reader->dispatcher->output);
+    weft_probes_check_rates(reader->probes,
+                            until - MAX(reader->drained, reader->capture->session.start),
+                            reader->capture->output);
 }
 
-static void handle_slot(WeftMarkReader *reader, const struct weft_ring_slot *slot)
+static void handle_slot(Reader *reader, const struct weft_ring_slot *slot)
 {
     static const WeftMarkKind kinds[] = {
         [WEFT_RING_BEGIN] = WEFT_MARK_BEGIN,
@@ -208,7 +209,7 @@ static void handle_slot(WeftMarkReader *reader, const struct weft_ring_slot *slo
         [WEFT_RING_FRAME] = WEFT_MARK_FRAME,
         [WEFT_RING_COUNTER] = WEFT_MARK_COUNTER,
     };
-    const int32_t tid = weft_pid_map_kernel(reader->dispatcher->pid_map, slot->tid);
+    const int32_t tid = weft_pid_map_kernel(reader->capture->pid_map, slot->tid);
     if (slot->kind == 0 || slot->kind >= G_N_ELEMENTS(kinds) || tid <= 0 || slot->time < 0)
         return;
     Thread *thread = thread_of(reader, tid);
@@ -223,9 +224,9 @@ static void handle_slot(WeftMarkReader *reader, const struct weft_ring_slot *slo
                (WeftMarkRecord){slot->time, tid, kinds[slot->kind], slot->name, slot->value, 0});
 }
 
-static void drain_ring(WeftMarkReader *reader, int64_t now)
+static void drain_ring(Reader *reader, int64_t now)
 {
-    WeftOutput *output = reader->dispatcher->output;
+    WeftOutput *output = reader->capture->output;
     for (struct weft_ring_slot slot; weft_mark_ring_take(reader->ring, now, &slot);)
         handle_slot(reader, &slot);
     if (weft_mark_ring_has_lost(reader->ring)) {
@@ -245,13 +246,15 @@ static void drain_ring(WeftMarkReader *reader, int64_t now)
 
 static gboolean has_ended(gpointer tid, G_GNUC_UNUSED gpointer thread, gpointer data)
 {
-    const WeftDispatcher *dispatcher = ((const WeftMarkReader *)data)->dispatcher;
-    return !weft_tasks_process_of(&dispatcher->tasks,
-                                  weft_pid_map_local(dispatcher->pid_map, GPOINTER_TO_INT(tid)));
+    const WeftCapture *capture = ((const Reader *)data)->capture;
+    return !weft_tasks_process_of(&capture->tasks,
+                                  weft_pid_map_local(capture->pid_map, GPOINTER_TO_INT(tid)));
 }
 
-bool weft_mark_reader_drain(WeftMarkReader *reader, int64_t until)
+static void drain(void *state, WeftRound *round)
 {
+    Reader *reader = state;
+    const int64_t until = round->time;
     reader->is_over_limit = false;
     drain_hits(reader, until);
     if (reader->hits->len == 0)
@@ -259,16 +262,14 @@ bool weft_mark_reader_drain(WeftMarkReader *reader, int64_t until)
     if (reader->ring)
         drain_ring(reader, until);
     reader->drained = until;
-    return reader->is_over_limit;
+    reader->capture->needs_full_rate |= reader->last_mark > 0;
+    round->is_over_limit |= reader->is_over_limit;
 }
 
-bool weft_mark_reader_has_marks(const WeftMarkReader *reader)
+/* Writes a cut beginning for each zone that is open. */
+static void restate(void *state, int64_t time)
 {
-    return reader->last_mark > 0;
-}
-
-void weft_mark_reader_restate(const WeftMarkReader *reader, int64_t time)
-{
+    const Reader *reader = state;
     GHashTableIter threads;
     gpointer tid;
     gpointer data;
@@ -288,3 +289,23 @@ void weft_mark_reader_restate(const WeftMarkReader *reader, int64_t time)
         }
     }
 }
+
+static void finish(void *state)
+{
+    Reader *reader = state;
+    if (reader->capture->end != 0)
+        drain(reader, &(WeftRound){.time = reader->capture->end});
+    g_clear_pointer(&reader->threads, g_hash_table_unref);
+    g_clear_pointer(&reader->hits, g_array_unref);
+    g_clear_pointer(&reader->ring, weft_mark_ring_destroy);
+    g_clear_pointer(&reader->probes, weft_probes_destroy);
+}
+
+const WeftSource weft_marks_source = {
+    .state_size = sizeof(Reader),
+    .create = create,
+    .prepare = prepare,
+    .drain = drain,
+    .restate = restate,
+    .finish = finish,
+};
