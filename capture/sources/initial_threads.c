@@ -143,6 +143,15 @@ static void write_thread(const WeftCapture *capture, const WeftProcThread *threa
         weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_THREAD, .thread = record});
 }
 
+/* No event tells of a sleep that began before the recording, and a long one is forgotten. */
+static void note_if_asleep(WeftCapture *capture, const WeftProcThread *thread)
+{
+    const int32_t tid = weft_pid_map_kernel(capture->pid_map, thread->tid);
+    const WeftThreadActivity seen = weft_sched_activity_of(&capture->activity, tid);
+    if (thread->state != 'R' && seen.last_block <= seen.last_run)
+        weft_sched_activity_note_block(&capture->activity, tid, thread->time);
+}
+
 /* Returns the thread's process. `time` is from when on it is followed. */
 static WeftTaskGroup *follow_thread(WeftCapture *capture, const WeftProcThread *thread,
                                     int64_t time)
@@ -157,9 +166,7 @@ static WeftTaskGroup *follow_thread(WeftCapture *capture, const WeftProcThread *
         weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_TARGET, .target = target});
     }
     weft_tasks_add_thread(&capture->tasks, process, thread->tid, thread->time);
-    if (thread->state != 'R')
-        weft_sched_activity_note_block(
-            &capture->activity, weft_pid_map_kernel(capture->pid_map, thread->tid), thread->time);
+    note_if_asleep(capture, thread);
     return process;
 }
 
@@ -193,8 +200,10 @@ static void restate(void *state, int64_t now)
         if (!task->process->is_target || !g_hash_table_add(pids, GINT_TO_POINTER(pid)))
             continue;
         g_autoptr(GArray) threads = weft_proc_threads(pid);
-        for (guint k = 0; k < threads->len; k++)
+        for (guint k = 0; k < threads->len; k++) {
             write_thread(capture, thread_at(threads, k), true);
+            note_if_asleep(capture, thread_at(threads, k));
+        }
         const WeftTargetRecord target = {now, weft_pid_map_kernel(capture->pid_map, pid)};
         weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_TARGET, .target = target});
     }

@@ -182,8 +182,15 @@ static void test_no_probe_is_left(void)
 static void test_flight_recorder(void)
 {
     /* What is kept must hold the whole stall, even if other work makes it ten times as long. */
-    g_autoptr(LiveRecording) recording =
-        live_record(ARGS("--last", "2", "--slower-than", "render=120", "--", WAITS("game"), "120"));
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    g_autoptr(LiveProcess) recorder =
+        live_start(ARGS(WEFT_PROGRAM, "record", "-o", recording->path, "--stop-on-eof", "--last",
+                        "2", "--slower-than", "render=120", "--", WAITS("game"), "100000"));
+    /* The recording ends before the game does. A thread that exits with perf events can wait for
+     * seconds behind other recorders in the kernel, and would push the rest out of the window. */
+    live_await(recorder, "playing", 2);
+    close(g_steal_fd(&recorder->input));
+    live_recording_load(recording, live_finish(recorder), 0);
     g_assert_cmpint(weft_range_length(recording->trace->range), >=, 2000 * LIVE_MILLISECOND);
     g_assert_cmpint(weft_range_length(recording->trace->range), <, 3800 * LIVE_MILLISECOND);
     g_assert_cmpuint(live_count_target_threads(recording->trace), ==, 3);

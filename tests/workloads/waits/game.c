@@ -1,6 +1,6 @@
 /* A game at 30 frames a second with three rare stalls: frame 15 collects garbage, frame 30 waits
  * for a lock that the loader holds, and in frame 45 another process takes the CPU.
- * Usage: game FRAMES. Prints how often it called draw(). */
+ * Usage: game FRAMES. Prints how often it called draw(), and "playing" after frames 1 and 120. */
 #include "include/weft.h"
 #include "tests/workloads/waits/common.h"
 
@@ -107,7 +107,7 @@ int main(int argc, char **argv)
     const long frame_count = strtol(argv[1], NULL, 10);
     for (int frame = 0; frame < frame_count; frame++) {
         play_frame(frame, indexer);
-        if (frame == 1)
+        if (frame == 1 || frame == 120)
             fputs("playing\n", stderr);
     }
     close(indexer);
