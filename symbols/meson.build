@@ -11,7 +11,10 @@ symbols_deps = [
 ]
 symbols_sources = files(
   'address_ranges.c',
+  'arch/architecture.c',
+  'arch/arm64.c',
   'arch/registers.c',
+  'arch/x86_64.c',
   'disasm/access.c',
   'disasm/decoder.c',
   'disasm/decoder_arm64.c',

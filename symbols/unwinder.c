@@ -165,8 +165,8 @@ static bool has_registers(const WeftSnapshot *snapshot)
 {
     const WeftRegisters *registers = snapshot->registers;
     return registers &&
-           weft_registers_has(registers, weft_registers_pc_number(registers->architecture)) &&
-           weft_registers_has(registers, weft_registers_sp_number(registers->architecture));
+           weft_registers_has(registers, weft_architecture_info(registers->architecture)->pc) &&
+           weft_registers_has(registers, weft_architecture_info(registers->architecture)->sp);
 }
 
 static bool is_unwindable(const WeftSnapshot *snapshot)
@@ -201,7 +201,7 @@ void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
     if (!is_unwindable(snapshot))
         weft_walk_stack(walk, &unwinder->processes, unwinder->decoder, snapshot);
     const WeftRegisters *registers = snapshot->registers;
-    uint64_t sp = registers->values[weft_registers_sp_number(registers->architecture)];
+    uint64_t sp = registers->values[weft_architecture_info(registers->architecture)->sp];
     /* A walk is cut where the stack goes on past its copy. */
     uint64_t stack_end = walk->is_whole ? walk->stack_end : sp + snapshot->stack_size;
     WeftAccess access =

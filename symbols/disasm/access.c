@@ -10,8 +10,6 @@
 #define MAX_CANDIDATES 3
 /* Bytes below the stack pointer that a leaf function may use. */
 #define RED_ZONE_BYTES 128
-#define X86_CARRY_FLAG 0x01
-#define X86_ZERO_FLAG 0x40
 
 typedef struct {
     uint64_t start;
@@ -143,7 +141,7 @@ static const WeftAccessPlan *find_plan(WeftCodeSite *site, WeftDecoder *decoder,
     const WeftInstruction *landed = body ? weft_address_ranges_find(body, site->offset) : NULL;
     if (!landed || landed->span.start != site->offset)
         return NULL;
-    uint64_t stack_bases = WEFT_BIT(weft_registers_sp_number(architecture));
+    uint64_t stack_bases = WEFT_BIT(weft_architecture_info(architecture)->sp);
     const WeftRule *rule = weft_code_site_rule(site, decoder, false);
     if (rule->kind == WEFT_RULE_CALL && rule->frame.kind == WEFT_RECIPE_REGISTER &&
         rule->frame.source < WEFT_REGISTER_COUNT)
@@ -176,13 +174,13 @@ static bool took_lock(const Candidate *candidate, const WeftRegisters *registers
     const WeftInstruction *atomic = candidate->instruction;
     if (!candidate->has_run || !(atomic->memory.flags & WEFT_ACCESS_ATOMIC))
         return false;
-    if (registers->architecture == WEFT_ARCHITECTURE_X86_64 &&
-        atomic->operation != WEFT_OPERATION_EXCHANGE) {
-        uint64_t flags = registers->values[WEFT_X86_FLAGS];
-        return weft_registers_has(registers, WEFT_X86_FLAGS) &&
+    const WeftArchitectureInfo *info = weft_architecture_info(registers->architecture);
+    if (info->flags && atomic->operation != WEFT_OPERATION_EXCHANGE) {
+        uint64_t flags = registers->values[info->flags];
+        return weft_registers_has(registers, info->flags) &&
                !(candidate->overwritten & WEFT_BIT(WEFT_OPERAND_FLAGS)) &&
-               (atomic->operation == WEFT_OPERATION_TEST_AND_SET ? !(flags & X86_CARRY_FLAG)
-                                                                 : flags & X86_ZERO_FLAG);
+               (atomic->operation == WEFT_OPERATION_TEST_AND_SET ? !(flags & info->carry_flag)
+                                                                 : flags & info->zero_flag);
     }
     uint64_t mask = atomic->memory.size < 8 ? WEFT_BIT(8 * atomic->memory.size) - 1 : UINT64_MAX;
     return weft_registers_has(registers, atomic->result) &&
@@ -200,8 +198,8 @@ WeftAccess weft_access_find(WeftCodeSite *site, WeftDecoder *decoder,
     if (loop == WEFT_ACCESS_WAIT_LOOP && plan->candidate_count > 0 &&
         took_lock(&plan->candidates[0], registers))
         loop = 0;
-    uint64_t pc = registers->values[weft_registers_pc_number(registers->architecture)];
-    uint64_t sp = registers->values[weft_registers_sp_number(registers->architecture)];
+    uint64_t pc = registers->values[weft_architecture_info(registers->architecture)->pc];
+    uint64_t sp = registers->values[weft_architecture_info(registers->architecture)->sp];
     for (uint32_t i = 0; i < plan->candidate_count; i++) {
         const Candidate *candidate = &plan->candidates[i];
         uint64_t address = find_address(candidate, registers, pc - site->offset);

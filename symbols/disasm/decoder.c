@@ -1,9 +1,7 @@
 #include "symbols/disasm/decoder.h"
 
-#define ARM64_INSTRUCTION_BYTES 4
-
 struct WeftDecoder {
-    WeftArchitecture architecture;
+    const WeftInstructionSet *set; /* or NULL */
     csh capstone;
     cs_insn *decoded; /* NULL until Capstone is first needed */
 };
@@ -11,7 +9,7 @@ struct WeftDecoder {
 WeftDecoder *weft_decoder_create(WeftArchitecture architecture)
 {
     WeftDecoder *decoder = g_new0(WeftDecoder, 1);
-    decoder->architecture = architecture;
+    decoder->set = weft_architecture_info(architecture)->instructions;
     return decoder;
 }
 
@@ -26,29 +24,12 @@ void weft_decoder_destroy(WeftDecoder *decoder)
 
 static bool start_capstone(WeftDecoder *decoder)
 {
-    bool is_x86 = decoder->architecture == WEFT_ARCHITECTURE_X86_64;
-    if (decoder->architecture == WEFT_ARCHITECTURE_OTHER ||
-        cs_open(is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86 ? CS_MODE_64 : CS_MODE_ARM,
-                &decoder->capstone) != CS_ERR_OK)
+    if (!decoder->set || cs_open(decoder->set->capstone_architecture, decoder->set->capstone_mode,
+                                 &decoder->capstone) != CS_ERR_OK)
         return false;
     cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
     decoder->decoded = cs_malloc(decoder->capstone);
     return decoder->decoded;
-}
-
-static void decode_arm64(WeftDecoder *decoder, const uint8_t *code, WeftInstruction *instruction)
-{
-    uint32_t word;
-    memcpy(&word, code, sizeof word);
-    size_t size = sizeof word;
-    uint64_t address = instruction->span.start;
-    instruction->span.end = address + size;
-    if (weft_arm64_describe_atomic(word, instruction))
-        return;
-    if (cs_disasm_iter(decoder->capstone, &code, &size, &address, decoder->decoded))
-        weft_arm64_describe(decoder->decoded, instruction);
-    else
-        instruction->operation = WEFT_OPERATION_UNKNOWN;
 }
 
 bool weft_decoder_decode(WeftDecoder *decoder, const uint8_t *code, size_t size, uint64_t address,
@@ -61,16 +42,7 @@ bool weft_decoder_decode(WeftDecoder *decoder, const uint8_t *code, size_t size,
         .memory = {.base = WEFT_BASE_NONE, .index = WEFT_BASE_NONE},
         .result = WEFT_OPERAND_OTHER,
     };
-    if (decoder->architecture == WEFT_ARCHITECTURE_ARM64) {
-        if (size >= ARM64_INSTRUCTION_BYTES)
-            decode_arm64(decoder, code, instruction);
-        return size >= ARM64_INSTRUCTION_BYTES;
-    }
-    if (!cs_disasm_iter(decoder->capstone, &code, &size, &address, decoder->decoded))
-        return false;
-    instruction->span.end = address;
-    weft_x86_describe(decoder->capstone, decoder->decoded, instruction);
-    return true;
+    return decoder->set->decode(decoder->capstone, decoder->decoded, code, size, instruction);
 }
 
 GArray *weft_decoder_decode_all(WeftDecoder *decoder, const uint8_t *code, WeftAddressRange span)

@@ -5,9 +5,12 @@
 
 #include <capstone.h>
 
-/* Each fills in an instruction that has only its span. */
-void weft_x86_describe(csh capstone, const cs_insn *decoded, WeftInstruction *instruction);
-void weft_arm64_describe(const cs_insn *decoded, WeftInstruction *instruction);
+struct WeftInstructionSet {
+    cs_arch capstone_architecture;
+    cs_mode capstone_mode;
+    /* Fills in an instruction that has only its start. False if even its size is unknown. */
+    bool (*decode)(csh capstone, cs_insn *scratch, const uint8_t *code, size_t size,
+                   WeftInstruction *instruction);
+};
 
-/* The same for the atomics of Armv8.1, which Capstone 4 lacks. Returns false for other words. */
-bool weft_arm64_describe_atomic(uint32_t word, WeftInstruction *instruction);
+extern const WeftInstructionSet weft_x86_instructions, weft_arm64_instructions;

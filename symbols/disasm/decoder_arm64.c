@@ -112,7 +112,7 @@ static void describe_step(const cs_insn *decoded, WeftInstruction *instruction)
     instruction->amount = decoded->mnemonic[0] == 's' ? -amount : amount;
 }
 
-void weft_arm64_describe(const cs_insn *decoded, WeftInstruction *instruction)
+static void describe(const cs_insn *decoded, WeftInstruction *instruction)
 {
     const Form *form = forms;
     while (fnmatch(form->pattern, decoded->mnemonic, 0) != 0)
@@ -151,7 +151,8 @@ static uint64_t mask_of_field(uint32_t number)
     return number == 31 ? 0 : WEFT_BIT(number);
 }
 
-bool weft_arm64_describe_atomic(uint32_t word, WeftInstruction *instruction)
+/* The atomics of Armv8.1, which Capstone 4 lacks. Returns false for other words. */
+static bool describe_atomic(uint32_t word, WeftInstruction *instruction)
 {
     enum {
         SWAP = 8,
@@ -178,3 +179,23 @@ bool weft_arm64_describe_atomic(uint32_t word, WeftInstruction *instruction)
     }
     return true;
 }
+
+static bool decode(csh capstone, cs_insn *decoded, const uint8_t *code, size_t size,
+                   WeftInstruction *instruction)
+{
+    uint64_t address = instruction->span.start;
+    uint32_t word;
+    if (size < sizeof word)
+        return false;
+    memcpy(&word, code, sizeof word);
+    instruction->span.end = address + sizeof word;
+    if (describe_atomic(word, instruction))
+        return true;
+    if (cs_disasm_iter(capstone, &code, &size, &address, decoded))
+        describe(decoded, instruction);
+    else
+        instruction->operation = WEFT_OPERATION_UNKNOWN;
+    return true;
+}
+
+const WeftInstructionSet weft_arm64_instructions = {CS_ARCH_ARM64, CS_MODE_ARM, decode};

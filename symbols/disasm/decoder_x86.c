@@ -193,8 +193,13 @@ static void correct_registers(const cs_insn *decoded, WeftInstruction *instructi
         instruction->writes |= WEFT_BIT(instruction->result);
 }
 
-void weft_x86_describe(csh capstone, const cs_insn *decoded, WeftInstruction *instruction)
+static bool decode(csh capstone, cs_insn *decoded, const uint8_t *code, size_t size,
+                   WeftInstruction *instruction)
 {
+    uint64_t address = instruction->span.start;
+    if (!cs_disasm_iter(capstone, &code, &size, &address, decoded))
+        return false;
+    instruction->span.end = address;
     cs_regs read;
     cs_regs written;
     uint8_t read_count = 0;
@@ -214,4 +219,7 @@ void weft_x86_describe(csh capstone, const cs_insn *decoded, WeftInstruction *in
          instruction->operation == WEFT_OPERATION_CALL) &&
         first->type == X86_OP_IMM)
         instruction->target = (uint64_t)first->imm;
+    return true;
 }
+
+const WeftInstructionSet weft_x86_instructions = {CS_ARCH_X86, CS_MODE_64, decode};

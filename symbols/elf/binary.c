@@ -88,9 +88,7 @@ const WeftElfFile *weft_binary_layout(WeftBinary *binary)
 WeftArchitecture weft_binary_architecture(WeftBinary *binary)
 {
     const WeftElfFile *file = weft_binary_file(binary);
-    if (file && file->machine == EM_X86_64)
-        return WEFT_ARCHITECTURE_X86_64;
-    return file && file->machine == EM_AARCH64 ? WEFT_ARCHITECTURE_ARM64 : WEFT_ARCHITECTURE_OTHER;
+    return file ? weft_architecture_from_elf(file->machine) : WEFT_ARCHITECTURE_OTHER;
 }
 
 const uint8_t *weft_binary_code(WeftBinary *binary, uint64_t address, uint64_t size)

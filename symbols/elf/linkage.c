@@ -1,11 +1,14 @@
 #include "symbols/elf/linkage.h"
 
-#include "format/cursor.h"
+#include "symbols/arch/architecture.h"
 
 static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
 static const char *const slot_sections[] = {".got", ".got.plt"};
 
-#define ARM64_BTI_C 0xd503245f
+static const WeftArchitectureInfo *info_of(const WeftElfFile *file)
+{
+    return weft_architecture_info(weft_architecture_from_elf(file->machine));
+}
 
 static void add_slots(GArray *slots, const WeftElfFile *file, Elf_Scn *relocations,
                       const GElf_Shdr *header, const GElf_Shdr *table)
@@ -18,11 +21,10 @@ static void add_slots(GArray *slots, const WeftElfFile *file, Elf_Scn *relocatio
     for (int i = 0; gelf_getrela(data, i, &entry); i++) {
         if (entry.r_offset - table->sh_addr >= table->sh_size)
             continue;
-        uint64_t type = GELF_R_TYPE(entry.r_info);
         WeftSlot slot = {
             .span = {entry.r_offset, entry.r_offset + sizeof(uint64_t)},
             .address = (uint64_t)entry.r_addend,
-            .is_ifunc = type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE,
+            .is_ifunc = GELF_R_TYPE(entry.r_info) == info_of(file)->ifunc_relocation,
         };
         GElf_Sym symbol;
         int index = (int)GELF_R_SYM(entry.r_info);
@@ -46,35 +48,6 @@ static void read_slots(GArray *slots, const WeftElfFile *file)
     weft_address_ranges_sort(slots);
 }
 
-/* The slot that a stub at `address` jumps through, or 0: [endbr64] [mov $N,%r11d] [bnd] jmp *slot
- */
-static uint64_t x86_stub_slot(const uint8_t *code, size_t size, uint64_t address)
-{
-    size_t at = size >= 16 && memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
-    if (size >= 16 && memcmp(code + at, "\x41\xbb", 2) == 0)
-        at += 6;
-    if (code[at] == 0xf2)
-        at++;
-    if (at + 6 > size || memcmp(code + at, "\xff\x25", 2) != 0)
-        return 0;
-    return address + at + 6 + (uint64_t)(int32_t)weft_load_u32(code + at + 2);
-}
-
-/* The same for: [bti c] adrp x16,page; ldr x17,[x16,offset] */
-static uint64_t arm64_stub_slot(const uint8_t *code, size_t size, uint64_t address)
-{
-    size_t at = weft_load_u32(code) == ARM64_BTI_C ? 4 : 0;
-    if (at + 8 > size)
-        return 0;
-    uint32_t adrp = weft_load_u32(code + at);
-    uint32_t load = weft_load_u32(code + at + 4);
-    if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
-        return 0;
-    uint32_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
-    int64_t distance = (int64_t)(int32_t)(pages << 11) * 2;
-    return ((address + at) & ~UINT64_C(0xfff)) + (uint64_t)distance + (load >> 10 & 0xfff) * 8;
-}
-
 static void add_stubs(WeftLinkage *linkage, const WeftElfFile *file, const GElf_Shdr *section)
 {
     enum {
@@ -86,8 +59,7 @@ static void add_stubs(WeftLinkage *linkage, const WeftElfFile *file, const GElf_
     WeftStub stub = {.span.start = section->sh_addr};
     for (size_t at = 0; at + STUB_ALIGNMENT <= section->sh_size; at += STUB_ALIGNMENT) {
         uint64_t address = section->sh_addr + at;
-        uint64_t slot_address = (file->machine == EM_AARCH64 ? arm64_stub_slot : x86_stub_slot)(
-            code + at, section->sh_size - at, address);
+        uint64_t slot_address = info_of(file)->stub_slot(code + at, section->sh_size - at, address);
         const WeftSlot *slot = weft_address_ranges_find(linkage->slots, slot_address);
         if (!slot)
             continue;
@@ -105,7 +77,7 @@ WeftLinkage *weft_linkage_read(const WeftElfFile *file)
     WeftLinkage *linkage = g_new(WeftLinkage, 1);
     linkage->slots = g_array_new(FALSE, FALSE, sizeof(WeftSlot));
     linkage->stubs = g_array_new(FALSE, FALSE, sizeof(WeftStub));
-    if (!file || (file->machine != EM_X86_64 && file->machine != EM_AARCH64))
+    if (!file || !info_of(file)->stub_slot)
         return linkage;
     read_slots(linkage->slots, file);
     GElf_Shdr section;

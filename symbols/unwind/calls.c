@@ -3,17 +3,14 @@
 /* In a larger function, in bytes, finding the jump is not worth decoding it all. */
 #define MAX_SEARCHED_BYTES 4096
 
-/* The sizes that a call can have, the likeliest first. */
-static const uint8_t x86_call_sizes[] = {5, 6, 2, 3, 4, 7, 0};
-static const uint8_t arm64_call_sizes[] = {4, 0};
-
 /* Finds a call that ends with the byte at `site`. */
 static bool decode_call(const WeftCodeSite *site, WeftDecoder *decoder,
                         WeftInstruction *instruction)
 {
-    bool is_arm64 = weft_binary_architecture(site->binary) == WEFT_ARCHITECTURE_ARM64;
+    const WeftArchitectureInfo *info =
+        weft_architecture_info(weft_binary_architecture(site->binary));
     uint64_t end = site->offset + 1;
-    for (const uint8_t *size = is_arm64 ? arm64_call_sizes : x86_call_sizes; *size; size++) {
+    for (const uint8_t *size = info->call_sizes; *size; size++) {
         const uint8_t *code = weft_binary_code(site->binary, end - *size, *size);
         if (weft_decoder_decode(decoder, code, *size, end - *size, instruction) &&
             instruction->operation == WEFT_OPERATION_CALL && instruction->span.end == end &&

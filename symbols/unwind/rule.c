@@ -3,29 +3,6 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-/* The code that a signal handler returns to, and where it finds the interrupted registers. musl's
- * and the arm64 vDSO's have no unwinding table. */
-typedef struct {
-    WeftArchitecture architecture;
-    const char *code;
-    size_t code_size;
-    int32_t first_offset;
-    const uint8_t *order; /* of the registers; NULL for DWARF's */
-    uint8_t count;
-} SignalReturn;
-
-static const uint8_t x86_context_order[] = {8, 9, 10, 11, 12, 13, 14, 15, 5,
-                                            4, 6, 3,  1,  0,  2,  7,  16};
-
-static const SignalReturn signal_returns[] = {
-    /* mov $15,%rax; syscall */
-    {WEFT_ARCHITECTURE_X86_64, "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", 9, 40, x86_context_order,
-     G_N_ELEMENTS(x86_context_order)},
-    /* mov x8,#139; svc #0. A siginfo and the head of a ucontext come first. */
-    {WEFT_ARCHITECTURE_ARM64, "\x68\x11\x80\xd2\x01\x00\x00\xd4", 8, 128 + 184, NULL,
-     WEFT_REGISTER_COUNT},
-};
-
 /* Where threads and coroutines start, though their tables do not say so. */
 static const char *const outermost_functions[] = {
     "__start_context", "__startcontext",      "runtime.goexit",      "runtime.goexit.abi0",
@@ -35,33 +12,22 @@ static const char *const outermost_functions[] = {
 /* The dynamic linker's entry code, which has no table, is shorter than this many bytes. */
 #define MAX_ENTRY_BYTES 256
 
-uint64_t weft_preserved_registers(WeftArchitecture architecture)
-{
-    /* x19 to x29; rbx, rbp and r12 to r15. */
-    return architecture == WEFT_ARCHITECTURE_ARM64 ? 0x3ff80000 : 0xf048;
-}
-
+/* musl's and the arm64 vDSO's have no unwinding table. */
 static bool find_signal_return(WeftRule *rule, WeftBinary *binary, uint64_t address)
 {
-    WeftArchitecture architecture = weft_binary_architecture(binary);
-    for (size_t i = 0; i < G_N_ELEMENTS(signal_returns); i++) {
-        const SignalReturn *known = &signal_returns[i];
-        const uint8_t *code = weft_binary_code(binary, address, known->code_size);
-        if (known->architecture != architecture || !code ||
-            memcmp(code, known->code, known->code_size) != 0)
-            continue;
-        rule->kind = WEFT_RULE_SIGNAL;
-        rule->frame = (WeftRecipe){.kind = WEFT_RECIPE_REGISTER,
-                                   .source = (uint8_t)weft_registers_sp_number(architecture)};
-        for (uint8_t slot = 0; slot < known->count; slot++)
-            rule->recipes[rule->recipe_count++] = (WeftRecipe){
-                .kind = WEFT_RECIPE_LOAD,
-                .offset = known->first_offset + 8 * slot,
-                .target = known->order ? known->order[slot] : slot,
-            };
-        return true;
-    }
-    return false;
+    const WeftArchitectureInfo *info = weft_architecture_info(weft_binary_architecture(binary));
+    const uint8_t *code = weft_binary_code(binary, address, info->signal_return.size);
+    if (!code || memcmp(code, info->signal_return.bytes, info->signal_return.size) != 0)
+        return false;
+    rule->kind = WEFT_RULE_SIGNAL;
+    rule->frame = (WeftRecipe){.kind = WEFT_RECIPE_REGISTER, .source = info->sp};
+    for (uint8_t slot = 0; slot < info->signal_order.count; slot++)
+        rule->recipes[rule->recipe_count++] = (WeftRecipe){
+            .kind = WEFT_RECIPE_LOAD,
+            .offset = info->signal_context_offset + 8 * slot,
+            .target = info->signal_order.numbers ? info->signal_order.numbers[slot] : slot,
+        };
+    return true;
 }
 
 /* libdw gives every rule as an expression. The usual ones become plain recipes; the others keep
@@ -116,7 +82,7 @@ static void read_row(WeftRule *rule, Dwarf_Frame *row, WeftArchitecture architec
 {
     bool is_signal = false;
     int return_column = dwarf_frame_info(row, NULL, NULL, &is_signal);
-    unsigned pc = weft_registers_pc_number(architecture);
+    unsigned pc = weft_architecture_info(architecture)->pc;
     Column returned = add_column(rule, row, return_column, pc);
     if (returned == COLUMN_UNDEFINED)
         rule->kind = WEFT_RULE_OUTERMOST;
@@ -131,10 +97,10 @@ static void read_row(WeftRule *rule, Dwarf_Frame *row, WeftArchitecture architec
     if (rule->frame.kind == WEFT_RECIPE_LOAD_AT)
         rule->frame.kind = WEFT_RECIPE_VALUE;
 
-    uint64_t preserved = weft_preserved_registers(architecture);
+    uint64_t preserved = weft_architecture_info(architecture)->preserved;
     for (unsigned number = 0; number < pc; number++) {
         if (!is_signal && !(preserved & WEFT_BIT(number)) &&
-            number != weft_registers_sp_number(architecture))
+            number != weft_architecture_info(architecture)->sp)
             continue;
         /* libdw's defaults leave rbx undefined, though the ABI preserves it. */
         Column column = add_column(rule, row, (int)number, number);

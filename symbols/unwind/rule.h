@@ -41,9 +41,6 @@ typedef struct {
 WeftRule *weft_rule_find(WeftBinary *binary, WeftDecoder *decoder, uint64_t address,
                          bool is_return_address);
 
-/* The registers that a function keeps for its caller. */
-uint64_t weft_preserved_registers(WeftArchitecture architecture);
-
 /* For code with no unwinding table: fills in `rule`, which has room for a recipe per register,
  * by following the code from `address` to its return. Leaves the kind alone if that fails. */
 void weft_rule_infer(WeftRule *rule, WeftBinary *binary, WeftDecoder *decoder, uint64_t address);

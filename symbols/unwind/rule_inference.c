@@ -50,7 +50,7 @@ static void pop(Progress *progress, unsigned number)
 /* Returns false where the stack pointer cannot be followed. */
 static bool advance(Progress *progress, const WeftInstruction *instruction)
 {
-    uint64_t sp = WEFT_BIT(weft_registers_sp_number(progress->architecture));
+    uint64_t sp = WEFT_BIT(weft_architecture_info(progress->architecture)->sp);
     if (instruction->operation == WEFT_OPERATION_POP) {
         pop(progress, instruction->result);
     } else if (instruction->operation == WEFT_OPERATION_PUSH) {
@@ -72,25 +72,24 @@ static bool advance(Progress *progress, const WeftInstruction *instruction)
 
 static void conclude(WeftRule *rule, const Progress *progress)
 {
-    bool is_x86 = progress->architecture == WEFT_ARCHITECTURE_X86_64;
+    const WeftArchitectureInfo *info = weft_architecture_info(progress->architecture);
     if (progress->depth < progress->highest ||
-        (!is_x86 && (progress->changed & WEFT_BIT(WEFT_ARM64_LR))))
+        (info->link && (progress->changed & WEFT_BIT(info->link))))
         return;
-    int32_t size = progress->depth + (is_x86 ? WORD_BYTES : 0);
-    uint64_t preserved = weft_preserved_registers(progress->architecture) & ~progress->changed;
+    int32_t size = progress->depth + (info->link ? 0 : WORD_BYTES);
+    uint64_t preserved = info->preserved & ~progress->changed;
     rule->kind = WEFT_RULE_CALL;
     rule->is_inferred = true;
     rule->retained = preserved & ~progress->restored;
     rule->frame = (WeftRecipe){
         .kind = WEFT_RECIPE_REGISTER,
-        .source = (uint8_t)weft_registers_sp_number(progress->architecture),
+        .source = info->sp,
         .offset = size,
     };
     rule->recipes[rule->recipe_count++] =
-        is_x86
-            ? (WeftRecipe){.kind = WEFT_RECIPE_LOAD, .offset = -WORD_BYTES, .target = WEFT_X86_PC}
-            : (WeftRecipe){
-                  .kind = WEFT_RECIPE_REGISTER, .source = WEFT_ARM64_LR, .target = WEFT_ARM64_PC};
+        !info->link
+            ? (WeftRecipe){.kind = WEFT_RECIPE_LOAD, .offset = -WORD_BYTES, .target = info->pc}
+            : (WeftRecipe){.kind = WEFT_RECIPE_REGISTER, .source = info->link, .target = info->pc};
     for (unsigned number = 0; number < WEFT_REGISTER_COUNT; number++)
         if (preserved & progress->restored & WEFT_BIT(number))
             rule->recipes[rule->recipe_count++] = (WeftRecipe){

@@ -4,8 +4,6 @@
 
 /* Unwinding tables use a few entries of the expression stack at most. */
 #define MAX_OPERANDS 16
-/* Above a user address's 48 bits, arm64 keeps a return address's authentication code. */
-#define ARM64_ADDRESS_MASK (WEFT_BIT(48) - 1)
 
 typedef struct {
     const WeftMemory *memory;
@@ -134,15 +132,16 @@ static bool follow(Evaluation *evaluation, const WeftRecipe *recipe, uint64_t *v
         return true;
     /* In an epilogue, the table still has a register in the slot that it was popped from. */
     return address < evaluation->memory->start &&
-           (weft_preserved_registers(registers->architecture) & WEFT_BIT(recipe->target)) &&
+           (weft_architecture_info(registers->architecture)->preserved &
+            WEFT_BIT(recipe->target)) &&
            copy_register(registers, recipe->target, 0, value);
 }
 
 bool weft_rule_apply(const WeftRule *rule, const WeftMemory *memory, WeftRegisters *registers)
 {
     const WeftRegisters callee = *registers;
-    unsigned pc = weft_registers_pc_number(callee.architecture);
-    unsigned sp = weft_registers_sp_number(callee.architecture);
+    unsigned pc = weft_architecture_info(callee.architecture)->pc;
+    unsigned sp = weft_architecture_info(callee.architecture)->sp;
     Evaluation evaluation = {.memory = memory, .registers = &callee};
     uint64_t value;
     if (!follow(&evaluation, &rule->frame, &value))
@@ -155,8 +154,7 @@ bool weft_rule_apply(const WeftRule *rule, const WeftMemory *memory, WeftRegiste
             weft_registers_set(registers, rule->recipes[i].target, value);
     if (!weft_registers_has(registers, pc))
         return false;
-    if (callee.architecture == WEFT_ARCHITECTURE_ARM64)
-        registers->values[pc] &= ARM64_ADDRESS_MASK;
+    registers->values[pc] &= ~weft_architecture_info(callee.architecture)->non_address_bits;
     /* A signal handler may run on a stack of its own; any other caller's lies above. */
     return rule->kind == WEFT_RULE_SIGNAL || registers->values[sp] > callee.values[sp] ||
            (registers->values[sp] == callee.values[sp] &&

@@ -3,18 +3,8 @@
 #include "symbols/unwind/calls.h"
 #include "symbols/unwind/step.h"
 
-/* The system calls that start a thread. Until the new thread has tested their result, a few bytes
- * further on, it runs the creator's code on a stack of its own. */
-static const struct {
-    WeftArchitecture architecture;
-    char code[9];
-    size_t size;
-} clone_calls[] = {
-    {WEFT_ARCHITECTURE_X86_64, "\xb8\x38\x00\x00\x00\x0f\x05", 7},
-    {WEFT_ARCHITECTURE_X86_64, "\xb8\xb3\x01\x00\x00\x0f\x05", 7},
-    {WEFT_ARCHITECTURE_ARM64, "\x88\x1b\x80\xd2\x01\x00\x00\xd4", 8},
-    {WEFT_ARCHITECTURE_ARM64, "\x68\x36\x80\xd2\x01\x00\x00\xd4", 8},
-};
+/* Until a new thread has tested the result of its clone call, a few bytes further on, it runs the
+ * creator's code on a stack of its own. */
 #define CLONE_TEST_BYTES 9
 
 static bool is_new_thread(const WeftCodeSite *site, const WeftRegisters *registers)
@@ -23,11 +13,12 @@ static bool is_new_thread(const WeftCodeSite *site, const WeftRegisters *registe
     if (!weft_registers_has(registers, 0) || registers->values[0] != 0 ||
         weft_registers_syscall_argument(registers, 1) == 0)
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(clone_calls); i++) {
-        size_t size = clone_calls[i].size + CLONE_TEST_BYTES;
+    const WeftArchitectureInfo *info = weft_architecture_info(registers->architecture);
+    for (size_t i = 0; i < G_N_ELEMENTS(info->clone_calls) && info->clone_calls[i].bytes; i++) {
+        const WeftMachineCode call = info->clone_calls[i];
+        size_t size = call.size + CLONE_TEST_BYTES;
         const uint8_t *code = weft_binary_code(site->binary, site->offset - size, size);
-        if (clone_calls[i].architecture == registers->architecture && code &&
-            memmem(code, size, clone_calls[i].code, clone_calls[i].size))
+        if (code && memmem(code, size, call.bytes, call.size))
             return true;
     }
     return false;
@@ -41,12 +32,12 @@ static bool is_generated(const WeftCodeSite *site)
 /* Generated code has no tables. The runtimes that write a perf map keep a frame pointer. */
 static bool follow_frame_pointer(const WeftMemory *memory, WeftRegisters *registers)
 {
-    unsigned fp = weft_registers_fp_number(registers->architecture);
+    unsigned fp = weft_architecture_info(registers->architecture)->fp;
     uint64_t frame = registers->values[fp];
     uint64_t next_frame;
     uint64_t pc;
     if (!weft_registers_has(registers, fp) ||
-        frame < registers->values[weft_registers_sp_number(registers->architecture)] ||
+        frame < registers->values[weft_architecture_info(registers->architecture)->sp] ||
         !weft_memory_read(memory, frame, &next_frame) || !weft_memory_read(memory, frame + 8, &pc))
         return false;
     weft_registers_init(registers, registers->architecture, pc, frame + 16);
@@ -63,8 +54,8 @@ static bool can_have_called(const WeftCodeSite *caller, const WeftCodeSite *call
     WeftCallKind kind = weft_call_kind(caller, decoder);
     if (!is_generated(callee))
         return kind != WEFT_CALL_NONE;
-    /* Only on x86 does the frame pointer tell where the caller's stack pointer was. */
-    return kind == WEFT_CALL_INDIRECT && architecture == WEFT_ARCHITECTURE_X86_64;
+    return kind == WEFT_CALL_INDIRECT &&
+           weft_architecture_info(architecture)->frame_pointer_gives_sp;
 }
 
 typedef struct {
@@ -95,7 +86,7 @@ static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
         frame->is_caller = rule->kind == WEFT_RULE_CALL;
         needs_check = rule->is_inferred;
     }
-    uint64_t pc = registers->values[weft_registers_pc_number(registers->architecture)];
+    uint64_t pc = registers->values[weft_architecture_info(registers->architecture)->pc];
     frame->site = weft_processes_user_site(walker->processes, walker->space, pc - frame->is_caller);
     /* A signal handler returns to the very start of a function that never called it. */
     if (frame->site && frame->is_caller && !is_generated(frame->site) &&
@@ -116,10 +107,10 @@ void weft_walk_stack(WeftWalk *walk, WeftProcesses *processes, WeftDecoder *deco
         .registers = *snapshot->registers,
     };
     WeftArchitecture architecture = walker.registers.architecture;
-    const uint64_t *sp = &walker.registers.values[weft_registers_sp_number(architecture)];
+    const uint64_t *sp = &walker.registers.values[weft_architecture_info(architecture)->sp];
     walker.memory = (WeftMemory){*sp, snapshot->stack, snapshot->stack_size};
 
-    uint64_t pc = walker.registers.values[weft_registers_pc_number(architecture)];
+    uint64_t pc = walker.registers.values[weft_architecture_info(architecture)->pc];
     WeftWalkedFrame frame = {weft_processes_user_site(processes, walker.space, pc), false};
     if (!frame.site)
         frame.site = weft_processes_unmapped_site(processes, pc);

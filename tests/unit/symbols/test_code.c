@@ -75,7 +75,7 @@ static WeftAccess sample_at(Bench *bench, const char *path, const char *label,
                             WeftRegisters registers)
 {
     static const uint8_t stack[64];
-    weft_registers_set(&registers, weft_registers_pc_number(registers.architecture),
+    weft_registers_set(&registers, weft_architecture_info(registers.architecture)->pc,
                        fixture_symbol(path, label, NULL));
     WeftSnapshot snapshot = {BENCH_PID, .registers = &registers, stack, sizeof stack};
     WeftSampleRecord sample = {0};
