@@ -78,6 +78,21 @@ static void test_links(void)
     }
 }
 
+/* A path in backticks starts at the top of the source tree, if it starts with one of its folders.
+ */
+static void test_paths(void)
+{
+    g_autofree char *manual = read_manual();
+    g_auto(GStrv) paths = find_all("`((?:analysis|capture|cli|debian|format|gui|library|scripts|"
+                                   "symbols|tests|traces)/[\\w./-]*)`",
+                                   manual);
+    g_assert_nonnull(paths[0]);
+    for (char **path = paths; *path; path++) {
+        if (!leads_somewhere("README.md", *path))
+            complain("the manual names %s, which does not exist", *path);
+    }
+}
+
 static void test_options(void)
 {
     g_autofree char *manual = read_manual();
@@ -146,6 +161,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pages/links", test_links);
+    g_test_add_func("/pages/paths", test_paths);
     g_test_add_func("/pages/options", test_options);
     g_test_add_func("/pages/causes-and-reasons", test_causes_and_reasons);
     g_test_add_func("/pages/export-formats", test_export_formats);
