@@ -353,11 +353,13 @@ static void run_added_merge(Member *member, Step *step, double share)
 const Pattern repeated_setup = {LOSS_EXTRA_WORK, "load_dictionary", .run = run_repeated_setup};
 const Pattern added_merge = {LOSS_EXTRA_WORK, "merge_results", .run = run_added_merge};
 
-/* The machine. */
+/* The machine. A fix takes away all that has the same cause, the setting's part too. */
 
 static void pin_to_half(Job *job, const Step *step)
 {
-    if (!step->is_fixed)
+    if (step->is_fixed)
+        job->machine.hogs = 0;
+    else
         job->pinned_cpus = job->machine.cpus / 2;
 }
 
@@ -373,10 +375,21 @@ static void set_quota(Job *job, const Step *step)
 
 static void slow_half(Job *job, const Step *step)
 {
-    job->machine.slow_cpus = step->is_fixed ? 0 : job->machine.cpus / 2;
+    if (step->is_fixed)
+        job->machine.has_smt = false;
+    else
+        job->machine.slow_cpus = job->machine.cpus / 2;
+}
+
+/* The run with one thread gets half of a CPU, which flatters the speedup. */
+static void crowd_base(Job *job, G_GNUC_UNUSED const Step *step)
+{
+    if (job->threads == 1)
+        job->machine.hogs = 2 * job->machine.cpus - 1;
 }
 
 const Pattern half_of_the_cpus = {LOSS_OVERSUBSCRIPTION, NULL, pin_to_half, .run = step_compute};
 const Pattern crowded_machine = {LOSS_OVERSUBSCRIPTION, NULL, add_hogs, .run = step_compute};
+const Pattern crowded_base = {LOSS_NONE, NULL, crowd_base, .run = step_compute};
 const Pattern tight_quota = {LOSS_QUOTA, NULL, set_quota, .run = step_compute};
 const Pattern slow_cores = {LOSS_SLOWER_CPU, NULL, slow_half, .run = run_dynamic_shares};

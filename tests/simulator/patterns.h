@@ -17,7 +17,7 @@ extern const Pattern serial_start, serial_rounds, serial_beside_tidying, uneven_
     polled_rounds;
 
 /* The machine is at fault. */
-extern const Pattern half_of_the_cpus, crowded_machine, tight_quota, slow_cores;
+extern const Pattern half_of_the_cpus, crowded_machine, crowded_base, tight_quota, slow_cores;
 
 /* Does a stage's ordinary work: plainly, or by the pattern inside it. */
 void step_compute(Member *member, Step *step, double amount);

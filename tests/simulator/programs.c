@@ -18,6 +18,7 @@ static const Program table[] = {
     {"convoy-in-a-crowd",
      {{&sleeping_crowd, 1}, {&convoy, 0, 300, .fraction = 0.85}},
      .threads = 4},
+    {"convoy-crowded-base", {{&crowded_base, 1}, {&convoy, 0, 200}}, .work = 500000},
     {"mmap-lock", {{&address_space_lock, 1, 300}}},
     {"kernel-spin-lock", {{&kernel_spin_lock, 0.5, 30}}},
     {"spin-lock", {{&user_spin_lock, 1, 100}}},

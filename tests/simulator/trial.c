@@ -46,7 +46,7 @@ const char *grade_name(Grade grade)
     return names[grade];
 }
 
-static int64_t measure_fix(Cell cell, uint32_t fixes)
+static int64_t measure(Cell cell, uint32_t fixes)
 {
     const uint32_t repeats = cell.setting == SETTING_BUSY ? BUSY_REPEATS : 1;
     int64_t sum = 0;
@@ -62,25 +62,40 @@ static int compare_faults(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* Tries each fix on a cell whose run takes `wall`, and marks those that save about the most. */
+static void try_fixes(Trial *trial, Cell cell, int64_t wall)
+{
+    for (Fault *fault = trial->faults; fault < trial->faults + trial->fault_count; fault++)
+        fault->fixed_wall = measure(cell, 1U << fault->stage);
+    qsort(trial->faults, trial->fault_count, sizeof(Fault), compare_faults);
+    const double best = (double)(wall - trial->faults[0].fixed_wall);
+    const double enough = MIN(NEAR_TIE * best, best - SAVING_NOISE * (double)wall);
+    for (Fault *fault = trial->faults; fault < trial->faults + trial->fault_count; fault++)
+        fault->may_be_first |= (double)(wall - fault->fixed_wall) >= enough;
+}
+
 static void measure_faults(Trial *trial)
 {
-    const Stage *stages = trial->cell.program->stages;
+    const Cell cell = trial->cell;
+    const Stage *stages = cell.program->stages;
     for (uint32_t i = 0; i < MAX_STAGES && stages[i].pattern; i++) {
         if (stages[i].pattern->cause != LOSS_NONE)
-            trial->faults[trial->fault_count++] =
-                (Fault){stages[i].pattern, measure_fix(trial->cell, 1U << i), false};
+            trial->faults[trial->fault_count++] = (Fault){stages[i].pattern, i};
     }
     if (trial->fault_count == 0)
         return;
-    qsort(trial->faults, trial->fault_count, sizeof(Fault), compare_faults);
-    const double wall = (double)trial->full.wall;
-    const double best = 1 - (double)trial->faults[0].fixed_wall / wall;
-    for (Fault *fault = trial->faults; fault < trial->faults + trial->fault_count; fault++)
-        fault->may_be_first =
-            1 - (double)fault->fixed_wall / wall >= MIN(NEAR_TIE * best, best - SAVING_NOISE);
-    trial->matters = best >= LEAST_SAVING ||
-                     (trial->fault_count > 1 &&
-                      1 - (double)measure_fix(trial->cell, UINT32_MAX) / wall >= LEAST_SAVING);
+    const bool is_busy = cell.setting == SETTING_BUSY;
+    /* The order that holds without the other processes is as true as the one that holds with them.
+     */
+    if (is_busy && trial->fault_count > 1) {
+        const Cell quiet = {cell.program, cell.cpus, SETTING_PLAIN, cell.seed};
+        try_fixes(trial, quiet, measure(quiet, 0));
+    }
+    const int64_t wall = is_busy ? measure(cell, 0) : trial->full.wall;
+    const int64_t most = (int64_t)((1 - LEAST_SAVING) * (double)wall);
+    try_fixes(trial, cell, wall);
+    trial->matters = trial->faults[0].fixed_wall <= most ||
+                     (trial->fault_count > 1 && measure(cell, UINT32_MAX) <= most);
 }
 
 static const Fault *find_fault(const Trial *trial, const char *cause)
@@ -94,11 +109,12 @@ static const Fault *find_fault(const Trial *trial, const char *cause)
 
 bool trial_has_cause(const Trial *trial, const char *cause)
 {
-    const Setting setting = trial->cell.setting;
-    return find_fault(trial, cause) ||
-           strcmp(cause, loss_name(trial->cell.program->next_limit)) == 0 ||
-           (setting == SETTING_BUSY && strcmp(cause, loss_name(LOSS_OVERSUBSCRIPTION)) == 0) ||
-           (setting == SETTING_SMT && strcmp(cause, loss_name(LOSS_SLOWER_CPU)) == 0);
+    const Cell *cell = &trial->cell;
+    const bool shares_cpus = cell->setting == SETTING_BUSY ||
+                             (cell->setting == SETTING_PINNED && cell_threads(cell) > cell->cpus);
+    return find_fault(trial, cause) || strcmp(cause, loss_name(cell->program->next_limit)) == 0 ||
+           (shares_cpus && strcmp(cause, loss_name(LOSS_OVERSUBSCRIPTION)) == 0) ||
+           (cell->setting == SETTING_SMT && strcmp(cause, loss_name(LOSS_SLOWER_CPU)) == 0);
 }
 
 const char *trial_function(const Trial *trial, const WeftFinding *finding)

@@ -16,6 +16,7 @@ typedef enum {
 
 typedef struct {
     const Pattern *pattern;
+    uint32_t stage;
     int64_t fixed_wall; /* with this fix alone */
     bool may_be_first;
 } Fault;
