@@ -36,7 +36,7 @@ static void print_line(const Trial *trial)
 {
     const Cell *cell = &trial->cell;
     const int64_t lost = trial->comparison->lost;
-    printf("%-21s %4u %-7s %-14s %7.1f", cell->program->name, cell->cpus,
+    printf("%-22s %4u %-7s %-14s %7.1f", cell->program->name, cell->cpus,
            setting_name(cell->setting), grade_name(trial->grade), milliseconds(trial->full.wall));
     if (trial->predicted_fault)
         printf(" %7.1f", milliseconds(trial->predicted_fault->fixed_wall));
@@ -176,7 +176,7 @@ static bool run_matrix(const Options *options, GError **error)
     }
     g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(double));
     Score score = {.errors = errors};
-    printf("%-21s %4s %-7s %-14s %7s %7s %9s %11s  %s\n", "program", "CPUs", "machine", "outcome",
+    printf("%-22s %4s %-7s %-14s %7s %7s %9s %11s  %s\n", "program", "CPUs", "machine", "outcome",
            "wall ms", "fixed", "predicted", "unexplained", "findings (! is false)");
     for (guint i = 0; i < cells->len; i++) {
         g_autoptr(Trial) trial = trial_create(&g_array_index(cells, Cell, i), options->is_single);

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#define MOST_LOCKED 0.9
 #define COUNTERS UINT64_C(0x560000004000)
 #define COUNTERS_PER_LINE 8
 /* The part of a loop that its write takes, while no other CPU wants the line. */
@@ -19,9 +18,7 @@ typedef struct {
 static Items divide(const Member *member, const Step *step, double share)
 {
     const Stage *stage = &step->stage;
-    const double locked = stage->fraction > 0
-                              ? stage->fraction
-                              : MIN(stage->slowdown / member->job->width, MOST_LOCKED);
+    const double locked = stage_bottleneck(stage, member->job->width);
     const uint32_t count = count_pieces(share * locked, stage->grain);
     return (Items){count, share * locked / count, share * (1 - locked) / count};
 }

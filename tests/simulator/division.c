@@ -14,7 +14,11 @@ void step_compute(Member *member, Step *step, double amount)
 
 static void meet(Member *member, const char *site)
 {
-    barrier_wait(&member->job->barrier, member->job->threads, site);
+    Job *job = member->job;
+    if (job->cell->program->builds_barrier)
+        condition_barrier_wait(&job->barrier, job->threads, site);
+    else
+        barrier_wait(&job->barrier, job->threads, site);
 }
 
 static void start_helper(Job *job, const char *function, ThreadBody *body, void *data)
@@ -175,7 +179,7 @@ static void read_blocks(void *data)
 /* One reader feeds the team. In the fix, each member unpacks its own blocks. */
 static void run_slow_reader(Member *member, Step *step, G_GNUC_UNUSED double share)
 {
-    const double reading = step->total * MIN(step->stage.slowdown / member->job->width, 0.8);
+    const double reading = step->total * stage_bottleneck(&step->stage, member->job->width);
     const uint32_t count = count_pieces(reading, step->stage.grain);
     if (!step->is_fixed && step->queue.capacity == 0) {
         step->queue.capacity = 16;
@@ -266,8 +270,8 @@ const Pattern idle_pool = {.lead = lead_idle_pool, .run = run_beside_idle_pool};
 static void keep_alive(void *data)
 {
     for (const Job *job = data; !job->is_over;) {
-        sleep_for("await_heartbeat", LOSS_NONE, sim_random(40000, 80000));
-        work("send_heartbeat", 10);
+        sleep_for("await_heartbeat", LOSS_NONE, sim_random(20000, 40000));
+        work("send_heartbeat", 30);
     }
 }
 
@@ -291,8 +295,11 @@ static void lead_one_child_at_a_time(G_GNUC_UNUSED Job *job, Step *step)
 {
     const ThreadPlan plan = {"convert", "main", convert_file, step, ANY_CPU, .is_process = true};
     sim_blame(LOSS_SERIAL);
-    for (uint32_t i = count_pieces(step->total, step->stage.grain); i > 0; i--)
-        task_join(task_start(&plan, "execute_command"), "execute_command");
+    for (uint32_t i = count_pieces(step->total, step->stage.grain); i > 0; i--) {
+        Task *child = task_start(&plan, "execute_command");
+        work("execute_command;note_job", 300);
+        task_join(child, "execute_command");
+    }
 }
 
 const Pattern one_child_at_a_time = {.lead = lead_one_child_at_a_time};

@@ -22,6 +22,12 @@ extern const Pattern half_of_the_cpus, crowded_machine, crowded_base, tight_quot
 /* Does a stage's ordinary work: plainly, or by the pattern inside it. */
 void step_compute(Member *member, Step *step, double amount);
 
+/* The part of a stage's work that only one thread at a time can do. */
+static inline double stage_bottleneck(const Stage *stage, uint32_t width)
+{
+    return stage->fraction > 0 ? stage->fraction : stage->slowdown / width;
+}
+
 /* Into how many pieces of about `grain` an amount falls. */
 static inline uint32_t count_pieces(double amount, double grain)
 {

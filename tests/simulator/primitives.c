@@ -212,6 +212,23 @@ void barrier_wait(Barrier *barrier, uint32_t parties, const char *site)
         futex_wait(word, round, at(site, call, NULL), LOSS_NONE, FUTEX_WAIT_PRIVATE, round);
 }
 
+void condition_barrier_wait(Barrier *barrier, uint32_t parties, const char *site)
+{
+    barrier->mutex.is_incidental = true;
+    mutex_lock(&barrier->mutex, site);
+    const uint32_t round = barrier->round.value;
+    const bool is_last = ++barrier->arrived == parties;
+    if (is_last) {
+        barrier->arrived = 0;
+        barrier->round.value++;
+    }
+    while (barrier->round.value == round)
+        condition_wait(&barrier->is_open, &barrier->mutex, site);
+    mutex_unlock(&barrier->mutex, site);
+    if (is_last)
+        condition_wake(&barrier->is_open, site, true);
+}
+
 void spin_lock(Futex *lock, Place place, Loss loss)
 {
     if (lock->value != 0)

@@ -27,6 +27,8 @@ typedef struct {
     Futex round;
     uint32_t arrived;
     bool is_openmp; /* it spins before it sleeps */
+    Mutex mutex;    /* these two are for a barrier that a program builds itself */
+    Condition is_open;
 } Barrier;
 
 typedef struct {
@@ -64,6 +66,7 @@ void mutex_unlock(Mutex *mutex, const char *site);
 void condition_wait(Condition *condition, Mutex *mutex, const char *site);
 void condition_wake(Condition *condition, const char *site, bool wakes_all);
 void barrier_wait(Barrier *barrier, uint32_t parties, const char *site);
+void condition_barrier_wait(Barrier *barrier, uint32_t parties, const char *site);
 /* `place` is where the samples of a thread that spins land. */
 void spin_lock(Futex *lock, Place place, Loss loss);
 void spin_unlock(Futex *lock);

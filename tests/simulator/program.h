@@ -36,10 +36,11 @@ typedef struct {
 typedef struct {
     const char *name;
     Stage stages[MAX_STAGES];
-    bool is_openmp;   /* the main thread is a member, and barriers spin */
-    uint32_t threads; /* 0 for one on each CPU */
-    double work;      /* microseconds; 0 for an amount that grows with the CPUs */
-    Loss next_limit;  /* a cause that is truly there too, but is no fault of a stage */
+    bool is_openmp;      /* the main thread is a member, and barriers spin */
+    bool builds_barrier; /* its rounds end at a condition variable */
+    uint32_t threads;    /* 0 for one on each CPU */
+    double work;         /* microseconds; 0 for an amount that grows with the CPUs */
+    Loss next_limit;     /* a cause that is truly there too, but is no fault of a stage */
 } Program;
 
 /* Ends with a row whose name is NULL. */
