@@ -32,8 +32,8 @@ static void test_cell(gconstpointer data)
     if (trial_needs_prediction(trial) &&
         fabs(trial_prediction_error(trial)) > MOST_PREDICTION_ERROR)
         g_test_fail_printf("the prediction is off by %.0f%%", 100 * trial_prediction_error(trial));
-    /* Where the machine interferes too, an idle CPU has no single true cause. */
-    if (trial->matters && trial->cell.setting != SETTING_BUSY)
+    /* Where other processes or siblings interfere too, lost time has no single true cause. */
+    if (trial->matters && trial->cell.setting != SETTING_BUSY && trial->cell.setting != SETTING_SMT)
         check_account(trial);
 }
 

@@ -355,7 +355,7 @@ Outcome sim_run(const Machine *machine, const ThreadPlan *main_thread, bool is_t
     recorder_affinity(simulation->recorder, 0, PROGRAM_PID, main_thread->cpu);
     for (uint32_t i = 0; i < machine->hogs; i++)
         start_process(&(ThreadPlan){"hog", "", hog, .cpu = ANY_CPU}, false,
-                      g_rand_int(random) % machine->cpus);
+                      (uint32_t)g_rand_int_range(random, 0, (gint32)machine->cpus));
     start_process(&(ThreadPlan){"weft", "", drain_buffers, .cpu = ANY_CPU}, false, 0);
     take_readings();
 
