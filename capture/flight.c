@@ -4,10 +4,10 @@
 
 #include <signal.h>
 
-/* A file is longer than asked for by up to one stretch. Each new one reads the target's threads
+/* A file is longer than asked for by up to one segment. Each new one reads the target's threads
  * afresh, so they are not too short. */
-#define STRETCHES_IN_WINDOW 8
-#define MIN_STRETCH (250 * WEFT_CLOCK_MILLISECOND)
+#define SEGMENTS_IN_WINDOW 8
+#define MIN_SEGMENT (250 * WEFT_CLOCK_MILLISECOND)
 
 /* A file goes on for this long after what caused it, or for a quarter of the window. */
 #define MAX_AFTERMATH (250 * WEFT_CLOCK_MILLISECOND)
@@ -17,7 +17,7 @@
 struct WeftFlight {
     const WeftRecordOptions *options;
     sigset_t signals;
-    int64_t stretch_start;
+    int64_t segment_start;
     int64_t save_end; /* of the file that is due; or 0 */
     const char *cause;
     uint32_t file_count;
@@ -71,7 +71,7 @@ static void save(WeftFlight *flight, WeftOutput *output)
 static void advance(WeftFlight *flight, const WeftCapture *capture, WeftSources *sources)
 {
     const int64_t now = weft_clock_now();
-    flight->stretch_start = now;
+    flight->segment_start = now;
     if (!weft_output_advance_window(capture->output, now, now - flight->options->flight.window) &&
         !flight->has_told_of_size) {
         flight->has_told_of_size = true;
@@ -100,15 +100,15 @@ void weft_flight_step(WeftFlight *flight, const WeftCapture *capture, WeftSource
                             ? "Over the limit"
                             : "Over the limit, for the last time that --max-files allows";
     }
-    const int64_t stretch = MAX(options->window / STRETCHES_IN_WINDOW, MIN_STRETCH);
-    const bool is_full = weft_output_is_stretch_full(capture->output);
-    flight->stretch_start = MAX(flight->stretch_start, capture->session.start);
+    const int64_t segment = MAX(options->window / SEGMENTS_IN_WINDOW, MIN_SEGMENT);
+    const bool is_full = weft_output_is_segment_full(capture->output);
+    flight->segment_start = MAX(flight->segment_start, capture->session.start);
     /* While a file is due, its start stays where it is. */
     if (flight->save_end != 0 && (drained >= flight->save_end + UNWINDING_LAG || is_full ||
-                                  drained - flight->stretch_start > stretch + options->window)) {
+                                  drained - flight->segment_start > segment + options->window)) {
         flight->save_end = MIN(flight->save_end, drained);
         save(flight, capture->output);
     }
-    if (flight->save_end == 0 && (is_full || drained - flight->stretch_start >= stretch))
+    if (flight->save_end == 0 && (is_full || drained - flight->segment_start >= segment))
         advance(flight, capture, sources);
 }

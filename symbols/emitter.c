@@ -38,7 +38,7 @@ uint32_t weft_emitter_module(WeftEmitter *emitter, WeftBinary *binary)
 static void find_source_frames(const WeftCodeSite *site, GArray *frames)
 {
     g_array_set_size(frames, 0);
-    WeftSourceLines *source = site->routine.stub ? NULL : weft_binary_source(site->binary);
+    WeftSourceLines *source = site->extent.stub ? NULL : weft_binary_source(site->binary);
     if (source)
         weft_source_lines_find(source, site->offset, frames);
     if (frames->len == 0)
@@ -62,7 +62,7 @@ static void send_frames(WeftEmitter *emitter, const WeftCodeSite *site, uint32_t
             .offset = site->offset,
             .flags = i > 0 ? WEFT_FRAME_INLINED : flags,
             .function = source->function,
-            .function_offset = site->routine.span.start,
+            .function_offset = site->extent.span.start,
             .file = source->file,
             .line = source->line,
         };

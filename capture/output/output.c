@@ -112,10 +112,10 @@ void weft_output_warn(WeftOutput *output, const char *format, ...)
         add_warning(output, sentence);
 }
 
-bool weft_output_is_stretch_full(WeftOutput *output)
+bool weft_output_is_segment_full(WeftOutput *output)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
-    return weft_window_is_stretch_full(output->window);
+    return weft_window_is_segment_full(output->window);
 }
 
 bool weft_output_advance_window(WeftOutput *output, int64_t now, int64_t oldest)

@@ -28,7 +28,7 @@ void weft_output_count_lost(WeftOutput *output, uint64_t count);
 void weft_output_warn(WeftOutput *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* These are for a windowed output, and do what the window's own functions do. */
-bool weft_output_is_stretch_full(WeftOutput *output);
+bool weft_output_is_segment_full(WeftOutput *output);
 bool weft_output_advance_window(WeftOutput *output, int64_t now, int64_t oldest);
 bool weft_output_save_window(WeftOutput *output, const char *path, const WeftEndRecord *end,
                              GError **error);

@@ -4,7 +4,7 @@
 #include "format/record_codec.h"
 #include "format/writer.h"
 
-#define STRETCHES_AT_FULL_SIZE 16
+#define SEGMENTS_AT_FULL_SIZE 16
 
 typedef struct {
     GByteArray *bytes;
@@ -16,36 +16,36 @@ typedef struct {
     Records records;
     GByteArray *pages;
     GArray *cpus; /* uint32_t, for each page */
-} Stretch;
+} Segment;
 
 struct WeftWindow {
     Records lasting;
-    GQueue stretches; /* oldest first */
+    GQueue segments; /* oldest first */
     size_t page_size;
 };
 
-static void stretch_destroy(gpointer data)
+static void segment_destroy(gpointer data)
 {
-    Stretch *stretch = data;
-    g_byte_array_unref(stretch->records.bytes);
-    g_byte_array_unref(stretch->pages);
-    g_array_unref(stretch->cpus);
-    g_free(stretch);
+    Segment *segment = data;
+    g_byte_array_unref(segment->records.bytes);
+    g_byte_array_unref(segment->pages);
+    g_array_unref(segment->cpus);
+    g_free(segment);
 }
 
-static void start_stretch(WeftWindow *window, int64_t start)
+static void start_segment(WeftWindow *window, int64_t start)
 {
-    Stretch *stretch = g_new(Stretch, 1);
-    *stretch = (Stretch){start,
+    Segment *segment = g_new(Segment, 1);
+    *segment = (Segment){start,
                          {g_byte_array_new(), 0},
                          g_byte_array_new(),
                          g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    g_queue_push_tail(&window->stretches, stretch);
+    g_queue_push_tail(&window->segments, segment);
 }
 
-static size_t size_of(const Stretch *stretch)
+static size_t size_of(const Segment *segment)
 {
-    return (size_t)stretch->records.bytes->len + stretch->pages->len;
+    return (size_t)segment->records.bytes->len + segment->pages->len;
 }
 
 WeftWindow *weft_window_create(void)
@@ -57,7 +57,7 @@ WeftWindow *weft_window_create(void)
 
 void weft_window_destroy(WeftWindow *window)
 {
-    g_queue_clear_full(&window->stretches, stretch_destroy);
+    g_queue_clear_full(&window->segments, segment_destroy);
     g_byte_array_unref(window->lasting.bytes);
     g_free(window);
 }
@@ -73,8 +73,8 @@ static bool is_lasting(const WeftRecord *record)
 void weft_window_add(WeftWindow *window, const WeftRecord *record)
 {
     if (record->type == WEFT_RECORD_SESSION)
-        start_stretch(window, record->session.start);
-    Stretch *newest = window->stretches.tail->data;
+        start_segment(window, record->session.start);
+    Segment *newest = window->segments.tail->data;
     Records *records = is_lasting(record) ? &window->lasting : &newest->records;
     if (record->type != WEFT_RECORD_PROGRESS && record->type != WEFT_RECORD_END)
         weft_record_encode(record, &records->clock, records->bytes);
@@ -82,30 +82,30 @@ void weft_window_add(WeftWindow *window, const WeftRecord *record)
 
 void weft_window_add_page(WeftWindow *window, uint32_t cpu, const void *page, size_t size)
 {
-    Stretch *newest = window->stretches.tail->data;
+    Segment *newest = window->segments.tail->data;
     window->page_size = size;
     g_byte_array_append(newest->pages, page, (guint)size);
     g_array_append_val(newest->cpus, cpu);
 }
 
-bool weft_window_is_stretch_full(const WeftWindow *window)
+bool weft_window_is_segment_full(const WeftWindow *window)
 {
-    return size_of(window->stretches.tail->data) > WEFT_MAX_WINDOW_SIZE / STRETCHES_AT_FULL_SIZE;
+    return size_of(window->segments.tail->data) > WEFT_MAX_WINDOW_SIZE / SEGMENTS_AT_FULL_SIZE;
 }
 
 bool weft_window_advance(WeftWindow *window, int64_t now, int64_t oldest)
 {
-    GQueue *stretches = &window->stretches;
-    start_stretch(window, now);
-    while (stretches->length > 1 && ((Stretch *)stretches->head->next->data)->start <= oldest)
-        stretch_destroy(g_queue_pop_head(stretches));
+    GQueue *segments = &window->segments;
+    start_segment(window, now);
+    while (segments->length > 1 && ((Segment *)segments->head->next->data)->start <= oldest)
+        segment_destroy(g_queue_pop_head(segments));
     size_t size = 0;
-    for (const GList *link = stretches->head; link; link = link->next)
+    for (const GList *link = segments->head; link; link = link->next)
         size += size_of(link->data);
     const bool fits = size <= WEFT_MAX_WINDOW_SIZE;
     while (size > WEFT_MAX_WINDOW_SIZE) {
-        size -= size_of(stretches->head->data);
-        stretch_destroy(g_queue_pop_head(stretches));
+        size -= size_of(segments->head->data);
+        segment_destroy(g_queue_pop_head(segments));
     }
     return fits;
 }
@@ -122,7 +122,7 @@ static bool adapt(WeftRecord *record, int64_t start)
             record->thread.state = WEFT_FOUND_UNKNOWN;
         return true;
     case WEFT_RECORD_MARK:
-        /* Each stretch restates the open zones, which only the first needs. */
+        /* Each segment restates the open zones, which only the first needs. */
         if (record->mark.kind == WEFT_MARK_BEGIN && (record->mark.flags & WEFT_MARK_CUT))
             return record->mark.time == start;
         record->mark.time = MAX(record->mark.time, start);
@@ -153,14 +153,14 @@ bool weft_window_save(const WeftWindow *window, const char *path, const WeftEndR
     if (!file)
         return false;
     g_autoptr(WeftWriter) writer = weft_writer_create(file->fd, path);
-    const int64_t start = ((const Stretch *)window->stretches.head->data)->start;
+    const int64_t start = ((const Segment *)window->segments.head->data)->start;
     write_records(writer, &window->lasting, start);
-    for (const GList *link = window->stretches.head; link; link = link->next) {
-        const Stretch *stretch = link->data;
-        write_records(writer, &stretch->records, start);
-        for (guint i = 0; i < stretch->cpus->len; i++)
-            weft_writer_add_pages(writer, g_array_index(stretch->cpus, uint32_t, i),
-                                  stretch->pages->data + i * window->page_size, window->page_size);
+    for (const GList *link = window->segments.head; link; link = link->next) {
+        const Segment *segment = link->data;
+        write_records(writer, &segment->records, start);
+        for (guint i = 0; i < segment->cpus->len; i++)
+            weft_writer_add_pages(writer, g_array_index(segment->cpus, uint32_t, i),
+                                  segment->pages->data + i * window->page_size, window->page_size);
     }
     /* The command's use of the CPUs is that of its whole run. */
     weft_writer_add_record(

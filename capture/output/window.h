@@ -1,4 +1,4 @@
-/* The last seconds of a recording, held in memory in stretches that are dropped whole. Records that
+/* The last seconds of a recording, held in memory in segments that are dropped whole. Records that
  * others refer to, such as stacks, are kept throughout. One thread may use it at a time. */
 #pragma once
 
@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Bytes. Past this the oldest stretches go early, which only a storm of switches brings about. */
+/* Bytes. Past this the oldest segments go early, which only a storm of switches brings about. */
 #define WEFT_MAX_WINDOW_SIZE ((size_t)256 << 20)
 
 typedef struct WeftWindow WeftWindow;
@@ -19,10 +19,10 @@ void weft_window_destroy(WeftWindow *window);
 void weft_window_add(WeftWindow *window, const WeftRecord *record);
 void weft_window_add_page(WeftWindow *window, uint32_t cpu, const void *page, size_t size);
 
-/* Whether the newest stretch has its share of the window's size. */
-bool weft_window_is_stretch_full(const WeftWindow *window);
+/* Whether the newest segment has its share of the window's size. */
+bool weft_window_is_segment_full(const WeftWindow *window);
 
-/* Starts a stretch, and drops those that are not needed to reach back to `oldest`. Returns false if
+/* Starts a segment, and drops those that are not needed to reach back to `oldest`. Returns false if
  * it had to drop more. */
 bool weft_window_advance(WeftWindow *window, int64_t now, int64_t oldest);
 

@@ -87,7 +87,7 @@ static void handle_mapping(WeftDispatcher *dispatcher, WeftTaskGroup *process,
     const WeftMapping *mapping = &record->mapping;
     if (!process->generates_code && g_str_equal(mapping->path, "//anon")) {
         process->generates_code = true;
-        const WeftJitPlace place = weft_files_find_jit_place(capture->helper, record->pid);
+        const WeftJitFolder place = weft_files_find_jit_folder(capture->helper, record->pid);
         weft_unwind_thread_add(capture->unwind_thread,
                                weft_unwind_job_jit(record->time, record->pid, place));
     }

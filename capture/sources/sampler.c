@@ -44,8 +44,8 @@ static struct perf_event_attr timer_attributes(const WeftCapture *capture)
 }
 
 /* Opens an event that also announces mappings, forks, execs and ends. */
-static bool open_announcing(Sampler *sampler, WeftPerfRings *rings,
-                            struct perf_event_attr attributes, int32_t tid)
+static bool open_with_side_band(Sampler *sampler, WeftPerfRings *rings,
+                                struct perf_event_attr attributes, int32_t tid)
 {
     attributes.mmap = attributes.mmap2 = 1;
     attributes.comm = attributes.comm_exec = 1;
@@ -139,15 +139,15 @@ static bool prepare_cpus(void *state, GError **error)
     if (!open_sample_rings(sampler, error))
         return false;
     const struct perf_event_attr timer = timer_attributes(capture);
-    const struct perf_event_attr announcer =
+    const struct perf_event_attr side_band =
         weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
     sampler->task_rings =
-        weft_perf_rings_create(capture->cpus, TASK_RING_SIZE, &announcer, weft_dispatcher_handle,
+        weft_perf_rings_create(capture->cpus, TASK_RING_SIZE, &side_band, weft_dispatcher_handle,
                                &sampler->dispatcher, error);
     if (!sampler->task_rings)
         return false;
     g_ptr_array_insert(capture->rings, 0, sampler->task_rings);
-    if (!open_announcing(sampler, sampler->task_rings, announcer, WEFT_EVERY_THREAD) ||
+    if (!open_with_side_band(sampler, sampler->task_rings, side_band, WEFT_EVERY_THREAD) ||
         !weft_perf_rings_open(sampler->sample_rings, &timer, WEFT_EVERY_THREAD, NULL,
                               sampler->events))
         return fail(error, "the CPUs");
@@ -167,7 +167,7 @@ static bool attach(Sampler *sampler, int32_t tid, GError **error)
     attributes.context_switch = !sampler->capture->tracer;
     attributes.disabled = attributes.enable_on_exec = awaits_exec;
     const guint first = sampler->events->len;
-    if (!open_announcing(sampler, sampler->sample_rings, attributes, tid) && errno != ESRCH) {
+    if (!open_with_side_band(sampler, sampler->sample_rings, attributes, tid) && errno != ESRCH) {
         const int cause = errno;
         g_autofree char *subject = g_strdup_printf("thread %d", tid);
         errno = cause;

@@ -267,7 +267,7 @@ static void open_on_each_cpu(WaitStacks *waits, Kind kind, const char *filter, G
     }
 }
 
-static bool is_inheriting_too_dear(const WaitStacks *waits, int64_t elapsed)
+static bool is_inheriting_too_costly(const WaitStacks *waits, int64_t elapsed)
 {
     const int64_t cost =
         (int64_t)waits->capture->tasks.births * waits->sampled->len * INHERITANCE_COST;
@@ -339,7 +339,7 @@ static void drain(void *state, WeftRound *round)
     const WeftSchedActivity *activity = &waits->capture->activity;
     const WeftWaitBudget before = waits->budget;
     g_autoptr(GPtrArray) quiet_threads = review_threads(waits, now - before.time);
-    if (!waits->is_machine_wide && is_inheriting_too_dear(waits, now - before.time))
+    if (!waits->is_machine_wide && is_inheriting_too_costly(waits, now - before.time))
         stop_inheriting(waits);
     waits->round.time = now;
     waits->round.machine_waits = MAX(activity->blocks, activity->wakes);

@@ -47,10 +47,10 @@ int weft_files_open(WeftHelper *helper, const WeftFileRequest *request)
     return fd;
 }
 
-WeftJitPlace weft_files_find_jit_place(WeftHelper *helper, int32_t pid)
+WeftJitFolder weft_files_find_jit_folder(WeftHelper *helper, int32_t pid)
 {
     g_autofree char *status = weft_proc_text("/proc/%d/status", pid);
-    WeftJitPlace place = {
+    WeftJitFolder place = {
         .folder = open_in_root(helper, pid, "/tmp"),
         .own_pid = (int32_t)weft_proc_field(status, "NSpid:", pid),
         .map = -1,
@@ -60,7 +60,7 @@ WeftJitPlace weft_files_find_jit_place(WeftHelper *helper, int32_t pid)
     return place;
 }
 
-void weft_files_close_jit_place(WeftJitPlace *place)
+void weft_files_close_jit_folder(WeftJitFolder *place)
 {
     if (place->folder >= 0)
         close(g_steal_fd(&place->folder));
@@ -68,7 +68,7 @@ void weft_files_close_jit_place(WeftJitPlace *place)
         close(g_steal_fd(&place->map));
 }
 
-int weft_files_open_jit_map(const WeftJitPlace *place)
+int weft_files_open_jit_map(const WeftJitFolder *place)
 {
     g_autofree char *name = g_strdup_printf("perf-%d.map", place->own_pid);
     const int fd = place->folder < 0 ? -1 : openat(place->folder, name, READ_FLAGS);

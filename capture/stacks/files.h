@@ -13,9 +13,9 @@ typedef struct {
     int folder;      /* its /tmp; or -1 */
     int32_t own_pid; /* the id that it knows itself by */
     int map;         /* held open, should the process remove it; or -1 */
-} WeftJitPlace;
+} WeftJitFolder;
 
-WeftJitPlace weft_files_find_jit_place(WeftHelper *helper, int32_t pid);
-void weft_files_close_jit_place(WeftJitPlace *place);
+WeftJitFolder weft_files_find_jit_folder(WeftHelper *helper, int32_t pid);
+void weft_files_close_jit_folder(WeftJitFolder *place);
 /* Returns a descriptor for reading, or -1. */
-int weft_files_open_jit_map(const WeftJitPlace *place);
+int weft_files_open_jit_map(const WeftJitFolder *place);

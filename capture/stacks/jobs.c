@@ -38,7 +38,7 @@ WeftUnwindJob *weft_unwind_job_map_all(int64_t time, int32_t pid, const char *ma
     return job;
 }
 
-WeftUnwindJob *weft_unwind_job_jit(int64_t time, int32_t pid, WeftJitPlace place)
+WeftUnwindJob *weft_unwind_job_jit(int64_t time, int32_t pid, WeftJitFolder place)
 {
     WeftUnwindJob *job = create_job(WEFT_UNWIND_JIT, time, pid, 0);
     job->jit = place;
@@ -87,7 +87,7 @@ void weft_unwind_job_destroy(WeftUnwindJob *job)
     if (job->kind == WEFT_UNWIND_MAP && job->map.fd >= 0)
         close(job->map.fd);
     else if (job->kind == WEFT_UNWIND_JIT)
-        weft_files_close_jit_place(&job->jit);
+        weft_files_close_jit_folder(&job->jit);
     else if (job->kind == WEFT_UNWIND_STACK)
         g_strfreev(job->stack.kernel_functions);
     g_free(job);

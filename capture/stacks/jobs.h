@@ -40,7 +40,7 @@ typedef struct {
             int fd; /* of its file; or -1 */
         } map;
         const char *maps;
-        WeftJitPlace jit;
+        WeftJitFolder jit;
         int32_t parent_pid;
         WeftStackJob stack;
         struct {
@@ -55,7 +55,7 @@ typedef struct {
 WeftUnwindJob *weft_unwind_job_map(int64_t time, int32_t pid, const WeftMapping *mapping, int fd);
 WeftUnwindJob *weft_unwind_job_map_all(int64_t time, int32_t pid, const char *maps);
 /* Takes the place's folder. */
-WeftUnwindJob *weft_unwind_job_jit(int64_t time, int32_t pid, WeftJitPlace place);
+WeftUnwindJob *weft_unwind_job_jit(int64_t time, int32_t pid, WeftJitFolder place);
 WeftUnwindJob *weft_unwind_job_fork(int64_t time, int32_t pid, int32_t parent_pid);
 WeftUnwindJob *weft_unwind_job_forget(int64_t time, int32_t pid);
 /* Takes only the chain and the stack from `sample`. */

@@ -29,7 +29,7 @@ struct WeftUnwindThread {
     WeftUnwinder *unwinder;
     WeftAddresses *addresses;
     WeftUnwindJob *job;
-    GHashTable *jit_places; /* by pid */
+    GHashTable *jit_folders; /* by pid */
     uint32_t last_module, last_frame, last_stack;
     GHashTable *tracing_frames;
     GHashTable *tracing_stacks; /* each stack that ends in one of those, and its caller */
@@ -87,23 +87,23 @@ static int open_file(void *data, const WeftFileRequest *request)
     return weft_files_open(thread->helper, request);
 }
 
-static void destroy_jit_place(void *data)
+static void destroy_jit_folder(void *data)
 {
-    weft_files_close_jit_place(data);
+    weft_files_close_jit_folder(data);
     g_free(data);
 }
 
-static void keep_jit_place(WeftUnwindThread *thread, int32_t pid, WeftJitPlace place)
+static void keep_jit_folder(WeftUnwindThread *thread, int32_t pid, WeftJitFolder place)
 {
-    weft_id_table_put(thread->jit_places, pid, g_memdup2(&place, sizeof place));
+    weft_id_table_put(thread->jit_folders, pid, g_memdup2(&place, sizeof place));
 }
 
 static int open_jit_map(void *data, int32_t pid)
 {
     WeftUnwindThread *thread = data;
-    if (!weft_id_table_find(thread->jit_places, pid))
-        keep_jit_place(thread, pid, weft_files_find_jit_place(thread->helper, pid));
-    return weft_files_open_jit_map(weft_id_table_find(thread->jit_places, pid));
+    if (!weft_id_table_find(thread->jit_folders, pid))
+        keep_jit_folder(thread, pid, weft_files_find_jit_folder(thread->helper, pid));
+    return weft_files_open_jit_map(weft_id_table_find(thread->jit_folders, pid));
 }
 
 static void unwind_sample(WeftUnwindThread *thread, const WeftSnapshot *snapshot,
@@ -142,7 +142,7 @@ static void unwind(WeftUnwindThread *thread, int32_t pid, WeftStackJob *job)
 static void forget_process(WeftUnwindThread *thread, int32_t pid)
 {
     weft_addresses_forget(thread->addresses, pid);
-    weft_id_table_remove(thread->jit_places, pid);
+    weft_id_table_remove(thread->jit_folders, pid);
 }
 
 static void do_job(WeftUnwindThread *thread, WeftUnwindJob *job)
@@ -155,7 +155,7 @@ static void do_job(WeftUnwindThread *thread, WeftUnwindJob *job)
         weft_unwinder_map_all(thread->unwinder, job->pid, job->maps);
         break;
     case WEFT_UNWIND_JIT:
-        keep_jit_place(thread, job->pid, job->jit);
+        keep_jit_folder(thread, job->pid, job->jit);
         job->jit.folder = job->jit.map = -1;
         break;
     case WEFT_UNWIND_FORK:
@@ -239,7 +239,7 @@ WeftUnwindThread *weft_unwind_thread_create(WeftHelper *helper, WeftOutput *outp
     thread->batches = g_async_queue_new();
     weft_backlog_init(&thread->backlog, helper);
     thread->last_stack = WEFT_STACK_CUT;
-    thread->jit_places = weft_id_table_create(destroy_jit_place);
+    thread->jit_folders = weft_id_table_create(destroy_jit_folder);
     thread->tracing_frames = g_hash_table_new(NULL, NULL);
     thread->tracing_stacks = g_hash_table_new(NULL, NULL);
     thread->handle = g_thread_new("weft-unwind", work, thread);
@@ -254,7 +254,7 @@ void weft_unwind_thread_destroy(WeftUnwindThread *thread)
     g_ptr_array_unref(thread->batch);
     g_async_queue_unref(thread->batches);
     weft_backlog_deinit(&thread->backlog);
-    g_hash_table_unref(thread->jit_places);
+    g_hash_table_unref(thread->jit_folders);
     g_hash_table_unref(thread->tracing_frames);
     g_hash_table_unref(thread->tracing_stacks);
     g_free(thread);

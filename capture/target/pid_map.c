@@ -18,20 +18,20 @@
 
 typedef enum {
     /* Names the new thread, right after perf's own record of the fork has. */
-    CLUE_NEW_TASK,
+    ID_EVENT_NEW_TASK,
     /* Names a sleeping thread whose /proc/TID/syscall is being read. */
-    CLUE_INSPECTED,
+    ID_EVENT_INSPECTED,
     /* Any event names the running thread, and this one comes at every tick. */
-    CLUE_TICK,
-    CLUE_COUNT,
-} Clue;
+    ID_EVENT_TICK,
+    ID_EVENT_COUNT,
+} IdEvent;
 
 static const struct {
     const char *system, *name, *field;
-} clue_sources[CLUE_COUNT] = {
-    [CLUE_NEW_TASK] = {"task", "task_newtask", "pid"},
-    [CLUE_INSPECTED] = {"sched", "sched_wait_task", "pid"},
-    [CLUE_TICK] = {"timer", "hrtimer_expire_entry", "common_pid"},
+} id_tracepoints[ID_EVENT_COUNT] = {
+    [ID_EVENT_NEW_TASK] = {"task", "task_newtask", "pid"},
+    [ID_EVENT_INSPECTED] = {"sched", "sched_wait_task", "pid"},
+    [ID_EVENT_TICK] = {"timer", "hrtimer_expire_entry", "common_pid"},
 };
 
 typedef struct {
@@ -46,7 +46,7 @@ struct WeftPidMap {
         uint16_t tracepoint;
         WeftEventField field;
         GArray *events;
-    } clues[CLUE_COUNT];
+    } id_events[ID_EVENT_COUNT];
     GHashTable *kernel_ids;
     GHashTable *local_ids;
     GHashTable *newborns; /* the LocalIds of the thread that each thread is creating */
@@ -66,15 +66,15 @@ static void learn(WeftPidMap *pid_map, int64_t time, LocalIds local, int32_t ker
     g_array_append_val(pid_map->aliases, alias);
 }
 
-static void read_clue(WeftPidMap *pid_map, Clue clue, const WeftPerfRecord *record)
+static void read_id_event(WeftPidMap *pid_map, IdEvent id_event, const WeftPerfRecord *record)
 {
     const int32_t kernel_id = (int32_t)weft_event_read(
-        pid_map->clues[clue].field, record->sample.raw.data, record->sample.raw.size);
-    if (clue == CLUE_NEW_TASK) {
+        pid_map->id_events[id_event].field, record->sample.raw.data, record->sample.raw.size);
+    if (id_event == ID_EVENT_NEW_TASK) {
         const LocalIds *child = weft_id_table_find(pid_map->newborns, record->tid);
         learn(pid_map, record->time, child ? *child : (LocalIds){0}, kernel_id);
         weft_id_table_remove(pid_map->newborns, record->tid);
-    } else if (clue == CLUE_INSPECTED) {
+    } else if (id_event == ID_EVENT_INSPECTED) {
         if (record->pid == getpid() || record->pid == weft_helper_pid(pid_map->helper))
             learn(pid_map, record->time, pid_map->inspected, kernel_id);
     } else if (record->tid > 0 && !weft_pid_map_kernel(pid_map, record->tid)) {
@@ -89,13 +89,14 @@ static void handle_record(const WeftPerfRecord *record, void *data)
         const LocalIds child = {record->tid, record->pid};
         weft_id_table_put(pid_map->newborns, record->running_tid, g_memdup2(&child, sizeof child));
     }
-    for (Clue clue = 0; record->type == PERF_RECORD_SAMPLE && clue < CLUE_COUNT; clue++) {
-        if (weft_event_id(record->sample.raw.data) == pid_map->clues[clue].tracepoint)
-            read_clue(pid_map, clue, record);
+    for (IdEvent id_event = 0; record->type == PERF_RECORD_SAMPLE && id_event < ID_EVENT_COUNT;
+         id_event++) {
+        if (weft_event_id(record->sample.raw.data) == pid_map->id_events[id_event].tracepoint)
+            read_id_event(pid_map, id_event, record);
     }
 }
 
-static struct perf_event_attr clue_attributes(uint16_t tracepoint)
+static struct perf_event_attr id_event_attributes(uint16_t tracepoint)
 {
     struct perf_event_attr attributes = weft_perf_attributes(PERF_TYPE_TRACEPOINT, tracepoint);
     attributes.sample_type |= PERF_SAMPLE_RAW;
@@ -103,24 +104,26 @@ static struct perf_event_attr clue_attributes(uint16_t tracepoint)
     return attributes;
 }
 
-static bool open_clue(WeftPidMap *pid_map, Clue clue, GError **error)
+static bool open_id_event(WeftPidMap *pid_map, IdEvent id_event, GError **error)
 {
     g_autoptr(WeftTracefsEvent) tracepoint =
-        weft_tracefs_event_load(clue_sources[clue].system, clue_sources[clue].name);
-    pid_map->clues[clue].tracepoint = tracepoint ? tracepoint->id : 0;
-    pid_map->clues[clue].field = weft_tracefs_event_field(tracepoint, clue_sources[clue].field);
-    pid_map->clues[clue].events = weft_perf_events_create();
-    struct perf_event_attr attributes = clue_attributes(pid_map->clues[clue].tracepoint);
-    attributes.task = clue == CLUE_NEW_TASK;
+        weft_tracefs_event_load(id_tracepoints[id_event].system, id_tracepoints[id_event].name);
+    pid_map->id_events[id_event].tracepoint = tracepoint ? tracepoint->id : 0;
+    pid_map->id_events[id_event].field =
+        weft_tracefs_event_field(tracepoint, id_tracepoints[id_event].field);
+    pid_map->id_events[id_event].events = weft_perf_events_create();
+    struct perf_event_attr attributes =
+        id_event_attributes(pid_map->id_events[id_event].tracepoint);
+    attributes.task = id_event == ID_EVENT_NEW_TASK;
     if (!weft_perf_rings_open(pid_map->rings, &attributes, WEFT_EVERY_THREAD, NULL,
-                              pid_map->clues[clue].events)) {
+                              pid_map->id_events[id_event].events)) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED,
                     "perf refuses the events that match this PID namespace's ids to the kernel's "
                     "(%s)",
                     g_strerror(errno));
         return false;
     }
-    weft_helper_hold(pid_map->helper, g_array_index(pid_map->clues[clue].events, int, 0));
+    weft_helper_hold(pid_map->helper, g_array_index(pid_map->id_events[id_event].events, int, 0));
     return true;
 }
 
@@ -132,23 +135,23 @@ WeftPidMap *weft_pid_map_create(const GArray *cpus, WeftHelper *helper, GError *
     pid_map->local_ids = weft_id_table_create(NULL);
     pid_map->newborns = weft_id_table_create(g_free);
     pid_map->aliases = g_array_new(FALSE, FALSE, sizeof(WeftAliasRecord));
-    const struct perf_event_attr model = clue_attributes(0);
+    const struct perf_event_attr model = id_event_attributes(0);
     pid_map->rings = weft_perf_rings_create(cpus, RING_SIZE, &model, handle_record, pid_map, error);
     bool is_open = pid_map->rings != NULL;
-    for (Clue clue = 0; is_open && clue < CLUE_COUNT; clue++)
-        is_open = open_clue(pid_map, clue, error);
+    for (IdEvent id_event = 0; is_open && id_event < ID_EVENT_COUNT; id_event++)
+        is_open = open_id_event(pid_map, id_event, error);
     if (!is_open) {
         weft_pid_map_destroy(pid_map);
         return NULL;
     }
-    weft_perf_events_set_enabled(pid_map->clues[CLUE_NEW_TASK].events, true);
+    weft_perf_events_set_enabled(pid_map->id_events[ID_EVENT_NEW_TASK].events, true);
     return pid_map;
 }
 
 void weft_pid_map_destroy(WeftPidMap *pid_map)
 {
-    for (Clue clue = 0; clue < CLUE_COUNT; clue++)
-        g_clear_pointer(&pid_map->clues[clue].events, g_array_unref);
+    for (IdEvent id_event = 0; id_event < ID_EVENT_COUNT; id_event++)
+        g_clear_pointer(&pid_map->id_events[id_event].events, g_array_unref);
     g_clear_pointer(&pid_map->rings, weft_perf_rings_destroy);
     g_hash_table_unref(pid_map->kernel_ids);
     g_hash_table_unref(pid_map->local_ids);
@@ -172,8 +175,8 @@ static bool inspect(WeftPidMap *pid_map, const WeftProcThread *thread)
 
 static void set_discovering(WeftPidMap *pid_map, bool is_discovering)
 {
-    weft_perf_events_set_enabled(pid_map->clues[CLUE_INSPECTED].events, is_discovering);
-    weft_perf_events_set_enabled(pid_map->clues[CLUE_TICK].events, is_discovering);
+    weft_perf_events_set_enabled(pid_map->id_events[ID_EVENT_INSPECTED].events, is_discovering);
+    weft_perf_events_set_enabled(pid_map->id_events[ID_EVENT_TICK].events, is_discovering);
 }
 
 void weft_pid_map_discover(WeftPidMap *pid_map, const GArray *threads)

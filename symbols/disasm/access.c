@@ -40,7 +40,7 @@ static void destroy_body(gpointer data)
 static GArray *decode_when_hot(const WeftCodeSite *site, WeftDecoder *decoder)
 {
     WeftBinary *binary = site->binary;
-    WeftAddressRange span = site->routine.span;
+    WeftAddressRange span = site->extent.span;
     if (!binary->bodies)
         binary->bodies = g_hash_table_new_full(weft_hash_uint64, g_int64_equal, destroy_body, NULL);
     Body *body = g_hash_table_lookup(binary->bodies, &span.start);
@@ -134,7 +134,7 @@ static WeftAccessPlan *make_plan(GArray *body, const WeftInstruction *landed, ui
 static const WeftAccessPlan *find_plan(WeftCodeSite *site, WeftDecoder *decoder,
                                        WeftArchitecture architecture)
 {
-    if (site->access || site->routine.span.end <= site->offset ||
+    if (site->access || site->extent.span.end <= site->offset ||
         weft_binary_architecture(site->binary) != architecture)
         return site->access;
     GArray *body = decode_when_hot(site, decoder);

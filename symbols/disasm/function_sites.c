@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Jumps are followed into this many routines, each of which slows its other callers a little. */
+/* Jumps are followed into this many functions, each of which slows its other callers a little. */
 #define MAX_ROUTINES 64
 /* A switch loads from its table within this many instructions of its jump. */
 #define TABLE_REACH 4
@@ -77,9 +77,9 @@ static bool is_switch(const WeftInstruction *code, guint jump)
     return false;
 }
 
-/* Adds the exits of one routine, and to `routines` the start of each that it jumps to. */
+/* Adds the exits of one extent, and to `extents` the start of each that it jumps to. */
 static void add_exits(WeftFunctionSites *sites, WeftBinary *binary, WeftDecoder *decoder,
-                      WeftAddressRange span, GArray *routines)
+                      WeftAddressRange span, GArray *extents)
 {
     const uint8_t *bytes = weft_binary_code(binary, span.start, span.end - span.start);
     g_autoptr(GArray) decoded = bytes ? weft_decoder_decode_all(decoder, bytes, span) : NULL;
@@ -92,9 +92,10 @@ static void add_exits(WeftFunctionSites *sites, WeftBinary *binary, WeftDecoder 
         if ((operation != WEFT_OPERATION_JUMP && operation != WEFT_OPERATION_BRANCH) ||
             (target ? target >= span.start && target < span.end : is_switch(code, i)))
             continue;
-        const WeftRoutine next = target ? weft_binary_routine(binary, target) : (WeftRoutine){0};
-        if (!next.stub && next.span.end > next.span.start && routines->len < MAX_ROUTINES) {
-            add_once(routines, next.span.start);
+        const WeftFunctionExtent next =
+            target ? weft_binary_extent(binary, target) : (WeftFunctionExtent){0};
+        if (!next.stub && next.span.end > next.span.start && extents->len < MAX_ROUTINES) {
+            add_once(extents, next.span.start);
         } else if (operation == WEFT_OPERATION_JUMP) {
             add_site(sites->exits, binary, code[i].span.start);
             sites->jumps_out = true;
@@ -169,18 +170,18 @@ static bool is_inlined(WeftBinary *binary, const char *name)
 
 static void find_sites(WeftFunctionSites *sites, WeftBinary *binary, const char *name)
 {
-    g_autoptr(GArray) routines = find_entries(binary, name);
-    if (routines->len == 0) {
+    g_autoptr(GArray) extents = find_entries(binary, name);
+    if (extents->len == 0) {
         sites->is_inlined = is_inlined(binary, name);
         find_near_names(sites, weft_binary_symbols(binary, WEFT_SYMBOLS_CODE), name);
         return;
     }
-    for (guint i = 0; i < routines->len; i++)
-        add_site(sites->entries, binary, g_array_index(routines, uint64_t, i));
+    for (guint i = 0; i < extents->len; i++)
+        add_site(sites->entries, binary, g_array_index(extents, uint64_t, i));
     WeftDecoder *decoder = weft_decoder_create(weft_binary_architecture(binary));
-    for (guint i = 0; i < routines->len; i++)
+    for (guint i = 0; i < extents->len; i++)
         add_exits(sites, binary, decoder,
-                  weft_binary_routine(binary, g_array_index(routines, uint64_t, i)).span, routines);
+                  weft_binary_extent(binary, g_array_index(extents, uint64_t, i)).span, extents);
     weft_decoder_destroy(decoder);
 }
 

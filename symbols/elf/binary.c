@@ -142,34 +142,34 @@ const WeftLinkage *weft_binary_linkage(WeftBinary *binary)
     return binary->linkage;
 }
 
-GArray *weft_binary_cfi_spans(WeftBinary *binary)
+GArray *weft_binary_cfi_ranges(WeftBinary *binary)
 {
     if (!binary->cfi_spans)
         binary->cfi_spans = weft_cfi_ranges_read(weft_binary_file(binary));
     return binary->cfi_spans;
 }
 
-WeftRoutine weft_binary_routine(WeftBinary *binary, uint64_t address)
+WeftFunctionExtent weft_binary_extent(WeftBinary *binary, uint64_t address)
 {
     const WeftStub *stub = weft_address_ranges_find(weft_binary_linkage(binary)->stubs, address);
     if (stub)
-        return (WeftRoutine){.span = stub->span, .stub = stub};
+        return (WeftFunctionExtent){.span = stub->span, .stub = stub};
     const WeftSymbol *symbol =
         weft_address_ranges_find_before(weft_binary_symbols(binary, WEFT_SYMBOLS_CODE), address);
     if (symbol && address < symbol->span.end)
-        return (WeftRoutine){.span = symbol->span, .symbol = symbol->name};
+        return (WeftFunctionExtent){.span = symbol->span, .symbol = symbol->name};
 
     bool is_unsized = symbol && symbol->span.start == symbol->span.end;
     const WeftAddressRange *described =
-        weft_address_ranges_find_before(weft_binary_cfi_spans(binary), address);
+        weft_address_ranges_find_before(weft_binary_cfi_ranges(binary), address);
     if (described && address < described->end) {
         bool is_named = is_unsized && symbol->span.start == described->start;
-        return (WeftRoutine){.span = *described, .symbol = is_named ? symbol->name : NULL};
+        return (WeftFunctionExtent){.span = *described, .symbol = is_named ? symbol->name : NULL};
     }
     if (is_unsized && address - symbol->span.start < MAX_UNSIZED_SYMBOL_BYTES &&
         (!described || described->end <= symbol->span.start))
-        return (WeftRoutine){.span = symbol->span, .symbol = symbol->name};
-    return (WeftRoutine){.span = {address, address}};
+        return (WeftFunctionExtent){.span = symbol->span, .symbol = symbol->name};
+    return (WeftFunctionExtent){.span = {address, address}};
 }
 
 bool weft_binary_find_export(WeftBinary *binary, const char *name, uint64_t *address)

@@ -39,7 +39,7 @@ typedef struct {
     WeftAddressRange span; /* empty if nothing says where it lies */
     const char *symbol;    /* or NULL */
     const WeftStub *stub;  /* or NULL */
-} WeftRoutine;
+} WeftFunctionExtent;
 
 WeftBinary *weft_binary_create(WeftFileFinder *finder, const WeftFileRequest *request,
                                const char *build_id);
@@ -58,12 +58,12 @@ const uint8_t *weft_binary_code(WeftBinary *binary, uint64_t address, uint64_t s
 bool weft_binary_find_shift(WeftBinary *binary, uint64_t file_offset, uint64_t size,
                             uint64_t *shift);
 
-WeftRoutine weft_binary_routine(WeftBinary *binary, uint64_t address);
+WeftFunctionExtent weft_binary_extent(WeftBinary *binary, uint64_t address);
 /* The sorted WeftSymbol array, which stays the binary's; and the one that holds `address`. */
 GArray *weft_binary_symbols(WeftBinary *binary, WeftSymbolKind kind);
 const WeftSymbol *weft_binary_symbol(WeftBinary *binary, WeftSymbolKind kind, uint64_t address);
 const WeftLinkage *weft_binary_linkage(WeftBinary *binary);
-GArray *weft_binary_cfi_spans(WeftBinary *binary);
+GArray *weft_binary_cfi_ranges(WeftBinary *binary);
 /* Whether it exports the function; `*address` is then 0 for an ifunc. */
 bool weft_binary_find_export(WeftBinary *binary, const char *name, uint64_t *address);
 

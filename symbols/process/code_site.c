@@ -28,10 +28,10 @@ WeftCodeSite *weft_code_site_intern(WeftBinary *binary, uint64_t offset)
     return site;
 }
 
-void weft_code_site_set_routine(WeftCodeSite *site, WeftRoutine routine, const char *name)
+void weft_code_site_set_extent(WeftCodeSite *site, WeftFunctionExtent extent, const char *name)
 {
     g_clear_pointer((char **)&site->name, g_ref_string_release);
-    site->routine = routine;
+    site->extent = extent;
     site->name = g_ref_string_new_intern(name);
     site->frames.count = 0;
 }
@@ -53,11 +53,11 @@ WeftCodeSite *weft_code_site_find(WeftBinary *binary, uint64_t offset)
 {
     WeftCodeSite *site = weft_code_site_intern(binary, offset);
     if (!site->name) {
-        WeftRoutine routine = weft_binary_routine(binary, offset);
-        g_autofree char *name = routine.stub
-                                    ? name_stub(binary, routine.stub->slot)
-                                    : weft_name_from_symbol(routine.symbol ? routine.symbol : "");
-        weft_code_site_set_routine(site, routine, name);
+        WeftFunctionExtent extent = weft_binary_extent(binary, offset);
+        g_autofree char *name = extent.stub
+                                    ? name_stub(binary, extent.stub->slot)
+                                    : weft_name_from_symbol(extent.symbol ? extent.symbol : "");
+        weft_code_site_set_extent(site, extent, name);
     }
     return site;
 }

@@ -18,8 +18,8 @@ typedef struct {
 struct WeftCodeSite {
     uint64_t offset; /* in a caller, the byte before the return address */
     WeftBinary *binary;
-    WeftRoutine routine;
-    const char *name; /* the routine's, fit to show; or empty */
+    WeftFunctionExtent extent;
+    const char *name; /* the extent's, fit to show; or empty */
     WeftFrameIds frames;
     WeftFrameIds tail_call_frames;
     WeftRule *rules[2];     /* by whether the site is a caller's; NULL until needed */
@@ -34,10 +34,10 @@ struct WeftCodeSite {
 
 /* The site at `offset`, which `binary` owns. A new one has only its offset and binary. */
 WeftCodeSite *weft_code_site_intern(WeftBinary *binary, uint64_t offset);
-/* The same for a binary with a file, which also gives the routine and its name. */
+/* The same for a binary with a file, which also gives the extent and its name. */
 WeftCodeSite *weft_code_site_find(WeftBinary *binary, uint64_t offset);
-/* Gives a new place its routine, or one in generated code another. */
-void weft_code_site_set_routine(WeftCodeSite *site, WeftRoutine routine, const char *name);
+/* Gives a new site its extent, or one in generated code another. */
+void weft_code_site_set_extent(WeftCodeSite *site, WeftFunctionExtent extent, const char *name);
 void weft_code_site_destroy(WeftCodeSite *site);
 
 const WeftRule *weft_code_site_rule(WeftCodeSite *site, WeftDecoder *decoder, bool is_caller);

@@ -72,11 +72,12 @@ void weft_processes_map(WeftProcesses *processes, int32_t pid, const WeftMapping
     weft_address_space_add(space, &range);
 }
 
-static WeftRoutine routine_of(const WeftSymbol *symbol, uint64_t address, uint64_t base)
+static WeftFunctionExtent extent_of(const WeftSymbol *symbol, uint64_t address, uint64_t base)
 {
     if (!symbol)
-        return (WeftRoutine){.span = {address - base, address - base}};
-    return (WeftRoutine){{symbol->span.start - base, symbol->span.end - base}, symbol->name, NULL};
+        return (WeftFunctionExtent){.span = {address - base, address - base}};
+    return (WeftFunctionExtent){
+        {symbol->span.start - base, symbol->span.end - base}, symbol->name, NULL};
 }
 
 static WeftCodeSite *generated_site(WeftProcesses *processes, WeftAddressSpace *space,
@@ -87,12 +88,12 @@ static WeftCodeSite *generated_site(WeftProcesses *processes, WeftAddressSpace *
         space->jit_map = weft_jit_map_create(processes->cache.finder, space->pid);
     }
     WeftCodeSite *site = weft_code_site_intern(space->generated, address);
-    WeftRoutine routine = routine_of(weft_jit_map_find(space->jit_map, address), address, 0);
+    WeftFunctionExtent extent = extent_of(weft_jit_map_find(space->jit_map, address), address, 0);
     /* With no names, all that is known is which mapping the code is in. */
-    if (!routine.symbol)
-        routine.span = (WeftAddressRange){range->span.start, range->span.start};
-    if (!site->name || site->routine.symbol != routine.symbol)
-        weft_code_site_set_routine(site, routine, routine.symbol ? routine.symbol : "");
+    if (!extent.symbol)
+        extent.span = (WeftAddressRange){range->span.start, range->span.start};
+    if (!site->name || site->extent.symbol != extent.symbol)
+        weft_code_site_set_extent(site, extent, extent.symbol ? extent.symbol : "");
     return site;
 }
 
@@ -122,7 +123,7 @@ WeftCodeSite *weft_processes_kernel_site(WeftProcesses *processes, uint64_t addr
     if (!site->name) {
         const WeftSymbol *symbol = known ? weft_address_ranges_find(known->symbols, address) : NULL;
         g_autofree char *name = weft_name_from_symbol(symbol ? symbol->name : "");
-        weft_code_site_set_routine(site, routine_of(symbol, address, base), name);
+        weft_code_site_set_extent(site, extent_of(symbol, address, base), name);
     }
     return site;
 }
@@ -134,7 +135,7 @@ WeftCodeSite *weft_processes_named_site(WeftProcesses *processes, const char *sy
         g_autofree char *name = weft_name_from_symbol(symbol);
         site = g_new0(WeftCodeSite, 1);
         site->binary = processes->kernel;
-        weft_code_site_set_routine(site, (WeftRoutine){0}, name);
+        weft_code_site_set_extent(site, (WeftFunctionExtent){0}, name);
         g_hash_table_insert(processes->named_sites, g_strdup(symbol), site);
     }
     return site;

@@ -42,8 +42,8 @@ static void note_target(WeftCodeSite *site, const WeftInstruction *instruction)
         address = slot->symbol || slot->is_ifunc ? 0 : slot->address;
     }
     WeftCodeSite *target = address ? weft_code_site_find(site->binary, address) : NULL;
-    if (target && !target->routine.stub && target->routine.span.start == address &&
-        target->routine.span.end > address)
+    if (target && !target->extent.stub && target->extent.span.start == address &&
+        target->extent.span.end > address)
         site->target = target;
 }
 
@@ -75,14 +75,14 @@ static bool is_mapped(const WeftAddressSpace *space, const WeftBinary *binary)
 static bool is_same_function(const WeftCodeSite *a, const WeftCodeSite *b)
 {
     return a->binary == b->binary &&
-           (a->routine.span.start == b->routine.span.start || (*a->name && a->name == b->name));
+           (a->extent.span.start == b->extent.span.start || (*a->name && a->name == b->name));
 }
 
 /* A call to a symbol may still be in its stub, or in the dynamic linker being bound. */
 static bool may_be_binding(const WeftCodeSite *callee)
 {
     uint64_t address;
-    return callee->routine.stub || !weft_binary_file(callee->binary) ||
+    return callee->extent.stub || !weft_binary_file(callee->binary) ||
            weft_binary_find_export(callee->binary, "__tls_get_addr", &address);
 }
 
@@ -109,7 +109,7 @@ static bool leaves(const WeftCodeSite *function, const WeftInstruction *instruct
     if (instruction->operation != WEFT_OPERATION_JUMP &&
         instruction->operation != WEFT_OPERATION_BRANCH)
         return false;
-    const WeftAddressRange *span = &function->routine.span;
+    const WeftAddressRange *span = &function->extent.span;
     if (instruction->target >= span->start && instruction->target < span->end)
         return false;
     return !instruction->target ||
@@ -119,7 +119,7 @@ static bool leaves(const WeftCodeSite *function, const WeftInstruction *instruct
 /* The only jump that leaves `function`; with several or none, the function's start. */
 static WeftCodeSite *find_exit(WeftCodeSite *function, WeftDecoder *decoder)
 {
-    WeftAddressRange span = function->routine.span;
+    WeftAddressRange span = function->extent.span;
     if (span.end <= span.start || span.end - span.start > MAX_SEARCHED_BYTES)
         return function;
     const uint8_t *code = weft_binary_code(function->binary, span.start, span.end - span.start);

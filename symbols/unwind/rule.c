@@ -113,7 +113,7 @@ static void read_row(WeftRule *rule, Dwarf_Frame *row, WeftArchitecture architec
 static bool is_entry_code(WeftBinary *binary, uint64_t address)
 {
     uint64_t entry = weft_binary_file(binary)->entry;
-    GArray *described = weft_binary_cfi_spans(binary);
+    GArray *described = weft_binary_cfi_ranges(binary);
     return entry && address - entry < MAX_ENTRY_BYTES &&
            !weft_address_ranges_find(described, entry) &&
            weft_address_ranges_count_up_to(described, address) ==

@@ -102,9 +102,9 @@ static void conclude(WeftRule *rule, const Progress *progress)
 /* Running on into another function means that a call did not return. */
 static bool runs_into_function(WeftBinary *binary, const WeftInstruction *instruction)
 {
-    if (weft_address_ranges_find(weft_binary_cfi_spans(binary), instruction->span.end))
+    if (weft_address_ranges_find(weft_binary_cfi_ranges(binary), instruction->span.end))
         return true;
-    WeftRoutine next = weft_binary_routine(binary, instruction->span.end);
+    WeftFunctionExtent next = weft_binary_extent(binary, instruction->span.end);
     return instruction->operation == WEFT_OPERATION_CALL && next.symbol &&
            next.span.start > instruction->span.start;
 }

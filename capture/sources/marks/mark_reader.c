@@ -28,7 +28,7 @@ typedef struct {
     int64_t last_mark;
     bool is_over_limit;
     bool has_told_of_loss;
-    bool has_told_of_strangers;
+    bool has_told_of_foreign_pids;
 } Reader;
 
 static void clear_zone(gpointer zone)
@@ -237,8 +237,8 @@ static void drain_ring(Reader *reader, int64_t now)
                                      "and frames are missing. Mark fewer, longer zones.");
         reader->has_told_of_loss = true;
     }
-    if (!reader->has_told_of_strangers && weft_mark_ring_has_strangers(reader->ring)) {
-        reader->has_told_of_strangers = true;
+    if (!reader->has_told_of_foreign_pids && weft_mark_ring_has_foreign_pids(reader->ring)) {
+        reader->has_told_of_foreign_pids = true;
         weft_output_warn(output, "The marks of a process in another PID namespace are missing. Run "
                                  "`weft record` inside that namespace, or use --probe.");
     }

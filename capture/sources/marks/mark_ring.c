@@ -81,7 +81,7 @@ bool weft_mark_ring_has_lost(WeftMarkRing *ring)
     return ring->reported_losses != before;
 }
 
-bool weft_mark_ring_has_strangers(const WeftMarkRing *ring)
+bool weft_mark_ring_has_foreign_pids(const WeftMarkRing *ring)
 {
     return __atomic_load_n(&ring->shared->strangers, __ATOMIC_RELAXED) > 0;
 }

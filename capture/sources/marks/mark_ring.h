@@ -21,4 +21,4 @@ bool weft_mark_ring_take(WeftMarkRing *ring, int64_t now, struct weft_ring_slot 
 
 /* Whether marks were lost since the last call. */
 bool weft_mark_ring_has_lost(WeftMarkRing *ring);
-bool weft_mark_ring_has_strangers(const WeftMarkRing *ring);
+bool weft_mark_ring_has_foreign_pids(const WeftMarkRing *ring);
