@@ -55,7 +55,7 @@ static const Layout layouts[] = {
         FIELD(sample.halvings)}},
     [WEFT_RECORD_BLOCK] = {TIME(block.time), {
         FIELD(block.tid), FIELD(block.stack), FIELD(block.sampled), FIELD(block.futex_address),
-        FIELD(block.futex_operation)}},
+        FIELD(block.futex_operation), FIELD(block.lock_address)}},
     [WEFT_RECORD_WAKE] = {TIME(wake.time), {
         FIELD(wake.tid), FIELD(wake.woken_tid), FIELD(wake.stack), FIELD(wake.sampled)}},
     [WEFT_RECORD_THREAD] = {TIME(thread.time), {
@@ -95,6 +95,8 @@ static const Layout layouts[] = {
     [WEFT_RECORD_MARK] = {TIME(mark.time), {
         FIELD(mark.tid), FIELD(mark.kind), FIELD(mark.name), FIELD(mark.value),
         FIELD(mark.flags)}},
+    [WEFT_RECORD_THREAD_NAME] = {TIME(thread_name.time), {
+        FIELD(thread_name.tid), FIELD(thread_name.name)}},
 };
 /* clang-format on */
 

@@ -37,6 +37,7 @@ typedef enum {
     WEFT_RECORD_LOCK = 23,
     WEFT_RECORD_INTERVAL = 24,
     WEFT_RECORD_MARK = 25,
+    WEFT_RECORD_THREAD_NAME = 26,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -85,6 +86,7 @@ typedef enum {
     WEFT_MODULE_KERNEL = 1 << 0,
     WEFT_MODULE_JIT = 1 << 1,
     WEFT_MODULE_MISSING = 1 << 2, /* its file could not be read */
+    WEFT_MODULE_SCRIPT = 1 << 3,  /* a source file that an interpreter runs; offsets are lines */
 } WeftModuleFlags;
 
 /* Module, frame and stack ids count up, with no gaps; 0 stands for none. */
@@ -152,6 +154,7 @@ typedef struct {
     uint32_t sampled;       /* 1 if only some blocks were given a stack at this time */
     uint64_t futex_address; /* 0 unless it is known to be in a futex call */
     uint32_t futex_operation;
+    uint64_t lock_address; /* of what it waits for, if the futex is only its own; or 0 */
 } WeftBlockRecord;
 
 /* Where `tid` was when it, or an interrupt on top of it, woke `woken_tid`. */
@@ -364,6 +367,13 @@ typedef struct {
     uint32_t flags;
 } WeftMarkRecord;
 
+/* What a thread's runtime calls it, which is shown in place of the kernel's name. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    const char *name;
+} WeftThreadNameRecord;
+
 typedef struct {
     WeftRecordType type;
     union {
@@ -392,5 +402,6 @@ typedef struct {
         WeftLockRecord lock;
         WeftIntervalRecord interval;
         WeftMarkRecord mark;
+        WeftThreadNameRecord thread_name;
     };
 } WeftRecord;

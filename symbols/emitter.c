@@ -5,12 +5,41 @@ typedef struct {
     uint32_t id;
 } KnownStack;
 
+typedef struct {
+    WeftScriptLine place; /* it owns the strings */
+    uint32_t id;
+} ScriptFrame;
+
+static guint hash_script_line(const void *data)
+{
+    const WeftScriptLine *place = data;
+    return g_str_hash(place->function) + place->first_line * 31 + place->line * 1021;
+}
+
+static gboolean equal_script_lines(const void *left, const void *right)
+{
+    const WeftScriptLine *a = left, *b = right;
+    return a->line == b->line && a->first_line == b->first_line &&
+           g_str_equal(a->function, b->function) && g_str_equal(a->file, b->file);
+}
+
+static void destroy_script_frame(void *data)
+{
+    const ScriptFrame *frame = data;
+    g_free((char *)frame->place.file);
+    g_free((char *)frame->place.function);
+    g_free(data);
+}
+
 void weft_emitter_init(WeftEmitter *emitter, const WeftUnwindSink *sink)
 {
     *emitter = (WeftEmitter){
         .sink = *sink,
         .stacks = g_hash_table_new_full(weft_hash_uint64, g_int64_equal, g_free, NULL),
         .source_frames = g_array_new(FALSE, FALSE, sizeof(WeftSourceFrame)),
+        .script_modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .script_frames =
+            g_hash_table_new_full(hash_script_line, equal_script_lines, destroy_script_frame, NULL),
     };
 }
 
@@ -18,6 +47,8 @@ void weft_emitter_deinit(WeftEmitter *emitter)
 {
     g_hash_table_unref(emitter->stacks);
     g_array_unref(emitter->source_frames);
+    g_hash_table_unref(emitter->script_modules);
+    g_hash_table_unref(emitter->script_frames);
 }
 
 uint32_t weft_emitter_module(WeftEmitter *emitter, WeftBinary *binary)
@@ -94,4 +125,38 @@ uint32_t weft_emitter_push(WeftEmitter *emitter, uint32_t caller, WeftCodeSite *
     for (uint32_t i = 0; i < frames->count; i++)
         frames->last_stack = push_frame(emitter, frames->last_stack, frames->ids[i]);
     return frames->last_stack;
+}
+
+static uint32_t find_script_module(WeftEmitter *emitter, const char *path)
+{
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(emitter->script_modules, path));
+    if (id == 0) {
+        const WeftModuleRecord module = {.flags = WEFT_MODULE_SCRIPT, .path = path, .build_id = ""};
+        id = emitter->sink.add_module(emitter->sink.data, &module);
+        g_hash_table_insert(emitter->script_modules, g_strdup(path), GUINT_TO_POINTER(id));
+    }
+    return id;
+}
+
+uint32_t weft_emitter_push_script(WeftEmitter *emitter, uint32_t caller,
+                                  const WeftScriptLine *place)
+{
+    ScriptFrame *frame = g_hash_table_lookup(emitter->script_frames, place);
+    if (!frame) {
+        const WeftFrameRecord record = {
+            .module = find_script_module(emitter, place->file),
+            .offset = place->line ? place->line : place->first_line,
+            .function = place->function,
+            .function_offset = place->first_line,
+            .file = place->first_line ? place->file : "",
+            .line = place->line,
+        };
+        frame = g_new(ScriptFrame, 1);
+        *frame = (ScriptFrame){
+            {g_strdup(place->file), g_strdup(place->function), place->first_line, place->line},
+            emitter->sink.add_frame(emitter->sink.data, &record),
+        };
+        g_hash_table_add(emitter->script_frames, frame);
+    }
+    return push_frame(emitter, caller, frame->id);
 }

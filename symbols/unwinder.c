@@ -3,6 +3,7 @@
 #include "symbols/disasm/access.h"
 #include "symbols/emitter.h"
 #include "symbols/names.h"
+#include "symbols/python/stacks.h"
 #include "symbols/unwind/calls.h"
 #include "symbols/unwind/walk.h"
 
@@ -35,6 +36,7 @@ WeftUnwinder *weft_unwinder_create(WeftArchitecture architecture, const WeftFile
     weft_emitter_init(&unwinder->emitter, sink);
     unwinder->decoder = weft_decoder_create(architecture);
     unwinder->data_names = g_string_chunk_new(1024);
+    unwinder->walk.registers = NULL;
     return unwinder;
 }
 
@@ -42,6 +44,7 @@ void weft_unwinder_destroy(WeftUnwinder *unwinder)
 {
     if (!unwinder)
         return;
+    g_free(unwinder->walk.registers);
     g_string_chunk_free(unwinder->data_names);
     weft_decoder_destroy(unwinder->decoder);
     weft_emitter_deinit(&unwinder->emitter);
@@ -130,13 +133,18 @@ static bool has_no_user_stack(WeftUnwinder *unwinder, ChainPart kernel)
 }
 
 /* Frame pointers skip frames of their own accord, so only an unwound stack shows tail calls. */
-static uint32_t push_walk(WeftUnwinder *unwinder, WeftAddressSpace *space, bool is_unwound)
+static uint32_t push_walk(WeftUnwinder *unwinder, WeftAddressSpace *space,
+                          const WeftSnapshot *snapshot, bool is_unwound)
 {
     const WeftWalk *walk = &unwinder->walk;
     uint32_t stack = walk->is_whole ? WEFT_STACK_NONE : WEFT_STACK_CUT;
     for (size_t i = walk->count; i-- > 0;) {
         const WeftWalkedFrame *frame = &walk->frames[i];
+        if (snapshot->python && weft_python_is_trampoline(frame->site))
+            continue;
         stack = weft_emitter_push(&unwinder->emitter, stack, frame->site, false);
+        if (is_unwound && snapshot->python)
+            stack = weft_python_push_frames(&unwinder->emitter, snapshot, walk, i, stack);
         if (!is_unwound || !frame->is_caller)
             continue;
         WeftCodeSite *skipped[WEFT_MAX_TAIL_CALLS];
@@ -187,8 +195,16 @@ uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapsho
 
     uint32_t stack = WEFT_STACK_NONE;
     if (unwinder->walk.is_whole || !has_no_user_stack(unwinder, kernel))
-        stack = push_walk(unwinder, space, can_unwind);
+        stack = push_walk(unwinder, space, snapshot, can_unwind);
     return push_kernel(unwinder, stack, kernel, snapshot->kernel_functions);
+}
+
+void weft_unwinder_block(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
+                         WeftBlockRecord *block)
+{
+    block->stack = weft_unwinder_stack(unwinder, snapshot);
+    if (snapshot->python && is_unwindable(snapshot))
+        block->lock_address = weft_python_find_lock(snapshot, &unwinder->walk, block);
 }
 
 void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,

@@ -9,6 +9,7 @@
 #include "symbols/arch/registers.h"
 #include "symbols/elf/search_paths.h"
 #include "symbols/process/kernel_symbols.h"
+#include "symbols/python/interpreter.h"
 #include "symbols/sink.h"
 
 #include <glib.h>
@@ -45,11 +46,17 @@ typedef struct {
     const WeftRegisters *registers; /* in user mode; leave out those of a 32-bit process */
     const uint8_t *stack;           /* a copy from the stack pointer up */
     size_t stack_size;              /* as much of it as was filled */
+    WeftPythonInterpreter *python;  /* whose frames go among the C frames */
+    WeftPythonMoment moment;
 } WeftSnapshot;
 
 /* The id of the thread's stack: its user frames, then its kernel frames as their callees.
  * WEFT_STACK_NONE if it has neither. */
 uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot);
+
+/* Gives a block that stack, and the address of its lock if the futex does not tell it. */
+void weft_unwinder_block(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
+                         WeftBlockRecord *block);
 
 /* Gives a timer's sample that stack. Unless it has kernel frames, also says what the code was
  * doing: the kind of loop that it is in, and the access to memory outside its own stack that it

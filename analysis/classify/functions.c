@@ -1,5 +1,6 @@
 #include "analysis/classify/functions.h"
 
+#include "analysis/classify/python.h"
 #include "analysis/classify/rules.h"
 #include "analysis/model/text.h"
 
@@ -91,6 +92,7 @@ void weft_classify_functions(WeftStacks *stacks)
         } else {
             classify_user(owner, runtime, &modules[function->module], stacks->frames[i].file,
                           function);
+            weft_python_classify_function(&stacks->modules[function->module], function);
         }
     }
 }
@@ -101,5 +103,5 @@ const char *weft_runtime_path_mark(const char *file)
         if (strstr(file, *part))
             return *part;
     }
-    return NULL;
+    return weft_python_library_mark(file);
 }

@@ -14,7 +14,10 @@ enum {
     TAG_TIMER = 1 << 20,      /* it runs expired timers */
     TAG_INTERRUPT = 1 << 21,  /* it handles an interrupt */
     TAG_FORK = 1 << 22,
-    TAG_COMPLETION = 1 << 23, /* it waits for a struct completion */
+    TAG_COMPLETION = 1 << 23,    /* it waits for a struct completion */
+    TAG_PYTHON = 1 << 28,        /* it is part of CPython, in C */
+    TAG_ON_CONDITION = 1 << 29,  /* its reason counts for a wait on a Python Condition under it */
+    TAG_UNKNOWN_CALLS = 1 << 30, /* it stands for frames that the recorder could not tell */
 };
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* Adds the meanings of a stack's functions up to that of the stack. */
+#include "analysis/classify/python.h"
 #include "analysis/classify/rules.h"
 #include "analysis/classify/waits.h"
 
@@ -55,6 +56,8 @@ static WeftWaitClass classify_user_part(const WeftStacks *stacks, uint32_t leaf)
     for (; weft_stack_has_frame(stack) && weft_stack_function(stacks, stack)->is_runtime;
          stack = stacks->stacks[stack].caller) {
         const WeftFunction *function = weft_stack_function(stacks, stack);
+        if (function->meaning.tags & TAG_PYTHON)
+            break;
         const WeftReason reason = function->meaning.reason;
         /* The outermost call names the primitive: Rust's barrier is built on a condition variable.
          * But a wait for a mutex or a thread inside any of them is a wait for just that, and no
@@ -74,6 +77,8 @@ static WeftWaitClass classify_user_part(const WeftStacks *stacks, uint32_t leaf)
     if (lock && !wait.inside &&
         (wait.reason == WEFT_REASON_CONDVAR || wait.reason == WEFT_REASON_MUTEX))
         return (WeftWaitClass){WEFT_REASON_MUTEX, .lock_name = lock};
+    if (lock && wait.reason == WEFT_REASON_SEMAPHORE)
+        return weft_python_classify_wait(stacks, stack);
 
     const WeftReason guess = weft_stack_function(stacks, leaf)->meaning.module_reason;
     if (wait.reason == WEFT_REASON_UNKNOWN && guess)

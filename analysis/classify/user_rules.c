@@ -10,9 +10,6 @@ const Rule weft_module_rules[] = {
      .tags = TAG_RUNTIME},
     {"libgomp*", WEFT_REASON_BARRIER, .tags = TAG_RUNTIME | TAG_LEAF_ONLY | WEFT_OP_OPENMP},
     {"libomp* libiomp*", .tags = TAG_RUNTIME | TAG_LEAF_ONLY | WEFT_OP_OPENMP},
-    /* CPython builds its own locks on semaphores. It calls pthread's mutexes and condition
-     * variables only for the GIL, which holds in a stripped interpreter too. */
-    {"python python2* python3* libpython*", .lock = "GIL"},
     {0},
 };
 

@@ -9,6 +9,7 @@ typedef struct {
     bool is_weak;          /* only the module speaks for it, so the futex call may overrule it */
     const char *lock_name; /* of a well-known lock; or NULL */
     const char *inside;    /* as in WeftLock */
+    const char *label;     /* what to call a lock that has no name of its own; or NULL */
 } WeftWaitClass;
 
 WeftWaitClass weft_classify_wait(const WeftStacks *stacks, uint32_t stack);

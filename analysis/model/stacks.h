@@ -22,6 +22,7 @@ typedef struct {
     uint32_t tags;
     uint32_t leaf_tags;    /* those that count only where it is the innermost user frame */
     const char *lock;      /* the well-known lock that it takes; or NULL */
+    const char *label;     /* the kind of lock that it takes; or NULL */
     uint8_t reason;        /* WeftReason: of a wait in it */
     uint8_t rank;          /* of that reason in its table */
     uint8_t module_reason; /* WeftReason: of most waits in its module */

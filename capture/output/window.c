@@ -66,7 +66,7 @@ static bool is_lasting(const WeftRecord *record)
 {
     int64_t time;
     return !weft_record_time(record, &time) || record->type == WEFT_RECORD_ADDRESS ||
-           record->type == WEFT_RECORD_ALIAS ||
+           record->type == WEFT_RECORD_ALIAS || record->type == WEFT_RECORD_THREAD_NAME ||
            (record->type == WEFT_RECORD_THREAD && !(record->thread.flags & WEFT_THREAD_LISTED));
 }
 

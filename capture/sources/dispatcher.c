@@ -27,7 +27,10 @@ static void handle_fork(WeftCapture *capture, const WeftPerfRecord *record)
     if (record->pid != record->running_pid) {
         weft_tasks_remove_process(tasks, record->pid);
         if (process) {
+            const bool has_python = process->python != WEFT_PYTHON_ABSENT;
             process = weft_tasks_add_process(tasks, record->pid, process->is_target);
+            process->python = has_python ? WEFT_PYTHON_MAPPED : WEFT_PYTHON_ABSENT;
+            process->python_time = record->time;
             weft_unwind_thread_add(
                 capture->unwind_thread,
                 weft_unwind_job_fork(record->time, record->pid, record->running_pid));
@@ -48,6 +51,7 @@ static void handle_exec(WeftCapture *capture, WeftTaskGroup *process, const Weft
     if (process->is_held)
         note_change(capture, record, WEFT_TASK_SWITCH_IN);
     process->is_held = process->generates_code = false;
+    process->python = WEFT_PYTHON_ABSENT;
     if (process->is_target)
         capture->tasks.newest_target = process->pid;
     /* Any thread that calls exec takes the place of the main thread, which ends first. */
@@ -90,6 +94,10 @@ static void handle_mapping(WeftDispatcher *dispatcher, WeftTaskGroup *process,
         const WeftJitFolder place = weft_files_find_jit_folder(capture->helper, record->pid);
         weft_unwind_thread_add(capture->unwind_thread,
                                weft_unwind_job_jit(record->time, record->pid, place));
+    }
+    if (weft_python_is_likely_path(mapping->path)) {
+        process->python = WEFT_PYTHON_MAPPED;
+        process->python_time = record->time;
     }
     const int fd = open_once(dispatcher, record->pid, mapping);
     weft_unwind_thread_add(capture->unwind_thread,

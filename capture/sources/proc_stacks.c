@@ -49,7 +49,7 @@ static WeftBlockRecord describe_block(WeftCapture *capture, const WeftTask *task
     return block;
 }
 
-static void visit(WeftCapture *capture, WeftTask *task)
+static void visit(WeftCapture *capture, WeftTask *task, int64_t asleep_from)
 {
     const uint32_t stack_size = capture->stack_size;
     task->stack_time = weft_clock_now();
@@ -73,6 +73,8 @@ static void visit(WeftCapture *capture, WeftTask *task)
     WeftUnwindJob *job =
         weft_unwind_job_stack(record.block.time, task->process->pid, &record, &sample, &registers);
     job->stack.kernel_functions = g_steal_pointer(&kernel_functions);
+    job->stack.asleep_from = asleep_from;
+    job->stack.asleep_until = record.block.time;
     weft_unwind_thread_add(capture->unwind_thread, job);
 }
 
@@ -90,7 +92,7 @@ static void drain(void *state, WeftRound *round)
         if (task->process->is_held || seen.last_block <= seen.last_run ||
             seen.last_block > latest_block || task->stack_time > seen.last_run)
             continue;
-        visit(capture, task);
+        visit(capture, task, seen.last_block);
         if (weft_clock_now() > deadline)
             return;
     }

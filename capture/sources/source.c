@@ -48,7 +48,13 @@ WeftTaskGroup *weft_capture_adopt(WeftCapture *capture, int32_t pid, bool is_tar
     weft_unwind_thread_add(capture->unwind_thread, weft_unwind_job_forget(time, pid));
     if (maps)
         weft_unwind_thread_add(capture->unwind_thread, weft_unwind_job_map_all(time, pid, maps));
-    return weft_tasks_add_process(&capture->tasks, pid, is_target);
+    WeftTaskGroup *process = weft_tasks_add_process(&capture->tasks, pid, is_target);
+    for (char *rest = maps; rest && process->python == WEFT_PYTHON_ABSENT;) {
+        if (weft_python_is_likely_path(strsep(&rest, "\n")))
+            process->python = WEFT_PYTHON_MAPPED;
+    }
+    process->python_time = time;
+    return process;
 }
 
 WeftTaskGroup *weft_capture_find_process(WeftCapture *capture, const WeftPerfRecord *record)

@@ -1,5 +1,7 @@
 #include "capture/stacks/jobs.h"
 
+#include "capture/kernel/id_table.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -91,4 +93,39 @@ void weft_unwind_job_destroy(WeftUnwindJob *job)
     else if (job->kind == WEFT_UNWIND_STACK)
         g_strfreev(job->stack.kernel_functions);
     g_free(job);
+}
+
+static void end_sleep(GHashTable *sleeps, int32_t tid, int64_t time)
+{
+    WeftStackJob *block = weft_id_table_find(sleeps, tid);
+    if (block) {
+        block->asleep_until = time;
+        weft_id_table_remove(sleeps, tid);
+    }
+}
+
+void weft_unwind_jobs_find_sleeps(const GPtrArray *jobs)
+{
+    g_autoptr(GHashTable) sleeps = weft_id_table_create(NULL);
+    for (guint i = 0; i < jobs->len; i++) {
+        WeftUnwindJob *job = jobs->pdata[i];
+        if (job->kind != WEFT_UNWIND_STACK)
+            continue;
+        const WeftRecord *record = &job->stack.record;
+        if (record->type == WEFT_RECORD_SAMPLE) {
+            end_sleep(sleeps, record->sample.tid, job->time);
+        } else if (record->type == WEFT_RECORD_WAKE) {
+            end_sleep(sleeps, record->wake.tid, job->time);
+            end_sleep(sleeps, record->wake.woken_tid, job->time);
+        } else {
+            end_sleep(sleeps, record->block.tid, job->time);
+            /* The wakeup of a block that was sampled is likely to be missing. */
+            if (record->block.sampled)
+                continue;
+            if (job->stack.asleep_from == 0)
+                job->stack.asleep_from = job->time;
+            job->stack.asleep_until = ((const WeftUnwindJob *)jobs->pdata[jobs->len - 1])->time;
+            weft_id_table_put(sleeps, record->block.tid, &job->stack);
+        }
+    }
 }

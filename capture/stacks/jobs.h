@@ -26,7 +26,8 @@ typedef struct {
     size_t chain_length;
     const uint8_t *stack;
     size_t stack_size;
-    GStrv kernel_functions; /* in place of a chain; or NULL */
+    GStrv kernel_functions;            /* in place of a chain; or NULL */
+    int64_t asleep_from, asleep_until; /* of a block: when the thread is known not to have run */
 } WeftStackJob;
 
 typedef struct {
@@ -64,3 +65,7 @@ WeftUnwindJob *weft_unwind_job_stack(int64_t time, int32_t pid, const WeftRecord
 WeftUnwindJob *weft_unwind_job_address(int64_t time, int32_t pid, int32_t kernel_pid,
                                        uint64_t address);
 void weft_unwind_job_destroy(WeftUnwindJob *job);
+
+/* Lets each block last until the next of `jobs` that tells of its thread. They are in time order.
+ */
+void weft_unwind_jobs_find_sleeps(const GPtrArray *jobs);

@@ -23,6 +23,7 @@ struct WeftUnwindThread {
     atomic_size_t queued_bytes;
     atomic_bool has_caught_up;
     WeftBacklog backlog;
+    WeftPythonPoller *python;
     GThread *handle;
 
     /* The rest belongs to that thread. */
@@ -117,7 +118,7 @@ static void unwind_sample(WeftUnwindThread *thread, const WeftSnapshot *snapshot
     }
 }
 
-static void unwind(WeftUnwindThread *thread, int32_t pid, WeftStackJob *job)
+static void unwind(WeftUnwindThread *thread, int32_t pid, int64_t time, WeftStackJob *job)
 {
     const WeftSnapshot snapshot = {
         .pid = pid,
@@ -127,20 +128,25 @@ static void unwind(WeftUnwindThread *thread, int32_t pid, WeftStackJob *job)
         .registers = job->registers.known ? &job->registers : NULL,
         .stack = job->stack,
         .stack_size = job->stack_size,
+        .python = weft_python_poller_find(thread->python, pid, time),
+        .moment = {time, job->asleep_from, job->asleep_until},
     };
     WeftRecord *record = &job->record;
     if (record->type == WEFT_RECORD_SAMPLE) {
         unwind_sample(thread, &snapshot, &record->sample);
+    } else if (record->type == WEFT_RECORD_BLOCK) {
+        weft_unwinder_block(thread->unwinder, &snapshot, &record->block);
+        record->block.stack = without_tracing_frames(thread, record->block.stack);
     } else {
-        uint32_t *stack =
-            record->type == WEFT_RECORD_BLOCK ? &record->block.stack : &record->wake.stack;
-        *stack = without_tracing_frames(thread, weft_unwinder_stack(thread->unwinder, &snapshot));
+        record->wake.stack =
+            without_tracing_frames(thread, weft_unwinder_stack(thread->unwinder, &snapshot));
     }
     weft_output_add(thread->output, record);
 }
 
 static void forget_process(WeftUnwindThread *thread, int32_t pid)
 {
+    weft_python_poller_forget(thread->python, pid, thread->job->time);
     weft_addresses_forget(thread->addresses, pid);
     weft_id_table_remove(thread->jit_folders, pid);
 }
@@ -167,7 +173,7 @@ static void do_job(WeftUnwindThread *thread, WeftUnwindJob *job)
         forget_process(thread, job->pid);
         break;
     case WEFT_UNWIND_STACK:
-        unwind(thread, job->pid, &job->stack);
+        unwind(thread, job->pid, job->time, &job->stack);
         break;
     case WEFT_UNWIND_ADDRESS:
         weft_addresses_note_futex(
@@ -188,6 +194,7 @@ static void do_batches(WeftUnwindThread *thread)
     for (bool is_last = false; !is_last;) {
         g_autoptr(GPtrArray) batch = g_async_queue_pop(thread->batches);
         g_ptr_array_sort(batch, compare_jobs);
+        weft_unwind_jobs_find_sleeps(batch);
         for (guint i = 0; i < batch->len; i++) {
             thread->job = batch->pdata[i];
             do_job(thread, thread->job);
@@ -238,6 +245,7 @@ WeftUnwindThread *weft_unwind_thread_create(WeftHelper *helper, WeftOutput *outp
     thread->batch = create_batch();
     thread->batches = g_async_queue_new();
     weft_backlog_init(&thread->backlog, helper);
+    thread->python = weft_python_poller_create(helper);
     thread->last_stack = WEFT_STACK_CUT;
     thread->jit_folders = weft_id_table_create(destroy_jit_folder);
     thread->tracing_frames = g_hash_table_new(NULL, NULL);
@@ -251,6 +259,7 @@ void weft_unwind_thread_destroy(WeftUnwindThread *thread)
     weft_unwind_thread_submit(thread, &(WeftBacklogRound){.elapsed = INT64_MAX});
     g_async_queue_push(thread->batches, create_batch());
     g_thread_join(thread->handle);
+    weft_python_poller_destroy(thread->python);
     g_ptr_array_unref(thread->batch);
     g_async_queue_unref(thread->batches);
     weft_backlog_deinit(&thread->backlog);
@@ -258,6 +267,11 @@ void weft_unwind_thread_destroy(WeftUnwindThread *thread)
     g_hash_table_unref(thread->tracing_frames);
     g_hash_table_unref(thread->tracing_stacks);
     g_free(thread);
+}
+
+WeftPythonPoller *weft_unwind_thread_python(WeftUnwindThread *thread)
+{
+    return thread->python;
 }
 
 void weft_unwind_thread_add(WeftUnwindThread *thread, WeftUnwindJob *job)

@@ -4,6 +4,7 @@
 
 #include "capture/output/output.h"
 #include "capture/stacks/backlog.h"
+#include "capture/stacks/python_poller.h"
 #include "symbols/unwinder.h"
 
 typedef struct WeftUnwindThread WeftUnwindThread;
@@ -13,6 +14,9 @@ WeftUnwindThread *weft_unwind_thread_create(WeftHelper *helper, WeftOutput *outp
                                             WeftKernelSymbols *symbols, int niceness);
 /* Waits until every job is done. */
 void weft_unwind_thread_destroy(WeftUnwindThread *thread);
+
+/* Where it gets the frames of Python from. */
+WeftPythonPoller *weft_unwind_thread_python(WeftUnwindThread *thread);
 
 /* Takes the job. Those that are added between two submissions are done in time order. */
 void weft_unwind_thread_add(WeftUnwindThread *thread, WeftUnwindJob *job);

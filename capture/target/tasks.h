@@ -5,11 +5,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum {
+    WEFT_PYTHON_ABSENT,
+    WEFT_PYTHON_MAPPED, /* a file whose name suggests the interpreter */
+    WEFT_PYTHON_FOLLOWED,
+} WeftPythonState;
+
 typedef struct {
     int32_t pid;
     bool is_target; /* and not only sampled along with the whole machine */
     bool is_held;   /* the command before its exec, which is still Weft's own code */
     bool generates_code;
+    WeftPythonState python;
+    int64_t python_time; /* when that was mapped */
     unsigned live_threads;
     int64_t end; /* of its latest thread to end */
 } WeftTaskGroup;

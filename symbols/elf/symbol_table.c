@@ -135,3 +135,14 @@ GHashTable *weft_symbols_read_exports(const WeftElfFile *file)
     }
     return exports;
 }
+
+uint64_t weft_symbols_find_export(const WeftElfFile *file, const char *name)
+{
+    SymbolTable table = find_table(file, SHT_DYNSYM);
+    GElf_Sym entry;
+    for (int i = 1; gelf_getsym(table.entries, i, &entry); i++) {
+        if (g_strcmp0(defined_name(&table, &entry), name) == 0)
+            return entry.st_value;
+    }
+    return 0;
+}

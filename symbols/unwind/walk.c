@@ -1,5 +1,6 @@
 #include "symbols/unwind/walk.h"
 
+#include "symbols/python/stacks.h"
 #include "symbols/unwind/calls.h"
 #include "symbols/unwind/step.h"
 
@@ -72,7 +73,11 @@ static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
     WeftRegisters *registers = &walker->registers;
     const WeftCodeSite *callee = frame->site;
     bool needs_check = true;
-    if (is_generated(callee)) {
+    if (weft_python_is_trampoline(callee)) {
+        if (!weft_python_leave_trampoline(frame, &walker->memory, registers))
+            return false;
+        frame->is_caller = true;
+    } else if (is_generated(callee)) {
         if (!*callee->name || !follow_frame_pointer(&walker->memory, registers))
             return false;
         frame->is_caller = true;
@@ -116,7 +121,11 @@ void weft_walk_stack(WeftWalk *walk, WeftProcesses *processes, WeftDecoder *deco
         frame.site = weft_processes_unmapped_site(processes, pc);
     walk->count = 0;
     walk->is_whole = is_new_thread(frame.site, &walker.registers);
+    if (snapshot->python && !walk->registers)
+        walk->registers = g_new(WeftRegisters, WEFT_MAX_FRAMES);
     do {
+        if (snapshot->python)
+            walk->registers[walk->count] = walker.registers;
         walk->frames[walk->count++] = frame;
         walk->stack_end = *sp;
     } while (!walk->is_whole && walk->count < WEFT_MAX_FRAMES &&

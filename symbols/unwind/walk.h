@@ -13,6 +13,8 @@ typedef struct {
 
 typedef struct {
     WeftWalkedFrame frames[WEFT_MAX_FRAMES]; /* innermost first */
+    /* Those of each frame, if the snapshot has an interpreter. The walk's owner frees them. */
+    WeftRegisters *registers;
     size_t count;
     bool is_whole;
     uint64_t stack_end; /* the highest stack pointer of any frame */

@@ -70,6 +70,10 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
             record.task.name && *record.task.name ? weft_trace_intern(trace, record.task.name) : "";
         weft_queue_add(machine, &record);
         return true;
+    case WEFT_RECORD_THREAD_NAME:
+        record.thread_name.name = weft_trace_intern(trace, record.thread_name.name);
+        g_array_append_val(machine->late, record);
+        return true;
     case WEFT_RECORD_AFFINITY:
         record.affinity.cpus = weft_trace_intern(trace, record.affinity.cpus);
         G_GNUC_FALLTHROUGH;

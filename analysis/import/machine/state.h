@@ -145,7 +145,7 @@ struct WeftMachine {
     GArray *samples; /* WeftSampleRecord */
     GArray *blocks;  /* WeftBlockRecord */
     GArray *wakes;   /* WeftWakeRecord */
-    GArray *late;    /* WeftRecord: targets, aliases and affinities, which need the threads */
+    GArray *late;    /* WeftRecord: targets, aliases, names and affinities, which need threads */
 
     GArray *stated_intervals; /* StatedInterval */
     GArray *stated_locks;     /* WeftLock */

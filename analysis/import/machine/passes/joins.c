@@ -88,7 +88,31 @@ static WeftWait *find_wait(WeftThread *thread, int64_t time)
     return weft_state_is_blocked(track->state[index]) ? &thread->waits[track->detail[index]] : NULL;
 }
 
-static void join_block(WeftMachine *machine, const WeftBlockRecord *block)
+/* A thread that parks on a futex of its own counts as waiting at the address of the lock. `moved`
+ * has the last such call that each of the parking calls became. */
+static void move_to_lock(WeftMachine *machine, WeftWait *wait, uint64_t address, GHashTable *moved)
+{
+    FutexCall call = g_array_index(machine->futexes.rows, FutexCall, wait->lock);
+    if (call.address == address)
+        return;
+    call.address = address;
+    const uint32_t row = weft_row_set_add(&machine->futexes, &call);
+    g_hash_table_insert(moved, GUINT_TO_POINTER(wait->lock), GUINT_TO_POINTER(row));
+    wait->lock = row;
+}
+
+static void move_stackless_waits(WeftThread *thread, GHashTable *moved)
+{
+    for (uint32_t i = 0; i < thread->wait_count; i++) {
+        WeftWait *wait = &thread->waits[i];
+        void *row;
+        if (wait->stack == WEFT_STACK_NONE &&
+            g_hash_table_lookup_extended(moved, GUINT_TO_POINTER(wait->lock), NULL, &row))
+            wait->lock = GPOINTER_TO_UINT(row);
+    }
+}
+
+static void join_block(WeftMachine *machine, const WeftBlockRecord *block, GHashTable *moved)
 {
     WeftTrace *trace = machine->trace;
     const uint32_t thread = weft_trace_find_thread(trace, block->tid, block->time);
@@ -110,6 +134,8 @@ static void join_block(WeftMachine *machine, const WeftBlockRecord *block)
         wait->lock = weft_row_set_add(&machine->futexes, &call);
         trace->contents |= WEFT_HAS_FUTEXES;
     }
+    if (block->lock_address && wait->lock != WEFT_NONE)
+        move_to_lock(machine, wait, block->lock_address, moved);
 }
 
 /* A wakeup that comes before its thread sleeps ends the wait at once, or else belongs to none. */
@@ -146,8 +172,11 @@ static void join_wake(WeftMachine *machine, const WeftWakeRecord *wake)
 
 void weft_pass_join_wait_stacks(WeftMachine *machine)
 {
+    g_autoptr(GHashTable) moved = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < machine->blocks->len; i++)
-        join_block(machine, &g_array_index(machine->blocks, WeftBlockRecord, i));
+        join_block(machine, &g_array_index(machine->blocks, WeftBlockRecord, i), moved);
+    for (uint32_t i = 0; g_hash_table_size(moved) > 0 && i < machine->trace->thread_count; i++)
+        move_stackless_waits(&machine->trace->threads[i], moved);
     for (guint i = 0; i < machine->wakes->len; i++)
         join_wake(machine, &g_array_index(machine->wakes, WeftWakeRecord, i));
 }

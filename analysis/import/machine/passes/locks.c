@@ -75,6 +75,8 @@ static uint32_t add(LockTable *table, LockKey key, uint32_t process,
     }
     if (!lock->name)
         lock->name = name_of(table->trace, place, lock->kind);
+    if (!lock->name)
+        lock->name = wait_class->label;
     if (place)
         lock->region = (WeftRegion)place->region;
     return index;

@@ -45,6 +45,10 @@ static void apply_late_record(WeftMachine *machine, const WeftRecord *record)
             task->thread.tid = record->alias.local_tid;
             task->local_pid = record->alias.local_pid;
         }
+    } else if (record->type == WEFT_RECORD_THREAD_NAME) {
+        Task *task = task_at(machine, record->thread_name.tid, record->thread_name.time);
+        if (task && *record->thread_name.name)
+            task->thread.name = record->thread_name.name;
     } else if (record->type == WEFT_RECORD_AFFINITY) {
         Task *task = task_at(machine, record->affinity.tid, record->affinity.time);
         if (task)
