@@ -40,7 +40,7 @@ def outcome($wanted; $own):
     elif $own == [] and ("none" | among($wanted.cause)) then "right"
     elif $first == null then "MISSED"
     elif $first.cause | among($wanted.cause) | not then "WRONG CAUSE"
-    elif $wanted.function != "-" and ($first.function | bare | among($wanted.function) | not)
+    elif $wanted.function != "-" and ($first.function | [., bare] | any(among($wanted.function)) | not)
       then "WRONG FUNCTION"
     elif $first | broken_words($wanted.words) != [] then "WRONG WORDS"
     else "right" end;
