@@ -54,7 +54,13 @@ subdir('analysis')
 subdir('library')
 subdir('cli')
 
-weft = executable('weft', cli_sources, dependencies: [analysis_dep, record_dep], install: true)
+weft = executable(
+  'weft',
+  cli_sources,
+  dependencies: [analysis_dep, record_dep],
+  link_depends: jit_agents,
+  install: true,
+)
 
 if get_option('gui')
   subdir('gui')

@@ -1,3 +1,6 @@
+agent_folder = get_option('libdir') / 'weft'
+subdir('agents')
+
 record_deps = [
   format_dep,
   symbols_dep,
@@ -43,6 +46,7 @@ record_sources = files(
   'stacks/python_poller.c',
   'stacks/unwind_thread.c',
   'target/command.c',
+  'target/jit_setup.c',
   'target/pid_map.c',
   'target/sample_rate.c',
   'target/sched_activity.c',
@@ -51,6 +55,14 @@ record_sources = files(
   'target/user.c',
 )
 record_dep = declare_dependency(
-  link_with: static_library('weft-record', record_sources, dependencies: record_deps),
+  link_with: static_library(
+    'weft-record',
+    record_sources,
+    c_args: [
+      '-DWEFT_AGENT_FOLDER="@0@"'.format(agent_folder),
+      '-DWEFT_INSTALLED_AGENT_FOLDER="@0@"'.format(get_option('prefix') / agent_folder),
+    ],
+    dependencies: record_deps,
+  ),
   dependencies: record_deps,
 )

@@ -72,9 +72,10 @@ typedef struct {
     const char *const *frames; /* whose calls begin frames */
     WeftFlightOptions flight;
 
-    int64_t duration;  /* 0 for no limit */
-    bool stops_at_eof; /* of standard input */
-    bool stays_root;   /* under sudo and pkexec too */
+    int64_t duration;          /* 0 for no limit */
+    bool stops_at_eof;         /* of standard input */
+    bool names_generated_code; /* has the command's JVMs and Node processes do so */
+    bool stays_root;           /* under sudo and pkexec too */
 
     WeftRecordListener listener;
 } WeftRecordOptions;

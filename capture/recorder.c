@@ -32,6 +32,7 @@
 typedef struct {
     const WeftRecordOptions *options;
     WeftCommand *command; /* or NULL */
+    WeftJitSetup *jit;    /* or NULL */
     WeftStopCondition *stop;
     WeftFlight *flight; /* or NULL */
     WeftCapture capture;
@@ -63,7 +64,12 @@ static bool prepare_command(Recorder *recorder, GError **error)
     WeftCapture *capture = &recorder->capture;
     WeftCommandOptions command = recorder->options->command;
     command.setting = capture->command_setting;
-    recorder->command = weft_command_prepare(&command, capture->user, error);
+    if (recorder->options->names_generated_code) {
+        recorder->jit = weft_jit_setup_create(capture->user, error);
+        if (!recorder->jit)
+            return false;
+    }
+    recorder->command = weft_command_prepare(&command, capture->user, recorder->jit, error);
     if (recorder->command && recorder->options->pid_count == 0 && !recorder->options->cgroup)
         capture->command_pid = weft_command_pid(recorder->command);
     return recorder->command != NULL;
@@ -96,7 +102,8 @@ static bool prepare(Recorder *recorder, GError **error)
         return false;
     }
     capture->unwind_thread =
-        weft_unwind_thread_create(capture->helper, capture->output, symbols, niceness);
+        weft_unwind_thread_create(capture->helper, capture->output, symbols, niceness,
+                                  recorder->jit ? weft_jit_setup_folder(recorder->jit) : NULL);
     return true;
 }
 
@@ -252,6 +259,7 @@ bool weft_record(const WeftRecordOptions *options, WeftRecordResult *result, GEr
     weft_output_destroy(recorder.capture.output);
     g_clear_pointer(&recorder.stop, weft_stop_condition_destroy);
     g_clear_pointer(&recorder.command, weft_command_destroy);
+    g_clear_pointer(&recorder.jit, weft_jit_setup_destroy);
     g_array_unref(recorder.watches);
     return is_whole;
 }

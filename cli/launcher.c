@@ -165,6 +165,8 @@ static void add_recorder(const WeftLauncher *launcher, uint32_t threads, const c
     g_strv_builder_add_many(builder, "-F", G_STRINGIFY(WEFT_DEFAULT_FREQUENCY), NULL);
     if (launcher->uses_sudo)
         g_strv_builder_add_many(builder, "--env-file", environment_file, NULL);
+    if (launcher->names_generated_code)
+        g_strv_builder_add(builder, "--jit");
     if (launcher->sweeps_cpus) {
         g_autoptr(GString) list = g_string_new(NULL);
         for (uint32_t i = 0; i < threads; i++)

@@ -11,6 +11,7 @@ typedef struct {
     const char *prepare;        /* a shell command to run before each run; or NULL */
     const char *input;          /* a file for its standard input; or NULL */
     bool discards_output;
+    bool names_generated_code;
     bool sweeps_cpus;
     const GArray *cpus; /* from weft_launcher_list_cpus() */
 

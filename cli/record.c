@@ -19,7 +19,7 @@ typedef struct {
     char *cpus, *directory, *environment_file;
     char *last, *slower_than, *max_files;
     GStrv pids, events, probes, frames;
-    gboolean all, only_target, stop_on_eof, as_root, no_sudo, quiet, status_lines;
+    gboolean all, jit, only_target, stop_on_eof, as_root, no_sudo, quiet, status_lines;
 } Arguments;
 
 static void clear_arguments(Arguments *arguments)
@@ -62,6 +62,7 @@ static GOptionContext *create_context(Arguments *into)
         {"probe", 0, 0, list, &into->probes, "Make each call a zone", "[FILE:]FUNCTION"},
         {"frame", 0, 0, list, &into->frames, "Make the time between calls a frame",
          "[FILE:]FUNCTION"},
+        {"jit", 0, 0, flag, &into->jit, "Have Java and Node name the code they generate", NULL},
         {"last", 0, 0, text, &into->last, "Keep only this long; SIGUSR1 saves it", "SECONDS"},
         {"slower-than", 0, 0, text, &into->slower_than,
          "Also save it if a frame or zone takes longer", "[NAME=]MS"},
@@ -177,6 +178,9 @@ static const char *find_conflict(const Arguments *arguments, bool has_command)
         return "-a samples every process, so it cannot go with --only-target.";
     if (!has_command && (arguments->cpus || arguments->directory || arguments->environment_file))
         return "--cpus, --directory and --env-file need a command to apply to.";
+    if (arguments->jit && (!has_command || is_attaching))
+        return "--jit sets up a command that Weft starts. For a JVM that is running, use `jcmd PID "
+               "Compiler.perfmap` before recording it.";
     if (arguments->slower_than && !has_command && !arguments->probes && !arguments->frames)
         return "--slower-than needs frames or zones: add --frame or --probe.";
     if (arguments->max_files && !arguments->slower_than)
@@ -246,11 +250,12 @@ int weft_command_record(int argc, char **argv)
         .cgroup = arguments.cgroup,
         .samples_everything = arguments.all,
         .keeps_only_target = arguments.only_target,
-        .stack_kib = WEFT_DEFAULT_STACK_KIB,
+        .stack_kib = arguments.jit ? WEFT_MAX_STACK_KIB : WEFT_DEFAULT_STACK_KIB,
         .events = (const char *const *)events,
         .probes = (const char *const *)arguments.probes,
         .frames = (const char *const *)arguments.frames,
         .stops_at_eof = arguments.stop_on_eof,
+        .names_generated_code = arguments.jit,
         .stays_root = arguments.as_root,
     };
     if (!parse_pids(arguments.pids, pids) ||

@@ -23,6 +23,7 @@ typedef struct {
     char *prepare;
     char *input;
     gboolean discards_output;
+    gboolean jit;
     bool sweeps_cpus;
 } Arguments;
 
@@ -70,6 +71,8 @@ static GOptionContext *create_context(Arguments *into)
          "Give each run this file as its standard input", "FILE"},
         {"discard-output", 0, 0, G_OPTION_ARG_NONE, &into->discards_output,
          "Drop the command's standard output", NULL},
+        {"jit", 0, 0, G_OPTION_ARG_NONE, &into->jit,
+         "Have Java and Node name the code they generate", NULL},
         G_OPTION_ENTRY_NULL,
     };
     GOptionContext *context = g_option_context_new("-- COMMAND...");
@@ -178,6 +181,7 @@ int weft_command_scale(int argc, char **argv)
         .prepare = arguments.prepare,
         .input = arguments.input,
         .discards_output = arguments.discards_output,
+        .names_generated_code = arguments.jit,
         .sweeps_cpus = arguments.sweeps_cpus,
         .cpus = cpus,
     };

@@ -43,7 +43,8 @@ static const Layout layouts[] = {
         FIELD(cpu.max_khz)}},
     [WEFT_RECORD_EVENT_FORMAT] = {0, {FIELD(event_format.system), FIELD(event_format.text)}},
     [WEFT_RECORD_MODULE] = {0, {
-        FIELD(module.id), FIELD(module.flags), FIELD(module.path), FIELD(module.build_id)}},
+        FIELD(module.id), FIELD(module.flags), FIELD(module.path), FIELD(module.build_id),
+        FIELD(module.pid)}},
     [WEFT_RECORD_FRAME] = {0, {
         FIELD(frame.id), FIELD(frame.module), FIELD(frame.offset), FIELD(frame.flags),
         FIELD(frame.function), FIELD(frame.function_offset), FIELD(frame.file),
@@ -97,6 +98,9 @@ static const Layout layouts[] = {
         FIELD(mark.flags)}},
     [WEFT_RECORD_THREAD_NAME] = {TIME(thread_name.time), {
         FIELD(thread_name.tid), FIELD(thread_name.name)}},
+    [WEFT_RECORD_LATE_FRAME] = {0, {
+        FIELD(late_frame.frame), FIELD(late_frame.module), FIELD(late_frame.function),
+        FIELD(late_frame.file), FIELD(late_frame.line)}},
 };
 /* clang-format on */
 

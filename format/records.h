@@ -38,6 +38,7 @@ typedef enum {
     WEFT_RECORD_INTERVAL = 24,
     WEFT_RECORD_MARK = 25,
     WEFT_RECORD_THREAD_NAME = 26,
+    WEFT_RECORD_LATE_FRAME = 27,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -95,6 +96,7 @@ typedef struct {
     uint32_t flags;
     const char *path;     /* or [kernel], [vdso] and the like */
     const char *build_id; /* in hex */
+    int32_t pid;          /* of the process, for its generated code that has no names; or 0 */
 } WeftModuleRecord;
 
 typedef enum {
@@ -113,6 +115,16 @@ typedef struct {
     const char *file;
     uint32_t line;
 } WeftFrameRecord;
+
+/* The name that a frame of generated code was found to have after it was written. Several for one
+ * frame are inlined into each other, outermost first. All come after the last sample. */
+typedef struct {
+    uint32_t frame;
+    const char *module; /* its path */
+    const char *function;
+    const char *file;
+    uint32_t line;
+} WeftLateFrameRecord;
 
 /* Stacks form a tree with two roots, so the first id that a record defines is 2. */
 #define WEFT_STACK_NONE UINT32_C(0) /* above an outermost frame; by itself, no stack */
@@ -403,5 +415,6 @@ typedef struct {
         WeftIntervalRecord interval;
         WeftMarkRecord mark;
         WeftThreadNameRecord thread_name;
+        WeftLateFrameRecord late_frame;
     };
 } WeftRecord;

@@ -1,5 +1,7 @@
 #include "symbols/emitter.h"
 
+#include "symbols/jit/names.h"
+
 typedef struct {
     uint64_t key; /* the caller and the frame */
     uint32_t id;
@@ -61,6 +63,7 @@ uint32_t weft_emitter_module(WeftEmitter *emitter, WeftBinary *binary)
         .flags = is_missing ? WEFT_MODULE_MISSING : binary->flags,
         .path = binary->request.path,
         .build_id = binary->build_id,
+        .pid = binary->flags & WEFT_MODULE_JIT ? binary->request.pid : 0,
     };
     binary->module = emitter->sink.add_module(emitter->sink.data, &module);
     return binary->module;
@@ -79,9 +82,44 @@ static void find_source_frames(const WeftCodeSite *site, GArray *frames)
         g_array_index(frames, WeftSourceFrame, 0).function = site->name;
 }
 
-static void send_frames(WeftEmitter *emitter, const WeftCodeSite *site, uint32_t flags,
+/* For code that no binary holds. */
+static uint32_t find_script_module(WeftEmitter *emitter, const char *path, uint32_t flags)
+{
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(emitter->script_modules, path));
+    if (id == 0) {
+        const WeftModuleRecord module = {.flags = flags, .path = path, .build_id = ""};
+        id = emitter->sink.add_module(emitter->sink.data, &module);
+        g_hash_table_insert(emitter->script_modules, g_strdup(path), GUINT_TO_POINTER(id));
+    }
+    return id;
+}
+
+static void send_jit_frames(WeftEmitter *emitter, const WeftCodeSite *site, WeftFrameIds *frames)
+{
+    frames->count = site->jit_frames->len;
+    frames->ids = g_renew(uint32_t, frames->ids, frames->count);
+    for (uint32_t i = 0; i < frames->count; i++) {
+        const WeftJitFunction *function = &g_array_index(site->jit_frames, WeftJitFunction, i);
+        const WeftFrameRecord frame = {
+            .module = find_script_module(emitter, function->module, WEFT_MODULE_JIT),
+            .offset = site->offset,
+            .flags = i > 0 ? WEFT_FRAME_INLINED : 0,
+            .function = function->name,
+            .function_offset = site->extent.span.start,
+            .file = function->file,
+            .line = function->line,
+        };
+        frames->ids[i] = emitter->sink.add_frame(emitter->sink.data, &frame);
+    }
+}
+
+static void send_frames(WeftEmitter *emitter, WeftCodeSite *site, uint32_t flags,
                         WeftFrameIds *frames)
 {
+    if (site->jit_frames) {
+        send_jit_frames(emitter, site, frames);
+        return;
+    }
     uint32_t module = weft_emitter_module(emitter, site->binary);
     find_source_frames(site, emitter->source_frames);
     frames->count = emitter->source_frames->len;
@@ -99,6 +137,8 @@ static void send_frames(WeftEmitter *emitter, const WeftCodeSite *site, uint32_t
         };
         frames->ids[i] = emitter->sink.add_frame(emitter->sink.data, &frame);
     }
+    if (site->binary->flags & WEFT_MODULE_JIT)
+        site->unnamed_frame = frames->ids[0];
 }
 
 static uint32_t push_frame(WeftEmitter *emitter, uint32_t caller, uint32_t frame)
@@ -127,24 +167,13 @@ uint32_t weft_emitter_push(WeftEmitter *emitter, uint32_t caller, WeftCodeSite *
     return frames->last_stack;
 }
 
-static uint32_t find_script_module(WeftEmitter *emitter, const char *path)
-{
-    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(emitter->script_modules, path));
-    if (id == 0) {
-        const WeftModuleRecord module = {.flags = WEFT_MODULE_SCRIPT, .path = path, .build_id = ""};
-        id = emitter->sink.add_module(emitter->sink.data, &module);
-        g_hash_table_insert(emitter->script_modules, g_strdup(path), GUINT_TO_POINTER(id));
-    }
-    return id;
-}
-
 uint32_t weft_emitter_push_script(WeftEmitter *emitter, uint32_t caller,
                                   const WeftScriptLine *place)
 {
     ScriptFrame *frame = g_hash_table_lookup(emitter->script_frames, place);
     if (!frame) {
         const WeftFrameRecord record = {
-            .module = find_script_module(emitter, place->file),
+            .module = find_script_module(emitter, place->file, WEFT_MODULE_SCRIPT),
             .offset = place->line ? place->line : place->first_line,
             .function = place->function,
             .function_offset = place->first_line,

@@ -2,6 +2,7 @@
 
 #include "symbols/disasm/access.h"
 #include "symbols/emitter.h"
+#include "symbols/jit/sites.h"
 #include "symbols/names.h"
 #include "symbols/python/stacks.h"
 #include "symbols/unwind/calls.h"
@@ -266,6 +267,15 @@ WeftAddressRecord weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, ui
         data.region = range->is_stack ? WEFT_REGION_STACK : WEFT_REGION_HEAP;
     }
     return data;
+}
+
+void weft_unwinder_name_late(WeftUnwinder *unwinder,
+                             void (*add)(void *data, const WeftLateFrameRecord *frame), void *data)
+{
+    GHashTableIter spaces;
+    g_hash_table_iter_init(&spaces, unwinder->processes.spaces);
+    for (void *space; g_hash_table_iter_next(&spaces, NULL, &space);)
+        weft_jit_name_late(space, add, data);
 }
 
 bool weft_unwinder_rename(WeftUnwinder *unwinder, const WeftModuleRecord *module, uint64_t offset,

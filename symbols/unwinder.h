@@ -69,6 +69,11 @@ void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
  * give it the process's maps and ask again. */
 WeftAddressRecord weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, uint64_t address);
 
+/* Reads the maps of generated code once more, since a runtime may name code late, or only as it
+ * exits. Calls `add` for the frames that went to the sink without the names that they now have. */
+void weft_unwinder_name_late(WeftUnwinder *unwinder,
+                             void (*add)(void *data, const WeftLateFrameRecord *frame), void *data);
+
 /* Names code afresh, for a frame that was recorded without its symbols. Puts the frames at
  * `offset` of `module` under `*stack`, with `flags` added to the outermost. Returns false, and
  * leaves `*stack` alone, unless a file with that build id has a name for the site. */

@@ -14,6 +14,7 @@ analysis_sources += files(
   'events/task_states.c',
   'events/tracepoints.c',
   'foreign.c',
+  'generated_names.c',
   'input.c',
   'load.c',
   'pages/batches.c',

@@ -70,11 +70,27 @@ static void note_halvings(const WeftRecord *record, void *data)
     file->halvings = CLAMP(record->sample.halvings, file->halvings, MAX_HALVINGS);
 }
 
-static void find_last_rate(File *file)
+/* Returns the index of the last chunk that has samples, or 0. */
+static guint find_last_rate(File *file)
 {
-    for (guint i = file->reader->chunks->len; i-- > 0 && !file->has_samples;) {
-        if (chunk_at(file, i)->header.kind == WEFT_CHUNK_RECORDS)
+    guint i = file->reader->chunks->len;
+    while (i > 0 && !file->has_samples) {
+        if (chunk_at(file, --i)->header.kind == WEFT_CHUNK_RECORDS)
             weft_chunk_read_records(chunk_at(file, i), note_halvings, file);
+    }
+    return i;
+}
+
+static void look_ahead(const WeftRecord *record, void *ids)
+{
+    weft_file_ids_look_ahead(ids, record);
+}
+
+static void find_late_frames(const File *file, guint first_chunk)
+{
+    for (guint i = first_chunk; i < file->reader->chunks->len; i++) {
+        if (chunk_at(file, i)->header.kind == WEFT_CHUNK_RECORDS)
+            weft_chunk_read_records(chunk_at(file, i), look_ahead, file->ids);
     }
 }
 
@@ -242,7 +258,7 @@ bool weft_file_read(const WeftInput *input, GError **error)
         weft_file_ids_create(weft_machine_stacks(input->machine), input->options->symbol_paths);
     File file = {.input = input, .reader = reader, .ids = ids, .until = INT64_MAX};
     find_ending(&file);
-    find_last_rate(&file);
+    find_late_frames(&file, find_last_rate(&file));
     if (!read_records(&file, error)) {
         weft_page_set_destroy(file.pages);
         return false;

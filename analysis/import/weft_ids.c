@@ -1,10 +1,12 @@
 #include "analysis/import/weft_ids.h"
 
+#include "analysis/import/generated_names.h"
 #include "analysis/import/perf/renamer.h"
 
 struct WeftFileIds {
     WeftStacks *stacks;
     WeftRenamer *renamer; /* or NULL */
+    WeftGeneratedNames *generated;
     /* Indexes by id; but with a renamer, `frames` holds the WeftFrameRecords themselves. */
     GHashTable *modules;
     GHashTable *frames;
@@ -19,6 +21,7 @@ WeftFileIds *weft_file_ids_create(WeftStacks *stacks, const char *const *symbol_
     *ids = (WeftFileIds){
         .stacks = stacks,
         .renamer = renames ? weft_renamer_create(stacks, symbol_paths) : NULL,
+        .generated = weft_generated_names_create(stacks, symbol_paths),
         .modules = g_hash_table_new(NULL, NULL),
         .frames = g_hash_table_new_full(NULL, NULL, NULL, renames ? g_free : NULL),
         .stack_indexes = g_hash_table_new(NULL, NULL),
@@ -32,6 +35,7 @@ void weft_file_ids_destroy(WeftFileIds *ids)
     if (!ids)
         return;
     g_clear_pointer(&ids->renamer, weft_renamer_destroy);
+    weft_generated_names_destroy(ids->generated);
     g_hash_table_unref(ids->modules);
     g_hash_table_unref(ids->frames);
     g_hash_table_unref(ids->stack_indexes);
@@ -72,6 +76,10 @@ static void define_frame(WeftFileIds *ids, WeftFrameRecord frame)
 static void define_stack(WeftFileIds *ids, const WeftStackRecord *record)
 {
     uint32_t caller = find_stack(ids, record->caller);
+    if (weft_generated_names_push(ids->generated, record->frame, &caller)) {
+        store(ids->stack_indexes, record->id, caller);
+        return;
+    }
     const void *frame = g_hash_table_lookup(ids->frames, GUINT_TO_POINTER(record->frame));
     store(ids->stack_indexes, record->id,
           ids->renamer && frame
@@ -79,8 +87,16 @@ static void define_stack(WeftFileIds *ids, const WeftStackRecord *record)
               : weft_stacks_add_stack(ids->stacks, caller, GPOINTER_TO_UINT(frame)));
 }
 
+void weft_file_ids_look_ahead(WeftFileIds *ids, const WeftRecord *record)
+{
+    if (record->type == WEFT_RECORD_LATE_FRAME)
+        weft_generated_names_note(ids->generated, record);
+}
+
 bool weft_file_ids_define(WeftFileIds *ids, const WeftRecord *record)
 {
+    if (record->type == WEFT_RECORD_LATE_FRAME || weft_generated_names_note(ids->generated, record))
+        return true;
     if (record->type == WEFT_RECORD_MODULE)
         store(ids->modules, record->module.id,
               weft_stacks_add_module(ids->stacks, &record->module));

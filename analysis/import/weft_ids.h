@@ -16,3 +16,6 @@ bool weft_file_ids_define(WeftFileIds *ids, const WeftRecord *record);
 
 /* Replaces the ids that a record uses. */
 void weft_file_ids_translate(const WeftFileIds *ids, WeftRecord *record);
+
+/* Takes the records at the end of the file, before any is defined, for the late frames there. */
+void weft_file_ids_look_ahead(WeftFileIds *ids, const WeftRecord *record);

@@ -49,6 +49,9 @@ static uint32_t add_function(WeftStacks *stacks, const WeftFrameRecord *frame)
         row.name = intern(stacks, frame->function);
     } else if (row.module == 0) {
         row.name = intern(stacks, "[unknown]");
+    } else if (module->flags & WEFT_MODULE_JIT) {
+        /* Its addresses differ from run to run. */
+        row.name = intern(stacks, "[generated code]");
     } else {
         const uint64_t start = frame->function_offset ? frame->function_offset : frame->offset;
         g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, module->name, start);

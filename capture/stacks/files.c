@@ -74,3 +74,9 @@ int weft_files_open_jit_map(const WeftJitFolder *place)
     const int fd = place->folder < 0 ? -1 : openat(place->folder, name, READ_FLAGS);
     return fd < 0 && place->map >= 0 ? fcntl(place->map, F_DUPFD_CLOEXEC, 0) : fd;
 }
+
+int weft_files_open_agent_map(const WeftJitFolder *place, const char *folder)
+{
+    g_autofree char *path = g_strdup_printf("%s/perf-%d.map", folder, place->own_pid);
+    return open(path, READ_FLAGS | O_NOFOLLOW);
+}

@@ -19,3 +19,5 @@ WeftJitFolder weft_files_find_jit_folder(WeftHelper *helper, int32_t pid);
 void weft_files_close_jit_folder(WeftJitFolder *place);
 /* Returns a descriptor for reading, or -1. */
 int weft_files_open_jit_map(const WeftJitFolder *place);
+/* The same for the map in `folder`, where --jit has a runtime put it. */
+int weft_files_open_agent_map(const WeftJitFolder *place, const char *folder);

@@ -17,6 +17,7 @@ struct WeftUnwindThread {
     WeftHelper *helper;
     WeftOutput *output;
     int niceness;
+    const char *agent_folder;
     WeftKernelSymbols *symbols; /* until the unwinder takes them */
     GPtrArray *batch;
     GAsyncQueue *batches; /* an empty one is the last */
@@ -69,6 +70,12 @@ static uint32_t add_stack(void *data, uint32_t caller, uint32_t frame)
     return record.id;
 }
 
+static void add_late_frame(void *data, const WeftLateFrameRecord *frame)
+{
+    const WeftUnwindThread *thread = data;
+    weft_output_add(thread->output, &(WeftRecord){WEFT_RECORD_LATE_FRAME, .late_frame = *frame});
+}
+
 static uint32_t without_tracing_frames(const WeftUnwindThread *thread, uint32_t stack)
 {
     void *caller;
@@ -104,7 +111,10 @@ static int open_jit_map(void *data, int32_t pid)
     WeftUnwindThread *thread = data;
     if (!weft_id_table_find(thread->jit_folders, pid))
         keep_jit_folder(thread, pid, weft_files_find_jit_folder(thread->helper, pid));
-    return weft_files_open_jit_map(weft_id_table_find(thread->jit_folders, pid));
+    const WeftJitFolder *place = weft_id_table_find(thread->jit_folders, pid);
+    const int fd =
+        thread->agent_folder ? weft_files_open_agent_map(place, thread->agent_folder) : -1;
+    return fd >= 0 ? fd : weft_files_open_jit_map(place);
 }
 
 static void unwind_sample(WeftUnwindThread *thread, const WeftSnapshot *snapshot,
@@ -223,6 +233,7 @@ static void *work(void *data)
                                               thread->backlog.maps);
 
     do_batches(thread);
+    weft_unwinder_name_late(thread->unwinder, add_late_frame, thread);
 
     weft_addresses_destroy(thread->addresses);
     weft_unwinder_destroy(thread->unwinder);
@@ -235,12 +246,14 @@ static GPtrArray *create_batch(void)
 }
 
 WeftUnwindThread *weft_unwind_thread_create(WeftHelper *helper, WeftOutput *output,
-                                            WeftKernelSymbols *symbols, int niceness)
+                                            WeftKernelSymbols *symbols, int niceness,
+                                            const char *agent_folder)
 {
     WeftUnwindThread *thread = g_new0(WeftUnwindThread, 1);
     thread->helper = helper;
     thread->output = output;
     thread->niceness = niceness;
+    thread->agent_folder = agent_folder;
     thread->symbols = symbols;
     thread->batch = create_batch();
     thread->batches = g_async_queue_new();

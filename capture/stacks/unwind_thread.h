@@ -9,9 +9,11 @@
 
 typedef struct WeftUnwindThread WeftUnwindThread;
 
-/* Takes `symbols`, which may be NULL. The work runs at the nice value `niceness`. */
+/* Takes `symbols`, which may be NULL. The work runs at the nice value `niceness`.
+ * `agent_folder`, which is NULL or outlives it, is searched first for maps of generated code. */
 WeftUnwindThread *weft_unwind_thread_create(WeftHelper *helper, WeftOutput *output,
-                                            WeftKernelSymbols *symbols, int niceness);
+                                            WeftKernelSymbols *symbols, int niceness,
+                                            const char *agent_folder);
 /* Waits until every job is done. */
 void weft_unwind_thread_destroy(WeftUnwindThread *thread);
 

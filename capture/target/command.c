@@ -92,11 +92,13 @@ static const char *exec_remedy(const char *program, int cause)
 }
 
 G_NORETURN static void run_child(int socket, const WeftCommandOptions *options,
-                                 const WeftUser *user)
+                                 const WeftUser *user, const WeftJitSetup *jit)
 {
     GError *error = NULL;
     if (set_up_child(options, user, &error)) {
         char go;
+        if (jit)
+            weft_jit_setup_apply(jit);
         send_report(socket, NULL);
         if (recv(socket, &go, sizeof go, 0) != sizeof go)
             _exit(1);
@@ -122,7 +124,7 @@ static bool receive_report(WeftCommand *command, Report *report, GError **error)
 }
 
 WeftCommand *weft_command_prepare(const WeftCommandOptions *options, const WeftUser *user,
-                                  GError **error)
+                                  const WeftJitSetup *jit, GError **error)
 {
     int sockets[2] = {-1, -1};
     pid_t pid = -1;
@@ -130,7 +132,7 @@ WeftCommand *weft_command_prepare(const WeftCommandOptions *options, const WeftU
         pid = fork();
     if (pid == 0) {
         close(sockets[0]);
-        run_child(sockets[1], options, user);
+        run_child(sockets[1], options, user, jit);
     }
     if (pid < 0)
         fail(error, "start", options->argv[0], "Check `ulimit -u` and `ulimit -n`.");

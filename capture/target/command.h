@@ -2,14 +2,14 @@
 #pragma once
 
 #include "capture/options.h"
-#include "capture/target/user.h"
+#include "capture/target/jit_setup.h"
 
 typedef struct WeftCommand WeftCommand;
 
 /* Forks it, so call this before anything is changed that it should not inherit. `user` is whom to
- * run it as, or NULL. Its orphaned descendants become children of this process. */
+ * run it as; it and `jit` may be NULL. Its orphaned descendants become children of this process. */
 WeftCommand *weft_command_prepare(const WeftCommandOptions *options, const WeftUser *user,
-                                  GError **error);
+                                  const WeftJitSetup *jit, GError **error);
 /* A command that was never released ends; one that was is left alone. */
 void weft_command_destroy(WeftCommand *command);
 

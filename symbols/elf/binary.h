@@ -8,6 +8,13 @@
 #include "symbols/elf/source_lines.h"
 #include "symbols/elf/symbol_table.h"
 
+/* The runtimes whose generated code is known to keep frame pointers. */
+typedef enum {
+    WEFT_JIT_HOST_NONE,
+    WEFT_JIT_HOST_HOTSPOT,
+    WEFT_JIT_HOST_V8,
+} WeftJitHost;
+
 typedef struct {
     WeftFileFinder *finder;
     WeftFileRequest request; /* of the first mapping; owns its path */
@@ -15,6 +22,7 @@ typedef struct {
     uint32_t flags;          /* WeftModuleFlags */
     uint32_t module;         /* the sink's id; 0 until it is sent */
     bool skips_source;       /* its frames get no lines and no inlined functions */
+    WeftJitHost jit_host;    /* the runtime that it is */
     GHashTable *sites;       /* see place.h */
     GHashTable *bodies;      /* see access.c */
 

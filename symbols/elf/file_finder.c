@@ -11,6 +11,10 @@
 /* How far below a symbol path files are looked for. Build trees are shallower. */
 #define MAX_FOLDER_DEPTH 16
 
+/* The keys of the maps of generated code that were supplied one by one. No file has such a name. */
+#define MAP_OF_ONE_PROCESS "/one"
+#define MAP_OF_ANY_PROCESS "/any"
+
 struct WeftFileFinder {
     WeftFileSources sources;
     GStrv symbol_paths;
@@ -91,8 +95,13 @@ static void index_supplied(WeftFileFinder *finder, const char *path, unsigned de
         close(fd);
         if (build_id && *build_id)
             add_supplied(finder, build_id, path);
-        if (build_id)
+        const bool has_pid = g_pattern_match_simple("perf-*.map", name) ||
+                             g_pattern_match_simple("jit-*.dump", name);
+        if (build_id || has_pid)
             add_supplied(finder, name, path);
+        if (!build_id && depth == 0 &&
+            (g_str_has_suffix(name, ".map") || g_str_has_suffix(name, ".dump")))
+            add_supplied(finder, has_pid ? MAP_OF_ONE_PROCESS : MAP_OF_ANY_PROCESS, path);
         return;
     }
     if (depth > MAX_FOLDER_DEPTH || (depth > 0 && g_file_test(path, G_FILE_TEST_IS_SYMLINK)))
@@ -153,12 +162,34 @@ int weft_file_finder_open_binary(WeftFileFinder *finder, const WeftFileRequest *
     return keep_if_matching(open_regular_file(cached), build_id);
 }
 
-int weft_file_finder_open_jit_map(const WeftFileFinder *finder, int32_t pid)
+static int open_supplied(WeftFileFinder *finder, const char *key)
 {
+    const GPtrArray *paths = find_supplied(finder, key);
+    return paths ? open_regular_file(paths->pdata[0]) : -1;
+}
+
+int weft_file_finder_open_jit_map(WeftFileFinder *finder, int32_t pid)
+{
+    g_autofree char *map = g_strdup_printf("perf-%d.map", pid);
+    g_autofree char *dump = g_strdup_printf("jit-%d.dump", pid);
+    const char *const keys[] = {pid ? map : MAP_OF_ONE_PROCESS, dump, MAP_OF_ANY_PROCESS};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        if (find_supplied(finder, keys[i]))
+            return open_supplied(finder, keys[i]);
+    }
     if (finder->sources.open_jit_map)
         return finder->sources.open_jit_map(finder->sources.data, pid);
-    g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", pid);
+    g_autofree char *path = g_build_filename("/tmp", map, NULL);
     return open_regular_file(path);
+}
+
+int weft_file_finder_open_jitdump(WeftFileFinder *finder, const WeftFileRequest *request)
+{
+    g_autofree char *name = g_path_get_basename(request->path);
+    int fd = open_supplied(finder, name);
+    if (fd < 0 && finder->sources.open_file)
+        fd = finder->sources.open_file(finder->sources.data, request);
+    return fd >= 0 ? fd : open_regular_file(request->path);
 }
 
 static bool has_section(const WeftElfFile *file, const char *name)

@@ -13,7 +13,10 @@ void weft_file_finder_destroy(WeftFileFinder *finder);
 /* Opens a mapped file, or returns -1. `build_id` is empty if any will do. */
 int weft_file_finder_open_binary(WeftFileFinder *finder, const WeftFileRequest *request,
                                  const char *build_id);
-int weft_file_finder_open_jit_map(const WeftFileFinder *finder, int32_t pid);
+/* A process's perf map, or a jitdump that was supplied for it. `pid` is 0 if it is not known. */
+int weft_file_finder_open_jit_map(WeftFileFinder *finder, int32_t pid);
+/* A jitdump that a process has mapped. */
+int weft_file_finder_open_jitdump(WeftFileFinder *finder, const WeftFileRequest *request);
 
 /* A file with DWARF, or else with symbols, that has `build_id`; or NULL. `binary` is the file
  * that `request` names, and may be NULL. */

@@ -5,8 +5,10 @@ WeftAddressSpace *weft_address_space_create(int32_t pid, const WeftAddressSpace 
     WeftAddressSpace *space = g_new0(WeftAddressSpace, 1);
     space->pid = pid;
     space->ranges = g_array_new(FALSE, FALSE, sizeof(WeftMappedRange));
-    if (parent)
+    if (parent) {
         g_array_append_vals(space->ranges, parent->ranges->data, parent->ranges->len);
+        space->jit_host = parent->jit_host;
+    }
     return space;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/elf/binary.h"
-#include "symbols/process/jit_map.h"
+#include "symbols/jit/map.h"
 
 typedef struct {
     WeftAddressRange span;
@@ -22,6 +22,7 @@ typedef struct {
     GArray *ranges;        /* WeftMappedRange, which never overlap */
     WeftBinary *generated; /* stands for all its generated code; NULL until some is met */
     WeftJitMap *jit_map;
+    WeftJitHost jit_host; /* the runtime that it has mapped */
 } WeftAddressSpace;
 
 /* With the ranges of `parent`, unless that is NULL. */

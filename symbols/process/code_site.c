@@ -10,6 +10,7 @@ void weft_code_site_destroy(WeftCodeSite *site)
     g_free(site->rules[false]);
     g_free(site->rules[true]);
     g_free(site->access);
+    g_clear_pointer(&site->jit_frames, g_array_unref);
     g_free(site);
 }
 

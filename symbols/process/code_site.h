@@ -25,6 +25,11 @@ struct WeftCodeSite {
     WeftRule *rules[2];     /* by whether the site is a caller's; NULL until needed */
     WeftAccessPlan *access; /* see access.c */
 
+    /* In generated code. */
+    GArray *jit_frames;     /* WeftJitFunction, outermost first; NULL while it has no name */
+    uint32_t jit_serial;    /* of the piece of code that gave them */
+    uint32_t unnamed_frame; /* the sink's id, if it was sent before it had a name; or 0 */
+
     /* See calls.c. */
     bool has_target;
     const char *target_symbol;

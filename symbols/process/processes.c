@@ -1,5 +1,6 @@
 #include "symbols/process/processes.h"
 
+#include "symbols/jit/sites.h"
 #include "symbols/names.h"
 
 static WeftBinary *create_fileless_binary(const char *path, uint32_t flags)
@@ -67,8 +68,14 @@ void weft_processes_map(WeftProcesses *processes, int32_t pid, const WeftMapping
         .is_shared = mapping->is_shared,
         .is_stack = mapping->path && g_str_equal(mapping->path, "[stack]"),
     };
-    if (mapping->is_executable)
+    const WeftFileRequest request = {pid, mapping->path ? mapping->path : "", mapping->start,
+                                     mapping->end, mapping->inode};
+    if (range.is_executable && weft_jit_note_mapping(space, processes->cache.finder, &request))
+        range.is_executable = false;
+    if (range.is_executable)
         range.binary = weft_binary_cache_add_mapping(&processes->cache, pid, mapping);
+    if (range.binary)
+        range.binary->jit_host = weft_jit_host_of(range.binary->request.path);
     weft_address_space_add(space, &range);
 }
 
@@ -80,23 +87,6 @@ static WeftFunctionExtent extent_of(const WeftSymbol *symbol, uint64_t address, 
         {symbol->span.start - base, symbol->span.end - base}, symbol->name, NULL};
 }
 
-static WeftCodeSite *generated_site(WeftProcesses *processes, WeftAddressSpace *space,
-                                    const WeftMappedRange *range, uint64_t address)
-{
-    if (!space->generated) {
-        space->generated = create_fileless_binary("[jit]", WEFT_MODULE_JIT);
-        space->jit_map = weft_jit_map_create(processes->cache.finder, space->pid);
-    }
-    WeftCodeSite *site = weft_code_site_intern(space->generated, address);
-    WeftFunctionExtent extent = extent_of(weft_jit_map_find(space->jit_map, address), address, 0);
-    /* With no names, all that is known is which mapping the code is in. */
-    if (!extent.symbol)
-        extent.span = (WeftAddressRange){range->span.start, range->span.start};
-    if (!site->name || site->extent.symbol != extent.symbol)
-        weft_code_site_set_extent(site, extent, extent.symbol ? extent.symbol : "");
-    return site;
-}
-
 WeftCodeSite *weft_processes_user_site(WeftProcesses *processes, WeftAddressSpace *space,
                                        uint64_t address)
 {
@@ -104,7 +94,7 @@ WeftCodeSite *weft_processes_user_site(WeftProcesses *processes, WeftAddressSpac
     if (!range || !range->is_executable)
         return NULL;
     if (!range->binary)
-        return generated_site(processes, space, range, address);
+        return weft_jit_site_find(space, processes->cache.finder, address);
     return weft_code_site_find(range->binary, weft_range_offset(range, address));
 }
 

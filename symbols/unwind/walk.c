@@ -2,7 +2,7 @@
 
 #include "symbols/python/stacks.h"
 #include "symbols/unwind/calls.h"
-#include "symbols/unwind/step.h"
+#include "symbols/unwind/generated.h"
 
 /* Until a new thread has tested the result of its clone call, a few bytes further on, it runs the
  * creator's code on a stack of its own. */
@@ -25,35 +25,14 @@ static bool is_new_thread(const WeftCodeSite *site, const WeftRegisters *registe
     return false;
 }
 
-static bool is_generated(const WeftCodeSite *site)
-{
-    return site->binary->flags & WEFT_MODULE_JIT;
-}
-
-/* Generated code has no tables. The runtimes that write a perf map keep a frame pointer. */
-static bool follow_frame_pointer(const WeftMemory *memory, WeftRegisters *registers)
-{
-    unsigned fp = weft_architecture_info(registers->architecture)->fp;
-    uint64_t frame = registers->values[fp];
-    uint64_t next_frame;
-    uint64_t pc;
-    if (!weft_registers_has(registers, fp) ||
-        frame < registers->values[weft_architecture_info(registers->architecture)->sp] ||
-        !weft_memory_read(memory, frame, &next_frame) || !weft_memory_read(memory, frame + 8, &pc))
-        return false;
-    weft_registers_init(registers, registers->architecture, pc, frame + 16);
-    weft_registers_set(registers, fp, next_frame);
-    return true;
-}
-
 /* Checks a caller that no table vouches for. */
-static bool can_have_called(const WeftCodeSite *caller, const WeftCodeSite *callee,
-                            WeftDecoder *decoder, WeftArchitecture architecture)
+static bool can_have_called(WeftCodeSite *caller, WeftCodeSite *callee, WeftDecoder *decoder,
+                            WeftArchitecture architecture)
 {
-    if (is_generated(caller))
+    if (weft_generated_holds(caller, decoder))
         return true;
     WeftCallKind kind = weft_call_kind(caller, decoder);
-    if (!is_generated(callee))
+    if (!weft_generated_holds(callee, decoder))
         return kind != WEFT_CALL_NONE;
     return kind == WEFT_CALL_INDIRECT &&
            weft_architecture_info(architecture)->frame_pointer_gives_sp;
@@ -71,14 +50,14 @@ typedef struct {
 static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
 {
     WeftRegisters *registers = &walker->registers;
-    const WeftCodeSite *callee = frame->site;
+    WeftCodeSite *callee = frame->site;
     bool needs_check = true;
     if (weft_python_is_trampoline(callee)) {
         if (!weft_python_leave_trampoline(frame, &walker->memory, registers))
             return false;
         frame->is_caller = true;
-    } else if (is_generated(callee)) {
-        if (!*callee->name || !follow_frame_pointer(&walker->memory, registers))
+    } else if (weft_generated_holds(callee, walker->decoder)) {
+        if (!weft_generated_step(walker->space, callee, &walker->memory, registers))
             return false;
         frame->is_caller = true;
     } else {
@@ -94,7 +73,7 @@ static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
     uint64_t pc = registers->values[weft_architecture_info(registers->architecture)->pc];
     frame->site = weft_processes_user_site(walker->processes, walker->space, pc - frame->is_caller);
     /* A signal handler returns to the very start of a function that never called it. */
-    if (frame->site && frame->is_caller && !is_generated(frame->site) &&
+    if (frame->site && frame->is_caller && !weft_generated_holds(frame->site, walker->decoder) &&
         weft_code_site_rule(frame->site, walker->decoder, true)->kind == WEFT_RULE_SIGNAL)
         *frame = (WeftWalkedFrame){weft_processes_user_site(walker->processes, walker->space, pc),
                                    false};
@@ -126,6 +105,8 @@ void weft_walk_stack(WeftWalk *walk, WeftProcesses *processes, WeftDecoder *deco
     do {
         if (snapshot->python)
             walk->registers[walk->count] = walker.registers;
+        frame.site = weft_generated_find_interpreted(walker.space, frame.site, &walker.memory,
+                                                     &walker.registers);
         walk->frames[walk->count++] = frame;
         walk->stack_end = *sp;
     } while (!walk->is_whole && walk->count < WEFT_MAX_FRAMES &&

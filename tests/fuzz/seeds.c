@@ -2,6 +2,7 @@
 
 #include "format/reader.h"
 #include "format/record_codec.h"
+#include "tests/support/jitdump.h"
 #include "tests/unit/import/story.h"
 #include "tests/unit/perf/forms.h"
 
@@ -164,4 +165,19 @@ void fuzz_add_compressed_seeds(GPtrArray *seeds)
     uLongf zlib_size = size / 2;
     g_assert_cmpint(compress(stream, &zlib_size, data, size), ==, Z_OK);
     g_ptr_array_add(seeds, g_bytes_new(packed, (size_t)(stream - packed) + zlib_size));
+}
+
+void fuzz_add_jit_seeds(GPtrArray *seeds)
+{
+    static const char map[] = "=0 La/B$$Lambda$1.0x7f;::run\tB.java\n"
+                              "1000 20 @0@1000;8,0:5;10,0:6,0:c\n"
+                              "1020 10 JS:*get size file:///a.js:7:3\n"
+                              "0x1030 0x10 long Bank.post(int)\n";
+    g_ptr_array_add(seeds, g_bytes_new_static(map, sizeof map - 1));
+    GByteArray *dump = jitdump_create();
+    jitdump_add_lines(dump, 0x1020, (JitdumpLine[]){{0x1024, 8, "a.c"}, {0x1028, 9, "\xff"}, {0}});
+    jitdump_add_code(dump, 0x1020, 0x10, "blur");
+    jitdump_add_move(dump, 0x1020, FUZZ_CODE_ADDRESS);
+    jitdump_add_code(dump, 0x1010, 0x10, "JS:crop-1-liftoff");
+    g_ptr_array_add(seeds, g_byte_array_free_to_bytes(dump));
 }

@@ -5,9 +5,12 @@
 #include "analysis/import/text/ftrace.h"
 #include "analysis/import/weft_file.h"
 #include "format/chunk.h"
+#include "symbols/jit/map.h"
 #include "tests/fuzz/seeds.h"
 
 #include <event-parse.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 
 static void check_name(WeftName name)
@@ -124,6 +127,24 @@ static bool run_gperftools(const uint8_t *data, size_t size)
     return load_if(weft_gperftools_recognise, data, size);
 }
 
+static bool run_jit(const uint8_t *data, size_t size)
+{
+    const int fd = memfd_create("map", MFD_CLOEXEC);
+    g_assert_cmpint(write(fd, data, size), ==, (ssize_t)size);
+    g_autoptr(WeftJitMap) map = weft_jit_map_create(NULL, 0);
+    weft_jit_map_add_file(map, fd);
+    for (uint64_t address = FUZZ_CODE_ADDRESS; address < FUZZ_CODE_ADDRESS + 64; address += 4) {
+        const WeftJitCode *code = weft_jit_map_find(map, address);
+        g_autoptr(GArray) frames = code ? weft_jit_map_frames(map, code, address) : NULL;
+        g_assert_true(!code || (code->span.start <= address && address < code->span.end));
+        for (guint i = 0; frames && i < frames->len; i++) {
+            const WeftJitFunction *frame = &g_array_index(frames, WeftJitFunction, i);
+            g_free(g_strconcat(frame->name, frame->module, frame->file, NULL));
+        }
+    }
+    return weft_jit_map_find(map, FUZZ_CODE_ADDRESS) != NULL;
+}
+
 const FuzzTarget fuzz_targets[] = {
     {"weft", run_weft, fuzz_add_weft_seeds},
     {"weft-contents", run_weft_contents, fuzz_add_weft_contents_seeds},
@@ -132,6 +153,7 @@ const FuzzTarget fuzz_targets[] = {
     {"perf-data", run_perf_data, fuzz_add_perf_data_seeds},
     {"perf-script", run_perf_script, fuzz_add_perf_script_seeds},
     {"gperftools", run_gperftools, fuzz_add_gperftools_seeds},
+    {"jit", run_jit, fuzz_add_jit_seeds},
     {"compressed", load, fuzz_add_compressed_seeds},
     {0},
 };

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *name;
-    /* Returns whether the bytes gave a trace. */
+    /* Returns whether the bytes gave a trace, or names. */
     bool (*run)(const uint8_t *data, size_t size);
     /* Adds valid inputs, as GBytes. */
     void (*add_seeds)(GPtrArray *seeds);

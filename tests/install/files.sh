@@ -10,6 +10,13 @@ check_install() {
     if $has_viewer; then weft view --help; else [ ! -e "$root/bin/weft-view" ]; fi
 }
 
+# Weft looks for its agents before it needs any privilege, so it gets past them or names them.
+check_agents() {
+    [ -f "$libraries/weft/libweft-jvm.so" ]
+    [ -f "$libraries/weft/weft-node.cjs" ]
+    [[ $(weft record --jit --no-sudo -o "$scratch/none.weft" -- ./absent 2>&1) != *--jit* ]]
+}
+
 check_samples() {
     diff -r traces "$share/weft/traces"
     [[ $(weft compare "$share/weft/traces/demo") == *cache_mutex* ]]

@@ -104,7 +104,7 @@ static void test_jit(void)
     g_autoptr(LiveRecording) recording = live_record(ARGS("--", WORKLOAD("loader"), "jit"));
     g_assert_no_errno(g_unlink(recording->run->out));
     const WeftTrace *trace = recording->trace;
-    g_assert_cmpuint(live_count_samples(trace, ARGS("LazyCompile: hot loop app.js:3")), >, 50);
+    g_assert_cmpuint(live_count_samples(trace, ARGS("hot loop")), >, 50);
     g_assert_cmpuint(live_count_samples(trace, ARGS("int Main::run(int, int)")), >, 50);
 }
 

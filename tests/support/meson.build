@@ -6,6 +6,7 @@ test_dep = declare_dependency(
   compile_args: support_args,
   link_with: static_library(
     'test-support',
+    'jitdump.c',
     'random_scenario.c',
     'run.c',
     'scenario.c',

@@ -36,7 +36,7 @@ static void run_generated_code(UNUSED char **arguments)
     FILE *map = fopen(path, "w");
     require(code != MAP_FAILED && map, path);
     printf("%s", path);
-    static const char *const names[] = {"LazyCompile: hot loop app.js:3",
+    static const char *const names[] = {"LazyCompile:*hot loop app.js:3",
                                         "int Main::run(int, int)"};
     for (int i = 0; i < 2; i++) {
         char *function = memcpy(code + i * CODE_SPACING, countdown, sizeof countdown);

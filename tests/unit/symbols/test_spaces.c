@@ -157,10 +157,10 @@ static void test_jit_map(void)
     WeftFileSources sources = {.open_jit_map = open_jit_map, .data = (char *)path};
     g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_OTHER, &sources);
     weft_unwinder_map_all(bench->unwinder, 1, "1000-2000 rwxp 00000000 00:00 0");
-    assert_stack(&bench->stacks, bench_locate(bench, 1, 0x101f), "LazyCompile:*run app.js:3");
+    assert_stack(&bench->stacks, bench_locate(bench, 1, 0x101f), "run");
     assert_stack(&bench->stacks, bench_locate(bench, 1, 0x1040), "Stub");
-    assert_stack(&bench->stacks, bench_locate(bench, 1, 0x1020), "[jit]+0x1000");
-    assert_stack(&bench->stacks, bench_locate(bench, 1, 0x1080), "[jit]+0x1000");
+    assert_stack(&bench->stacks, bench_locate(bench, 1, 0x1020), "[generated code]");
+    assert_stack(&bench->stacks, bench_locate(bench, 1, 0x1080), "[generated code]");
     fputs(" line\n1038 20 newer\n", map);
     fclose(map);
     assert_stack(&bench->stacks, bench_locate(bench, 1, 0x1080), "half a line");

@@ -100,7 +100,7 @@ static const char *remedy_for(const WeftModule *module)
 {
     if (module->flags & WEFT_MODULE_KERNEL)
         return "Record as root, with kernel.kptr_restrict below 2.";
-    if (module->flags & WEFT_MODULE_JIT || module->name[0] == '[')
+    if (module->name[0] == '[')
         return "If a JIT made this code, have it write /tmp/perf-PID.map.";
     if (module->flags & WEFT_MODULE_MISSING)
         return "Its file could not be read; supply it with `weft report --symbols PATH` or `weft "
@@ -121,7 +121,13 @@ static void warn_of_symbols(WeftMachine *machine)
             (double)counts[worst] <= MIN_UNNAMED_SHARE * (double)trace->counters.samples)
             return;
         const WeftModule *module = &trace->stacks.modules[worst];
-        if (!g_str_has_prefix(module->name, "[vdso"))
+        if (module->flags & WEFT_MODULE_JIT)
+            weft_machine_warn(machine,
+                              "Code that was generated at run time has no names in %.0f%% of the "
+                              "samples. For Java or Node, record with --jit; have any other "
+                              "runtime write /tmp/perf-PID.map or a jitdump.",
+                              100.0 * (double)counts[worst] / (double)trace->counters.samples);
+        else if (!g_str_has_prefix(module->name, "[vdso"))
             weft_machine_warn(machine,
                               "%s has no symbols for code in %.0f%% of the samples, which shows as "
                               "offsets. %s",
