@@ -184,20 +184,29 @@ static bool is_unwindable(const WeftSnapshot *snapshot)
            (snapshot->stack_size > 0 || find_chain_part(snapshot, PERF_CONTEXT_USER).count == 0);
 }
 
-uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
+static void walk_user_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
 {
-    ChainPart kernel = find_chain_part(snapshot, PERF_CONTEXT_KERNEL);
-    WeftAddressSpace *space = weft_processes_space(&unwinder->processes, snapshot->pid);
-    bool can_unwind = is_unwindable(snapshot);
-    if (can_unwind)
+    if (is_unwindable(snapshot))
         weft_walk_stack(&unwinder->walk, &unwinder->processes, unwinder->decoder, snapshot);
     else
-        walk_chain(unwinder, space, find_chain_part(snapshot, PERF_CONTEXT_USER));
+        walk_chain(unwinder, weft_processes_space(&unwinder->processes, snapshot->pid),
+                   find_chain_part(snapshot, PERF_CONTEXT_USER));
+}
 
+static uint32_t push_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
+{
+    ChainPart kernel = find_chain_part(snapshot, PERF_CONTEXT_KERNEL);
     uint32_t stack = WEFT_STACK_NONE;
     if (unwinder->walk.is_whole || !has_no_user_stack(unwinder, kernel))
-        stack = push_walk(unwinder, space, snapshot, can_unwind);
+        stack = push_walk(unwinder, weft_processes_space(&unwinder->processes, snapshot->pid),
+                          snapshot, is_unwindable(snapshot));
     return push_kernel(unwinder, stack, kernel, snapshot->kernel_functions);
+}
+
+uint32_t weft_unwinder_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
+{
+    walk_user_stack(unwinder, snapshot);
+    return push_stack(unwinder, snapshot);
 }
 
 void weft_unwinder_block(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
@@ -211,21 +220,27 @@ void weft_unwinder_block(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
 void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
                           WeftSampleRecord *sample)
 {
-    sample->stack = weft_unwinder_stack(unwinder, snapshot);
-    if (!has_registers(snapshot) || find_chain_part(snapshot, PERF_CONTEXT_KERNEL).count > 0)
+    if (!has_registers(snapshot) || find_chain_part(snapshot, PERF_CONTEXT_KERNEL).count > 0) {
+        sample->stack = weft_unwinder_stack(unwinder, snapshot);
         return;
+    }
     WeftWalk *walk = &unwinder->walk;
-    if (!is_unwindable(snapshot))
-        weft_walk_stack(walk, &unwinder->processes, unwinder->decoder, snapshot);
+    weft_walk_stack(walk, &unwinder->processes, unwinder->decoder, snapshot);
     const WeftRegisters *registers = snapshot->registers;
     uint64_t sp = registers->values[weft_architecture_info(registers->architecture)->sp];
     /* A walk is cut where the stack goes on past its copy. */
     uint64_t stack_end = walk->is_whole ? walk->stack_end : sp + snapshot->stack_size;
-    WeftAccess access =
-        weft_access_find(walk->frames[0].site, unwinder->decoder, registers, stack_end);
+    WeftCodeSite *leaf = walk->frames[0].site;
+    WeftAccess access = weft_access_find(&leaf, unwinder->decoder, registers, stack_end);
     sample->access = access.flags;
     sample->access_size = access.size;
     sample->access_address = access.address;
+
+    if (!is_unwindable(snapshot))
+        walk_user_stack(unwinder, snapshot);
+    else
+        walk->frames[0].site = leaf;
+    sample->stack = push_stack(unwinder, snapshot);
 }
 
 /* A module's data lies after its code, whether or not it has been seen to be mapped. */

@@ -188,9 +188,10 @@ static bool took_lock(const Candidate *candidate, const WeftRegisters *registers
            (registers->values[atomic->result] & mask) == 0;
 }
 
-WeftAccess weft_access_find(WeftCodeSite *site, WeftDecoder *decoder,
+WeftAccess weft_access_find(WeftCodeSite **landed, WeftDecoder *decoder,
                             const WeftRegisters *registers, uint64_t stack_end)
 {
+    WeftCodeSite *site = *landed;
     const WeftAccessPlan *plan = find_plan(site, decoder, registers->architecture);
     if (!plan)
         return (WeftAccess){0};
@@ -203,9 +204,12 @@ WeftAccess weft_access_find(WeftCodeSite *site, WeftDecoder *decoder,
     for (uint32_t i = 0; i < plan->candidate_count; i++) {
         const Candidate *candidate = &plan->candidates[i];
         uint64_t address = find_address(candidate, registers, pc - site->offset);
-        if (address < sp - RED_ZONE_BYTES || address >= stack_end)
-            return (WeftAccess){loop | candidate->flags, candidate->instruction->memory.size,
-                                address};
+        if (address >= sp - RED_ZONE_BYTES && address < stack_end)
+            continue;
+        const WeftInstruction *instruction = candidate->instruction;
+        if (candidate->has_run && (candidate->flags & WEFT_ACCESS_ATOMIC))
+            *landed = weft_code_site_find(site->binary, instruction->span.start);
+        return (WeftAccess){loop | candidate->flags, instruction->memory.size, address};
     }
     return (WeftAccess){.flags = loop};
 }

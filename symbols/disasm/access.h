@@ -10,7 +10,8 @@ typedef struct {
     uint64_t address; /* 0 if not known */
 } WeftAccess;
 
-/* `site` is where `registers` point. Accesses from the stack pointer up to `stack_end` are left
- * out, as being to the thread's own stack. */
-WeftAccess weft_access_find(WeftCodeSite *site, WeftDecoder *decoder,
+/* `*landed` is where `registers` point. Accesses from the stack pointer up to `stack_end` are left
+ * out, as being to the thread's own stack. If an atomic instruction has just run, the sample really
+ * stands for its time, and `*landed` is moved back to it. */
+WeftAccess weft_access_find(WeftCodeSite **landed, WeftDecoder *decoder,
                             const WeftRegisters *registers, uint64_t stack_end);
