@@ -5,7 +5,7 @@ foreach part : [
   'model', 'classify',
   'import', 'import/machine', 'import/perf', 'import/runs',
   'query', 'query/profile', 'query/view',
-  'diagnose',
+  'replay', 'diagnose',
   'export', 'export/report', 'export/scaling',
 ]
   subdir(part)

@@ -16,6 +16,7 @@ int weft_command_record(int argc, char **argv);
 int weft_command_report(int argc, char **argv);
 int weft_command_scale(int argc, char **argv);
 int weft_command_compare(int argc, char **argv);
+int weft_command_what_if(int argc, char **argv);
 int weft_command_view(int argc, char **argv);
 int weft_command_export(int argc, char **argv);
 int weft_command_doctor(int argc, char **argv);

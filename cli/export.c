@@ -147,7 +147,7 @@ int weft_command_export(int argc, char **argv)
     g_auto(Arguments) arguments = {0};
     g_auto(WeftScopeOptions) options;
     g_autoptr(GOptionContext) context = g_option_context_new("-o OUT FILE");
-    weft_scope_options_init(&options, context);
+    weft_scope_options_init(&options, true, context);
     add_options(context, &arguments);
     if (!weft_command_parse(context, &argc, &argv))
         return WEFT_EXIT_USAGE;

@@ -17,6 +17,7 @@ static const Command commands[] = {
     {"report", "Print where the threads' time went", weft_command_report},
     {"scale", "Run a program at several thread counts and explain its speedup", weft_command_scale},
     {"compare", "Explain the difference between two recordings", weft_command_compare},
+    {"what-if", "Predict how long a run would take with something changed", weft_command_what_if},
     {"view", "Open a trace in a window", weft_command_view},
     {"export", "Crop, scrub or convert a trace", weft_command_export},
     {"doctor", "Check what this machine lets Weft record", weft_command_doctor},

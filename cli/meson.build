@@ -15,4 +15,5 @@ cli_sources = files(
   'sudo.c',
   'sweep.c',
   'view.c',
+  'what_if.c',
 )

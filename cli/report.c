@@ -117,7 +117,7 @@ int weft_command_report(int argc, char **argv)
     g_auto(Arguments) arguments = {0};
     g_auto(WeftScopeOptions) scope_options;
     g_autoptr(GOptionContext) context = g_option_context_new("FILE");
-    weft_scope_options_init(&scope_options, context);
+    weft_scope_options_init(&scope_options, true, context);
     add_options(context, &arguments);
     if (!weft_command_parse(context, &argc, &argv))
         return WEFT_EXIT_USAGE;

@@ -1,5 +1,4 @@
 /* `weft scale` */
-#include "analysis/import/runs/runs.h"
 #include "cli/command.h"
 #include "cli/comparison.h"
 #include "cli/sweep.h"
@@ -13,12 +12,14 @@
 #define DEFAULT_FOLDER "weft-scale"
 #define DEFAULT_THREADS "1,2,4"
 #define DEFAULT_REPEATS 3
+#define DEFAULT_MOST_REPEATS 9
 #define MAX_REPEATS 100
 #define MAX_THREADS 65536
 
 typedef struct {
     char *counts;
     char *repeats;
+    char *most_repeats;
     char *folder;
     char *prepare;
     char *input;
@@ -30,6 +31,7 @@ typedef struct {
 static void arguments_deinit(Arguments *arguments)
 {
     g_free(arguments->repeats);
+    g_free(arguments->most_repeats);
     g_free(arguments->counts);
     g_free(arguments->folder);
     g_free(arguments->prepare);
@@ -63,6 +65,9 @@ static GOptionContext *create_context(Arguments *into)
          "Vary the CPUs instead (default: 1, 2, 4, ... all)", "N,..."},
         {"repeat", 0, 0, G_OPTION_ARG_FILENAME, &into->repeats,
          "Record each count this often (default: " G_STRINGIFY(DEFAULT_REPEATS) ")", "N"},
+        {"max-repeat", 0, 0, G_OPTION_ARG_FILENAME, &into->most_repeats,
+         "Go on up to this many while in doubt (default: " G_STRINGIFY(DEFAULT_MOST_REPEATS) ")",
+         "N"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &into->folder,
          "Keep the recordings here (default: " DEFAULT_FOLDER ")", "DIR"},
         {"prepare", 0, 0, G_OPTION_ARG_FILENAME, &into->prepare,
@@ -167,6 +172,12 @@ int weft_command_scale(int argc, char **argv)
     if (!weft_command_parse(context, &argc, &argv) || !weft_comparison_output_check(&output) ||
         !weft_command_parse_count("--repeat", arguments.repeats, MAX_REPEATS, &repeats))
         return WEFT_EXIT_USAGE;
+    uint32_t most_repeats = arguments.repeats ? repeats : DEFAULT_MOST_REPEATS;
+    if (!weft_command_parse_count("--max-repeat", arguments.most_repeats, MAX_REPEATS,
+                                  &most_repeats))
+        return WEFT_EXIT_USAGE;
+    if (arguments.repeats && most_repeats < repeats)
+        return weft_command_misuse("--max-repeat cannot be less than --repeat.");
     char **command = argv + 1 + (argc > 1 && g_str_equal(argv[1], "--"));
     if (command >= argv + argc)
         return weft_command_misuse("Say what to run, as in `weft scale -- ./app -j {threads}`.");
@@ -191,14 +202,13 @@ int weft_command_scale(int argc, char **argv)
     g_autofree char *folder = create_folder(arguments.folder, &error);
     if (!folder)
         return weft_command_fail(error);
-    if (!weft_scale_sweep(&launcher, counts, repeats, folder, &error)) {
+    g_autoptr(WeftRuns) runs = weft_scale_sweep(&launcher, counts, MIN(repeats, most_repeats),
+                                                most_repeats, folder, &error);
+    if (!runs) {
         if (!arguments.folder)
             g_rmdir(folder);
         return weft_command_fail(error);
     }
-    g_autoptr(WeftRuns) runs = weft_runs_load_folder(folder, NULL, &error);
-    if (!runs)
-        return weft_command_fail(error);
     fprintf(stderr, "weft: The recordings are in %s; `weft view %s` shows the evidence.\n\n",
             folder, folder);
     weft_comparison_output_print(&output, runs);

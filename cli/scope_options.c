@@ -64,7 +64,7 @@ static gboolean check_order(G_GNUC_UNUSED GOptionContext *context,
     return FALSE;
 }
 
-void weft_scope_options_init(WeftScopeOptions *options, GOptionContext *context)
+void weft_scope_options_init(WeftScopeOptions *options, bool has_profile, GOptionContext *context)
 {
     *options = (WeftScopeOptions){.to = INFINITY};
     /* Names are taken as file names, which GLib passes on as they are in any locale. */
@@ -76,10 +76,10 @@ void weft_scope_options_init(WeftScopeOptions *options, GOptionContext *context)
          "Take this process and its children as the target", "PID|NAME"},
         {"thread", 0, 0, G_OPTION_ARG_FILENAME, &options->thread,
          "Only threads with this tid, name or glob", "PATTERN"},
-        {"profile", 0, 0, G_OPTION_ARG_CALLBACK, parse_profile,
-         "Profile cpu, waiting or wall time (default: cpu)", "KIND"},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->symbols,
          "Take names from this binary, debug file or folder", "PATH"},
+        {has_profile ? "profile" : NULL, 0, 0, G_OPTION_ARG_CALLBACK, parse_profile,
+         "Profile cpu, waiting or wall time (default: cpu)", "KIND"},
         G_OPTION_ENTRY_NULL,
     };
     GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);

@@ -1,4 +1,4 @@
-/* The options that choose a part of a trace, which `report` and `export` share. */
+/* The options that choose a part of a trace, which `report`, `what-if` and `export` share. */
 #pragma once
 
 #include "analysis/query/profile/profile.h"
@@ -13,7 +13,7 @@ typedef struct {
 } WeftScopeOptions;
 
 /* Sets the defaults, and adds the options to `context`, which must not outlive `options`. */
-void weft_scope_options_init(WeftScopeOptions *options, GOptionContext *context);
+void weft_scope_options_init(WeftScopeOptions *options, bool has_profile, GOptionContext *context);
 void weft_scope_options_deinit(WeftScopeOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftScopeOptions, weft_scope_options_deinit)
 

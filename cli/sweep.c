@@ -1,13 +1,16 @@
 #include "cli/sweep.h"
 
-#include "analysis/diagnose/comparison.h"
-#include "analysis/diagnose/workers.h"
+#include "analysis/diagnose/compare/comparison.h"
+#include "analysis/diagnose/run/workers.h"
 #include "analysis/import/load.h"
 #include "analysis/import/runs/index.h"
-#include "analysis/model/runs.h"
+#include "analysis/import/runs/runs.h"
 #include "analysis/query/profile/units.h"
 
 #include <stdio.h>
+
+/* No further repeats are begun for doubt's sake once a study has taken this long. */
+#define PATIENCE (INT64_C(10) * 60 * G_USEC_PER_SEC)
 
 typedef struct {
     const WeftLauncher *launcher;
@@ -72,24 +75,43 @@ static bool record_round(const Sweep *sweep, const GArray *counts, bool is_first
     return base != NULL;
 }
 
-bool weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, uint32_t repeats,
-                      const char *folder, GError **error)
+static bool is_in_doubt(const WeftRuns *runs)
 {
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+    return comparison->is_in_doubt;
+}
+
+WeftRuns *weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, uint32_t repeats,
+                           uint32_t most_repeats, const char *folder, GError **error)
+{
+    const int64_t start = g_get_monotonic_time();
     g_autoptr(WeftRunIndex) index = weft_run_index_create();
     index->is_cpu_sweep = launcher->sweeps_cpus;
-    const Sweep sweep = {launcher, folder, index, counts->len * (repeats + 1)};
+    Sweep sweep = {launcher, folder, index, counts->len * (repeats + 1)};
 
     /* The warm-up is not recorded, so it also shows how much recording changes a run. */
     for (guint i = 0; i < counts->len; i++) {
         WeftRepeat repeat = {.threads = g_array_index(counts, uint32_t, i)};
         if (!weft_launcher_run(launcher, repeat.threads, NULL, &repeat.wall, error))
-            return false;
+            return NULL;
         add_repeat(&sweep, repeat);
     }
     /* Taking the counts in turn spreads a machine's slow minutes over all of them. */
-    for (uint32_t round = 0; round < repeats; round++) {
-        if (!record_round(&sweep, counts, round == 0, error))
-            return false;
+    for (uint32_t round = 0;;) {
+        for (; round < repeats; round++) {
+            if (!record_round(&sweep, counts, round == 0, error))
+                return NULL;
+        }
+        if (!weft_run_index_write(index, folder, error))
+            return NULL;
+        g_autoptr(WeftRuns) runs = weft_runs_load_folder(folder, NULL, error);
+        if (!runs || repeats >= most_repeats || g_get_monotonic_time() - start > PATIENCE ||
+            !is_in_doubt(runs))
+            return g_steal_pointer(&runs);
+        /* Two at a time, so that one repeat stays the median. */
+        repeats = MIN(repeats + 2, most_repeats);
+        sweep.total = counts->len * (repeats + 1);
+        fprintf(stderr, "weft: The repeats disagree, so going on to %u of at most %u.\n", repeats,
+                most_repeats);
     }
-    return weft_run_index_write(index, folder, error);
 }

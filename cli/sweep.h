@@ -1,9 +1,10 @@
-/* The runs of `weft scale`: a warm-up, then each count in turn, again and again. */
+/* Runs a command at each of several counts, and keeps the recordings in a folder. */
 #pragma once
 
+#include "analysis/model/runs.h"
 #include "cli/launcher.h"
 
-/* `counts` holds ascending uint32_t. Fills the folder with recordings and their index, and shows
- * progress on standard error. */
-bool weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, uint32_t repeats,
-                      const char *folder, GError **error);
+/* `counts` holds uint32_t, ascending. Each is recorded `repeats` times, and up to `most_repeats`
+ * while the answer is in doubt. Progress goes to standard error. */
+WeftRuns *weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, uint32_t repeats,
+                           uint32_t most_repeats, const char *folder, GError **error);

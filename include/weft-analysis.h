@@ -4,8 +4,8 @@
  * Build with `pkg-config --cflags --libs weft-analysis`.
  *
  * Ownership  You free what an _open or _create function gave you, and errors. Every other pointer
- *            belongs to the trace, scope, cursor or comparison that it came from, and lives as long
- *            as that does. The freeing functions accept NULL.
+ *            belongs to the object that it came from, and lives as long as that does.
+ *            The freeing functions accept NULL.
  * Rows       The structs defined here are rows of results. They may gain members at their end, so
  *            use them only through the pointers that you are given. A function that takes an
  *            `index` counts from 0 and returns NULL past the last row.
@@ -15,8 +15,8 @@
  *            gives them, and later versions may add some.
  * Errors     A function that can fail returns NULL and, unless `error` is NULL, sets `*error`. The
  *            library never prints or exits, but aborts if memory runs out.
- * Threads    Any number of threads may use a trace, scope or comparison at once, until it is freed.
- *            A cursor serves one thread at a time. */
+ * Threads    Any number of threads may use a trace, scope, comparison or what-if at once, until it
+ * is freed. A cursor or a set of changes serves one thread at a time. */
 #ifndef WEFT_ANALYSIS_H
 #define WEFT_ANALYSIS_H
 
@@ -35,6 +35,8 @@ typedef struct LibweftThread LibweftThread;
 typedef struct LibweftCursor LibweftCursor;
 typedef struct LibweftScope LibweftScope;
 typedef struct LibweftComparison LibweftComparison;
+typedef struct LibweftChanges LibweftChanges;
+typedef struct LibweftWhatIf LibweftWhatIf;
 
 /* As `to_ns`: up to the end of the trace. */
 #define LIBWEFT_END INT64_MAX
@@ -192,6 +194,12 @@ typedef struct {
 } LibweftLock;
 
 typedef struct {
+    const char *cause; /* as in a finding; of a what-if, also "cpu-bound" or "unexplained" */
+    const char *function;
+    const char *object;
+} LibweftLimit;
+
+typedef struct {
     const char *cause;         /* such as "lock-contention" */
     int64_t cost_ns;           /* in CPU time */
     int64_t predicted_wall_ns; /* of the run without this cause */
@@ -203,6 +211,11 @@ typedef struct {
     int64_t from_ns; /* a typical stretch */
     int64_t to_ns;
     const LibweftThread *const *threads; /* those involved, the culprit first; NULL-terminated */
+    int64_t saving_ns;                   /* in wall time, by its cure alone */
+    int64_t predicted_low_ns;            /* an interval for the prediction, from the repeats */
+    int64_t predicted_high_ns;
+    const LibweftLimit *next_limit; /* what would hold the run back after its cure */
+    bool is_rough;                  /* an unchanged replay misses the recorded time by over 10% */
 } LibweftFinding;
 
 /* A range of a trace and some of its threads. `process` and `threads` are as the options --process
@@ -220,10 +233,51 @@ const LibweftFunction *libweft_scope_function(const LibweftScope *scope, Libweft
                                               size_t index);
 /* The locks that its threads waited for, costliest first. */
 const LibweftLock *libweft_scope_lock(const LibweftScope *scope, size_t index);
-/* Costliest first; a healthy program has none. */
+/* By the wall time that their cure saves; a healthy program has none. */
 const LibweftFinding *libweft_scope_finding(const LibweftScope *scope, size_t index);
 /* What `weft report --json` prints. */
 const char *libweft_scope_json(const LibweftScope *scope);
+
+/* What if */
+
+/* At first it changes nothing. The names are copied, and are checked against a trace only by
+ * libweft_what_if_create(). Each change is as the option of `weft what-if` with that name. */
+LibweftChanges *libweft_changes_create(void);
+void libweft_changes_destroy(LibweftChanges *changes);
+void libweft_changes_faster(LibweftChanges *changes, const char *function, double factor);
+void libweft_changes_without_lock(LibweftChanges *changes, const char *name);
+void libweft_changes_cpus(LibweftChanges *changes, uint32_t cpus);
+void libweft_changes_quiet_machine(LibweftChanges *changes);
+
+typedef struct {
+    int64_t wall_ns;           /* as recorded */
+    int64_t replayed_wall_ns;  /* with no change */
+    int64_t predicted_wall_ns; /* with the changes */
+    const LibweftLimit *limit; /* what would limit the run then */
+    const char *summary;       /* whole sentences */
+    bool is_best_case;         /* it is for another number of CPUs */
+    bool is_rough;
+} LibweftPrediction;
+
+/* What making one function twice as fast would save, on top of the changes. */
+typedef struct {
+    const char *function;
+    int64_t cpu_ns; /* in it and its callees */
+    int64_t saving_ns;
+} LibweftOpportunity;
+
+/* Replays a scope. `changes` may be NULL. The trace must outlive the result. */
+LibweftWhatIf *libweft_what_if_create(const LibweftScope *scope, const LibweftChanges *changes,
+                                      LibweftError **error);
+void libweft_what_if_destroy(LibweftWhatIf *what_if);
+
+const LibweftPrediction *libweft_what_if_prediction(const LibweftWhatIf *what_if);
+/* Largest saving first. */
+const LibweftOpportunity *libweft_what_if_opportunity(const LibweftWhatIf *what_if, size_t index);
+/* Sentences on how far the figures can be trusted. */
+const char *libweft_what_if_warning(const LibweftWhatIf *what_if, size_t index);
+/* What `weft what-if --json` prints. */
+const char *libweft_what_if_json(const LibweftWhatIf *what_if);
 
 /* Comparisons */
 
@@ -255,7 +309,7 @@ const LibweftRun *libweft_comparison_run(const LibweftComparison *comparison, si
 /* The rows sum to the CPU time that the last run lost against perfect scaling. Runs that differ in
  * more than their thread count have none. */
 const LibweftLoss *libweft_comparison_loss(const LibweftComparison *comparison, size_t index);
-/* Costliest first, and of the last run's trace. */
+/* Of the last run's trace, and by what their cure saves. Those of the machine come last. */
 const LibweftFinding *libweft_comparison_finding(const LibweftComparison *comparison, size_t index);
 /* Sentences on how far the figures can be trusted. */
 const char *libweft_comparison_warning(const LibweftComparison *comparison, size_t index);

@@ -1,7 +1,7 @@
 # The soname changes only if a program built against an earlier version would break.
 libweft = shared_library(
   'weft-analysis',
-  files('comparison.c', 'error.c', 'rows.c', 'scope.c', 'thread.c', 'trace.c'),
+  files('comparison.c', 'error.c', 'rows.c', 'scope.c', 'thread.c', 'trace.c', 'what_if.c'),
   version: '1.0.0',
   dependencies: analysis_dep,
   link_args: [

@@ -1,10 +1,11 @@
 #include "library/rows.h"
 
-#include "analysis/diagnose/finding.h"
 #include "analysis/export/report/places.h"
 #include "analysis/query/locks.h"
 #include "analysis/query/profile/flat.h"
 #include "analysis/query/wakers.h"
+
+#include <string.h>
 
 typedef struct {
     LibweftWakeups wakeups;
@@ -97,6 +98,7 @@ static void clear_finding(void *data)
     g_free((void *)finding->summary);
     g_free((void *)finding->advice);
     g_free((void *)finding->threads);
+    g_free((void *)finding->next_limit);
 }
 
 static const LibweftThread **list_threads(const LibweftTrace *trace, const GArray *indexes)
@@ -108,6 +110,18 @@ static const LibweftThread **list_threads(const LibweftTrace *trace, const GArra
     return threads;
 }
 
+LibweftLimit *weft_public_limit(const WeftTrace *trace, const WeftLimit *limit, const char *cause)
+{
+    const size_t size = limit->object ? strlen(limit->object) + 1 : 0;
+    LibweftLimit *row = g_malloc(sizeof *row + size);
+    *row = (LibweftLimit){
+        .cause = cause,
+        .function = limit->function ? trace->stacks.functions[limit->function].name : NULL,
+        .object = limit->object ? memcpy(row + 1, limit->object, size) : NULL,
+    };
+    return row;
+}
+
 GArray *weft_public_findings(const LibweftTrace *trace, const GArray *findings)
 {
     const WeftFunction *functions = trace->model->stacks.functions;
@@ -115,6 +129,7 @@ GArray *weft_public_findings(const LibweftTrace *trace, const GArray *findings)
     g_array_set_clear_func(rows, clear_finding);
     for (guint i = 0; i < findings->len; i++) {
         const WeftFinding *finding = &g_array_index(findings, WeftFinding, i);
+        const WeftLimit *next = &finding->next_limit;
         const bool has_range = weft_range_length(finding->range) > 0;
         g_array_index(rows, LibweftFinding, i) = (LibweftFinding){
             .cause = weft_cause_name(finding->cause),
@@ -128,6 +143,13 @@ GArray *weft_public_findings(const LibweftTrace *trace, const GArray *findings)
             .from_ns = has_range ? weft_public_instant(trace, finding->range.from) : -1,
             .to_ns = has_range ? weft_public_instant(trace, finding->range.to) : -1,
             .threads = list_threads(trace, finding->threads),
+            .saving_ns = finding->saving,
+            .predicted_low_ns = finding->predicted_low,
+            .predicted_high_ns = finding->predicted_high,
+            .next_limit = next->cause == WEFT_CAUSE_UNEXPLAINED
+                              ? NULL
+                              : weft_public_limit(trace->model, next, weft_cause_name(next->cause)),
+            .is_rough = finding->is_rough,
         };
     }
     return rows;

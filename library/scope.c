@@ -72,6 +72,11 @@ void libweft_scope_destroy(LibweftScope *scope)
     g_free(scope);
 }
 
+const WeftScope *weft_public_scope_model(const LibweftScope *scope)
+{
+    return scope->chosen;
+}
+
 const LibweftThread *libweft_scope_thread(const LibweftScope *scope, size_t index)
 {
     const WeftScope *chosen = scope->chosen;

@@ -9,10 +9,10 @@ const Rule weft_kernel_rules[] = {
     {"mutex_lock* percpu_rwsem_wait __percpu_down_* percpu_down_* down_read* down_write* __down* "
      "__vma_start_* __lock_sock lock_sock*",
      WEFT_REASON_KERNEL_LOCK, .tags = TAG_GIVEN_LOCK},
-    {"*do_page_fault", WEFT_REASON_PAGE_FAULT, WEFT_OP_MEMORY, "mmap_lock"},
+    {"*do_page_fault", WEFT_REASON_PAGE_FAULT, WEFT_OP_MEMORY | WEFT_OP_FAULT, "mmap_lock"},
     {"do_user_addr_fault", WEFT_REASON_PAGE_FAULT, .lock = "mmap_lock"},
     {"handle_mm_fault *exc_page_fault do_mem_abort", WEFT_REASON_PAGE_FAULT,
-     .tags = WEFT_OP_MEMORY},
+     .tags = WEFT_OP_MEMORY | WEFT_OP_FAULT},
     {"handle_userfault", .reason = WEFT_REASON_PAGE_FAULT},
     {"do_futex *sys_futex* futex_wait* __futex_wait", WEFT_REASON_FUTEX, .tags = WEFT_OP_FUTEX},
     {"*futex_wait* futex_do_wait futex_lock_pi", .reason = WEFT_REASON_FUTEX},
@@ -71,6 +71,10 @@ const Rule weft_kernel_rules[] = {
      "*queued_spin_lock_slowpath queued_read_lock_slowpath queued_write_lock_slowpath "
      "smp_call_function_many* smp_call_function_single *flush_tlb_multi flush_tlb_func",
      .tags = WEFT_OP_KERNEL_SPIN},
+    {"_raw_*_unlock_irq*", .tags = WEFT_OP_IRQ_UNLOCK},
+    {"try_to_wake_up wake_up_new_task __schedule schedule finish_task_switch* *hrtimer_* "
+     "__wake_up*",
+     .tags = WEFT_OP_SCHEDULING},
     {"*sys_mmap", .tags = WEFT_OP_MEMORY},
     {"kernel_clone _do_fork", .tags = TAG_FORK | WEFT_OP_THREAD_LIFE},
     {"*sys_clone* do_exit *sys_exit schedule_tail", .tags = WEFT_OP_THREAD_LIFE},

@@ -73,3 +73,8 @@ bool weft_is_kernel_thread_name(const char *name)
     }
     return false;
 }
+
+bool weft_is_barrier_name(const char *name)
+{
+    return name && strcasestr(name, "barrier");
+}

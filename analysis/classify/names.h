@@ -9,6 +9,9 @@ const char *weft_lock_known_advice(const WeftLock *lock);
 /* The name of the OpenMP critical section that this lock guards; or NULL. */
 const char *weft_lock_critical_section(const WeftLock *lock);
 
+/* Whether this name, which may be NULL, says that a function or a variable is a barrier's. */
+bool weft_is_barrier_name(const char *name);
+
 /* Whether each process has its own kernel lock of this name, which may be NULL. */
 bool weft_kernel_lock_is_per_process(const char *name);
 

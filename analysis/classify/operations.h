@@ -14,6 +14,10 @@ typedef enum {
     WEFT_OP_MEMORY = 1 << 7,      /* in a page fault, or changing the address space */
     WEFT_OP_THREAD_LIFE = 1 << 8, /* starting or ending a thread */
     WEFT_OP_CONTENDED = 1 << 9,   /* in the part of a lock that runs only if it was taken */
+    WEFT_OP_FAULT = 1 << 10,      /* in a page fault */
+    /* Samples that fall due while interrupts are off are taken here, so spinning shows here too. */
+    WEFT_OP_IRQ_UNLOCK = 1 << 11,
+    WEFT_OP_SCHEDULING = 1 << 12, /* in the kernel, waking a thread or switching to one */
 } WeftRuntimeOperation;
 
 /* For each stack, the operations of its frames below the one to blame. */

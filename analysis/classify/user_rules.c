@@ -61,6 +61,10 @@ const Rule weft_runtime_rules[] = {
      "gomp_team_barrier_wait* gomp_simple_barrier_wait",
      .reason = WEFT_REASON_BARRIER},
 
+    /* LLVM's and Intel's OpenMP */
+    {"__kmpc_critical* __kmpc_end_critical __kmpc_set_lock __kmpc_set_nest_lock", WEFT_REASON_MUTEX,
+     .tags = WEFT_OP_LOCKING},
+
     /* Rust, and std::mutex of C++ */
     {"*::RwLock* *::rwlock::*", WEFT_REASON_RWLOCK, .tags = WEFT_OP_LOCKING},
     {"*::Mutex* *::mutex::*", WEFT_REASON_MUTEX, .tags = WEFT_OP_LOCKING},

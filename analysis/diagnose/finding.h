@@ -19,7 +19,9 @@ typedef enum {
     WEFT_CAUSE_IO_WAIT,
     WEFT_CAUSE_SLEEP,
     WEFT_CAUSE_EXTRA_WORK,
-    WEFT_CAUSE_UNEXPLAINED, /* only in an account, never in a finding */
+    WEFT_CAUSE_THUNDERING_HERD,
+    WEFT_CAUSE_RECORDER, /* this and the next are only in an account, never in a finding */
+    WEFT_CAUSE_UNEXPLAINED,
     WEFT_CAUSE_COUNT,
 } WeftCause;
 
@@ -27,16 +29,34 @@ typedef enum {
 const char *weft_cause_name(WeftCause cause);
 const char *weft_cause_label(WeftCause cause);
 
+/* What holds a run back. Its function is one of the trace's. */
+typedef struct {
+    WeftCause cause;   /* WEFT_CAUSE_UNEXPLAINED if nothing stands out */
+    uint32_t function; /* 0 if not known */
+    char *object;      /* or NULL */
+} WeftLimit;
+
+/* Such as "serial section in load_index". Free it with g_free(). */
+char *weft_limit_describe(const WeftTrace *trace, const WeftLimit *limit);
+
 /* Its indexes are those of the trace in which it was found. */
 typedef struct {
     WeftCause cause;
-    int64_t cost;           /* in CPU time */
-    int64_t predicted_wall; /* the run's wall time without it; -1 if not known */
-    uint32_t function;      /* the user's own function to change; 0 if not known */
-    uint32_t stack;         /* a typical one through that function; or WEFT_STACK_NONE */
-    char *object;           /* the lock or variable; or NULL */
-    char *summary;          /* whole sentences, as is the advice */
+    int64_t cost; /* in CPU time */
+    /* The run's wall time without it, on a quiet machine, and how much shorter that is than with
+     * it. With several repeats these are medians, and the interval is that of the first. */
+    int64_t predicted_wall;
+    int64_t saving;
+    int64_t predicted_low;
+    int64_t predicted_high;
+    WeftLimit next_limit; /* what its cure would leave to hold the run back */
+    uint32_t function;    /* the user's own function to change; 0 if not known */
+    uint32_t stack;       /* a typical one through that function; or WEFT_STACK_NONE */
+    char *object;         /* the lock or variable; or NULL */
+    char *summary;        /* whole sentences, as is the advice */
     char *advice;
+    bool is_rough;      /* an unchanged replay misses the recorded time by much */
+    bool assumes_quiet; /* other processes took much, and the prediction leaves that out */
 
     /* Where to look. */
     WeftRange range; /* a typical stretch */
@@ -44,6 +64,7 @@ typedef struct {
     uint32_t lock;   /* or WEFT_NONE */
 } WeftFinding;
 
-/* What one trace can show: WeftFinding rows, costliest first, and none for a healthy program.
- * Unreferencing the array frees them. It only reads the trace, so any thread may call it. */
+/* What one trace can show: WeftFinding rows, by what their cure saves, and none for a healthy
+ * program. Unreferencing the array frees them. It only reads the trace, so any thread may call it.
+ */
 GArray *weft_scope_findings(const WeftScope *scope);

@@ -1,191 +1,206 @@
 #include "analysis/diagnose/findings.h"
 
-#include "analysis/diagnose/cause.h"
-#include "analysis/query/critical_path.h"
-
-/* In one trace alone, a cause must take this share of the CPUs' time. Start-up, the last uneven
- * slices and a machine's background work take up to about that in any program. */
-#define MIN_SHARE_ALONE 0.12
+#include "analysis/diagnose/spread.h"
 
 /* A shorter run is mostly start-up, and has too few samples. */
 #define MIN_WALL (INT64_C(20) * 1000 * 1000)
 
-#define MAX_EVIDENCE_THREADS 64
+/* A cause matters if it takes this share of the CPUs' time, alone or with its like. */
+#define MIN_SHARE (2 * WEFT_NOTICEABLE)
 
-static bool belongs(const WeftStudy *study, const WeftCauseRules *rules, const WeftCharge *charge,
-                    uint32_t function)
+/* A row of the table of causes that is to be a finding. */
+typedef struct {
+    uint32_t row;
+    double share; /* of the CPUs' time */
+    double saving;
+    double rank;
+} Choice;
+
+static double capacity_of(const WeftOutcome *outcome, bool is_quiet)
 {
-    return charge->cause == rules->cause &&
-           (!rules->is_by_function || weft_study_culprit(study, charge->stack) == function);
+    return (double)MAX(is_quiet ? outcome->quiet : outcome->wall, 1) * outcome->cpus;
 }
 
-static WeftCase gather(const WeftStudy *study, const WeftCauseRules *rules, uint32_t function)
+static bool is_own(uint32_t row)
 {
-    WeftCase found = {.cause = rules->cause};
-    const GArray *charges = study->ledger.charges.rows;
-    for (guint i = 0; i < charges->len; i++) {
-        const WeftCharge *charge = &g_array_index(charges, WeftCharge, i);
-        if (!belongs(study, rules, charge, function))
-            continue;
-        found.time += charge->time;
-        found.cpu_time += charge->is_cpu ? charge->time : 0;
-        found.details[charge->detail] += charge->time;
+    return weft_cause_rules[row]->role == WEFT_ROLE_FAULT ||
+           weft_cause_rules[row]->role == WEFT_ROLE_OVERHEAD;
+}
+
+static double explained_share(const WeftOutcome *outcome)
+{
+    int64_t sum = 0;
+    int64_t most = 0;
+    for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
+        sum += is_own(row) ? MAX(outcome->costs[row], 0) : 0;
+        most = is_own(row) ? MAX(most, outcome->worths[row]) : most;
     }
-    for (uint32_t i = 1; i < WEFT_DETAIL_COUNT; i++)
-        found.detail = found.details[i] > found.details[found.detail] ? i : found.detail;
+    return (double)MAX(sum, most) / capacity_of(outcome, true);
+}
 
-    WeftTally stacks;
-    WeftTally threads;
-    WeftTally objects;
-    weft_tally_init(&stacks);
-    weft_tally_init(&threads);
-    weft_tally_init(&objects);
-    for (guint i = 0; i < charges->len; i++) {
-        const WeftCharge *charge = &g_array_index(charges, WeftCharge, i);
-        if (!belongs(study, rules, charge, function))
-            continue;
-        if (charge->object != WEFT_NONE)
-            weft_tally_add(&objects, charge->object, charge->time, 1);
-        /* The culprit is that of the evidence which the finding will describe. */
-        if (charge->detail != found.detail)
-            continue;
-        if (weft_study_culprit(study, charge->stack))
-            weft_tally_add(&stacks, charge->stack, charge->time, 1);
-        if (charge->thread != WEFT_NONE)
-            weft_tally_add(&threads, charge->thread, charge->time, 1);
+static int compare_choices(gconstpointer a, gconstpointer b)
+{
+    const Choice *left = a;
+    const Choice *right = b;
+    return left->rank != right->rank ? WEFT_COMPARE(right->rank, left->rank)
+                                     : WEFT_COMPARE(right->share, left->share);
+}
+
+/* A cause that saves nothing alone is hidden behind another, and is left to be the next limit. */
+static void choose_faults(const WeftRepeats *repeats, GArray *chosen)
+{
+    const WeftOutcome *all = repeats->outcomes;
+    const uint32_t count = repeats->count;
+    const double explained = WEFT_SPREAD(i, count, explained_share(&all[i])).median;
+    const double loss =
+        WEFT_SPREAD(i, count, weft_outcome_loss(&all[i], all[i].quiet, repeats->quiet_job)).median;
+    const double least = CLAMP(explained / 6, WEFT_NOTICEABLE / 2, MIN_SHARE);
+    const double quiet = WEFT_SPREAD(i, count, all[i].quiet).median;
+    for (uint32_t row = 0; MAX(explained, loss) >= WEFT_POOR_LOSS && row < WEFT_RULES_COUNT;
+         row++) {
+        const WeftSpread share =
+            WEFT_SPREAD(i, count, (double)all[i].worths[row] / capacity_of(&all[i], true));
+        Choice choice = {row, share.median, WEFT_SPREAD(i, count, all[i].savings[row]).median, 0};
+        /* Waking threads is part of most other faults, and cheaper once they are cured. */
+        choice.rank = choice.saving / (weft_cause_rules[row]->role == WEFT_ROLE_OVERHEAD ? 3 : 1);
+        if (is_own(row) && share.median >= least &&
+            (share.low >= least / 2 || share.median > explained / 2))
+            g_array_append_val(chosen, choice);
     }
-    g_autoptr(GArray) by_stack = weft_tally_finish(&stacks);
-    found.stacks = weft_shares_by_culprit(&study->trace->stacks, by_stack);
-    found.threads = weft_tally_finish(&threads);
-    found.objects = weft_tally_finish(&objects);
-    return found;
-}
-
-/* Code near contention runs slower than it does alone, and that goes when the contention does. It
- * has no evidence of its own, so it counts only here, and for no more than the cause itself. */
-static int64_t find_side_effect(const WeftStudy *study, const WeftCase *found)
-{
-    const int64_t contended = weft_ledger_contended_time(&study->ledger);
-    if (!weft_cause_is_contention(found->cause) || found->cpu_time <= 0 || contended <= 0)
-        return 0;
-    const double share = MIN((double)found->cpu_time / (double)contended, 1);
-    return CLAMP((int64_t)(share * (double)study->stray_growth), 0, found->cpu_time);
-}
-
-/* The wall time if the cause's time were spread over all the CPUs as useful work. A cure that
- * leaves the work where it is cannot make the run shorter than what stays on the critical path. */
-static int64_t predict(const WeftStudy *study, const WeftCauseRules *rules, const WeftCase *found)
-{
-    const int64_t side_effect = find_side_effect(study, found);
-    const int64_t work = MAX(study->cpu - found->cpu_time - side_effect, 0);
-    const int64_t saved = found->time + side_effect + weft_study_recorder_time(study);
-    const int64_t spread =
-        CLAMP(study->wall - saved / study->cpus, MIN(work / study->cpus, study->wall), study->wall);
-    if (rules->spreads_work)
-        return spread;
-    g_autoptr(WeftCriticalPath) path = weft_critical_path_create(study->scope);
-    const double kept = (double)work / (double)MAX(study->cpu, 1);
-    const int64_t on_path = (int64_t)((double)path->shares.state[WEFT_STATE_RUNNING] * kept) +
-                            weft_shares_blocked(&path->shares);
-    return MIN(MAX(spread, on_path), study->wall);
-}
-
-static GArray *list_threads(const WeftStudy *study, const WeftCase *found)
-{
-    GArray *threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    const uint32_t culprit = weft_shares_top(found->threads, WEFT_NONE);
-    if (culprit != WEFT_NONE)
-        g_array_append_val(threads, culprit);
-    for (uint32_t i = 0; i < study->scope->thread_count && threads->len < MAX_EVIDENCE_THREADS;
-         i++) {
-        if (study->is_worker[study->scope->threads[i]] && study->scope->threads[i] != culprit)
-            g_array_append_val(threads, study->scope->threads[i]);
+    g_array_sort(chosen, compare_choices);
+    double total = 0;
+    for (guint i = chosen->len; i-- > 0;) {
+        const Choice *choice = &g_array_index(chosen, Choice, i);
+        if (i > 0 && (choice->saving < WEFT_NOTICEABLE / 2 * quiet ||
+                      weft_cause_rules[choice->row]->role == WEFT_ROLE_OVERHEAD))
+            g_array_remove_index(chosen, i);
+        else
+            total += choice->share;
     }
-    return threads;
+    if (total < MIN_SHARE)
+        g_array_set_size(chosen, 0);
 }
 
-static WeftFinding conclude(const WeftStudy *study, const WeftCauseRules *rules, uint32_t function,
-                            int64_t cost)
+/* What the machine takes comes after the program's own faults, however much it is. */
+static void choose_machine(const WeftRepeats *repeats, GArray *chosen)
 {
-    const WeftCase found = gather(study, rules, function);
-    WeftFinding finding = {
-        .cause = rules->cause,
-        .cost = cost,
-        .predicted_wall = predict(study, rules, &found),
-        .stack = weft_shares_top(found.stacks, WEFT_STACK_NONE),
-        .range = weft_ledger_worst_stretch(&study->ledger, rules->cause),
-        .threads = list_threads(study, &found),
-        .lock = WEFT_NONE,
-    };
-    finding.function = weft_study_culprit(study, finding.stack);
-    rules->describe(study, &found, &finding);
-    g_array_unref(found.stacks);
-    g_array_unref(found.threads);
-    g_array_unref(found.objects);
-    return finding;
-}
-
-/* WeftShare rows: the time of each of a cause's findings, by function or else under 0. */
-static GArray *split(const WeftStudy *study, const WeftCauseRules *rules)
-{
-    WeftTally tally;
-    weft_tally_init(&tally);
-    const GArray *charges = study->ledger.charges.rows;
-    for (guint i = 0; i < charges->len; i++) {
-        const WeftCharge *charge = &g_array_index(charges, WeftCharge, i);
-        if (charge->cause == rules->cause)
-            weft_tally_add(&tally,
-                           rules->is_by_function ? weft_study_culprit(study, charge->stack) : 0,
-                           charge->time, 1);
+    const WeftOutcome *all = repeats->outcomes;
+    const uint32_t count = repeats->count;
+    const bool has_faults = chosen->len > 0;
+    const double loss =
+        WEFT_SPREAD(i, count, weft_outcome_loss(&all[i], all[i].wall, repeats->job)).median;
+    g_autoptr(GArray) machine = g_array_new(FALSE, FALSE, sizeof(Choice));
+    for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
+        const WeftSpread share = WEFT_SPREAD(
+            i, count,
+            (double)(has_faults ? all[i].savings[row] * all[i].cpus : all[i].worths[row]) /
+                capacity_of(&all[i], false));
+        const Choice choice = {row, share.median, WEFT_SPREAD(i, count, all[i].savings[row]).median,
+                               0};
+        if (weft_cause_rules[row]->role == WEFT_ROLE_MACHINE && share.median >= WEFT_POOR_LOSS &&
+            share.low >= WEFT_NOTICEABLE &&
+            (has_faults || repeats->job <= 0 || loss >= WEFT_POOR_LOSS))
+            g_array_append_val(machine, choice);
     }
-    return weft_tally_finish(&tally);
+    g_array_sort(machine, compare_choices);
+    g_array_append_vals(chosen, machine->data, machine->len);
 }
 
-static void clear_finding(gpointer data)
+static GArray *choose(const WeftRepeats *repeats)
 {
-    WeftFinding *finding = data;
-    g_free(finding->object);
-    g_free(finding->summary);
-    g_free(finding->advice);
-    g_array_unref(finding->threads);
+    GArray *chosen = g_array_new(FALSE, FALSE, sizeof(Choice));
+    if (WEFT_SPREAD(i, repeats->count, repeats->outcomes[i].wall).median >= MIN_WALL) {
+        choose_faults(repeats, chosen);
+        choose_machine(repeats, chosen);
+    }
+    return chosen;
 }
 
-static int compare_findings(gconstpointer a, gconstpointer b)
+static WeftCause first_cause(const WeftRepeats *repeats)
 {
-    const int64_t left = ((const WeftFinding *)a)->cost;
-    const int64_t right = ((const WeftFinding *)b)->cost;
-    return (left < right) - (left > right);
+    g_autoptr(GArray) chosen = choose(repeats);
+    return chosen->len ? weft_cause_rules[g_array_index(chosen, Choice, 0).row]->cause
+                       : WEFT_CAUSE_UNEXPLAINED;
 }
 
-GArray *weft_findings_create(const WeftStudy *study, const int64_t net[WEFT_CAUSE_COUNT],
-                             int64_t least)
+bool weft_repeats_disagree(const WeftRepeats *repeats)
+{
+    const WeftCause cause = first_cause(repeats);
+    uint32_t others = 0;
+    for (uint32_t i = 0; i < repeats->count; i++)
+        others += first_cause(&(WeftRepeats){&repeats->outcomes[i], 1, repeats->job,
+                                             repeats->quiet_job}) != cause;
+    return others > weft_spread_outliers(repeats->count);
+}
+
+static void predict_from_repeats(const WeftRepeats *repeats, uint32_t row, WeftFinding *finding)
+{
+    g_autofree double *values = g_new(double, repeats->count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < repeats->count; i++) {
+        if (repeats->outcomes[i].predicted[row] >= 0)
+            values[count++] = (double)repeats->outcomes[i].predicted[row];
+    }
+    const WeftSpread spread = weft_spread_of(values, count);
+    finding->predicted_low = (int64_t)spread.low;
+    finding->predicted_wall = (int64_t)spread.median;
+    finding->predicted_high = (int64_t)spread.high;
+}
+
+/* A cause's best suspect speaks for all the repeats. Any other must matter in this one by itself.
+ */
+static void add_findings(const WeftDiagnosis *shown, const WeftRepeats *repeats,
+                         const Choice *choice, GArray *findings)
+{
+    const WeftAccount *account = shown->account;
+    const WeftOutcome outcome = weft_diagnosis_outcome(shown);
+    const uint32_t row = choice->row;
+    const uint32_t best = weft_account_next_best(account, row, WEFT_NONE);
+    int64_t unclaimed = outcome.costs[row] > 0 ? outcome.costs[row] : MAX(outcome.worths[row], 0);
+    const double net = (double)unclaimed / (double)MAX(account->costs[row], unclaimed + 1);
+    for (uint32_t suspect = best; suspect != WEFT_NONE;
+         suspect = weft_account_next_best(account, row, suspect)) {
+        const WeftWorth *worth = &account->worths[suspect];
+        const bool is_split = weft_cause_rules[row]->is_by_function && account->costs[row] > 0;
+        if (suspect != best &&
+            (!is_split || net * (double)worth->saving < MIN_SHARE * (double)account->quiet))
+            break;
+        const int64_t cost = is_split ? (int64_t)(net * (double)worth->cost) : unclaimed;
+        WeftFinding finding = weft_account_describe(account, suspect, cost);
+        finding.saving =
+            suspect == best ? (int64_t)choice->saving : MIN(worth->saving, (int64_t)choice->saving);
+        finding.predicted_wall = finding.predicted_low = finding.predicted_high = worth->predicted;
+        if (suspect == best)
+            predict_from_repeats(repeats, row, &finding);
+        finding.predicted_wall = MIN(finding.predicted_wall, outcome.wall);
+        finding.predicted_low = MIN(finding.predicted_low, finding.predicted_wall);
+        finding.next_limit = weft_account_limit(account, weft_account_next_limit(account, suspect));
+        finding.is_rough = weft_diagnosis_is_rough(shown);
+        finding.assumes_quiet =
+            is_own(row) && (double)account->costs[weft_cause_row(&weft_cause_other_processes)] >
+                               MIN_SHARE * capacity_of(&outcome, false);
+        /* A second place of one cause may save less than the next cause does. */
+        guint place = findings->len;
+        while (is_own(row) && place > 0 &&
+               g_array_index(findings, WeftFinding, place - 1).saving < finding.saving)
+            place--;
+        g_array_insert_val(findings, place, finding);
+    }
+}
+
+GArray *weft_findings_create(const WeftDiagnosis *shown, const WeftRepeats *repeats)
 {
     GArray *findings = g_array_new(FALSE, FALSE, sizeof(WeftFinding));
-    g_array_set_clear_func(findings, clear_finding);
-    for (const WeftCauseRules *const *rules = weft_cause_rules(); *rules && study->wall >= MIN_WALL;
-         rules++) {
-        const int64_t gross = study->ledger.totals[(*rules)->cause];
-        if (net[(*rules)->cause] < MAX(least, 1) || gross <= 0)
-            continue;
-        g_autoptr(GArray) parts = split(study, *rules);
-        for (guint i = 0; i < parts->len; i++) {
-            const WeftShare *part = &g_array_index(parts, WeftShare, i);
-            const int64_t cost =
-                (int64_t)((double)net[(*rules)->cause] * (double)part->time / (double)gross);
-            /* A cause that is spread over many functions is still told of, by its costliest. */
-            if (cost < least && i > 0)
-                break;
-            const WeftFinding finding = conclude(study, *rules, part->index, cost);
-            g_array_append_val(findings, finding);
-        }
-    }
-    g_array_sort(findings, compare_findings);
+    g_array_set_clear_func(findings, (GDestroyNotify)weft_finding_deinit);
+    g_autoptr(GArray) chosen = choose(repeats);
+    for (guint i = 0; i < chosen->len; i++)
+        add_findings(shown, repeats, &g_array_index(chosen, Choice, i), findings);
     return findings;
 }
 
 GArray *weft_scope_findings(const WeftScope *scope)
 {
-    g_autoptr(WeftStudy) study = weft_study_create(scope, 0, true);
-    return weft_findings_create(study, study->ledger.totals,
-                                (int64_t)(MIN_SHARE_ALONE * (double)study->wall * study->cpus));
+    g_autoptr(WeftDiagnosis) diagnosis = weft_diagnosis_create(scope, WEFT_STUDY_ALONE, 0, NULL);
+    const WeftOutcome outcome = weft_diagnosis_outcome(diagnosis);
+    return weft_findings_create(diagnosis, &(WeftRepeats){&outcome, 1, 0, 0});
 }

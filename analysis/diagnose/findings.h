@@ -1,9 +1,24 @@
-/* Turns a study's ledger into findings. */
+/* Decides which causes are findings, from the outcomes of a run's repeats. */
 #pragma once
 
-#include "analysis/diagnose/study.h"
+#include "analysis/diagnose/diagnosis.h"
 
-/* `net` is what each cause costs, once what it also costs a run with fewer threads is taken off. A
- * finding must cost at least `least`. */
-GArray *weft_findings_create(const WeftStudy *study, const int64_t net[WEFT_CAUSE_COUNT],
-                             int64_t least);
+typedef struct {
+    const WeftOutcome *outcomes; /* at least one */
+    uint32_t count;
+    /* The CPUs' time that the base needed, as recorded and on a quiet machine; 0 with no base. */
+    double job;
+    double quiet_job;
+} WeftRepeats;
+
+/* The share of its CPUs' time that a repeat lost against the base. */
+static inline double weft_outcome_loss(const WeftOutcome *outcome, int64_t wall, double job)
+{
+    return job > 0 ? 1 - job / ((double)MAX(wall, 1) * outcome->cpus) : 0;
+}
+
+/* The findings of `shown`, which is one of the repeats. */
+GArray *weft_findings_create(const WeftDiagnosis *shown, const WeftRepeats *repeats);
+
+/* Whether too many of the repeats, each taken by itself, put another cause first. */
+bool weft_repeats_disagree(const WeftRepeats *repeats);

@@ -61,7 +61,7 @@ static void put_findings(const WeftScope *scope, FILE *out)
     fputs("<h2>Findings</h2>\n<ol>\n", out);
     for (guint i = 0; i < findings->len; i++) {
         const WeftFinding *finding = &g_array_index(findings, WeftFinding, i);
-        g_autofree char *cost = weft_findings_describe_cost(finding);
+        g_autofree char *cost = weft_findings_describe_cost(scope->trace, finding);
         fputs("<li>", out);
         put_element("strong", finding->summary, out);
         put_element("div", finding->advice, out);

@@ -5,8 +5,8 @@ static void clear_run(gpointer data)
     WeftRun *run = data;
     g_free(run->path);
     weft_trace_destroy(run->trace);
+    g_ptr_array_unref(run->others);
     g_array_unref(run->wall_times);
-    g_array_unref(run->cpu_times);
 }
 
 WeftRuns *weft_runs_create(void)
@@ -20,12 +20,11 @@ WeftRuns *weft_runs_create(void)
 WeftRun *weft_runs_add(WeftRuns *runs, const char *path, WeftTrace *trace)
 {
     const int64_t wall = weft_range_length(weft_target_life(trace));
-    const int64_t cpu = weft_target_cpu_time(trace);
     const WeftRun run = {
         .path = g_strdup(path),
         .trace = trace,
+        .others = g_ptr_array_new_with_free_func((GDestroyNotify)weft_trace_destroy),
         .wall_times = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(int64_t)), wall),
-        .cpu_times = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(int64_t)), cpu),
     };
     g_array_append_val(runs->runs, run);
     return &g_array_index(runs->runs, WeftRun, runs->runs->len - 1);

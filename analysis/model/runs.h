@@ -7,8 +7,8 @@ typedef struct {
     uint32_t threads; /* as asked for; 0 if not known */
     char *path;
     WeftTrace *trace;        /* of the repeat with the median wall time */
+    GPtrArray *others;       /* WeftTrace: other repeats, by wall time; not always all of them */
     GArray *wall_times;      /* int64_t, of every repeat */
-    GArray *cpu_times;       /* the same */
     int64_t unrecorded_time; /* the wall time of a run without the recorder; 0 with none */
 } WeftRun;
 

@@ -93,6 +93,12 @@ uint32_t weft_stack_user_part(const WeftStacks *stacks, uint32_t stack);
  * WEFT_STACK_NONE if it has no such frame. */
 uint32_t weft_stack_blamed_part(const WeftStacks *stacks, uint32_t stack);
 
+/* The function of that frame; 0 with none. */
+static inline uint32_t weft_stack_blamed_function(const WeftStacks *stacks, uint32_t stack)
+{
+    return weft_stack_frame(stacks, weft_stack_blamed_part(stacks, stack))->function;
+}
+
 /* For importers. Each returns the index of the row, which is new or an equal one. The records' own
  * ids are ignored, and `frame->module` is an index. Strings are copied, and may be NULL. */
 uint32_t weft_stacks_add_module(WeftStacks *stacks, const WeftModuleRecord *module);

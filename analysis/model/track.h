@@ -94,6 +94,20 @@ static inline bool weft_reason_is_lock(WeftReason reason)
            reason == WEFT_REASON_KERNEL_LOCK;
 }
 
+/* Whether it is a wait for a thread or a process to end. */
+static inline bool weft_reason_is_join(WeftReason reason)
+{
+    return reason == WEFT_REASON_JOIN || reason == WEFT_REASON_CHILD;
+}
+
+/* Whether this is a kind of wait in which a thread is handed work, or room for it. */
+static inline bool weft_reason_passes_work(WeftReason reason)
+{
+    return reason == WEFT_REASON_CONDVAR || reason == WEFT_REASON_SEMAPHORE ||
+           reason == WEFT_REASON_FUTEX || reason == WEFT_REASON_PIPE ||
+           reason == WEFT_REASON_SOCKET || reason == WEFT_REASON_POLL;
+}
+
 static inline int64_t weft_range_length(WeftRange range)
 {
     return range.to > range.from ? range.to - range.from : 0;

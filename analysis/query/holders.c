@@ -85,6 +85,8 @@ static void blame_release(Blame *blame, const WeftWait *wait, const Hold *hold)
         weft_tally_add(wait->flags & WEFT_WAIT_WAKE_SAMPLED ? &blame->sampled : &blame->exact,
                        wait->waker_stack, weight, 1);
     add_holder_work(blame, wait->waker, hold->held);
+    const WeftHold known = {hold->held, wait};
+    g_array_append_val(blame->use->holds, known);
 }
 
 static WeftShare sum_of(const GArray *shares)
@@ -214,6 +216,7 @@ static void blame_releases(Blame *blame, Queue *queue, const WeftLockWait *waits
 void weft_find_holders(const WeftScope *scope, WeftLockWait *waits, size_t count, WeftLockUse *use)
 {
     Blame blame = {.scope = scope, .use = use};
+    use->holds = g_array_new(FALSE, FALSE, sizeof(WeftHold));
     weft_tally_init(&blame.threads);
     weft_tally_init(&blame.exact);
     weft_tally_init(&blame.sampled);

@@ -139,6 +139,7 @@ static void clear_use(gpointer data)
 {
     WeftLockUse *use = data;
     g_free(use->title);
+    g_array_unref(use->holds);
     g_array_unref(use->waiter_threads);
     g_array_unref(use->waiter_stacks);
     g_array_unref(use->holder_threads);

@@ -5,6 +5,12 @@
 #include "analysis/query/scope.h"
 #include "analysis/query/tally.h"
 
+/* A time for which a lock is known to have been held, by the thread that then ended `wait`. */
+typedef struct {
+    WeftRange range;
+    const WeftWait *wait;
+} WeftHold;
+
 /* A wait lasts from blocking until the thread runs again, which is what the program would measure.
  * The arrays hold WeftShare rows, costliest first. Stacks are grouped by their function to blame,
  * and each row has the costliest stack of its group. */
@@ -20,6 +26,7 @@ typedef struct {
     uint32_t most_waiters;
     bool is_estimated; /* the split among stacks rests on a sample of the waits */
 
+    GArray *holds; /* WeftHold, by time */
     GArray *waiter_threads;
     GArray *waiter_stacks;
     /* The time that others waited, by who released the lock and where. They sum to less than the

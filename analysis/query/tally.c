@@ -49,3 +49,34 @@ GArray *weft_shares_by_culprit(const WeftStacks *stacks, const GArray *by_stack)
     }
     return weft_tally_finish(&tally);
 }
+
+uint32_t weft_shares_majority(const WeftStacks *stacks, const GArray *by_stack)
+{
+    g_autofree int64_t *times = g_new0(int64_t, stacks->function_count);
+    g_autofree guint *counted_for = g_new0(guint, stacks->function_count); /* against recursion */
+    int64_t total = 0;
+    for (guint i = 0; i < by_stack->len; i++) {
+        const WeftShare *share = &g_array_index(by_stack, WeftShare, i);
+        total += share->time;
+        for (uint32_t frame = weft_stack_blamed_part(stacks, share->index); frame;
+             frame = weft_stack_blamed_part(stacks, stacks->stacks[frame].caller)) {
+            const uint32_t function = weft_stack_frame(stacks, frame)->function;
+            times[function] += counted_for[function] == i + 1 ? 0 : share->time;
+            counted_for[function] = i + 1;
+        }
+    }
+    /* Each stack counts for its innermost such function, and the innermost of all gets most. */
+    WeftTally tally;
+    weft_tally_init(&tally);
+    for (guint i = 0; i < by_stack->len; i++) {
+        const WeftShare *share = &g_array_index(by_stack, WeftShare, i);
+        uint32_t frame = weft_stack_blamed_part(stacks, share->index);
+        while (frame && times[weft_stack_frame(stacks, frame)->function] <= total / 2)
+            frame = weft_stack_blamed_part(stacks, stacks->stacks[frame].caller);
+        if (frame)
+            weft_tally_add(&tally, frame, share->time, share->count);
+    }
+    g_autoptr(GArray) frames = weft_tally_finish(&tally);
+    g_autoptr(GArray) functions = weft_shares_by_culprit(stacks, frames);
+    return weft_shares_top(functions, WEFT_STACK_NONE);
+}

@@ -26,6 +26,11 @@ GArray *weft_tally_finish(WeftTally *tally);
  * frame. */
 GArray *weft_shares_by_culprit(const WeftStacks *stacks, const GArray *by_stack);
 
+/* The innermost function outside the runtimes that has over half of the time of some shares of
+ * stacks, its callees included. Returns the costliest stack that ends in it, or WEFT_STACK_NONE if
+ * no function has. */
+uint32_t weft_shares_majority(const WeftStacks *stacks, const GArray *by_stack);
+
 /* The index of the first of some WeftShare rows, or `fallback` with none. */
 static inline uint32_t weft_shares_top(const GArray *shares, uint32_t fallback)
 {

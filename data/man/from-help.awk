@@ -38,7 +38,7 @@ function put_row(line,    term, value) {
 
 function put_synopsis(line) {
     sub(/OPTION\?/, "OPTION...", line) # GLib's ellipsis, in an ASCII locale
-    match(line, /^[a-z][a-z ]*[a-z]/)
+    match(line, /^[a-z][a-z -]*[a-z]/)
     if (synopsis_count++) print ".br"
     print "\\fB" substr(line, 1, RLENGTH) "\\fR" escape(substr(line, RLENGTH + 1))
 }
@@ -47,7 +47,7 @@ FNR == 1 { file++ }
 
 file == 1 && "weft-" $1 == page && summary == "" {
     summary = $0
-    sub(/^ +[a-z]+ +/, "", summary)
+    sub(/^ +[a-z-]+ +/, "", summary)
 }
 file == 1 { next }
 

@@ -1,7 +1,7 @@
 /* A table of what changed between the first and the last run of a comparison. */
 #pragma once
 
-#include "analysis/diagnose/comparison.h"
+#include "analysis/diagnose/compare/comparison.h"
 
 #include <gtk/gtk.h>
 

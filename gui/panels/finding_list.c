@@ -1,5 +1,6 @@
 #include "gui/panels/finding_list.h"
 
+#include "analysis/export/report/sections/findings.h"
 #include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
@@ -27,15 +28,12 @@ char *weft_finding_headline(const WeftTrace *trace, const WeftFinding *finding)
 static GtkWidget *build_row(const WeftTrace *trace, const WeftFinding *finding)
 {
     GtkWidget *cost = weft_build_column(
-        0, weft_build_figure(weft_format_duration(finding->cost).text, "cost numeric"),
-        weft_build_figure("of CPU time", "dim-label tiny"), NULL);
+        0, weft_build_figure(weft_format_duration(finding->saving).text, "cost numeric"),
+        weft_build_figure("to be saved", "dim-label tiny"), NULL);
     gtk_widget_set_size_request(cost, 76, -1);
     g_autofree char *headline = weft_finding_headline(trace, finding);
-    g_autofree char *advice =
-        finding->predicted_wall < 0
-            ? g_strdup(finding->advice)
-            : g_strdup_printf("%s Without this, the run would take about %s.", finding->advice,
-                              weft_format_duration(finding->predicted_wall).text);
+    g_autofree char *prediction = weft_findings_describe_cost(trace, finding);
+    g_autofree char *advice = g_strjoin(" ", finding->advice, prediction, NULL);
     GtkWidget *words = weft_build_column(2, weft_build_label(headline, "heading"),
                                          weft_build_paragraph(finding->summary, "small"),
                                          weft_build_paragraph(advice, "accent small"), NULL);
@@ -77,7 +75,9 @@ const char *weft_finding_panel(const WeftTrace *trace, const WeftFinding *findin
     case WEFT_CAUSE_EXTRA_WORK:
         return trace->contents & WEFT_HAS_SAMPLES ? "flame" : "threads";
     default:
-        return finding->lock != WEFT_NONE ? "locks" : "threads";
+        return finding->lock != WEFT_NONE && weft_reason_is_lock(trace->locks[finding->lock].kind)
+                   ? "locks"
+                   : "threads";
     }
 }
 

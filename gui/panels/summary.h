@@ -1,7 +1,7 @@
 /* A comparison's speedup curve, its account of lost time and its findings. */
 #pragma once
 
-#include "analysis/diagnose/comparison.h"
+#include "analysis/diagnose/compare/comparison.h"
 
 #include <gtk/gtk.h>
 

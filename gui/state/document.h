@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/diagnose/comparison.h"
+#include "analysis/diagnose/compare/comparison.h"
 #include "analysis/import/load.h"
 #include "analysis/query/view/activity.h"
 #include "analysis/query/view/hotspots.h"

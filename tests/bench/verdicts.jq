@@ -10,7 +10,7 @@ def among($answers): . as $given | $answers | split("|") | any(. == $given);
 def count(condition): map(select(condition)) | length;
 
 # "Table::add(int) [clone .cold]" and "main._omp_fn.0" count as "add" and "main".
-def bare: (. // "") | sub("[(.<\\[].*"; "") | sub(".*(::| )"; "");
+def bare: (. // "") | gsub("\\(anonymous namespace\\)::"; "") | sub("[(.<\\[].*"; "") | sub(".*(::| )"; "");
 
 # A line of the manifest, with the finding of its cause against the times of its fixed variant. A
 # cause that had to be found and has no prediction counts as wholly wrong.

@@ -76,6 +76,7 @@ static void test_finding(void)
     const WeftFinding finding = {
         .cost = US(56000),
         .predicted_wall = US(72000),
+        .next_limit.cause = WEFT_CAUSE_UNEXPLAINED,
         .stack = scenario_find(trace, 11)->samples[0].stack,
         .summary = summary,
         .advice = advice,

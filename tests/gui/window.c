@@ -119,7 +119,7 @@ static void test_finding_and_panels(Gui *gui)
     gui_wait_until(gui_shows("\nHeld in\nlookup\n"));
 
     gui_click_text("What to Do");
-    gui_click_text("of CPU time");
+    gui_click_text("to be saved");
     gui_wait_until(gui_shows("Highlighting cache_mutex") &&
                    gui_shows("\nWaiting for cache_mutex (mutex)\n"));
     gui_do("key 0");

@@ -1,7 +1,7 @@
 # The manual pages and the completion, against --help. Sourced by `run`.
 
 list_commands() {
-    weft --help | sed -n '/^Commands:/,/^$/ s/^  \([a-z]*\) .*/\1/p'
+    weft --help | sed -n '/^Commands:/,/^$/ s/^  \([a-z-]*\) .*/\1/p'
 }
 
 list_runnable_commands() {
@@ -23,7 +23,7 @@ check_manual_pages() {
             comm -23 - <(words <<<"$text"))"
     done
     for name in $(list_commands); do
-        grep -qF "weft\\-$name (1)" "$pages/weft.1"
+        grep -qF "weft\\-${name//-/\\-} (1)" "$pages/weft.1"
     done
 }
 

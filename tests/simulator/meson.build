@@ -25,4 +25,9 @@ test(
   suite: 'diagnose',
   kwargs: test_kwargs,
 )
-simulated_matrix = executable('test-simulated-matrix', 'matrix.c', dependencies: simulator_dep)
+test(
+  'simulated-matrix',
+  executable('test-simulated-matrix', 'matrix.c', dependencies: simulator_dep),
+  suite: 'diagnose',
+  kwargs: test_kwargs,
+)

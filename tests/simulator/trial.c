@@ -84,18 +84,17 @@ static void measure_faults(Trial *trial)
     }
     if (trial->fault_count == 0)
         return;
+    /* Predictions are for a quiet machine, but the order that holds with the other processes is as
+     * true as the one that holds without them. */
     const bool is_busy = cell.setting == SETTING_BUSY;
-    /* The order that holds without the other processes is as true as the one that holds with them.
-     */
-    if (is_busy && trial->fault_count > 1) {
-        const Cell quiet = {cell.program, cell.cpus, SETTING_PLAIN, cell.seed};
-        try_fixes(trial, quiet, measure(quiet, 0));
-    }
-    const int64_t wall = is_busy ? measure(cell, 0) : trial->full.wall;
+    if (is_busy && trial->fault_count > 1)
+        try_fixes(trial, cell, measure(cell, 0));
+    const Cell quiet = {cell.program, cell.cpus, is_busy ? SETTING_PLAIN : cell.setting, cell.seed};
+    const int64_t wall = is_busy ? measure(quiet, 0) : trial->full.wall;
     const int64_t most = (int64_t)((1 - LEAST_SAVING) * (double)wall);
-    try_fixes(trial, cell, wall);
+    try_fixes(trial, quiet, wall);
     trial->matters = trial->faults[0].fixed_wall <= most ||
-                     (trial->fault_count > 1 && measure(cell, UINT32_MAX) <= most);
+                     (trial->fault_count > 1 && measure(quiet, UINT32_MAX) <= most);
 }
 
 static const Fault *find_fault(const Trial *trial, const char *cause)

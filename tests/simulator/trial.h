@@ -1,7 +1,7 @@
 /* Judges Weft's diagnosis of a simulated program against what its fixes truly save. */
 #pragma once
 
-#include "analysis/diagnose/comparison.h"
+#include "analysis/diagnose/compare/comparison.h"
 #include "tests/simulator/program.h"
 
 typedef enum {

@@ -1,17 +1,18 @@
 /* Throttled by a cgroup's CPU limit. */
-#include "analysis/diagnose/prose.h"
+#include "analysis/diagnose/account/prose.h"
 
-static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
+static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,
+                  WeftCharge *charge)
 {
-    (void)study;
+    (void)study, (void)state;
     charge->stack = WEFT_STACK_NONE;
-    return absent->moment.reason == WEFT_REASON_THROTTLED;
+    return step->denial == WEFT_DENIAL_QUOTA;
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
 {
     const GArray *quotas = study->trace->quotas;
-    const WeftFigure share = weft_prose_share_of_run(study, found->time, study->cpus);
+    const WeftFigure share = weft_prose_share_of_cpus(study, found);
     finding->advice = g_strdup("Raise the limit (cpu.max, cpu.cfs_quota_us, or a container's CPU "
                                "limit), or use no more threads than it has CPUs' worth.");
     if (quotas->len == 0) {
@@ -31,6 +32,6 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
 
 const WeftCauseRules weft_cause_cpu_quota = {
     .cause = WEFT_CAUSE_CPU_QUOTA,
-    .claim_absence = claim_absence,
+    .claim = claim,
     .describe = describe,
 };

@@ -1,29 +1,29 @@
 /* Blocked on storage, or on a pipe or socket whose other end is outside the program. */
-#include "analysis/diagnose/prose.h"
+#include "analysis/diagnose/account/prose.h"
 
 enum {
     STORAGE,
     STREAM
 };
 
-static bool claim_absence(const WeftStudy *study, const WeftPresence *waiter, WeftCharge *charge)
+static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,
+                  WeftCharge *charge)
 {
-    const WeftPresence origin = weft_presence_origin(study, waiter);
-    const WeftPresence *absent = &origin;
-    if (!absent->wait || weft_presence_awaits_peer(study, absent))
+    (void)state;
+    if (!weft_step_is_of_wait(step) || step->kind == WEFT_STEP_AWAIT)
         return false;
-    charge->thread = absent->thread;
-    charge->stack = absent->wait->stack;
-    charge->object = absent->reason;
-    if (absent->reason == WEFT_REASON_DISK || absent->reason == WEFT_REASON_PAGE_FAULT) {
+    charge->object = step->reason;
+    if (step->reason == WEFT_REASON_DISK || step->reason == WEFT_REASON_PAGE_FAULT) {
         charge->detail = STORAGE;
         return true;
     }
+    const bool is_outside =
+        step->wait->waker_kind != WEFT_WAKER_THREAD || !study->scope->has_thread[step->wait->waker];
     /* In one trace alone, waiting for input cannot be told from having nothing to do. */
     charge->detail = STREAM;
-    return study->is_whole && (!study->is_alone || study->cpus > 1) &&
-           (absent->reason == WEFT_REASON_PIPE || absent->reason == WEFT_REASON_SOCKET ||
-            absent->reason == WEFT_REASON_POLL || absent->reason == WEFT_REASON_TERMINAL);
+    return is_outside && study->is_whole && (study->kind != WEFT_STUDY_ALONE || study->cpus > 1) &&
+           (step->reason == WEFT_REASON_PIPE || step->reason == WEFT_REASON_SOCKET ||
+            step->reason == WEFT_REASON_POLL || step->reason == WEFT_REASON_TERMINAL);
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
@@ -33,8 +33,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
     finding->summary = g_strdup_printf(
         "%s waits for I/O (%s%s%s), which leaves %s of the CPUs' time unused.", place,
         weft_reason_label((WeftReason)weft_shares_top(found->objects, WEFT_REASON_DISK)),
-        call ? ", in " : "", call ? call : "",
-        weft_prose_share_of_run(study, found->time, study->cpus).text);
+        call ? ", in " : "", call ? call : "", weft_prose_share_of_cpus(study, found).text);
     finding->advice = g_strdup(found->detail == STORAGE
                                    ? "Read and write in larger pieces, sync less often, or overlap "
                                      "the I/O with the computing."
@@ -44,7 +43,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
 
 const WeftCauseRules weft_cause_io_wait = {
     .cause = WEFT_CAUSE_IO_WAIT,
-    .claim_absence = claim_absence,
-    .spreads_work = true,
+    .is_by_function = true,
+    .claim = claim,
     .describe = describe,
 };

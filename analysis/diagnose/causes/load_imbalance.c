@@ -1,63 +1,61 @@
-/* Threads finish their share at different times. */
-#include "analysis/diagnose/prose.h"
+/* Threads do the same work in unequal shares, so some finish early. */
+#include "analysis/diagnose/account/prose.h"
 
 enum {
-    STRAGGLER,
-    BARRIER
+    SHARES,
+    OPENMP,
+    TASKS
 };
 
-/* The last resort for a gap, once it is neither serial work nor another stage's. */
-static bool claim_gap(const WeftStudy *study, const WeftGap *gap, WeftCharge *charge)
+/* A thread that itself waits for work takes it as it comes free. */
+static bool takes_from_a_queue(const WeftStudy *study, uint32_t thread)
 {
-    charge->detail = STRAGGLER;
-    return study->is_whole && study->sample_time > 0 && study->is_worker[gap->culprit->thread];
+    const WeftThread *worker = &study->trace->threads[thread];
+    for (uint32_t i = 0; i < worker->wait_count; i++) {
+        const WeftWait *wait = &worker->waits[i];
+        if (weft_reason_passes_work(worker->track.reason[wait->interval]) &&
+            (wait->lock == WEFT_NONE || !study->graph->is_meeting_place[wait->lock]))
+            return true;
+    }
+    return false;
 }
 
-static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
+static bool claim_gap(const WeftStudy *study, const void *state, const WeftGap *gap,
+                      WeftCharge *charge)
 {
-    charge->detail = BARRIER;
-    charge->stack = absent->wait ? absent->wait->stack : WEFT_STACK_NONE;
-    return study->is_whole && weft_state_is_runnable(absent->moment.state) &&
-           absent->reason == WEFT_REASON_BARRIER;
-}
-
-static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, WeftCharge *charge)
-{
-    charge->detail = BARRIER;
-    return study->is_whole &&
-           ((view->operations & WEFT_OP_BARRIER) ||
-            ((view->operations & WEFT_OP_OPENMP) && (view->operations & WEFT_OP_FUTEX)));
+    (void)state;
+    charge->detail = gap->is_in_region ? OPENMP : SHARES;
+    return gap->shares_work && study->is_worker[gap->step->thread];
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
 {
-    g_autofree char *place = weft_prose_place(study, finding->stack, "code without symbols");
-    if (found->detail == BARRIER) {
-        finding->summary =
-            g_strdup_printf("Threads meet at a barrier in %s so often that waking each "
-                            "other takes much of their time.",
-                            place);
-        finding->advice = g_strdup("Do more work between barriers.");
-        return;
-    }
+    static const char *const advice[] = {
+        [SHARES] = "Use smaller pieces of work, and start the largest first. If each thread has a "
+                   "fixed share, let them take the pieces from a common queue instead.",
+        [OPENMP] =
+            "Use smaller pieces of work, and start the largest first. If the loop's schedule "
+            "is static, try schedule(dynamic).",
+        [TASKS] =
+            "There are too few tasks, or some are much larger than others. Split the largest, "
+            "or start them first.",
+    };
     const WeftShare *last = &g_array_index(found->threads, WeftShare, 0);
-    g_autofree char *thread = last->time > found->time / 3 * 2
-                                  ? weft_prose_thread(study, last->index)
-                                  : g_strdup("one thread or another");
+    g_autofree char *thread = last->time > found->time / 2 ? weft_prose_thread(study, last->index)
+                                                           : g_strdup("one thread or another");
+    g_autofree char *place = weft_prose_mostly_in(study, found, finding->stack);
     finding->summary = g_strdup_printf(
-        "The work is shared out unevenly: %s is still in %s when others have finished their share, "
-        "which leaves %s of the CPUs' time unused.",
-        thread, place, weft_prose_share_of_run(study, found->time, study->cpus).text);
-    finding->advice =
-        g_strdup("Split the work into smaller pieces that threads take as they become "
-                 "free; in OpenMP, that is schedule(dynamic).");
+        "The work is shared out unevenly: %s is still at it, %s, when others have finished their "
+        "share. That leaves %s of the CPUs' time unused.",
+        thread, place, weft_prose_share_of_cpus(study, found).text);
+    finding->advice = g_strdup(
+        advice[found->detail == SHARES && takes_from_a_queue(study, last->index) ? TASKS
+                                                                                 : found->detail]);
 }
 
 const WeftCauseRules weft_cause_load_imbalance = {
     .cause = WEFT_CAUSE_LOAD_IMBALANCE,
-    .claim_sample = claim_sample,
-    .claim_absence = claim_absence,
+    .names_majority = true,
     .claim_gap = claim_gap,
-    .spreads_work = true,
     .describe = describe,
 };

@@ -1,8 +1,7 @@
-/* Waiting for a lock in user space, with the futex calls and switches that it brings. */
+/* Waiting for a lock in user space, with the futex calls and switches that it brings. Locks that
+ * are taken in one function make one finding. */
 #include "analysis/classify/names.h"
-#include "analysis/diagnose/prose.h"
-
-#include <string.h>
+#include "analysis/diagnose/account/prose.h"
 
 enum {
     WAITING,
@@ -11,95 +10,154 @@ enum {
 
 /* A view of this many mean waits shows threads taking turns. */
 #define WAITS_IN_VIEW 60
-#define SHORTEST_WAIT_IN_VIEW 1000 /* nanoseconds */
 
-/* A function stands out if it has over a third of the holders' samples, and this many. */
-#define MIN_HELD_SAMPLES 5
+/* How far to look, each way, for a thread's wait on a held lock. */
+#define NEARBY_WAITS 8
 
-static void blame_holder(const WeftLockUse *use, WeftCharge *charge)
+typedef struct {
+    uint32_t usual_site; /* a stack, for the locks none of whose waits has one */
+    bool contends_in[];  /* by function: its samples show a contended lock, waits or no waits */
+} State;
+
+static const WeftLockUse *use_of(const WeftStudy *study, uint32_t lock)
 {
-    charge->object = use->lock;
-    charge->thread = weft_shares_top(use->holder_threads, charge->thread);
-    charge->stack =
-        weft_shares_top(use->holder_stacks, weft_shares_top(use->waiter_stacks, charge->stack));
+    return lock == WEFT_NONE || study->trace->locks[lock].kind == WEFT_REASON_KERNEL_LOCK
+               ? NULL
+               : study->locks->use_of_lock[lock];
 }
 
-static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
+static void *prepare(const WeftStudy *study)
 {
-    if (!absent->wait || absent->reason == WEFT_REASON_KERNEL_LOCK)
-        return false;
-    const WeftLockUse *use =
-        absent->wait->lock == WEFT_NONE ? NULL : study->use_of_lock[absent->wait->lock];
-    if (use)
-        blame_holder(use, charge);
-    charge->detail = WAITING;
-    return use || weft_reason_is_lock(absent->reason);
+    State *state = g_malloc0(sizeof *state + study->trace->stacks.function_count * sizeof(bool));
+    for (uint32_t i = 0; i < study->graph->step_count; i++) {
+        const WeftStep *step = &study->graph->steps[i];
+        if (weft_study_operations(study, step) & WEFT_OP_CONTENDED)
+            state->contends_in[weft_study_culprit(study, step->sample->stack)] = true;
+    }
+    WeftTally tally;
+    weft_tally_init(&tally);
+    for (guint i = 0; i < study->locks->uses->len; i++) {
+        const WeftLockUse *use = &g_array_index(study->locks->uses, WeftLockUse, i);
+        if (use_of(study, use->lock) && weft_lock_use_site(use))
+            weft_tally_add(&tally, weft_lock_use_site(use), 1, 1);
+    }
+    /* Only a site with many locks is likely to have those others too. */
+    g_autoptr(GArray) sites = weft_tally_finish(&tally);
+    if (sites->len > 0 && g_array_index(sites, WeftShare, 0).count > 2)
+        state->usual_site = weft_shares_top(sites, WEFT_STACK_NONE);
+    return state;
 }
 
-/* The lock whose own word a sample touches while other threads do, as a library's inlined locking
- * code does; or NULL. */
-static const WeftLockUse *find_touched_lock(const WeftStudy *study, const WeftSampleView *view)
+static uint32_t site_of(const State *state, const WeftLockUse *use)
 {
-    if (weft_cache_line_sharing(study->lines, view->line) != WEFT_SHARING_TRUE)
+    return weft_lock_use_site(use) ? weft_lock_use_site(use) : state->usual_site;
+}
+
+/* The lock of the thread's latest wait, or with `reach` of the nearest among that many each way. */
+static const WeftLockUse *find_nearby_lock(const WeftStudy *study, const WeftStep *step,
+                                           uint32_t reach)
+{
+    const WeftThread *thread = &study->trace->threads[step->thread];
+    const uint32_t passed =
+        MAX(weft_thread_waits(thread, (WeftRange){INT64_MIN, step->range.to}).end, 1);
+    for (uint32_t i = 0; i <= 2 * reach; i++) {
+        const uint32_t index = i % 2 ? passed + i / 2 : passed - 1 - i / 2;
+        const WeftLockUse *use =
+            index < thread->wait_count ? use_of(study, thread->waits[index].lock) : NULL;
+        if (use)
+            return use;
+    }
+    return NULL;
+}
+
+/* The lock whose own word a sample touches, as a library's inlined locking code does, or whose data
+ * moves between CPUs along with it; or NULL. */
+static const WeftLockUse *find_moving_lock(const WeftStudy *study, const WeftStep *step)
+{
+    const WeftSample *sample = step->sample;
+    const WeftSharing sharing = weft_cache_line_sharing(
+        study->lines, weft_cache_lines_find(study->lines, step->thread, sample));
+    if (sharing != WEFT_SHARING_TRUE && sharing != WEFT_SHARING_FALSE)
         return NULL;
     const WeftLockUse *use =
-        g_hash_table_lookup(study->use_at_address, &view->sample->access_address);
-    const uint32_t process = study->trace->threads[view->thread].process;
-    return use && study->trace->locks[use->lock].process == process ? use : NULL;
-}
-
-static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, WeftCharge *charge)
-{
-    charge->detail = CALLS;
-    const WeftLockUse *touched = find_touched_lock(study, view);
-    if (touched) {
-        blame_holder(touched, charge);
-        return true;
-    }
-    const bool is_locking = view->operations & WEFT_OP_LOCKING;
-    const bool is_futex = view->operations & WEFT_OP_FUTEX;
-    if (!is_locking && !is_futex)
-        return false;
-    const uint32_t function = weft_study_culprit(study, view->sample->stack);
-    const WeftLockUse *use = study->lock_of_function[function];
-    const WeftWait *nearby =
-        weft_study_nearby_wait(study, view->thread, view->sample->time, is_locking);
-    const WeftLockUse *nearby_use =
-        nearby && nearby->lock != WEFT_NONE ? study->use_of_lock[nearby->lock] : NULL;
-    /* A futex call that its frames do not explain goes by what the thread last waited for. */
-    if (!is_locking && !nearby_use)
-        return false;
-    if (!is_locking && (view->operations & (WEFT_OP_SIGNALLING | WEFT_OP_BARRIER)) &&
-        study->trace->locks[nearby_use->lock].kind != WEFT_REASON_SEMAPHORE &&
-        !study->trace->locks[nearby_use->lock].name)
-        return false;
-    if (is_futex && (!use || !is_locking))
-        use = nearby_use;
-    /* Taking a lock that nobody waits for is ordinary work. */
-    if (!use && !is_futex && !study->contends_in[function] &&
-        !(view->sample->access & WEFT_ACCESS_WAIT_LOOP))
-        return false;
+        g_hash_table_lookup(study->locks->use_at_address, &sample->access_address);
+    if (use && sharing == WEFT_SHARING_TRUE &&
+        study->trace->locks[use->lock].process == study->trace->threads[step->thread].process)
+        return use;
+    use = use_of(study, study->locks->lock_around[sample->stack]);
     if (use)
-        blame_holder(use, charge);
-    return true;
+        return use;
+    use = study->locks->use_of_function[weft_study_culprit(study, sample->stack)];
+    return use && (double)use->contended_time > WEFT_NOTICEABLE * (double)study->wall ? use : NULL;
 }
 
-/* The function in which the holder spends most of the time that others wait, if one stands out. */
-static uint32_t find_held_work(const WeftStudy *study, const WeftLockUse *use)
+static bool claim_work(const WeftStudy *study, const State *state, const WeftStep *step,
+                       const WeftLockUse **use)
+{
+    const uint16_t operations = weft_study_operations(study, step);
+    const uint32_t function = weft_study_culprit(study, step->sample->stack);
+    const bool is_futex = operations & WEFT_OP_FUTEX;
+    *use = find_moving_lock(study, step);
+    if (*use)
+        return true;
+    if (operations & WEFT_OP_LOCKING) {
+        *use = study->locks->use_of_function[function];
+        *use = *use || !is_futex ? *use : find_nearby_lock(study, step, NEARBY_WAITS);
+        /* Taking a lock that nobody waits for is ordinary work. */
+        return *use || is_futex || (operations & WEFT_OP_SPIN_CALL) ||
+               state->contends_in[function] || (step->sample->access & WEFT_ACCESS_WAIT_LOOP);
+    }
+    /* A futex call that its frames do not explain goes by what the thread last waited for. */
+    *use = is_futex ? find_nearby_lock(study, step, 0) : NULL;
+    if (!*use || !(operations & (WEFT_OP_SIGNALLING | WEFT_OP_BARRIER | WEFT_OP_OPENMP)))
+        return *use;
+    const WeftLock *lock = &study->trace->locks[(*use)->lock];
+    return lock->kind == WEFT_REASON_SEMAPHORE || (lock->name && weft_lock_known_advice(lock));
+}
+
+static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,
+                  WeftCharge *charge)
+{
+    const WeftLockUse *use = NULL;
+    bool is_claimed = false;
+    if (study->is_whole && weft_study_is_of_wakeups_mutex(study, step))
+        return false;
+    charge->detail = step->sample ? CALLS : WAITING;
+    if (step->sample) {
+        is_claimed = claim_work(study, state, step, &use);
+    } else if (step->kind == WEFT_STEP_ACQUIRE || weft_step_is_of_wait(step)) {
+        use = use_of(study, weft_step_lock(step));
+        is_claimed = use || step->reason == WEFT_REASON_MUTEX || step->reason == WEFT_REASON_RWLOCK;
+    }
+    if (use) {
+        charge->object = use->lock;
+        charge->stack = site_of(state, use) ? site_of(state, use) : charge->stack;
+    }
+    return is_claimed;
+}
+
+/* The function in which the holder spends most of the time that others wait; or 0. */
+static uint32_t find_held_work(const WeftStudy *study, const WeftLockUse *use, uint32_t holder)
 {
     g_autoptr(GArray) work = g_array_new(FALSE, FALSE, sizeof(WeftShare));
     uint64_t samples = 0;
     for (guint i = 0; i < use->holder_work->len; i++) {
-        const WeftShare *share = &g_array_index(use->holder_work, WeftShare, i);
-        samples += share->count;
-        if (!(study->operations[share->index] & (WEFT_OP_LOCKING | WEFT_OP_FUTEX)))
-            g_array_append_vals(work, share, 1);
+        WeftShare share = g_array_index(use->holder_work, WeftShare, i);
+        if (study->operations[share.index] & (WEFT_OP_LOCKING | WEFT_OP_FUTEX))
+            share.index = WEFT_STACK_NONE;
+        share.time = (int64_t)share.count;
+        samples += share.count;
+        g_array_append_val(work, share);
     }
-    g_autoptr(GArray) by_function = weft_shares_by_culprit(&study->trace->stacks, work);
-    const bool stands_out =
-        by_function->len > 0 &&
-        g_array_index(by_function, WeftShare, 0).count >= MAX(samples / 3 + 1, MIN_HELD_SAMPLES);
-    return stands_out ? weft_shares_top(by_function, 0) : WEFT_STACK_NONE;
+    const WeftStacks *stacks = &study->trace->stacks;
+    const uint32_t function = weft_study_culprit(study, weft_shares_majority(stacks, work));
+    /* The holder's callers are no work that it could do elsewhere. */
+    for (uint32_t frame = stacks->stacks[weft_stack_blamed_part(stacks, holder)].caller;
+         weft_stack_has_frame(frame); frame = stacks->stacks[frame].caller) {
+        if (weft_stack_frame(stacks, frame)->function == function)
+            return 0;
+    }
+    return samples >= WEFT_MIN_SAMPLES ? function : 0;
 }
 
 static char *advise(const WeftLock *lock, bool has_held_work, bool does_holder_wait)
@@ -128,13 +186,12 @@ static WeftReason holder_wait(const WeftLockUse *use)
     return WEFT_REASON_NONE;
 }
 
-static void describe_use(const WeftStudy *study, const WeftCase *found, const WeftLockUse *use,
+static void describe_one(const WeftStudy *study, const WeftLockUse *use, GString *text,
                          WeftFinding *finding)
 {
     const WeftLock *lock = &study->trace->locks[use->lock];
     g_autofree char *label = weft_lock_label(lock);
     g_autofree char *place = weft_prose_place(study, finding->stack, NULL);
-    GString *text = g_string_new(NULL);
     if (lock->inside)
         g_string_append_printf(text, "Threads queue for a lock inside %s", lock->inside);
     else
@@ -149,45 +206,86 @@ static void describe_use(const WeftStudy *study, const WeftCase *found, const We
                            weft_format_count(use->waits.count).text, weft_plural(use->waits.count),
                            weft_format_duration(use->waits.total).text);
 
-    const uint32_t work = lock->inside ? WEFT_STACK_NONE : find_held_work(study, use);
-    const uint32_t function = weft_study_culprit(study, work);
+    const uint32_t function = lock->inside ? 0 : find_held_work(study, use, finding->stack);
     if (holder_wait(use) != WEFT_REASON_NONE)
         g_string_append_printf(text, " While they wait, the holder is mostly waiting itself (%s).",
                                weft_reason_label(holder_wait(use)));
     else if (function)
         g_string_append_printf(text, " While they wait, the holder is mostly in %s.",
                                study->trace->stacks.functions[function].name);
-    if (found->details[CALLS] > found->time / 2)
-        g_string_append(text, " Most of the cost is in handing the lock over.");
-
-    finding->summary = g_string_free(text, FALSE);
     finding->advice = advise(lock, function != 0, holder_wait(use) != WEFT_REASON_NONE);
     finding->object = g_strdup(lock->name ? lock->name : label);
-    finding->lock = use->lock;
-    const int64_t middle = finding->range.from + weft_range_length(finding->range) / 2;
-    const int64_t reach = MAX(use->waits.total / (int64_t)use->waits.count, SHORTEST_WAIT_IN_VIEW) *
-                          WAITS_IN_VIEW / 2;
-    finding->range =
-        weft_range_intersect(finding->range, (WeftRange){middle - reach, middle + reach});
+}
+
+/* The locks of the finding's function, and the costliest of them. */
+typedef struct {
+    const WeftLockUse *top;
+    uint32_t count;
+    uint64_t waits;
+    int64_t time;
+} Group;
+
+static Group find_group(const WeftStudy *study, const State *state, uint32_t function)
+{
+    Group group = {0};
+    for (guint i = 0; i < study->locks->uses->len; i++) {
+        const WeftLockUse *use = &g_array_index(study->locks->uses, WeftLockUse, i);
+        if (!use_of(study, use->lock) || weft_study_culprit(study, site_of(state, use)) != function)
+            continue;
+        group = (Group){group.top ? group.top : use, group.count + 1,
+                        group.waits + use->waits.count, group.time + use->waits.total};
+    }
+    return group;
+}
+
+static void describe_group(const WeftStudy *study, const Group *group, GString *text,
+                           WeftFinding *finding)
+{
+    const WeftLock *lock = &study->trace->locks[group->top->lock];
+    finding->stack = weft_shares_top(group->top->waiter_stacks, finding->stack);
+    g_autofree char *place = weft_prose_place(study, finding->stack, "code without symbols");
+    g_string_append_printf(
+        text,
+        "Threads queue for %s different locks%s%s, which are all taken in %s: %s waits, %s in all.",
+        weft_format_count(group->count).text, lock->inside ? " inside " : "",
+        lock->inside ? lock->inside : "", place, weft_format_count(group->waits).text,
+        weft_format_duration(group->time).text);
+    finding->advice = lock->inside
+                          ? advise(lock, false, false)
+                          : g_strdup("Do less while holding one, or divide the objects among the "
+                                     "threads so that they do not want the same one at once.");
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
 {
-    const uint32_t lock = weft_shares_top(found->objects, WEFT_NONE);
-    if (lock != WEFT_NONE) {
-        describe_use(study, found, study->use_of_lock[lock], finding);
-        return;
+    const Group group = find_group(study, found->state, finding->function);
+    GString *text = g_string_new(NULL);
+    if (!group.top) {
+        g_autofree char *place = weft_prose_place(study, finding->stack, "code without symbols");
+        g_string_printf(text, "Threads compete for a lock that they take in %s.", place);
+        finding->advice = g_strdup("Do less while holding it, take it less often, or shard it.");
+    } else {
+        if (group.top->waits.total > group.time / 2 &&
+            group.top->waits.count >= group.waits / group.count)
+            describe_one(study, group.top, text, finding);
+        else
+            describe_group(study, &group, text, finding);
+        if (found->cpu_time > found->cost / 2)
+            g_string_append(text, " Most of the cost is in handing the lock over.");
+        finding->lock = group.top->lock;
+        const int64_t middle = finding->range.from + weft_range_length(finding->range) / 2;
+        const int64_t reach = (group.time / (int64_t)group.waits + 1) * WAITS_IN_VIEW / 2;
+        finding->range =
+            weft_range_intersect(finding->range, (WeftRange){middle - reach, middle + reach});
     }
-    g_autofree char *place = weft_prose_place(study, finding->stack, "code without symbols");
-    finding->summary = g_strdup_printf("Threads compete for a lock that they take in %s.", place);
-    finding->advice = g_strdup("Do less while holding it, take it less often, or shard it.");
+    finding->summary = g_string_free(text, FALSE);
 }
 
 const WeftCauseRules weft_cause_lock_contention = {
     .cause = WEFT_CAUSE_LOCK_CONTENTION,
-    .claim_sample = claim_sample,
-    .claim_absence = claim_absence,
     .is_by_function = true,
-    .spreads_work = true,
+    .side_effect = 1,
+    .prepare = prepare,
+    .claim = claim,
     .describe = describe,
 };

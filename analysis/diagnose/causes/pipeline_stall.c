@@ -1,72 +1,128 @@
-/* Threads starved or held back by a slower stage, and the cost of passing work between stages. */
-#include "analysis/diagnose/prose.h"
-#include "analysis/diagnose/roles.h"
+/* Threads held up by a slower stage or by their turn, and the cost of passing work between them. */
+#include "analysis/classify/names.h"
+#include "analysis/diagnose/account/prose.h"
 
 enum {
-    SLOW_STAGE,
-    HANDOVER
+    QUEUE,
+    BARRIER
 };
 
-static bool passes_work(WeftReason reason)
+static bool wakes_for_work(const WeftGap *gap)
 {
-    return reason == WEFT_REASON_CONDVAR || reason == WEFT_REASON_SEMAPHORE ||
-           reason == WEFT_REASON_FUTEX || reason == WEFT_REASON_PIPE ||
-           reason == WEFT_REASON_SOCKET || reason == WEFT_REASON_POLL;
+    return gap->signal && weft_reason_passes_work(gap->signal->reason);
 }
 
-static bool claim_gap(const WeftStudy *study, const WeftGap *gap, WeftCharge *charge)
+static bool claim_stage(const WeftStudy *study, const void *state, const WeftGap *gap,
+                        WeftCharge *charge)
 {
-    const uint32_t function = weft_study_culprit(study, gap->culprit->moment.stack);
-    if (!study->is_whole || !gap->victim || !passes_work(gap->victim->reason) ||
-        study->sample_time == 0)
-        return false;
-    charge->object = gap->victim->wait->stack;
-    charge->detail = SLOW_STAGE;
-    return !weft_roles_are_peers(study->roles, gap->culprit->thread, gap->victim->thread, function);
+    (void)state;
+    const bool feeds_another =
+        wakes_for_work(gap) && !gap->wakes_a_peer && study->is_worker[gap->signal->woken];
+    if (feeds_another)
+        charge->object = gap->signal->wait->stack;
+    return gap->is_stage && (feeds_another || !gap->shares_work);
 }
 
-/* The time from a wakeup until the thread runs. */
-static bool claim_absence(const WeftStudy *study, const WeftPresence *absent, WeftCharge *charge)
+static void describe_stage(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
 {
-    charge->detail = HANDOVER;
-    charge->stack = absent->wait ? absent->wait->stack : WEFT_STACK_NONE;
-    return study->is_whole && weft_state_is_runnable(absent->moment.state) &&
-           passes_work(absent->reason) && weft_presence_awaits_peer(study, absent);
-}
-
-static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, WeftCharge *charge)
-{
-    charge->detail = HANDOVER;
-    return study->is_whole && (view->operations & WEFT_OP_SIGNALLING);
-}
-
-static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
-{
-    g_autofree char *place = weft_prose_place(study, finding->stack, "code without symbols");
-    if (found->detail == HANDOVER) {
-        finding->summary =
-            g_strdup_printf("Threads pass work to each other in such small pieces, in %s, "
-                            "that they spend their time waking each other.",
-                            place);
-        finding->advice = g_strdup("Pass work on in batches, or give the queue more room.");
-        return;
-    }
     g_autofree char *thread = weft_prose_thread(study, weft_shares_top(found->threads, WEFT_NONE));
-    g_autofree char *waiting =
-        weft_prose_place(study, weft_shares_top(found->objects, 0), "a queue");
-    finding->summary =
-        g_strdup_printf("One stage holds the others up: %s is busy in %s, while other "
-                        "threads wait for it in %s.",
-                        thread, place, waiting);
+    g_autofree char *place = weft_prose_mostly_in(study, found, finding->stack);
+    g_autofree char *waiting = weft_prose_place(study, weft_shares_top(found->objects, 0), NULL);
+    finding->summary = g_strdup_printf(
+        "One stage holds the others up: %s is busy, %s, while other threads %s%s.", thread, place,
+        waiting ? "wait for it in " : "have nothing to do", waiting ? waiting : "");
     finding->advice = g_strdup("Make that stage faster, move some of its work to the waiting "
                                "threads, or run it on more threads.");
 }
 
-const WeftCauseRules weft_cause_pipeline_stall = {
+const WeftCauseRules weft_cause_slow_stage = {
     .cause = WEFT_CAUSE_PIPELINE_STALL,
-    .claim_sample = claim_sample,
-    .claim_absence = claim_absence,
-    .claim_gap = claim_gap,
-    .spreads_work = true,
-    .describe = describe,
+    .names_majority = true,
+    .claim_gap = claim_stage,
+    .describe = describe_stage,
+};
+
+/* A barrier wakes all the others each time, and none in vain. Two threads that take turns do that
+ * too, so with two it takes a name, or the same one being early each time. */
+static bool is_barrier(const WeftStudy *study, const WeftWait *wait)
+{
+    const WeftSignalUse *use = &study->signals[wait->lock];
+    if (weft_is_barrier_name(study->trace->locks[wait->lock].name) ||
+        weft_is_barrier_name(
+            study->trace->stacks.functions[weft_study_culprit(study, wait->stack)].name))
+        return true;
+    const uint32_t most = use->wakeups - use->wakeups / 4;
+    return use->of_all > most && use->wakeups - use->futile > most &&
+           (study->threads > 2 || use->lead > use->wakeups / 2);
+}
+
+static bool claim_turn(const WeftStudy *study, const void *state, const WeftGap *gap,
+                       WeftCharge *charge)
+{
+    (void)state;
+    if (!wakes_for_work(gap) || !gap->wakes_a_peer || gap->is_serial)
+        return false;
+    const WeftWait *wait = gap->signal->wait;
+    charge->stack = wait->stack;
+    charge->object = wait->lock;
+    return wait->lock != WEFT_NONE && study->graph->is_meeting_place[wait->lock] &&
+           !is_barrier(study, wait);
+}
+
+static void describe_turn(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
+{
+    g_autofree char *place = weft_prose_place(study, finding->stack, "code without symbols");
+    finding->lock = weft_shares_top(found->objects, 0);
+    finding->object = weft_lock_label(&study->trace->locks[finding->lock]);
+    finding->summary = g_strdup_printf(
+        "Threads that do the same work wait for each other in %s, on %s, so a slow piece holds up "
+        "those behind it. That leaves %s of the CPUs' time unused.",
+        place, finding->object, weft_prose_share_of_cpus(study, found).text);
+    finding->advice = g_strdup("If they wait for their turn, let a thread leave its result in a "
+                               "buffer and go on. Otherwise make the pieces more alike in size.");
+}
+
+const WeftCauseRules weft_cause_turn_taking = {
+    .cause = WEFT_CAUSE_PIPELINE_STALL,
+    .claim_gap = claim_turn,
+    .describe = describe_turn,
+};
+
+static bool claim_handover(const WeftStudy *study, const void *state, const WeftStep *step,
+                           WeftCharge *charge)
+{
+    (void)state;
+    const uint16_t operations = weft_study_operations(study, step);
+    const bool is_wakeup = step->denial == WEFT_DENIAL_WAKEUP && step->wait &&
+                           step->wait->waker_kind == WEFT_WAKER_THREAD &&
+                           study->scope->has_thread[step->wait->waker];
+    const bool is_barriers = (is_wakeup && step->reason == WEFT_REASON_BARRIER) ||
+                             (operations & WEFT_OP_BARRIER) ||
+                             ((operations & WEFT_OP_OPENMP) && (operations & WEFT_OP_FUTEX));
+    charge->detail = is_barriers ? BARRIER : QUEUE;
+    return study->is_whole &&
+           (is_barriers || (is_wakeup && weft_reason_passes_work(step->reason)) ||
+            (operations & WEFT_OP_SIGNALLING) || weft_study_is_of_wakeups_mutex(study, step));
+}
+
+static void describe_handover(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
+{
+    g_autofree char *place = weft_prose_place(study, finding->stack, "code without symbols");
+    finding->summary = g_strdup_printf(
+        found->detail == BARRIER
+            ? "Threads meet at a barrier in %s so often that waking each other takes much of their "
+              "time."
+            : "Threads pass work to each other in such small pieces, in %s, that they spend their "
+              "time waking each other.",
+        place);
+    finding->advice = g_strdup(found->detail == BARRIER
+                                   ? "Do more work between barriers."
+                                   : "Pass work on in batches, or give the queue more room.");
+}
+
+const WeftCauseRules weft_cause_handover = {
+    .cause = WEFT_CAUSE_PIPELINE_STALL,
+    .role = WEFT_ROLE_OVERHEAD,
+    .claim = claim_handover,
+    .describe = describe_handover,
 };

@@ -1,24 +1,21 @@
-#include "analysis/diagnose/causes/sharing.h"
+/* Threads write one cache line: different bytes of it, or the same ones. */
+#include "analysis/diagnose/account/prose.h"
 
-#include "analysis/diagnose/prose.h"
+/* A store's delay shows up at whichever later instruction finds the store buffer full, so the
+ * samples at the store itself can be a small part of the cost. */
+#define STORE_SIDE_EFFECT 10
 
-/* The data under a lock that has waiters for this share of the run moves with the lock, and is
- * cured with it. */
-#define MIN_CONTENDED_SHARE 0.05
-
-bool weft_sharing_claim(const WeftStudy *study, const WeftSampleView *view, WeftSharing sharing,
-                        WeftCharge *charge)
+static bool claim_line(const WeftStudy *study, const WeftStep *step, WeftSharing sharing,
+                       WeftCharge *charge)
 {
-    const WeftLockUse *use =
-        study->lock_of_function[weft_study_culprit(study, view->sample->stack)];
-    charge->object = view->line;
-    return weft_cache_line_sharing(study->lines, view->line) == sharing &&
-           !study->is_under_lock[view->sample->stack] &&
-           !(use && (double)use->contended_time > MIN_CONTENDED_SHARE * (double)study->wall);
+    if (!step->sample)
+        return false;
+    charge->object = weft_cache_lines_find(study->lines, step->thread, step->sample);
+    return weft_cache_line_sharing(study->lines, charge->object) == sharing;
 }
 
-void weft_sharing_describe(const WeftStudy *study, const WeftCase *found, const char *fault,
-                           WeftFinding *finding)
+static void describe_line(const WeftStudy *study, const WeftCase *found, const char *fault,
+                          WeftFinding *finding)
 {
     const uint32_t line = weft_shares_top(found->objects, 0);
     g_autofree char *place = weft_prose_place(study, finding->stack, "a runtime library");
@@ -28,3 +25,46 @@ void weft_sharing_describe(const WeftStudy *study, const WeftCase *found, const 
         g_strdup_printf("In %s, threads %s %s, so the line keeps moving between CPUs: %s.", place,
                         fault, finding->object, bytes);
 }
+
+static bool claim_false(const WeftStudy *study, const void *state, const WeftStep *step,
+                        WeftCharge *charge)
+{
+    (void)state;
+    return claim_line(study, step, WEFT_SHARING_FALSE, charge);
+}
+
+static void describe_false(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
+{
+    describe_line(study, found, "use different bytes of one cache line in", finding);
+    finding->advice =
+        g_strdup("Keep what different threads write at least 64 bytes apart, with padding or "
+                 "alignas(64), or add up in a local variable and store once.");
+}
+
+const WeftCauseRules weft_cause_false_sharing = {
+    .cause = WEFT_CAUSE_FALSE_SHARING,
+    .side_effect = STORE_SIDE_EFFECT,
+    .claim = claim_false,
+    .describe = describe_false,
+};
+
+static bool claim_true(const WeftStudy *study, const void *state, const WeftStep *step,
+                       WeftCharge *charge)
+{
+    (void)state;
+    return claim_line(study, step, WEFT_SHARING_TRUE, charge);
+}
+
+static void describe_true(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
+{
+    describe_line(study, found, "all write the same cache line in", finding);
+    finding->advice = g_strdup("Give each thread its own copy and combine them at the end, or "
+                               "update the shared one less often.");
+}
+
+const WeftCauseRules weft_cause_true_sharing = {
+    .cause = WEFT_CAUSE_TRUE_SHARING,
+    .side_effect = STORE_SIDE_EFFECT,
+    .claim = claim_true,
+    .describe = describe_true,
+};

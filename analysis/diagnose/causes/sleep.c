@@ -1,5 +1,5 @@
 /* Waiting for a timer. */
-#include "analysis/diagnose/prose.h"
+#include "analysis/diagnose/account/prose.h"
 
 static bool has_frames(const WeftZones *zones)
 {
@@ -10,37 +10,37 @@ static bool has_frames(const WeftZones *zones)
     return false;
 }
 
-static bool claim_absence(const WeftStudy *study, const WeftPresence *waiter, WeftCharge *charge)
+static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,
+                  WeftCharge *charge)
 {
-    const WeftPresence origin = weft_presence_origin(study, waiter);
-    const WeftPresence *absent = &origin;
+    (void)state, (void)charge;
+    const bool is_timers =
+        weft_step_is_of_wait(step) &&
+        (step->kind != WEFT_STEP_AWAIT || study->is_worker[step->thread]) &&
+        (step->reason == WEFT_REASON_TIMER ||
+         (step->wait->waker_kind == WEFT_WAKER_TIMER &&
+          (weft_reason_is_futex(step->reason) || step->reason == WEFT_REASON_POLL)));
     /* By itself, a program that paces one thread or its frames with sleeps does as it was told. */
-    if (!absent->wait || !study->is_whole ||
-        (study->is_alone && (study->cpus == 1 || has_frames(&study->trace->zones))))
-        return false;
-    charge->thread = absent->thread;
-    charge->stack = absent->wait->stack;
-    return absent->reason == WEFT_REASON_TIMER ||
-           (absent->wait->waker_kind == WEFT_WAKER_TIMER &&
-            (weft_reason_is_futex(absent->reason) || absent->reason == WEFT_REASON_POLL));
+    return is_timers && study->is_whole &&
+           (study->kind != WEFT_STUDY_ALONE ||
+            (study->cpus > 1 && !has_frames(&study->trace->zones)));
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
 {
     g_autofree char *place = weft_prose_place(study, finding->stack, "The program");
     const char *call = weft_prose_call(study, finding->stack);
-    finding->summary =
-        g_strdup_printf("%s sleeps%s%s while there is work to do, which leaves %s of the "
-                        "CPUs' time unused.",
-                        place, call ? " in " : "", call ? call : "",
-                        weft_prose_share_of_run(study, found->time, study->cpus).text);
+    finding->summary = g_strdup_printf(
+        "%s sleeps%s%s while there is work to do, which leaves %s of the "
+        "CPUs' time unused.",
+        place, call ? " in " : "", call ? call : "", weft_prose_share_of_cpus(study, found).text);
     finding->advice = g_strdup("Drop the sleep, or wait for the event itself, such as on a "
                                "condition variable, instead of polling.");
 }
 
 const WeftCauseRules weft_cause_sleep = {
     .cause = WEFT_CAUSE_SLEEP,
-    .claim_absence = claim_absence,
-    .spreads_work = true,
+    .is_by_function = true,
+    .claim = claim,
     .describe = describe,
 };

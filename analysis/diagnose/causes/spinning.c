@@ -1,19 +1,47 @@
 /* Busy-waiting in user space. */
-#include "analysis/diagnose/prose.h"
+#include "analysis/diagnose/account/prose.h"
 
 enum {
     LOOP,
-    CALL
+    CALL,
+    OPENMP
 };
 
-static bool claim_sample(const WeftStudy *study, const WeftSampleView *view, WeftCharge *charge)
+typedef struct {
+    /* An OpenMP team spins for the barriers' own sake, and not for want of work. The runtime then
+     * spends much time in its other code too. */
+    bool are_regions_tiny;
+} State;
+
+static void *prepare(const WeftStudy *study)
 {
-    const bool is_on_spin_line =
-        weft_cache_line_sharing(study->lines, view->line) == WEFT_SHARING_SPIN;
-    charge->object = is_on_spin_line ? view->line : WEFT_NONE;
-    charge->detail = view->operations & WEFT_OP_SPIN_CALL ? CALL : LOOP;
-    return is_on_spin_line || charge->detail == CALL ||
-           (view->sample->access & WEFT_ACCESS_WAIT_LOOP);
+    int64_t waiting = 0;
+    int64_t other = 0;
+    for (uint32_t i = 0; i < study->graph->step_count; i++) {
+        const WeftStep *step = &study->graph->steps[i];
+        const uint16_t operations = weft_study_operations(study, step);
+        if ((operations & WEFT_OP_OPENMP) &&
+            !(operations & (WEFT_OP_LOCKING | WEFT_OP_THREAD_LIFE)))
+            *(weft_study_is_spin(study, step) ? &waiting : &other) += step->duration;
+    }
+    return g_memdup2(&(State){other > waiting / 3}, sizeof(State));
+}
+
+static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,
+                  WeftCharge *charge)
+{
+    if (!step->sample)
+        return false;
+    const uint16_t operations = weft_study_operations(study, step);
+    if (operations & WEFT_OP_OPENMP) {
+        charge->detail = OPENMP;
+        return ((const State *)state)->are_regions_tiny && weft_study_is_spin(study, step);
+    }
+    const uint32_t line = weft_cache_lines_find(study->lines, step->thread, step->sample);
+    if (weft_cache_line_sharing(study->lines, line) == WEFT_SHARING_SPIN)
+        charge->object = line;
+    charge->detail = operations & WEFT_OP_SPIN_CALL ? CALL : LOOP;
+    return charge->object != WEFT_NONE || weft_study_is_spin(study, step);
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
@@ -22,15 +50,17 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
     if (line != WEFT_NONE)
         finding->object = weft_cache_line_name(study->lines, line);
     g_autofree char *place = weft_prose_place(study, finding->stack, "a runtime library");
-    const char *call = found->detail == CALL ? weft_prose_call(study, finding->stack) : NULL;
+    const char *call =
+        found->detail == CALL ? weft_prose_call(study, weft_shares_top(found->stacks, 0)) : NULL;
     g_autofree char *what = finding->object ? g_strconcat(" on ", finding->object, NULL)
                             : call          ? g_strconcat(" with ", call, NULL)
                                             : g_strdup("");
     finding->summary = g_strdup_printf(
         "Threads busy-wait%s in %s. That looks like work, and takes %s of their CPU time.", what,
-        place, weft_format_whole_percent(MIN(found->cpu_time, study->cpu), study->cpu).text);
+        place,
+        weft_format_whole_percent(MIN(found->details[found->detail], study->cpu), study->cpu).text);
     finding->advice =
-        g_strdup(study->operations[finding->stack] & WEFT_OP_OPENMP
+        g_strdup(found->detail == OPENMP
                      ? "Give each parallel region more work, so that there are fewer barriers."
                      : "Shorten what they wait for, or need it less often. If the wait must stay, "
                        "block on a mutex or condition variable, which frees the CPU.");
@@ -38,8 +68,9 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
 
 const WeftCauseRules weft_cause_spinning = {
     .cause = WEFT_CAUSE_SPINNING,
-    .claim_sample = claim_sample,
     .is_by_function = true,
-    .spreads_work = true,
+    .side_effect = 1,
+    .prepare = prepare,
+    .claim = claim,
     .describe = describe,
 };

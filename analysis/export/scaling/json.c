@@ -24,6 +24,8 @@ char *weft_comparison_to_json(const WeftComparison *comparison)
     g_autoptr(JsonBuilder) json = weft_json_create();
     weft_json_string(json, "verdict", comparison->verdict);
     weft_rows_add(json, "runs", weft_describe_run, comparison, comparison->summaries);
+    weft_json_int_if(json, "scaling_stops_at", comparison->stops_at > 0, comparison->stops_at);
+    weft_json_bool(json, "in_doubt", comparison->is_in_doubt);
     add_account(comparison, json);
     weft_findings_add(weft_comparison_last_run(comparison)->trace, comparison->findings, json);
     weft_json_array(json, "warnings");

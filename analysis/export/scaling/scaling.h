@@ -1,7 +1,7 @@
 /* What `weft scale` and `weft compare` print. */
 #pragma once
 
-#include "analysis/diagnose/comparison.h"
+#include "analysis/diagnose/compare/comparison.h"
 #include "analysis/export/report/text/terminal.h"
 
 /* `rows` limits the tables of functions and locks. */

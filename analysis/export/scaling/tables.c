@@ -14,12 +14,29 @@ void weft_describe_run(WeftRow *row, const void *item)
     g_autofree char *repeats =
         g_strdup_printf("%s to %s", weft_format_duration(summary->fastest).text,
                         weft_format_duration(summary->slowest).text);
+    g_autofree char *interval =
+        g_strdup_printf("%s to %s", weft_format_ratio(summary->speedup_low).text,
+                        weft_format_ratio(summary->speedup_high).text);
     WEFT_FIELD(row, NUMBER, comparison->runs->is_cpu_sweep ? "CPUs" : "threads", "threads",
                .number = summary->threads);
     WEFT_FIELD(row, NUMBER, NULL, "cpus", .number = summary->cpus);
     WEFT_FIELD(row, DURATION, "wall", "wall_ns", .number = summary->wall);
     WEFT_FIELD(row, DURATION, "CPU time", "cpu_ns", .number = summary->cpu, .order = 1);
     WEFT_FIELD(row, FACTOR, "speedup", "speedup", .factor = summary->speedup);
+    WEFT_FIELD(row, FACTOR, NULL, "speedup_low", .factor = summary->speedup_low);
+    WEFT_FIELD(row, FACTOR, NULL, "speedup_high", .factor = summary->speedup_high);
+    WEFT_FIELD(row, NAME, "interval", NULL,
+               .text = summary->speedup_low < summary->speedup_high ? interval : "",
+               .is_optional = true);
+    WEFT_FIELD(row, DURATION, NULL, "quiet_wall_ns", .number = summary->quiet_wall,
+               .is_unknown = summary->quiet_wall <= 0);
+    const bool has_cause = summary->cause != WEFT_CAUSE_UNEXPLAINED;
+    WEFT_FIELD(row, NAME, NULL, "cause", .text = weft_cause_name(summary->cause),
+               .is_unknown = !has_cause);
+    WEFT_FIELD(
+        row, NAME, "main cause", NULL,
+        .text = has_cause && comparison->summaries->len > 2 ? weft_cause_label(summary->cause) : "",
+        .order = 1);
     WEFT_FIELD(row, NAME, "recording", "trace", .text = path, .is_optional = true, .order = 3);
     WEFT_FIELD(row, NAME, "repeats", NULL, .text = run->wall_times->len > 1 ? repeats : "",
                .is_optional = true, .order = 2);

@@ -1,7 +1,7 @@
 /* The tables of a comparison, for both the text and the JSON. */
 #pragma once
 
-#include "analysis/diagnose/comparison.h"
+#include "analysis/diagnose/compare/comparison.h"
 #include "analysis/export/report/rows.h"
 
 /* The items are the summaries of the context, a WeftComparison. */

@@ -3,6 +3,10 @@
 #include "analysis/import/runs/index.h"
 #include "format/error.h"
 
+/* Beyond these, further repeats of one thread count add more memory and time than certainty. */
+#define MOST_LOADED_REPEATS 15
+#define MOST_LOADED_EVENTS 20000000
+
 static WeftRun *load_run(WeftRuns *runs, const char *path, const WeftLoadOptions *options,
                          GError **error)
 {
@@ -31,8 +35,28 @@ static int compare_repeats(gconstpointer a, gconstpointer b)
     return (left->wall > right->wall) - (left->wall < right->wall);
 }
 
-static bool load_median(WeftRuns *runs, const char *folder, const WeftRepeat *repeats, guint count,
-                        const WeftLoadOptions *options, GError **error)
+/* Loads repeats from evenly spaced ranks on both sides of the median. One that cannot be read only
+ * leaves its wall time. */
+static void load_others(WeftRun *run, const char *folder, const WeftRepeat *repeats, guint count,
+                        const WeftLoadOptions *options)
+{
+    const WeftCounters *counters = &run->trace->counters;
+    const uint64_t room =
+        MOST_LOADED_EVENTS / (counters->switches + counters->wakeups + counters->samples + 1);
+    const guint wanted = (guint)MIN(count, MIN(room | 1, MOST_LOADED_REPEATS));
+    for (guint i = 0; i < wanted; i++) {
+        if (i == (wanted - 1) / 2)
+            continue;
+        g_autofree char *path =
+            g_build_filename(folder, repeats[(2 * i + 1) * count / (2 * wanted)].file, NULL);
+        WeftTrace *trace = weft_trace_load(path, options, NULL);
+        if (trace)
+            g_ptr_array_add(run->others, trace);
+    }
+}
+
+static bool load_repeats(WeftRuns *runs, const char *folder, const WeftRepeat *repeats, guint count,
+                         const WeftLoadOptions *options, GError **error)
 {
     guint recorded = 0;
     while (recorded < count && repeats[recorded].file)
@@ -46,11 +70,9 @@ static bool load_median(WeftRuns *runs, const char *folder, const WeftRepeat *re
     run->threads = repeats->threads;
     run->unrecorded_time = recorded < count ? repeats[recorded].wall : 0;
     g_array_set_size(run->wall_times, 0);
-    g_array_set_size(run->cpu_times, 0);
-    for (guint i = 0; i < recorded; i++) {
+    for (guint i = 0; i < recorded; i++)
         g_array_append_val(run->wall_times, repeats[i].wall);
-        g_array_append_val(run->cpu_times, repeats[i].cpu);
-    }
+    load_others(run, folder, repeats, recorded, options);
     return true;
 }
 
@@ -66,7 +88,7 @@ WeftRuns *weft_runs_load_folder(const char *folder, const WeftLoadOptions *optio
     for (guint first = 0, end = 0; first < index->repeats->len; first = end) {
         while (end < index->repeats->len && repeats[end].threads == repeats[first].threads)
             end++;
-        if (!load_median(runs, folder, repeats + first, end - first, options, error))
+        if (!load_repeats(runs, folder, repeats + first, end - first, options, error))
             return NULL;
     }
     if (runs->runs->len < 2) {

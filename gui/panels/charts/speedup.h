@@ -1,7 +1,7 @@
 /* The speedup of each run against the first, beside what perfect scaling would give. */
 #pragma once
 
-#include "analysis/diagnose/comparison.h"
+#include "analysis/diagnose/compare/comparison.h"
 
 #include <gtk/gtk.h>
 

@@ -165,9 +165,10 @@ static void test_operations(void)
         uint16_t operations;
     } cases[] = {
         {"main" LIBC "pthread_mutex_lock" LIBC "__lll_lock_wait" FUTEX,
-         WEFT_OP_LOCKING | WEFT_OP_CONTENDED | WEFT_OP_FUTEX},
+         WEFT_OP_LOCKING | WEFT_OP_CONTENDED | WEFT_OP_FUTEX | WEFT_OP_SCHEDULING},
         {"main" LIBC "pthread_cond_signal", WEFT_OP_SIGNALLING},
-        {"main" KERNEL "handle_mm_fault" KERNEL "osq_lock", WEFT_OP_MEMORY | WEFT_OP_KERNEL_SPIN},
+        {"main" KERNEL "handle_mm_fault" KERNEL "osq_lock",
+         WEFT_OP_MEMORY | WEFT_OP_FAULT | WEFT_OP_KERNEL_SPIN},
         /* What is on every stack of a thread counts only as its innermost user frame. */
         {"libc.so.6!start_thread" KERNEL "sysvec_reschedule_ipi", WEFT_OP_THREAD_LIFE},
         {"libc.so.6!start_thread" GOMP, WEFT_OP_OPENMP},

@@ -74,18 +74,46 @@ static WeftTrace *uneven_run(int64_t both, int64_t alone)
     return scenario_finish(scenario);
 }
 
-static void test_noise_is_no_finding(void)
+/* Adds further repeats of the last run, in which the threads work together for this long. */
+static void add_repeats(WeftRuns *runs, guint count, int64_t both)
+{
+    WeftRun *run = &g_array_index(runs->runs, WeftRun, 1);
+    for (guint i = 0; i < count; i++) {
+        g_ptr_array_add(run->others, uneven_run(both, JOB - 2 * both));
+        g_array_append_val(run->wall_times, (int64_t){US(JOB - both)});
+    }
+}
+
+static void test_one_good_repeat_vetoes_nothing(void)
 {
     g_autoptr(WeftRuns) runs = pair_of(plain_base(), uneven_run(MS(50), MS(100)));
-    WeftRun *run = &g_array_index(runs->runs, WeftRun, 1);
-    g_array_append_val(run->wall_times, (int64_t){US(MS(102))});
-    g_array_append_val(run->cpu_times, (int64_t){US(JOB)});
-    run->unrecorded_time = US(MS(60));
+    add_repeats(runs, 1, MS(99));
+    add_repeats(runs, 4, MS(45));
+    add_repeats(runs, 3, MS(55));
+    g_array_index(runs->runs, WeftRun, 1).unrecorded_time = US(MS(60));
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+
+    g_assert_cmpuint(comparison->findings->len, ==, 1);
+    const WeftFinding *finding = &g_array_index(comparison->findings, WeftFinding, 0);
+    assert_about(finding->saving, 50);
+    assert_about(finding->predicted_wall, 100);
+    g_assert_false(comparison->is_in_doubt);
+    const WeftRunSummary *last = weft_comparison_last_summary(comparison);
+    g_assert_cmpfloat_with_epsilon(last->speedup_low, 200.0 / 155, 0.01);
+    g_assert_cmpfloat_with_epsilon(last->speedup_high, 200.0 / 145, 0.01);
+    g_assert_true(has_note(comparison, "vary widely, from 101 ms to 155 ms"));
+    g_assert_true(has_note(comparison, "Recording changed the run"));
+}
+
+static void test_one_bad_repeat_is_no_finding(void)
+{
+    g_autoptr(WeftRuns) runs = pair_of(plain_base(), uneven_run(MS(99), MS(2)));
+    add_repeats(runs, 1, MS(98));
+    add_repeats(runs, 1, MS(40));
     g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
 
     g_assert_cmpuint(comparison->findings->len, ==, 0);
-    g_assert_true(has_note(comparison, "vary widely, from 102 ms to 150 ms"));
-    g_assert_true(has_note(comparison, "Recording changed the run"));
+    g_assert_true(comparison->is_in_doubt);
 }
 
 /* The median of the first run was a slow one, so the speedup only looks good. */
@@ -94,7 +122,6 @@ static void test_noisy_base(void)
     g_autoptr(WeftRuns) runs = pair_of(plain_base(), uneven_run(MS(100), MS(5)));
     WeftRun *base = &g_array_index(runs->runs, WeftRun, 0);
     g_array_append_val(base->wall_times, (int64_t){US(MS(120))});
-    g_array_append_val(base->cpu_times, (int64_t){US(MS(120))});
     g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
 
     g_assert_false(g_str_has_prefix(comparison->verdict, "It scales"));
@@ -116,7 +143,6 @@ static void test_good_speedup_with_wide_spread(void)
     g_autoptr(WeftRuns) runs = pair_of(plain_base(), uneven_run(MS(100), MS(2)));
     WeftRun *run = &g_array_index(runs->runs, WeftRun, 1);
     g_array_append_val(run->wall_times, (int64_t){US(MS(190))});
-    g_array_append_val(run->cpu_times, (int64_t){US(JOB)});
     g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
 
     g_assert_true(g_str_has_prefix(comparison->verdict, "It scales"));
@@ -133,8 +159,9 @@ static void test_busy_machine_in_the_base(void)
     spend(base, JOB, WORK, NULL);
     g_autoptr(Verdict) verdict = judge(scenario_finish(base), uneven_run(MS(70), MS(60)));
 
-    assert_contains(verdict->comparison->verdict, "The runs disagree");
-    g_assert_true(has_note(verdict->comparison, "The first run was preempted for 80.0 ms"));
+    expect(verdict, 0, WEFT_CAUSE_LOAD_IMBALANCE, "compute", 60);
+    assert_contains(verdict->comparison->verdict, "the speedup would be about 1.54");
+    g_assert_true(has_note(verdict->comparison, "cost the first run 80.0 ms"));
 }
 
 static void test_warnings_without_an_account(void)
@@ -161,7 +188,7 @@ static void test_random_runs_stay_in_bounds(void)
                 &g_array_index(verdict->comparison->findings, WeftFinding, i);
             g_assert_cmpint(finding->predicted_wall, >=, 0);
             g_assert_cmpint(finding->predicted_wall, <=, last->wall);
-            g_assert_true(i == 0 || finding[-1].cost >= finding->cost);
+            g_assert_cmpint(finding->saving, >=, 0);
         }
         g_assert_cmpint(verdict->comparison->lost, ==,
                         2 * last->wall - weft_comparison_summary(verdict->comparison, 0)->wall);
@@ -198,7 +225,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/comparisons/which-pairs-have-an-account", test_which_pairs_have_an_account);
     g_test_add_func("/comparisons/before-and-after", test_before_and_after);
-    g_test_add_func("/comparisons/noise-is-no-finding", test_noise_is_no_finding);
+    g_test_add_func("/comparisons/one-good-repeat", test_one_good_repeat_vetoes_nothing);
+    g_test_add_func("/comparisons/one-bad-repeat", test_one_bad_repeat_is_no_finding);
     g_test_add_func("/comparisons/noisy-base", test_noisy_base);
     g_test_add_func("/comparisons/wide-spread", test_good_speedup_with_wide_spread);
     g_test_add_func("/comparisons/busy-base", test_busy_machine_in_the_base);

@@ -3,31 +3,36 @@
 
 #define COUNTS 0x4000
 
+/* The threads take turns in a spin lock, of which each has an equal share of the job. */
 static void test_spinning(void)
 {
     Scenario *scenario = start_pair();
+    scenario_symbol(scenario, COUNTS, "table_lock", 0);
+    for (int turn = 0; turn < 20; turn++) {
+        const int32_t holder = 1 + turn % 2;
+        scenario_access(scenario, 3 - holder, MS(10), "worker;enter",
+                        WEFT_ACCESS_WAIT_LOOP | WEFT_ACCESS_LOAD, COUNTS);
+        spend(scenario, MS(10), holder == 1 ? WORK : NULL, holder == 2 ? WORK : NULL);
+    }
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    const WeftFinding *finding = expect_only(verdict, WEFT_CAUSE_SPINNING, "enter", 200);
+    g_assert_cmpstr(finding->object, ==, "table_lock");
+    assert_about(finding->predicted_wall, 100);
+}
+
+/* Blocking in place of spinning would not bring the result any sooner. */
+static void test_spinning_for_a_lone_worker(void)
+{
+    Scenario *scenario = start_pair();
     scenario_symbol(scenario, COUNTS, "is_ready", 0);
-    scenario_access(scenario, 2, JOB, "worker;await", WEFT_ACCESS_WAIT_LOOP | WEFT_ACCESS_LOAD,
+    scenario_access(scenario, 2, JOB, "watcher;await", WEFT_ACCESS_WAIT_LOOP | WEFT_ACCESS_LOAD,
                     COUNTS);
     spend(scenario, JOB, WORK, NULL);
     g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
 
-    g_assert_cmpstr(expect_only(verdict, WEFT_CAUSE_SPINNING, "await", 200)->object, ==,
-                    "is_ready");
-}
-
-/* The spinner is there with one worker too, on a CPU that nothing else wanted. */
-static void test_spinning_beside_the_workers(void)
-{
-    Scenario *runs[] = {start_pair(), start_pair()};
-    scenario_thread(runs[1], 3, 1, "queued");
-    for (int i = 0; i < 2; i++) {
-        scenario_access(runs[i], 2, JOB, "watcher;await", WEFT_ACCESS_WAIT_LOOP, 0);
-        spend(runs[i], JOB, WORK, NULL);
-    }
-    g_autoptr(Verdict) verdict = judge(scenario_finish(runs[0]), scenario_finish(runs[1]));
-
-    expect_only(verdict, WEFT_CAUSE_SPINNING, "await", 200);
+    expect_only(verdict, WEFT_CAUSE_SERIAL_SECTION, "compute", 200);
+    g_assert_true(has_note(verdict->comparison, "busy-wait on is_ready in await"));
 }
 
 /* Each thread needs 300 ms for its half; a third of its samples show the address. */
@@ -68,11 +73,12 @@ static void test_true_sharing(void)
 static void test_unfair_true_sharing(void)
 {
     Scenario *scenario = start_pair();
-    scenario_access(scenario, 1, MS(300), WORK, WEFT_ACCESS_ATOMIC, COUNTS);
     for (int round = 0; round < 10; round++) {
+        scenario_access(scenario, 1, MS(25), WORK, WEFT_ACCESS_ATOMIC, COUNTS);
         scenario_access(scenario, 2, MS(1), WORK, WEFT_ACCESS_ATOMIC, COUNTS);
         scenario_advance(scenario, MS(1));
-        spend(scenario, MS(29), NULL, WORK);
+        spend(scenario, MS(24), NULL, WORK);
+        spend(scenario, MS(5), WORK, WORK);
     }
     g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
 
@@ -255,7 +261,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/cpu/spinning", test_spinning);
-    g_test_add_func("/cpu/spinning-beside-the-workers", test_spinning_beside_the_workers);
+    g_test_add_func("/cpu/spinning-for-a-lone-worker", test_spinning_for_a_lone_worker);
     g_test_add_func("/cpu/false-sharing", test_false_sharing);
     g_test_add_func("/cpu/true-sharing", test_true_sharing);
     g_test_add_func("/cpu/unfair-true-sharing", test_unfair_true_sharing);

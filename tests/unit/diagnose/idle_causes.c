@@ -5,20 +5,6 @@
     weft_machine_add(scenario_machine(scenario),                                                   \
                      &(WeftRecord){.type = (kind), .member = {__VA_ARGS__}})
 
-/* The threads take turns of 10 ms; `running` holds the lock while the other waits. */
-static void take_turns(Scenario *scenario, int turns, const char *held, const char *release)
-{
-    scenario_symbol(scenario, 0x4000, "cache_mutex", 0);
-    for (int turn = 0; turn < turns; turn++) {
-        const int32_t running = 1 + turn % 2;
-        scenario_wait(scenario, 3 - running, WEFT_REASON_MUTEX, 0x4000, "worker@app.c:9;take");
-        spend(scenario, MS(10), running == 1 ? held : NULL, running == 2 ? held : NULL);
-        scenario_wake(scenario, running, 3 - running, release);
-        scenario_advance(scenario, 5);
-        scenario_run(scenario, (uint32_t)(2 - running), 3 - running);
-    }
-}
-
 static void test_lock_contention(void)
 {
     Scenario *scenario = start_pair();
@@ -231,7 +217,9 @@ static void test_wakeup_after_io(void)
     }
     g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
 
-    expect(verdict, 0, WEFT_CAUSE_IO_WAIT, "settle", 120);
+    expect(verdict, 0, WEFT_CAUSE_IO_WAIT, "settle", 80);
+    g_assert_cmpuint(verdict->comparison->findings->len, ==, 1);
+    g_assert_true(has_note(verdict->comparison, "meet at a barrier in worker"));
     assert_about(verdict->comparison->account[WEFT_CAUSE_LOAD_IMBALANCE], 0);
 }
 

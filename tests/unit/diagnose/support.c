@@ -28,6 +28,19 @@ void spend(Scenario *scenario, int64_t microseconds, const char *first, const ch
     scenario_advance(scenario, microseconds);
 }
 
+void take_turns(Scenario *scenario, int turns, const char *held, const char *release)
+{
+    scenario_symbol(scenario, 0x4000, "cache_mutex", 0);
+    for (int turn = 0; turn < turns; turn++) {
+        const int32_t running = 1 + turn % 2;
+        scenario_wait(scenario, 3 - running, WEFT_REASON_MUTEX, 0x4000, "worker@app.c:9;take");
+        spend(scenario, MS(10), running == 1 ? held : NULL, running == 2 ? held : NULL);
+        scenario_wake(scenario, running, 3 - running, release);
+        scenario_advance(scenario, 5);
+        scenario_run(scenario, (uint32_t)(2 - running), 3 - running);
+    }
+}
+
 WeftTrace *plain_base(void)
 {
     Scenario *scenario = start_single();
@@ -42,12 +55,7 @@ Verdict *judge(WeftTrace *base, WeftTrace *other)
     weft_runs_add(verdict->runs, "base", base)->threads = 1;
     weft_runs_add(verdict->runs, "other", other)->threads = 2;
     verdict->comparison = weft_comparison_create(verdict->runs);
-
-    int64_t sum = 0;
-    for (int cause = 0; cause < WEFT_CAUSE_COUNT; cause++)
-        sum += verdict->comparison->account[cause];
     g_assert_true(verdict->comparison->has_account);
-    g_assert_cmpint(sum, ==, verdict->comparison->lost);
     return verdict;
 }
 

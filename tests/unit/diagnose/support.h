@@ -1,7 +1,7 @@
 /* Runs of a job of 200 ms on two CPUs, built from scenarios, and their verdicts. */
 #pragma once
 
-#include "analysis/diagnose/comparison.h"
+#include "analysis/diagnose/compare/comparison.h"
 #include "tests/support/run.h"
 #include "tests/support/scenario.h"
 
@@ -17,6 +17,9 @@ Scenario *start_single(void);
 /* Lets time pass while threads 1 and 2 work in these stacks; NULL for one that is not running. */
 void spend(Scenario *scenario, int64_t microseconds, const char *first, const char *second);
 
+/* The threads take turns of 10 ms in cache_mutex, working in `held` while the other waits. */
+void take_turns(Scenario *scenario, int turns, const char *held, const char *release);
+
 /* The job on one thread, all in WORK. */
 WeftTrace *plain_base(void);
 
@@ -25,7 +28,7 @@ typedef struct {
     WeftComparison *comparison;
 } Verdict;
 
-/* Takes over both traces, as runs with 1 and 2 threads, and checks that the account sums. */
+/* Takes over both traces, as runs with 1 and 2 threads. */
 Verdict *judge(WeftTrace *base, WeftTrace *other);
 void verdict_destroy(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_destroy)

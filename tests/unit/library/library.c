@@ -11,6 +11,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibweftTrace, libweft_trace_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibweftCursor, libweft_cursor_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibweftScope, libweft_scope_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibweftComparison, libweft_comparison_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibweftChanges, libweft_changes_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibweftWhatIf, libweft_what_if_destroy)
 
 #define assert_number(row, name, value) g_assert_cmpint((int64_t)(value), ==, number(row, name))
 #define assert_text(row, name, value)                                                              \
@@ -46,6 +48,9 @@ static void check_finding(JsonObject *row, const LibweftFinding *finding)
     assert_text(row, "advice", finding->advice);
     assert_number(row, "cost_ns", finding->cost_ns);
     assert_number(row, "predicted_wall_ns", finding->predicted_wall_ns);
+    assert_number(row, "predicted_low_ns", finding->predicted_low_ns);
+    assert_number(row, "predicted_high_ns", finding->predicted_high_ns);
+    assert_number(row, "saving_ns", finding->saving_ns);
     assert_number(row, "from_ns", finding->from_ns);
     assert_number(row, "to_ns", finding->to_ns);
     check_stack(row, "stack", finding->stack);
@@ -291,6 +296,43 @@ static void check_error(LibweftError **error, LibweftErrorCode code, const char 
     g_clear_pointer(error, libweft_error_destroy);
 }
 
+static void test_what_if(void)
+{
+    g_autoptr(LibweftTrace) trace = libweft_trace_open(FOUR_THREADS, NULL, NULL);
+    g_autoptr(LibweftScope) scope = libweft_scope_create(trace, 0, LIBWEFT_END, NULL, NULL, NULL);
+    g_autoptr(LibweftChanges) changes = libweft_changes_create();
+    libweft_changes_faster(changes, "sign_reply", 3);
+    libweft_changes_without_lock(changes, "cache_mutex");
+    libweft_changes_cpus(changes, 4);
+    libweft_changes_quiet_machine(changes);
+    g_autoptr(LibweftWhatIf) what_if = libweft_what_if_create(scope, changes, NULL);
+    g_autoptr(JsonObject) json = test_run_weft_json(
+        ARGS("what-if", "--json", "--faster=sign_reply=3", "--without-lock=cache_mutex", "--cpus=4",
+             "--quiet-machine", FOUR_THREADS));
+
+    const LibweftPrediction *prediction = libweft_what_if_prediction(what_if);
+    assert_number(json, "wall_ns", prediction->wall_ns);
+    assert_number(json, "replayed_wall_ns", prediction->replayed_wall_ns);
+    assert_number(json, "predicted_wall_ns", prediction->predicted_wall_ns);
+    assert_text(json, "summary", prediction->summary);
+    assert_text(json_object_get_object_member(json, "limit"), "cause", prediction->limit->cause);
+    g_assert_true(prediction->is_best_case);
+    size_t count = 0;
+    for (JsonObject *row; (row = row_of(json, "functions", count)); count++) {
+        assert_text(row, "function", libweft_what_if_opportunity(what_if, count)->function);
+        assert_number(row, "saving_ns", libweft_what_if_opportunity(what_if, count)->saving_ns);
+    }
+    g_assert_cmpuint(count, >, 1);
+    g_assert_null(libweft_what_if_opportunity(what_if, count));
+    assert_contains(libweft_what_if_warning(what_if, 0), "best case");
+    assert_contains(libweft_what_if_json(what_if), prediction->summary);
+
+    LibweftError *error = NULL;
+    libweft_changes_without_lock(changes, "absent");
+    g_assert_null(libweft_what_if_create(scope, changes, &error));
+    check_error(&error, LIBWEFT_ERROR_NO_MATCH, "absent");
+}
+
 static void test_errors(void)
 {
     LibweftError *error = NULL;
@@ -328,6 +370,7 @@ int main(int argc, char **argv)
     g_test_add_func("/library/results", test_results);
     g_test_add_func("/library/narrow-scope-from-two-threads", test_narrow_scope_from_two_threads);
     g_test_add_func("/library/comparison", test_comparison);
+    g_test_add_func("/library/what-if", test_what_if);
     g_test_add_func("/library/cut-file", test_cut_file);
     g_test_add_func("/library/errors", test_errors);
     return g_test_run();

@@ -131,6 +131,18 @@ static WeftTrace *create_game(void)
     return scenario_finish(scenario);
 }
 
+/* A serial section behind a lock, so that the first finding has a next limit. */
+static void visit_two_causes(Fields *fields, const char *command)
+{
+    const char *const recordings[] = {
+        WEFT_SOURCE_DIR "/tests/unit/diagnose/recordings/indexer-1.weft",
+        WEFT_SOURCE_DIR "/tests/unit/diagnose/recordings/indexer-2.weft"};
+    const bool is_pair = g_str_equal(command, "compare");
+    g_autoptr(JsonObject) object = test_run_weft_json(
+        ARGS(command, "--json", recordings[!is_pair], is_pair ? recordings[1] : NULL));
+    visit_object(fields, "", object);
+}
+
 static void test_report(void)
 {
     g_auto(Fields) fields;
@@ -150,6 +162,7 @@ static void test_report(void)
     g_autoptr(JsonObject) real =
         test_run_weft_json(ARGS("report", "--json", (WEFT_SOURCE_DIR "/traces/imbalance.weft")));
     visit_object(&fields, "", real);
+    visit_two_causes(&fields, "report");
     check_all_were_printed(&fields);
 }
 
@@ -160,6 +173,15 @@ static void test_compare(void)
     g_autoptr(JsonObject) object =
         test_run_weft_json(ARGS("compare", "--json", (WEFT_SOURCE_DIR "/traces/demo")));
     visit_object(&fields, "", object);
+    visit_two_causes(&fields, "compare");
+    check_all_were_printed(&fields);
+}
+
+static void test_what_if(void)
+{
+    g_auto(Fields) fields;
+    fields_init(&fields, "`weft what-if`");
+    visit_two_causes(&fields, "what-if");
     check_all_were_printed(&fields);
 }
 
@@ -168,5 +190,6 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/json/report", test_report);
     g_test_add_func("/json/compare", test_compare);
+    g_test_add_func("/json/what-if", test_what_if);
     return g_test_run();
 }

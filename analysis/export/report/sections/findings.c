@@ -7,14 +7,34 @@
 
 #define OVERVIEW_FINDINGS 3
 
-char *weft_findings_describe_cost(const WeftFinding *finding)
+char *weft_findings_describe_cost(const WeftTrace *trace, const WeftFinding *finding)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "It costs %s of CPU time", weft_format_duration(finding->cost).text);
-    if (finding->predicted_wall >= 0)
-        g_string_append_printf(text, "; without it, the run would take about %s",
-                               weft_format_duration(finding->predicted_wall).text);
-    return g_string_free(g_string_append_c(text, '.'), FALSE);
+    g_string_printf(text, "It costs %s of CPU time; without it, the run would take %s %s",
+                    weft_format_duration(finding->cost).text,
+                    finding->is_rough ? "very roughly" : "about",
+                    weft_format_duration(finding->predicted_wall).text);
+    if (finding->predicted_low < finding->predicted_high)
+        g_string_append_printf(text, " (%s to %s)",
+                               weft_format_duration(finding->predicted_low).text,
+                               weft_format_duration(finding->predicted_high).text);
+    g_string_append(text, finding->assumes_quiet ? " on a quiet machine." : ".");
+    if (finding->next_limit.cause != WEFT_CAUSE_UNEXPLAINED) {
+        g_autofree char *limit = weft_limit_describe(trace, &finding->next_limit);
+        g_string_append_printf(text, " The next limit would then be %s.", limit);
+    }
+    return g_string_free(text, FALSE);
+}
+
+void weft_limit_add(const WeftTrace *trace, const WeftLimit *limit, const char *name,
+                    const char *cause, JsonBuilder *json)
+{
+    weft_json_object(json, name);
+    weft_json_string(json, "cause", cause);
+    weft_json_string(json, "function",
+                     limit->function ? trace->stacks.functions[limit->function].name : NULL);
+    weft_json_string(json, "object", limit->object);
+    json_builder_end_object(json);
 }
 
 static void put_evidence(const WeftTrace *trace, const WeftFinding *finding, const char *indent,
@@ -38,7 +58,7 @@ void weft_findings_write(const WeftTrace *trace, const GArray *findings, uint32_
         const WeftFinding *finding = &g_array_index(findings, WeftFinding, i);
         g_autofree char *number = g_strdup_printf("%u. ", i + 1);
         g_autofree char *indent = g_strnfill(strlen(number), ' ');
-        g_autofree char *cost = weft_findings_describe_cost(finding);
+        g_autofree char *cost = weft_findings_describe_cost(trace, finding);
         weft_terminal_gap(terminal);
         weft_terminal_paragraph(terminal, WEFT_STYLE_BOLD, number, "%s", finding->summary);
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, indent, "%s %s", finding->advice, cost);
@@ -58,8 +78,16 @@ static void add_finding(const WeftTrace *trace, const WeftFinding *finding, Json
     weft_json_stack(json, "stack", &trace->stacks, finding->stack);
     weft_json_string(json, "summary", finding->summary);
     weft_json_string(json, "advice", finding->advice);
-    weft_json_int_if(json, "predicted_wall_ns", finding->predicted_wall >= 0,
-                     finding->predicted_wall);
+    weft_json_int(json, "predicted_wall_ns", finding->predicted_wall);
+    weft_json_int(json, "predicted_low_ns", finding->predicted_low);
+    weft_json_int(json, "predicted_high_ns", finding->predicted_high);
+    weft_json_int(json, "saving_ns", finding->saving);
+    weft_json_bool(json, "rough", finding->is_rough);
+    if (finding->next_limit.cause == WEFT_CAUSE_UNEXPLAINED)
+        weft_json_null(json, "next_limit");
+    else
+        weft_limit_add(trace, &finding->next_limit, "next_limit",
+                       weft_cause_name(finding->next_limit.cause), json);
     const bool has_range = weft_range_length(finding->range) > 0;
     weft_json_int_if(json, "from_ns", has_range, finding->range.from - trace->range.from);
     weft_json_int_if(json, "to_ns", has_range, finding->range.to - trace->range.from);

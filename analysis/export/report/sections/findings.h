@@ -13,8 +13,12 @@
 void weft_findings_write(const WeftTrace *trace, const GArray *findings, uint32_t limit,
                          bool has_evidence, WeftTerminal *terminal);
 
-/* What it costs and what mending it would gain, in a sentence. */
-char *weft_findings_describe_cost(const WeftFinding *finding);
+/* What it costs and what mending it would gain, in a sentence or two. */
+char *weft_findings_describe_cost(const WeftTrace *trace, const WeftFinding *finding);
+
+/* The member `name`, with `cause` as the name of the limit's cause. */
+void weft_limit_add(const WeftTrace *trace, const WeftLimit *limit, const char *name,
+                    const char *cause, JsonBuilder *json);
 
 /* The member `findings`. */
 void weft_findings_add(const WeftTrace *trace, const GArray *findings, JsonBuilder *json);

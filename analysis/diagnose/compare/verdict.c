@@ -1,0 +1,145 @@
+/* Decides whether a program scales, and says so in a sentence or two. */
+#include "analysis/diagnose/compare/comparison_parts.h"
+#include "analysis/diagnose/spread.h"
+#include "analysis/query/profile/units.h"
+
+#include <math.h>
+
+static bool is_about_one(double ratio)
+{
+    return fabs(ratio - 1) < WEFT_NOTICEABLE;
+}
+
+/* The count before the first step that brings less than half of what its further CPUs allow. */
+static guint find_stop(const WeftComparison *comparison)
+{
+    guint index = 0;
+    for (; index + 1 < comparison->summaries->len; index++) {
+        const WeftRunSummary *before = weft_comparison_summary(comparison, index);
+        const WeftRunSummary *after = before + 1;
+        const double gain = (double)before->quiet_wall / (double)MAX(after->quiet_wall, 1);
+        if (after->cpus <= before->cpus || gain * gain < (double)after->cpus / before->cpus)
+            break;
+    }
+    return index;
+}
+
+static void append_speedup(GString *text, const WeftComparison *comparison)
+{
+    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
+    const WeftRunSummary *last = weft_comparison_last_summary(comparison);
+    g_string_append_printf(text, "%u %ss are ", last->threads, weft_comparison_unit(comparison));
+    if (is_about_one(last->speedup))
+        g_string_append_printf(text, "no faster than %u", first->threads);
+    else if (last->speedup < 1)
+        g_string_append_printf(text, "slower than %u: they take %s times as long", first->threads,
+                               weft_format_ratio(1 / last->speedup).text);
+    else
+        g_string_append_printf(text, "%s times as fast as %u",
+                               weft_format_ratio(last->speedup).text, first->threads);
+    if (last->cpus <= first->cpus)
+        g_string_append_printf(text, ", with only %u CPU%s to run on.", last->cpus,
+                               weft_plural(last->cpus));
+    else if (last->cpus % first->cpus == 0)
+        g_string_append_printf(text, ", where %u CPUs allow a speedup of %u.", last->cpus,
+                               last->cpus / first->cpus);
+    else
+        g_string_append_printf(text, ", where %u CPUs allow a speedup of %s.", last->cpus,
+                               weft_format_ratio((double)last->cpus / first->cpus).text);
+}
+
+static void append_causes(GString *text, const WeftComparison *comparison, bool looks_good)
+{
+    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
+    const WeftRunSummary *last = weft_comparison_last_summary(comparison);
+    const WeftFinding *finding = &g_array_index(comparison->findings, WeftFinding, 0);
+    const double quiet_speedup = (double)first->quiet_wall / (double)MAX(last->quiet_wall, 1);
+    if (fabs(quiet_speedup / last->speedup - 1) > WEFT_POOR_LOSS) {
+        g_string_append_printf(
+            text, " Without other processes and the recorder, the speedup would be about %s.",
+            weft_format_ratio(quiet_speedup).text);
+        looks_good = false;
+    }
+    g_string_append_printf(text,
+                           looks_good ? " It still loses time to %s." : " The main cause is %s.",
+                           weft_cause_label(finding->cause));
+}
+
+static void append_stop(GString *text, const WeftComparison *comparison, guint stop)
+{
+    const WeftRunSummary *before = weft_comparison_summary(comparison, stop);
+    const WeftRunSummary *after = before + 1;
+    g_string_append_printf(text, " Scaling stops at %u %ss", before->threads,
+                           weft_comparison_unit(comparison));
+    if (after->cpus <= before->cpus)
+        g_string_append(text, ", where the CPUs run out.");
+    else if (after->cause != WEFT_CAUSE_UNEXPLAINED)
+        g_string_append_printf(text, ": %u are held back by %s.", after->threads,
+                               weft_cause_label(after->cause));
+    else
+        g_string_append_c(text, '.');
+}
+
+static char *describe_scaling(const WeftComparison *comparison, guint stop, bool looks_good)
+{
+    const bool has_more_cpus = weft_comparison_last_summary(comparison)->cpus >
+                               weft_comparison_summary(comparison, 0)->cpus;
+    const bool is_good = comparison->scaling == WEFT_SCALING_GOOD;
+    GString *text = g_string_new(is_good && has_more_cpus ? "It scales: " : "");
+    append_speedup(text, comparison);
+    if (comparison->findings->len > 0)
+        append_causes(text, comparison, looks_good && has_more_cpus);
+    else if (comparison->scaling == WEFT_SCALING_DOUBTFUL)
+        g_string_append(text, " The repeats disagree on whether it scales, and no cause is named. "
+                              "Measure again with more repeats, or on a quieter machine.");
+    else if (!is_good)
+        g_string_append(text, " No cause has enough evidence to be named.");
+    else if (comparison->is_noisy)
+        g_string_append(text, " The runs disagree with each other, though, as the notes say.");
+    else if (!looks_good)
+        g_string_append(text, " The recorder and other processes took most of the difference.");
+    if (stop > 0 && comparison->stops_at && !is_good)
+        append_stop(text, comparison, stop);
+    return g_string_free(text, FALSE);
+}
+
+void weft_comparison_judge(WeftComparison *comparison, const WeftRepeats *repeats)
+{
+    const WeftOutcome *all = repeats->outcomes;
+    const WeftSpread loss = WEFT_SPREAD(
+        i, repeats->count, weft_outcome_loss(&all[i], all[i].quiet, repeats->quiet_job));
+    /* Noise in the base flatters the speedup, so its quicker repeats must bear the result out. */
+    const GArray *walls = weft_runs_get(comparison->runs, 0)->wall_times;
+    const WeftSpread base = WEFT_SPREAD(i, walls->len, MAX(g_array_index(walls, int64_t, i), 1));
+    const double worst = 1 - (1 - loss.median) * base.low /
+                                 (double)MAX(weft_comparison_summary(comparison, 0)->wall, 1);
+    if (comparison->findings->len > 0 || loss.low >= WEFT_POOR_LOSS)
+        comparison->scaling = WEFT_SCALING_POOR;
+    else if (loss.median < WEFT_POOR_LOSS && worst < WEFT_POOR_LOSS + 2 * WEFT_NOTICEABLE)
+        comparison->scaling = WEFT_SCALING_GOOD;
+    else
+        comparison->scaling = WEFT_SCALING_DOUBTFUL;
+    comparison->is_in_doubt =
+        comparison->scaling == WEFT_SCALING_DOUBTFUL || weft_repeats_disagree(repeats);
+    if (comparison->is_in_doubt && comparison->findings->len > 0)
+        weft_comparison_add_note(comparison, "The repeats do not all put the same cause first. "
+                                             "The findings are those of the median.");
+
+    const guint stop = find_stop(comparison);
+    if (stop + 1 < comparison->summaries->len)
+        comparison->stops_at = weft_comparison_summary(comparison, stop)->threads;
+    comparison->verdict = describe_scaling(
+        comparison, stop, weft_outcome_loss(&all[0], all[0].wall, repeats->job) < WEFT_POOR_LOSS);
+}
+
+char *weft_comparison_describe_change(const WeftComparison *comparison)
+{
+    const double speedup = weft_comparison_last_summary(comparison)->speedup;
+    if (speedup > 1 + WEFT_NOTICEABLE)
+        return g_strdup_printf("The second run is %s times as fast as the first.",
+                               weft_format_ratio(speedup).text);
+    if (speedup < 1 - WEFT_NOTICEABLE)
+        return g_strdup_printf("The second run takes %s times as long as the first.",
+                               weft_format_ratio(1 / speedup).text);
+    return g_strdup("The two runs take about the same time.");
+}
