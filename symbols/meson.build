@@ -41,6 +41,7 @@ symbols_sources = files(
   'process/code_site.c',
   'process/kernel_symbols.c',
   'process/processes.c',
+  'python/chains.c',
   'python/codes.c',
   'python/frames.c',
   'python/history.c',

@@ -154,7 +154,7 @@ static void add_chain(const WeftPythonThread *thread, const RawFrame *raw, size_
         /* A frame that the interpreter puts under __init__ has its name for a file. */
         if (code->name != code->file)
             frames[kept++] = (WeftPythonFrame){code, frame->is_in_generator ? 0 : frame->address,
-                                               weft_python_code_line(code, frame->instruction)};
+                                               .line = weft_python_code_line(code, frame->instruction)};
     }
     weft_python_history_add(history, thread->time, raw[count - 1].anchor, frames, kept);
 }

@@ -2,7 +2,7 @@
  *
  * Each call of the interpreter's C loop runs a chain of Python frames, and leaves a word on the C
  * stack that tells it from others: its anchor. For each frame under each anchor, the history has
- * the callers that it was seen with. docs/internals/python.md explains how they are chosen. */
+ * the callers and the callees that it was seen with. */
 #pragma once
 
 #include "symbols/python/codes.h"
@@ -13,35 +13,47 @@ typedef struct {
 } WeftPythonAnchor;
 
 typedef struct {
-    const WeftPythonCode *code; /* NULL stands for frames that are not known */
+    const WeftPythonCode *code; /* NULL for no frame, or for frames that are not known */
     uint64_t address;           /* 0 in a generator, whose frame lies in a new place each time */
     uint32_t line;              /* 0 if not known */
+    uint32_t depth;             /* 1 in the outermost of its chain; 0 if not known */
 } WeftPythonFrame;
 
+typedef enum {
+    WEFT_PYTHON_CALLERS,
+    WEFT_PYTHON_CALLEES,
+} WeftPythonSide;
+
+/* Sightings of a frame, one after another, with the same frame on one side of it. */
 typedef struct {
-    int64_t time;
-    /* The thread did not run from `asleep_from` to `asleep_until`; both are 0 if not known. */
-    int64_t asleep_from, asleep_until;
-} WeftPythonMoment;
+    int64_t first, last;
+    uint32_t count;
+    WeftPythonFrame neighbour; /* on either side, the line is the caller's */
+} WeftPythonRun;
 
 typedef struct WeftPythonHistory WeftPythonHistory;
+
+/* A neighbour is judged by this many sightings on either side of a moment. One that has a tenth of
+ * the time shows among them 29 times in 30. */
+#define WEFT_PYTHON_WINDOW 16
 
 WeftPythonHistory *weft_python_history_create(void);
 void weft_python_history_destroy(WeftPythonHistory *history);
 
-/* Adds a chain, innermost frame first, to the reading that began at `time`. */
+/* Adds a chain, innermost frame first and without depths, to the reading that began at `time`. */
 void weft_python_history_add(WeftPythonHistory *history, int64_t time, WeftPythonAnchor anchor,
                              const WeftPythonFrame *frames, size_t count);
 void weft_python_history_end_reading(WeftPythonHistory *history, int64_t time, int64_t end);
 
-/* Whether the frame was ever seen under the anchor; with NULL, whether the anchor was. */
-bool weft_python_history_has(const WeftPythonHistory *history, WeftPythonAnchor anchor,
-                             const WeftPythonFrame *frame);
-/* Whether a reading was taken while the thread slept. */
-bool weft_python_history_is_exact(const WeftPythonHistory *history, const WeftPythonMoment *moment);
+/* The WeftPythonRun array of a frame, by time; or NULL if it was never seen under the anchor. The
+ * callee of a frame without code is the outermost one. */
+GArray *weft_python_history_runs(const WeftPythonHistory *history, WeftPythonAnchor anchor,
+                                 const WeftPythonFrame *frame, WeftPythonSide side);
+/* When the first reading began that lies wholly between two times; or 0. */
+int64_t weft_python_history_find_reading(const WeftPythonHistory *history, int64_t from,
+                                         int64_t to);
 
-/* Appends to `frames` the WeftPythonFrame of each caller of `callee`, innermost first. With NULL,
- * they start at the innermost frame under the anchor. */
-void weft_python_history_find_callers(const WeftPythonHistory *history,
-                                      const WeftPythonMoment *moment, WeftPythonAnchor anchor,
-                                      const WeftPythonFrame *callee, GArray *frames);
+static inline bool weft_python_frames_are_same(const WeftPythonFrame *a, const WeftPythonFrame *b)
+{
+    return a->code == b->code && a->address == b->address && a->depth == b->depth;
+}

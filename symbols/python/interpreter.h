@@ -4,6 +4,12 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/python/witness.h"
 
+typedef struct {
+    int64_t time;
+    /* The thread did not run from `asleep_from` to `asleep_until`; both are 0 if not known. */
+    int64_t asleep_from, asleep_until;
+} WeftPythonMoment;
+
 /* The addresses of what CPython exports. */
 typedef struct {
     uint64_t runtime;   /* _PyRuntime */

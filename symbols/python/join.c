@@ -1,6 +1,10 @@
 #include "symbols/python/join.h"
 
+#include "symbols/python/chains.h"
+
 #define LOOP_FUNCTION "_PyEval_EvalFrameDefault"
+/* Frames lie upwards in pieces of memory of this size, each callee after its caller. */
+#define CHUNK_SIZE 16384
 
 static void gather(const WeftPythonHistory *history, const WeftPythonCFrame *c_frame,
                    WeftPythonEvidence *evidence)
@@ -20,7 +24,7 @@ static void gather(const WeftPythonHistory *history, const WeftPythonCFrame *c_f
          word.address += sizeof word.value) {
         evidence->words[evidence->count++] = word.value;
         if (evidence->anchor_count < G_N_ELEMENTS(evidence->anchors) &&
-            weft_python_history_has(history, word, NULL))
+            weft_python_history_runs(history, word, &(WeftPythonFrame){0}, WEFT_PYTHON_CALLEES))
             evidence->anchors[evidence->anchor_count++] = word;
     }
 }
@@ -30,60 +34,64 @@ static WeftPythonFrame *frame_at(GArray *frames, guint index)
     return &g_array_index(frames, WeftPythonFrame, index);
 }
 
-/* Takes the chain from the readings alone. Returns whether the sample has its innermost frame. */
-static bool take_from_readings(const WeftPythonInterpreter *interpreter,
-                               const WeftPythonMoment *moment, const WeftPythonEvidence *evidence,
-                               const WeftPythonWitness *witness, GArray *frames)
+/* Whether the sample is in the innermost frame of a chain from the readings. */
+static bool bears_out(const WeftPythonPlaces *places, const WeftPythonEvidence *evidence,
+                      const WeftPythonWitness *witness, const WeftPythonQuery *query, GArray *chain)
 {
-    /* Of several anchors, all but one are left over from earlier calls. */
-    const WeftPythonAnchor *anchor = witness->anchor;
-    if (!anchor && evidence->anchor_count == 1)
-        anchor = evidence->anchors;
-    g_array_set_size(frames, 0);
-    if (anchor)
-        weft_python_history_find_callers(interpreter->history, moment, *anchor, NULL, frames);
-    if (frames->len == 0)
-        g_array_append_val(frames, ((WeftPythonFrame){0}));
-    const WeftPythonFrame *innermost = frame_at(frames, 0);
-    if (!innermost->code || witness->is_stranger ||
-        (witness->frame.code && witness->frame.code != innermost->code))
+    const WeftPythonFrame *innermost = frame_at(chain, 0);
+    if (!innermost->code || witness->is_stranger)
         return false;
-    return innermost->address == 0 ||
-           weft_python_shows_frame(&interpreter->places, evidence, innermost->address) ||
-           weft_python_history_is_exact(interpreter->history, moment);
-}
-
-/* The sample is in a frame that the readings missed, so their innermost one may be its sibling. */
-static void doubt_innermost(GArray *frames)
-{
-    if (!frame_at(frames, 0)->code)
-        return;
-    *frame_at(frames, 0) = (WeftPythonFrame){0};
-    if (frames->len > 1 && !frame_at(frames, 1)->code)
-        g_array_remove_index(frames, 0);
-}
-
-static void find_frames(WeftPythonInterpreter *interpreter, const WeftPythonMoment *moment,
-                        const WeftPythonEvidence *evidence, const WeftPythonWitness *witness,
-                        GArray *frames)
-{
-    const bool is_exact = weft_python_history_is_exact(interpreter->history, moment);
-    if ((is_exact || !witness->anchor) &&
-        take_from_readings(interpreter, moment, evidence, witness, frames) &&
-        (is_exact || !witness->frame.code))
-        return;
-    if (witness->anchor) {
-        g_array_set_size(frames, 0);
-        g_array_append_val(frames, witness->frame);
-        weft_python_history_find_callers(interpreter->history, moment, *witness->anchor,
-                                         &witness->frame, frames);
-        return;
-    }
-    doubt_innermost(frames);
-    if (frames->len > 1)
-        frame_at(frames, 1)->line = 0;
     if (witness->frame.code)
-        g_array_prepend_val(frames, witness->frame);
+        return query->exact_time && witness->frame.code == innermost->code;
+    return query->exact_time || innermost->address == 0 ||
+           weft_python_shows_frame(places, evidence, innermost->address);
+}
+
+/* The sample is in a frame at `address` that the readings missed. Its callers lie below that, and
+ * if it is not known, the innermost frame of the readings may be its sibling. */
+static void keep_possible_callers(GArray *chain, uint64_t address)
+{
+    const guint first = !frame_at(chain, 0)->code;
+    guint dropped = MIN(first + 1, chain->len);
+    for (guint i = first; i < chain->len; i++) {
+        const uint64_t other = frame_at(chain, i)->address;
+        if (address - other - 1 < CHUNK_SIZE && i == first)
+            dropped = first;
+        else if (other - address < CHUNK_SIZE)
+            dropped = i + 1;
+    }
+    g_array_remove_range(chain, 0, dropped);
+    if (chain->len > 0)
+        frame_at(chain, 0)->line = 0;
+    g_array_prepend_val(chain, ((WeftPythonFrame){0}));
+}
+
+static GArray *find_frames(const WeftPythonInterpreter *interpreter, const WeftPythonMoment *moment,
+                           const WeftPythonEvidence *evidence, const WeftPythonWitness *witness)
+{
+    WeftPythonQuery query = {
+        .history = interpreter->history,
+        .time = moment->time,
+        .exact_time = weft_python_history_find_reading(interpreter->history, moment->asleep_from,
+                                                       moment->asleep_until),
+    };
+    /* Of several anchors, all but one are left over from earlier calls. */
+    if (witness->anchor || evidence->anchor_count == 1)
+        query.anchor = witness->anchor ? *witness->anchor : evidence->anchors[0];
+    if (witness->anchor && !query.exact_time)
+        return weft_python_chain_from_inside(&query, &witness->frame);
+
+    g_autoptr(GArray) chain = weft_python_chain_from_outside(&query);
+    if (bears_out(&interpreter->places, evidence, witness, &query, chain))
+        return g_steal_pointer(&chain);
+    if (witness->anchor) {
+        query.exact_time = 0;
+        return weft_python_chain_from_inside(&query, &witness->frame);
+    }
+    keep_possible_callers(chain, weft_python_usual_frame(&interpreter->places, evidence));
+    if (witness->frame.code)
+        g_array_prepend_val(chain, witness->frame);
+    return g_steal_pointer(&chain);
 }
 
 GArray *weft_python_join(WeftPythonInterpreter *interpreter, const WeftPythonMoment *moment,
@@ -103,9 +111,5 @@ GArray *weft_python_join(WeftPythonInterpreter *interpreter, const WeftPythonMom
         &interpreter->places, &interpreter->codes, interpreter->history, &evidence);
     if (is_loop && witness.anchor)
         interpreter->loop_size = c_frame->memory.size;
-    if (!is_loop && !witness.anchor)
-        return NULL;
-    GArray *frames = g_array_new(FALSE, FALSE, sizeof(WeftPythonFrame));
-    find_frames(interpreter, moment, &evidence, &witness, frames);
-    return frames;
+    return is_loop || witness.anchor ? find_frames(interpreter, moment, &evidence, &witness) : NULL;
 }

@@ -47,6 +47,15 @@ bool weft_python_shows_frame(const WeftPythonPlaces *places, const WeftPythonEvi
     return false;
 }
 
+uint64_t weft_python_usual_frame(const WeftPythonPlaces *places, const WeftPythonEvidence *evidence)
+{
+    const size_t place = find_favourite(places->frame_votes, 0, evidence->count);
+    const uint32_t votes = places->frame_votes[place];
+    return votes >= MIN_VOTES && votes >= PERMANENT_SHARE * places->vote_count
+               ? evidence->words[place]
+               : 0;
+}
+
 /* Python 3.11 also keeps the start of the bytecode, which shows the code but not the line. */
 static const WeftPythonCode *code_at(const Search *search, size_t place)
 {
@@ -78,9 +87,9 @@ static uint32_t find_line(const Search *search, size_t place, const WeftPythonCo
 static bool find_anchor(const Search *search, uint64_t address, WeftPythonWitness *witness)
 {
     const WeftPythonEvidence *evidence = search->evidence;
-    const WeftPythonFrame frame = {witness->frame.code, address, 0};
+    const WeftPythonFrame frame = {.code = witness->frame.code, .address = address};
     for (size_t i = 0; i < evidence->anchor_count; i++) {
-        if (weft_python_history_has(search->history, evidence->anchors[i], &frame)) {
+        if (weft_python_history_runs(search->history, evidence->anchors[i], &frame, WEFT_PYTHON_CALLERS)) {
             witness->anchor = &evidence->anchors[i];
             witness->frame.address = address;
             return true;
