@@ -6,6 +6,9 @@
 /* A frame that is seen, or is missing, no more often than this in a row comes and goes faster than
  * the readings can follow. */
 #define MAX_FLEETING_SIGHTINGS 2
+/* This many sightings of a thread that stands still are worth one, since that is about how long it
+ * waits for a CPU or for the GIL. */
+#define STALE_WEIGHT 8
 
 typedef struct {
     const WeftPythonRun *from, *to; /* the runs near the moment */
@@ -30,6 +33,7 @@ static const WeftPythonRun *find_later_run(GArray *runs, int64_t time)
 static Window find_window(const WeftPythonQuery *query, GArray *runs)
 {
     const WeftPythonRun *first = &g_array_index(runs, WeftPythonRun, 0), *end = first + runs->len;
+    g_assert(first);
     const WeftPythonRun *later = find_later_run(runs, query->exact_time);
     if (query->exact_time && later > first && later[-1].last >= query->exact_time)
         return (Window){later - 1, later, later - 1, later - 1, .is_exact = true};
@@ -40,14 +44,18 @@ static Window find_window(const WeftPythonQuery *query, GArray *runs)
     double earlier_count = 0, later_count = 0;
     if (window.before && window.before->last >= query->time) {
         const WeftPythonRun *run = window.after = --window.from;
-        earlier_count = run->count * (double)(query->time - run->first) /
-                        (double)MAX(run->last - run->first, 1);
-        later_count = run->count - earlier_count;
+        /* A sample inside a run in which nothing moved shows that it is one long call. */
+        const uint32_t count =
+            run->fresh_count == 1 ? run->count : run->fresh_count + run->count / STALE_WEIGHT;
+        earlier_count =
+            count * (double)(query->time - run->first) / (double)MAX(run->last - run->first, 1);
+        later_count = count - earlier_count;
     }
+    /* A thread that waits, if only for a CPU, shows the same thing many times over. */
     while (window.from > first && earlier_count < WEFT_PYTHON_WINDOW)
-        earlier_count += (--window.from)->count;
+        earlier_count += (--window.from)->fresh_count;
     while (window.to < end && later_count < WEFT_PYTHON_WINDOW)
-        later_count += (window.to++)->count;
+        later_count += (window.to++)->fresh_count;
     return window;
 }
 
@@ -94,9 +102,8 @@ GArray *weft_python_chain_from_outside(const WeftPythonQuery *query)
 {
     GArray *chain = g_array_new(FALSE, FALSE, sizeof(WeftPythonFrame));
     WeftPythonFrame frame = {0};
-    for (GArray *runs;
-         (runs = weft_python_history_runs(query->history, query->anchor, &frame,
-                                          WEFT_PYTHON_CALLEES));) {
+    for (GArray *runs; (runs = weft_python_history_runs(query->history, query->anchor, &frame,
+                                                        WEFT_PYTHON_CALLEES));) {
         const Window window = find_window(query, runs);
         if (!is_steady(&window, false))
             break;

@@ -140,7 +140,7 @@ static void find_codes(const WeftPythonThread *thread, GArray *frames, WeftPytho
 
 /* The thread may have left some frames between the reads. They stay in memory under a caller that
  * may be another by now, and are known by having reached their return. */
-static void add_chain(const WeftPythonThread *thread, const RawFrame *raw, size_t count,
+static void add_chain(WeftPythonSighting sighting, const RawFrame *raw, size_t count,
                       WeftPythonHistory *history)
 {
     g_autofree WeftPythonFrame *frames = g_new(WeftPythonFrame, count);
@@ -153,10 +153,20 @@ static void add_chain(const WeftPythonThread *thread, const RawFrame *raw, size_
         }
         /* A frame that the interpreter puts under __init__ has its name for a file. */
         if (code->name != code->file)
-            frames[kept++] = (WeftPythonFrame){code, frame->is_in_generator ? 0 : frame->address,
-                                               .line = weft_python_code_line(code, frame->instruction)};
+            frames[kept++] =
+                (WeftPythonFrame){code, frame->is_in_generator ? 0 : frame->address,
+                                  .line = weft_python_code_line(code, frame->instruction)};
     }
-    weft_python_history_add(history, thread->time, raw[count - 1].anchor, frames, kept);
+    weft_python_history_add(history, sighting, raw[count - 1].anchor, frames, kept);
+}
+
+static bool has_moved(const GArray *before, const GArray *now)
+{
+    bool differs = before->len != now->len;
+    for (guint i = 0; !differs && i < now->len; i++)
+        differs = g_array_index(before, RawFrame, i).instruction !=
+                  g_array_index(now, RawFrame, i).instruction;
+    return differs;
 }
 
 void weft_python_thread_read(WeftPythonThread *thread, uint64_t current, WeftPythonCodes *codes,
@@ -166,9 +176,10 @@ void weft_python_thread_read(WeftPythonThread *thread, uint64_t current, WeftPyt
     if (current)
         walk(codes->memory, current, frames);
     find_codes(thread, frames, codes);
+    const WeftPythonSighting sighting = {thread->time, has_moved(thread->frames, frames)};
     for (guint start = 0, i = 0; i < frames->len; i++) {
         if (g_array_index(frames, RawFrame, i).anchor.address) {
-            add_chain(thread, &g_array_index(frames, RawFrame, start), i + 1 - start, history);
+            add_chain(sighting, &g_array_index(frames, RawFrame, start), i + 1 - start, history);
             start = i + 1;
         }
     }

@@ -81,17 +81,18 @@ static Node *get_node(WeftPythonHistory *history, WeftPythonAnchor anchor,
     return node;
 }
 
-static void add_sighting(WeftPythonHistory *history, GArray *runs, int64_t time,
+static void add_sighting(WeftPythonHistory *history, GArray *runs, WeftPythonSighting sighting,
                          WeftPythonFrame neighbour, uint32_t line)
 {
     neighbour.line = line;
     WeftPythonRun *run = runs->len ? &g_array_index(runs, WeftPythonRun, runs->len - 1) : NULL;
     if (run && weft_python_frames_are_same(&run->neighbour, &neighbour) &&
         run->neighbour.line == line) {
-        run->last = time;
+        run->last = sighting.time;
         run->count++;
+        run->fresh_count += sighting.has_moved;
     } else {
-        g_array_append_val(runs, ((WeftPythonRun){time, time, 1, neighbour}));
+        g_array_append_val(runs, ((WeftPythonRun){sighting.time, sighting.time, 1, 1, neighbour}));
         history->entry_count++;
     }
 }
@@ -109,17 +110,18 @@ static WeftPythonFrame identify(const WeftPythonFrame *frames, size_t index, siz
     return frame;
 }
 
-void weft_python_history_add(WeftPythonHistory *history, int64_t time, WeftPythonAnchor anchor,
-                             const WeftPythonFrame *frames, size_t count)
+void weft_python_history_add(WeftPythonHistory *history, WeftPythonSighting sighting,
+                             WeftPythonAnchor anchor, const WeftPythonFrame *frames, size_t count)
 {
     WeftPythonFrame callee = {0};
     const Node *callee_node = NULL;
     for (size_t i = 0; count > 0 && i <= count; i++) {
         const WeftPythonFrame frame = i < count ? identify(frames, i, count) : (WeftPythonFrame){0};
         const Node *node = get_node(history, anchor, &frame);
-        add_sighting(history, node->runs[WEFT_PYTHON_CALLEES], time, callee, frame.line);
+        add_sighting(history, node->runs[WEFT_PYTHON_CALLEES], sighting, callee, frame.line);
         if (callee_node)
-            add_sighting(history, callee_node->runs[WEFT_PYTHON_CALLERS], time, frame, frame.line);
+            add_sighting(history, callee_node->runs[WEFT_PYTHON_CALLERS], sighting, frame,
+                         frame.line);
         callee = frame;
         callee_node = node;
     }

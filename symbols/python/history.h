@@ -28,6 +28,7 @@ typedef enum {
 typedef struct {
     int64_t first, last;
     uint32_t count;
+    uint32_t fresh_count; /* without those that repeat the last because the thread stood still */
     WeftPythonFrame neighbour; /* on either side, the line is the caller's */
 } WeftPythonRun;
 
@@ -40,9 +41,14 @@ typedef struct WeftPythonHistory WeftPythonHistory;
 WeftPythonHistory *weft_python_history_create(void);
 void weft_python_history_destroy(WeftPythonHistory *history);
 
-/* Adds a chain, innermost frame first and without depths, to the reading that began at `time`. */
-void weft_python_history_add(WeftPythonHistory *history, int64_t time, WeftPythonAnchor anchor,
-                             const WeftPythonFrame *frames, size_t count);
+typedef struct {
+    int64_t time;   /* when the reading began */
+    bool has_moved; /* the thread's frames differ from those of the reading before */
+} WeftPythonSighting;
+
+/* Adds a chain, innermost frame first and without depths. */
+void weft_python_history_add(WeftPythonHistory *history, WeftPythonSighting sighting,
+                             WeftPythonAnchor anchor, const WeftPythonFrame *frames, size_t count);
 void weft_python_history_end_reading(WeftPythonHistory *history, int64_t time, int64_t end);
 
 /* The WeftPythonRun array of a frame, by time; or NULL if it was never seen under the anchor. The

@@ -89,7 +89,8 @@ static bool find_anchor(const Search *search, uint64_t address, WeftPythonWitnes
     const WeftPythonEvidence *evidence = search->evidence;
     const WeftPythonFrame frame = {.code = witness->frame.code, .address = address};
     for (size_t i = 0; i < evidence->anchor_count; i++) {
-        if (weft_python_history_runs(search->history, evidence->anchors[i], &frame, WEFT_PYTHON_CALLERS)) {
+        if (weft_python_history_runs(search->history, evidence->anchors[i], &frame,
+                                     WEFT_PYTHON_CALLERS)) {
             witness->anchor = &evidence->anchors[i];
             witness->frame.address = address;
             return true;

@@ -45,4 +45,5 @@ WeftPythonWitness weft_python_find_witness(WeftPythonPlaces *places, WeftPythonC
 bool weft_python_shows_frame(const WeftPythonPlaces *places, const WeftPythonEvidence *evidence,
                              uint64_t address);
 /* The word in the place where the loop nearly always keeps its frame; or 0. */
-uint64_t weft_python_usual_frame(const WeftPythonPlaces *places, const WeftPythonEvidence *evidence);
+uint64_t weft_python_usual_frame(const WeftPythonPlaces *places,
+                                 const WeftPythonEvidence *evidence);

@@ -32,7 +32,7 @@ static bool can_have_called(WeftCodeSite *caller, WeftCodeSite *callee, WeftDeco
     if (weft_generated_holds(caller, decoder))
         return true;
     WeftCallKind kind = weft_call_kind(caller, decoder);
-    if (!weft_generated_holds(callee, decoder))
+    if (!weft_generated_holds(callee, decoder) || weft_python_is_trampoline(callee))
         return kind != WEFT_CALL_NONE;
     return kind == WEFT_CALL_INDIRECT &&
            weft_architecture_info(architecture)->frame_pointer_gives_sp;

@@ -44,12 +44,14 @@ static void check_alternation(const WeftTrace *trace)
     g_assert_cmpuint(live_count_samples(trace, ARGS("alternate", "_PyEval_EvalFrameDefault*",
                                                     "sort_key", "adler32*")),
                      >, 10);
-    g_assert_cmpuint(live_count_samples(trace, ARGS("use_adler", "crc32*")), ==, 0);
-    g_assert_cmpuint(live_count_samples(trace, ARGS("use_crc", "adler32*")), ==, 0);
+    g_assert_cmpuint(live_count_samples(trace, ARGS("use_adler", "crc32*")), ==,
+                     live_count_samples(trace, ARGS("use_adler", "apply", "crc32*")));
+    g_assert_cmpuint(live_count_samples(trace, ARGS("use_crc", "adler32*")), ==,
+                     live_count_samples(trace, ARGS("use_crc", "apply", "adler32*")));
     /* Only the readings tell these callers, and a streak of luck can mislead them for a moment. */
-    g_assert_cmpuint(live_count_samples(trace, ARGS("pass_adler", "crc32*")) +
-                         live_count_samples(trace, ARGS("pass_crc", "adler32*")),
-                     <, 10);
+    g_assert_cmpuint(live_count_samples(trace, ARGS("*_adler", "apply", "crc32*")) +
+                         live_count_samples(trace, ARGS("*_crc", "apply", "adler32*")),
+                     <, 20);
     g_assert_cmpuint(trace->counters.cut_stacks * 20, <, trace->counters.samples);
 }
 
@@ -102,8 +104,7 @@ static void test_attach(void)
     g_autofree char *pid = g_strdup_printf("%d", server->pid);
     g_autoptr(LiveRecording) recording = live_record(ARGS("-p", pid, "-d", "0.4"));
     const WeftWait *wait = live_longest_wait(live_thread(recording->trace, "reader of the input"));
-    g_assert_true(
-        live_stack_has(recording->trace, wait->stack, ARGS("Thread.run", "await_input")));
+    g_assert_true(live_stack_has(recording->trace, wait->stack, ARGS("Thread.run", "await_input")));
 }
 
 static void test_perf_trampolines(void)

@@ -29,7 +29,13 @@ enum {
     RETURN_UNIT = 7,
 };
 
-typedef enum { MAIN, LEFT, RIGHT, HELPER, CODE_COUNT } Code;
+typedef enum {
+    MAIN,
+    LEFT,
+    RIGHT,
+    HELPER,
+    CODE_COUNT
+} Code;
 
 static const char *const names[] = {"main", "left", "right", "h\xe9lper"};
 
@@ -184,7 +190,7 @@ static void test_phases(Process *process, G_GNUC_UNUSED const void *data)
     run_helper(process, RIGHT, 10);
     const uint64_t next = instruction(HELPER, 7);
     check(process, change - 1, 3, next, "main:101 left:271 hélper:469");
-    check(process, change + 1, 3, next, "main:0 ?:0 hélper:469");
+    check(process, change + 1, 3, next, "main:101 ?:0 hélper:469");
     check(process, change + MILLISECOND + 1, 3, next, "main:101 right:371 hélper:469");
 }
 
@@ -196,7 +202,7 @@ static void test_fast_callers(Process *process, G_GNUC_UNUSED const void *data)
         time = i == 4 ? end - 3 * MILLISECOND - 1 : time;
         run_helper(process, RIGHT, 1);
     }
-    check(process, time, 3, instruction(HELPER, 1), "main:0 ?:0 hélper:400");
+    check(process, time, 3, instruction(HELPER, 1), "main:101 ?:0 hélper:400");
     check(process, time, 2, instruction(RIGHT, 1), "main:101 right:300");
 
     /* A reading that was taken while the thread slept settles it. */
