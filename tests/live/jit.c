@@ -74,9 +74,9 @@ static char *find_map(const LiveRecording *recording)
 
 static LiveRecording *record_node(const TestFolder *folder, const char *option)
 {
+    const char *program = PROGRAMS "node/tiles.js";
     return live_record(ARGS("--jit", "--directory", folder->path, "--", "sh", "-c",
-                            "echo $$ && exec node \"$0\" \"$1\" 2", option,
-                            PROGRAMS "node/tiles.js"));
+                            "echo $$ && exec node \"$0\" \"$1\" 2", option, program));
 }
 
 static void test_node(void)
