@@ -45,6 +45,7 @@ static void apply(const Rule *rules, const GPtrArray *patterns, const char *name
         if (matches) {
             *(rule->tags & TAG_LEAF_ONLY ? &meaning->leaf_tags : &meaning->tags) |= rule->tags;
             meaning->lock = meaning->lock ? meaning->lock : rule->lock;
+            meaning->label = meaning->label ? meaning->label : rule->label;
         }
         if (rule->reason && !meaning->reason &&
             (bare_name ? weft_patterns_match(patterns->pdata[i], bare_name) : matches)) {
@@ -71,6 +72,17 @@ static void classify_user(const GPtrArray *owner, const GPtrArray *runtime,
     apply(weft_runtime_rules, runtime, function->name, bare_name, meaning);
 }
 
+static void claim_insides_of_primitives(WeftStacks *stacks)
+{
+    g_autofree bool *is_inside = g_new0(bool, stacks->stack_count);
+    for (uint32_t stack = WEFT_STACK_CUT + 1; stack < stacks->stack_count; stack++) {
+        WeftFunction *function = &stacks->functions[weft_stack_frame(stacks, stack)->function];
+        is_inside[stack] =
+            is_inside[stacks->stacks[stack].caller] || (function->meaning.tags & TAG_PRIMITIVE);
+        function->is_runtime |= is_inside[stack];
+    }
+}
+
 void weft_classify_functions(WeftStacks *stacks)
 {
     g_autoptr(GPtrArray) by_module = compile(weft_module_rules);
@@ -95,6 +107,7 @@ void weft_classify_functions(WeftStacks *stacks)
             weft_python_classify_function(&stacks->modules[function->module], function);
         }
     }
+    claim_insides_of_primitives(stacks);
 }
 
 const char *weft_runtime_path_mark(const char *file)

@@ -9,7 +9,8 @@ const Rule weft_kernel_rules[] = {
     {"mutex_lock* percpu_rwsem_wait __percpu_down_* percpu_down_* down_read* down_write* __down* "
      "__vma_start_* __lock_sock lock_sock*",
      WEFT_REASON_KERNEL_LOCK, .tags = TAG_GIVEN_LOCK},
-    {"*do_page_fault", WEFT_REASON_PAGE_FAULT, WEFT_OP_MEMORY | WEFT_OP_FAULT, "mmap_lock"},
+    {"*do_page_fault", WEFT_REASON_PAGE_FAULT, .tags = WEFT_OP_MEMORY | WEFT_OP_FAULT,
+     .lock = "mmap_lock"},
     {"do_user_addr_fault", WEFT_REASON_PAGE_FAULT, .lock = "mmap_lock"},
     {"handle_mm_fault *exc_page_fault do_mem_abort", WEFT_REASON_PAGE_FAULT,
      .tags = WEFT_OP_MEMORY | WEFT_OP_FAULT},

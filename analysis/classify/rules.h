@@ -14,7 +14,11 @@ enum {
     TAG_TIMER = 1 << 20,      /* it runs expired timers */
     TAG_INTERRUPT = 1 << 21,  /* it handles an interrupt */
     TAG_FORK = 1 << 22,
-    TAG_COMPLETION = 1 << 23,    /* it waits for a struct completion */
+    TAG_COMPLETION = 1 << 23, /* it waits for a struct completion */
+    /* It is a whole lock, barrier or idle loop, and never calls back. All that it calls is the
+     * runtime's, and any sleep in there has the row's reason. What a thread sleeps on, such as a
+     * word of its own, does not identify the object, so its waits are grouped by call site. */
+    TAG_PRIMITIVE = 1 << 27,
     TAG_PYTHON = 1 << 28,        /* it is part of CPython, in C */
     TAG_ON_CONDITION = 1 << 29,  /* its reason counts for a wait on a Python Condition under it */
     TAG_UNKNOWN_CALLS = 1 << 30, /* it stands for frames that the recorder could not tell */
@@ -24,7 +28,8 @@ typedef struct {
     const char *patterns; /* globs, separated by spaces; NULL ends a table */
     WeftReason reason;    /* of a wait in it */
     uint32_t tags;
-    const char *lock; /* the well-known lock that it takes */
+    const char *lock;  /* the well-known lock that it takes */
+    const char *label; /* the kind of lock that it takes, for one that has no name */
 } Rule;
 
 extern const Rule weft_module_rules[];  /* for the names of modules */

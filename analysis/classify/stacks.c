@@ -86,10 +86,41 @@ static WeftWaitClass classify_user_part(const WeftStacks *stacks, uint32_t leaf)
     return wait;
 }
 
+/* The outermost primitive among the runtime's frames, unless it is waiting for a lock that is a
+ * primitive too, as a condition variable does to take its mutex back; or NULL. */
+static const WeftFunction *find_primitive(const WeftStacks *stacks, uint32_t stack)
+{
+    const WeftFunction *primitive = NULL;
+    for (; weft_stack_has_frame(stack) && weft_stack_function(stacks, stack)->is_runtime;
+         stack = stacks->stacks[stack].caller) {
+        const WeftFunction *function = weft_stack_function(stacks, stack);
+        if (!(function->meaning.tags & TAG_PRIMITIVE) || !function->meaning.reason)
+            continue;
+        if (primitive && weft_reason_is_lock(primitive->meaning.reason) &&
+            !weft_reason_is_lock(function->meaning.reason))
+            break;
+        primitive = function;
+    }
+    return primitive;
+}
+
+/* A primitive can sleep in any of these ways. A page fault inside it is still a page fault. */
+static bool is_way_to_park(WeftReason reason)
+{
+    return weft_reason_is_futex(reason) || reason == WEFT_REASON_UNKNOWN ||
+           reason == WEFT_REASON_TIMER || reason == WEFT_REASON_POLL ||
+           reason == WEFT_REASON_PIPE || reason == WEFT_REASON_SIGNAL;
+}
+
 WeftWaitClass weft_classify_wait(const WeftStacks *stacks, uint32_t stack)
 {
-    /* The kernel knows best, but all futexes look alike to it. */
     const WeftWaitClass kernel = classify_kernel_part(stacks, stack);
+    const WeftFunction *primitive = find_primitive(stacks, weft_stack_user_part(stacks, stack));
+    if (primitive && is_way_to_park(kernel.reason))
+        return (WeftWaitClass){primitive->meaning.reason, .lock_name = primitive->meaning.lock,
+                               .label = primitive->meaning.label, .primitive = primitive->name};
+
+    /* Otherwise the kernel knows best, but all futexes look alike to it. */
     if (kernel.reason != WEFT_REASON_FUTEX && kernel.reason != WEFT_REASON_UNKNOWN)
         return kernel;
     /* Named kernel frames that show no futex mean that the thread was held up by something else. */

@@ -23,6 +23,9 @@ const Rule weft_owner_rules[] = {
     {"std::* operator?new* operator?delete* execute_native_thread_routine", .tags = TAG_RUNTIME},
     {"core::* alloc::* <std::* <core::* <alloc::*", .tags = TAG_RUNTIME},
     {"GOMP_* gomp_*", .tags = TAG_RUNTIME},
+    {"parking_lot::raw_mutex::RawMutex::lock_slow", WEFT_REASON_MUTEX,
+     .tags = TAG_RUNTIME | TAG_PRIMITIVE | WEFT_OP_LOCKING | WEFT_OP_CONTENDED},
+    {"parking_lot::*", .tags = TAG_RUNTIME},
     {"take_gil drop_gil PyCOND_TIMEDWAIT", .lock = "GIL"},
     {0},
 };

@@ -10,6 +10,7 @@ typedef struct {
     const char *lock_name; /* of a well-known lock; or NULL */
     const char *inside;    /* as in WeftLock */
     const char *label;     /* what to call a lock that has no name of its own; or NULL */
+    const char *primitive; /* the function that waits, if no address identifies its object */
 } WeftWaitClass;
 
 WeftWaitClass weft_classify_wait(const WeftStacks *stacks, uint32_t stack);

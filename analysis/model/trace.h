@@ -36,7 +36,7 @@ typedef struct {
     const char *name; /* its symbol and offset, or a known lock such as mmap_lock; or NULL */
     const char
         *inside; /* the runtime's function that takes it for its caller, such as rand; or NULL */
-    uint64_t address; /* 0 for a lock in the kernel */
+    uint64_t address; /* 0 for a lock in the kernel, and for one that is known by its call sites */
     uint32_t process; /* the first that waited on it */
     WeftRegion region;
 } WeftLock;

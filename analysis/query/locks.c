@@ -24,6 +24,8 @@ char *weft_lock_label(const WeftLock *lock)
         return g_strdup(lock->name);
     if (lock->inside)
         return g_strdup_printf("the lock inside %s", lock->inside);
+    if (!lock->address)
+        return g_strdup(weft_reason_label(lock->kind));
     return g_strdup_printf("%s 0x%" PRIx64, weft_reason_label(lock->kind), lock->address);
 }
 

@@ -9,6 +9,7 @@ analysis_sources += files(
   'switches.c',
   'tasks.c',
   'wakeups.c',
+  'passes/call_sites.c',
   'passes/estimates.c',
   'passes/finish.c',
   'passes/joins.c',

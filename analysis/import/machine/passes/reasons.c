@@ -74,7 +74,7 @@ static WeftWaitClass classify(Pass *pass, const WeftWait *wait)
     const bool is_open = wait_class.reason == WEFT_REASON_UNKNOWN ||
                          wait_class.reason == WEFT_REASON_FUTEX || wait_class.is_weak;
     /* A stripped libc does not show that a condition wait is taking its mutex back. */
-    const bool may_relock = wait_class.reason == WEFT_REASON_CONDVAR &&
+    const bool may_relock = wait_class.reason == WEFT_REASON_CONDVAR && !wait_class.primitive &&
                             weft_futex_command(call->operation) == FUTEX_WAIT;
     if ((is_open || may_relock) && is_mutex_call(call, futex_of(pass, wait->lock)))
         wait_class.reason = WEFT_REASON_MUTEX;
