@@ -26,6 +26,8 @@ record_sources = files(
   'output/window.c',
   'recorder.c',
   'sources/dispatcher.c',
+  'sources/go/locks.c',
+  'sources/go/probe_budget.c',
   'sources/initial_threads.c',
   'sources/marks/mark_reader.c',
   'sources/marks/mark_ring.c',

@@ -101,6 +101,9 @@ static const Layout layouts[] = {
     [WEFT_RECORD_LATE_FRAME] = {0, {
         FIELD(late_frame.frame), FIELD(late_frame.module), FIELD(late_frame.function),
         FIELD(late_frame.file), FIELD(late_frame.line)}},
+    [WEFT_RECORD_PARK] = {TIME(park.time), {
+        FIELD(park.kind), FIELD(park.tid), FIELD(park.stack), FIELD(park.address),
+        FIELD(park.state), FIELD(park.processors)}},
 };
 /* clang-format on */
 

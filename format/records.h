@@ -39,6 +39,7 @@ typedef enum {
     WEFT_RECORD_MARK = 25,
     WEFT_RECORD_THREAD_NAME = 26,
     WEFT_RECORD_LATE_FRAME = 27,
+    WEFT_RECORD_PARK = 28,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -386,6 +387,24 @@ typedef struct {
     const char *name;
 } WeftThreadNameRecord;
 
+typedef enum {
+    WEFT_PARK_WAIT = 1,      /* a goroutine is about to park on a semaphore */
+    WEFT_PARK_RELEASE = 2,   /* one is about to be released from it */
+    WEFT_PARK_WATCH = 3,     /* from here on, all of both are recorded */
+    WEFT_PARK_WATCH_END = 4, /* and from here on, not */
+} WeftParkKind;
+
+/* What a probe in Go's runtime saw. A watch has only a time and a kind. */
+typedef struct {
+    int64_t time;
+    uint32_t kind;
+    int32_t tid;
+    uint32_t stack;
+    uint64_t address;    /* of the semaphore */
+    uint32_t state;      /* the word before it, which in a sync.Mutex counts the waiters */
+    uint32_t processors; /* GOMAXPROCS; 0 if not known */
+} WeftParkRecord;
+
 typedef struct {
     WeftRecordType type;
     union {
@@ -416,5 +435,6 @@ typedef struct {
         WeftMarkRecord mark;
         WeftThreadNameRecord thread_name;
         WeftLateFrameRecord late_frame;
+        WeftParkRecord park;
     };
 } WeftRecord;

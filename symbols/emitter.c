@@ -72,6 +72,11 @@ uint32_t weft_emitter_module(WeftEmitter *emitter, WeftBinary *binary)
 static void find_source_frames(const WeftCodeSite *site, GArray *frames)
 {
     g_array_set_size(frames, 0);
+    WeftGoFunction function;
+    if (site->extent.is_go && weft_go_table_find(site->binary->go_table, site->offset, &function)) {
+        weft_go_table_source_frames(site->binary->go_table, &function, site->offset, frames);
+        return;
+    }
     WeftSourceLines *source = site->extent.stub ? NULL : weft_binary_source(site->binary);
     if (source)
         weft_source_lines_find(source, site->offset, frames);

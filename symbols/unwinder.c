@@ -2,6 +2,7 @@
 
 #include "symbols/disasm/access.h"
 #include "symbols/emitter.h"
+#include "symbols/go/stacks.h"
 #include "symbols/jit/sites.h"
 #include "symbols/names.h"
 #include "symbols/python/stacks.h"
@@ -186,11 +187,14 @@ static bool is_unwindable(const WeftSnapshot *snapshot)
 
 static void walk_user_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
 {
-    if (is_unwindable(snapshot))
-        weft_walk_stack(&unwinder->walk, &unwinder->processes, unwinder->decoder, snapshot);
-    else
-        walk_chain(unwinder, weft_processes_space(&unwinder->processes, snapshot->pid),
-                   find_chain_part(snapshot, PERF_CONTEXT_USER));
+    WeftAddressSpace *space = weft_processes_space(&unwinder->processes, snapshot->pid);
+    const ChainPart user = find_chain_part(snapshot, PERF_CONTEXT_USER);
+    if (!is_unwindable(snapshot)) {
+        walk_chain(unwinder, space, user);
+        return;
+    }
+    weft_walk_stack(&unwinder->walk, &unwinder->processes, unwinder->decoder, snapshot);
+    weft_go_finish_walk(&unwinder->walk, &unwinder->processes, space, user.addresses, user.count);
 }
 
 static uint32_t push_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)

@@ -38,7 +38,8 @@ void weft_unwinder_set_kernel_symbols(WeftUnwinder *unwinder, WeftKernelSymbols 
 typedef struct {
     int32_t pid;
     /* perf's call chain, innermost first, with its PERF_CONTEXT markers. Addresses before any
-     * marker are the user's. Its user part counts only when there is no stack to unwind. */
+     * marker are the user's. Its user part counts only when there is no stack to unwind, and
+     * where Go code has switched stacks. */
     const uint64_t *chain;
     size_t chain_length;
     /* In place of a chain: the names of the kernel frames, innermost first, ending with NULL. */

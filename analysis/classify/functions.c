@@ -1,5 +1,6 @@
 #include "analysis/classify/functions.h"
 
+#include "analysis/classify/go.h"
 #include "analysis/classify/python.h"
 #include "analysis/classify/rules.h"
 #include "analysis/model/text.h"
@@ -63,8 +64,9 @@ static void classify_user(const GPtrArray *owner, const GPtrArray *runtime,
     meaning->module_reason = module->reason;
     meaning->reason = WEFT_REASON_NONE;
     apply(weft_owner_rules, owner, function->name, NULL, meaning);
-    function->is_runtime =
-        ((meaning->tags | meaning->leaf_tags) & TAG_RUNTIME) || weft_runtime_path_mark(file);
+    function->is_runtime = ((meaning->tags | meaning->leaf_tags) & TAG_RUNTIME) ||
+                           weft_runtime_path_mark(file) ||
+                           weft_go_is_standard(function->name, file);
     if (!function->is_runtime || !function->has_symbol)
         return;
     g_autofree char *bare_name =

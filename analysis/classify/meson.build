@@ -1,5 +1,6 @@
 analysis_sources += files(
   'functions.c',
+  'go.c',
   'kernel_rules.c',
   'names.c',
   'python.c',

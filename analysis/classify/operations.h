@@ -18,6 +18,7 @@ typedef enum {
     /* Samples that fall due while interrupts are off are taken here, so spinning shows here too. */
     WEFT_OP_IRQ_UNLOCK = 1 << 11,
     WEFT_OP_SCHEDULING = 1 << 12, /* in the kernel, waking a thread or switching to one */
+    WEFT_OP_IDLING = 1 << 15,     /* a runtime's pool looks for work, or passes spare time */
 } WeftRuntimeOperation;
 
 /* For each stack, the operations of its frames below the one to blame. */

@@ -90,6 +90,15 @@ const Rule weft_runtime_rules[] = {
     {"std::jthread::join", .reason = WEFT_REASON_JOIN},
     {"std::thread::_M_start_thread", .tags = WEFT_OP_THREAD_LIFE},
 
+    /* Go. go.c has the rest: a goroutine's wait for one of these locks is no wait of its thread. */
+    {"sync.(?Mutex).* sync.(?RWMutex).* internal/sync.(?Mutex).*", .tags = WEFT_OP_LOCKING},
+    {"*sync.(?Mutex).lockSlow *sync.(?Mutex).unlockSlow sync.runtime_SemacquireRWMutex*",
+     .tags = WEFT_OP_CONTENDED},
+    {"runtime.lock2", WEFT_REASON_MUTEX, .tags = WEFT_OP_LOCKING},
+    {"runtime.findRunnable runtime.stopm runtime.stoplockedm runtime.resetspinning runtime.sysmon "
+     "runtime.gcDrainMarkWorkerIdle",
+     .tags = WEFT_OP_IDLING},
+
     /* System calls, which matter where a stack has no kernel frames. */
     {"*nanosleep sleep usleep", .reason = WEFT_REASON_TIMER},
     {"poll ppoll select pselect epoll_wait epoll_pwait*", .reason = WEFT_REASON_POLL},

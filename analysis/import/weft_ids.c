@@ -117,6 +117,8 @@ void weft_file_ids_translate(const WeftFileIds *ids, WeftRecord *record)
         record->block.stack = find_stack(ids, record->block.stack);
     else if (record->type == WEFT_RECORD_WAKE)
         record->wake.stack = find_stack(ids, record->wake.stack);
+    else if (record->type == WEFT_RECORD_PARK)
+        record->park.stack = find_stack(ids, record->park.stack);
     else if (record->type == WEFT_RECORD_ADDRESS)
         record->address.module = look_up(ids->modules, record->address.module);
     if (record->type == WEFT_RECORD_INTERVAL) {

@@ -22,6 +22,8 @@ typedef struct {
 
 bool weft_sample_is_spin(const WeftSample *sample, uint16_t operations)
 {
+    if (operations & WEFT_OP_IDLING)
+        return true;
     if (operations & (WEFT_OP_LOCKING | WEFT_OP_THREAD_LIFE | WEFT_OP_FUTEX))
         return false;
     /* An OpenMP runtime that only reads is waiting, even in a loop too long to be recognised. */
@@ -84,7 +86,7 @@ static bool is_poll(const GraphBuilder *builder, guint index)
         return false;
     if (step->wait->waker_kind == WEFT_WAKER_NONE &&
         (weft_reason_is_futex(step->reason) || weft_reason_is_join(step->reason) ||
-         step->reason == WEFT_REASON_UNKNOWN))
+         step->reason == WEFT_REASON_IDLE || step->reason == WEFT_REASON_UNKNOWN))
         return true;
     /* A worker's own sleep and I/O are part of its job, but not a wait for work that times out. */
     if (builder->source->is_worker[step->thread] &&

@@ -2,6 +2,8 @@
 
 #include "capture/kernel/instance.h"
 #include "capture/kernel/procfs.h"
+#include "capture/kernel/tracepoint.h"
+#include "capture/kernel/uprobes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,6 +33,7 @@ typedef enum {
     OPEN_FILE,
     OPEN_MAPPED,
     OPEN_TRACEPOINT,
+    ADD_PROBE,
     HOLD,
     REMOVE_INSTANCE,
 } Action;
@@ -43,6 +46,7 @@ typedef struct {
     uint64_t start;
     uint64_t end;
     struct perf_event_attr attributes;
+    WeftHelperProbe probe;
 } Request;
 
 static const struct {
@@ -133,8 +137,23 @@ static int open_requested(const Request *request, bool is_for_another)
     if (request->action == OPEN_MAPPED)
         return open_mapped(request);
     if (request->action == OPEN_TRACEPOINT && request->attributes.type == PERF_TYPE_TRACEPOINT)
-        return weft_perf_event_open(&request->attributes, WEFT_EVERY_THREAD, (int)request->cpu);
+        return weft_perf_event_open(&request->attributes, request->tid, (int)request->cpu);
     return -1;
+}
+
+/* Closes `fd`, and returns the format file of the probe's tracepoint. */
+static int add_probe(const char *instance_name, WeftHelperProbe probe, int fd)
+{
+    g_autofree char *group = weft_uprobes_group(instance_name);
+    g_autofree char *event = g_strdup_printf("late_%" PRIu32, probe.number);
+    g_autofree char *path =
+        g_build_filename(weft_tracefs_find(NULL), "events", group, event, "format", NULL);
+    /* A second line would be a second command. */
+    probe.arguments[sizeof probe.arguments - 1] = '\0';
+    const bool is_added = !strchr(probe.arguments, '\n') &&
+                          weft_uprobes_add(group, event, fd, probe.offset, probe.arguments);
+    close(fd);
+    return is_added ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 /* Leaves the terminal, its signals and every inherited pipe, so that nothing waits for the helper
@@ -156,7 +175,8 @@ G_NORETURN static void serve(int socket, const char *instance_name)
     Request request;
     int held;
     while (receive_message(socket, &request, sizeof request, &held)) {
-        const int fd = open_requested(&request, true);
+        const int fd = request.action == ADD_PROBE ? add_probe(instance_name, request.probe, held)
+                                                   : open_requested(&request, true);
         const bool is_done =
             request.action != REMOVE_INSTANCE || weft_instance_remove(instance_name);
         send_message(socket, &is_done, sizeof is_done, fd);
@@ -245,8 +265,24 @@ int weft_helper_open_mapped(WeftHelper *helper, int32_t pid, uint64_t start, uin
 int weft_helper_open_tracepoint(WeftHelper *helper, const struct perf_event_attr *attributes,
                                 uint32_t cpu)
 {
-    const Request request = {.action = OPEN_TRACEPOINT, .cpu = cpu, .attributes = *attributes};
+    const Request request = {
+        .action = OPEN_TRACEPOINT, .tid = WEFT_EVERY_THREAD, .cpu = cpu, .attributes = *attributes};
     return ask_to_open(helper, &request);
+}
+
+int weft_helper_open_own_tracepoint(WeftHelper *helper, const struct perf_event_attr *attributes,
+                                    uint32_t cpu)
+{
+    const Request request = {
+        .action = OPEN_TRACEPOINT, .tid = helper->pid, .cpu = cpu, .attributes = *attributes};
+    return ask_to_open(helper, &request);
+}
+
+char *weft_helper_add_probe(WeftHelper *helper, const WeftHelperProbe *probe, int fd)
+{
+    int format;
+    ask(helper, &(Request){.action = ADD_PROBE, .probe = *probe}, fd, &format);
+    return weft_proc_take_text(format);
 }
 
 void weft_helper_hold(WeftHelper *helper, int fd)

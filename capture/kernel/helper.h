@@ -33,6 +33,19 @@ int weft_helper_open(WeftHelper *helper, WeftHelperFile file, int32_t tid);
 int weft_helper_open_mapped(WeftHelper *helper, int32_t pid, uint64_t start, uint64_t end);
 int weft_helper_open_tracepoint(WeftHelper *helper, const struct perf_event_attr *attributes,
                                 uint32_t cpu);
+/* The same for the helper's own thread alone. */
+int weft_helper_open_own_tracepoint(WeftHelper *helper, const struct perf_event_attr *attributes,
+                                    uint32_t cpu);
+
+typedef struct {
+    uint32_t number; /* probes with the same number and the same fields make one tracepoint */
+    uint64_t offset;
+    char arguments[128]; /* as for weft_uprobes_add() */
+} WeftHelperProbe;
+
+/* Adds a probe on the open file to the recording's own. Returns the text of its tracepoint's
+ * `format` file, or NULL. */
+char *weft_helper_add_probe(WeftHelper *helper, const WeftHelperProbe *probe, int fd);
 
 /* Keeps a copy of `fd` until the recorder has ended. Closing a tracepoint's last perf event takes
  * the kernel tens of milliseconds, which nobody needs to wait for. */

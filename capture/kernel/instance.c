@@ -119,7 +119,13 @@ bool weft_instance_remove(const char *name)
             break;
         g_usleep(REMOVAL_RETRY_US);
     }
-    return weft_uprobes_remove(name) && access(folder, F_OK) != 0;
+    /* The perf events of a recorder that was killed take a moment to let go of its probes. */
+    for (int waited = 0; !weft_uprobes_remove(name); waited += REMOVAL_RETRY_US) {
+        if (waited >= REMOVAL_PATIENCE_US)
+            return false;
+        g_usleep(REMOVAL_RETRY_US);
+    }
+    return access(folder, F_OK) != 0;
 }
 
 bool weft_instance_filter(WeftInstance *instance, const WeftTracefsEvent *tracepoint,

@@ -27,11 +27,12 @@ static bool send_command(const char *command)
     return is_done;
 }
 
-bool weft_uprobes_add(const char *group, const char *event, int fd, uint64_t offset)
+bool weft_uprobes_add(const char *group, const char *event, int fd, uint64_t offset,
+                      const char *arguments)
 {
     /* The kernel cannot parse a path with spaces in it, and this one has none. */
-    g_autofree char *command = g_strdup_printf(
-        "p:%s/%s /proc/self/fd/%d:0x%" PRIx64 " sp=$stack:u64\n", group, event, fd, offset);
+    g_autofree char *command = g_strdup_printf("p:%s/%s /proc/self/fd/%d:0x%" PRIx64 " %s\n", group,
+                                               event, fd, offset, arguments);
     return send_command(command);
 }
 

@@ -10,9 +10,11 @@
 /* The tracepoints' system. */
 char *weft_uprobes_group(const char *instance_name);
 
-/* Makes the tracepoint `event` fire at an offset in the open file, with the stack pointer in its
- * field `sp`. One event may have many probes. False with errno set on failure. */
-bool weft_uprobes_add(const char *group, const char *event, int fd, uint64_t offset);
+/* Makes the tracepoint `event` fire at an offset in the open file, with the fields that
+ * `arguments` fetch, such as "sp=$stack:u64". One event may have many probes. False with errno set
+ * on failure. */
+bool weft_uprobes_add(const char *group, const char *event, int fd, uint64_t offset,
+                      const char *arguments);
 
 /* Returns false if any is left, as one is while an instance has it enabled. */
 bool weft_uprobes_remove(const char *instance_name);

@@ -100,6 +100,8 @@ static void handle_mapping(WeftDispatcher *dispatcher, WeftTaskGroup *process,
         process->python_time = record->time;
     }
     const int fd = open_once(dispatcher, record->pid, mapping);
+    if (fd >= 0 && process->is_target && capture->file_observer.see)
+        capture->file_observer.see(capture->file_observer.state, fd);
     weft_unwind_thread_add(capture->unwind_thread,
                            weft_unwind_job_map(record->time, record->pid, mapping, fd));
 }

@@ -8,13 +8,13 @@
 
 void weft_perf_ask_for_stacks(struct perf_event_attr *attributes, uint32_t stack_size)
 {
+    /* Only the chain of frame pointers leads from a thread's own stack back to a goroutine's. */
     attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attributes->sample_regs_user = weft_registers_perf_mask(weft_architecture_native());
     if (attributes->sample_regs_user == 0)
         return;
     attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes->sample_stack_user = stack_size;
-    attributes->exclude_callchain_user = 1;
 }
 
 bool weft_capture_sees_all_cpus(const WeftCapture *capture)
@@ -67,6 +67,15 @@ WeftTaskGroup *weft_capture_find_process(WeftCapture *capture, const WeftPerfRec
     return process;
 }
 
+/* Frame pointers only ever complete a copy of the stack, since most code keeps none. */
+static WeftCursor without_user_part(WeftCursor chain)
+{
+    WeftCursor rest = chain;
+    for (chain.size = 0; weft_cursor_u64(&rest) != (uint64_t)PERF_CONTEXT_USER && !rest.failed;)
+        chain.size = rest.offset;
+    return chain;
+}
+
 void weft_capture_add_stack(WeftCapture *capture, const WeftPerfRecord *record,
                             WeftPerfSample sample, const WeftRecord *unfinished)
 {
@@ -77,6 +86,8 @@ void weft_capture_add_stack(WeftCapture *capture, const WeftPerfRecord *record,
         sample.stack.size =
             weft_thread_stack_size(&registers, sample.stack.data, sample.stack.size, record->tid);
     }
+    if (sample.stack.size == 0 && (record->settings->sample_type & PERF_SAMPLE_STACK_USER))
+        sample.chain = without_user_part(sample.chain);
     weft_unwind_thread_add(
         capture->unwind_thread,
         weft_unwind_job_stack(record->time, record->pid, unfinished, &sample, &registers));

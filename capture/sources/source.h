@@ -34,6 +34,10 @@ typedef struct {
     WeftSessionRecord session; /* its start is known from begin() on */
 
     /* In use from begin() on. */
+    struct {
+        void (*see)(void *state, int fd);
+        void *state;
+    } file_observer; /* is shown each file that the target maps as code, for the first time */
     WeftUnwindThread *unwind_thread;
     WeftTasks tasks;
     WeftSchedActivity activity;
@@ -72,7 +76,7 @@ typedef struct {
 
 extern const WeftSource weft_cpu_sampler_source, weft_tracer_source, weft_initial_threads_source,
     weft_thread_sampler_source, weft_wait_stacks_source, weft_marks_source, weft_proc_stacks_source,
-    weft_proc_poller_source, weft_python_source;
+    weft_proc_poller_source, weft_python_source, weft_go_locks_source;
 
 /* Makes an event's samples carry all that unwinding needs. */
 void weft_perf_ask_for_stacks(struct perf_event_attr *attributes, uint32_t stack_size);
@@ -85,7 +89,7 @@ GArray *weft_capture_target_threads(const WeftCapture *capture);
 WeftTaskGroup *weft_capture_adopt(WeftCapture *capture, int32_t pid, bool is_target, int64_t time);
 /* The process that was running at a perf record, if it is followed. */
 WeftTaskGroup *weft_capture_find_process(WeftCapture *capture, const WeftPerfRecord *record);
-/* Has the stack of `sample` unwound, and written with `unfinished`: a sample, a block or a wake. */
+/* Has the stack of `sample` unwound, and written with `unfinished`, a record that has one. */
 void weft_capture_add_stack(WeftCapture *capture, const WeftPerfRecord *record,
                             WeftPerfSample sample, const WeftRecord *unfinished);
 /* Names the round's futexes, and lets go of processes that have ended. */

@@ -20,7 +20,7 @@ typedef enum {
 } WeftUnwindJobKind;
 
 typedef struct {
-    WeftRecord record; /* a sample, a block or a wake that lacks only what unwinding gives */
+    WeftRecord record; /* one with a stack, which lacks only what unwinding gives */
     WeftRegisters registers;
     const uint64_t *chain;
     size_t chain_length;

@@ -50,6 +50,7 @@ typedef struct {
     uint8_t pc, sp, fp;
     uint8_t link; /* holds the return address; 0 where a call pushes it */
     uint8_t syscall_arguments[6];
+    const char *go_argument;   /* a probe's name for the register of Go's first argument */
     uint64_t preserved;        /* the mask of those that a call leaves as they were */
     uint64_t non_address_bits; /* of a return address */
     WeftRegisterOrder perf_order;

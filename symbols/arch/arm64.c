@@ -31,6 +31,7 @@ const WeftArchitectureInfo weft_arm64 = {
     .fp = WEFT_ARM64_FP,
     .link = WEFT_ARM64_LR,
     .syscall_arguments = {0, 1, 2, 3, 4, 5},
+    .go_argument = "%x0",
     .preserved = 0x3ff80000,              /* x19 to x29 */
     .non_address_bits = UINT64_MAX << 48, /* its authentication code */
     .perf_order = {NULL, WEFT_REGISTER_COUNT},

@@ -33,6 +33,7 @@ const WeftArchitectureInfo weft_x86_64 = {
     .sp = WEFT_X86_SP,
     .fp = WEFT_X86_BP,
     .syscall_arguments = {5, 4, 1, 10, 8, 9},
+    .go_argument = "%ax",
     .preserved = 0xf048, /* rbx, rbp and r12 to r15 */
     .perf_order = {perf_order, G_N_ELEMENTS(perf_order)},
     .call_sizes = {5, 6, 2, 3, 4, 7},

@@ -30,6 +30,7 @@ void weft_binary_destroy(WeftBinary *binary)
     g_clear_pointer(&binary->cfi_spans, g_array_unref);
     g_clear_pointer(&binary->linkage, weft_linkage_destroy);
     g_clear_pointer(&binary->source, weft_source_lines_destroy);
+    g_clear_pointer(&binary->go_table, weft_go_table_destroy);
     g_clear_pointer(&binary->cfi, dwarf_cfi_end);
     weft_elf_file_destroy(binary->debug_file);
     weft_elf_file_destroy(binary->file);
@@ -149,8 +150,19 @@ GArray *weft_binary_cfi_ranges(WeftBinary *binary)
     return binary->cfi_spans;
 }
 
+const WeftGoTable *weft_binary_go_table(WeftBinary *binary)
+{
+    if (!binary->has_read_go_table && weft_binary_file(binary))
+        binary->go_table = weft_go_table_create(binary->file);
+    binary->has_read_go_table = true;
+    return binary->go_table;
+}
+
 WeftFunctionExtent weft_binary_extent(WeftBinary *binary, uint64_t address)
 {
+    WeftGoFunction function;
+    if (weft_go_table_find(weft_binary_go_table(binary), address, &function))
+        return (WeftFunctionExtent){.span = function.span, .symbol = function.name, .is_go = true};
     const WeftStub *stub = weft_address_ranges_find(weft_binary_linkage(binary)->stubs, address);
     if (stub)
         return (WeftFunctionExtent){.span = stub->span, .stub = stub};

@@ -7,6 +7,7 @@
 #include "symbols/elf/linkage.h"
 #include "symbols/elf/source_lines.h"
 #include "symbols/elf/symbol_table.h"
+#include "symbols/go/table.h"
 
 /* The runtimes whose generated code is known to keep frame pointers. */
 typedef enum {
@@ -30,12 +31,14 @@ typedef struct {
     bool has_read_file;
     bool has_read_debug_file;
     bool has_read_dwarf;
+    bool has_read_go_table;
     WeftElfFile *file;
     WeftElfFile *debug_file;
     WeftElfFile *shared_dwarf_file;
     Dwarf *dwarf;
     Dwarf_CFI *cfi;
     WeftSourceLines *source;
+    WeftGoTable *go_table;
     WeftLinkage *linkage;
     GArray *cfi_spans;
     GArray *symbols[2]; /* by WeftSymbolKind */
@@ -47,6 +50,7 @@ typedef struct {
     WeftAddressRange span; /* empty if nothing says where it lies */
     const char *symbol;    /* or NULL */
     const WeftStub *stub;  /* or NULL */
+    bool is_go;            /* so its symbol is fit to show as it is */
 } WeftFunctionExtent;
 
 WeftBinary *weft_binary_create(WeftFileFinder *finder, const WeftFileRequest *request,
@@ -75,6 +79,8 @@ GArray *weft_binary_cfi_ranges(WeftBinary *binary);
 /* Whether it exports the function; `*address` is then 0 for an ifunc. */
 bool weft_binary_find_export(WeftBinary *binary, const char *name, uint64_t *address);
 
+/* NULL unless it has Go code. */
+const WeftGoTable *weft_binary_go_table(WeftBinary *binary);
 /* NULL without debug information. */
 WeftSourceLines *weft_binary_source(WeftBinary *binary);
 /* The row of .eh_frame or .debug_frame, to be released with free(); or NULL. */

@@ -50,7 +50,7 @@ WeftCodeSite *weft_jit_site_in(WeftAddressSpace *space, const WeftJitCode *code,
         weft_code_site_set_extent(site, (WeftFunctionExtent){.span = {address, address}}, "");
     if (code && site->jit_serial != code->serial) {
         const char *name = code->function->name;
-        weft_code_site_set_extent(site, (WeftFunctionExtent){code->span, name, NULL}, name);
+        weft_code_site_set_extent(site, (WeftFunctionExtent){code->span, .symbol = name}, name);
         g_clear_pointer(&site->jit_frames, g_array_unref);
         site->jit_frames = weft_jit_map_frames(space->jit_map, code, address);
         site->jit_serial = code->serial;

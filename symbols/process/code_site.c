@@ -55,8 +55,9 @@ WeftCodeSite *weft_code_site_find(WeftBinary *binary, uint64_t offset)
     WeftCodeSite *site = weft_code_site_intern(binary, offset);
     if (!site->name) {
         WeftFunctionExtent extent = weft_binary_extent(binary, offset);
-        g_autofree char *name = extent.stub
-                                    ? name_stub(binary, extent.stub->slot)
+        g_autofree char *name = extent.stub ? name_stub(binary, extent.stub->slot)
+                                : extent.is_go
+                                    ? g_strdup(extent.symbol)
                                     : weft_name_from_symbol(extent.symbol ? extent.symbol : "");
         weft_code_site_set_extent(site, extent, name);
     }

@@ -83,8 +83,8 @@ static WeftFunctionExtent extent_of(const WeftSymbol *symbol, uint64_t address, 
 {
     if (!symbol)
         return (WeftFunctionExtent){.span = {address - base, address - base}};
-    return (WeftFunctionExtent){
-        {symbol->span.start - base, symbol->span.end - base}, symbol->name, NULL};
+    return (WeftFunctionExtent){{symbol->span.start - base, symbol->span.end - base},
+                                .symbol = symbol->name};
 }
 
 WeftCodeSite *weft_processes_user_site(WeftProcesses *processes, WeftAddressSpace *space,

@@ -1,5 +1,7 @@
 #include "symbols/unwind/rule.h"
 
+#include "symbols/go/stacks.h"
+
 #include <dwarf.h>
 #include <stdlib.h>
 
@@ -131,7 +133,7 @@ static void fill(WeftRule *rule, WeftBinary *binary, WeftDecoder *decoder, uint6
 {
     uint64_t next = address + is_return_address;
     if (weft_binary_architecture(binary) == WEFT_ARCHITECTURE_OTHER ||
-        find_signal_return(rule, binary, next))
+        find_signal_return(rule, binary, next) || weft_go_find_rule(rule, binary, address))
         return;
     /* These return addresses are planted at a function's start, not left by a call. */
     if (is_outermost_function(binary, next)) {

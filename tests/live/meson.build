@@ -9,3 +9,8 @@ foreach name : ['profiles', 'timelines', 'wait-stacks', 'targets', 'runtimes', '
   program = executable('test-live-' + name, name.underscorify() + '.c', dependencies: live_dep)
   test('live-' + name, program, suite: 'live', is_parallel: false, kwargs: test_kwargs)
 endforeach
+
+if host_machine.cpu_family() == 'x86_64'
+  program = executable('test-live-go', 'go.c', dependencies: live_dep)
+  test('live-go', program, depends: unwind_fixtures, suite: 'live', is_parallel: false, kwargs: test_kwargs)
+endif

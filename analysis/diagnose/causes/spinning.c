@@ -30,9 +30,9 @@ static void *prepare(const WeftStudy *study)
 static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,
                   WeftCharge *charge)
 {
-    if (!step->sample)
-        return false;
     const uint16_t operations = weft_study_operations(study, step);
+    if (!step->sample || (operations & WEFT_OP_IDLING))
+        return false;
     if (operations & WEFT_OP_OPENMP) {
         charge->detail = OPENMP;
         return ((const State *)state)->are_regions_tiny && weft_study_is_spin(study, step);

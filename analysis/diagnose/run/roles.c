@@ -11,7 +11,8 @@
 /* Samples at the edge of a phase stray into the next one, up to about this share of it. */
 #define STRAY_SHARE 0.04
 
-#define SYNCHRONISING (WEFT_OP_FUTEX | WEFT_OP_SIGNALLING | WEFT_OP_BARRIER | WEFT_OP_OPENMP)
+#define SYNCHRONISING                                                                              \
+    (WEFT_OP_FUTEX | WEFT_OP_SIGNALLING | WEFT_OP_BARRIER | WEFT_OP_OPENMP | WEFT_OP_IDLING)
 
 typedef enum {
     ACCOMPANIED,

@@ -23,6 +23,7 @@ WeftMachine *weft_machine_create(void)
     machine->samples = g_array_new(FALSE, FALSE, sizeof(WeftSampleRecord));
     machine->blocks = g_array_new(FALSE, FALSE, sizeof(WeftBlockRecord));
     machine->wakes = g_array_new(FALSE, FALSE, sizeof(WeftWakeRecord));
+    machine->parks = g_array_new(FALSE, FALSE, sizeof(WeftParkRecord));
     machine->late = g_array_new(FALSE, FALSE, sizeof(WeftRecord));
     machine->stated_intervals = g_array_new(FALSE, FALSE, sizeof(StatedInterval));
     machine->stated_locks = g_array_new(FALSE, FALSE, sizeof(WeftLock));
@@ -47,6 +48,7 @@ void weft_machine_destroy(WeftMachine *machine)
     g_array_unref(machine->samples);
     g_array_unref(machine->blocks);
     g_array_unref(machine->wakes);
+    g_array_unref(machine->parks);
     g_array_unref(machine->late);
     g_array_unref(machine->stated_intervals);
     g_array_unref(machine->stated_locks);

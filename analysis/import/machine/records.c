@@ -46,6 +46,11 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         record.wake.stack = bound_stack(machine, record.wake.stack);
         g_array_append_val(machine->wakes, record.wake);
         return true;
+    case WEFT_RECORD_PARK:
+        record.park.time = bound(record.park.time);
+        record.park.stack = bound_stack(machine, record.park.stack);
+        g_array_append_val(machine->parks, record.park);
+        return true;
     case WEFT_RECORD_LOCK:
         weft_stated_lock_add(machine, &record.lock);
         return true;

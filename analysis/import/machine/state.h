@@ -146,6 +146,7 @@ struct WeftMachine {
     GArray *blocks;  /* WeftBlockRecord */
     GArray *wakes;   /* WeftWakeRecord */
     GArray *late;    /* WeftRecord: targets, aliases, names and affinities, which need threads */
+    GArray *parks;   /* WeftParkRecord */
 
     GArray *stated_intervals; /* StatedInterval */
     GArray *stated_locks;     /* WeftLock */

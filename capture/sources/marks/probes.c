@@ -186,7 +186,8 @@ static bool define_event(WeftProbes *probes, const char *group, Probe *probe, ui
         g_strdup_printf("%s_%u", kinds == WEFT_HIT_EXIT ? "exit" : "entry", probes->events->len);
     for (guint i = 0; i < offsets->len; i++) {
         const uint64_t offset = g_array_index(offsets, uint64_t, i);
-        if (kinds_at(probe, offset) == kinds && !weft_uprobes_add(group, name, probe->fd, offset))
+        if (kinds_at(probe, offset) == kinds &&
+            !weft_uprobes_add(group, name, probe->fd, offset, "sp=$stack:u64"))
             return false;
     }
     g_autoptr(WeftTracefsEvent) tracepoint = weft_tracefs_event_load(group, name);

@@ -1,6 +1,7 @@
 /* The budget for the stacks of waits, the sampling rate, the delay of unwinding, and the verdicts
  * of `weft doctor`. */
 #include "capture/doctor/checks.h"
+#include "capture/sources/go/probe_budget.h"
 #include "capture/sources/wait_budget.h"
 #include "capture/stacks/backlog.h"
 #include "capture/target/sample_rate.h"
@@ -33,6 +34,27 @@ static void test_storm_comes_and_goes(void)
     g_assert_true(budget.is_storm);
     wait_at_rate(&budget, 100, 3);
     g_assert_false(budget.is_storm);
+}
+
+/* The hits that are taken in 10 s, in rounds of 5 ms. */
+static uint64_t take_hits(uint64_t hits_per_second)
+{
+    WeftProbeBudget budget;
+    weft_probe_budget_init(&budget, 0);
+    uint64_t taken = 0;
+    for (int i = 0; i < 2000; i++) {
+        const uint64_t hits = budget.is_watching ? hits_per_second / 200 : 0;
+        weft_probe_budget_update(&budget, budget.time + ROUND / 10, hits);
+        taken += hits;
+    }
+    return taken;
+}
+
+static void test_probe_budget(void)
+{
+    g_assert_cmpuint(take_hits(8000), ==, 80000);
+    g_assert_cmpuint(take_hits(400000), >, 100000);
+    g_assert_cmpuint(take_hits(400000), <, 160000);
 }
 
 static void test_quiet_threads(void)
@@ -137,5 +159,6 @@ int main(int argc, char **argv)
     g_test_add_func("/decisions/rate-falls", test_rate_falls);
     g_test_add_func("/decisions/spare-cpu-ends-delay", test_spare_cpu_ends_delay);
     g_test_add_func("/decisions/remedies", test_remedies);
+    g_test_add_func("/decisions/probe-budget", test_probe_budget);
     return g_test_run();
 }

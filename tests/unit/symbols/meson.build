@@ -1,6 +1,7 @@
 # The fixtures are built by named compilers, with no sanitizers, whatever builds the rest.
 optimised = ['-O2', '-g', '-Wl,--build-id']
 freestanding = ['-shared', '-nostdlib', '-fuse-ld=lld', '-Wl,--build-id']
+like_go = ['-static-pie', '-nostdlib', '-fuse-ld=lld', '-Wl,--build-id', '--target=x86_64-linux-gnu']
 unwind_fixtures = []
 foreach name, recipe : {
   'subject-gcc': ['subject.c', 'gcc', optimised, '-Wl,-z,lazy'],
@@ -11,6 +12,8 @@ foreach name, recipe : {
   ],
   'scopes.so': ['scopes.cpp', 'g++', optimised, '-shared', '-fPIC'],
   'x86_64.so': ['x86_64.S', 'clang', freestanding, '--target=x86_64-linux-gnu'],
+  'go-1.18': ['go.S', 'clang', like_go, '-DOLD'],
+  'go-1.20': ['go.S', 'clang', like_go],
   'arm64.so': ['arm64.S', 'clang', freestanding, '--target=aarch64-linux-gnu'],
 }
   arguments = []
@@ -30,7 +33,7 @@ bench_dep = declare_dependency(
   link_with: static_library('unwind-bench', 'bench.c', dependencies: test_dep),
   dependencies: test_dep,
 )
-foreach name : ['code', 'jit', 'python', 'spaces', 'stepping', 'symbols', 'thread-stack']
+foreach name : ['code', 'go', 'jit', 'python', 'spaces', 'stepping', 'symbols', 'thread-stack']
   test(
     'symbols-' + name,
     executable('test-' + name, 'test_' + name.underscorify() + '.c', dependencies: bench_dep),

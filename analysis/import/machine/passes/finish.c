@@ -191,6 +191,7 @@ static void run_passes(WeftMachine *machine)
         weft_pass_join_wait_stacks(machine);
         weft_pass_explain_waits(machine);
         weft_pass_group_by_call_site(trace);
+        weft_pass_explain_go_waits(machine);
     }
     weft_pass_join_samples(machine);
 

@@ -18,4 +18,5 @@ void weft_pass_join_wait_stacks(WeftMachine *machine);
 void weft_pass_explain_waits(WeftMachine *machine);
 void weft_estimate_waits(WeftThread *thread); /* its last step, for waits still without a stack */
 void weft_pass_group_by_call_site(WeftTrace *trace);
+void weft_pass_explain_go_waits(WeftMachine *machine);
 void weft_pass_warn(WeftMachine *machine);
