@@ -1,6 +1,9 @@
 # Programs that the diagnosis was not tuned on. manifest.tsv has the answers.
-unseen_openmp_sources = []
-unseen_thread_sources = []
+unseen_openmp_sources = ['basket-pairs.cpp', 'minimizer-count.c']
+unseen_thread_sources = [
+  'frame-spool.c', 'packet-meter.c', 'self-avoiding.cpp', 'sheet-recalc.c', 'spell-suggest.cpp',
+  'star-cluster.c', 'telemetry-feed.cpp', 'track-levels.cpp',
+]
 
 foreach source : unseen_thread_sources + unseen_openmp_sources
   executable(
