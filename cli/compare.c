@@ -6,12 +6,14 @@
 typedef struct {
     char *threads;
     char **symbols;
+    char **own;
 } Arguments;
 
 static void arguments_deinit(Arguments *arguments)
 {
     g_free(arguments->threads);
     g_strfreev(arguments->symbols);
+    g_strfreev(arguments->own);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
@@ -22,6 +24,8 @@ static GOptionContext *create_context(Arguments *arguments)
          "In DIR, explain the run with this many threads", "N"},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->symbols,
          "Take names from this binary, debug file or folder", "PATH"},
+        {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->own,
+         "Blame this function, library or source path first", "PATTERN"},
         G_OPTION_ENTRY_NULL,
     };
     GOptionContext *context = g_option_context_new("BASE OTHER | DIR");
@@ -70,7 +74,8 @@ int weft_command_compare(int argc, char **argv)
                                    "leave it out.");
 
     g_autoptr(GError) error = NULL;
-    const WeftLoadOptions options = {.symbol_paths = (const char *const *)arguments.symbols};
+    const WeftLoadOptions options = {.symbol_paths = (const char *const *)arguments.symbols,
+                                     .own_patterns = (const char *const *)arguments.own};
     g_autoptr(WeftRuns) runs = is_folder ? weft_runs_load_folder(argv[1], &options, &error)
                                          : weft_runs_load_pair(argv[1], argv[2], &options, &error);
     if (!runs)

@@ -23,6 +23,7 @@ typedef struct {
     char *folder;
     char *prepare;
     char *input;
+    char **own;
     gboolean discards_output;
     gboolean jit;
     bool sweeps_cpus;
@@ -36,6 +37,7 @@ static void arguments_deinit(Arguments *arguments)
     g_free(arguments->folder);
     g_free(arguments->prepare);
     g_free(arguments->input);
+    g_strfreev(arguments->own);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
@@ -78,6 +80,8 @@ static GOptionContext *create_context(Arguments *into)
          "Drop the command's standard output", NULL},
         {"jit", 0, 0, G_OPTION_ARG_NONE, &into->jit,
          "Have Java and Node name the code they generate", NULL},
+        {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->own,
+         "Blame this function, library or source path first", "PATTERN"},
         G_OPTION_ENTRY_NULL,
     };
     GOptionContext *context = g_option_context_new("-- COMMAND...");
@@ -202,8 +206,9 @@ int weft_command_scale(int argc, char **argv)
     g_autofree char *folder = create_folder(arguments.folder, &error);
     if (!folder)
         return weft_command_fail(error);
-    g_autoptr(WeftRuns) runs = weft_scale_sweep(&launcher, counts, MIN(repeats, most_repeats),
-                                                most_repeats, folder, &error);
+    g_autoptr(WeftRuns) runs = weft_scale_sweep(
+        &launcher, counts, MIN(repeats, most_repeats), most_repeats, folder,
+        &(WeftLoadOptions){.own_patterns = (const char *const *)arguments.own}, &error);
     if (!runs) {
         if (!arguments.folder)
             g_rmdir(folder);

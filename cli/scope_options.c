@@ -1,6 +1,5 @@
 #include "cli/scope_options.h"
 
-#include "analysis/import/load.h"
 #include "analysis/import/runs/index.h"
 #include "format/error.h"
 
@@ -78,6 +77,8 @@ void weft_scope_options_init(WeftScopeOptions *options, bool has_profile, GOptio
          "Only threads with this tid, name or glob", "PATTERN"},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->symbols,
          "Take names from this binary, debug file or folder", "PATH"},
+        {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->own,
+         "Blame this function, library or source path first", "PATTERN"},
         {has_profile ? "profile" : NULL, 0, 0, G_OPTION_ARG_CALLBACK, parse_profile,
          "Profile cpu, waiting or wall time (default: cpu)", "KIND"},
         G_OPTION_ENTRY_NULL,
@@ -93,6 +94,13 @@ void weft_scope_options_deinit(WeftScopeOptions *options)
     g_free(options->process);
     g_free(options->thread);
     g_strfreev(options->symbols);
+    g_strfreev(options->own);
+}
+
+WeftLoadOptions weft_scope_options_for_loading(const WeftScopeOptions *options)
+{
+    return (WeftLoadOptions){.symbol_paths = (const char *const *)options->symbols,
+                             .own_patterns = (const char *const *)options->own};
 }
 
 bool weft_selection_load(WeftSelection *selection, const WeftScopeOptions *options,
@@ -106,7 +114,7 @@ bool weft_selection_load(WeftSelection *selection, const WeftScopeOptions *optio
                     path, path);
         return false;
     }
-    const WeftLoadOptions load = {.symbol_paths = (const char *const *)options->symbols};
+    const WeftLoadOptions load = weft_scope_options_for_loading(options);
     selection->trace = weft_trace_load(path, &load, error);
     if (!selection->trace)
         return false;

@@ -1,6 +1,7 @@
 /* The options that choose a part of a trace, which `report`, `what-if` and `export` share. */
 #pragma once
 
+#include "analysis/import/load.h"
 #include "analysis/query/profile/profile.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     char *process;
     char *thread;
     char **symbols;
+    char **own;
     WeftProfileKind profile;
 } WeftScopeOptions;
 
@@ -16,6 +18,9 @@ typedef struct {
 void weft_scope_options_init(WeftScopeOptions *options, bool has_profile, GOptionContext *context);
 void weft_scope_options_deinit(WeftScopeOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftScopeOptions, weft_scope_options_deinit)
+
+/* The result borrows from `options`. */
+WeftLoadOptions weft_scope_options_for_loading(const WeftScopeOptions *options);
 
 /* Reads the value of an option that is a time: seconds, or a number with s, ms, us or ns. */
 bool weft_scope_options_parse_seconds(const char *option, const char *value, double *seconds,

@@ -82,7 +82,8 @@ static bool is_in_doubt(const WeftRuns *runs)
 }
 
 WeftRuns *weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, uint32_t repeats,
-                           uint32_t most_repeats, const char *folder, GError **error)
+                           uint32_t most_repeats, const char *folder,
+                           const WeftLoadOptions *options, GError **error)
 {
     const int64_t start = g_get_monotonic_time();
     g_autoptr(WeftRunIndex) index = weft_run_index_create();
@@ -104,7 +105,7 @@ WeftRuns *weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, u
         }
         if (!weft_run_index_write(index, folder, error))
             return NULL;
-        g_autoptr(WeftRuns) runs = weft_runs_load_folder(folder, NULL, error);
+        g_autoptr(WeftRuns) runs = weft_runs_load_folder(folder, options, error);
         if (!runs || repeats >= most_repeats || g_get_monotonic_time() - start > PATIENCE ||
             !is_in_doubt(runs))
             return g_steal_pointer(&runs);

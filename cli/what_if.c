@@ -124,7 +124,7 @@ int weft_command_what_if(int argc, char **argv)
     if (options.from > 0 || isfinite(options.to) || options.process || options.thread)
         return weft_command_misuse("A folder's runs are replayed whole. To choose a part, name one "
                                    "recording inside it.");
-    const WeftLoadOptions load = {.symbol_paths = (const char *const *)options.symbols};
+    const WeftLoadOptions load = weft_scope_options_for_loading(&options);
     g_autoptr(WeftRuns) runs = weft_runs_load_folder(argv[1], &load, &error);
     if (!runs)
         return weft_command_fail(error);

@@ -89,6 +89,9 @@ typedef enum {
     WEFT_MODULE_JIT = 1 << 1,
     WEFT_MODULE_MISSING = 1 << 2, /* its file could not be read */
     WEFT_MODULE_SCRIPT = 1 << 3,  /* a source file that an interpreter runs; offsets are lines */
+    /* Where the path no longer tells: it is the system's or a package manager's, or it is not. */
+    WEFT_MODULE_INSTALLED = 1 << 4,
+    WEFT_MODULE_LOCAL = 1 << 5,
 } WeftModuleFlags;
 
 /* Module, frame and stack ids count up, with no gaps; 0 stands for none. */

@@ -80,6 +80,9 @@ typedef struct {
  * while the trace is open. */
 LibweftTrace *libweft_trace_open(const char *path, const char *const *symbols,
                                  LibweftError **error);
+/* The same, where `own` is NULL or a NULL-terminated list of patterns as for the option --own. */
+LibweftTrace *libweft_trace_open_own(const char *path, const char *const *symbols,
+                                     const char *const *own, LibweftError **error);
 void libweft_trace_close(LibweftTrace *trace);
 
 const LibweftSummary *libweft_trace_summary(const LibweftTrace *trace);
@@ -97,6 +100,11 @@ typedef struct LibweftFrame {
     int32_t line;
     bool is_runtime; /* of the kernel, libc or a language's runtime */
     bool is_cut;     /* the stack's outermost frames are missing */
+    bool is_library; /* of neither a runtime nor the user */
+    /* The frame that reports name for this stack, which is this one or a caller; and the library's
+     * function that it called. */
+    const struct LibweftFrame *blamed;
+    const char *via;
 } LibweftFrame;
 
 /* Threads */
@@ -191,6 +199,7 @@ typedef struct {
     const LibweftFrame *waiter_stack; /* where most of the waiting was */
     const LibweftFrame *holder_stack; /* where the holders that caused most of it let go */
     bool is_estimated;                /* the stacks rest on a sample of the waits */
+    bool is_in_library;               /* it belongs to a library, which takes it for the user */
 } LibweftLock;
 
 typedef struct {
@@ -216,6 +225,7 @@ typedef struct {
     int64_t predicted_high_ns;
     const LibweftLimit *next_limit; /* what would hold the run back after its cure */
     bool is_rough;                  /* an unchanged replay misses the recorded time by over 10% */
+    const char *via; /* the library's function in which `function` spends that time */
 } LibweftFinding;
 
 /* A range of a trace and some of its threads. `process` and `threads` are as the options --process
@@ -301,6 +311,13 @@ LibweftComparison *libweft_comparison_open(const char *base, const char *other,
                                            const char *const *symbols, LibweftError **error);
 LibweftComparison *libweft_comparison_open_folder(const char *folder, const char *const *symbols,
                                                   LibweftError **error);
+/* The same two, with `own` as for libweft_trace_open_own(). */
+LibweftComparison *libweft_comparison_open_own(const char *base, const char *other,
+                                               const char *const *symbols, const char *const *own,
+                                               LibweftError **error);
+LibweftComparison *libweft_comparison_open_folder_own(const char *folder,
+                                                      const char *const *symbols,
+                                                      const char *const *own, LibweftError **error);
 void libweft_comparison_close(LibweftComparison *comparison);
 
 /* The answer in a sentence or two. */

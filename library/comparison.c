@@ -78,8 +78,15 @@ static LibweftComparison *compare(WeftRuns *models, const GError *cause, Libweft
 LibweftComparison *libweft_comparison_open(const char *base, const char *other,
                                            const char *const *symbols, LibweftError **error)
 {
+    return libweft_comparison_open_own(base, other, symbols, NULL, error);
+}
+
+LibweftComparison *libweft_comparison_open_own(const char *base, const char *other,
+                                               const char *const *symbols, const char *const *own,
+                                               LibweftError **error)
+{
     g_autoptr(GError) cause = NULL;
-    const WeftLoadOptions options = {.symbol_paths = symbols};
+    const WeftLoadOptions options = {.symbol_paths = symbols, .own_patterns = own};
     WeftRuns *models = weft_runs_load_pair(base, other, &options, &cause);
     return compare(models, cause, error);
 }
@@ -87,8 +94,15 @@ LibweftComparison *libweft_comparison_open(const char *base, const char *other,
 LibweftComparison *libweft_comparison_open_folder(const char *folder, const char *const *symbols,
                                                   LibweftError **error)
 {
+    return libweft_comparison_open_folder_own(folder, symbols, NULL, error);
+}
+
+LibweftComparison *libweft_comparison_open_folder_own(const char *folder,
+                                                      const char *const *symbols,
+                                                      const char *const *own, LibweftError **error)
+{
     g_autoptr(GError) cause = NULL;
-    const WeftLoadOptions options = {.symbol_paths = symbols};
+    const WeftLoadOptions options = {.symbol_paths = symbols, .own_patterns = own};
     WeftRuns *models = weft_runs_load_folder(folder, &options, &cause);
     return compare(models, cause, error);
 }

@@ -86,6 +86,7 @@ GArray *weft_public_locks(const LibweftTrace *trace, const WeftScope *scope)
             .waiter_stack = top_stack(trace, use->waiter_stacks),
             .holder_stack = top_stack(trace, use->holder_stacks),
             .is_estimated = use->is_estimated,
+            .is_in_library = lock->taker != NULL,
         };
     }
     return rows;
@@ -150,6 +151,7 @@ GArray *weft_public_findings(const LibweftTrace *trace, const GArray *findings)
                               ? NULL
                               : weft_public_limit(trace->model, next, weft_cause_name(next->cause)),
             .is_rough = finding->is_rough,
+            .via = finding->via ? functions[finding->via].name : NULL,
         };
     }
     return rows;

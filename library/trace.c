@@ -37,6 +37,9 @@ static LibweftFrame convert_stack(const LibweftTrace *trace, uint32_t stack)
         .line = frame->line > 0 && frame->line <= INT32_MAX ? (int32_t)frame->line : -1,
         .is_runtime = function->is_runtime,
         .is_cut = stacks->stacks[stack].is_cut,
+        .is_library = function->is_library,
+        .blamed = weft_public_stack(trace, weft_stack_blamed_part(stacks, stack)),
+        .via = weft_stack_via_name(stacks, stack),
     };
 }
 
@@ -81,8 +84,15 @@ void weft_public_trace_deinit(LibweftTrace *trace)
 
 LibweftTrace *libweft_trace_open(const char *path, const char *const *symbols, LibweftError **error)
 {
+    return libweft_trace_open_own(path, symbols, NULL, error);
+}
+
+LibweftTrace *libweft_trace_open_own(const char *path, const char *const *symbols,
+                                     const char *const *own, LibweftError **error)
+{
+    const WeftLoadOptions options = {.symbol_paths = symbols, .own_patterns = own};
     g_autoptr(GError) cause = NULL;
-    WeftTrace *model = weft_trace_load(path, &(WeftLoadOptions){.symbol_paths = symbols}, &cause);
+    WeftTrace *model = weft_trace_load(path, &options, &cause);
     if (!model) {
         weft_public_set_error(error, cause);
         return NULL;

@@ -1,5 +1,7 @@
 #include "symbols/emitter.h"
 
+#include <string.h>
+
 #include "symbols/jit/names.h"
 
 typedef struct {
@@ -69,6 +71,16 @@ uint32_t weft_emitter_module(WeftEmitter *emitter, WeftBinary *binary)
     return binary->module;
 }
 
+/* Fortran's symbols are MAIN__ for the program, and step_ or step.0 for a procedure outside a
+ * module. */
+static bool is_decorated(const char *symbol, const char *name)
+{
+    if (!*name || !g_str_has_prefix(symbol, name))
+        return *name && g_str_equal(symbol, "MAIN__");
+    const char *rest = symbol + strlen(name);
+    return g_str_equal(rest, "_") || (*rest == '.' && g_ascii_isdigit(rest[1]));
+}
+
 static void find_source_frames(const WeftCodeSite *site, GArray *frames)
 {
     g_array_set_size(frames, 0);
@@ -83,8 +95,9 @@ static void find_source_frames(const WeftCodeSite *site, GArray *frames)
     if (frames->len == 0)
         g_array_append_val(frames, ((WeftSourceFrame){.function = "", .file = ""}));
     /* The symbol has the name that callers know the function by. */
-    if (*site->name)
-        g_array_index(frames, WeftSourceFrame, 0).function = site->name;
+    WeftSourceFrame *outermost = &g_array_index(frames, WeftSourceFrame, 0);
+    if (*site->name && !is_decorated(site->name, outermost->function))
+        outermost->function = site->name;
 }
 
 /* For code that no binary holds. */

@@ -11,6 +11,9 @@
 /* Longer template arguments, in bytes, would push the function's own name out of a table cell. */
 #define MAX_TEMPLATE_ARGUMENTS 32
 
+/* In hexadecimal digits. */
+#define RUST_HASH_LENGTH 16
+
 static const char *const compiler_suffixes[] = {
     "cold", "isra", "part", "constprop", "lto_priv", "localalias", "llvm", "__uniq", "specialized",
 };
@@ -82,6 +85,48 @@ static char *unwrap_rust_type(const char *name)
     return g_strdup_printf("%.*s%s", (int)(close - name - 1), name + 1, close + 1);
 }
 
+/* gfortran writes __solver_MOD_step, Intel's compilers solver_mp_step_, and flang _QMsolverPstep.
+ * All three put the user's names in lower case. */
+char *weft_name_from_fortran(const char *symbol)
+{
+    static const struct {
+        const char *prefix;
+        const char *separator;
+        const char *suffix;
+    } forms[] = {{"__", "_MOD_", ""}, {"_QM", "P", ""}, {"", "_mp_", "_"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        if (!g_str_has_prefix(symbol, forms[i].prefix) ||
+            !g_str_has_suffix(symbol, forms[i].suffix))
+            continue;
+        const char *module = symbol + strlen(forms[i].prefix);
+        const char *separator = strstr(module, forms[i].separator);
+        if (!separator || !g_ascii_islower(*module))
+            continue;
+        const char *name = separator + strlen(forms[i].separator);
+        if (strlen(name) > strlen(forms[i].suffix))
+            return g_strdup_printf("%.*s::%.*s", (int)(separator - module), module,
+                                   (int)(strlen(name) - strlen(forms[i].suffix)), name);
+    }
+    return NULL;
+}
+
+char *weft_name_from_legacy_rust(const char *path)
+{
+    const char *hash = g_strrstr(path, "::h");
+    if (!hash || strlen(hash) != strlen("::h") + RUST_HASH_LENGTH)
+        return NULL;
+    g_autoptr(GString) symbol = g_string_new("_ZN");
+    g_auto(GStrv) parts = g_strsplit(path, "::", -1);
+    for (char **part = parts; *part; part++)
+        g_string_append_printf(symbol, "%zu%s", strlen(*part), *part);
+    char *rust = rust_demangle(g_string_append_c(symbol, 'E')->str, DMGL_NO_OPTS);
+    char *name = rust ? unwrap_rust_type(rust) : NULL;
+    free(rust);
+    return name || hash[3 + strspn(hash + 3, "0123456789abcdef")]
+               ? name
+               : g_strndup(path, (size_t)(hash - path));
+}
+
 static char *demangle(const char *symbol)
 {
     /* Rust goes first, because its older symbols are also valid C++ ones. */
@@ -106,8 +151,9 @@ char *weft_name_from_symbol(const char *symbol)
         symbol += strlen("__GI_");
     g_autofree char *bare = g_strndup(symbol, strcspn(symbol, "@"));
     cut_compiler_suffixes(bare);
-    g_autofree char *name = weft_name_is_mangled(bare) ? demangle(bare) : g_strdup(bare);
-    return g_strconcat(name, g_str_has_suffix(symbol, "@plt") ? "@plt" : "", NULL);
+    g_autofree char *name =
+        weft_name_is_mangled(bare) ? demangle(bare) : weft_name_from_fortran(bare);
+    return g_strconcat(name ? name : bare, g_str_has_suffix(symbol, "@plt") ? "@plt" : "", NULL);
 }
 
 bool weft_name_is_plainer(const char *symbol, const char *other)

@@ -3,11 +3,16 @@
 
 #include <stdbool.h>
 
-/* Demangles C++ and Rust, and drops the version, the parameters, and the suffixes by which a
- * compiler tells the pieces and clones of one function apart. */
+/* Demangles C++, Rust and Fortran, and drops the version, the parameters, and the suffixes by which
+ * a compiler tells the pieces and clones of one function apart. */
 char *weft_name_from_symbol(const char *symbol);
 /* The same for a variable. gcc numbers those that are static in a function. */
 char *weft_name_from_data_symbol(const char *symbol);
+
+/* A name in a Fortran module, as solver::step; or NULL if the symbol is none. */
+char *weft_name_from_fortran(const char *symbol);
+/* Finishes a Rust name that was demangled as if it were C++, and so ends in a hash; or NULL. */
+char *weft_name_from_legacy_rust(const char *path);
 
 /* Drops the ABI tags of a C++ name and abridges its long template arguments. */
 char *weft_name_shorten(const char *name);

@@ -56,6 +56,13 @@ static void apply(const Rule *rules, const GPtrArray *patterns, const char *name
     }
 }
 
+/* C++ may have namespaces of the same names. */
+static bool is_rust_standard(const WeftMeaning *module, const char *file, const char *name)
+{
+    return (g_str_has_prefix(name, "core::") || g_str_has_prefix(name, "alloc::")) &&
+           (*file ? g_str_has_suffix(file, ".rs") : module->is_rust);
+}
+
 static void classify_user(const GPtrArray *owner, const GPtrArray *runtime,
                           const WeftMeaning *module, const char *file, WeftFunction *function)
 {
@@ -64,6 +71,7 @@ static void classify_user(const GPtrArray *owner, const GPtrArray *runtime,
     meaning->module_reason = module->reason;
     meaning->reason = WEFT_REASON_NONE;
     apply(weft_owner_rules, owner, function->name, NULL, meaning);
+    meaning->tags |= is_rust_standard(module, file, function->name) ? TAG_RUNTIME : 0;
     function->is_runtime = ((meaning->tags | meaning->leaf_tags) & TAG_RUNTIME) ||
                            weft_runtime_path_mark(file) ||
                            weft_go_is_standard(function->name, file);
@@ -85,12 +93,22 @@ static void claim_insides_of_primitives(WeftStacks *stacks)
     }
 }
 
+static void find_rust_modules(const WeftStacks *stacks, WeftMeaning *modules)
+{
+    g_autoptr(GPtrArray) signs = weft_patterns_compile(weft_rust_signs);
+    for (uint32_t i = 0; i < stacks->function_count; i++) {
+        if (weft_patterns_match(signs, stacks->functions[i].name))
+            modules[stacks->functions[i].module].is_rust = true;
+    }
+}
+
 void weft_classify_functions(WeftStacks *stacks)
 {
     g_autoptr(GPtrArray) by_module = compile(weft_module_rules);
     g_autofree WeftMeaning *modules = g_new0(WeftMeaning, stacks->module_count);
     for (uint32_t i = 0; i < stacks->module_count; i++)
         apply(weft_module_rules, by_module, stacks->modules[i].name, NULL, &modules[i]);
+    find_rust_modules(stacks, modules);
 
     g_autoptr(GPtrArray) owner = compile(weft_owner_rules);
     g_autoptr(GPtrArray) runtime = compile(weft_runtime_rules);

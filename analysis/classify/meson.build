@@ -1,8 +1,11 @@
 analysis_sources += files(
+  'blame.c',
   'functions.c',
   'go.c',
   'kernel_rules.c',
   'names.c',
+  'origin.c',
+  'outlined.c',
   'python.c',
   'stacks.c',
   'user_rules.c',

@@ -12,16 +12,65 @@ static const struct {
     {"GIL", NULL,
      "CPython runs one thread's bytecode at a time. Use processes, move the work into code that "
      "releases the GIL, or use a free-threaded build."},
-    {NULL, "*alloc* *free operator*",
+    {NULL, "*alloc* free *_free operator?new* operator?delete*",
      "Allocate less often, or reuse objects. If MALLOC_ARENA_MAX is set, raise it; an allocator "
      "with per-thread caches helps too."},
-    {NULL, "*rand*", "Give each thread a generator of its own, such as rand_r or random_r."},
-    {NULL, "*printf* *put* *getc* *fwrite* *fread* *fflush* *fgets* *scanf*",
+    {NULL, "rand random *rand48 __random* math/rand*",
+     "Give each thread a generator of its own, such as rand_r or random_r."},
+    {NULL,
+     "*printf* *scanf* puts putc* putw* fput* getc* getline getdelim fget* fwrite fread fflush "
+     "_IO_* std::io::stdio::*",
      "Collect each thread's text in a buffer of its own, and write it in large pieces."},
 };
 
+/* The first row whose patterns match the library's function that takes the lock counts. */
+static const struct {
+    const char *takers;
+    const char *library;
+    const char *advice;
+} library_locks[] = {
+    {"sqlite3Malloc* sqlite3Realloc sqlite3_malloc* sqlite3_realloc* sqlite3_free sqlite3DbMalloc* "
+     "sqlite3Db*Free* sqlite3DbRealloc* sqlite3PageMalloc sqlite3PageFree",
+     "SQLite",
+     "SQLite counts the allocations of all connections under one mutex. Turn that off by calling "
+     "sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) before any other call, or reuse prepared "
+     "statements, which allocates less."},
+    {"sqlite3*", "SQLite",
+     "Give each thread a connection of its own, without shared cache, and turn off the allocation "
+     "statistics, which all connections share, with sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0)."},
+    {"CRYPTO_* OPENSSL_* OSSL_* EVP_* SSL_* RAND_* X509* ossl_* evp_*", "OpenSSL",
+     "Fetch each algorithm once, as with EVP_MD_fetch, and reuse it and its contexts; or give each "
+     "thread an OSSL_LIB_CTX of its own."},
+    {"_gfortran_st_* _gfortran_transfer_* _gfortrani_*", "libgfortran",
+     "Every read and write statement takes it, even one on a string. Move them out of the parallel "
+     "loop, or give each statement more to do."},
+};
+
+static int find_library_lock(const WeftLock *lock)
+{
+    for (int i = 0; lock->taker && i < (int)G_N_ELEMENTS(library_locks); i++) {
+        if (weft_text_matches(library_locks[i].takers, lock->taker))
+            return i;
+    }
+    return -1;
+}
+
+char *weft_lock_library(const WeftLock *lock)
+{
+    const int row = find_library_lock(lock);
+    if (row >= 0)
+        return g_strdup(library_locks[row].library);
+    const char *ending = lock->library ? strstr(lock->library, ".so") : NULL;
+    return ending ? g_strndup(lock->library, (size_t)(ending - lock->library))
+                  : g_strdup(lock->library);
+}
+
 const char *weft_lock_known_advice(const WeftLock *lock)
 {
+    if (lock->taker) {
+        const int row = find_library_lock(lock);
+        return row >= 0 ? library_locks[row].advice : NULL;
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(known_locks); i++) {
         if (known_locks[i].lock
                 ? g_strcmp0(known_locks[i].lock, lock->name) == 0

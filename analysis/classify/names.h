@@ -3,8 +3,11 @@
 
 #include "analysis/model/trace.h"
 
-/* What to do about contention for a lock that belongs to a runtime; or NULL. */
+/* What to do about contention for a lock that belongs to a runtime or a library; or NULL. */
 const char *weft_lock_known_advice(const WeftLock *lock);
+
+/* The name of the library that the lock belongs to, such as "SQLite"; or NULL. Free it. */
+char *weft_lock_library(const WeftLock *lock);
 
 /* The name of the OpenMP critical section that this lock guards; or NULL. */
 const char *weft_lock_critical_section(const WeftLock *lock);

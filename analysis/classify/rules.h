@@ -37,5 +37,8 @@ extern const Rule weft_owner_rules[];   /* for all functions in user space */
 extern const Rule weft_runtime_rules[]; /* for those that turn out to be a runtime's */
 extern const Rule weft_kernel_rules[];
 
+/* Patterns for function names that only Rust has. */
+extern const char weft_rust_signs[];
+
 /* A source file whose path has one of these parts is a runtime's. NULL ends them. */
 extern const char *const weft_runtime_folders[];

@@ -134,6 +134,16 @@ WeftWaitClass weft_classify_wait(const WeftStacks *stacks, uint32_t stack)
     return user;
 }
 
+bool weft_is_in_rwlock(const WeftStacks *stacks, uint32_t stack)
+{
+    for (; weft_stack_has_frame(stack) && weft_stack_function(stacks, stack)->is_runtime;
+         stack = stacks->stacks[stack].caller) {
+        if (weft_stack_function(stacks, stack)->meaning.reason == WEFT_REASON_RWLOCK)
+            return true;
+    }
+    return false;
+}
+
 WeftWakerKind weft_classify_waker(const WeftStacks *stacks, uint32_t stack)
 {
     const uint32_t tags = kernel_tags(stacks, stack);

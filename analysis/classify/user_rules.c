@@ -21,7 +21,7 @@ const Rule weft_owner_rules[] = {
      "sem_wait sem_post *@plt",
      .tags = TAG_RUNTIME},
     {"std::* operator?new* operator?delete* execute_native_thread_routine", .tags = TAG_RUNTIME},
-    {"core::* alloc::* <std::* <core::* <alloc::*", .tags = TAG_RUNTIME},
+    {"<std::* <core::* <alloc::*", .tags = TAG_RUNTIME},
     {"GOMP_* gomp_*", .tags = TAG_RUNTIME},
     {"parking_lot::raw_mutex::RawMutex::lock_slow", WEFT_REASON_MUTEX,
      .tags = TAG_RUNTIME | TAG_PRIMITIVE | WEFT_OP_LOCKING | WEFT_OP_CONTENDED},
@@ -29,6 +29,10 @@ const Rule weft_owner_rules[] = {
     {"take_gil drop_gil PyCOND_TIMEDWAIT", .lock = "GIL"},
     {0},
 };
+
+const char weft_rust_signs[] =
+    "<* *{{closure}}* *{closure#* std::rt::* std::sys::* "
+    "std::sys_common::* core::ops::function::* core::ptr::drop_in_place*";
 
 const char *const weft_runtime_folders[] = {
     "/include/c++/", "/rustc/",          "/lib/rustlib/",      "../sysdeps/", "/lib/gcc/",
@@ -111,6 +115,6 @@ const Rule weft_runtime_rules[] = {
     /* Whose lock it is, in any runtime. */
     {"*lock* *Lock* *mutex* *Mutex* *mtx_* *cond* *Cond* *cnd_* GOMP_* *futex* syscall *@plt",
      .tags = TAG_GIVEN_LOCK},
-    {"*alloc*", .tags = TAG_OWN_LOCK},
+    {"*alloc* *block* *second*", .tags = TAG_OWN_LOCK},
     {0},
 };

@@ -15,5 +15,8 @@ typedef struct {
 
 WeftWaitClass weft_classify_wait(const WeftStacks *stacks, uint32_t stack);
 
+/* Whether a sample with this stack is in the code of a reader-writer lock. */
+bool weft_is_in_rwlock(const WeftStacks *stacks, uint32_t stack);
+
 /* Whether a wakeup with this stack came from a timer, another interrupt or the thread itself. */
 WeftWakerKind weft_classify_waker(const WeftStacks *stacks, uint32_t stack);

@@ -163,6 +163,18 @@ static uint32_t choose_stack(const WeftStudy *study, const WeftCauseRules *rules
                : majority;
 }
 
+/* Whether the function spends most of its part of a case in calls to libraries. */
+static bool is_mostly_in_calls(const WeftStudy *study, const WeftCase *found, uint32_t function)
+{
+    int64_t balance = 0;
+    for (guint i = 0; i < found->stacks->len; i++) {
+        const WeftShare *share = &g_array_index(found->stacks, WeftShare, i);
+        if (weft_study_culprit(study, share->index) == function)
+            balance += study->trace->stacks.stacks[share->index].via ? share->time : -share->time;
+    }
+    return balance >= 0;
+}
+
 static GArray *list_threads(const WeftStudy *study, uint32_t culprit)
 {
     GArray *threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -197,8 +209,11 @@ WeftFinding weft_account_describe(const WeftAccount *account, uint32_t index, in
         .lock = WEFT_NONE,
     };
     finding.function = weft_study_culprit(study, finding.stack);
+    found.is_in_call = is_mostly_in_calls(study, &found, finding.function);
     rules->describe(study, &found, &finding);
     finding.function = weft_study_culprit(study, finding.stack);
+    finding.via =
+        found.is_in_call ? weft_stack_via_function(&study->trace->stacks, finding.stack) : 0;
 
     const WeftLockUse *use =
         finding.lock == WEFT_NONE ? NULL : study->locks->use_of_lock[finding.lock];

@@ -51,6 +51,7 @@ typedef struct {
     int64_t predicted_high;
     WeftLimit next_limit; /* what its cure would leave to hold the run back */
     uint32_t function;    /* the user's own function to change; 0 if not known */
+    uint32_t via;         /* the library's function in which it spends that time; or 0 */
     uint32_t stack;       /* a typical one through that function; or WEFT_STACK_NONE */
     char *object;         /* the lock or variable; or NULL */
     char *summary;        /* whole sentences, as is the advice */

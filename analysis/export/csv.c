@@ -91,6 +91,10 @@ static void put_wait(const WeftTrace *trace, const WeftWait *wait, FILE *out)
     fprintf(out, ",%s",
             wait->waker_kind == WEFT_WAKER_NONE ? "" : weft_waker_kind_name(wait->waker_kind));
     put_number_if(is_by_thread, is_by_thread ? trace->threads[wait->waker].tid : 0, out);
+    put_text(trace->stacks.stacks[wait->stack].via
+                 ? weft_stack_via_name(&trace->stacks, wait->stack)
+                 : "",
+             out);
 }
 
 static void put_interval(const WeftScope *scope, const WeftThread *thread, uint32_t interval,
@@ -108,7 +112,7 @@ static void put_interval(const WeftScope *scope, const WeftThread *thread, uint3
     if (weft_state_is_blocked(state))
         put_wait(scope->trace, weft_thread_wait(thread, interval), out);
     else
-        fputs(",,,,", out);
+        fputs(",,,,,", out);
     fputc('\n', out);
 }
 
@@ -117,7 +121,7 @@ static bool write_intervals(const WeftExport *request, FILE *out, GError **error
     const WeftScope *scope = request->scope;
     if (!weft_export_require_switches(request, error))
         return false;
-    fputs("tid,pid,name,start_ns,duration_ns,state,reason,cpu,lock,function,waker,waker_tid\n",
+    fputs("tid,pid,name,start_ns,duration_ns,state,reason,cpu,lock,function,waker,waker_tid,via\n",
           out);
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];

@@ -176,7 +176,7 @@ static void define_program(Encoder *encoder)
 {
     const WeftProfile *profile = encoder->profile;
     for (uint32_t i = 0; i < profile->entry_count; i++) {
-        const uint32_t blamed = weft_stack_blamed_part(profile->stacks, profile->entries[i].stack);
+        const uint32_t blamed = weft_stack_inner_part(profile->stacks, profile->entries[i].stack);
         if (weft_stack_has_frame(blamed)) {
             define_mapping(encoder, weft_stack_function(profile->stacks, blamed)->module);
             return;

@@ -1,6 +1,7 @@
 #include "analysis/export/scrub.h"
 
 #include "analysis/classify/functions.h"
+#include "analysis/classify/origin.h"
 
 #include <string.h>
 
@@ -44,10 +45,22 @@ const char *weft_scrub_path(WeftScrub *scrub, const char *path)
     const char *slash = strrchr(path, '/');
     if (!scrub->request->scrub || !slash)
         return path;
-    /* The mark by which a runtime's source is known stays, so the same functions get the blame. */
+    /* The mark by which others' source is known stays, so the same functions get the blame. */
     const char *mark = weft_runtime_path_mark(path);
+    mark = mark ? mark : weft_library_path_mark(path);
     g_autofree char *rest = g_strconcat(mark ? mark : "", slash + 1, NULL);
     return g_string_chunk_insert_const(scrub->strings, rest);
+}
+
+uint32_t weft_scrub_module_flags(const WeftScrub *scrub, const WeftModule *module)
+{
+    if (!scrub->request->scrub)
+        return module->flags;
+    const bool is_own_script =
+        (module->flags & WEFT_MODULE_SCRIPT) && weft_module_is_program(module);
+    return module->flags |
+           (weft_module_is_installed(module) && !is_own_script ? WEFT_MODULE_INSTALLED
+                                                               : WEFT_MODULE_LOCAL);
 }
 
 const char *weft_scrub_text(WeftScrub *scrub, const char *text)

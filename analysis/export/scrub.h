@@ -20,4 +20,7 @@ const char *weft_scrub_path(WeftScrub *scrub, const char *path);
 /* For text that may hold a path: a warning, or the name of generated code. */
 const char *weft_scrub_text(WeftScrub *scrub, const char *text);
 
+/* With those that say what the module's path did. */
+uint32_t weft_scrub_module_flags(const WeftScrub *scrub, const WeftModule *module);
+
 bool weft_scrub_keeps_info(const WeftScrub *scrub, const char *key);

@@ -140,6 +140,7 @@ static WeftTrace *load(GBytes *bytes, bool is_mapped, const char *name,
         .options = options ? options : &defaults,
         .machine = machine,
     };
+    weft_machine_set_own_patterns(machine, input.options->own_patterns);
     input.data = g_bytes_get_data(bytes, &input.size);
     WeftTrace *trace = read_input(&input, error);
     g_bytes_unref(input.bytes);

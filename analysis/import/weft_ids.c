@@ -2,6 +2,7 @@
 
 #include "analysis/import/generated_names.h"
 #include "analysis/import/perf/renamer.h"
+#include "symbols/names.h"
 
 struct WeftFileIds {
     WeftStacks *stacks;
@@ -64,6 +65,9 @@ static uint32_t find_stack(const WeftFileIds *ids, uint32_t id)
 static void define_frame(WeftFileIds *ids, WeftFrameRecord frame)
 {
     frame.module = look_up(ids->modules, frame.module);
+    /* Earlier recorders left these as they were. */
+    g_autofree char *fortran = weft_name_from_fortran(frame.function);
+    frame.function = fortran ? fortran : frame.function;
     if (!ids->renamer) {
         store(ids->frames, frame.id, weft_stacks_add_frame(ids->stacks, &frame));
         return;

@@ -38,6 +38,22 @@ uint32_t weft_stacks_add_module(WeftStacks *stacks, const WeftModuleRecord *modu
     return index;
 }
 
+static uint32_t add_function_row(WeftStacks *stacks, const WeftFunction *row)
+{
+    WeftRowSet *set = &stacks->index->functions;
+    const uint32_t index = weft_row_set_add(set, row);
+    stacks->functions = (WeftFunction *)set->rows->data;
+    stacks->function_count = set->rows->len;
+    return index;
+}
+
+uint32_t weft_stacks_add_namesake(WeftStacks *stacks, uint32_t model, const char *name)
+{
+    WeftFunction row = stacks->functions[model];
+    row.name = intern(stacks, name);
+    return add_function_row(stacks, &row);
+}
+
 static uint32_t add_function(WeftStacks *stacks, const WeftFrameRecord *frame)
 {
     WeftFunction row = {
@@ -57,12 +73,7 @@ static uint32_t add_function(WeftStacks *stacks, const WeftFrameRecord *frame)
         g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, module->name, start);
         row.name = intern(stacks, name);
     }
-
-    WeftRowSet *set = &stacks->index->functions;
-    const uint32_t index = weft_row_set_add(set, &row);
-    stacks->functions = (WeftFunction *)set->rows->data;
-    stacks->function_count = set->rows->len;
-    return index;
+    return add_function_row(stacks, &row);
 }
 
 uint32_t weft_stacks_add_frame(WeftStacks *stacks, const WeftFrameRecord *frame)
@@ -105,7 +116,7 @@ uint32_t weft_stack_user_part(const WeftStacks *stacks, uint32_t stack)
     return stack;
 }
 
-uint32_t weft_stack_blamed_part(const WeftStacks *stacks, uint32_t stack)
+uint32_t weft_stack_inner_part(const WeftStacks *stacks, uint32_t stack)
 {
     for (; weft_stack_has_frame(stack); stack = stacks->stacks[stack].caller) {
         if (weft_stack_frame(stacks, stack)->function != 0 &&
@@ -113,6 +124,16 @@ uint32_t weft_stack_blamed_part(const WeftStacks *stacks, uint32_t stack)
             return stack;
     }
     return WEFT_STACK_NONE;
+}
+
+uint32_t weft_stack_blamed_caller(const WeftStacks *stacks, uint32_t blamed)
+{
+    const uint32_t next = weft_stack_blamed_part(stacks, stacks->stacks[blamed].caller);
+    const WeftFunction *callee = weft_stack_function(stacks, blamed);
+    const WeftFunction *caller = weft_stack_function(stacks, next);
+    return caller->is_library > callee->is_library || caller->is_claimed < callee->is_claimed
+               ? WEFT_STACK_NONE
+               : next;
 }
 
 #define KEY_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)NULL)->field))

@@ -26,13 +26,16 @@ typedef struct {
     uint8_t reason;        /* WeftReason: of a wait in it */
     uint8_t rank;          /* of that reason in its table */
     uint8_t module_reason; /* WeftReason: of most waits in its module */
+    bool is_rust;          /* its module has code in that language */
 } WeftMeaning;
 
 typedef struct {
     const char *name; /* with no symbol, such as libz.so.1+0x4f20 */
     uint32_t module;
     bool has_symbol;
-    bool is_runtime; /* of the kernel, libc or a language runtime: never the one to blame */
+    bool is_runtime; /* of the kernel, libc or a language runtime */
+    bool is_library; /* of neither a runtime nor the user */
+    bool is_claimed; /* the user has said that it is theirs */
     WeftMeaning meaning;
 } WeftFunction;
 
@@ -48,6 +51,8 @@ typedef struct {
 typedef struct {
     uint32_t frame;  /* the innermost one */
     uint32_t caller; /* the rest of the stack */
+    uint32_t blamed; /* see weft_stack_blamed_part() */
+    uint32_t via;    /* the stack up to the library call made from there; or WEFT_STACK_NONE */
     bool is_cut;     /* its outermost frames are missing */
 } WeftStack;
 
@@ -89,9 +94,36 @@ static inline bool weft_stack_in_kernel(const WeftStacks *stacks, uint32_t stack
 /* The stack without its kernel frames. */
 uint32_t weft_stack_user_part(const WeftStacks *stacks, uint32_t stack);
 
-/* The stack up to the frame to blame, which is the innermost one outside the runtimes; or
- * WEFT_STACK_NONE if it has no such frame. */
-uint32_t weft_stack_blamed_part(const WeftStacks *stacks, uint32_t stack);
+/* The stack up to its innermost frame outside the runtimes, which may be a library's; or
+ * WEFT_STACK_NONE. This tells one piece of work or one lock's code from another. */
+uint32_t weft_stack_inner_part(const WeftStacks *stacks, uint32_t stack);
+
+static inline uint32_t weft_stack_inner_function(const WeftStacks *stacks, uint32_t stack)
+{
+    return weft_stack_frame(stacks, weft_stack_inner_part(stacks, stack))->function;
+}
+
+/* The stack up to the frame to show the user: the innermost of their own, or else a library's entry
+ * point; or WEFT_STACK_NONE. */
+static inline uint32_t weft_stack_blamed_part(const WeftStacks *stacks, uint32_t stack)
+{
+    return stacks->stacks[stack].blamed;
+}
+
+/* The next frame to blame above one, which is never a library's above the user's own. */
+uint32_t weft_stack_blamed_caller(const WeftStacks *stacks, uint32_t blamed);
+
+/* The library's function that the frame to blame called; or 0, and NULL. */
+static inline uint32_t weft_stack_via_function(const WeftStacks *stacks, uint32_t stack)
+{
+    return weft_stack_frame(stacks, stacks->stacks[stack].via)->function;
+}
+
+static inline const char *weft_stack_via_name(const WeftStacks *stacks, uint32_t stack)
+{
+    const uint32_t via = stacks->stacks[stack].via;
+    return via ? weft_stack_function(stacks, via)->name : NULL;
+}
 
 /* The function of that frame; 0 with none. */
 static inline uint32_t weft_stack_blamed_function(const WeftStacks *stacks, uint32_t stack)
@@ -104,6 +136,9 @@ static inline uint32_t weft_stack_blamed_function(const WeftStacks *stacks, uint
 uint32_t weft_stacks_add_module(WeftStacks *stacks, const WeftModuleRecord *module);
 uint32_t weft_stacks_add_frame(WeftStacks *stacks, const WeftFrameRecord *frame);
 uint32_t weft_stacks_add_stack(WeftStacks *stacks, uint32_t caller, uint32_t frame);
+
+/* The function of this name in the module of `model`. A new one is classified as that is. */
+uint32_t weft_stacks_add_namesake(WeftStacks *stacks, uint32_t model, const char *name);
 
 void weft_stacks_init(WeftStacks *stacks);
 void weft_stacks_deinit(WeftStacks *stacks);

@@ -33,12 +33,15 @@ typedef struct {
 /* Something that threads waited on: a futex-based object of any kind, or a lock in the kernel. */
 typedef struct {
     WeftReason kind;
-    const char *name; /* its symbol and offset, or a known lock such as mmap_lock; or NULL */
-    const char
-        *inside; /* the runtime's function that takes it for its caller, such as rand; or NULL */
-    uint64_t address; /* 0 for a lock in the kernel, and for one that is known by its call sites */
-    uint32_t process; /* the first that waited on it */
+    const char *name;   /* its symbol and offset, or a known lock such as mmap_lock; or NULL */
+    const char *inside; /* the call that takes it for the user, such as rand; or NULL */
+    uint64_t address;   /* 0 for a lock in the kernel, and for one that is known by its call sites */
+    uint32_t process;   /* the first that waited on it */
     WeftRegion region;
+    /* For a library's own lock: its function that takes it, and its file unless that is the
+     * program's. Otherwise NULL. */
+    const char *taker;
+    const char *library;
 } WeftLock;
 
 /* A semaphore or a flag serves as a lock if more than this share of its waits is ended by threads

@@ -112,7 +112,7 @@ static void add_scaled(WeftTally *tally, const GArray *shares, double factor)
 static uint32_t restore_tail_caller(const WeftStacks *stacks, const GArray *waiters,
                                     uint32_t release)
 {
-    const uint32_t call = weft_stack_blamed_part(stacks, release);
+    const uint32_t call = weft_stack_inner_part(stacks, release);
     for (guint i = 0; call != WEFT_STACK_NONE && i < waiters->len; i++) {
         uint32_t frame = g_array_index(waiters, WeftShare, i).index;
         while (frame > call && stacks->stacks[frame].caller != call)

@@ -22,6 +22,9 @@ char *weft_lock_label(const WeftLock *lock)
         return g_strdup_printf("%s (inside %s)", lock->name, lock->inside);
     if (lock->name)
         return g_strdup(lock->name);
+    g_autofree char *library = weft_lock_library(lock);
+    if (library)
+        return g_strdup_printf("%s's lock inside %s", library, lock->inside);
     if (lock->inside)
         return g_strdup_printf("the lock inside %s", lock->inside);
     if (!lock->address)

@@ -1,5 +1,11 @@
 #include "analysis/query/tally.h"
 
+typedef struct {
+    uint32_t function;
+    uint32_t via;
+    uint32_t costliest; /* a stack; not part of the key */
+} Group;
+
 void weft_tally_init(WeftTally *tally)
 {
     weft_row_set_init(&tally->rows, sizeof(WeftShare), sizeof(uint32_t));
@@ -32,22 +38,34 @@ GArray *weft_tally_finish(WeftTally *tally)
     return rows;
 }
 
-GArray *weft_shares_by_culprit(const WeftStacks *stacks, const GArray *by_stack)
+static uint32_t culprit_of(const WeftStacks *stacks, uint32_t stack)
 {
-    g_autoptr(GHashTable) costliest = g_hash_table_new(NULL, NULL);
+    const uint32_t blamed = weft_stack_blamed_part(stacks, stack);
+    return weft_stack_frame(stacks, blamed ? blamed : weft_stack_user_part(stacks, stack))
+        ->function;
+}
+
+static GArray *group(const WeftStacks *stacks, const GArray *by_stack, bool is_by_call)
+{
+    g_auto(WeftRowSet) groups;
+    weft_row_set_init(&groups, sizeof(Group), offsetof(Group, costliest));
     WeftTally tally;
     weft_tally_init(&tally);
     for (guint i = 0; i < by_stack->len; i++) {
         const WeftShare *share = &g_array_index(by_stack, WeftShare, i);
-        const uint32_t blamed = weft_stack_blamed_part(stacks, share->index);
-        const uint32_t frame = blamed ? blamed : weft_stack_user_part(stacks, share->index);
-        gpointer function = GUINT_TO_POINTER(weft_stack_frame(stacks, frame)->function);
-        if (!g_hash_table_contains(costliest, function))
-            g_hash_table_insert(costliest, function, GUINT_TO_POINTER(share->index));
-        weft_tally_add(&tally, GPOINTER_TO_UINT(g_hash_table_lookup(costliest, function)),
-                       share->time, share->count);
+        const Group key = {culprit_of(stacks, share->index),
+                           is_by_call ? weft_stack_via_function(stacks, share->index) : 0,
+                           share->index};
+        const Group *row = weft_row_set_get(&groups, &key);
+        weft_tally_add(&tally, row->costliest, share->time, share->count);
     }
     return weft_tally_finish(&tally);
+}
+
+GArray *weft_shares_by_culprit(const WeftStacks *stacks, const GArray *by_stack)
+{
+    g_autoptr(GArray) by_call = group(stacks, by_stack, true);
+    return group(stacks, by_call, false);
 }
 
 uint32_t weft_shares_majority(const WeftStacks *stacks, const GArray *by_stack)
@@ -59,7 +77,7 @@ uint32_t weft_shares_majority(const WeftStacks *stacks, const GArray *by_stack)
         const WeftShare *share = &g_array_index(by_stack, WeftShare, i);
         total += share->time;
         for (uint32_t frame = weft_stack_blamed_part(stacks, share->index); frame;
-             frame = weft_stack_blamed_part(stacks, stacks->stacks[frame].caller)) {
+             frame = weft_stack_blamed_caller(stacks, frame)) {
             const uint32_t function = weft_stack_frame(stacks, frame)->function;
             times[function] += counted_for[function] == i + 1 ? 0 : share->time;
             counted_for[function] = i + 1;
@@ -72,7 +90,7 @@ uint32_t weft_shares_majority(const WeftStacks *stacks, const GArray *by_stack)
         const WeftShare *share = &g_array_index(by_stack, WeftShare, i);
         uint32_t frame = weft_stack_blamed_part(stacks, share->index);
         while (frame && times[weft_stack_frame(stacks, frame)->function] <= total / 2)
-            frame = weft_stack_blamed_part(stacks, stacks->stacks[frame].caller);
+            frame = weft_stack_blamed_caller(stacks, frame);
         if (frame)
             weft_tally_add(&tally, frame, share->time, share->count);
     }

@@ -22,11 +22,11 @@ void weft_tally_add(WeftTally *tally, uint32_t index, int64_t time, uint64_t cou
 GArray *weft_tally_finish(WeftTally *tally);
 
 /* Groups shares of stacks by their function to blame, costliest first. Each result's index is still
- * a stack: the costliest in its group. Stacks with no function to blame go by their innermost user
- * frame. */
+ * a stack: the costliest of its group's costliest call. Stacks with no function to blame go by
+ * their innermost user frame. */
 GArray *weft_shares_by_culprit(const WeftStacks *stacks, const GArray *by_stack);
 
-/* The innermost function outside the runtimes that has over half of the time of some shares of
+/* The innermost function to blame that has over half of the time of some shares of
  * stacks, its callees included. Returns the costliest stack that ends in it, or WEFT_STACK_NONE if
  * no function has. */
 uint32_t weft_shares_majority(const WeftStacks *stacks, const GArray *by_stack);

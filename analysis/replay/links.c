@@ -160,8 +160,8 @@ bool *weft_find_meeting_places(const WeftScope *scope)
              wait && wait < thread->waits + thread->wait_count; wait++) {
             if (wait->lock == WEFT_NONE || !wait->waker_stack)
                 continue;
-            const uint32_t waiter = weft_stack_blamed_function(&trace->stacks, wait->stack);
-            const uint32_t waker = weft_stack_blamed_function(&trace->stacks, wait->waker_stack);
+            const uint32_t waiter = weft_stack_inner_function(&trace->stacks, wait->stack);
+            const uint32_t waker = weft_stack_inner_function(&trace->stacks, wait->waker_stack);
             if (waiter && waker)
                 votes[wait->lock] += waiter == waker ? 1 : -1;
         }

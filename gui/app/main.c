@@ -17,6 +17,8 @@ static char **parse(char **argv, WeftOptions *options, GError **error)
          "Look for source files that have moved in DIR; may be repeated", "DIR"},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->symbol_paths,
          "Take function names from this binary, debug file or folder; may be repeated", "PATH"},
+        {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->own_patterns,
+         "Blame this function, library or source path first; may be repeated", "PATTERN"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, "[FILE [OTHER]]"},
         {0},
     };

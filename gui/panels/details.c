@@ -1,4 +1,5 @@
 /* The sidebar: all about the selected span, or else the totals of the selection. */
+#include "analysis/export/report/places.h"
 #include "analysis/query/critical_path.h"
 #include "analysis/query/locks.h"
 #include "analysis/query/profile/flat.h"
@@ -105,10 +106,9 @@ static void write_lock(const WeftSheet *sheet, const WeftWait *wait)
     if (holder == WEFT_NONE)
         return;
     g_autofree char *thread = weft_label_thread(trace, holder);
-    const uint32_t blamed = weft_stack_blamed_part(&trace->stacks, wait->waker_stack);
-    g_autofree char *text = weft_stack_has_frame(blamed)
-                                ? g_strdup_printf("Held by %s, in %s", thread,
-                                                  weft_stack_function(&trace->stacks, blamed)->name)
+    g_autofree char *place = weft_place_stack(&trace->stacks, wait->waker_stack);
+    g_autofree char *text = weft_stack_blamed_part(&trace->stacks, wait->waker_stack)
+                                ? g_strdup_printf("Held by %s, in %s", thread, place)
                                 : g_strdup_printf("Held by %s", thread);
     weft_sheet_add(sheet, weft_build_paragraph(text, "small"));
 }

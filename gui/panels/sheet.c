@@ -73,8 +73,11 @@ void weft_sheet_stack_shares(const WeftSheet *sheet, const char *heading, const 
         g_autofree char *place = weft_label_place(stacks, stack);
         g_autofree char *value =
             g_strdup_printf("%s  %s", place, weft_format_whole_percent(share->time, whole).text);
+        const char *via = weft_stack_via_name(stacks, share->index);
+        g_autofree char *name =
+            g_strconcat(weft_stack_function(stacks, stack)->name, via ? ", in " : NULL, via, NULL);
         weft_sheet_link(
-            sheet, weft_stack_function(stacks, stack)->name, value,
+            sheet, name, value,
             (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, weft_stack_frame(stacks, stack)->function});
     }
 }

@@ -24,6 +24,10 @@ static void add_blamed(GString *text, const WeftStacks *stacks, uint32_t stack)
     const uint32_t user = weft_stack_user_part(stacks, stack);
     const uint32_t innermost = weft_stack_has_frame(user) ? user : stack;
     add_function(text, "in ", stacks, weft_stack_has_frame(blamed) ? blamed : innermost);
+    if (stacks->stacks[stack].via) {
+        g_autofree char *via = weft_label_shorten(weft_stack_via_name(stacks, stack), LONGEST_NAME);
+        g_string_append_printf(text, ", in %s", via);
+    }
 }
 
 static void add_span(GString *text, const WeftSessionState *state, const WeftHit *hit)

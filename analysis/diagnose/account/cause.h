@@ -40,6 +40,7 @@ typedef struct {
     GArray *stacks;
     GArray *threads;
     bool has_majority; /* the finding's function has over half of `stacks` */
+    bool is_in_call;   /* the function to blame spends most of its part in libraries */
     GArray *objects;
 } WeftCase;
 

@@ -26,7 +26,7 @@ uint32_t weft_plain_work_function(const WeftLedger *ledger, uint32_t step)
     if (work->kind != WEFT_STEP_WORK || ledger->unclaimed[step] <= 0 ||
         weft_study_is_spin(study, work) || (weft_study_operations(study, work) & WEFT_OP_MEMORY))
         return WEFT_NONE;
-    return weft_study_culprit(study, weft_step_stack(work));
+    return weft_study_inner_function(study, weft_step_stack(work));
 }
 
 static WeftPlainWork *profile(const WeftLedger *ledger)
@@ -94,7 +94,7 @@ static uint32_t contended_function(const WeftLedger *ledger, uint32_t suspect,
     if (weft_ledger_rules(ledger, suspect)->side_effect <= 0 ||
         (step->kind != WEFT_STEP_WORK && step->kind != WEFT_STEP_SPIN))
         return WEFT_NONE;
-    return weft_study_culprit(ledger->study, weft_step_stack(step));
+    return weft_study_inner_function(ledger->study, weft_step_stack(step));
 }
 
 /* The same, for claims of something that one thread does too, such as taking a free lock or writing

@@ -16,9 +16,17 @@ char *weft_prose_place(const WeftStudy *study, uint32_t stack, const char *fallb
     return g_strdup_printf("%s (%s:%u)", name, slash ? slash + 1 : frame->file, frame->line);
 }
 
+char *weft_prose_place_and_call(const WeftStudy *study, const WeftCase *found, uint32_t stack,
+                                const char *fallback)
+{
+    g_autofree char *place = weft_prose_place(study, stack, fallback);
+    const char *via = found->is_in_call ? weft_stack_via_name(&study->trace->stacks, stack) : NULL;
+    return via ? g_strdup_printf("%s, in %s", place, via) : g_steal_pointer(&place);
+}
+
 char *weft_prose_mostly_in(const WeftStudy *study, const WeftCase *found, uint32_t stack)
 {
-    g_autofree char *place = weft_prose_place(study, stack, NULL);
+    g_autofree char *place = weft_prose_place_and_call(study, found, stack, NULL);
     if (!place)
         return g_strdup("in code without symbols");
     return g_strconcat(found->has_majority ? "mostly in " : "in several functions, among them ",
@@ -37,6 +45,8 @@ const char *weft_prose_call(const WeftStudy *study, uint32_t stack)
 {
     const WeftStacks *stacks = &study->trace->stacks;
     const uint32_t blamed = weft_stack_blamed_part(stacks, stack);
+    if (stacks->stacks[stack].via)
+        return weft_stack_via_name(stacks, stack);
     const char *call = NULL;
     for (uint32_t frame = weft_stack_user_part(stacks, stack); blamed && frame > blamed;
          frame = stacks->stacks[frame].caller) {

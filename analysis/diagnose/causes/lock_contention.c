@@ -32,7 +32,7 @@ static void *prepare(const WeftStudy *study)
     for (uint32_t i = 0; i < study->graph->step_count; i++) {
         const WeftStep *step = &study->graph->steps[i];
         if (weft_study_operations(study, step) & WEFT_OP_CONTENDED)
-            state->contends_in[weft_study_culprit(study, step->sample->stack)] = true;
+            state->contends_in[weft_study_inner_function(study, step->sample->stack)] = true;
     }
     WeftTally tally;
     weft_tally_init(&tally);
@@ -87,7 +87,7 @@ static const WeftLockUse *find_moving_lock(const WeftStudy *study, const WeftSte
     use = use_of(study, study->locks->lock_around[sample->stack]);
     if (use)
         return use;
-    use = study->locks->use_of_function[weft_study_culprit(study, sample->stack)];
+    use = study->locks->use_of_function[weft_study_inner_function(study, sample->stack)];
     return use && (double)use->contended_time > WEFT_NOTICEABLE * (double)study->wall ? use : NULL;
 }
 
@@ -95,7 +95,7 @@ static bool claim_work(const WeftStudy *study, const State *state, const WeftSte
                        const WeftLockUse **use)
 {
     const uint16_t operations = weft_study_operations(study, step);
-    const uint32_t function = weft_study_culprit(study, step->sample->stack);
+    const uint32_t function = weft_study_inner_function(study, step->sample->stack);
     const bool is_futex = operations & WEFT_OP_FUTEX;
     *use = find_moving_lock(study, step);
     if (*use)
@@ -165,6 +165,12 @@ static char *advise(const WeftLock *lock, bool has_held_work, bool does_holder_w
     const char *known = weft_lock_known_advice(lock);
     if (known)
         return g_strdup(known);
+    if (lock->taker)
+        return g_strdup_printf(
+            "The lock is not yours to shard. Give each thread its own instance of what it passes "
+            "to "
+            "%s, call that less often, or look for a setting of the library that avoids the lock.",
+            lock->inside);
     if (lock->inside)
         return g_strdup_printf(
             "Call %s less often, or use a form of it that keeps its state per thread.",
@@ -186,22 +192,38 @@ static WeftReason holder_wait(const WeftLockUse *use)
     return WEFT_REASON_NONE;
 }
 
+static void introduce(const WeftStudy *study, const WeftLockUse *use, uint32_t stack, GString *text)
+{
+    const WeftLock *lock = &study->trace->locks[use->lock];
+    g_autofree char *label = weft_lock_label(lock);
+    g_autofree char *library = weft_lock_library(lock);
+    g_autofree char *place = weft_prose_place(study, stack, NULL);
+    const char *via = weft_stack_via_name(&study->trace->stacks, stack);
+    g_string_append(text, "Threads queue for ");
+    if (lock->taker)
+        g_string_append_printf(text, "%s's own lock", library ? library : "a library");
+    else if (lock->inside)
+        g_string_append_printf(text, "a lock inside %s", lock->inside);
+    else
+        g_string_append(text, label);
+    if (!place)
+        return;
+    g_string_append_printf(text,
+                           lock->taker               ? ", taken from %s"
+                           : lock->inside            ? ", called from %s"
+                           : use->holder_stacks->len ? ", which %s holds"
+                                                     : " in %s",
+                           place);
+    if (via && (lock->taker || g_strcmp0(via, lock->inside) != 0))
+        g_string_append_printf(text, ", in %s", via);
+}
+
 static void describe_one(const WeftStudy *study, const WeftLockUse *use, GString *text,
                          WeftFinding *finding)
 {
     const WeftLock *lock = &study->trace->locks[use->lock];
     g_autofree char *label = weft_lock_label(lock);
-    g_autofree char *place = weft_prose_place(study, finding->stack, NULL);
-    if (lock->inside)
-        g_string_append_printf(text, "Threads queue for a lock inside %s", lock->inside);
-    else
-        g_string_append_printf(text, "Threads queue for %s", label);
-    if (place)
-        g_string_append_printf(text,
-                               lock->inside              ? ", called from %s"
-                               : use->holder_stacks->len ? ", which %s holds"
-                                                         : " in %s",
-                               place);
+    introduce(study, use, finding->stack, text);
     g_string_append_printf(text, ": %s wait%s, %s in all.",
                            weft_format_count(use->waits.count).text, weft_plural(use->waits.count),
                            weft_format_duration(use->waits.total).text);
@@ -261,7 +283,8 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
     const Group group = find_group(study, found->state, finding->function);
     GString *text = g_string_new(NULL);
     if (!group.top) {
-        g_autofree char *place = weft_prose_place(study, finding->stack, "code without symbols");
+        g_autofree char *place =
+            weft_prose_place_and_call(study, found, finding->stack, "code without symbols");
         g_string_printf(text, "Threads compete for a lock that they take in %s.", place);
         finding->advice = g_strdup("Do less while holding it, take it less often, or shard it.");
     } else {

@@ -1,4 +1,5 @@
 /* Threads write one cache line: different bytes of it, or the same ones. */
+#include "analysis/classify/waits.h"
 #include "analysis/diagnose/account/prose.h"
 
 /* A store's delay shows up at whichever later instruction finds the store buffer full, so the
@@ -18,7 +19,8 @@ static void describe_line(const WeftStudy *study, const WeftCase *found, const c
                           WeftFinding *finding)
 {
     const uint32_t line = weft_shares_top(found->objects, 0);
-    g_autofree char *place = weft_prose_place(study, finding->stack, "a runtime library");
+    g_autofree char *place =
+        weft_prose_place_and_call(study, found, finding->stack, "a runtime library");
     g_autofree char *bytes = weft_cache_line_describe(study->lines, line);
     finding->object = weft_cache_line_name(study->lines, line);
     finding->summary =
@@ -55,9 +57,33 @@ static bool claim_true(const WeftStudy *study, const void *state, const WeftStep
     return claim_line(study, step, WEFT_SHARING_TRUE, charge);
 }
 
+/* Whether most of the traffic is from taking and releasing a reader-writer lock. */
+static bool is_reader_count(const WeftStudy *study, const WeftCase *found)
+{
+    int64_t balance = 0;
+    for (guint i = 0; i < found->stacks->len; i++) {
+        const WeftShare *share = &g_array_index(found->stacks, WeftShare, i);
+        balance +=
+            weft_is_in_rwlock(&study->trace->stacks, share->index) ? share->time : -share->time;
+    }
+    return balance > 0;
+}
+
 static void describe_true(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
 {
     describe_line(study, found, "all write the same cache line in", finding);
+    if (is_reader_count(study, found)) {
+        g_autofree char *summary = finding->summary;
+        finding->summary =
+            g_strconcat(summary,
+                        " The line holds the reader count of a reader-writer lock, such as a "
+                        "shared_mutex, which every reader writes even if no writer comes.",
+                        NULL);
+        finding->advice = g_strdup(
+            "Take the lock once for many reads, give each thread a lock of its own that a writer "
+            "takes all of, or let readers use an immutable snapshot without a lock.");
+        return;
+    }
     finding->advice = g_strdup("Give each thread its own copy and combine them at the end, or "
                                "update the shared one less often.");
 }

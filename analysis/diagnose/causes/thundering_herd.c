@@ -20,7 +20,7 @@ static uint32_t commonest_stack(const WeftStudy *study, uint32_t object, WeftSte
     for (uint32_t i = 0; i < study->graph->step_count; i++) {
         const WeftStep *step = &study->graph->steps[i];
         if (step->kind == kind && step->wait && step->wait->lock == object &&
-            weft_study_culprit(study, weft_step_stack(step)))
+            weft_study_inner_function(study, weft_step_stack(step)))
             weft_tally_add(&tally, weft_step_stack(step), 1, 1);
     }
     g_autoptr(GArray) stacks = weft_tally_finish(&tally);
@@ -48,7 +48,7 @@ static bool claim(const WeftStudy *study, const void *data, const WeftStep *step
                   WeftCharge *charge)
 {
     const State *state = data;
-    const uint32_t function = weft_study_culprit(study, charge->stack);
+    const uint32_t function = weft_study_inner_function(study, charge->stack);
     charge->stack = state->waker;
     /* The mutex that the herd then fights over is part of it. */
     if (!step->sample && weft_study_is_of_wakeups_mutex(study, step))
@@ -58,8 +58,8 @@ static bool claim(const WeftStudy *study, const void *data, const WeftStep *step
         return step->wait && step->wait->lock == state->object;
     return (weft_study_operations(study, step) &
             (WEFT_OP_FUTEX | WEFT_OP_SIGNALLING | WEFT_OP_LOCKING)) &&
-           (function == weft_study_culprit(study, state->waker) ||
-            function == weft_study_culprit(study, state->waiter));
+           (function == weft_study_inner_function(study, state->waker) ||
+            function == weft_study_inner_function(study, state->waiter));
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)

@@ -95,7 +95,7 @@ static uint32_t function_of(const WeftCacheLines *lines, const Line *line)
     const WeftStacks *stacks = &lines->trace->stacks;
     const uint32_t stack =
         g_array_index(lines->accesses, Access, line->accesses.first).sample->stack;
-    return weft_stack_frame(stacks, weft_stack_blamed_part(stacks, stack))->function;
+    return weft_stack_frame(stacks, weft_stack_inner_part(stacks, stack))->function;
 }
 
 static WeftSharing judge(Repeats repeats)

@@ -6,20 +6,22 @@
 typedef struct {
     uint32_t parent;
     uint32_t function;
+    uint64_t region; /* where an OpenMP region starts, which tells it from its function; or 0 */
 } Path;
 
 static void number(WeftCallPaths *paths, const WeftStacks *stacks, const uint16_t *operations,
                    const bool *is_entry, WeftRowSet *rows)
 {
     weft_row_set_init(rows, sizeof(Path), sizeof(Path));
-    weft_row_set_add(rows, &(Path){0, 0});
+    weft_row_set_add(rows, &(Path){0});
     for (uint32_t stack = WEFT_STACK_CUT + 1; stack < stacks->stack_count; stack++) {
         const uint32_t caller = stacks->stacks[stack].caller;
         const uint32_t function = weft_stack_frame(stacks, stack)->function;
         const bool is_own = function != 0 && !stacks->functions[function].is_runtime;
         const bool starts_region = is_own && (operations[caller] & WEFT_OP_OPENMP);
-        const Path path = {starts_region || is_entry[function] ? 0 : paths->of_stack[caller],
-                           function};
+        const Path path = {
+            starts_region || is_entry[function] ? 0 : paths->of_stack[caller], function,
+            starts_region ? weft_stack_frame(stacks, stack)->function_offset + 1 : 0};
         paths->of_stack[stack] = is_own ? weft_row_set_add(rows, &path) : paths->of_stack[caller];
         paths->is_in_region[stack] = starts_region || paths->is_in_region[caller];
     }

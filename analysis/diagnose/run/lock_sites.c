@@ -22,7 +22,7 @@ static void map_functions(WeftLockSites *sites, const WeftStacks *stacks, const 
 {
     for (guint i = 0; i < shares->len; i++) {
         const uint32_t function =
-            weft_stack_blamed_function(stacks, g_array_index(shares, WeftShare, i).index);
+            weft_stack_inner_function(stacks, g_array_index(shares, WeftShare, i).index);
         if (function && !sites->use_of_function[function])
             sites->use_of_function[function] = use;
     }
@@ -31,7 +31,7 @@ static void map_functions(WeftLockSites *sites, const WeftStacks *stacks, const 
 /* In the function that takes the lock, each line is a call of its own. */
 static Call call_of(const WeftLockSites *sites, const WeftStacks *stacks, uint32_t stack)
 {
-    const uint32_t own = weft_stack_blamed_part(stacks, stack);
+    const uint32_t own = weft_stack_inner_part(stacks, stack);
     const uint32_t function = weft_stack_frame(stacks, own)->function;
     return (Call){sites->use_of_function[function] ? own : stacks->stacks[own].caller, function, 0,
                   0};
@@ -74,9 +74,9 @@ static void mark_code_inside(WeftLockSites *sites, const WeftScope *scope,
 {
     const WeftStacks *stacks = &scope->trace->stacks;
     const WeftFrame *take = weft_stack_frame(
-        stacks, weft_stack_blamed_part(stacks, weft_shares_top(use->waiter_stacks, 0)));
+        stacks, weft_stack_inner_part(stacks, weft_shares_top(use->waiter_stacks, 0)));
     const WeftFrame *release = weft_stack_frame(
-        stacks, weft_stack_blamed_part(stacks, weft_shares_top(use->holder_stacks, 0)));
+        stacks, weft_stack_inner_part(stacks, weft_shares_top(use->holder_stacks, 0)));
     g_auto(WeftRowSet) calls;
     weft_row_set_init(&calls, sizeof(Call), offsetof(Call, inside));
     count_calls(sites, scope, use, &calls);
@@ -97,11 +97,11 @@ static void mark_code_inside(WeftLockSites *sites, const WeftScope *scope,
 static bool guards_its_site(const WeftLockSites *sites, const WeftTrace *trace,
                             const WeftLockUse *use)
 {
-    const uint32_t site = weft_stack_blamed_function(&trace->stacks, weft_lock_use_site(use));
+    const uint32_t site = weft_stack_inner_function(&trace->stacks, weft_lock_use_site(use));
     uint64_t waits = 0;
     for (guint i = 0; i < sites->uses->len; i++) {
         const WeftLockUse *other = &g_array_index(sites->uses, WeftLockUse, i);
-        if (weft_stack_blamed_function(&trace->stacks, weft_lock_use_site(other)) == site)
+        if (weft_stack_inner_function(&trace->stacks, weft_lock_use_site(other)) == site)
             waits += other->waits.count;
     }
     return trace->locks[use->lock].kind == WEFT_REASON_MUTEX && use->waits.count > waits / 4 * 3;

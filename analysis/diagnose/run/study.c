@@ -84,7 +84,7 @@ bool weft_study_is_of_wakeups_mutex(const WeftStudy *study, const WeftStep *step
     uint32_t lock = weft_step_lock(step);
     if (weft_study_operations(study, step) & WEFT_OP_LOCKING) {
         const WeftLockUse *use =
-            study->locks->use_of_function[weft_study_culprit(study, step->sample->stack)];
+            study->locks->use_of_function[weft_study_inner_function(study, step->sample->stack)];
         lock = use ? use->lock : WEFT_NONE;
     }
     return lock != WEFT_NONE && study->signals[lock].comes_with_wakeups;

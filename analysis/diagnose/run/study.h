@@ -51,6 +51,12 @@ static inline uint32_t weft_study_culprit(const WeftStudy *study, uint32_t stack
     return weft_stack_blamed_function(&study->trace->stacks, stack);
 }
 
+/* The innermost function outside the runtimes, by which work is compared; 0 if it has none. */
+static inline uint32_t weft_study_inner_function(const WeftStudy *study, uint32_t stack)
+{
+    return weft_stack_inner_function(&study->trace->stacks, stack);
+}
+
 /* What the runtime was doing in a step of work; 0 for any other step. */
 static inline uint16_t weft_study_operations(const WeftStudy *study, const WeftStep *step)
 {

@@ -69,6 +69,7 @@ void weft_report_add_place(const WeftReport *report, JsonBuilder *json, uint32_t
     weft_json_string(json, "function",
                      weft_stack_has_frame(blamed) ? weft_stack_function(stacks, blamed)->name
                                                   : NULL);
+    weft_json_string(json, "via", weft_stack_via_name(stacks, stack));
     weft_report_add_stack(report, json, "stack", stack);
 }
 

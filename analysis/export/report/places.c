@@ -48,6 +48,8 @@ char *weft_place_stack(const WeftStacks *stacks, uint32_t stack)
         return g_strdup("[no stack]");
     GString *text = g_string_new(NULL);
     append_frame(text, stacks, weft_place_blame(stacks, stack));
+    if (stacks->stacks[stack].via)
+        g_string_append_printf(text, ", in %s", weft_stack_via_name(stacks, stack));
     return g_string_free(text, FALSE);
 }
 

@@ -16,7 +16,7 @@ uint32_t weft_place_trim(const WeftStacks *stacks, uint32_t stack);
 /* The stack up to the user's own innermost frame; with none, the same as the above. */
 uint32_t weft_place_blame(const WeftStacks *stacks, uint32_t stack);
 
-/* That frame: "lookup (cache.c:88)". */
+/* That frame, and any library call that it made: "total (report.c:41), in sqlite3_step". */
 char *weft_place_stack(const WeftStacks *stacks, uint32_t stack);
 
 /* The stack, leaf first, as a paragraph: "malloc < lookup (cache.c:88) < main (app.c:11)". It is

@@ -10,8 +10,8 @@ uint32_t weft_copy_module(WeftCopy *copy, uint32_t module)
         const WeftModule *row = &copy->trace->stacks.modules[module];
         *id = ++copy->modules.last;
         WEFT_COPY_ADD(copy, MODULE,
-                      .module = {*id, row->flags, copy->request->scrub ? row->name : row->path,
-                                 row->build_id});
+                      .module = {*id, weft_scrub_module_flags(copy->scrub, row),
+                                 copy->request->scrub ? row->name : row->path, row->build_id});
     }
     return *id;
 }

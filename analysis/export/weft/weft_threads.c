@@ -173,7 +173,7 @@ static uint32_t copy_lock(WeftCopy *copy, uint32_t row)
             .id = copy->locks.ids[row] = ++copy->locks.last,
             .kind = weft_reason_name(lock->kind),
             .name = lock->name,
-            .inside = lock->inside,
+            .inside = lock->taker ? NULL : lock->inside, /* which the stacks tell */
             .address = lock->address,
             .region = lock->region,
         };

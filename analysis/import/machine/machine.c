@@ -186,3 +186,8 @@ void weft_machine_set_events(WeftMachine *machine, WeftEvents *events)
     g_assert(!machine->trace->events);
     machine->trace->events = events;
 }
+
+void weft_machine_set_own_patterns(WeftMachine *machine, const char *const *patterns)
+{
+    machine->own_patterns = patterns;
+}

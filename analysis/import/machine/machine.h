@@ -10,6 +10,8 @@
 typedef struct WeftMachine WeftMachine;
 
 WeftMachine *weft_machine_create(void);
+/* As in WeftLoadOptions. The patterns must outlive the machine. */
+void weft_machine_set_own_patterns(WeftMachine *machine, const char *const *patterns);
 void weft_machine_destroy(WeftMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMachine, weft_machine_destroy)
 

@@ -16,6 +16,7 @@ analysis_sources += files(
   'passes/joins.c',
   'passes/locks.c',
   'passes/losses.c',
+  'passes/owners.c',
   'passes/park_events.c',
   'passes/parked.c',
   'passes/processes.c',

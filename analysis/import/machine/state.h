@@ -108,7 +108,8 @@ typedef struct {
 
 struct WeftMachine {
     WeftTrace *trace;
-    GPtrArray *tasks; /* Task, by index */
+    const char *const *own_patterns; /* or NULL */
+    GPtrArray *tasks;                /* Task, by index */
     Task **by_tid;
     uint32_t tid_capacity;
     int32_t recent_tids[RECENT_TID_COUNT];

@@ -49,6 +49,15 @@ static uint32_t add_module(WeftStacks *stacks, const WeftScriptFrame *frame)
     return weft_stacks_add_module(stacks, &module);
 }
 
+/* perf has demangled most names already. */
+static char *tidy_name(const char *symbol)
+{
+    if (!strstr(symbol, "::"))
+        return weft_name_from_symbol(symbol);
+    char *rust = weft_name_from_legacy_rust(symbol);
+    return rust ? rust : weft_name_shorten(symbol);
+}
+
 static uint32_t add_frame(WeftStacks *stacks, const WeftScriptFrame *frame)
 {
     uint32_t module = add_module(stacks, frame);
@@ -56,7 +65,7 @@ static uint32_t add_frame(WeftStacks *stacks, const WeftScriptFrame *frame)
     g_autofree char *file = g_strndup(frame->file.text, frame->file.size);
     g_autofree char *name = NULL;
     if (!(stacks->modules[module].flags & WEFT_MODULE_JIT))
-        name = strstr(symbol, "::") ? weft_name_shorten(symbol) : weft_name_from_symbol(symbol);
+        name = tidy_name(symbol);
     WeftFrameRecord record = {
         .module = module,
         .offset = frame->address,

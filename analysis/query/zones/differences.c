@@ -39,7 +39,7 @@ static GHashTable *find_echoes(const WeftZoneAccount *slow, const WeftZoneAccoun
     GHashTable *echoes = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < slow->functions.rows->len; i++) {
         const FunctionSamples *callee = &g_array_index(slow->functions.rows, FunctionSamples, i);
-        const uint32_t above = weft_stack_blamed_part(stacks, stacks->stacks[callee->stack].caller);
+        const uint32_t above = weft_stack_inner_part(stacks, stacks->stacks[callee->stack].caller);
         const uint32_t caller = weft_stack_frame(stacks, above)->function;
         if (!above || caller == callee->function ||
             (double)extra_time(slow, typical, callee->function) <

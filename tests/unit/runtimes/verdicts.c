@@ -55,6 +55,7 @@ static void test_verdict(gconstpointer data)
     g_test_message("%s", first->summary);
     check("cause", weft_cause_name(first->cause), row[CAUSE]);
     check("function", name_of(&trace->stacks, first->function), row[FUNCTION]);
+    check("via", name_of(&trace->stacks, first->via), row[VIA]);
     check("object", first->object, row[OBJECT]);
 }
 

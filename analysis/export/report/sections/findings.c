@@ -74,6 +74,7 @@ static void add_finding(const WeftTrace *trace, const WeftFinding *finding, Json
     weft_json_int(json, "cost_ns", finding->cost);
     weft_json_string(json, "function",
                      finding->function ? trace->stacks.functions[finding->function].name : NULL);
+    weft_json_string(json, "via", finding->via ? trace->stacks.functions[finding->via].name : NULL);
     weft_json_string(json, "object", finding->object);
     weft_json_stack(json, "stack", &trace->stacks, finding->stack);
     weft_json_string(json, "summary", finding->summary);

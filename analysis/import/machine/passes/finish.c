@@ -1,5 +1,4 @@
 /* Closes the tracks, hands them to the trace, and runs the passes over it. */
-#include "analysis/classify/functions.h"
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes/passes.h"
 #include "analysis/import/machine/passes/stated_intervals.h"
@@ -173,7 +172,7 @@ static void run_passes(WeftMachine *machine)
 {
     WeftTrace *trace = machine->trace;
     const uint64_t rows = trace->counters.switches;
-    weft_classify_functions(&trace->stacks);
+    weft_pass_classify_code(machine);
     weft_pass_mark_losses(machine);
 
     /* A guess needs an index, so it is put off unless one of the next two passes has work to do. */
@@ -193,6 +192,7 @@ static void run_passes(WeftMachine *machine)
         weft_pass_group_by_call_site(trace);
         weft_pass_explain_go_waits(machine);
     }
+    weft_pass_find_library_locks(machine);
     weft_pass_join_samples(machine);
 
     weft_parallel_run(trace->thread_count, rows, index_thread, trace);

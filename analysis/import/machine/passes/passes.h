@@ -8,11 +8,13 @@ void weft_pass_identify(WeftMachine *machine);
 void weft_pass_group_processes(WeftMachine *machine);
 
 /* From here on, the threads and CPUs are the trace's. */
+void weft_pass_classify_code(WeftMachine *machine);
 void weft_pass_mark_losses(WeftMachine *machine);
 bool weft_pass_mark_stated_target(WeftMachine *machine); /* false if the trace names none */
 void weft_pass_guess_target(WeftMachine *machine);       /* needs the threads' tracks indexed */
 void weft_pass_forget_others(WeftMachine *machine);
 void weft_pass_find_throttling(WeftMachine *machine);
+void weft_pass_find_library_locks(WeftMachine *machine);
 void weft_pass_join_samples(WeftMachine *machine);
 void weft_pass_join_wait_stacks(WeftMachine *machine);
 void weft_pass_explain_waits(WeftMachine *machine);

@@ -86,7 +86,7 @@ static uint64_t *count_unnamed(const WeftTrace *trace)
             const uint32_t leaf = thread->samples[k].stack;
             const WeftFunction *function = weft_stack_function(stacks, leaf);
             const WeftFunction *blamed =
-                weft_stack_function(stacks, weft_stack_blamed_part(stacks, leaf));
+                weft_stack_function(stacks, weft_stack_inner_part(stacks, leaf));
             counts[function->module] += !function->has_symbol;
             counts[blamed->module] +=
                 !blamed->has_symbol && (function->has_symbol || blamed->module != function->module);
