@@ -185,16 +185,22 @@ static bool is_unwindable(const WeftSnapshot *snapshot)
            (snapshot->stack_size > 0 || find_chain_part(snapshot, PERF_CONTEXT_USER).count == 0);
 }
 
+static void walk_copy(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
+{
+    const ChainPart user = find_chain_part(snapshot, PERF_CONTEXT_USER);
+    weft_walk_stack(&unwinder->walk, &unwinder->processes, unwinder->decoder, snapshot);
+    weft_go_finish_walk(&unwinder->walk, &unwinder->processes,
+                        weft_processes_space(&unwinder->processes, snapshot->pid), user.addresses,
+                        user.count);
+}
+
 static void walk_user_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
 {
     WeftAddressSpace *space = weft_processes_space(&unwinder->processes, snapshot->pid);
-    const ChainPart user = find_chain_part(snapshot, PERF_CONTEXT_USER);
-    if (!is_unwindable(snapshot)) {
-        walk_chain(unwinder, space, user);
-        return;
-    }
-    weft_walk_stack(&unwinder->walk, &unwinder->processes, unwinder->decoder, snapshot);
-    weft_go_finish_walk(&unwinder->walk, &unwinder->processes, space, user.addresses, user.count);
+    if (is_unwindable(snapshot))
+        walk_copy(unwinder, snapshot);
+    else
+        walk_chain(unwinder, space, find_chain_part(snapshot, PERF_CONTEXT_USER));
 }
 
 static uint32_t push_stack(WeftUnwinder *unwinder, const WeftSnapshot *snapshot)
@@ -229,7 +235,7 @@ void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
         return;
     }
     WeftWalk *walk = &unwinder->walk;
-    weft_walk_stack(walk, &unwinder->processes, unwinder->decoder, snapshot);
+    walk_copy(unwinder, snapshot);
     const WeftRegisters *registers = snapshot->registers;
     uint64_t sp = registers->values[weft_architecture_info(registers->architecture)->sp];
     /* A walk is cut where the stack goes on past its copy. */

@@ -52,9 +52,12 @@ static void test_mutex(void)
     scenario_sleep(scenario, 3, SYSMON);
     take_turn(scenario, 990);
     take_turn(scenario, 100);
+    take_turn(scenario, 400);
     g_autoptr(WeftTrace) trace = scenario_finish(scenario);
     g_assert_cmpstr(reason_of(trace, 2, 0), ==, "mutex");
     g_assert_cmpstr(reason_of(trace, 2, 1), ==, "idle");
+    /* The goroutine that is released takes a while to get a thread. */
+    g_assert_cmpstr(reason_of(trace, 2, 2), ==, "mutex");
     g_assert_cmpstr(reason_of(trace, 3, 0), ==, "idle");
 
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
@@ -62,8 +65,8 @@ static void test_mutex(void)
     g_assert_cmpuint(uses->len, ==, 1);
     const WeftLockUse *use = &g_array_index(uses, WeftLockUse, 0);
     g_assert_cmpstr(use->title, ==, "main.book+8");
-    g_assert_cmpint(share_of_function(trace, use->waiter_stacks, "main.wait"), ==, US(1000));
-    g_assert_cmpint(share_of_function(trace, use->holder_stacks, "main.hold"), ==, US(1000));
+    g_assert_cmpint(share_of_function(trace, use->waiter_stacks, "main.wait"), ==, US(2000));
+    g_assert_cmpint(share_of_function(trace, use->holder_stacks, "main.hold"), ==, US(2000));
 }
 
 /* How many of four idle threads wait for a mutex with this many goroutines parked on it. */

@@ -41,7 +41,10 @@ static uint32_t unwind(Bench *bench, const char *path, const char *at, const cha
         .stack = (const uint8_t *)copy,
         .stack_size = MAX(words, 1) * sizeof *copy,
     };
-    return weft_unwinder_stack(bench->unwinder, &snapshot);
+    WeftSampleRecord sample = {0};
+    weft_unwinder_sample(bench->unwinder, &snapshot, &sample);
+    g_assert_cmpuint(weft_unwinder_stack(bench->unwinder, &snapshot), ==, sample.stack);
+    return sample.stack;
 }
 
 static const char *const none[] = {NULL};

@@ -8,6 +8,9 @@
 /* The part of an idle wait for which the thread could have been running a parked goroutine. */
 #define MIN_PARKED_SHARE 0.5
 
+/* Go wakes the thread that went idle last, so shorter waits are the first to be considered. */
+static const int64_t longest_waits[] = {2 * MILLISECOND, 20 * MILLISECOND, INT64_MAX};
+
 typedef struct {
     WeftTrace *trace;
     uint8_t *idling;         /* by stack: one more than its WeftGoIdling, or 0 until first needed */
@@ -143,14 +146,15 @@ static void mark_lock_wait(Pass *pass, WeftThread *thread, WeftWait *wait, const
             find_release(pass, wait, weft_track_interval(&thread->track, wait->interval));
 }
 
-static void mark_lock_waits(Pass *pass, WeftThread *thread)
+static void mark_lock_waits(Pass *pass, WeftThread *thread, int64_t longest)
 {
     WeftSlice spans = {0};
     for (uint32_t i = 0; i < thread->wait_count; i++) {
         WeftWait *wait = &thread->waits[i];
-        if (thread->track.reason[wait->interval] != WEFT_REASON_IDLE)
-            continue;
         const WeftRange range = weft_track_interval(&thread->track, wait->interval);
+        if (thread->track.reason[wait->interval] != WEFT_REASON_IDLE ||
+            weft_range_length(range) > longest)
+            continue;
         spans = find_spans(pass, spans.first, range);
         const ParkedSpan *chosen = choose_span(pass, spans, range);
         if (chosen)
@@ -225,11 +229,20 @@ static void charge_locks(Pass *pass, const WeftProcess *process, const GArray *w
     g_autoptr(GArray) ranks = rank_threads(pass, process);
     for (guint i = 0; i < ranks->len; i++)
         reserve(pass, &pass->trace->threads[g_array_index(ranks, Rank, i).thread], -1);
-    for (guint i = 0; i < ranks->len; i++) {
-        WeftThread *thread = &pass->trace->threads[g_array_index(ranks, Rank, i).thread];
-        reserve(pass, thread, 1);
-        mark_lock_waits(pass, thread);
-        reserve(pass, thread, -1);
+    /* A processor is idle when a goroutine is parked, and not at random. So a mean of less than one
+     * still explains the idle time if it is about as large. */
+    for (guint i = 0; i < spans->len; i++) {
+        ParkedSpan *span = span_at(pass, i);
+        if (span->is_estimated && span->count >= MIN_PARKED_SHARE * span->processors)
+            span->count = MAX(span->count, 1);
+    }
+    for (size_t round = 0; round < G_N_ELEMENTS(longest_waits); round++) {
+        for (guint i = 0; i < ranks->len; i++) {
+            WeftThread *thread = &pass->trace->threads[g_array_index(ranks, Rank, i).thread];
+            reserve(pass, thread, 1);
+            mark_lock_waits(pass, thread, longest_waits[round]);
+            reserve(pass, thread, -1);
+        }
     }
 }
 

@@ -8,7 +8,13 @@
 /* The probes go in within a round of the recorder after a program has started. */
 #define MAX_LEAD_TIME (50 * MILLISECOND)
 /* The recorder leaves them out for no longer than this. */
-#define MAX_GAP_TIME (600 * MILLISECOND)
+#define MAX_GAP_TIME (700 * MILLISECOND)
+/* A goroutine that is released has yet to get a thread, and no probe shows when it does. The thread
+ * that is woken for it first sleeps for the timer's slack of 50 microseconds, and may be woken
+ * twice. */
+#define HANDOVER_TIME (200 * MICROSECOND)
+/* A gap is cut into spans of this length, so that threads that take turns in it are told apart. */
+#define SLICE_TIME (2 * MILLISECOND)
 
 typedef struct {
     uint64_t number;
@@ -25,6 +31,7 @@ typedef struct {
     GQueue waited_on; /* the last to be parked on first */
     int64_t total;
     int64_t now;
+    const Semaphore *released; /* by the last event; or NULL */
     uint32_t processors;
     GArray *spans;
 } Sweep;
@@ -72,10 +79,13 @@ static void find_start(Sweep *sweep, const ParkEvent *events, const ParkEvent *e
 
 static void advance(Sweep *sweep, int64_t time)
 {
-    const Semaphore *last = g_queue_peek_head(&sweep->waited_on);
-    if (last && time > sweep->now) {
-        const ParkedSpan span = {{sweep->now, time}, (double)sweep->total, sweep->processors,
-                                 last->lock,         last->stack,          false};
+    const bool has_waiters = sweep->total > 0;
+    const Semaphore *last = has_waiters ? g_queue_peek_head(&sweep->waited_on) : sweep->released;
+    const int64_t end = has_waiters ? time : MIN(time, sweep->now + HANDOVER_TIME);
+    if (last && end > sweep->now) {
+        const ParkedSpan span = {{sweep->now, end}, (double)MAX(sweep->total, 1),
+                                 sweep->processors, last->lock,
+                                 last->stack,       false};
         g_array_append_val(sweep->spans, span);
     }
     sweep->now = time;
@@ -92,6 +102,7 @@ static GArray *sweep_watch(WeftRange watch, const ParkEvent *events, const ParkE
         Semaphore *semaphore = semaphore_of(&sweep, event);
         if (!event->is_release)
             semaphore->stack = event->stack;
+        sweep.released = event->is_release ? semaphore : NULL;
         const int64_t counted = MAX(semaphore->count + (event->is_release ? -1 : 1), 0);
         set_count(&sweep, semaphore, event->waiters == WEFT_NONE ? counted : event->waiters);
     }
@@ -123,9 +134,10 @@ static ParkedSpan summarise(const GArray *spans, WeftRange watch, WeftRange part
 
 static void add_estimate(GArray *spans, ParkedSpan estimate, WeftRange range)
 {
-    estimate.range = range;
-    if (estimate.count > 0 && weft_range_length(range) > 0)
+    for (; estimate.count > 0 && range.from < range.to; range.from = estimate.range.to) {
+        estimate.range = (WeftRange){range.from, MIN(range.from + SLICE_TIME, range.to)};
         g_array_append_val(spans, estimate);
+    }
 }
 
 GArray *weft_parked_spans_create(const ParkEvent *events, size_t count, const GArray *watches)
@@ -146,7 +158,7 @@ GArray *weft_parked_spans_create(const ParkEvent *events, size_t count, const GA
         if (spans->len == 0)
             add_estimate(spans, after,
                          (WeftRange){MAX(gap_start, watch.from - MAX_LEAD_TIME), watch.from});
-        else
+        else if (watch.from - gap_start <= MAX_GAP_TIME)
             add_estimate(spans, before.count < after.count ? before : after,
                          (WeftRange){gap_start, watch.from});
         g_array_append_vals(spans, own->data, own->len);
