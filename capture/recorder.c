@@ -75,6 +75,15 @@ static bool prepare_command(Recorder *recorder, GError **error)
     return recorder->command != NULL;
 }
 
+static void warn_of_node(const Recorder *recorder)
+{
+    const char *directory = recorder->options->command.directory;
+    if (recorder->jit && !weft_jit_setup_suits_node(directory ? directory : "."))
+        weft_output_warn(recorder->capture.output,
+                         "--jit sets up only Java, because Node needs to write in the command's "
+                         "folder and may not. For Node, start it in another with --directory.");
+}
+
 /* Does all that needs privileges, then drops them. No binary has been read by then, except one that
  * the user asked to probe. */
 static bool prepare(Recorder *recorder, GError **error)
@@ -101,6 +110,7 @@ static bool prepare(Recorder *recorder, GError **error)
         g_clear_pointer(&symbols, weft_kernel_symbols_destroy);
         return false;
     }
+    warn_of_node(recorder);
     capture->unwind_thread =
         weft_unwind_thread_create(capture->helper, capture->output, symbols, niceness,
                                   recorder->jit ? weft_jit_setup_folder(recorder->jit) : NULL);

@@ -6,7 +6,7 @@
 const fs = require('fs');
 const threads = require('worker_threads');
 
-const REMOVES_LOGS = 'weft.removesLogs';
+const UNWANTED = 'weft.unwantedFiles';
 const MAP_FLAG = /--perf[-_]basic[-_]prof/g;
 const LOG_FLAG = /(^|\s)--(prof|log|ll[-_]prof|perf[-_]prof)(?![a-z])/;
 
@@ -22,13 +22,13 @@ function attempt(action)
 }
 
 // Only the files that this process holds open are certain to be its own.
-function removeLogs()
+function removeUnwanted()
 {
-    const log = new RegExp(`/isolate-0x[0-9a-f]+-${process.pid}-v8\\.log$`);
+    const patterns = threads.getEnvironmentData(UNWANTED) ?? [];
     for (const descriptor of fs.readdirSync('/proc/self/fd')) {
         attempt(() => {
             const path = fs.readlinkSync(`/proc/self/fd/${descriptor}`);
-            if (log.test(path))
+            if (patterns.some(pattern => pattern.test(path)))
                 fs.unlinkSync(path);
         });
     }
@@ -39,28 +39,29 @@ function moveMap()
 {
     const name = `perf-${process.pid}.map`;
     const folder = process.env.WEFT_JIT_FOLDER;
-    if (!folder || !attempt(() => fs.renameSync(`/tmp/${name}`, `${folder}/${name}`)))
-        process.once('exit', () => attempt(() => fs.unlinkSync(`/tmp/${name}`)));
+    if (folder && attempt(() => fs.renameSync(`/tmp/${name}`, `${folder}/${name}`)))
+        return true;
+    process.once('exit', () => attempt(() => fs.unlinkSync(`/tmp/${name}`)));
+    return false;
 }
 
-function tidyProcess()
+function prepareProcess()
 {
     const flags = [ process.env.NODE_OPTIONS, ...process.execArgv ].join(' ');
     // Weft adds the flag once each time that it adds this script.
     if (flags.split(MAP_FLAG).length > flags.split('weft-node.cjs').length)
         return;
-    moveMap();
-    if (LOG_FLAG.test(flags))
-        return;
-    removeLogs();
-    threads.setEnvironmentData(REMOVES_LOGS, true);
+    const unwanted = [];
+    // Before Node 20, each worker starts the map afresh.
+    if (moveMap())
+        unwanted.push(new RegExp(`^/tmp/perf-${process.pid}\\.map$`));
+    if (!LOG_FLAG.test(flags))
+        unwanted.push(new RegExp(`/isolate-0x[0-9a-f]+-${process.pid}-v8\\.log$`));
+    threads.setEnvironmentData(UNWANTED, unwanted);
     // A worker with an environment of its own does not load this script.
-    process.on('worker', worker => worker.once('online', () => attempt(removeLogs)));
+    process.on('worker', worker => worker.once('online', () => attempt(removeUnwanted)));
 }
 
-attempt(() => {
-    if (threads.isMainThread)
-        tidyProcess();
-    else if (threads.getEnvironmentData(REMOVES_LOGS))
-        removeLogs();
-});
+if (threads.isMainThread)
+    attempt(prepareProcess);
+attempt(removeUnwanted);

@@ -90,6 +90,11 @@ const char *weft_jit_setup_folder(const WeftJitSetup *setup)
     return setup->folder;
 }
 
+bool weft_jit_setup_suits_node(const char *directory)
+{
+    return access(directory, W_OK | X_OK) == 0;
+}
+
 static void prepend(const char *variable, const char *options)
 {
     const char *own = g_getenv(variable);
@@ -106,6 +111,7 @@ void weft_jit_setup_apply(const WeftJitSetup *setup)
         "--perf-basic-prof --interpreted-frames-native-stack --require \"%s/" NODE_SCRIPT "\"",
         setup->agents);
     prepend("JAVA_TOOL_OPTIONS", java);
-    prepend("NODE_OPTIONS", node);
+    if (weft_jit_setup_suits_node("."))
+        prepend("NODE_OPTIONS", node);
     g_setenv("WEFT_JIT_FOLDER", setup->folder, TRUE);
 }

@@ -34,6 +34,19 @@ static void test_environment(void)
     g_assert_true(g_pattern_match_simple("--perf-basic-prof * --no-warnings", values[2]));
 }
 
+static void test_folder_that_node_cannot_write(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    live_lend(recording->folder, WORKLOAD("loader"));
+    live_recording_load(
+        recording,
+        test_run(ARGS(AS_IF_BY_SUDO, "NODE_OPTIONS=own", WEFT_PROGRAM, "record", "--jit",
+                      "--directory", "/", "-o", recording->path, "--", "printenv", "NODE_OPTIONS")),
+        0);
+    g_assert_cmpstr(recording->run->out, ==, "own\n");
+    assert_contains(recording->run->err, "sets up only Java");
+}
+
 static void test_needs_a_command(void)
 {
     g_autoptr(TestRun) run = test_run_weft(ARGS("record", "--jit", "-p", "1"));
@@ -111,6 +124,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     live_add_test("/jit/environment", test_environment);
+    live_add_test("/jit/unwritable-folder", test_folder_that_node_cannot_write);
     g_test_add_func("/jit/needs-a-command", test_needs_a_command);
     live_add_test("/jit/java", test_java);
     live_add_test("/jit/node", test_node);
