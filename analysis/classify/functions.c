@@ -1,6 +1,7 @@
 #include "analysis/classify/functions.h"
 
 #include "analysis/classify/go.h"
+#include "analysis/classify/managed.h"
 #include "analysis/classify/python.h"
 #include "analysis/classify/rules.h"
 #include "analysis/model/text.h"
@@ -127,11 +128,14 @@ void weft_classify_functions(WeftStacks *stacks)
             weft_python_classify_function(&stacks->modules[function->module], function);
         }
     }
+    weft_managed_classify_functions(stacks);
     claim_insides_of_primitives(stacks);
 }
 
 const char *weft_runtime_path_mark(const char *file)
 {
+    if (g_str_has_prefix(file, WEFT_NODE_MODULE_MARK))
+        return WEFT_NODE_MODULE_MARK;
     for (const char *const *part = weft_runtime_folders; *part; part++) {
         if (strstr(file, *part))
             return *part;

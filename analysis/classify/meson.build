@@ -3,6 +3,7 @@ analysis_sources += files(
   'functions.c',
   'go.c',
   'kernel_rules.c',
+  'managed.c',
   'names.c',
   'origin.c',
   'outlined.c',

@@ -87,7 +87,8 @@ static WeftWaitClass classify_user_part(const WeftStacks *stacks, uint32_t leaf)
 }
 
 /* The outermost primitive among the runtime's frames, unless it is waiting for a lock that is a
- * primitive too, as a condition variable does to take its mutex back; or NULL. */
+ * primitive too, as a condition variable does to take its mutex back; or NULL. A semaphore
+ * may share a lock's code, as in Java. */
 static const WeftFunction *find_primitive(const WeftStacks *stacks, uint32_t stack)
 {
     const WeftFunction *primitive = NULL;
@@ -97,7 +98,8 @@ static const WeftFunction *find_primitive(const WeftStacks *stacks, uint32_t sta
         if (!(function->meaning.tags & TAG_PRIMITIVE) || !function->meaning.reason)
             continue;
         if (primitive && weft_reason_is_lock(primitive->meaning.reason) &&
-            !weft_reason_is_lock(function->meaning.reason))
+            !weft_reason_is_lock(function->meaning.reason) &&
+            function->meaning.reason != WEFT_REASON_SEMAPHORE)
             break;
         primitive = function;
     }

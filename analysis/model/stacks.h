@@ -27,6 +27,8 @@ typedef struct {
     uint8_t rank;          /* of that reason in its table */
     uint8_t module_reason; /* WeftReason: of most waits in its module */
     bool is_rust;          /* its module has code in that language */
+    bool is_managed;       /* it is part of the JVM or of Node */
+    bool is_housekeeping;  /* a thread that runs it works only for that runtime */
 } WeftMeaning;
 
 typedef struct {

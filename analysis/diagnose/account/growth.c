@@ -24,7 +24,8 @@ uint32_t weft_plain_work_function(const WeftLedger *ledger, uint32_t step)
     const WeftStudy *study = ledger->study;
     const WeftStep *work = &study->graph->steps[step];
     if (work->kind != WEFT_STEP_WORK || ledger->unclaimed[step] <= 0 ||
-        weft_study_is_spin(study, work) || (weft_study_operations(study, work) & WEFT_OP_MEMORY))
+        study->is_housekeeping[work->thread] || weft_study_is_spin(study, work) ||
+        (weft_study_operations(study, work) & WEFT_OP_MEMORY))
         return WEFT_NONE;
     return weft_study_inner_function(study, weft_step_stack(work));
 }

@@ -1,5 +1,6 @@
 #include "analysis/diagnose/account/ledger.h"
 
+#include "analysis/classify/managed.h"
 #include "analysis/diagnose/run/idling.h"
 
 /* Threads with unequal work that were seen to be idle for less than this part of what their work
@@ -42,6 +43,23 @@ uint32_t weft_ledger_lookup(const WeftLedger *ledger, const WeftCauseRules *rule
                              &(WeftSuspect){weft_cause_row(rules), 0, is_gap, NULL});
 }
 
+/* Whether a step can show a fault of the program. To judge a gap, the threads' work must be told
+ * apart, which it cannot be in generated code that has no names. And with none of the program's
+ * code on its stack, a managed runtime is starting or ending. */
+static bool can_show_fault(const WeftStudy *study, const WeftStep *step, bool is_gap)
+{
+    if (study->is_housekeeping[step->thread])
+        return false;
+    if (!is_gap || !step->sample)
+        return true;
+    const WeftStacks *stacks = &study->trace->stacks;
+    const WeftFunction *culprit =
+        &stacks->functions[weft_study_culprit(study, step->sample->stack)];
+    if (stacks->modules[culprit->module].flags & WEFT_MODULE_JIT)
+        return culprit->has_symbol;
+    return !weft_stack_is_all_managed_runtime(stacks, step->sample->stack);
+}
+
 /* `gap` is NULL for the step itself. */
 static void put_to_causes(WeftLedger *ledger, const WeftStep *step, const WeftGap *gap)
 {
@@ -50,11 +68,13 @@ static void put_to_causes(WeftLedger *ledger, const WeftStep *step, const WeftGa
                               .share = 1,
                               .stack = weft_step_stack(step),
                               .object = WEFT_NONE};
+    const bool may_blame = can_show_fault(study, step, gap != NULL);
     for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
         const WeftCauseRules *rules = weft_cause_rules[row];
         const void *state = ledger->states[row];
         WeftCharge charge = blank;
-        if ((rules->prepare && !state) ||
+        const bool is_fault = rules->role == WEFT_ROLE_FAULT || rules->role == WEFT_ROLE_OVERHEAD;
+        if ((is_fault && !may_blame) || (rules->prepare && !state) ||
             !(gap ? rules->claim_gap && rules->claim_gap(study, state, gap, &charge)
                   : rules->claim && rules->claim(study, state, step, &charge)))
             continue;

@@ -1,5 +1,6 @@
 #include "analysis/diagnose/run/study.h"
 
+#include "analysis/classify/managed.h"
 #include "analysis/diagnose/run/workers.h"
 
 /* A diagnosis replays its graph some twenty times. These bound that work to a few seconds for a
@@ -34,6 +35,12 @@ WeftStudy *weft_study_create(const WeftScope *scope, WeftStudyKind kind, uint32_
     weft_scope_shares(study->scope, &shares);
     study->cpu = shares.state[WEFT_STATE_RUNNING];
 
+    study->is_housekeeping = g_new0(bool, study->trace->thread_count + 1);
+    for (uint32_t i = 0; i < study->scope->thread_count; i++) {
+        const uint32_t thread = study->scope->threads[i];
+        study->is_housekeeping[thread] =
+            weft_thread_is_housekeeping(&study->trace->stacks, &study->trace->threads[thread]);
+    }
     study->is_worker = weft_scope_workers(study->scope);
     study->may_use_cpu = g_new0(bool, trace->cpu_count + 1);
     study->usable_cpus = weft_scope_usable_cpus(study->scope, study->may_use_cpu);
@@ -64,6 +71,7 @@ void weft_study_destroy(WeftStudy *study)
     g_free(study->operations);
     g_free(study->may_use_cpu);
     g_free(study->is_worker);
+    g_free(study->is_housekeeping);
     weft_scope_destroy(study->scope);
     g_free(study);
 }

@@ -30,9 +30,10 @@ struct WeftStudy {
     int64_t wall;
     int64_t cpu;
 
-    bool *may_use_cpu;    /* by CPU */
-    bool *is_worker;      /* by thread */
-    uint16_t *operations; /* by stack */
+    bool *may_use_cpu;     /* by CPU */
+    bool *is_housekeeping; /* by thread: it compiles or collects garbage for a runtime */
+    bool *is_worker;       /* by thread */
+    uint16_t *operations;  /* by stack */
     WeftLockSites *locks;
     WeftCacheLines *lines;
     WeftGraph *graph;

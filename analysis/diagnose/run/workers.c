@@ -1,5 +1,6 @@
 #include "analysis/diagnose/run/workers.h"
 
+#include "analysis/classify/managed.h"
 #include "analysis/model/runs.h"
 #include "analysis/query/live_threads.h"
 #include "analysis/query/sched/affinity.h"
@@ -43,6 +44,11 @@ bool *weft_scope_workers(const WeftScope *scope)
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         WeftShares shares;
         weft_track_shares(&trace->threads[scope->threads[i]].track, scope->range, &shares);
+        if (weft_thread_is_housekeeping(&trace->stacks, &trace->threads[scope->threads[i]])) {
+            demands[i] = 0;
+            is_idler[i] = true;
+            continue;
+        }
         demands[i] = demand_of(&shares);
         is_idler[i] = mostly_awaits_the_outside(&shares);
         by_size[g_bit_storage((gulong)demands[i])] += is_idler[i] ? 0 : demands[i];
