@@ -46,7 +46,7 @@ static const Rule rules[] = {
 
     /* All of java.util.concurrent parks here. With no names for its callers, only the threads'
      * behaviour can tell what for. */
-    {"Parker::park", WEFT_REASON_FUTEX, .tags = TAG_PRIMITIVE},
+    {"Parker::park", .reason = WEFT_REASON_FUTEX},
     {LOCKS "ReentrantLock.*ock*", WEFT_REASON_MUTEX, LOCK_TAGS, .label = "ReentrantLock"},
     {LOCKS "ReentrantReadWriteLock$*Lock.*ock*", WEFT_REASON_RWLOCK, LOCK_TAGS,
      .label = "ReentrantReadWriteLock"},
@@ -67,8 +67,7 @@ static const Rule rules[] = {
      WEFT_REASON_CONDVAR, .tags = TAG_PRIMITIVE},
 
     /* Programs build both locks and idle pools on this, which their behaviour tells apart. */
-    {"v8::internal::FutexEmulation::Wait*", WEFT_REASON_FUTEX, TAG_PRIMITIVE,
-     .label = "Atomics.wait"},
+    {"v8::internal::FutexEmulation::Wait*", .reason = WEFT_REASON_FUTEX},
     {0},
 };
 
