@@ -49,6 +49,8 @@ static char *find_script(char *text)
 /* `text` is a tier's mark, and then NAME SCRIPT:LINE:COLUMN. Old versions give no column. */
 static void parse_v8(const char *text, GStringChunk *strings, WeftJitFunction *function)
 {
+    /* An o before the mark stands for code that was entered in the middle of a loop. */
+    text += text[0] == 'o' && strspn(text + 1, V8_TIER_MARKS) > 0;
     g_autofree char *name = g_strdup(text + strspn(text, V8_TIER_MARKS));
     char *space = cut_webassembly_tier(name) ? NULL : find_script(name);
     uint32_t column = 0;

@@ -18,6 +18,7 @@ static void test_names(void)
         {"JS:*book /srv/seats.js:10:14", "book|/srv/seats.js|10"},
         {"JS:~book /srv/seats.js:10:14", "book|/srv/seats.js|10"},
         {"JS:*'book /srv/seats.js:10:14", "book|/srv/seats.js|10"},
+        {"JS:o*book /srv/seats.js:10:14", "book|/srv/seats.js|10"},
         {"LazyCompile:^get size /my app/a.js:7", "get size|/my app/a.js|7"},
         {"JS:+ file:///my%20app/a.mjs:12:3", "(anonymous:12)|/my app/a.mjs|12"},
         {"Script:~ node:internal/url:1:1", "(top level)|node:internal/url|1"},
