@@ -24,39 +24,43 @@ typedef struct {
 } Candidates;
 
 /* Runs start with a time, which is never negative, as ranges do with an address. */
-static const WeftPythonRun *find_later_run(GArray *runs, int64_t time)
+static guint count_runs_up_to(GArray *runs, int64_t time)
 {
-    return &g_array_index(runs, WeftPythonRun,
-                          weft_address_ranges_count_up_to(runs, (uint64_t)time));
+    return weft_address_ranges_count_up_to(runs, (uint64_t)time);
 }
 
-static Window find_window(const WeftPythonQuery *query, GArray *runs)
+/* A thread that waits, if only for a CPU, shows the same thing many times over. But a sample inside
+ * a run in which nothing has moved shows that it is one long call. */
+static uint32_t weigh_sampled_run(const WeftPythonRun *run)
 {
-    const WeftPythonRun *first = &g_array_index(runs, WeftPythonRun, 0), *end = first + runs->len;
-    g_assert(first);
-    const WeftPythonRun *later = find_later_run(runs, query->exact_time);
-    if (query->exact_time && later > first && later[-1].last >= query->exact_time)
-        return (Window){later - 1, later, later - 1, later - 1, .is_exact = true};
+    return run->fresh_count == 1 ? run->count : run->fresh_count + run->count / STALE_WEIGHT;
+}
 
-    later = find_later_run(runs, query->time);
-    Window window = {later, later, later > first ? later - 1 : NULL,
-                     .after = later < end ? later : NULL};
-    double earlier_count = 0, later_count = 0;
-    if (window.before && window.before->last >= query->time) {
-        const WeftPythonRun *run = window.after = --window.from;
-        /* A sample inside a run in which nothing moved shows that it is one long call. */
-        const uint32_t count =
-            run->fresh_count == 1 ? run->count : run->fresh_count + run->count / STALE_WEIGHT;
-        earlier_count =
-            count * (double)(query->time - run->first) / (double)MAX(run->last - run->first, 1);
-        later_count = count - earlier_count;
+static Window find_window(const WeftPythonQuery *query, GArray *array)
+{
+    const WeftPythonRun *runs = &g_array_index(array, WeftPythonRun, 0);
+    guint later = count_runs_up_to(array, query->exact_time);
+    if (later > 0 && runs[later - 1].last >= query->exact_time) {
+        const WeftPythonRun *run = &runs[later - 1];
+        return (Window){run, run + 1, run, run, .is_exact = true};
     }
-    /* A thread that waits, if only for a CPU, shows the same thing many times over. */
-    while (window.from > first && earlier_count < WEFT_PYTHON_WINDOW)
-        earlier_count += (--window.from)->fresh_count;
-    while (window.to < end && later_count < WEFT_PYTHON_WINDOW)
-        later_count += (window.to++)->fresh_count;
-    return window;
+
+    later = count_runs_up_to(array, query->time);
+    const bool is_inside = later > 0 && runs[later - 1].last >= query->time;
+    guint from = later - is_inside, to = later;
+    double earlier_count = 0, later_count = 0;
+    if (is_inside) {
+        const WeftPythonRun *run = &runs[from];
+        earlier_count = weigh_sampled_run(run) * (double)(query->time - run->first) /
+                        (double)MAX(run->last - run->first, 1);
+        later_count = weigh_sampled_run(run) - earlier_count;
+    }
+    while (from > 0 && earlier_count < WEFT_PYTHON_WINDOW)
+        earlier_count += runs[--from].fresh_count;
+    while (to < array->len && later_count < WEFT_PYTHON_WINDOW)
+        later_count += runs[to++].fresh_count;
+    return (Window){runs + from, runs + to, later > 0 ? &runs[later - 1] : NULL,
+                    .after = later - is_inside < array->len ? &runs[later - is_inside] : NULL};
 }
 
 /* Whether the same neighbour was there just before and just after the moment, and nothing in the

@@ -137,14 +137,15 @@ static bool follow(Evaluation *evaluation, const WeftRecipe *recipe, uint64_t *v
            copy_register(registers, recipe->target, 0, value);
 }
 
-bool weft_rule_apply(const WeftRule *rule, const WeftMemory *memory, WeftRegisters *registers)
+static bool apply(const WeftRule *rule, const WeftRecipe *frame, const WeftMemory *memory,
+                  WeftRegisters *registers)
 {
     const WeftRegisters callee = *registers;
     unsigned pc = weft_architecture_info(callee.architecture)->pc;
     unsigned sp = weft_architecture_info(callee.architecture)->sp;
     Evaluation evaluation = {.memory = memory, .registers = &callee};
     uint64_t value;
-    if (!follow(&evaluation, &rule->frame, &value))
+    if (!follow(&evaluation, frame, &value))
         return false;
     evaluation.frame = value;
     registers->known &= rule->retained;
@@ -159,4 +160,27 @@ bool weft_rule_apply(const WeftRule *rule, const WeftMemory *memory, WeftRegiste
     return rule->kind == WEFT_RULE_SIGNAL || registers->values[sp] > callee.values[sp] ||
            (registers->values[sp] == callee.values[sp] &&
             registers->values[pc] != callee.values[pc]);
+}
+
+bool weft_rule_apply(const WeftRule *rule, const WeftMemory *memory, WeftRegisters *registers)
+{
+    return apply(rule, &rule->frame, memory, registers);
+}
+
+bool weft_rule_reads_below_stack(const WeftRule *rule, WeftArchitecture architecture)
+{
+    const Dwarf_Op *ops = rule->frame.expression;
+    return rule->kind == WEFT_RULE_CALL && rule->frame.kind == WEFT_RECIPE_VALUE &&
+           rule->frame.expression_length == 3 &&
+           ops[0].atom == DW_OP_breg0 + weft_architecture_info(architecture)->sp &&
+           (int64_t)ops[0].number < 0 && ops[1].atom == DW_OP_deref;
+}
+
+bool weft_rule_apply_with_word(const WeftRule *rule, uint64_t word, const WeftMemory *memory,
+                               WeftRegisters *registers)
+{
+    const Dwarf_Op ops[] = {{.atom = DW_OP_constu, .number = word}, rule->frame.expression[2]};
+    const WeftRecipe frame = {ops, .expression_length = G_N_ELEMENTS(ops),
+                              .kind = WEFT_RECIPE_VALUE};
+    return apply(rule, &frame, memory, registers);
 }

@@ -15,3 +15,9 @@ bool weft_memory_read(const WeftMemory *memory, uint64_t address, uint64_t *valu
 
 /* Turns `registers` into the caller's. Returns false if its place and stack cannot be found. */
 bool weft_rule_apply(const WeftRule *rule, const WeftMemory *memory, WeftRegisters *registers);
+
+/* Whether the rule finds its frame through a word below the stack pointer, which no copy has. */
+bool weft_rule_reads_below_stack(const WeftRule *rule, WeftArchitecture architecture);
+/* Applies such a rule as if that word were `word`. */
+bool weft_rule_apply_with_word(const WeftRule *rule, uint64_t word, const WeftMemory *memory,
+                               WeftRegisters *registers);

@@ -7,6 +7,8 @@
 /* Until a new thread has tested the result of its clone call, a few bytes further on, it runs the
  * creator's code on a stack of its own. */
 #define CLONE_TEST_BYTES 9
+/* The largest frame that is searched for a saved stack pointer. SHA-512's has up to 3.4 KiB. */
+#define MAX_MOVING_FRAME_BYTES 4096
 
 static bool is_new_thread(const WeftCodeSite *site, const WeftRegisters *registers)
 {
@@ -46,6 +48,35 @@ typedef struct {
     WeftMemory memory;
 } Walker;
 
+/* OpenSSL's hashes move the stack pointer as they go, and keep the original just below it. They
+ * also have it further up: it is the first word there that points to a return address. */
+static bool leave_moving_frame(Walker *walker, const WeftRule *rule)
+{
+    const WeftArchitectureInfo *info = weft_architecture_info(walker->registers.architecture);
+    const uint64_t sp = walker->registers.values[info->sp], end = sp + MAX_MOVING_FRAME_BYTES;
+    for (uint64_t at = sp, word; at < end && weft_memory_read(&walker->memory, at, &word);
+         at += sizeof word) {
+        WeftRegisters caller = walker->registers;
+        if (word <= at || word >= end ||
+            !weft_rule_apply_with_word(rule, word, &walker->memory, &caller))
+            continue;
+        WeftCodeSite *site =
+            weft_processes_user_site(walker->processes, walker->space, caller.values[info->pc] - 1);
+        if (site && weft_call_kind(site, walker->decoder) != WEFT_CALL_NONE) {
+            walker->registers = caller;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool apply_rule(Walker *walker, const WeftRule *rule)
+{
+    return weft_rule_apply(rule, &walker->memory, &walker->registers) ||
+           (weft_rule_reads_below_stack(rule, walker->registers.architecture) &&
+            leave_moving_frame(walker, rule));
+}
+
 /* Moves `frame` to its caller. If there is none to be found, says whether there is none. */
 static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
 {
@@ -65,7 +96,7 @@ static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
         *is_outermost = rule->kind == WEFT_RULE_OUTERMOST;
         if (*is_outermost || rule->kind == WEFT_RULE_UNKNOWN ||
             weft_binary_architecture(callee->binary) != registers->architecture ||
-            !weft_rule_apply(rule, &walker->memory, registers))
+            !apply_rule(walker, rule))
             return false;
         frame->is_caller = rule->kind == WEFT_RULE_CALL;
         needs_check = rule->is_inferred;

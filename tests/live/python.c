@@ -1,7 +1,9 @@
 /* Python's frames, waits and thread names, with the system's interpreter or that in WEFT_PYTHON. */
 #include "tests/live/support.h"
 
-#define SHAPES (WEFT_SOURCE_DIR "/tests/workloads/runtimes/python/shapes.py")
+#define WORKLOADS WEFT_SOURCE_DIR "/tests/workloads/runtimes/python/"
+#define SHAPES (WORKLOADS "shapes.py")
+#define ARCHIVE (WORKLOADS "archive.py")
 
 static const char *python(void)
 {
@@ -95,6 +97,17 @@ static void test_waits(void)
     g_assert_cmpuint(live_longest_wait(live_thread(trace, "rlock"))->lock, !=, wait->lock);
 }
 
+static void test_openssl(void)
+{
+    if (!has_known_python())
+        return;
+    g_autoptr(LiveRecording) recording = live_record(ARGS("--", python(), ARCHIVE, "1"));
+    const WeftTrace *trace = recording->trace;
+    g_assert_cmpuint(live_count_samples(trace, ARGS("Thread.run", "hash_file")), >,
+                     trace->counters.samples / 4);
+    g_assert_cmpuint(trace->counters.cut_stacks * 10, <, trace->counters.samples);
+}
+
 static void test_attach(void)
 {
     if (!has_known_python())
@@ -122,6 +135,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     live_add_test("/python/alternation-under-sudo", test_alternation_under_sudo);
     live_add_test("/python/waits", test_waits);
+    live_add_test("/python/openssl", test_openssl);
     live_add_test("/python/attach", test_attach);
     /* Debian 12 has Python 3.11, which has no trampolines. */
     if (g_getenv("WEFT_PYTHON"))
