@@ -260,6 +260,14 @@ static Group find_group(const WeftStudy *study, const State *state, uint32_t fun
     return group;
 }
 
+/* One long wait does not make one. But it may have fewer waits than another that costs next to
+ * nothing, as a Python lock has beside the GIL. */
+static bool has_main_lock(const Group *group)
+{
+    return group->top->waits.total > group->time / 2 &&
+           group->top->waits.count >= MIN(group->waits / group->count, WAITS_IN_VIEW);
+}
+
 static void describe_group(const WeftStudy *study, const Group *group, GString *text,
                            WeftFinding *finding)
 {
@@ -288,8 +296,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
         g_string_printf(text, "Threads compete for a lock that they take in %s.", place);
         finding->advice = g_strdup("Do less while holding it, take it less often, or shard it.");
     } else {
-        if (group.top->waits.total > group.time / 2 &&
-            group.top->waits.count >= group.waits / group.count)
+        if (has_main_lock(&group))
             describe_one(study, group.top, text, finding);
         else
             describe_group(study, &group, text, finding);
