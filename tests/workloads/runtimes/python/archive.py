@@ -7,7 +7,8 @@ import hashlib
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-FILES = 24
+FILES = 56
+FILES_BEFORE_INDEX = 8
 INDEX_PARTS = 16
 CONTENTS = bytes(range(256)) * 4096
 
@@ -29,7 +30,7 @@ def sign_index() -> bytes:
 def main() -> None:
     is_serial = "serial" in sys.argv
     with ThreadPoolExecutor(int(sys.argv[1])) as pool:
-        list(pool.map(hash_file, range(FILES - INDEX_PARTS if is_serial else FILES)))
+        list(pool.map(hash_file, range(FILES_BEFORE_INDEX if is_serial else FILES)))
         if is_serial:
             sign_index()
 
