@@ -11,7 +11,7 @@
 #define MIN_INTERVAL WEFT_CLOCK_MILLISECOND
 /* It rests this many times as long as it has worked, and so takes at most 2.5% of one CPU. */
 #define REST_FACTOR 40
-/* One slow reading, as of a new process, is paid for over this many. */
+/* One slow reading is paid for over this many. */
 #define COST_SMOOTHING 16
 #define MAX_INTERVAL WEFT_CLOCK_SECOND
 /* Until the dynamic linker is done, a file's data may not be mapped. */
@@ -173,21 +173,22 @@ static int64_t cpu_time(void)
     return time.tv_sec * WEFT_CLOCK_SECOND + time.tv_nsec;
 }
 
-/* Returns the CPU time that the reading took. */
+/* Returns the CPU time that it took to attach to new ones, which is spent only once. */
 static int64_t read_processes(const GPtrArray *processes)
 {
+    const int64_t start = cpu_time();
     for (guint i = 0; i < processes->len; i++) {
         if (!((const Process *)processes->pdata[i])->interpreter)
             attach(processes->pdata[i]);
     }
-    const int64_t start = cpu_time();
+    const int64_t attach_time = cpu_time() - start;
     for (guint i = 0; i < processes->len; i++) {
         Process *process = processes->pdata[i];
         const WeftPythonListener listener = {weft_clock_now, name_thread, process};
         if (process->interpreter && !weft_python_interpreter_read(process->interpreter, &listener))
             give_up(process, NULL);
     }
-    return cpu_time() - start;
+    return attach_time;
 }
 
 /* Returns the processes to read once `time` has come and there are any; or NULL to stop. */
@@ -212,10 +213,12 @@ static GPtrArray *wait_for_turn(WeftPythonPoller *poller, int64_t time)
 
 static void *work(void *data)
 {
-    int64_t cost = 0, next = 0;
+    int64_t cost = 0, next = 0, spent = cpu_time();
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (GPtrArray *processes; (processes = wait_for_turn(data, next));) {
-        cost += (read_processes(processes) - cost) / COST_SMOOTHING;
+        const int64_t before = spent + read_processes(processes);
+        spent = cpu_time();
+        cost += (spent - before - cost) / COST_SMOOTHING;
         g_ptr_array_unref(processes);
         /* Uneven intervals cannot keep step with the program's own rhythm. */
         const double interval = (double)CLAMP(cost * REST_FACTOR, MIN_INTERVAL, MAX_INTERVAL);
