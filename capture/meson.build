@@ -25,6 +25,7 @@ record_sources = files(
   'output/output_file.c',
   'output/window.c',
   'recorder.c',
+  'sources/arguments.c',
   'sources/dispatcher.c',
   'sources/go/locks.c',
   'sources/go/probe_budget.c',

@@ -104,6 +104,8 @@ static const Layout layouts[] = {
     [WEFT_RECORD_PARK] = {TIME(park.time), {
         FIELD(park.kind), FIELD(park.tid), FIELD(park.stack), FIELD(park.address),
         FIELD(park.state), FIELD(park.processors)}},
+    [WEFT_RECORD_PROCESS] = {TIME(process.time), {
+        FIELD(process.pid), FIELD(process.arguments), FIELD(process.rank)}},
 };
 /* clang-format on */
 

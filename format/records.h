@@ -40,6 +40,7 @@ typedef enum {
     WEFT_RECORD_THREAD_NAME = 26,
     WEFT_RECORD_LATE_FRAME = 27,
     WEFT_RECORD_PARK = 28,
+    WEFT_RECORD_PROCESS = 29,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -408,6 +409,14 @@ typedef struct {
     uint32_t processors; /* GOMAXPROCS; 0 if not known */
 } WeftParkRecord;
 
+/* How a process was started, or the title that it has given itself since. The last one counts. */
+typedef struct {
+    int64_t time;
+    int32_t pid;
+    const char *arguments; /* with tabs between them, the program first */
+    int32_t rank;          /* in an MPI job; or -1 */
+} WeftProcessRecord;
+
 typedef struct {
     WeftRecordType type;
     union {
@@ -439,5 +448,6 @@ typedef struct {
         WeftThreadNameRecord thread_name;
         WeftLateFrameRecord late_frame;
         WeftParkRecord park;
+        WeftProcessRecord process;
     };
 } WeftRecord;

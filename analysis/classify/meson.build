@@ -7,6 +7,7 @@ analysis_sources += files(
   'names.c',
   'origin.c',
   'outlined.c',
+  'process_names.c',
   'python.c',
   'stacks.c',
   'user_rules.c',

@@ -39,8 +39,8 @@ static const struct {
      "Give each thread a connection of its own, without shared cache, and turn off the allocation "
      "statistics, which all connections share, with sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0)."},
     {"CRYPTO_* OPENSSL_* OSSL_* EVP_* SSL_* RAND_* X509* ossl_* evp_*", "OpenSSL",
-     "Fetch each algorithm once, as with EVP_MD_fetch, and reuse it and its contexts; or give each "
-     "thread an OSSL_LIB_CTX of its own."},
+     "Give each thread contexts of its own, and reuse them. Fetch each algorithm once, as with "
+     "EVP_MD_fetch, since every implicit fetch takes a lock."},
     {"_gfortran_st_* _gfortran_transfer_* _gfortrani_*", "libgfortran",
      "Every read and write statement takes it, even one on a string. Move them out of the parallel "
      "loop, or give each statement more to do."},

@@ -24,7 +24,8 @@ void weft_scrub_init(WeftScrub *scrub, const WeftExport *request)
         scrub->is_told[trace->threads[scope->threads[i]].process] = true;
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         const WeftThread *thread = &trace->threads[i];
-        scrub->names[i] = thread->name;
+        const WeftProcess *process = &trace->processes[thread->process];
+        scrub->names[i] = thread->name == process->name ? process->program : thread->name;
         if (request->scrub && !scrub->is_told[thread->process] && !thread->is_kernel) {
             g_autofree char *name = g_strdup_printf("other-%u", thread->process);
             scrub->names[i] = g_string_chunk_insert_const(scrub->strings, name);

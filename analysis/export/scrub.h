@@ -6,7 +6,7 @@
 typedef struct {
     const WeftExport *request;
     bool *is_told;      /* by process: it has a thread in the scope */
-    const char **names; /* by thread */
+    const char **names; /* by thread, without what a process's arguments have added */
     GStringChunk *strings;
     GRegex *folders;
 } WeftScrub;

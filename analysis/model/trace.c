@@ -33,8 +33,10 @@ void weft_trace_destroy(WeftTrace *trace)
         g_free(trace->threads[i].waits);
         g_free(trace->threads[i].samples);
     }
-    for (uint32_t i = 0; i < trace->process_count; i++)
+    for (uint32_t i = 0; i < trace->process_count; i++) {
         g_free(trace->processes[i].threads);
+        g_strfreev(trace->processes[i].arguments);
+    }
     for (uint32_t i = 0; i < trace->cpu_count; i++)
         weft_cpu_track_deinit(&trace->cpus[i].track);
     g_free(trace->threads);

@@ -17,9 +17,12 @@
 typedef struct {
     int32_t pid; /* as the user knows it; 0 if the trace does not tell a thread's process */
     int32_t kernel_pid;
-    uint32_t parent; /* a process, or WEFT_NONE */
-    const char *name;
-    uint32_t *threads; /* oldest first */
+    uint32_t parent;     /* a process, or WEFT_NONE */
+    const char *name;    /* with what tells it from its namesakes: "cc1plus big.cpp" */
+    const char *program; /* without that */
+    GStrv arguments;     /* the program first; or NULL */
+    int32_t rank;        /* in an MPI job, or -1; known only along with the arguments */
+    uint32_t *threads;   /* oldest first */
     uint32_t thread_count;
 } WeftProcess;
 
@@ -35,8 +38,8 @@ typedef struct {
     WeftReason kind;
     const char *name;   /* its symbol and offset, or a known lock such as mmap_lock; or NULL */
     const char *inside; /* the call that takes it for the user, such as rand; or NULL */
-    uint64_t address;   /* 0 for a lock in the kernel, and for one that is known by its call sites */
-    uint32_t process;   /* the first that waited on it */
+    uint64_t address; /* 0 for a lock in the kernel, and for one that is known by its call sites */
+    uint32_t process; /* the first that waited on it */
     WeftRegion region;
     /* For a library's own lock: its function that takes it, and its file unless that is the
      * program's. Otherwise NULL. */

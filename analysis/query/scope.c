@@ -98,7 +98,7 @@ bool weft_scope_choose_process(WeftScope *scope, const char *pid_or_name, GError
         const WeftThread *thread = &trace->threads[i];
         const WeftProcess *process = &trace->processes[thread->process];
         /* Where the trace does not tell the pid, a thread's id has to do. */
-        if (is_named(process->name, pid_or_name) ||
+        if (is_named(process->program, pid_or_name) || g_str_equal(process->name, pid_or_name) ||
             (id && id == (process->pid ? process->pid : thread->tid)))
             is_found = has_process[thread->process] = true;
     }

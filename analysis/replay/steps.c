@@ -25,7 +25,7 @@ typedef struct {
 bool weft_thread_is_recorder(const WeftTrace *trace, uint32_t thread)
 {
     const uint32_t process = trace->threads[thread].process;
-    const char *name = trace->processes[process].name;
+    const char *name = trace->processes[process].program;
     if (strcmp(name, "weft") == 0 || g_str_has_prefix(name, "weft-"))
         return true;
     /* Scrubbing takes its name, but it is still the parent of the command that it ran. */

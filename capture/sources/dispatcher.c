@@ -52,6 +52,7 @@ static void handle_exec(WeftCapture *capture, WeftTaskGroup *process, const Weft
         note_change(capture, record, WEFT_TASK_SWITCH_IN);
     process->is_held = process->generates_code = false;
     process->python = WEFT_PYTHON_ABSENT;
+    process->argument_readings = 0;
     if (process->is_target)
         capture->tasks.newest_target = process->pid;
     /* Any thread that calls exec takes the place of the main thread, which ends first. */

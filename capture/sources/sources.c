@@ -23,8 +23,8 @@
 static const WeftSource *const table[] = {
     &weft_cpu_sampler_source,    &weft_tracer_source,      &weft_initial_threads_source,
     &weft_thread_sampler_source, &weft_wait_stacks_source, &weft_marks_source,
-    &weft_proc_stacks_source,    &weft_proc_poller_source, &weft_python_source,
-    &weft_go_locks_source,
+    &weft_proc_stacks_source,    &weft_proc_poller_source, &weft_arguments_source,
+    &weft_python_source,         &weft_go_locks_source,
 };
 
 struct WeftSources {

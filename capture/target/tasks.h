@@ -17,7 +17,9 @@ typedef struct {
     bool is_held;   /* the command before its exec, which is still Weft's own code */
     bool generates_code;
     WeftPythonState python;
-    int64_t python_time; /* when that was mapped */
+    int64_t python_time;        /* when that was mapped */
+    unsigned argument_readings; /* since its last exec */
+    guint arguments_hash;
     unsigned live_threads;
     int64_t end; /* of its latest thread to end */
 } WeftTaskGroup;

@@ -44,7 +44,7 @@ static const char *program_of(const WeftTrace *trace)
 {
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         if (trace->is_target[i])
-            return trace->processes[trace->threads[i].process].name;
+            return trace->processes[trace->threads[i].process].program;
     }
     return "";
 }

@@ -97,6 +97,10 @@ static void write_identity(Threads *threads, uint32_t index)
         WEFT_COPY_ADD(copy, ALIAS, .alias = {time, tid, thread->tid, process->pid});
     if (thread->cpus)
         WEFT_COPY_ADD(copy, AFFINITY, .affinity = {time, tid, thread->cpus});
+    if (process->arguments && thread->kernel_tid == process->kernel_pid && !copy->request->scrub) {
+        g_autofree char *arguments = g_strjoinv("\t", process->arguments);
+        WEFT_COPY_ADD(copy, PROCESS, .process = {time, tid, arguments, process->rank});
+    }
 }
 
 static void add_task(const Threads *threads, uint32_t index, WeftTaskRecord record)

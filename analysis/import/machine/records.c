@@ -79,6 +79,12 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         record.thread_name.name = weft_trace_intern(trace, record.thread_name.name);
         g_array_append_val(machine->late, record);
         return true;
+    case WEFT_RECORD_PROCESS:
+        /* The tabs must survive, so each word is cleaned once they are split. */
+        record.process.arguments = g_string_chunk_insert_const(
+            trace->strings, record.process.arguments ? record.process.arguments : "");
+        g_array_append_val(machine->late, record);
+        return true;
     case WEFT_RECORD_AFFINITY:
         record.affinity.cpus = weft_trace_intern(trace, record.affinity.cpus);
         G_GNUC_FALLTHROUGH;

@@ -5,11 +5,19 @@
 
 #include "analysis/model/row_set.h"
 
+#include <string.h>
+
+/* Enough to get from a program's own wrappers for waiting to the code that says what for. */
+#define MAX_CALLERS 4
+
 typedef struct {
     uint32_t reason;
     uint32_t lock;
     uint32_t frame; /* the one to blame */
-    uint32_t stack; /* of the longest wait; not part of the key */
+    uint32_t via;
+    uint32_t callers[MAX_CALLERS]; /* functions, innermost first; 0 past the last */
+    uint32_t stack;                /* of the longest wait; not part of the key */
+    uint32_t telling_callers;      /* how many it takes to tell it from the other sites */
     uint64_t count;
     int64_t time;
     int64_t estimated;
@@ -22,6 +30,49 @@ static int compare_sites(const void *left, const void *right)
     return (a->time < b->time) - (a->time > b->time);
 }
 
+static void list_callers(const WeftStacks *stacks, uint32_t place, uint32_t *callers)
+{
+    uint32_t callee = weft_stack_frame(stacks, place)->function;
+    for (uint32_t count = 0;
+         count < MAX_CALLERS && (place = weft_stack_blamed_caller(stacks, place));) {
+        const uint32_t function = weft_stack_frame(stacks, place)->function;
+        if (function != callee)
+            callers[count++] = callee = function;
+    }
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return memcmp(left, right, offsetof(Site, stack));
+}
+
+/* In the order of their keys, the site that has most in common with another stands next to it. */
+static void count_telling_callers(GArray *sites)
+{
+    g_array_sort(sites, compare_keys);
+    for (guint i = 1; i < sites->len; i++) {
+        Site *site = &g_array_index(sites, Site, i);
+        Site *previous = site - 1;
+        if (memcmp(site, previous, offsetof(Site, callers)) != 0)
+            continue;
+        uint32_t common = 0;
+        while (common + 1 < MAX_CALLERS && site->callers[common] == previous->callers[common])
+            common++;
+        site->telling_callers = common + 1;
+        previous->telling_callers = MAX(previous->telling_callers, common + 1);
+    }
+}
+
+/* "ProcSleep < LockAcquire"; or NULL where the place alone tells the site from the others. */
+static char *describe_callers(const WeftStacks *stacks, const Site *site)
+{
+    GString *text = g_string_new(NULL);
+    for (uint32_t i = 0; i < site->telling_callers && site->callers[i]; i++)
+        g_string_append_printf(text, "%s%s", i ? " < " : "",
+                               stacks->functions[site->callers[i]].name);
+    return g_string_free(text, text->len == 0);
+}
+
 static void add_wait(const WeftScope *scope, const WeftThread *thread, const WeftWait *wait,
                      WeftRowSet *sites)
 {
@@ -32,10 +83,12 @@ static void add_wait(const WeftScope *scope, const WeftThread *thread, const Wef
         return;
     const uint32_t place = weft_place_blame(&trace->stacks, wait->stack);
     const bool is_named = wait->lock != WEFT_NONE && trace->locks[wait->lock].name;
-    const Site key = {.reason = thread->track.reason[wait->interval],
-                      .lock = is_named ? wait->lock : WEFT_NONE,
-                      .frame = trace->stacks.stacks[place].frame,
-                      .stack = wait->stack};
+    Site key = {.reason = thread->track.reason[wait->interval],
+                .lock = is_named ? wait->lock : WEFT_NONE,
+                .frame = trace->stacks.stacks[place].frame,
+                .via = weft_stack_via_function(&trace->stacks, wait->stack),
+                .stack = wait->stack};
+    list_callers(&trace->stacks, place, key.callers);
     Site *site = weft_row_set_get(sites, &key);
     site->count++;
     site->time += time;
@@ -57,6 +110,7 @@ static GArray *find_sites(const WeftScope *scope)
             add_wait(scope, thread, &thread->waits[wait], &sites);
     }
     GArray *rows = weft_row_set_steal(&sites);
+    count_telling_callers(rows);
     g_array_sort(rows, compare_sites);
     return rows;
 }
@@ -95,7 +149,9 @@ static void describe_site(WeftRow *row, const void *item)
     const WeftTrace *trace = report->trace;
     const Site *site = item;
     g_autofree char *object = weft_summary_describe_wait(trace, site->reason, site->lock);
-    g_autofree char *place = weft_place_stack(&trace->stacks, site->stack);
+    g_autofree char *callers = describe_callers(&trace->stacks, site);
+    g_autofree char *frame = weft_place_stack(&trace->stacks, site->stack);
+    g_autofree char *place = g_strconcat(frame, callers ? ", from " : NULL, callers, NULL);
     g_autofree char *time = g_strconcat(weft_report_estimate_mark(site->estimated, site->time),
                                         weft_format_duration(site->time).text, NULL);
     WEFT_FIELD(row, NAME, NULL, "reason", .text = weft_reason_name(site->reason));
@@ -108,6 +164,7 @@ static void describe_site(WeftRow *row, const void *item)
                .is_optional = true);
     WEFT_FIELD(row, NAME, "waiting for", NULL, .text = object);
     WEFT_FIELD(row, NAME, "in", NULL, .text = place);
+    WEFT_FIELD(row, NAME, NULL, "callers", .text = callers);
     if (row->json)
         weft_report_add_place(report, row->json, site->stack);
 }

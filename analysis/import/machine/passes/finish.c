@@ -1,4 +1,5 @@
 /* Closes the tracks, hands them to the trace, and runs the passes over it. */
+#include "analysis/classify/process_names.h"
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes/passes.h"
 #include "analysis/import/machine/passes/stated_intervals.h"
@@ -199,6 +200,7 @@ static void run_passes(WeftMachine *machine)
     if (!has_target)
         weft_pass_guess_target(machine);
     weft_parallel_run(trace->cpu_count, rows, index_cpu, trace);
+    weft_name_processes(trace);
     weft_pass_build_zones(machine);
     weft_pass_warn(machine);
 }

@@ -29,7 +29,7 @@ void weft_pass_classify_code(WeftMachine *machine)
         if (!weft_claim_functions(stacks, *pattern))
             weft_machine_warn(machine,
                               "--own `%s` matches no function, library or source file outside the "
-                              "runtimes. `weft report --functions` lists names.",
+                              "runtimes. `weft report --flat` lists names.",
                               weft_trace_intern(machine->trace, *pattern));
     }
     weft_classify_blame(stacks);

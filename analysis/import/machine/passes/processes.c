@@ -2,6 +2,7 @@
 #include "analysis/classify/names.h"
 #include "analysis/import/machine/passes/passes.h"
 #include "analysis/import/machine/tasks.h"
+#include "analysis/model/text.h"
 
 #include <string.h>
 
@@ -168,6 +169,32 @@ static void link_processes(WeftMachine *machine)
     }
 }
 
+static void set_arguments(WeftProcess *process, const WeftProcessRecord *record)
+{
+    g_strfreev(process->arguments);
+    process->arguments = g_strsplit(record->arguments, "\t", -1);
+    process->rank = record->rank;
+    for (char **word = process->arguments; *word; word++) {
+        g_autofree char *raw = *word;
+        *word = weft_text_clean(raw, -1);
+    }
+}
+
+static void describe_processes(WeftMachine *machine)
+{
+    WeftProcess *processes = machine->trace->processes;
+    for (uint32_t i = 0; i < machine->trace->process_count; i++)
+        processes[i].program = processes[i].name;
+    for (guint i = 0; i < machine->late->len; i++) {
+        const WeftRecord *record = &g_array_index(machine->late, WeftRecord, i);
+        if (record->type != WEFT_RECORD_PROCESS || !*record->process.arguments)
+            continue;
+        const Task *task = task_at(machine, record->process.pid, record->process.time);
+        if (task)
+            set_arguments(&processes[task->thread.process], &record->process);
+    }
+}
+
 static int compare_addresses(gconstpointer a, gconstpointer b)
 {
     const WeftAddress *left = a;
@@ -185,6 +212,7 @@ void weft_pass_group_processes(WeftMachine *machine)
     spread_pids(machine);
     list_processes(machine);
     link_processes(machine);
+    describe_processes(machine);
 
     GArray *addresses = machine->trace->addresses;
     guint kept = 0;
