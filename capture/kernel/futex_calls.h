@@ -7,6 +7,9 @@
 /* The system call has this many, and its event shows them all. */
 #define WEFT_FUTEX_ARGUMENTS 6
 
+/* The number of futex_wait(2) on every architecture, which older headers lack. */
+#define WEFT_SYS_FUTEX_WAIT 455
+
 bool weft_futex_call_waits(uint32_t operation);
 
 /* Bit N is set if the kernel reads argument N. The others are whatever the registers held. */

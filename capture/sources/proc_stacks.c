@@ -1,8 +1,10 @@
 /* Takes from /proc the stack of each thread that is asleep and has none for this wait: one that
  * slept before the recording began, or whose block no perf event caught. */
+#include "capture/kernel/futex_calls.h"
 #include "capture/kernel/procfs.h"
 #include "capture/sources/source.h"
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -40,9 +42,10 @@ static WeftBlockRecord describe_block(WeftCapture *capture, const WeftTask *task
         .tid = weft_pid_map_kernel(capture->pid_map, task->tid),
         .sampled = !capture->tracer,
     };
-    if (call->number == SYS_futex) {
+    if (call->number == SYS_futex || call->number == WEFT_SYS_FUTEX_WAIT) {
         block.futex_address = call->arguments[0];
-        block.futex_operation = (uint32_t)call->arguments[1];
+        block.futex_operation =
+            call->number == SYS_futex ? (uint32_t)call->arguments[1] : FUTEX_WAIT_BITSET;
         const WeftFutexWait wait = {block.time, block.tid, block.futex_address};
         weft_sched_activity_note_futex(&capture->activity, &wait, block.futex_operation);
     }

@@ -5,10 +5,13 @@
 #include "format/error.h"
 #include "format/page.h"
 
+#include <linux/futex.h>
+
 typedef enum {
     EVENT_SWITCH,
     EVENT_WAKING,
     EVENT_FUTEX,
+    EVENT_FUTEX2_WAIT,
 } KnownEvent;
 
 /* The tick and the sampling timer fire thousands of times a second and wake nobody. A kernel
@@ -29,7 +32,15 @@ static const struct {
     [EVENT_SWITCH] = {"sched", "sched_switch", NULL},
     [EVENT_WAKING] = {"sched", "sched_waking", NULL},
     [EVENT_FUTEX] = {"syscalls", "sys_enter_futex", NULL},
+    [EVENT_FUTEX2_WAIT] = {"syscalls", "sys_enter_futex_wait", NULL},
+    {"syscalls", "sys_enter_futex_wake", NULL},
+    {"syscalls", "sys_enter_futex_waitv", NULL},
+    {"syscalls", "sys_enter_futex_requeue", NULL},
     {"syscalls", "sys_exit_futex", NULL},
+    {"syscalls", "sys_exit_futex_wait", NULL},
+    {"syscalls", "sys_exit_futex_wake", NULL},
+    {"syscalls", "sys_exit_futex_waitv", NULL},
+    {"syscalls", "sys_exit_futex_requeue", NULL},
     {"sched", "sched_wakeup_new", NULL},
     {"sched", "sched_migrate_task", NULL},
     {"sched", "sched_process_fork", NULL},
@@ -49,9 +60,10 @@ static const char *const futex_argument_names[WEFT_FUTEX_ARGUMENTS] = {
 
 /* Where the events that the recorder itself reads have their fields. */
 typedef struct {
-    uint16_t ids[EVENT_FUTEX + 1];
+    uint16_t ids[EVENT_FUTEX2_WAIT + 1];
     WeftEventField previous_tid, previous_state, next_tid;
     WeftEventField futex_tid, futex_arguments[WEFT_FUTEX_ARGUMENTS];
+    WeftEventField futex2_address;
 } Layout;
 
 struct WeftTracer {
@@ -77,6 +89,8 @@ static void learn_layout(Layout *layout, KnownEvent event, const WeftTracefsEven
         for (size_t i = 0; i < WEFT_FUTEX_ARGUMENTS; i++)
             layout->futex_arguments[i] =
                 weft_tracefs_event_field(tracepoint, futex_argument_names[i]);
+    } else if (event == EVENT_FUTEX2_WAIT) {
+        layout->futex2_address = weft_tracefs_event_field(tracepoint, "uaddr");
     }
 }
 
@@ -94,7 +108,7 @@ static bool enable_standard_event(WeftTracer *tracer, size_t row, GError **error
         filter++;
     if (!weft_instance_enable(tracer->instance, tracepoint, error))
         return false;
-    if (row <= EVENT_FUTEX)
+    if (row <= EVENT_FUTEX2_WAIT)
         learn_layout(&tracer->layout, (KnownEvent)row, tracepoint);
     g_ptr_array_add(tracer->tracepoints, g_steal_pointer(&tracepoint));
     return true;
@@ -230,6 +244,13 @@ static void note_event(const WeftTracer *tracer, const WeftPageEvent *event,
         activity->wakes++;
     } else if (id == layout->ids[EVENT_FUTEX]) {
         note_futex_call(tracer, event, activity);
+    } else if (id == layout->ids[EVENT_FUTEX2_WAIT]) {
+        const WeftFutexWait call = {
+            .time = event->time,
+            .tid = (int32_t)read_field(layout->futex_tid, event),
+            .address = read_field(layout->futex2_address, event),
+        };
+        weft_sched_activity_note_futex(activity, &call, FUTEX_WAIT_BITSET);
     } else if (tracer->watch) {
         tracer->watch(event, tracer->watch_data);
     }

@@ -85,6 +85,44 @@ bool weft_parse_futex_enter(Parser *parser)
     return true;
 }
 
+/* `count` names the argument that stands for futex(2)'s `val`. */
+static bool parse_futex2(Parser *parser, WeftFutex2 call, const char *count)
+{
+    WeftScan probe = parser->scan;
+    const bool is_bare_hex =
+        weft_scan_literal(&probe, "uaddr: ") && !weft_scan_literal(&probe, "0x");
+    uint64_t flags = 0;
+    uint64_t expected = 0;
+    if (count && !(find_hex(parser->scan, "uaddr", &parser->event->address) &&
+                   find_argument(parser->scan, count, is_bare_hex, &expected) &&
+                   find_argument(parser->scan, "flags", is_bare_hex, &flags)))
+        return false;
+    parser->event->value = (int64_t)flags;
+    parser->event->expected = (uint32_t)expected;
+    weft_translate_futex2(call, parser->event);
+    return true;
+}
+
+bool weft_parse_futex_wait(Parser *parser)
+{
+    return parse_futex2(parser, WEFT_FUTEX2_WAIT, "val");
+}
+
+bool weft_parse_futex_wake(Parser *parser)
+{
+    return parse_futex2(parser, WEFT_FUTEX2_WAKE, "nr");
+}
+
+bool weft_parse_futex_waitv(Parser *parser)
+{
+    return parse_futex2(parser, WEFT_FUTEX2_WAITV, NULL);
+}
+
+bool weft_parse_futex_requeue(Parser *parser)
+{
+    return parse_futex2(parser, WEFT_FUTEX2_REQUEUE, NULL);
+}
+
 /* A 32-bit kernel's errors are 32 bits wide. */
 static int64_t call_result(uint64_t result)
 {
@@ -106,23 +144,20 @@ bool weft_parse_raw_call(Parser *parser)
     WeftScan *scan = &parser->scan;
     WeftSchedEvent *event = parser->event;
     int32_t number = 0;
-    uint64_t value = 0;
-    uint64_t expected = 0;
     bool is_futex = weft_scan_literal(scan, "NR ") && weft_scan_id(scan, &number) &&
                     weft_may_be_futex_call(number);
     if (is_futex && event->kind == WEFT_SCHED_FUTEX_ENTER) {
-        is_futex = weft_scan_literal(scan, " (") && weft_scan_hex(scan, &event->address) &&
-                   weft_scan_literal(scan, ", ") && weft_scan_hex(scan, &value) &&
-                   weft_scan_literal(scan, ", ") && weft_scan_hex(scan, &expected) &&
-                   weft_is_futex_call(number, event->address);
+        uint64_t words[WEFT_FUTEX_CALL_WORDS];
+        for (size_t i = 0; is_futex && i < WEFT_FUTEX_CALL_WORDS; i++)
+            is_futex = weft_scan_literal(scan, i ? ", " : " (") && weft_scan_hex(scan, &words[i]);
+        is_futex = is_futex && weft_read_futex_call(number, words, event);
     } else if (is_futex) {
+        uint64_t value = 0;
         bool is_negative = weft_scan_literal(scan, " = -");
         is_futex =
             (is_negative || weft_scan_literal(scan, " = ")) && weft_scan_decimal(scan, &value);
-        value = is_negative ? -value : value;
+        event->value = (int64_t)(is_negative ? -value : value);
     }
-    event->value = (int64_t)value;
-    event->expected = (uint32_t)expected;
     if (!is_futex)
         event->kind = WEFT_SCHED_NONE;
     return true;

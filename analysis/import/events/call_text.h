@@ -12,6 +12,10 @@ typedef struct {
 
 /* Each returns false if the text is malformed. */
 bool weft_parse_futex_enter(Parser *parser);
+bool weft_parse_futex_wait(Parser *parser);
+bool weft_parse_futex_wake(Parser *parser);
+bool weft_parse_futex_waitv(Parser *parser);
+bool weft_parse_futex_requeue(Parser *parser);
 bool weft_parse_futex_exit(Parser *parser);
 
 /* `NR 202 (7f12, 80, 2, 0, 0, 0)` and `NR 202 = -11`. Any other call becomes WEFT_SCHED_NONE. */

@@ -33,6 +33,16 @@ static const KnownEvent known_events[] = {
     {"sys_enter_futex_time32", WEFT_SCHED_FUTEX_ENTER, FUTEX_FIELDS},
     {"sys_exit_futex", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
     {"sys_exit_futex_time32", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
+    {"sys_enter_futex_wait", WEFT_SCHED_FUTEX_ENTER,
+     {[ADDRESS] = "uaddr", [VALUE] = "flags", [EXPECTED] = "val"}},
+    {"sys_enter_futex_wake", WEFT_SCHED_FUTEX_ENTER,
+     {[ADDRESS] = "uaddr", [VALUE] = "flags", [EXPECTED] = "nr"}},
+    {"sys_enter_futex_waitv", WEFT_SCHED_FUTEX_ENTER, {0}},
+    {"sys_enter_futex_requeue", WEFT_SCHED_FUTEX_ENTER, {0}},
+    {"sys_exit_futex_wait", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
+    {"sys_exit_futex_wake", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
+    {"sys_exit_futex_waitv", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
+    {"sys_exit_futex_requeue", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
     {"sys_enter", WEFT_SCHED_FUTEX_ENTER, {[CALL_NUMBER] = "id", [WORDS] = "args"}},
     {"sys_exit", WEFT_SCHED_FUTEX_EXIT, {[CALL_NUMBER] = "id", [VALUE] = "ret"}},
     {"hrtimer_expire_entry", WEFT_SCHED_TIMER_ENTER, {0}},
@@ -80,6 +90,15 @@ static bool plan_field(Plan *plan, Role role, const struct tep_format_field *fie
     return true;
 }
 
+static WeftFutex2 find_futex2(const char *event)
+{
+    return g_str_equal(event, "sys_enter_futex_wait")      ? WEFT_FUTEX2_WAIT
+           : g_str_equal(event, "sys_enter_futex_wake")    ? WEFT_FUTEX2_WAKE
+           : g_str_equal(event, "sys_enter_futex_waitv")   ? WEFT_FUTEX2_WAITV
+           : g_str_equal(event, "sys_enter_futex_requeue") ? WEFT_FUTEX2_REQUEUE
+                                                           : 0;
+}
+
 bool weft_plan_init(Plan *plan, const char *name, struct tep_event *event)
 {
     *plan = (Plan){0};
@@ -98,6 +117,7 @@ bool weft_plan_init(Plan *plan, const char *name, struct tep_event *event)
             return false;
     }
     plan->kind = known->kind;
+    plan->futex2 = find_futex2(name);
     if (g_str_equal(name, KERNEL_STACK))
         plan->result = WEFT_DECODED_KERNEL_STACK;
     return true;

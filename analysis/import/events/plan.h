@@ -1,6 +1,7 @@
 /* Where one event format keeps each thing that Weft reads. Only this folder includes it. */
 #pragma once
 
+#include "analysis/import/events/futex_call.h"
 #include "analysis/import/events/tracepoints.h"
 
 #include <event-parse.h>
@@ -32,7 +33,8 @@ typedef struct {
 typedef struct {
     WeftSchedKind kind;
     WeftDecoded result;
-    uint32_t size; /* that an event needs */
+    WeftFutex2 futex2; /* the call that it enters; or 0 */
+    uint32_t size;     /* that an event needs */
     Field fields[ROLE_COUNT];
 } Plan;
 

@@ -145,10 +145,11 @@ static void decode_raw_call(const WeftTracepoints *tracepoints, const Plan *plan
     bool is_futex = weft_may_be_futex_call(number);
     if (is_futex && event->kind == WEFT_SCHED_FUTEX_ENTER) {
         WeftCursor arguments = read_words(plan, data, size);
-        event->address = weft_cursor_word(&arguments, tracepoints->long_size);
-        event->value = (int64_t)weft_cursor_word(&arguments, tracepoints->long_size);
-        event->expected = (uint32_t)weft_cursor_word(&arguments, tracepoints->long_size);
-        is_futex = !arguments.failed && weft_is_futex_call(number, event->address);
+        uint64_t words[WEFT_FUTEX_CALL_WORDS] = {0};
+        const size_t count = WEFT_FUTEX_CALL_WORDS - (weft_is_futex2_call(number) ? 0 : 1);
+        for (size_t i = 0; i < count; i++)
+            words[i] = weft_cursor_word(&arguments, tracepoints->long_size);
+        is_futex = !arguments.failed && weft_read_futex_call(number, words, event);
     }
     if (!is_futex)
         event->kind = WEFT_SCHED_NONE;
@@ -196,6 +197,8 @@ WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const ui
         event->expected = (uint32_t)read_number(&fields[EXPECTED], data);
         if (fields[CALL_NUMBER].size > 0)
             decode_raw_call(tracepoints, plan, data, size, event);
+        if (plan->futex2)
+            weft_translate_futex2(plan->futex2, event);
         if (plan->kind == WEFT_SCHED_RENAME && fields[OTHER_TID].size == 0)
             event->other_tid = event->tid;
     }

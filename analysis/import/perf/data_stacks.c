@@ -5,6 +5,8 @@
 #include "analysis/import/perf/stack_sink.h"
 #include "analysis/model/row_set.h"
 
+#include <linux/futex.h>
+
 #include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -164,11 +166,11 @@ void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *r
     weft_machine_add(stacks->machine, &(WeftRecord){WEFT_RECORD_SAMPLE, .sample = taken});
 }
 
-static bool is_in_futex_call(const WeftStacks *rows, uint32_t stack)
+static bool is_in_call(const WeftStacks *rows, uint32_t stack, const char *call)
 {
     for (; weft_stack_has_frame(stack) && weft_stack_in_kernel(rows, stack);
          stack = rows->stacks[stack].caller)
-        if (g_str_has_suffix(weft_stack_function(rows, stack)->name, "_sys_futex"))
+        if (g_str_has_suffix(weft_stack_function(rows, stack)->name, call))
             return true;
     return false;
 }
@@ -181,11 +183,14 @@ void weft_perf_stacks_add_wait(WeftPerfStacks *stacks, const WeftPerfRecord *rec
     WeftSnapshot snapshot = take_snapshot(stacks, record);
     WeftRecord wait =
         weft_event_stack_record(event, weft_unwinder_stack(stacks->unwinder, &snapshot));
-    if (wait.type == WEFT_RECORD_BLOCK && snapshot.registers &&
-        is_in_futex_call(weft_machine_stacks(stacks->machine), wait.block.stack)) {
+    const WeftStacks *rows = weft_machine_stacks(stacks->machine);
+    const bool has_call = wait.type == WEFT_RECORD_BLOCK && snapshot.registers;
+    const bool is_futex2 = has_call && is_in_call(rows, wait.block.stack, "_sys_futex_wait");
+    if (is_futex2 || (has_call && is_in_call(rows, wait.block.stack, "_sys_futex"))) {
         wait.block.futex_address = weft_registers_syscall_argument(snapshot.registers, 0);
         wait.block.futex_operation =
-            (uint32_t)weft_registers_syscall_argument(snapshot.registers, 1);
+            is_futex2 ? FUTEX_WAIT_BITSET
+                      : (uint32_t)weft_registers_syscall_argument(snapshot.registers, 1);
         describe_address(stacks, record, wait.block.futex_address);
     }
     weft_machine_add(stacks->machine, &wait);

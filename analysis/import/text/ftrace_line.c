@@ -126,14 +126,25 @@ static inline void split_head(WeftScan head, WeftFtraceLine *parsed)
 /* The kernel prints system calls as `sys_futex(uaddr: ...)` and `sys_futex -> 0x0`. */
 static void rename_system_call(WeftScan *rest, WeftFtraceLine *parsed)
 {
-    bool is_futex =
-        weft_name_is(parsed->event, "sys_futex") || weft_name_is(parsed->event, "sys_futex_time32");
+    static const struct {
+        const char *call, *enter, *exit;
+    } calls[] = {
+        {"sys_futex", "sys_enter_futex", "sys_exit_futex"},
+        {"sys_futex_time32", "sys_enter_futex", "sys_exit_futex"},
+        {"sys_futex_wait", "sys_enter_futex_wait", "sys_exit_futex_wait"},
+        {"sys_futex_wake", "sys_enter_futex_wake", "sys_exit_futex_wake"},
+        {"sys_futex_waitv", "sys_enter_futex_waitv", "sys_exit_futex_waitv"},
+        {"sys_futex_requeue", "sys_enter_futex_requeue", "sys_exit_futex_requeue"},
+    };
+    size_t row = 0;
+    while (row < G_N_ELEMENTS(calls) && !weft_name_is(parsed->event, calls[row].call))
+        row++;
     const char *name = NULL;
-    if (is_futex && weft_scan_literal(rest, "(")) {
-        name = "sys_enter_futex";
+    if (row < G_N_ELEMENTS(calls) && weft_scan_literal(rest, "(")) {
+        name = calls[row].enter;
         weft_scan_suffix(rest, ")");
-    } else if (is_futex && weft_scan_literal(rest, " ->")) {
-        name = "sys_exit_futex";
+    } else if (row < G_N_ELEMENTS(calls) && weft_scan_literal(rest, " ->")) {
+        name = calls[row].exit;
     }
     if (name)
         parsed->event = (WeftName){name, (uint32_t)strlen(name)};
