@@ -7,6 +7,7 @@ typedef struct {
     char *threads;
     char **symbols;
     char **own;
+    char *primitives;
 } Arguments;
 
 static void arguments_deinit(Arguments *arguments)
@@ -14,6 +15,7 @@ static void arguments_deinit(Arguments *arguments)
     g_free(arguments->threads);
     g_strfreev(arguments->symbols);
     g_strfreev(arguments->own);
+    g_free(arguments->primitives);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
@@ -26,6 +28,8 @@ static GOptionContext *create_context(Arguments *arguments)
          "Take names from this binary, debug file or folder", "PATH"},
         {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->own,
          "Blame this function, library or source path first", "PATTERN"},
+        {"primitives", 0, 0, G_OPTION_ARG_FILENAME, &arguments->primitives,
+         "Read your own lock, barrier and idle functions from this file", "FILE"},
         G_OPTION_ENTRY_NULL,
     };
     GOptionContext *context = g_option_context_new("BASE OTHER | DIR");
@@ -75,7 +79,8 @@ int weft_command_compare(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     const WeftLoadOptions options = {.symbol_paths = (const char *const *)arguments.symbols,
-                                     .own_patterns = (const char *const *)arguments.own};
+                                     .own_patterns = (const char *const *)arguments.own,
+                                     .primitives = arguments.primitives};
     g_autoptr(WeftRuns) runs = is_folder ? weft_runs_load_folder(argv[1], &options, &error)
                                          : weft_runs_load_pair(argv[1], argv[2], &options, &error);
     if (!runs)

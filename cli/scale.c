@@ -1,4 +1,5 @@
 /* `weft scale` */
+#include "analysis/classify/declarations.h"
 #include "cli/command.h"
 #include "cli/comparison.h"
 #include "cli/sweep.h"
@@ -24,6 +25,7 @@ typedef struct {
     char *prepare;
     char *input;
     char **own;
+    char *primitives;
     gboolean discards_output;
     gboolean jit;
     bool sweeps_cpus;
@@ -38,6 +40,7 @@ static void arguments_deinit(Arguments *arguments)
     g_free(arguments->prepare);
     g_free(arguments->input);
     g_strfreev(arguments->own);
+    g_free(arguments->primitives);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
@@ -82,6 +85,8 @@ static GOptionContext *create_context(Arguments *into)
          "Have Java and Node name the code they generate", NULL},
         {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->own,
          "Blame this function, library or source path first", "PATTERN"},
+        {"primitives", 0, 0, G_OPTION_ARG_FILENAME, &into->primitives,
+         "Read your own lock, barrier and idle functions from this file", "FILE"},
         G_OPTION_ENTRY_NULL,
     };
     GOptionContext *context = g_option_context_new("-- COMMAND...");
@@ -191,6 +196,11 @@ int weft_command_scale(int argc, char **argv)
         return WEFT_EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;
+    /* A mistake in this file must not show only after every run has been made. */
+    g_autoptr(WeftDeclarations) declarations =
+        arguments.primitives ? weft_declarations_load(arguments.primitives, &error) : NULL;
+    if (error)
+        return weft_command_fail(error);
     WeftLauncher launcher = {
         .command = (const char *const *)command,
         .prepare = arguments.prepare,
@@ -206,9 +216,11 @@ int weft_command_scale(int argc, char **argv)
     g_autofree char *folder = create_folder(arguments.folder, &error);
     if (!folder)
         return weft_command_fail(error);
-    g_autoptr(WeftRuns) runs = weft_scale_sweep(
-        &launcher, counts, MIN(repeats, most_repeats), most_repeats, folder,
-        &(WeftLoadOptions){.own_patterns = (const char *const *)arguments.own}, &error);
+    g_autoptr(WeftRuns) runs =
+        weft_scale_sweep(&launcher, counts, MIN(repeats, most_repeats), most_repeats, folder,
+                         &(WeftLoadOptions){.own_patterns = (const char *const *)arguments.own,
+                                            .primitives = arguments.primitives},
+                         &error);
     if (!runs) {
         if (!arguments.folder)
             g_rmdir(folder);

@@ -79,6 +79,8 @@ void weft_scope_options_init(WeftScopeOptions *options, bool has_profile, GOptio
          "Take names from this binary, debug file or folder", "PATH"},
         {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->own,
          "Blame this function, library or source path first", "PATTERN"},
+        {"primitives", 0, 0, G_OPTION_ARG_FILENAME, &options->primitives,
+         "Read your own lock, barrier and idle functions from this file", "FILE"},
         {has_profile ? "profile" : NULL, 0, 0, G_OPTION_ARG_CALLBACK, parse_profile,
          "Profile cpu, waiting or wall time (default: cpu)", "KIND"},
         G_OPTION_ENTRY_NULL,
@@ -95,12 +97,14 @@ void weft_scope_options_deinit(WeftScopeOptions *options)
     g_free(options->thread);
     g_strfreev(options->symbols);
     g_strfreev(options->own);
+    g_free(options->primitives);
 }
 
 WeftLoadOptions weft_scope_options_for_loading(const WeftScopeOptions *options)
 {
     return (WeftLoadOptions){.symbol_paths = (const char *const *)options->symbols,
-                             .own_patterns = (const char *const *)options->own};
+                             .own_patterns = (const char *const *)options->own,
+                             .primitives = options->primitives};
 }
 
 bool weft_selection_load(WeftSelection *selection, const WeftScopeOptions *options,

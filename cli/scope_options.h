@@ -11,6 +11,7 @@ typedef struct {
     char *thread;
     char **symbols;
     char **own;
+    char *primitives;
     WeftProfileKind profile;
 } WeftScopeOptions;
 

@@ -64,13 +64,14 @@ static bool is_rust_standard(const WeftMeaning *module, const char *file, const 
            (*file ? g_str_has_suffix(file, ".rs") : module->is_rust);
 }
 
-static void classify_user(const GPtrArray *owner, const GPtrArray *runtime,
+static void classify_user(const GPtrArray *native, const GPtrArray *owner, const GPtrArray *runtime,
                           const WeftMeaning *module, const char *file, WeftFunction *function)
 {
     WeftMeaning *meaning = &function->meaning;
     *meaning = *module;
     meaning->module_reason = module->reason;
     meaning->reason = WEFT_REASON_NONE;
+    apply(weft_native_rules, native, function->name, NULL, meaning);
     apply(weft_owner_rules, owner, function->name, NULL, meaning);
     meaning->tags |= is_rust_standard(module, file, function->name) ? TAG_RUNTIME : 0;
     function->is_runtime = ((meaning->tags | meaning->leaf_tags) & TAG_RUNTIME) ||
@@ -83,7 +84,7 @@ static void classify_user(const GPtrArray *owner, const GPtrArray *runtime,
     apply(weft_runtime_rules, runtime, function->name, bare_name, meaning);
 }
 
-static void claim_insides_of_primitives(WeftStacks *stacks)
+void weft_claim_insides_of_primitives(WeftStacks *stacks)
 {
     g_autofree bool *is_inside = g_new0(bool, stacks->stack_count);
     for (uint32_t stack = WEFT_STACK_CUT + 1; stack < stacks->stack_count; stack++) {
@@ -111,6 +112,7 @@ void weft_classify_functions(WeftStacks *stacks)
         apply(weft_module_rules, by_module, stacks->modules[i].name, NULL, &modules[i]);
     find_rust_modules(stacks, modules);
 
+    g_autoptr(GPtrArray) native = compile(weft_native_rules);
     g_autoptr(GPtrArray) owner = compile(weft_owner_rules);
     g_autoptr(GPtrArray) runtime = compile(weft_runtime_rules);
     g_autoptr(GPtrArray) kernel = compile(weft_kernel_rules);
@@ -123,13 +125,23 @@ void weft_classify_functions(WeftStacks *stacks)
             function->is_runtime = true;
             apply(weft_kernel_rules, kernel, function->name, NULL, &function->meaning);
         } else {
-            classify_user(owner, runtime, &modules[function->module], stacks->frames[i].file,
-                          function);
+            classify_user(native, owner, runtime, &modules[function->module],
+                          stacks->frames[i].file, function);
             weft_python_classify_function(&stacks->modules[function->module], function);
         }
     }
     weft_managed_classify_functions(stacks);
-    claim_insides_of_primitives(stacks);
+    weft_claim_insides_of_primitives(stacks);
+}
+
+void weft_classify_as_locking(WeftFunction *function)
+{
+    /* The system call's own frames serve other purposes too. */
+    if (function->is_runtime)
+        return;
+    function->is_runtime = true;
+    function->is_library = false;
+    function->meaning.tags |= TAG_GIVEN_LOCK;
 }
 
 const char *weft_runtime_path_mark(const char *file)

@@ -1,10 +1,12 @@
 analysis_sources += files(
   'blame.c',
+  'declarations.c',
   'functions.c',
   'go.c',
   'kernel_rules.c',
   'managed.c',
   'names.c',
+  'native_rules.c',
   'origin.c',
   'outlined.c',
   'process_names.c',

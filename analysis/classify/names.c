@@ -1,5 +1,6 @@
 #include "analysis/classify/names.h"
 
+#include "analysis/classify/rules.h"
 #include "analysis/model/text.h"
 
 #include <string.h>
@@ -9,6 +10,13 @@ static const struct {
     const char *inside; /* patterns for the function that takes the lock */
     const char *advice;
 } known_locks[] = {
+    {WEFT_SQLITE_LOCK, NULL,
+     "A database has one writer at a time, and the others sleep in the busy handler. Keep "
+     "transactions short, send all writes through one connection, or use a database for each."},
+    {WEFT_POSTGRES_ROW_LOCK, NULL,
+     "Transactions change the same row, and each keeps it until it commits. Spread the changes "
+     "over "
+     "more rows, or make that change last in its transaction."},
     {"GIL", NULL,
      "CPython runs one thread's bytecode at a time. Use processes, move the work into code that "
      "releases the GIL, or use a free-threaded build."},
@@ -85,6 +93,21 @@ const char *weft_lock_critical_section(const WeftLock *lock)
     /* The symbol that GCC makes for `#pragma omp critical(name)` is this and the name. */
     static const char prefix[] = ".gomp_critical_user_";
     return lock->name && g_str_has_prefix(lock->name, prefix) ? lock->name + strlen(prefix) : NULL;
+}
+
+const WeftPool *weft_module_pool(const char *module)
+{
+    static const WeftPool pools[] = {
+        {"lib*openblas*", "OpenBLAS", "OPENBLAS_NUM_THREADS"},
+        {"libblis*", "BLIS", "BLIS_NUM_THREADS"},
+        {"libmkl_*", "MKL", "MKL_NUM_THREADS"},
+        {"libgomp* libomp* libiomp*", "OpenMP", "OMP_NUM_THREADS"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(pools); i++) {
+        if (weft_text_matches(pools[i].modules, module))
+            return &pools[i];
+    }
+    return NULL;
 }
 
 bool weft_kernel_lock_is_per_process(const char *name)

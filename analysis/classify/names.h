@@ -15,6 +15,16 @@ const char *weft_lock_critical_section(const WeftLock *lock);
 /* Whether this name, which may be NULL, says that a function or a variable is a barrier's. */
 bool weft_is_barrier_name(const char *name);
 
+/* A library that starts threads of its own. */
+typedef struct {
+    const char *modules; /* patterns */
+    const char *name;
+    const char *variable; /* of the environment, which limits them */
+} WeftPool;
+
+/* The pool of the module with this name; or NULL. */
+const WeftPool *weft_module_pool(const char *module);
+
 /* Whether each process has its own kernel lock of this name, which may be NULL. */
 bool weft_kernel_lock_is_per_process(const char *name);
 

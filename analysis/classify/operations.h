@@ -8,8 +8,8 @@ typedef enum {
     WEFT_OP_LOCKING = 1 << 1,    /* taking or releasing a mutex or rwlock */
     WEFT_OP_SIGNALLING = 1 << 2, /* in a condition variable or semaphore */
     WEFT_OP_BARRIER = 1 << 3,
-    WEFT_OP_OPENMP = 1 << 4,      /* in an OpenMP runtime's own code */
-    WEFT_OP_SPIN_CALL = 1 << 5,   /* in a spin lock, or yielding */
+    WEFT_OP_OPENMP = 1 << 4,    /* in an OpenMP runtime's own code, which starts parallel regions */
+    WEFT_OP_SPIN_CALL = 1 << 5, /* in a spin lock, or yielding */
     WEFT_OP_KERNEL_SPIN = 1 << 6, /* in the kernel, waiting for another CPU */
     WEFT_OP_MEMORY = 1 << 7,      /* in a page fault, or changing the address space */
     WEFT_OP_THREAD_LIFE = 1 << 8, /* starting or ending a thread */
@@ -18,6 +18,7 @@ typedef enum {
     /* Samples that fall due while interrupts are off are taken here, so spinning shows here too. */
     WEFT_OP_IRQ_UNLOCK = 1 << 11,
     WEFT_OP_SCHEDULING = 1 << 12, /* in the kernel, waking a thread or switching to one */
+    WEFT_OP_TEAM = 1 << 14,       /* in any runtime's scheduler, barrier or progress loop */
     WEFT_OP_IDLING = 1 << 15,     /* a runtime's pool looks for work, or passes spare time */
 } WeftRuntimeOperation;
 

@@ -21,6 +21,11 @@ static bool takes_given_lock(const WeftFunction *function)
     return (function->meaning.tags & (TAG_GIVEN_LOCK | TAG_OWN_LOCK)) == TAG_GIVEN_LOCK;
 }
 
+static bool is_pools(const WeftFunction *function)
+{
+    return (function->meaning.tags | function->meaning.leaf_tags) & TAG_POOL;
+}
+
 static WeftWaitClass classify_kernel_part(const WeftStacks *stacks, uint32_t leaf)
 {
     const WeftMeaning *best = NULL;
@@ -52,6 +57,7 @@ static WeftWaitClass classify_user_part(const WeftStacks *stacks, uint32_t leaf)
 {
     WeftWaitClass wait = {.reason = WEFT_REASON_UNKNOWN};
     const WeftFunction *entry = NULL;
+    WeftReason guess = WEFT_REASON_NONE;
     uint32_t stack = leaf;
     for (; weft_stack_has_frame(stack) && weft_stack_function(stacks, stack)->is_runtime;
          stack = stacks->stacks[stack].caller) {
@@ -67,6 +73,7 @@ static WeftWaitClass classify_user_part(const WeftStacks *stacks, uint32_t leaf)
                                 (reason == WEFT_REASON_MUTEX && wait.reason != WEFT_REASON_UNKNOWN);
         if (reason && !is_settled)
             wait.reason = reason;
+        guess = guess ? guess : function->meaning.module_reason;
         entry = function->has_symbol ? function : entry;
     }
 
@@ -80,7 +87,9 @@ static WeftWaitClass classify_user_part(const WeftStacks *stacks, uint32_t leaf)
     if (lock && wait.reason == WEFT_REASON_SEMAPHORE)
         return weft_python_classify_wait(stacks, stack);
 
-    const WeftReason guess = weft_stack_function(stacks, leaf)->meaning.module_reason;
+    /* libomp builds its barriers on condition variables. */
+    if (wait.reason == WEFT_REASON_CONDVAR && guess)
+        return (WeftWaitClass){.reason = guess};
     if (wait.reason == WEFT_REASON_UNKNOWN && guess)
         return (WeftWaitClass){guess, .is_weak = true};
     return wait;
@@ -165,6 +174,11 @@ uint16_t *weft_classify_operations(const WeftStacks *stacks)
         const uint32_t caller = stacks->stacks[stack].caller;
         const uint16_t *above = weft_stack_in_kernel(stacks, stack) ? operations : inherited;
         inherited[stack] = (uint16_t)function->meaning.tags | above[caller];
+        if ((function->meaning.tags & WEFT_OP_SPIN_CALL) &&
+            is_pools(weft_stack_function(stacks, caller)))
+            inherited[stack] |= WEFT_OP_TEAM;
+        if (function->meaning.tags & TAG_WORK)
+            inherited[stack] &= (uint16_t) ~(WEFT_OP_TEAM | WEFT_OP_IDLING);
         operations[stack] = (uint16_t)function->meaning.leaf_tags | inherited[stack];
     }
     return operations;

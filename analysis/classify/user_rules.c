@@ -8,8 +8,12 @@ const Rule weft_module_rules[] = {
      "librt.so* librt-2.* libdl.so* libgcc_s* libatomic.so* libstdc++* libc++* libstd-* [vdso* "
      "[vsyscall*",
      .tags = TAG_RUNTIME},
-    {"libgomp*", WEFT_REASON_BARRIER, .tags = TAG_RUNTIME | TAG_LEAF_ONLY | WEFT_OP_OPENMP},
-    {"libomp* libiomp*", .tags = TAG_RUNTIME | TAG_LEAF_ONLY | WEFT_OP_OPENMP},
+    {"libgomp* libomp* libiomp*", WEFT_REASON_BARRIER,
+     .tags = TAG_RUNTIME | TAG_POOL | TAG_LEAF_ONLY | WEFT_OP_OPENMP | WEFT_OP_TEAM},
+    {"libtbb.so* libtbb-*", WEFT_REASON_CONDVAR,
+     .tags = TAG_RUNTIME | TAG_POOL | TAG_LEAF_ONLY | WEFT_OP_TEAM},
+    {"lib*openblas* libblis* libmkl_*", .tags = TAG_POOL},
+    {"libjemalloc* libtcmalloc* libabsl_synchronization*", .tags = TAG_RUNTIME},
     {0},
 };
 
@@ -23,9 +27,6 @@ const Rule weft_owner_rules[] = {
     {"std::* operator?new* operator?delete* execute_native_thread_routine", .tags = TAG_RUNTIME},
     {"<std::* <core::* <alloc::*", .tags = TAG_RUNTIME},
     {"GOMP_* gomp_*", .tags = TAG_RUNTIME},
-    {"parking_lot::raw_mutex::RawMutex::lock_slow", WEFT_REASON_MUTEX,
-     .tags = TAG_RUNTIME | TAG_PRIMITIVE | WEFT_OP_LOCKING | WEFT_OP_CONTENDED},
-    {"parking_lot::*", .tags = TAG_RUNTIME},
     {"take_gil drop_gil PyCOND_TIMEDWAIT", .lock = "GIL"},
     {0},
 };
@@ -58,12 +59,13 @@ const Rule weft_runtime_rules[] = {
     {"*pthread_create* *pthread_detach *thrd_create", .tags = WEFT_OP_THREAD_LIFE},
     {"start_thread *clone *clone3 advise_stack_range", .tags = TAG_LEAF_ONLY | WEFT_OP_THREAD_LIFE},
     {"*pthread_spin_lock *pthread_spin_trylock *sched_yield", .tags = WEFT_OP_SPIN_CALL},
+    {"std::*::yield_now std::*this_thread::yield", .tags = WEFT_OP_SPIN_CALL},
 
     /* GNU OpenMP */
     {"GOMP_critical_* GOMP_atomic_start gomp_mutex_lock* *omp_set_lock* *omp_set_nest_lock*",
      WEFT_REASON_MUTEX, .tags = WEFT_OP_LOCKING},
     {"GOMP_atomic_* gomp_mutex_* *omp_unset_lock*", .tags = WEFT_OP_LOCKING},
-    {"GOMP_barrier", WEFT_REASON_BARRIER, .tags = WEFT_OP_OPENMP},
+    {"GOMP_barrier", WEFT_REASON_BARRIER, .tags = WEFT_OP_OPENMP | WEFT_OP_TEAM},
     {"GOMP_barrier* GOMP_loop_end* GOMP_sections_end* GOMP_parallel_end gomp_barrier_wait* "
      "gomp_team_barrier_wait* gomp_simple_barrier_wait",
      .reason = WEFT_REASON_BARRIER},

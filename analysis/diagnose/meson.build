@@ -11,6 +11,7 @@ analysis_sources += files(
   'causes/kernel_lock_contention.c',
   'causes/load_imbalance.c',
   'causes/lock_contention.c',
+  'causes/nested_pool.c',
   'causes/oversubscription.c',
   'causes/pipeline_stall.c',
   'causes/serial_section.c',

@@ -132,7 +132,12 @@ static WeftTrace *load(GBytes *bytes, bool is_mapped, const char *name,
                        const WeftLoadOptions *options, GError **error)
 {
     static const WeftLoadOptions defaults = {0};
+    g_autoptr(WeftDeclarations) declarations = NULL;
+    if (options && options->primitives &&
+        !(declarations = weft_declarations_load(options->primitives, error)))
+        return NULL;
     g_autoptr(WeftMachine) machine = weft_machine_create();
+    weft_machine_set_declarations(machine, declarations);
     WeftInput input = {
         .bytes = g_bytes_ref(bytes),
         .is_mapped = is_mapped,

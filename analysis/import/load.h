@@ -11,6 +11,7 @@ typedef struct {
     void (*progress)(double fraction, void *data); /* called on the loading thread; or NULL */
     void *progress_data;
     const char *const *own_patterns; /* of code to blame ahead of any other; or NULL */
+    const char *primitives;          /* the path of the user's declarations; or NULL */
 } WeftLoadOptions;
 
 /* "-" is standard input, and `options` may be NULL. A file that is cut or damaged opens as far as

@@ -26,9 +26,9 @@ bool weft_sample_is_spin(const WeftSample *sample, uint16_t operations)
         return true;
     if (operations & (WEFT_OP_LOCKING | WEFT_OP_THREAD_LIFE | WEFT_OP_FUTEX))
         return false;
-    /* An OpenMP runtime that only reads is waiting, even in a loop too long to be recognised. */
+    /* A team's runtime that only reads is waiting, even in a loop too long to be recognised. */
     return (sample->access & WEFT_ACCESS_WAIT_LOOP) || (operations & WEFT_OP_SPIN_CALL) ||
-           ((operations & WEFT_OP_OPENMP) &&
+           ((operations & WEFT_OP_TEAM) &&
             !(sample->access & (WEFT_ACCESS_STORE | WEFT_ACCESS_ATOMIC)));
 }
 
@@ -64,7 +64,7 @@ static void join_spins(GraphBuilder *builder)
             spin = spins ? kept : WEFT_NONE;
         steps[kept] = step;
         if (spins) {
-            const bool is_teams = builder->source->operations[step.sample->stack] & WEFT_OP_OPENMP;
+            const bool is_teams = builder->source->operations[step.sample->stack] & WEFT_OP_TEAM;
             steps[kept].kind = WEFT_STEP_SPIN;
             steps[kept].reason = is_teams ? WEFT_REASON_BARRIER : WEFT_REASON_NONE;
         }

@@ -75,6 +75,7 @@ static void weft_application_finalize(GObject *object)
     g_strfreev(self->options.source_folders);
     g_strfreev(self->options.symbol_paths);
     g_strfreev(self->options.own_patterns);
+    g_free(self->options.primitives);
     g_key_file_unref(self->settings);
     G_OBJECT_CLASS(weft_application_parent_class)->finalize(object);
 }

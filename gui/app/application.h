@@ -7,6 +7,7 @@ typedef struct {
     GStrv source_folders; /* each may be NULL */
     GStrv symbol_paths;
     GStrv own_patterns;
+    char *primitives;
 } WeftOptions;
 
 #define WEFT_TYPE_APPLICATION (weft_application_get_type())

@@ -8,6 +8,7 @@ struct WeftLoader {
     WeftLoaded loaded;
     GStrv symbol_paths;
     GStrv own_patterns;
+    char *primitives;
     GCancellable *cancellable;
     void (*done)(void *owner, const WeftLoaded *loaded);
     void *owner;
@@ -22,9 +23,9 @@ static void on_progress(double fraction, void *data)
 
 static void load(WeftLoader *loader)
 {
-    const WeftLoadOptions options = {(const char *const *)loader->symbol_paths, loader->cancellable,
-                                     on_progress, loader,
-                                     (const char *const *)loader->own_patterns};
+    const WeftLoadOptions options = {
+        (const char *const *)loader->symbol_paths, loader->cancellable, on_progress, loader,
+        (const char *const *)loader->own_patterns, loader->primitives};
     WeftLoaded *loaded = &loader->loaded;
     const char *path = loaded->paths[0];
     if (!loaded->paths[1] && !g_file_test(path, G_FILE_TEST_IS_DIR)) {
@@ -55,6 +56,7 @@ static void clear(void *data)
     g_clear_error(&loader->loaded.error);
     g_strfreev(loader->symbol_paths);
     g_strfreev(loader->own_patterns);
+    g_free(loader->primitives);
     g_object_unref(loader->cancellable);
 }
 
@@ -67,7 +69,7 @@ static void on_done(GObject *source G_GNUC_UNUSED, GAsyncResult *result G_GNUC_U
 }
 
 WeftLoader *weft_loader_start(const char *const *paths, const char *const *symbol_paths,
-                              const char *const *own_patterns,
+                              const char *const *own_patterns, const char *primitives,
                               void (*done)(void *owner, const WeftLoaded *loaded), void *owner)
 {
     WeftLoader *loader = g_rc_box_new0(WeftLoader);
@@ -75,6 +77,7 @@ WeftLoader *weft_loader_start(const char *const *paths, const char *const *symbo
     loader->loaded.documents = g_ptr_array_new_with_free_func((GDestroyNotify)weft_document_unref);
     loader->symbol_paths = g_strdupv((GStrv)symbol_paths);
     loader->own_patterns = g_strdupv((GStrv)own_patterns);
+    loader->primitives = g_strdup(primitives);
     loader->cancellable = g_cancellable_new();
     loader->done = done;
     loader->owner = owner;

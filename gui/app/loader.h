@@ -13,7 +13,7 @@ typedef struct WeftLoader WeftLoader;
 
 /* Calls `done` on the main thread, unless the loader is destroyed first. */
 WeftLoader *weft_loader_start(const char *const *paths, const char *const *symbol_paths,
-                              const char *const *own_patterns,
+                              const char *const *own_patterns, const char *primitives,
                               void (*done)(void *owner, const WeftLoaded *loaded), void *owner);
 double weft_loader_progress(const WeftLoader *loader);
 

@@ -19,6 +19,8 @@ static char **parse(char **argv, WeftOptions *options, GError **error)
          "Take function names from this binary, debug file or folder; may be repeated", "PATH"},
         {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->own_patterns,
          "Blame this function, library or source path first; may be repeated", "PATTERN"},
+        {"primitives", 0, 0, G_OPTION_ARG_FILENAME, &options->primitives,
+         "Read your own lock, barrier and idle functions from this file", "FILE"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, "[FILE [OTHER]]"},
         {0},
     };

@@ -182,7 +182,8 @@ void weft_main_window_open(WeftMainWindow *self, const char *const *paths)
     stop_loading(self);
     const WeftOptions *options = weft_application_options(self->application);
     self->loader = weft_loader_start(paths, (const char *const *)options->symbol_paths,
-                                     (const char *const *)options->own_patterns, on_loaded, self);
+                                     (const char *const *)options->own_patterns,
+                                     options->primitives, on_loaded, self);
     self->progress_timer = g_timeout_add(PROGRESS_PERIOD_MS, show_progress, self);
     g_autofree char *name = g_filename_display_basename(paths[0]);
     g_autofree char *title = g_strdup_printf("Opening %s", name);

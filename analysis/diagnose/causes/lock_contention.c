@@ -107,9 +107,15 @@ static bool claim_work(const WeftStudy *study, const State *state, const WeftSte
         return *use || is_futex || (operations & WEFT_OP_SPIN_CALL) ||
                state->contends_in[function] || (step->sample->access & WEFT_ACCESS_WAIT_LOOP);
     }
+    /* A stripped allocator spins for its own lock in a function without a name. */
+    *use = study->locks->use_of_function[function];
+    if (*use && study->trace->locks[(*use)->lock].inside && weft_study_is_spin(study, step) &&
+        weft_stack_function(&study->trace->stacks, step->sample->stack)->is_runtime &&
+        !(operations & (WEFT_OP_TEAM | WEFT_OP_IDLING)))
+        return true;
     /* A futex call that its frames do not explain goes by what the thread last waited for. */
     *use = is_futex ? find_nearby_lock(study, step, 0) : NULL;
-    if (!*use || !(operations & (WEFT_OP_SIGNALLING | WEFT_OP_BARRIER | WEFT_OP_OPENMP)))
+    if (!*use || !(operations & (WEFT_OP_SIGNALLING | WEFT_OP_BARRIER | WEFT_OP_TEAM)))
         return *use;
     const WeftLock *lock = &study->trace->locks[(*use)->lock];
     return lock->kind == WEFT_REASON_SEMAPHORE || (lock->name && weft_lock_known_advice(lock));

@@ -98,7 +98,7 @@ static bool claim_handover(const WeftStudy *study, const void *state, const Weft
                            study->scope->has_thread[step->wait->waker];
     const bool is_barriers = (is_wakeup && step->reason == WEFT_REASON_BARRIER) ||
                              (operations & WEFT_OP_BARRIER) ||
-                             ((operations & WEFT_OP_OPENMP) && (operations & WEFT_OP_FUTEX));
+                             ((operations & WEFT_OP_TEAM) && (operations & WEFT_OP_FUTEX));
     charge->detail = is_barriers ? BARRIER : QUEUE;
     return study->is_whole &&
            (is_barriers || (is_wakeup && weft_reason_passes_work(step->reason)) ||

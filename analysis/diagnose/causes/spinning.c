@@ -4,11 +4,11 @@
 enum {
     LOOP,
     CALL,
-    OPENMP
+    TEAM
 };
 
 typedef struct {
-    /* An OpenMP team spins for the barriers' own sake, and not for want of work. The runtime then
+    /* A team spins for the barriers' own sake, and not for want of work. The runtime then
      * spends much time in its other code too. */
     bool are_regions_tiny;
 } State;
@@ -20,8 +20,7 @@ static void *prepare(const WeftStudy *study)
     for (uint32_t i = 0; i < study->graph->step_count; i++) {
         const WeftStep *step = &study->graph->steps[i];
         const uint16_t operations = weft_study_operations(study, step);
-        if ((operations & WEFT_OP_OPENMP) &&
-            !(operations & (WEFT_OP_LOCKING | WEFT_OP_THREAD_LIFE)))
+        if ((operations & WEFT_OP_TEAM) && !(operations & (WEFT_OP_LOCKING | WEFT_OP_THREAD_LIFE)))
             *(weft_study_is_spin(study, step) ? &waiting : &other) += step->duration;
     }
     return g_memdup2(&(State){other > waiting / 3}, sizeof(State));
@@ -33,8 +32,8 @@ static bool claim(const WeftStudy *study, const void *state, const WeftStep *ste
     const uint16_t operations = weft_study_operations(study, step);
     if (!step->sample || (operations & WEFT_OP_IDLING))
         return false;
-    if (operations & WEFT_OP_OPENMP) {
-        charge->detail = OPENMP;
+    if (operations & WEFT_OP_TEAM) {
+        charge->detail = TEAM;
         return ((const State *)state)->are_regions_tiny && weft_study_is_spin(study, step);
     }
     const uint32_t line = weft_cache_lines_find(study->lines, step->thread, step->sample);
@@ -60,7 +59,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
         place,
         weft_format_whole_percent(MIN(found->details[found->detail], study->cpu), study->cpu).text);
     finding->advice =
-        g_strdup(found->detail == OPENMP
+        g_strdup(found->detail == TEAM
                      ? "Give each parallel region more work, so that there are fewer barriers."
                      : "Shorten what they wait for, or need it less often. If the wait must stay, "
                        "block on a mutex or condition variable, which frees the CPU.");

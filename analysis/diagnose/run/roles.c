@@ -12,7 +12,7 @@
 #define STRAY_SHARE 0.04
 
 #define SYNCHRONISING                                                                              \
-    (WEFT_OP_FUTEX | WEFT_OP_SIGNALLING | WEFT_OP_BARRIER | WEFT_OP_OPENMP | WEFT_OP_IDLING)
+    (WEFT_OP_FUTEX | WEFT_OP_SIGNALLING | WEFT_OP_BARRIER | WEFT_OP_TEAM | WEFT_OP_IDLING)
 
 typedef enum {
     ACCOMPANIED,

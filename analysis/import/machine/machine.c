@@ -191,3 +191,8 @@ void weft_machine_set_own_patterns(WeftMachine *machine, const char *const *patt
 {
     machine->own_patterns = patterns;
 }
+
+void weft_machine_set_declarations(WeftMachine *machine, const WeftDeclarations *declarations)
+{
+    machine->declarations = declarations;
+}

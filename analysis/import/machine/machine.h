@@ -4,14 +4,16 @@
  * counter or a warning, and an input past the limits fails in weft_machine_finish(). */
 #pragma once
 
+#include "analysis/classify/declarations.h"
 #include "analysis/import/machine/compact_event.h"
 #include "analysis/model/trace.h"
 
 typedef struct WeftMachine WeftMachine;
 
 WeftMachine *weft_machine_create(void);
-/* As in WeftLoadOptions. The patterns must outlive the machine. */
+/* As in WeftLoadOptions. What they are given must outlive the machine. */
 void weft_machine_set_own_patterns(WeftMachine *machine, const char *const *patterns);
+void weft_machine_set_declarations(WeftMachine *machine, const WeftDeclarations *declarations);
 void weft_machine_destroy(WeftMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMachine, weft_machine_destroy)
 

@@ -25,5 +25,6 @@ analysis_sources += files(
   'passes/target.c',
   'passes/throttling.c',
   'passes/track_edit.c',
+  'passes/turns.c',
   'passes/warnings.c',
 )

@@ -37,7 +37,8 @@ typedef enum {
     EXPECTS_TID,       /* glibc's join */
 } Expectation;
 
-/* A futex call that some thread blocked in. Until locks are named, WeftWait.lock indexes these. */
+/* A futex call that some thread blocked in, or its wake of the futex that it had last blocked on.
+ * Until locks are named, WeftWait.lock indexes these. */
 typedef struct {
     uint64_t address;
     uint32_t thread;
@@ -108,8 +109,9 @@ typedef struct {
 
 struct WeftMachine {
     WeftTrace *trace;
-    const char *const *own_patterns; /* or NULL */
-    GPtrArray *tasks;                /* Task, by index */
+    const char *const *own_patterns;      /* or NULL */
+    const WeftDeclarations *declarations; /* or NULL */
+    GPtrArray *tasks;                     /* Task, by index */
     Task **by_tid;
     uint32_t tid_capacity;
     int32_t recent_tids[RECENT_TID_COUNT];
@@ -127,6 +129,7 @@ struct WeftMachine {
     int64_t last_event;
     int64_t stated_end; /* by an end or progress record; 0 with neither */
     bool has_wakings;
+    bool has_futex_wakes;
     bool has_found_states; /* a crop may have these and no switch at all */
     bool has_handler_exits;
     bool has_task_switches;

@@ -55,6 +55,14 @@ void weft_handle_futex(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *eve
         .operation = (uint16_t)event->value,
         .expects = (uint16_t)expectation(machine, event),
     };
+    const uint32_t command = weft_futex_command(task->futex.operation);
+    if (command != FUTEX_WAKE && command != FUTEX_WAKE_BITSET)
+        return;
+    machine->has_futex_wakes = true;
+    if (task->futex_row != WEFT_NONE &&
+        g_array_index(machine->futexes.rows, FutexCall, task->futex_row).address == event->address)
+        weft_row_set_add(&machine->futexes,
+                         &(FutexCall){event->address, task->index, FUTEX_WAKE, EXPECTS_UNKNOWN});
 }
 
 uint32_t weft_task_futex_row(WeftMachine *machine, Task *task)

@@ -171,7 +171,11 @@ static void test_operations(void)
          WEFT_OP_MEMORY | WEFT_OP_FAULT | WEFT_OP_KERNEL_SPIN},
         /* What is on every stack of a thread counts only as its innermost user frame. */
         {"libc.so.6!start_thread" KERNEL "sysvec_reschedule_ipi", WEFT_OP_THREAD_LIFE},
-        {"libc.so.6!start_thread" GOMP, WEFT_OP_OPENMP},
+        {"libc.so.6!start_thread" GOMP, WEFT_OP_OPENMP | WEFT_OP_TEAM},
+        {"libc.so.6!start_thread;libomp.so.5!" LIBC "sched_yield",
+         WEFT_OP_SPIN_CALL | WEFT_OP_TEAM},
+        {"main;libmpi.so.40!MPI_Recv;libmpi.so.40!", WEFT_OP_TEAM | WEFT_OP_IDLING},
+        {"main;libmpi.so.40!MPI_Recv" LIBC "memcpy", 0},
         {"libc.so.6!start_thread" GOMP LIBC "memcpy", 0},
         /* Neither the user's own names nor the frames above them count. */
         {"main;app::Mutex::lock", 0},

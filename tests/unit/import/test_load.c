@@ -193,7 +193,8 @@ static void test_cancel(void)
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autoptr(GBytes) bytes = forms[i];
         g_autoptr(GCancellable) cancellable = g_cancellable_new();
-        WeftLoadOptions options = {NULL, cancellable, cancel_midway, cancellable, NULL};
+        WeftLoadOptions options = {
+            .cancellable = cancellable, .progress = cancel_midway, .progress_data = cancellable};
         g_autoptr(GError) error = NULL;
         g_assert_null(weft_trace_load_bytes(bytes, "input", &options, &error));
         g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);

@@ -2,17 +2,20 @@
  * of its own.
  *
  * Call sites belong to one family if waits at them are ended from the same place. Within a family,
- * the threads that wake one another share one object. */
+ * the threads that wake one another share one object. Waits on futexes of no known kind are
+ * grouped in the same way, by their whole stacks, and kept together if they behave as a lock's do.
+ */
+#include "analysis/classify/blame.h"
 #include "analysis/classify/waits.h"
 #include "analysis/import/machine/passes/passes.h"
+#include "analysis/import/machine/passes/turns.h"
 
 /* A member of a disjoint set. */
 typedef struct {
-    uint64_t place;  /* a site's frame; a member's thread or process */
+    uint64_t place;  /* a site's frame or stack; a member's thread or process */
     uint64_t within; /* a site's reason; a member's family */
     uint64_t role;   /* Role */
     uint32_t parent;
-    uint32_t lock;  /* of a set of members; or WEFT_NONE */
     bool has_waker; /* of a family: some thread ends one of its waits */
 } Node;
 
@@ -22,13 +25,6 @@ typedef enum {
     THREAD,
     PROCESS
 } Role;
-
-typedef struct {
-    WeftWait *wait;
-    uint32_t thread;
-    uint32_t stack; /* its own, or that of the thread's last wait on the same word */
-    uint32_t node;  /* its site, and later its thread in that site's family */
-} Parked;
 
 /* The sites in one function, by Role. */
 typedef struct {
@@ -53,7 +49,7 @@ static Node *node_at(const Pass *pass, uint32_t index)
 
 static uint32_t add_node(Pass *pass, Role role, uint32_t place, uint32_t within)
 {
-    const Node node = {place, within, role, .parent = pass->nodes.rows->len, .lock = WEFT_NONE};
+    const Node node = {place, within, role, .parent = pass->nodes.rows->len};
     return weft_row_set_add(&pass->nodes, &node);
 }
 
@@ -76,6 +72,14 @@ static const WeftWaitClass *class_of(const Pass *pass, uint32_t stack)
     return &pass->classes[stack];
 }
 
+static bool is_grouped(const WeftWaitClass *wait_class)
+{
+    if (!wait_class->primitive)
+        return wait_class->reason == WEFT_REASON_FUTEX;
+    return !wait_class->lock_name && weft_reason_is_futex(wait_class->reason) &&
+           wait_class->reason != WEFT_REASON_JOIN;
+}
+
 static void collect(Pass *pass, uint32_t index)
 {
     WeftThread *thread = &pass->trace->threads[index];
@@ -88,9 +92,7 @@ static void collect(Pass *pass, uint32_t index)
         if (stack == WEFT_STACK_NONE)
             continue;
         const WeftWaitClass *wait_class = class_of(pass, stack);
-        if (!wait_class->primitive || wait_class->lock_name ||
-            wait_class->reason != thread->track.reason[wait->interval] ||
-            !weft_reason_is_futex(wait_class->reason) || wait_class->reason == WEFT_REASON_JOIN)
+        if (!is_grouped(wait_class) || wait_class->reason != thread->track.reason[wait->interval])
             continue;
         const Parked parked = {wait, index, stack, WEFT_NONE};
         g_array_append_val(pass->parked, parked);
@@ -102,6 +104,9 @@ static void collect(Pass *pass, uint32_t index)
 static uint32_t add_site(Pass *pass, Role role, uint32_t stack, WeftReason reason)
 {
     const WeftStacks *stacks = &pass->trace->stacks;
+    /* Nothing says where an unknown runtime's frames end. */
+    if (reason == WEFT_REASON_FUTEX && stack != WEFT_STACK_NONE)
+        return add_node(pass, role, weft_stack_user_part(stacks, stack), reason);
     while (weft_stack_has_frame(stack) && weft_stack_function(stacks, stack)->is_runtime)
         stack = stacks->stacks[stack].caller;
     if (!weft_stack_has_frame(stack))
@@ -159,26 +164,63 @@ static void find_members(Pass *pass)
     }
 }
 
-static void assign_locks(Pass *pass)
+static int compare_nodes(gconstpointer a, gconstpointer b)
+{
+    return WEFT_COMPARE(((const Parked *)a)->node, ((const Parked *)b)->node);
+}
+
+static void assign_lock(const Pass *pass, const Parked *group, guint count, GArray *locks)
 {
     WeftTrace *trace = pass->trace;
+    const WeftWaitClass *wait_class = class_of(pass, group->stack);
+    WeftLock lock = {wait_class->reason, wait_class->label,
+                     .process = trace->threads[group->thread].process};
+    if (!wait_class->primitive) {
+        if (!weft_waiters_take_turns(trace, group, count))
+            return;
+        weft_claim_lock_functions(&trace->stacks, group, count);
+        lock.kind = WEFT_REASON_MUTEX;
+    }
+    /* A word that several threads sleep on is the object's own, and may have a name. */
+    bool has_one_word = group->wait->lock != WEFT_NONE && group->thread != group[count - 1].thread;
+    for (guint i = 1; i < count; i++)
+        has_one_word &= group[i].wait->lock == group->wait->lock;
+    if (has_one_word) {
+        const WeftLock *word = &trace->locks[group->wait->lock];
+        lock.name = word->name;
+        lock.address = word->address;
+        lock.region = word->region;
+    }
+    for (guint i = 0; i < count; i++) {
+        group[i].wait->lock = locks->len;
+        trace->threads[group[i].thread].track.reason[group[i].wait->interval] = (uint8_t)lock.kind;
+    }
+    g_array_append_val(locks, lock);
+}
+
+/* Returns whether there are new ones. */
+static bool assign_locks(Pass *pass)
+{
+    WeftTrace *trace = pass->trace;
+    Parked *parked = (Parked *)pass->parked->data;
+    for (guint i = 0; i < pass->parked->len; i++)
+        parked[i].node = find_root(pass, parked[i].node);
+    /* This sort is stable, so each group stays in the order of its threads. */
+    g_array_sort(pass->parked, compare_nodes);
+
     g_autoptr(GArray) locks = g_array_new(FALSE, FALSE, sizeof(WeftLock));
     g_array_append_vals(locks, trace->locks, trace->lock_count);
-    for (guint i = 0; i < pass->parked->len; i++) {
-        const Parked *parked = &g_array_index(pass->parked, Parked, i);
-        Node *members = node_at(pass, find_root(pass, parked->node));
-        if (members->lock == WEFT_NONE) {
-            const WeftWaitClass *wait_class = class_of(pass, parked->stack);
-            const WeftLock lock = {wait_class->reason, wait_class->label,
-                                   .process = trace->threads[parked->thread].process};
-            members->lock = locks->len;
-            g_array_append_val(locks, lock);
-        }
-        parked->wait->lock = members->lock;
+    for (guint first = 0, end = 0; first < pass->parked->len; first = end) {
+        while (end < pass->parked->len && parked[end].node == parked[first].node)
+            end++;
+        assign_lock(pass, &parked[first], end - first, locks);
     }
+    if (locks->len == trace->lock_count)
+        return false;
     g_free(trace->locks);
     trace->lock_count = locks->len;
     trace->locks = g_array_steal(locks, NULL);
+    return true;
 }
 
 static void drop_unused_locks(WeftTrace *trace)
@@ -217,8 +259,10 @@ void weft_pass_group_by_call_site(WeftTrace *trace)
     weft_row_set_init(&pass.callers, sizeof(Caller), offsetof(Caller, sites));
     find_families(&pass);
     find_members(&pass);
-    assign_locks(&pass);
-    drop_unused_locks(trace);
+    if (assign_locks(&pass)) {
+        drop_unused_locks(trace);
+        weft_classify_blame(&trace->stacks);
+    }
     weft_row_set_deinit(&pass.nodes);
     weft_row_set_deinit(&pass.callers);
 }

@@ -23,6 +23,13 @@ void weft_pass_classify_code(WeftMachine *machine)
 {
     WeftStacks *stacks = &machine->trace->stacks;
     weft_classify_functions(stacks);
+    g_autofree char *unused =
+        machine->declarations ? weft_declarations_apply(machine->declarations, stacks) : NULL;
+    if (unused)
+        weft_machine_warn(machine,
+                          "No function in the trace's stacks matches these primitives: %s. "
+                          "Separate names with semicolons, and write them as reports do.",
+                          unused);
     weft_classify_origins(stacks);
     weft_merge_outlined_functions(stacks);
     for (const char *const *pattern = machine->own_patterns; pattern && *pattern; pattern++) {

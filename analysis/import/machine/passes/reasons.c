@@ -17,6 +17,10 @@ typedef struct {
     /* Of the waits on the value 1: all, and those ended by a thread that also waits here. */
     uint32_t flag_waits;
     uint32_t mutual_waits;
+    uint32_t first_waiter;
+    /* One thread sleeps on it, and never wakes it. Whoever has waited for a mutex must wake it on
+     * release, in case others still sleep there. */
+    bool is_private;
 } Futex;
 
 typedef struct {
@@ -54,7 +58,7 @@ static bool is_mutex_call(const FutexCall *call, const Futex *futex)
     case EXPECTS_ONE:
         return futex->mutual_waits > futex->flag_waits * WEFT_MIN_MUTUAL_SHARE;
     case EXPECTS_TWO:
-        return true;
+        return !futex->is_private;
     case EXPECTS_MINUS_ONE:
         /* Rust parks a thread on this value too, but with FUTEX_WAIT_BITSET. */
         return command == FUTEX_WAIT;
@@ -91,9 +95,14 @@ static void list_futexes(Pass *pass)
     for (guint i = 0; i < pass->machine->futexes.rows->len; i++) {
         const FutexCall *call = &pass->calls[i];
         const Futex key = {.address = call->address,
-                           .process = trace->threads[call->thread].process};
+                           .process = trace->threads[call->thread].process,
+                           .first_waiter = call->thread,
+                           .is_private = pass->machine->has_futex_wakes};
         pass->futex_rows[i] = weft_row_set_add(&pass->futexes, &key);
-        futex_of(pass, i)->values |= 1U << call->expects;
+        Futex *futex = futex_of(pass, i);
+        futex->values |= 1U << call->expects;
+        futex->is_private &=
+            call->thread == futex->first_waiter && weft_futex_is_wait(call->operation);
     }
 }
 

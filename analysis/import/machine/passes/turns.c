@@ -1,0 +1,153 @@
+#include "analysis/import/machine/passes/turns.h"
+
+#include "analysis/classify/functions.h"
+#include "analysis/model/index/search.h"
+
+#include <stdlib.h>
+
+/* Fewer waits than this can fall into any pattern by chance. */
+#define MIN_WAITS 16
+
+/* Of the time from the first wait to the last: the least in which exactly one thread is awake, and
+ * the most in which none is. A lock always has a holder, where a pool has times without work. */
+#define MIN_SINGLE_SHARE (2.0 / 3)
+#define MAX_ASLEEP_SHARE 0.1
+
+/* A thread that ends more than this share of the waiting is feeding the others. */
+#define MAX_WAKER_SHARE 0.9
+
+typedef struct {
+    int64_t single;
+    int64_t asleep;
+    int64_t span;
+    guint released_together; /* the waits that ended with no thread left asleep or newly asleep */
+} Queue;
+
+static WeftRange range_of(const WeftTrace *trace, const Parked *parked)
+{
+    return weft_track_interval(&trace->threads[parked->thread].track, parked->wait->interval);
+}
+
+static Queue follow_queue(const WeftTrace *trace, const Parked *group, guint count, guint threads)
+{
+    g_autofree int64_t *starts = g_new(int64_t, count);
+    g_autofree int64_t *ends = g_new(int64_t, count);
+    for (guint i = 0; i < count; i++) {
+        starts[i] = range_of(trace, &group[i]).from;
+        ends[i] = range_of(trace, &group[i]).to;
+    }
+    qsort(starts, count, sizeof *starts, weft_compare_times);
+    qsort(ends, count, sizeof *ends, weft_compare_times);
+
+    Queue queue = {.span = ends[count - 1] - starts[0]};
+    int64_t now = starts[0];
+    for (guint started = 0, ended = 0, in_a_row = 0; ended < count;) {
+        const guint awake = threads - (started - ended);
+        const bool is_start = started < count && starts[started] <= ends[ended];
+        const int64_t next = is_start ? starts[started++] : ends[ended++];
+        queue.single += awake == 1 ? next - now : 0;
+        queue.asleep += awake == 0 ? next - now : 0;
+        in_a_row = is_start ? 0 : in_a_row + 1;
+        queue.released_together += started == ended && in_a_row > 1 ? in_a_row : 0;
+        now = next;
+    }
+    return queue;
+}
+
+/* Returns how many threads wait, or 0 unless they are also the ones that wake. */
+static guint count_mutual_threads(const WeftTrace *trace, const Parked *group, guint count)
+{
+    g_autoptr(GHashTable) ended_by = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < count; i++) {
+        if (i == 0 || group[i].thread != group[i - 1].thread)
+            g_hash_table_insert(ended_by, GUINT_TO_POINTER(group[i].thread), g_new0(int64_t, 1));
+    }
+    guint mutual = 0;
+    int64_t total = 0;
+    int64_t most = 0;
+    for (guint i = 0; i < count; i++) {
+        int64_t *time = g_hash_table_lookup(ended_by, GUINT_TO_POINTER(group[i].wait->waker));
+        if (!time || group[i].wait->waker_kind != WEFT_WAKER_THREAD)
+            continue;
+        const int64_t length = weft_range_length(range_of(trace, &group[i]));
+        mutual++;
+        total += length;
+        *time += length;
+        most = MAX(most, *time);
+    }
+    return mutual > count * WEFT_MIN_MUTUAL_SHARE && (double)most < MAX_WAKER_SHARE * (double)total
+               ? g_hash_table_size(ended_by)
+               : 0;
+}
+
+bool weft_waiters_take_turns(const WeftTrace *trace, const Parked *group, guint count)
+{
+    const guint threads = count < MIN_WAITS ? 0 : count_mutual_threads(trace, group, count);
+    if (threads < 2)
+        return false;
+    const Queue queue = follow_queue(trace, group, count, threads);
+    /* A barrier lets all its waiters go at once. */
+    return (double)queue.single > MIN_SINGLE_SHARE * (double)queue.span &&
+           (double)queue.asleep < MAX_ASLEEP_SHARE * (double)queue.span &&
+           queue.released_together < count / 2;
+}
+
+/* Where a wait's stack and its waker's part: the outermost frame of each that the other lacks. */
+typedef struct {
+    const Parked *parked;
+    uint32_t taker;
+    uint32_t releaser;
+    uint32_t depth; /* the frames of the wait below `taker` */
+} Fork;
+
+static Fork find_fork(const WeftStacks *stacks, const Parked *parked)
+{
+    Fork fork = {parked, parked->stack, parked->wait->waker_stack, 0};
+    while (weft_stack_has_frame(fork.taker) && weft_stack_has_frame(fork.releaser)) {
+        const uint32_t above_taker = stacks->stacks[fork.taker].caller;
+        const uint32_t above_releaser = stacks->stacks[fork.releaser].caller;
+        if (above_taker == above_releaser)
+            return fork;
+        if (above_taker > above_releaser) {
+            fork.taker = above_taker;
+            fork.depth++;
+        } else {
+            fork.releaser = above_releaser;
+        }
+    }
+    return (Fork){.depth = UINT32_MAX};
+}
+
+static bool has_function(const WeftStacks *stacks, uint32_t stack, uint32_t function)
+{
+    while (weft_stack_has_frame(stack) && weft_stack_frame(stacks, stack)->function != function)
+        stack = stacks->stacks[stack].caller;
+    return weft_stack_has_frame(stack);
+}
+
+/* The two stacks part in the function that holds the lock, if the same one takes and releases it.
+ * Of all pairs, those part last. A release by a tail call lacks that function's own frame. */
+void weft_claim_lock_functions(WeftStacks *stacks, const Parked *group, guint count)
+{
+    Fork best = {.depth = UINT32_MAX};
+    for (guint i = 0; i < count; i++) {
+        const Fork fork = find_fork(stacks, &group[i]);
+        best = fork.depth < best.depth ? fork : best;
+    }
+    if (!best.parked || weft_stack_function(stacks, best.taker)->is_runtime)
+        return;
+    for (uint32_t s = best.parked->stack; s != best.taker; s = stacks->stacks[s].caller) {
+        const uint32_t function = weft_stack_frame(stacks, s)->function;
+        guint users = 0;
+        while (users < count && has_function(stacks, group[users].stack, function))
+            users++;
+        if (users < count)
+            return;
+        weft_classify_as_locking(&stacks->functions[function]);
+    }
+    const uint32_t holder = weft_stack_frame(stacks, best.taker)->function;
+    const bool is_tail_call = weft_stack_frame(stacks, best.releaser)->function != holder;
+    const uint32_t end = is_tail_call ? stacks->stacks[best.releaser].caller : best.releaser;
+    for (uint32_t s = best.parked->wait->waker_stack; s != end; s = stacks->stacks[s].caller)
+        weft_classify_as_locking(&stacks->functions[weft_stack_frame(stacks, s)->function]);
+}
