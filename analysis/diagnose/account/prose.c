@@ -37,6 +37,10 @@ char *weft_prose_thread(const WeftStudy *study, uint32_t thread)
 {
     if (thread == WEFT_NONE)
         return g_strdup("one thread");
+    const WeftProcess *process = &study->trace->processes[study->trace->threads[thread].process];
+    if (process->arguments && process->rank >= 0)
+        return g_strdup_printf("rank %d (thread %d)", process->rank,
+                               study->trace->threads[thread].tid);
     return g_strdup_printf("%s (thread %d)", study->trace->threads[thread].name,
                            study->trace->threads[thread].tid);
 }
