@@ -266,3 +266,30 @@ void weft_pass_group_by_call_site(WeftTrace *trace)
     weft_row_set_deinit(&pass.nodes);
     weft_row_set_deinit(&pass.callers);
 }
+
+void weft_pass_reclaim_lock_functions(WeftTrace *trace)
+{
+    g_autofree WeftWaitClass *classes = g_new0(WeftWaitClass, trace->stacks.stack_count);
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Parked));
+    const Pass pass = {.trace = trace, .classes = classes};
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        const WeftThread *thread = &trace->threads[i];
+        for (uint32_t k = 0; k < thread->wait_count; k++) {
+            const Parked parked = {&thread->waits[k], i, thread->waits[k].stack,
+                                   thread->waits[k].lock};
+            if (parked.node != WEFT_NONE && trace->locks[parked.node].kind == WEFT_REASON_MUTEX &&
+                !trace->locks[parked.node].address &&
+                class_of(&pass, parked.stack)->reason == WEFT_REASON_FUTEX)
+                g_array_append_val(all, parked);
+        }
+    }
+    g_array_sort(all, compare_nodes);
+    const Parked *parked = (const Parked *)all->data;
+    for (guint first = 0, end = 0; first < all->len; first = end) {
+        while (end < all->len && parked[end].node == parked[first].node)
+            end++;
+        weft_claim_lock_functions(&trace->stacks, &parked[first], end - first);
+    }
+    if (all->len > 0)
+        weft_classify_blame(&trace->stacks);
+}

@@ -186,6 +186,7 @@ static void run_passes(WeftMachine *machine)
     weft_pass_forget_others(machine);
     if (machine->stated_intervals->len > 0) {
         weft_pass_apply_stated_intervals(machine);
+        weft_pass_reclaim_lock_functions(trace);
     } else {
         weft_pass_find_throttling(machine);
         weft_pass_join_wait_stacks(machine);

@@ -20,5 +20,7 @@ void weft_pass_join_wait_stacks(WeftMachine *machine);
 void weft_pass_explain_waits(WeftMachine *machine);
 void weft_estimate_waits(WeftThread *thread); /* its last step, for waits still without a stack */
 void weft_pass_group_by_call_site(WeftTrace *trace);
+/* A copy states the locks that were found by behaviour, but not which functions are theirs. */
+void weft_pass_reclaim_lock_functions(WeftTrace *trace);
 void weft_pass_explain_go_waits(WeftMachine *machine);
 void weft_pass_warn(WeftMachine *machine);

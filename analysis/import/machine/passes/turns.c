@@ -8,16 +8,18 @@
 /* Fewer waits than this can fall into any pattern by chance. */
 #define MIN_WAITS 16
 
-/* Of the time from the first wait to the last: the least in which exactly one thread is awake, and
- * the most in which none is. A lock always has a holder, where a pool has times without work. */
-#define MIN_SINGLE_SHARE (2.0 / 3)
+/* From the first wait to the last, the queue must on average hold this share of all threads but
+ * one. It is less than all, because a thread that has released the lock may wait long for a CPU. */
+#define MIN_QUEUE_SHARE (2.0 / 3)
+
+/* The most of that time in which all sleep. A lock always has a holder, where a pool runs dry. */
 #define MAX_ASLEEP_SHARE 0.1
 
 /* A thread that ends more than this share of the waiting is feeding the others. */
 #define MAX_WAKER_SHARE 0.9
 
 typedef struct {
-    int64_t single;
+    double waiting; /* of all threads together */
     int64_t asleep;
     int64_t span;
     guint released_together; /* the waits that ended with no thread left asleep or newly asleep */
@@ -45,7 +47,7 @@ static Queue follow_queue(const WeftTrace *trace, const Parked *group, guint cou
         const guint awake = threads - (started - ended);
         const bool is_start = started < count && starts[started] <= ends[ended];
         const int64_t next = is_start ? starts[started++] : ends[ended++];
-        queue.single += awake == 1 ? next - now : 0;
+        queue.waiting += (double)(threads - awake) * (double)(next - now);
         queue.asleep += awake == 0 ? next - now : 0;
         in_a_row = is_start ? 0 : in_a_row + 1;
         queue.released_together += started == ended && in_a_row > 1 ? in_a_row : 0;
@@ -87,7 +89,7 @@ bool weft_waiters_take_turns(const WeftTrace *trace, const Parked *group, guint 
         return false;
     const Queue queue = follow_queue(trace, group, count, threads);
     /* A barrier lets all its waiters go at once. */
-    return (double)queue.single > MIN_SINGLE_SHARE * (double)queue.span &&
+    return queue.waiting > MIN_QUEUE_SHARE * (threads - 1) * (double)queue.span &&
            (double)queue.asleep < MAX_ASLEEP_SHARE * (double)queue.span &&
            queue.released_together < count / 2;
 }
