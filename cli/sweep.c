@@ -112,7 +112,7 @@ WeftRuns *weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, u
         /* Two at a time, so that one repeat stays the median. */
         repeats = MIN(repeats + 2, most_repeats);
         sweep.total = counts->len * (repeats + 1);
-        fprintf(stderr, "weft: The repeats disagree, so going on to %u of at most %u.\n", repeats,
+        fprintf(stderr, "weft: The answer is in doubt, so going on to %u of at most %u.\n", repeats,
                 most_repeats);
     }
 }

@@ -146,6 +146,12 @@ bool weft_is_kernel_thread_name(const char *name)
     return false;
 }
 
+bool weft_is_recorder_name(const char *name)
+{
+    return g_str_equal(name, "weft") || g_str_has_prefix(name, "weft-") ||
+           g_str_equal(name, "tracefs-helper");
+}
+
 bool weft_is_barrier_name(const char *name)
 {
     return name && strcasestr(name, "barrier");

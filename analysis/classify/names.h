@@ -34,5 +34,8 @@ const char *weft_softirq_device(int64_t vector);
 /* What this device's interrupts end: WEFT_REASON_DISK, _SOCKET or _UNKNOWN. */
 WeftReason weft_classify_device(const char *name);
 
+/* Whether a process with this name is Weft's own. */
+bool weft_is_recorder_name(const char *name);
+
 /* For traces that do not flag kernel threads. */
 bool weft_is_kernel_thread_name(const char *name);

@@ -1,6 +1,7 @@
 #include "analysis/diagnose/diagnosis.h"
 
 #include "analysis/diagnose/account/growth.h"
+#include "analysis/query/sched/parallelism.h"
 
 #include <stdlib.h>
 
@@ -60,6 +61,22 @@ uint32_t weft_account_next_best(const WeftAccount *account, uint32_t row, uint32
     return best;
 }
 
+static double measure_overlap(const WeftDiagnosis *diagnosis)
+{
+    const WeftStudy *study = diagnosis->study;
+    const WeftAccount *account = diagnosis->account;
+    const int64_t taken = account->costs[weft_cause_row(&weft_cause_other_processes)];
+    const double possible = (double)(study->cpu - account->quiet);
+    if ((double)taken < WEFT_POOR_LOSS * (double)study->wall * study->cpus ||
+        possible < WEFT_POOR_LOSS * (double)study->cpu)
+        return 1;
+    g_autoptr(GArray) times = weft_scope_parallelism(study->scope);
+    int64_t seen = 0;
+    for (guint running = 2; running < times->len; running++)
+        seen += (running - 1) * g_array_index(times, int64_t, running);
+    return MIN((double)seen / possible, 1);
+}
+
 WeftOutcome weft_diagnosis_outcome(const WeftDiagnosis *diagnosis)
 {
     const WeftAccount *account = diagnosis->account;
@@ -68,6 +85,8 @@ WeftOutcome weft_diagnosis_outcome(const WeftDiagnosis *diagnosis)
     WeftOutcome outcome = {.cpus = account->cpus,
                            .wall = wall,
                            .quiet = MAX((int64_t)((double)wall * MIN(kept, 1)), 1)};
+    outcome.overlap = measure_overlap(diagnosis);
+    outcome.sample_time = weft_study_sample_time(diagnosis->study);
     for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
         const WeftCauseRules *rules = weft_cause_rules[row];
         int64_t excused = diagnosis->base ? diagnosis->base->account->costs[row] : 0;

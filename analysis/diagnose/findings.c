@@ -8,6 +8,13 @@
 /* A cause matters if it takes this share of the CPUs' time, alone or with its like. */
 #define MIN_SHARE (2 * WEFT_NOTICEABLE)
 
+/* A smaller cause is named if it is one of about this many that share the loss. */
+#define MOST_LIKE_CAUSES 6
+
+/* Waking threads is part of most other faults, and cheaper once they are cured. It leads only if
+ * it saves this many times as much as they do. */
+#define OVERHEAD_HANDICAP 3
+
 /* A row of the table of causes that is to be a finding. */
 typedef struct {
     uint32_t row;
@@ -25,6 +32,36 @@ static bool is_own(uint32_t row)
 {
     return weft_cause_rules[row]->role == WEFT_ROLE_FAULT ||
            weft_cause_rules[row]->role == WEFT_ROLE_OVERHEAD;
+}
+
+void weft_outcomes_fill_overlap(WeftOutcome *outcomes, uint32_t count)
+{
+    for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
+        double cost = 0;
+        double overlap = 0;
+        for (uint32_t i = 0; weft_cause_rules[row]->needs_overlap && i < count; i++) {
+            cost += (double)outcomes[i].costs[row];
+            overlap += outcomes[i].overlap;
+        }
+        if (cost < (double)(WEFT_MIN_SAMPLES * outcomes->sample_time) * sqrt(count))
+            continue;
+        for (WeftOutcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
+            const double unseen =
+                cost / MAX(overlap, WEFT_NOTICEABLE * count) * (1 - outcome->overlap);
+            if (unseen <= 0)
+                continue;
+            if (outcome->predicted[row] < 0)
+                outcome->predicted[row] = outcome->quiet;
+            outcome->worths[row] = MAX(outcome->worths[row], outcome->costs[row]) + (int64_t)unseen;
+            outcome->savings[row] += (int64_t)(unseen / outcome->cpus);
+            outcome->quiet += (int64_t)(unseen / outcome->cpus);
+        }
+    }
+}
+
+bool weft_repeats_lack_overlap(const WeftRepeats *repeats)
+{
+    return WEFT_SPREAD(i, repeats->count, repeats->outcomes[i].overlap).median < 0.5;
 }
 
 static double explained_share(const WeftOutcome *outcome)
@@ -54,15 +91,15 @@ static void choose_faults(const WeftRepeats *repeats, GArray *chosen)
     const double explained = WEFT_SPREAD(i, count, explained_share(&all[i])).median;
     const double loss =
         WEFT_SPREAD(i, count, weft_outcome_loss(&all[i], all[i].quiet, repeats->quiet_job)).median;
-    const double least = CLAMP(explained / 6, WEFT_NOTICEABLE / 2, MIN_SHARE);
+    const double least = CLAMP(explained / MOST_LIKE_CAUSES, WEFT_NOTICEABLE / 2, MIN_SHARE);
     const double quiet = WEFT_SPREAD(i, count, all[i].quiet).median;
     for (uint32_t row = 0; MAX(explained, loss) >= WEFT_POOR_LOSS && row < WEFT_RULES_COUNT;
          row++) {
         const WeftSpread share =
             WEFT_SPREAD(i, count, (double)all[i].worths[row] / capacity_of(&all[i], true));
         Choice choice = {row, share.median, WEFT_SPREAD(i, count, all[i].savings[row]).median, 0};
-        /* Waking threads is part of most other faults, and cheaper once they are cured. */
-        choice.rank = choice.saving / (weft_cause_rules[row]->role == WEFT_ROLE_OVERHEAD ? 3 : 1);
+        choice.rank = choice.saving /
+                      (weft_cause_rules[row]->role == WEFT_ROLE_OVERHEAD ? OVERHEAD_HANDICAP : 1);
         if (is_own(row) && share.median >= least &&
             (share.low >= least / 2 || share.median > explained / 2))
             g_array_append_val(chosen, choice);
@@ -141,10 +178,24 @@ static void predict_from_repeats(const WeftRepeats *repeats, uint32_t row, WeftF
         if (repeats->outcomes[i].predicted[row] >= 0)
             values[count++] = (double)repeats->outcomes[i].predicted[row];
     }
+    if (count == 0)
+        values[count++] = (double)repeats->outcomes->quiet;
     const WeftSpread spread = weft_spread_of(values, count);
     finding->predicted_low = (int64_t)spread.low;
     finding->predicted_wall = (int64_t)spread.median;
     finding->predicted_high = (int64_t)spread.high;
+}
+
+/* For a cause that hardly shows in this repeat; or WEFT_NONE. */
+static uint32_t find_largest(const WeftAccount *account, uint32_t row)
+{
+    uint32_t largest = WEFT_NONE;
+    for (uint32_t i = 0; i < weft_ledger_size(account->ledger); i++) {
+        if (weft_ledger_suspect(account->ledger, i)->row == row &&
+            account->worths[i].time > (largest == WEFT_NONE ? 0 : account->worths[largest].time))
+            largest = i;
+    }
+    return largest;
 }
 
 /* A cause's best suspect speaks for all the repeats. Any other must matter in this one by itself.
@@ -155,7 +206,8 @@ static void add_findings(const WeftDiagnosis *shown, const WeftRepeats *repeats,
     const WeftAccount *account = shown->account;
     const WeftOutcome outcome = weft_diagnosis_outcome(shown);
     const uint32_t row = choice->row;
-    const uint32_t best = weft_account_next_best(account, row, WEFT_NONE);
+    uint32_t best = weft_account_next_best(account, row, WEFT_NONE);
+    best = best == WEFT_NONE ? find_largest(account, row) : best;
     int64_t unclaimed = outcome.costs[row] > 0 ? outcome.costs[row] : MAX(outcome.worths[row], 0);
     const double net = (double)unclaimed / (double)MAX(account->costs[row], unclaimed + 1);
     for (uint32_t suspect = best; suspect != WEFT_NONE;
@@ -175,7 +227,7 @@ static void add_findings(const WeftDiagnosis *shown, const WeftRepeats *repeats,
         finding.predicted_wall = MIN(finding.predicted_wall, outcome.wall);
         finding.predicted_low = MIN(finding.predicted_low, finding.predicted_wall);
         finding.next_limit = weft_account_limit(account, weft_account_next_limit(account, suspect));
-        finding.is_rough = weft_diagnosis_is_rough(shown);
+        finding.is_rough = weft_diagnosis_is_rough(shown) || weft_repeats_lack_overlap(repeats);
         finding.assumes_quiet =
             is_own(row) && (double)account->costs[weft_cause_row(&weft_cause_other_processes)] >
                                MIN_SHARE * capacity_of(&outcome, false);
@@ -201,6 +253,7 @@ GArray *weft_findings_create(const WeftDiagnosis *shown, const WeftRepeats *repe
 GArray *weft_scope_findings(const WeftScope *scope)
 {
     g_autoptr(WeftDiagnosis) diagnosis = weft_diagnosis_create(scope, WEFT_STUDY_ALONE, 0, NULL);
-    const WeftOutcome outcome = weft_diagnosis_outcome(diagnosis);
+    WeftOutcome outcome = weft_diagnosis_outcome(diagnosis);
+    weft_outcomes_fill_overlap(&outcome, 1);
     return weft_findings_create(diagnosis, &(WeftRepeats){&outcome, 1, 0, 0});
 }

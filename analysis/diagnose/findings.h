@@ -17,6 +17,14 @@ static inline double weft_outcome_loss(const WeftOutcome *outcome, int64_t wall,
     return job > 0 ? 1 - job / ((double)MAX(wall, 1) * outcome->cpus) : 0;
 }
 
+/* Other processes can leave the threads so few CPUs that they seldom run side by side, and so
+ * seldom contend. This adds the contention that the rest of that time would have had, at the rate
+ * that all the repeats together show. */
+void weft_outcomes_fill_overlap(WeftOutcome *outcomes, uint32_t count);
+
+/* Whether that is so for most of the repeats. */
+bool weft_repeats_lack_overlap(const WeftRepeats *repeats);
+
 /* The findings of `shown`, which is one of the repeats. */
 GArray *weft_findings_create(const WeftDiagnosis *shown, const WeftRepeats *repeats);
 

@@ -115,9 +115,10 @@ static uint32_t restore_tail_caller(const WeftStacks *stacks, const GArray *wait
     const uint32_t call = weft_stack_inner_part(stacks, release);
     for (guint i = 0; call != WEFT_STACK_NONE && i < waiters->len; i++) {
         uint32_t frame = g_array_index(waiters, WeftShare, i).index;
-        while (frame > call && stacks->stacks[frame].caller != call)
+        while (frame &&
+               stacks->stacks[stacks->stacks[frame].caller].frame != stacks->stacks[call].frame)
             frame = stacks->stacks[frame].caller;
-        if (frame > call && !weft_stack_function(stacks, frame)->is_runtime)
+        if (weft_stack_has_frame(frame) && !weft_stack_function(stacks, frame)->is_runtime)
             return frame;
     }
     return release;

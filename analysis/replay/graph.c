@@ -2,7 +2,7 @@
 #include "analysis/replay/builder.h"
 
 /* Enough that each phase of a run is likely to have one, and few enough that each is long. */
-#define WINDOW_COUNT 16
+#define MOST_WINDOWS 16
 
 uint32_t weft_builder_add_event(GraphBuilder *builder, uint32_t signals)
 {
@@ -124,8 +124,10 @@ WeftGraph *weft_graph_create(const WeftGraphSource *source)
         return graph;
     }
     const double stretch = (double)intervals / (double)source->most_intervals;
-    const double spacing = (double)weft_range_length(scope->range) / WINDOW_COUNT;
-    for (int i = 0; i < WINDOW_COUNT; i++) {
+    /* Every window has a few steps for each thread, however short it is. */
+    const uint64_t count = CLAMP(source->most_intervals / 4 / scope->thread_count, 1, MOST_WINDOWS);
+    const double spacing = (double)weft_range_length(scope->range) / (double)count;
+    for (uint32_t i = 0; i < count; i++) {
         const int64_t from = scope->range.from + (int64_t)(spacing * (i + (1 - 1 / stretch) / 2));
         add_window(source, (WeftRange){from, from + (int64_t)(spacing / stretch)}, stretch, graph);
     }

@@ -84,9 +84,6 @@ void weft_graph_destroy(WeftGraph *graph);
  * stretches can. This gives each such step the mean of their values, weighted by duration. */
 void weft_graph_blend(const WeftGraph *graph, float *by_step);
 
-/* Whether a thread is the recorder's, whose time is no fault of the program or the machine. */
-bool weft_thread_is_recorder(const WeftTrace *trace, uint32_t thread);
-
 /* Whether a sample is of a thread that holds its CPU only to wait for another. */
 bool weft_sample_is_spin(const WeftSample *sample, uint16_t operations);
 

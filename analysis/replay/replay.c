@@ -1,18 +1,9 @@
 #include "analysis/replay/replay.h"
 
+#include "analysis/replay/agenda.h"
+
 #include <math.h>
 #include <string.h>
-
-typedef struct {
-    double due;
-    uint32_t chain;
-} Entry;
-
-/* A binary heap, soonest first. */
-typedef struct {
-    Entry *entries;
-    uint32_t count;
-} Agenda;
 
 /* Integrals over the replay so far, of what WeftStepTiming has. */
 typedef struct {
@@ -61,31 +52,6 @@ typedef struct {
     uint32_t spinning; /* for anything else, such as a lock */
     uint32_t stalled;  /* workers in a delay or waiting for a lock, and threads of unknown state */
 } Replay;
-
-static void agenda_add(Agenda *agenda, double due, uint32_t chain)
-{
-    uint32_t index = agenda->count++;
-    for (; index > 0 && agenda->entries[(index - 1) / 2].due > due; index = (index - 1) / 2)
-        agenda->entries[index] = agenda->entries[(index - 1) / 2];
-    agenda->entries[index] = (Entry){due, chain};
-}
-
-static uint32_t agenda_take(Agenda *agenda)
-{
-    Entry *entries = agenda->entries;
-    const uint32_t chain = entries[0].chain;
-    const Entry moving = entries[--agenda->count];
-    uint32_t index = 0;
-    for (uint32_t child = 1; child < agenda->count; child = 2 * index + 1) {
-        child += child + 1 < agenda->count && entries[child + 1].due < entries[child].due;
-        if (entries[child].due >= moving.due)
-            break;
-        entries[index] = entries[child];
-        index = child;
-    }
-    entries[index] = moving;
-    return chain;
-}
 
 static void enqueue(Replay *replay, Queue *queue, uint32_t chain)
 {
@@ -350,8 +316,8 @@ int64_t weft_replay(const WeftGraph *graph, const WeftReplayOptions *options,
         .queues = create_empty(graph->trace->lock_count, sizeof(Queue)),
         .chain_of = g_new(uint32_t, graph->trace->thread_count + 1),
         .ready = {WEFT_NONE, WEFT_NONE},
-        .on_cpu.entries = g_new(Entry, chains + 1),
-        .delayed.entries = g_new(Entry, chains + 1),
+        .on_cpu.entries = g_new(AgendaEntry, chains + 1),
+        .delayed.entries = g_new(AgendaEntry, chains + 1),
     };
     if (timings)
         memset(timings, 0, graph->step_count * sizeof *timings);

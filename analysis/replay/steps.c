@@ -1,9 +1,8 @@
 /* Turns threads' intervals into steps, and works out who denied runnable threads a CPU. */
+#include "analysis/classify/names.h"
 #include "analysis/query/sched/affinity.h"
 #include "analysis/query/sweep.h"
 #include "analysis/replay/builder.h"
-
-#include <string.h>
 
 /* The scheduler moves a queued thread to an idle CPU within a tick or so. A shorter delay after a
  * wakeup is part of that wakeup. */
@@ -19,22 +18,20 @@ typedef struct {
     double *denied;
     GHashTable *pinned; /* from an affinity to the number of workers that have it */
     uint32_t workers;
-    uint32_t next_cpu; /* where the search for a CPU without the program goes on */
+    uint32_t scrubbed_recorder; /* a process, or WEFT_NONE */
+    uint32_t next_cpu;          /* where the search for a CPU without the program goes on */
 } Layer;
 
-bool weft_thread_is_recorder(const WeftTrace *trace, uint32_t thread)
+/* Scrubbing takes the recorder's name, but it is still the parent of the command that it ran. */
+static uint32_t find_scrubbed_recorder(const WeftTrace *trace)
 {
-    const uint32_t process = trace->threads[thread].process;
-    const char *name = trace->processes[process].program;
-    if (strcmp(name, "weft") == 0 || g_str_has_prefix(name, "weft-"))
-        return true;
-    /* Scrubbing takes its name, but it is still the parent of the command that it ran. */
     if (!(trace->flags & WEFT_SESSION_SCRUBBED) || trace->end.exit_status < 0)
-        return false;
+        return WEFT_NONE;
     uint32_t first = 0;
     while (first + 1 < trace->thread_count && !trace->is_target[first])
         first++;
-    return trace->processes[trace->threads[first].process].parent == process;
+    return first < trace->thread_count ? trace->processes[trace->threads[first].process].parent
+                                       : WEFT_NONE;
 }
 
 /* At each instant, the CPUs that the program is not on are shared among its runnable threads. */
@@ -124,8 +121,11 @@ static WeftDenial explain_denial(Layer *layer, WeftStep *step, bool is_woken, bo
     if (occupant == WEFT_CPU_IDLE)
         return is_handover ? WEFT_DENIAL_WAKEUP : WEFT_DENIAL_PLACEMENT;
     step->intruder = occupant;
-    return weft_thread_is_recorder(scope->trace, occupant) ? WEFT_DENIAL_RECORDER
-                                                           : WEFT_DENIAL_PROCESS;
+    const uint32_t process = scope->trace->threads[occupant].process;
+    return process == layer->scrubbed_recorder ||
+                   weft_is_recorder_name(scope->trace->processes[process].program)
+               ? WEFT_DENIAL_RECORDER
+               : WEFT_DENIAL_PROCESS;
 }
 
 static void lay_denials(Layer *layer, WeftStep step, uint32_t interval, bool is_confined)
@@ -198,6 +198,7 @@ void weft_builder_lay_steps(GraphBuilder *builder)
 {
     const WeftScope *scope = builder->scope;
     Layer layer = {builder, .origin = g_new0(uint32_t, scope->trace->thread_count + 1)};
+    layer.scrubbed_recorder = find_scrubbed_recorder(scope->trace);
     for (uint32_t cpu = 0; cpu < scope->trace->cpu_count; cpu++)
         layer.cpus += builder->source->may_use_cpu[cpu];
     g_autoptr(GHashTable) pinned = layer.pinned = g_hash_table_new(NULL, NULL);

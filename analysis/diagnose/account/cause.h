@@ -59,6 +59,8 @@ typedef struct {
     bool is_by_function;
     /* Whether its function is the innermost with a majority of its time, and not the costliest. */
     bool names_majority;
+    /* Whether it shows only while threads run at the same time. */
+    bool needs_overlap;
     /* The code around its claims runs more slowly, by up to this many times their CPU time. */
     double side_effect;
     /* Returns the cause's own state, in one allocation; or NULL if it has nothing to claim. */

@@ -159,6 +159,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
 
 const WeftCauseRules weft_cause_kernel_lock_contention = {
     .cause = WEFT_CAUSE_KERNEL_LOCK_CONTENTION,
+    .needs_overlap = true,
     .names_majority = true,
     .side_effect = 1,
     .prepare = prepare,

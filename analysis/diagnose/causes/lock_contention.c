@@ -319,6 +319,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
 
 const WeftCauseRules weft_cause_lock_contention = {
     .cause = WEFT_CAUSE_LOCK_CONTENTION,
+    .needs_overlap = true,
     .is_by_function = true,
     .side_effect = 1,
     .prepare = prepare,

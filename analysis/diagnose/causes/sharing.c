@@ -45,6 +45,7 @@ static void describe_false(const WeftStudy *study, const WeftCase *found, WeftFi
 
 const WeftCauseRules weft_cause_false_sharing = {
     .cause = WEFT_CAUSE_FALSE_SHARING,
+    .needs_overlap = true,
     .side_effect = STORE_SIDE_EFFECT,
     .claim = claim_false,
     .describe = describe_false,
@@ -90,6 +91,7 @@ static void describe_true(const WeftStudy *study, const WeftCase *found, WeftFin
 
 const WeftCauseRules weft_cause_true_sharing = {
     .cause = WEFT_CAUSE_TRUE_SHARING,
+    .needs_overlap = true,
     .side_effect = STORE_SIDE_EFFECT,
     .claim = claim_true,
     .describe = describe_true,

@@ -7,6 +7,10 @@ enum {
     TEAM
 };
 
+/* A team that waits for a late thread is in the runtime's other code for far less than one part in
+ * this many of the time that it spins. */
+#define OVERHEAD_PARTS 3
+
 typedef struct {
     /* A team spins for the barriers' own sake, and not for want of work. The runtime then
      * spends much time in its other code too. */
@@ -23,7 +27,7 @@ static void *prepare(const WeftStudy *study)
         if ((operations & WEFT_OP_TEAM) && !(operations & (WEFT_OP_LOCKING | WEFT_OP_THREAD_LIFE)))
             *(weft_study_is_spin(study, step) ? &waiting : &other) += step->duration;
     }
-    return g_memdup2(&(State){other > waiting / 3}, sizeof(State));
+    return g_memdup2(&(State){other > waiting / OVERHEAD_PARTS}, sizeof(State));
 }
 
 static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,

@@ -5,6 +5,9 @@
  * this. Whatever keeps such threads from running side by side is then cured with them. */
 #define SHORT_LIFE (INT64_C(1000) * 1000)
 
+/* A pool that is started once, or once for each of a few phases, is no churn. */
+#define MOST_PHASES 8
+
 typedef struct {
     uint32_t count;
     bool are_short;
@@ -26,8 +29,7 @@ static void *prepare(const WeftStudy *study)
         state.count++;
     }
     state.are_short = time < SHORT_LIFE * state.count;
-    /* A pool that is started once, or once for each of a few phases, is no churn. */
-    return state.count > 8 * study->threads ? g_memdup2(&state, sizeof state) : NULL;
+    return state.count > MOST_PHASES * study->threads ? g_memdup2(&state, sizeof state) : NULL;
 }
 
 static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,

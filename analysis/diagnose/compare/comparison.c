@@ -90,6 +90,7 @@ static void explain_run(WeftComparison *comparison, guint index, const GPtrArray
     }
     g_autoptr(WeftDiagnosis) shown = diagnose(comparison, index, 0, bases->pdata[0]);
     outcomes[0] = weft_diagnosis_outcome(shown);
+    weft_outcomes_fill_overlap(outcomes, repeats.count);
     g_autoptr(GArray) findings = weft_findings_create(shown, &repeats);
     /* With no further CPU to gain from, nothing is lost; but what holds both runs back still
      * counts. */

@@ -48,13 +48,18 @@ static void append_speedup(GString *text, const WeftComparison *comparison)
                                weft_format_ratio((double)last->cpus / first->cpus).text);
 }
 
-static void append_causes(GString *text, const WeftComparison *comparison, bool looks_good)
+static void append_causes(GString *text, const WeftComparison *comparison, bool looks_good,
+                          bool lacks_overlap)
 {
     const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
     const WeftRunSummary *last = weft_comparison_last_summary(comparison);
     const WeftFinding *finding = &g_array_index(comparison->findings, WeftFinding, 0);
     const double quiet_speedup = (double)first->quiet_wall / (double)MAX(last->quiet_wall, 1);
-    if (fabs(quiet_speedup / last->speedup - 1) > WEFT_POOR_LOSS) {
+    if (lacks_overlap) {
+        g_string_append(text, " Other processes seldom let the threads run at the same time, so a "
+                              "quiet machine may show more contention.");
+        looks_good = false;
+    } else if (fabs(quiet_speedup / last->speedup - 1) > WEFT_POOR_LOSS) {
         g_string_append_printf(
             text, " Without other processes and the recorder, the speedup would be about %s.",
             weft_format_ratio(quiet_speedup).text);
@@ -80,7 +85,8 @@ static void append_stop(GString *text, const WeftComparison *comparison, guint s
         g_string_append_c(text, '.');
 }
 
-static char *describe_scaling(const WeftComparison *comparison, guint stop, bool looks_good)
+static char *describe_scaling(const WeftComparison *comparison, guint stop, bool looks_good,
+                              bool lacks_overlap)
 {
     const bool has_more_cpus = weft_comparison_last_summary(comparison)->cpus >
                                weft_comparison_summary(comparison, 0)->cpus;
@@ -88,7 +94,7 @@ static char *describe_scaling(const WeftComparison *comparison, guint stop, bool
     GString *text = g_string_new(is_good && has_more_cpus ? "It scales: " : "");
     append_speedup(text, comparison);
     if (comparison->findings->len > 0)
-        append_causes(text, comparison, looks_good && has_more_cpus);
+        append_causes(text, comparison, looks_good && has_more_cpus, lacks_overlap);
     else if (comparison->scaling == WEFT_SCALING_DOUBTFUL)
         g_string_append(text, " The repeats disagree on whether it scales, and no cause is named. "
                               "Measure again with more repeats, or on a quieter machine.");
@@ -119,9 +125,11 @@ void weft_comparison_judge(WeftComparison *comparison, const WeftRepeats *repeat
         comparison->scaling = WEFT_SCALING_GOOD;
     else
         comparison->scaling = WEFT_SCALING_DOUBTFUL;
+    const bool lacks_overlap = weft_repeats_lack_overlap(repeats);
+    const bool disagree = weft_repeats_disagree(repeats);
     comparison->is_in_doubt =
-        comparison->scaling == WEFT_SCALING_DOUBTFUL || weft_repeats_disagree(repeats);
-    if (comparison->is_in_doubt && comparison->findings->len > 0)
+        comparison->scaling == WEFT_SCALING_DOUBTFUL || disagree || lacks_overlap;
+    if (disagree && comparison->findings->len > 0)
         weft_comparison_add_note(comparison, "The repeats do not all put the same cause first. "
                                              "The findings are those of the median.");
 
@@ -129,7 +137,8 @@ void weft_comparison_judge(WeftComparison *comparison, const WeftRepeats *repeat
     if (stop + 1 < comparison->summaries->len)
         comparison->stops_at = weft_comparison_summary(comparison, stop)->threads;
     comparison->verdict = describe_scaling(
-        comparison, stop, weft_outcome_loss(&all[0], all[0].wall, repeats->job) < WEFT_POOR_LOSS);
+        comparison, stop, weft_outcome_loss(&all[0], all[0].wall, repeats->job) < WEFT_POOR_LOSS,
+        lacks_overlap);
 }
 
 char *weft_comparison_describe_change(const WeftComparison *comparison)

@@ -9,6 +9,10 @@
 /* Each lock that is examined costs a pass over the samples. */
 #define MOST_EXAMINED 4
 
+/* The ends of a hold are known only roughly, so up to one in this many samples of the code inside a
+ * lock may fall in another thread's hold. */
+#define STRAY_PARTS 8
+
 /* The samples of one call, during its own thread's holds and during those of others. */
 typedef struct {
     uint32_t caller;
@@ -84,8 +88,7 @@ static void mark_code_inside(WeftLockSites *sites, const WeftScope *scope,
         const Call key = call_of(sites, stacks, stack);
         const uint32_t row = weft_row_set_find(&calls, &key);
         const Call *call = row == WEFT_NONE ? &key : &g_array_index(calls.rows, Call, row);
-        /* The ends of a hold are known only roughly, so a few samples fall on the wrong side. */
-        const bool is_exclusive = call->inside >= 8 * call->outside;
+        const bool is_exclusive = call->inside >= STRAY_PARTS * call->outside;
         if (sites->lock_around[stack] == WEFT_NONE && is_exclusive &&
             !(operations[stack] & (WEFT_OP_LOCKING | WEFT_OP_FUTEX)) &&
             (call->inside > 2 || lies_between(stacks, stack, take, release)))

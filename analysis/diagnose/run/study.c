@@ -3,9 +3,9 @@
 #include "analysis/classify/managed.h"
 #include "analysis/diagnose/run/workers.h"
 
-/* A diagnosis replays its graph some twenty times. These bound that work to a few seconds for a
+/* A diagnosis replays its graph some twenty times. These bound that work to about a second for a
  * whole job, and to a small part of the time that loading takes for any other trace. */
-#define MOST_INTERVALS_OF_A_JOB 3000000
+#define MOST_INTERVALS_OF_A_JOB 500000
 #define MOST_OTHER_INTERVALS 60000
 
 static void narrow_to_life(WeftScope *scope)

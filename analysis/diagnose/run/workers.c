@@ -11,7 +11,9 @@
  * the program's work for a group of threads or for a number of threads at once. */
 #define MARGINAL 0.05
 
-#define PROBE_COUNT 1000
+/* Each probe visits every thread. */
+#define MOST_PROBES 1000
+#define MOST_VISITS 4000000
 #define SIZE_CLASS_COUNT 64
 
 /* Time for which a thread had work in hand. */
@@ -105,9 +107,11 @@ static uint32_t count_simultaneous(const WeftScope *scope, const bool *is_worker
     g_auto(WeftLiveThreads) live;
     weft_live_threads_init(&live, scope);
     uint64_t total = 0;
-    for (int probe = 0; probe < PROBE_COUNT; probe++) {
+    const uint32_t probes =
+        CLAMP(MOST_VISITS / MAX(scope->thread_count, 1), MOST_PROBES / 10, MOST_PROBES);
+    for (uint32_t probe = 0; probe < probes; probe++) {
         /* Steps of the golden ratio keep the probes from falling in with a program's rhythm. */
-        const double place = (probe + fmod(probe * 0.6180339887498949, 1)) / PROBE_COUNT;
+        const double place = (probe + fmod(probe * 0.6180339887498949, 1)) / probes;
         const int64_t time = scope->range.from + (int64_t)((double)length * place);
         uint32_t count = 0;
         uint32_t running = 0;

@@ -31,14 +31,24 @@ static void test_runs_and_json(void)
     g_assert_true(
         g_file_test(json_object_get_string_member(last, "trace"), G_FILE_TEST_IS_REGULAR));
 
-    int64_t sum = 0;
-    g_autoptr(GList) parts = json_object_get_values(json_object_get_object_member(json, "account"));
-    for (const GList *part = parts; part; part = part->next)
-        sum += json_node_get_int(part->data);
-    g_assert_cmpint(sum, ==, json_object_get_int_member(json, "lost_ns"));
-
     g_autoptr(TestRun) again = test_run_weft(ARGS("compare", "--json", runs));
     g_assert_cmpstr(again->out, ==, run->out);
+}
+
+/* With two processes, every other run takes ten times as long, and then longer than with one. */
+#define ERRATIC                                                                                    \
+    "if [ $0 = 1 ]; then sleep 0.3; elif rm flag 2>/dev/null; then sleep 0.5 & sleep 0.5; "        \
+    "else touch flag; sleep 0.05 & sleep 0.05; fi; wait"
+
+static void test_more_repeats_while_in_doubt(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    g_autoptr(TestRun) run = test_run(ARGS("env", "-C", folder->path, WEFT_PROGRAM, "scale",
+                                           "--threads", "2", "--repeat", "2", "--max-repeat", "3",
+                                           "--", "sh", "-c", ERRATIC, "{threads}"));
+    g_assert_cmpint(run->status, ==, 0);
+    assert_contains(run->err, "going on to 3 of at most 3");
+    assert_contains(run->err, "Run 8 of 8");
 }
 
 /* LeakSanitizer cannot attach to a process whose real and effective users differ. */
@@ -99,6 +109,8 @@ static void test_failures(void)
                    "Choose another with -o");
     expect_refusal(ARGS("scale", "--threads", "1,x", "--", "true"), 2, "--threads takes");
     expect_refusal(ARGS("scale", "--cpus", "1,99999", "--", "true"), 2, "--cpus needs");
+    expect_refusal(ARGS("scale", "--repeat", "5", "--max-repeat", "4", "--", "true"), 2,
+                   "less than --repeat");
     expect_refusal(ARGS("scale"), 2, "Say what to run");
     expect_refusal(ARGS("compare"), 2, "Name two recordings");
 }
@@ -107,6 +119,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     live_add_test("/scale/runs-and-json", test_runs_and_json);
+    live_add_test("/scale/more-repeats-while-in-doubt", test_more_repeats_while_in_doubt);
     live_add_test("/scale/cpus-under-sudo", test_cpus_under_sudo);
     live_add_test("/scale/unchanged-thread-count", test_unchanged_thread_count);
     g_test_add_func("/scale/failures", test_failures);

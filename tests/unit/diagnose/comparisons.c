@@ -164,6 +164,68 @@ static void test_busy_machine_in_the_base(void)
     g_assert_true(has_note(verdict->comparison, "cost the first run 80.0 ms"));
 }
 
+/* Another process has the second CPU for all but `together`, in which the threads fight over a
+ * line. */
+static WeftTrace *squeezed_run(int64_t together)
+{
+    Scenario *scenario = start_pair();
+    for (int32_t tid = 1; tid <= 2; tid++)
+        scenario_access(scenario, tid, together, WORK, WEFT_ACCESS_STORE,
+                        0x4000 + 8 * (uint64_t)tid);
+    scenario_advance(scenario, together);
+    scenario_thread(scenario, 9, 9, "backup");
+    scenario_run(scenario, 1, 9);
+    for (int slice = 0; slice < 50; slice++) {
+        scenario_run(scenario, 0, 2 - slice % 2);
+        spend(scenario, MS(4), slice % 2 ? WORK : NULL, slice % 2 ? NULL : WORK);
+    }
+    return scenario_finish(scenario);
+}
+
+static void test_threads_that_seldom_overlap(void)
+{
+    g_autoptr(Verdict) seldom = judge(plain_base(), squeezed_run(MS(6)));
+    g_assert_true(expect(seldom, 0, WEFT_CAUSE_FALSE_SHARING, "compute", 12)->is_rough);
+
+    g_autoptr(Verdict) never = judge(plain_base(), squeezed_run(0));
+    expect(never, 0, WEFT_CAUSE_OVERSUBSCRIPTION, NULL, 200);
+    assert_contains(never->comparison->verdict, "a quiet machine may show more contention");
+    g_assert_true(never->comparison->is_in_doubt);
+}
+
+/* A job of 40 ms of serial work and 160 ms that is shared evenly. */
+static WeftTrace *amdahl_run(uint32_t threads)
+{
+    Scenario *scenario = scenario_create(16);
+    scenario_thread(scenario, 1, 1, "app");
+    scenario_run(scenario, 0, 1);
+    spend(scenario, MS(40), "main;prepare", NULL);
+    for (int32_t tid = 1; tid <= (int32_t)threads; tid++) {
+        if (tid > 1) {
+            scenario_fork(scenario, 1, tid, 1, "helper");
+            scenario_run(scenario, (uint32_t)tid - 1, tid);
+        }
+        scenario_work(scenario, tid, MS(160) / threads, WORK);
+    }
+    scenario_advance(scenario, MS(160) / threads);
+    return scenario_finish(scenario);
+}
+
+/* Each doubling gains 1.67, 1.5, 1.33 and 1.2 times. */
+static void test_where_scaling_stops(void)
+{
+    g_autoptr(WeftRuns) runs = weft_runs_create();
+    for (uint32_t threads = 1; threads <= 16; threads *= 2)
+        weft_runs_add(runs, "run", amdahl_run(threads))->threads = threads;
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+
+    g_assert_cmpuint(comparison->stops_at, ==, 4);
+    assert_contains(comparison->verdict,
+                    "Scaling stops at 4 threads: 8 are held back by serial section.");
+    assert_about(comparison->account[WEFT_CAUSE_SERIAL_SECTION], 15 * 40);
+    assert_about(g_array_index(comparison->findings, WeftFinding, 0).predicted_wall, 12.5);
+}
+
 static void test_warnings_without_an_account(void)
 {
     Scenario *flawed = start_single();
@@ -233,6 +295,8 @@ int main(int argc, char **argv)
     g_test_add_func("/comparisons/faster-machine", test_faster_machine_hides_no_idle_time);
     g_test_add_func("/comparisons/warnings-without-an-account", test_warnings_without_an_account);
     g_test_add_func("/comparisons/random-runs-stay-in-bounds", test_random_runs_stay_in_bounds);
+    g_test_add_func("/comparisons/where-scaling-stops", test_where_scaling_stops);
+    g_test_add_func("/comparisons/threads-that-seldom-overlap", test_threads_that_seldom_overlap);
     g_test_add_func("/comparisons/bad-folders", test_bad_folders);
     return g_test_run();
 }

@@ -1,4 +1,5 @@
 /* The causes that make the same job take more CPU time. */
+#include "analysis/diagnose/run/cache_lines.h"
 #include "tests/unit/diagnose/support.h"
 
 #define COUNTS 0x4000
@@ -83,6 +84,30 @@ static void test_unfair_true_sharing(void)
     g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
 
     expect_only(verdict, WEFT_CAUSE_TRUE_SHARING, "compute", 400);
+}
+
+/* One line is truly shared. In another, which the same function uses too seldom to judge by itself,
+ * each thread has bytes of its own. */
+static void test_separate_bytes_are_never_true_sharing(void)
+{
+    Scenario *scenario = start_pair();
+    for (int round = 0; round < 100; round++) {
+        const bool is_apart = round < 3;
+        for (int32_t tid = 1; tid <= 2; tid++)
+            scenario_access(scenario, tid, MS(1), WORK, WEFT_ACCESS_STORE,
+                            is_apart ? COUNTS + 64 + 16 * (uint64_t)(tid - 1) : COUNTS);
+        scenario_advance(scenario, MS(1));
+    }
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    WeftCacheLines *lines = weft_cache_lines_create(scope);
+    const WeftSample *samples = trace->threads[0].samples;
+
+    g_assert_cmpint(weft_cache_line_sharing(lines, weft_cache_lines_find(lines, 0, &samples[0])),
+                    !=, WEFT_SHARING_TRUE);
+    g_assert_cmpint(weft_cache_line_sharing(lines, weft_cache_lines_find(lines, 0, &samples[9])),
+                    ==, WEFT_SHARING_TRUE);
+    weft_cache_lines_destroy(lines);
 }
 
 /* The same slowdown on separate lines, all at memory accesses, could be bandwidth. */
@@ -265,6 +290,7 @@ int main(int argc, char **argv)
     g_test_add_func("/cpu/false-sharing", test_false_sharing);
     g_test_add_func("/cpu/true-sharing", test_true_sharing);
     g_test_add_func("/cpu/unfair-true-sharing", test_unfair_true_sharing);
+    g_test_add_func("/cpu/separate-bytes", test_separate_bytes_are_never_true_sharing);
     g_test_add_func("/cpu/memory-is-not-blamed", test_memory_is_not_blamed);
     g_test_add_func("/cpu/data-under-a-lock-is-not-shared", test_data_under_a_lock_is_not_shared);
     g_test_add_func("/cpu/lock-seen-only-in-samples", test_lock_seen_only_in_samples);

@@ -67,6 +67,48 @@ static void test_serial_section(void)
     g_assert_cmpint(finding->range.to, <=, AT(MS(125)));
 }
 
+/* No one function has most of the serial work, but their caller has. */
+static void test_mostly_needs_a_majority(void)
+{
+    Scenario *scenario = start_single();
+    spend(scenario, MS(40), "main;check", NULL);
+    for (int i = 0; i < 8; i++) {
+        g_autofree char *stack = g_strdup_printf("main;load;parse_%d", i);
+        spend(scenario, MS(10), stack, NULL);
+    }
+    scenario_fork(scenario, 1, 2, 1, "helper");
+    scenario_run(scenario, 1, 2);
+    spend(scenario, MS(40), WORK, WORK);
+    g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
+
+    assert_contains(expect_only(verdict, WEFT_CAUSE_SERIAL_SECTION, "load", 120)->summary,
+                    "mostly in load");
+}
+
+/* Two threads do different jobs side by side for most of the time, and a third has none. */
+static void test_different_work_is_no_imbalance(void)
+{
+    Scenario *scenario = scenario_create(3);
+    const char *const stacks[] = {"audio;mix", "video;encode", "index;scan"};
+    for (int32_t tid = 1; tid <= 3; tid++) {
+        scenario_thread(scenario, tid, 1, "app");
+        scenario_run(scenario, (uint32_t)tid - 1, tid);
+        scenario_work(scenario, tid, tid == 3 ? MS(20) : MS(90), stacks[tid - 1]);
+    }
+    scenario_advance(scenario, MS(20));
+    scenario_wait(scenario, 3, WEFT_REASON_BARRIER, 0x6000, "index;finish");
+    scenario_advance(scenario, MS(70));
+    scenario_wake(scenario, 1, 3, NULL);
+    g_autoptr(WeftRuns) runs = weft_runs_create();
+    weft_runs_add(runs, "base", plain_base())->threads = 1;
+    weft_runs_add(runs, "other", scenario_finish(scenario))->threads = 3;
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+
+    g_assert_cmpuint(comparison->findings->len, ==, 0);
+    assert_about(comparison->account[WEFT_CAUSE_UNEXPLAINED], 70);
+    g_assert_true(has_note(comparison, "Threads wait in finish"));
+}
+
 static void test_load_imbalance(gconstpointer light_share)
 {
     const int light = GPOINTER_TO_INT(light_share);
@@ -234,6 +276,8 @@ static void test_two_causes(void)
 
     assert_about(expect(verdict, 0, WEFT_CAUSE_LOCK_CONTENTION, "lookup", 140)->predicted_wall,
                  130);
+    g_assert_cmpint(g_array_index(verdict->comparison->findings, WeftFinding, 0).next_limit.cause,
+                    ==, WEFT_CAUSE_SERIAL_SECTION);
     assert_about(expect(verdict, 1, WEFT_CAUSE_SERIAL_SECTION, "prepare", 60)->predicted_wall, 170);
 }
 
@@ -280,6 +324,8 @@ int main(int argc, char **argv)
                     test_holder_that_tail_calls_its_unlock);
     g_test_add_func("/idle/kernel-lock", test_kernel_lock);
     g_test_add_func("/idle/serial-section", test_serial_section);
+    g_test_add_func("/idle/mostly-needs-a-majority", test_mostly_needs_a_majority);
+    g_test_add_func("/idle/different-work-is-no-imbalance", test_different_work_is_no_imbalance);
     g_test_add_data_func("/idle/load-imbalance", GINT_TO_POINTER(50), test_load_imbalance);
     g_test_add_data_func("/idle/extreme-imbalance", GINT_TO_POINTER(4), test_load_imbalance);
     g_test_add_func("/idle/spinning-at-an-openmp-barrier", test_spinning_at_an_openmp_barrier);

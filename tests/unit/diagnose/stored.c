@@ -8,26 +8,41 @@ typedef struct {
     const char *cause; /* NULL for a healthy program */
     const char *function;
     const char *object; /* NULL if it has no name to check */
+    const char *words;  /* in its summary; or NULL */
 } Expectation;
 
 static const Expectation expectations[] = {
-    {"nearest", "lock-contention", "cast_vote", NULL},
-    {"indexer", "lock-contention", "add_posting", "index_mutex"},
-    {"table_store", "kernel-lock-contention", "TableFile::store_page", "inode lock"},
-    {"ledger", "spinning", "post_transfer", "ledger_lock"},
-    {"packet_stats", "false-sharing", "count_burst", "bytes_seen"},
-    {"darts", "true-sharing", "throw_darts", "total_hits"},
-    {"archive", "serial-section", "derive_keys", NULL},
-    {"fractal", "load-imbalance", "draw_row", NULL},
-    {"log_search", "pipeline-stall", "unpack_block", NULL},
-    {"pinned", "oversubscription", NULL, NULL},
-    {"quota_around", "cpu-quota", NULL, NULL},
-    {"mixer", "thread-churn", "mix_buffer", NULL},
-    {"row_client", "io-wait", "Connection::fetch_row", NULL},
-    {"booking", "sleep", "book_seat", NULL},
-    {"spell_check", "extra-work", "compile_dictionary", NULL},
-    {"matrix", NULL, NULL, NULL},
-    {"thumbnails", NULL, NULL, NULL},
+    {"nearest", "lock-contention", "cast_vote", NULL, NULL},
+    {"indexer", "lock-contention", "add_posting", "index_mutex", NULL},
+    {"table_store", "kernel-lock-contention", "TableFile::store_page", "inode lock", NULL},
+    {"ledger", "spinning", "post_transfer", "ledger_lock", NULL},
+    {"packet_stats", "false-sharing", "count_burst", "bytes_seen", NULL},
+    {"darts", "true-sharing", "throw_darts", "total_hits", NULL},
+    {"archive", "serial-section", "derive_keys", NULL, NULL},
+    {"fractal", "load-imbalance", "draw_row", NULL, NULL},
+    {"log_search", "pipeline-stall", "unpack_block", NULL, NULL},
+    {"pinned", "oversubscription", NULL, NULL, NULL},
+    {"quota_around", "cpu-quota", NULL, NULL, NULL},
+    {"mixer", "thread-churn", "mix_buffer", NULL, NULL},
+    {"row_client", "io-wait", "Connection::fetch_row", NULL, NULL},
+    {"booking", "sleep", "book_seat", NULL, NULL},
+    {"spell_check", "extra-work", "compile_dictionary", NULL, NULL},
+    {"journal", "lock-contention", "append_entry", "journal_mutex", NULL},
+    {"multigrid", "serial-section", "solve_coarse_grid", NULL, NULL},
+    {"chat_server", "lock-contention", "post_message", "room_mutex", NULL},
+    {"ordered_pack", "pipeline-stall", "write_in_turn", "turn_changed", "wait for each other"},
+    {"mailer", "serial-section", "send_mailing", NULL, "at once waits for it"},
+    {"dispatcher", "thundering-herd", "submit_request", "has_request",
+     "back to waiting in take_request"},
+    {"inventory", "lock-contention", "apply_movement", NULL, "different locks"},
+    {"tagger", "kernel-lock-contention", "tag_sentence", NULL, "Page faults"},
+    {"cloth", "load-imbalance", "relax_patch", NULL, NULL},
+    {"wildfire", "load-imbalance", "advance_strip", NULL, NULL},
+    {"csv_import", "pipeline-stall", "parse_batch", NULL, NULL},
+    {"order_book", "lock-contention", "match_order", "book_mutex", NULL},
+    {"meters", "false-sharing", "add_reading", "meters", "meters.c:17)"},
+    {"matrix", NULL, NULL, NULL, NULL},
+    {"thumbnails", NULL, NULL, NULL, NULL},
 };
 
 static WeftTrace *load(const char *program, int threads)
@@ -57,6 +72,8 @@ static void test_verdict(gconstpointer data)
                     expected->function);
     if (expected->object)
         g_assert_cmpstr(first->object, ==, expected->object);
+    if (expected->words)
+        assert_contains(first->summary, expected->words);
 }
 
 /* Two recordings alone do not say how many threads were asked for. */
