@@ -1,9 +1,9 @@
 #include "analysis/classify/functions.h"
 
-#include "analysis/classify/go.h"
-#include "analysis/classify/managed.h"
-#include "analysis/classify/python.h"
 #include "analysis/classify/rules.h"
+#include "analysis/classify/runtimes/go.h"
+#include "analysis/classify/runtimes/managed.h"
+#include "analysis/classify/runtimes/python.h"
 #include "analysis/model/text.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Adds the meanings of a stack's functions up to that of the stack. */
-#include "analysis/classify/python.h"
 #include "analysis/classify/rules.h"
+#include "analysis/classify/runtimes/python.h"
 #include "analysis/classify/waits.h"
 
 static bool is_kernel_frame(const WeftStacks *stacks, uint32_t stack)

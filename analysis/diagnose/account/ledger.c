@@ -1,6 +1,6 @@
 #include "analysis/diagnose/account/ledger.h"
 
-#include "analysis/classify/managed.h"
+#include "analysis/classify/runtimes/managed.h"
 #include "analysis/diagnose/run/idling.h"
 
 /* Threads with unequal work that were seen to be idle for less than this part of what their work

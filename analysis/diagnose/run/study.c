@@ -1,6 +1,6 @@
 #include "analysis/diagnose/run/study.h"
 
-#include "analysis/classify/managed.h"
+#include "analysis/classify/runtimes/managed.h"
 #include "analysis/diagnose/run/workers.h"
 
 /* A diagnosis replays its graph some twenty times. These bound that work to about a second for a

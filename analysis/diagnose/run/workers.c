@@ -1,6 +1,6 @@
 #include "analysis/diagnose/run/workers.h"
 
-#include "analysis/classify/managed.h"
+#include "analysis/classify/runtimes/managed.h"
 #include "analysis/model/runs.h"
 #include "analysis/query/live_threads.h"
 #include "analysis/query/sched/affinity.h"

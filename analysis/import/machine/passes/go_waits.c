@@ -1,7 +1,7 @@
 /* Explains the waits of Go's threads. A lock parks a goroutine and not its thread, which goes idle
  * only when it has no other to run. So an idle wait counts as one for a lock if goroutines are
  * parked on it meanwhile. docs/internals/go.md gives the rule in full. */
-#include "analysis/classify/go.h"
+#include "analysis/classify/runtimes/go.h"
 #include "analysis/import/machine/passes/parked.h"
 #include "analysis/import/machine/passes/passes.h"
 

@@ -1,5 +1,5 @@
 /* Turns the records of the probes on Go's semaphores into events on named locks. */
-#include "analysis/classify/go.h"
+#include "analysis/classify/runtimes/go.h"
 #include "analysis/classify/waits.h"
 #include "analysis/import/machine/passes/parked.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/classify/python.h"
+#include "analysis/classify/runtimes/python.h"
 
 #include "analysis/classify/rules.h"
 #include "analysis/model/text.h"

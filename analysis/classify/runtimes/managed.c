@@ -1,4 +1,4 @@
-#include "analysis/classify/managed.h"
+#include "analysis/classify/runtimes/managed.h"
 
 #include "analysis/classify/rules.h"
 #include "analysis/model/text.h"

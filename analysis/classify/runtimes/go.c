@@ -1,4 +1,4 @@
-#include "analysis/classify/go.h"
+#include "analysis/classify/runtimes/go.h"
 
 #include <string.h>
 
