@@ -14,4 +14,4 @@ endif
 foreach name, workload : scaling_workloads
   bench_programs += workload
 endforeach
-alias_target('bench-programs', bench_programs)
+alias_target('bench-programs', bench_programs + unseen_workloads)

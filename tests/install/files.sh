@@ -14,7 +14,9 @@ check_install() {
 check_agents() {
     [ -f "$libraries/weft/libweft-jvm.so" ]
     [ -f "$libraries/weft/weft-node.cjs" ]
-    [[ $(weft record --jit --no-sudo -o "$scratch/none.weft" -- ./absent 2>&1) != *--jit* ]]
+    local said
+    said=$(weft record --jit --no-sudo -o "$scratch/none.weft" -- ./absent 2>&1 || true)
+    [[ $said == weft:* && $said != *--jit* ]]
 }
 
 check_samples() {

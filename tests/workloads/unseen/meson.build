@@ -5,8 +5,9 @@ unseen_thread_sources = [
   'star-cluster.c', 'telemetry-feed.cpp', 'track-levels.cpp',
 ]
 
+unseen_workloads = []
 foreach source : unseen_thread_sources + unseen_openmp_sources
-  executable(
+  unseen_workloads += executable(
     fs.stem(source), source,
     dependencies: [
       dependency('threads'),
