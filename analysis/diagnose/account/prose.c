@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+/* An unnamed namespace says nothing in a sentence. */
+static const char *short_name(const WeftStacks *stacks, uint32_t function)
+{
+    static const char unnamed[] = "(anonymous namespace)::";
+    const char *name = stacks->functions[function].name;
+    return g_str_has_prefix(name, unnamed) ? name + strlen(unnamed) : name;
+}
+
 char *weft_prose_place(const WeftStudy *study, uint32_t stack, const char *fallback)
 {
     const WeftStacks *stacks = &study->trace->stacks;
@@ -9,7 +17,7 @@ char *weft_prose_place(const WeftStudy *study, uint32_t stack, const char *fallb
     if (blamed == WEFT_STACK_NONE)
         return g_strdup(fallback);
     const WeftFrame *frame = weft_stack_frame(stacks, blamed);
-    const char *name = stacks->functions[frame->function].name;
+    const char *name = short_name(stacks, frame->function);
     const char *slash = strrchr(frame->file, '/');
     if (frame->line == 0 || !*frame->file)
         return g_strdup(name);
@@ -24,13 +32,53 @@ char *weft_prose_place_and_call(const WeftStudy *study, const WeftCase *found, u
     return via ? g_strdup_printf("%s, in %s", place, via) : g_steal_pointer(&place);
 }
 
+static bool is_above_majority(const WeftStacks *stacks, const WeftCase *found, uint32_t function)
+{
+    int64_t balance = 0;
+    for (guint i = 0; i < found->stacks->len; i++) {
+        const WeftShare *share = &g_array_index(found->stacks, WeftShare, i);
+        uint32_t part = share->index;
+        while (weft_stack_has_frame(part) && weft_stack_frame(stacks, part)->function != function)
+            part = stacks->stacks[part].caller;
+        balance += weft_stack_has_frame(part) ? share->time : -share->time;
+    }
+    return balance > 0;
+}
+
+/* The time is often in a small helper, while the loop to change is in one of its callers. */
+static void append_callers(GString *text, const WeftStacks *stacks, const WeftCase *found,
+                           uint32_t blamed)
+{
+    const char *names[2] = {NULL, NULL};
+    size_t count = 0;
+    uint32_t callee = weft_stack_frame(stacks, blamed)->function;
+    while (count < G_N_ELEMENTS(names) && (blamed = weft_stack_blamed_caller(stacks, blamed))) {
+        const uint32_t caller = weft_stack_frame(stacks, blamed)->function;
+        if (caller == callee)
+            continue;
+        if (!stacks->functions[caller].has_symbol || !is_above_majority(stacks, found, caller))
+            break;
+        names[count++] = short_name(stacks, caller);
+        callee = caller;
+    }
+    if (count > 0)
+        g_string_append_printf(text, ", called from %s", names[count - 1]);
+    if (count > 1)
+        g_string_append_printf(text, " through %s", names[0]);
+}
+
 char *weft_prose_mostly_in(const WeftStudy *study, const WeftCase *found, uint32_t stack)
 {
     g_autofree char *place = weft_prose_place_and_call(study, found, stack, NULL);
     if (!place)
         return g_strdup("in code without symbols");
-    return g_strconcat(found->has_majority ? "mostly in " : "in several functions, among them ",
-                       place, NULL);
+    if (!found->has_majority)
+        return g_strconcat("in several functions, among them ", place, NULL);
+    const WeftStacks *stacks = &study->trace->stacks;
+    GString *text = g_string_new("mostly in ");
+    g_string_append(text, place);
+    append_callers(text, stacks, found, weft_stack_blamed_part(stacks, stack));
+    return g_string_free(text, FALSE);
 }
 
 char *weft_prose_thread(const WeftStudy *study, uint32_t thread)

@@ -82,7 +82,7 @@ static void test_mostly_needs_a_majority(void)
     g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
 
     assert_contains(expect_only(verdict, WEFT_CAUSE_SERIAL_SECTION, "load", 120)->summary,
-                    "mostly in load");
+                    "mostly in load, called from main");
 }
 
 /* Two threads do different jobs side by side for most of the time, and a third has none. */
