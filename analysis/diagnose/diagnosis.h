@@ -48,7 +48,7 @@ bool weft_diagnosis_is_rough(const WeftDiagnosis *diagnosis);
 uint32_t weft_account_next_best(const WeftAccount *account, uint32_t row, uint32_t below);
 
 /* A suspect in words, with its evidence and no predictions. Free it with weft_finding_deinit(). */
-WeftFinding weft_account_describe(const WeftAccount *account, uint32_t suspect, int64_t cost);
+WeftFinding weft_account_describe(const WeftAccount *account, uint32_t index, int64_t cost);
 void weft_finding_deinit(WeftFinding *finding);
 
 /* The same in short. The caller owns its object. */

@@ -55,7 +55,9 @@ static inline const WeftCauseRules *weft_ledger_rules(const WeftLedger *ledger, 
     return weft_cause_rules[weft_ledger_suspect(ledger, index)->row];
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `charge` is the name to declare */
 #define WEFT_FOR_EACH_CHARGE(charge, suspect)                                                      \
     for (WeftCharge *charge = (WeftCharge *)(suspect)->charges->data,                              \
                     *charge##_end = charge + (suspect)->charges->len;                              \
          charge < charge##_end; charge++)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -36,16 +36,16 @@ static void test_runs_and_json(void)
 }
 
 /* With two processes, every other run takes ten times as long, and then longer than with one. */
-#define ERRATIC                                                                                    \
-    "if [ $0 = 1 ]; then sleep 0.3; elif rm flag 2>/dev/null; then sleep 0.5 & sleep 0.5; "        \
-    "else touch flag; sleep 0.05 & sleep 0.05; fi; wait"
+static const char erratic[] =
+    "if [ $0 = 1 ]; then sleep 0.3; elif rm flag 2>/dev/null; then sleep 0.5 & sleep 0.5; "
+    "else touch flag; sleep 0.05 & sleep 0.05; fi; wait";
 
 static void test_more_repeats_while_in_doubt(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
     g_autoptr(TestRun) run = test_run(ARGS("env", "-C", folder->path, WEFT_PROGRAM, "scale",
                                            "--threads", "2", "--repeat", "2", "--max-repeat", "3",
-                                           "--", "sh", "-c", ERRATIC, "{threads}"));
+                                           "--", "sh", "-c", erratic, "{threads}"));
     g_assert_cmpint(run->status, ==, 0);
     assert_contains(run->err, "going on to 3 of at most 3");
     assert_contains(run->err, "Run 8 of 8");

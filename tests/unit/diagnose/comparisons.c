@@ -200,14 +200,15 @@ static WeftTrace *amdahl_run(uint32_t threads)
     scenario_thread(scenario, 1, 1, "app");
     scenario_run(scenario, 0, 1);
     spend(scenario, MS(40), "main;prepare", NULL);
+    const int64_t share = MS(160) / threads;
     for (int32_t tid = 1; tid <= (int32_t)threads; tid++) {
         if (tid > 1) {
             scenario_fork(scenario, 1, tid, 1, "helper");
             scenario_run(scenario, (uint32_t)tid - 1, tid);
         }
-        scenario_work(scenario, tid, MS(160) / threads, WORK);
+        scenario_work(scenario, tid, share, WORK);
     }
-    scenario_advance(scenario, MS(160) / threads);
+    scenario_advance(scenario, share);
     return scenario_finish(scenario);
 }
 
