@@ -31,7 +31,7 @@ static char *find_agents(GError **error)
     /* From the program's folder: in a build, in an installation that was moved, and in any. */
     static const char *const places[] = {
         "capture/agents",
-        "../" WEFT_AGENT_FOLDER,
+        ("../" WEFT_AGENT_FOLDER),
         WEFT_INSTALLED_AGENT_FOLDER,
     };
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
