@@ -197,7 +197,7 @@ int weft_command_scale(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     /* A mistake in this file must not show only after every run has been made. */
-    g_autoptr(WeftDeclarations) declarations =
+    g_autoptr(WeftDeclarations) declarations G_GNUC_UNUSED =
         arguments.primitives ? weft_declarations_load(arguments.primitives, &error) : NULL;
     if (error)
         return weft_command_fail(error);
