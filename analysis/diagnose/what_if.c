@@ -1,6 +1,8 @@
 #include "analysis/diagnose/changes.h"
+
 #include "analysis/diagnose/diagnosis.h"
 #include "analysis/model/index/search.h"
+#include "analysis/model/text.h"
 #include "analysis/query/profile/units.h"
 #include "format/error.h"
 
@@ -118,8 +120,10 @@ static char *summarise(const WeftWhatIf *what_if, const WeftAccount *account)
         g_string_append_printf(
             text, "%s the work itself, which keeps %u CPU%s busy%s%s.", opening, account->cpus,
             weft_plural(account->cpus), what_if->limit.function ? ", mostly in " : "",
-            what_if->limit.function ? what_if->trace->stacks.functions[what_if->limit.function].name
-                                    : "");
+            what_if->limit.function
+                ? weft_text_short_name(
+                      what_if->trace->stacks.functions[what_if->limit.function].name)
+                : "");
     else if (what_if->limit.cause != WEFT_CAUSE_UNEXPLAINED)
         g_string_append_printf(text, "%s %s.", opening, limit);
     else

@@ -52,3 +52,9 @@ bool weft_text_matches(const char *patterns, const char *text)
     g_autoptr(GPtrArray) compiled = weft_patterns_compile(patterns);
     return weft_patterns_match(compiled, text);
 }
+
+const char *weft_text_short_name(const char *name)
+{
+    static const char unnamed[] = "(anonymous namespace)::";
+    return g_str_has_prefix(name, unnamed) ? name + sizeof unnamed - 1 : name;
+}

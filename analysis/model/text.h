@@ -9,6 +9,9 @@
  * each output format. */
 char *weft_text_clean(const char *text, gssize size);
 
+/* A function's name without a leading unnamed namespace, which tells a reader nothing. */
+const char *weft_text_short_name(const char *name);
+
 /* Whether the text matches one of the space-separated globs, in which * and ? are wildcards. */
 bool weft_text_matches(const char *patterns, const char *text);
 

@@ -1,6 +1,8 @@
 /* The table of causes. */
 #include "analysis/diagnose/account/cause.h"
 
+#include "analysis/model/text.h"
+
 /* A cause with more specific evidence comes before one that could claim the same step. The account
  * takes them out of a run in this order too, so one that can make a run look uneven comes before
  * those that judge its shape. */
@@ -66,6 +68,7 @@ char *weft_limit_describe(const WeftTrace *trace, const WeftLimit *limit)
     if (limit->object)
         g_string_append_printf(text, " (%s)", limit->object);
     if (limit->function)
-        g_string_append_printf(text, " in %s", trace->stacks.functions[limit->function].name);
+        g_string_append_printf(text, " in %s",
+                               weft_text_short_name(trace->stacks.functions[limit->function].name));
     return g_string_free(text, FALSE);
 }

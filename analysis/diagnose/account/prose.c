@@ -1,14 +1,8 @@
 #include "analysis/diagnose/account/prose.h"
 
-#include <string.h>
+#include "analysis/model/text.h"
 
-/* An unnamed namespace says nothing in a sentence. */
-static const char *short_name(const WeftStacks *stacks, uint32_t function)
-{
-    static const char unnamed[] = "(anonymous namespace)::";
-    const char *name = stacks->functions[function].name;
-    return g_str_has_prefix(name, unnamed) ? name + strlen(unnamed) : name;
-}
+#include <string.h>
 
 char *weft_prose_place(const WeftStudy *study, uint32_t stack, const char *fallback)
 {
@@ -17,7 +11,7 @@ char *weft_prose_place(const WeftStudy *study, uint32_t stack, const char *fallb
     if (blamed == WEFT_STACK_NONE)
         return g_strdup(fallback);
     const WeftFrame *frame = weft_stack_frame(stacks, blamed);
-    const char *name = short_name(stacks, frame->function);
+    const char *name = weft_text_short_name(stacks->functions[frame->function].name);
     const char *slash = strrchr(frame->file, '/');
     if (frame->line == 0 || !*frame->file)
         return g_strdup(name);
@@ -58,7 +52,7 @@ static void append_callers(GString *text, const WeftStacks *stacks, const WeftCa
             continue;
         if (!stacks->functions[caller].has_symbol || !is_above_majority(stacks, found, caller))
             break;
-        names[count++] = short_name(stacks, caller);
+        names[count++] = weft_text_short_name(stacks->functions[caller].name);
         callee = caller;
     }
     if (count > 0)

@@ -1,7 +1,9 @@
 /* Waiting for a lock in user space, with the futex calls and switches that it brings. Locks that
  * are taken in one function make one finding. */
 #include "analysis/classify/names.h"
+
 #include "analysis/diagnose/account/prose.h"
+#include "analysis/model/text.h"
 
 enum {
     WAITING,
@@ -240,7 +242,7 @@ static void describe_one(const WeftStudy *study, const WeftLockUse *use, GString
                                weft_reason_label(holder_wait(use)));
     else if (function)
         g_string_append_printf(text, " While they wait, the holder is mostly in %s.",
-                               study->trace->stacks.functions[function].name);
+                               weft_text_short_name(study->trace->stacks.functions[function].name));
     finding->advice = advise(lock, function != 0, holder_wait(use) != WEFT_REASON_NONE);
     finding->object = g_strdup(lock->name ? lock->name : label);
 }

@@ -73,7 +73,7 @@ static void test_mostly_needs_a_majority(void)
     Scenario *scenario = start_single();
     spend(scenario, MS(40), "main;check", NULL);
     for (int i = 0; i < 8; i++) {
-        g_autofree char *stack = g_strdup_printf("main;load;parse_%d", i);
+        g_autofree char *stack = g_strdup_printf("(anonymous namespace)::run;load;parse_%d", i);
         spend(scenario, MS(10), stack, NULL);
     }
     scenario_fork(scenario, 1, 2, 1, "helper");
@@ -82,7 +82,7 @@ static void test_mostly_needs_a_majority(void)
     g_autoptr(Verdict) verdict = judge(plain_base(), scenario_finish(scenario));
 
     assert_contains(expect_only(verdict, WEFT_CAUSE_SERIAL_SECTION, "load", 120)->summary,
-                    "mostly in load, called from main");
+                    "mostly in load, called from run.");
 }
 
 /* Two threads do different jobs side by side for most of the time, and a third has none. */

@@ -1,5 +1,7 @@
 #include "analysis/export/report/text/terminal.h"
 
+#include "analysis/model/text.h"
+
 #include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -112,6 +114,8 @@ static const char *take_columns(const WeftTerminal *terminal, const char *text, 
 
 int weft_terminal_put_fitted(WeftTerminal *terminal, WeftStyle style, const char *text, int columns)
 {
+    if (weft_terminal_measure(terminal, text) > columns)
+        text = weft_text_short_name(text);
     const int whole = weft_terminal_measure(terminal, text);
     if (whole <= columns) {
         weft_terminal_put(terminal, style, text);
