@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "cli/spelling.h"
+#include "format/spelling.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "analysis/export/export.h"
 #include "cli/command.h"
 #include "cli/scope_options.h"
-#include "cli/spelling.h"
+#include "format/spelling.h"
 
 #include <string.h>
 #include <sys/stat.h>

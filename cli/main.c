@@ -1,6 +1,6 @@
 /* Picks the subcommand. */
 #include "cli/command.h"
-#include "cli/spelling.h"
+#include "format/spelling.h"
 
 #include <errno.h>
 #include <locale.h>

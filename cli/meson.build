@@ -11,7 +11,6 @@ cli_sources = files(
   'report.c',
   'scale.c',
   'scope_options.c',
-  'spelling.c',
   'sudo.c',
   'sweep.c',
   'view.c',

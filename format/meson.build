@@ -7,6 +7,7 @@ format_sources = files(
   'perf_record.c',
   'reader.c',
   'record_codec.c',
+  'spelling.c',
   'split_pages.c',
   'writer.c',
 )

@@ -1,4 +1,4 @@
-/* Guesses what a mistyped command, option or format was meant to be. */
+/* Guesses what a mistyped command, option, format or column was meant to be. */
 #pragma once
 
 /* " Did you mean `report`?" with the nearest of `choices`, which end with NULL; or "" if none is

@@ -1,4 +1,4 @@
-#include "cli/spelling.h"
+#include "format/spelling.h"
 
 #include <glib.h>
 #include <string.h>
