@@ -1,18 +1,14 @@
 cli_sources = files(
   'command.c',
-  'compare.c',
-  'comparison.c',
   'doctor.c',
   'export.c',
-  'launcher.c',
   'main.c',
   'record.c',
   'record_display.c',
   'report.c',
-  'scale.c',
   'scope_options.c',
   'sudo.c',
-  'sweep.c',
   'view.c',
   'what_if.c',
 )
+subdir('scale')

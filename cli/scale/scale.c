@@ -1,8 +1,8 @@
 /* `weft scale` */
 #include "analysis/classify/declarations.h"
 #include "cli/command.h"
-#include "cli/comparison.h"
-#include "cli/sweep.h"
+#include "cli/scale/comparison.h"
+#include "cli/scale/sweep.h"
 #include "format/error.h"
 
 #include <errno.h>

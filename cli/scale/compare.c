@@ -1,7 +1,7 @@
 /* `weft compare` */
 #include "analysis/import/runs/runs.h"
 #include "cli/command.h"
-#include "cli/comparison.h"
+#include "cli/scale/comparison.h"
 
 typedef struct {
     char *threads;

@@ -1,4 +1,4 @@
-#include "cli/sweep.h"
+#include "cli/scale/sweep.h"
 
 #include "analysis/diagnose/compare/comparison.h"
 #include "analysis/diagnose/run/workers.h"

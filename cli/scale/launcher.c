@@ -1,4 +1,4 @@
-#include "cli/launcher.h"
+#include "cli/scale/launcher.h"
 
 #include "analysis/query/profile/units.h"
 #include "capture/options.h"

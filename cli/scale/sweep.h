@@ -3,7 +3,7 @@
 
 #include "analysis/import/load.h"
 #include "analysis/model/runs.h"
-#include "cli/launcher.h"
+#include "cli/scale/launcher.h"
 
 /* `counts` holds uint32_t, ascending. Each is recorded `repeats` times, and up to `most_repeats`
  * while the answer is in doubt. Progress goes to standard error. */

@@ -1,4 +1,4 @@
-#include "cli/comparison.h"
+#include "cli/scale/comparison.h"
 
 #include "analysis/export/scaling/scaling.h"
 #include "cli/command.h"
