@@ -20,6 +20,7 @@ typedef enum {
     WEFT_CAUSE_SLEEP,
     WEFT_CAUSE_EXTRA_WORK,
     WEFT_CAUSE_THUNDERING_HERD,
+    WEFT_CAUSE_SHARED_HARDWARE,
     WEFT_CAUSE_RECORDER, /* this and the next are only in an account, never in a finding */
     WEFT_CAUSE_UNEXPLAINED,
     WEFT_CAUSE_COUNT,

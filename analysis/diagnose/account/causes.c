@@ -34,6 +34,7 @@ static const struct {
     [WEFT_CAUSE_PIPELINE_STALL] = {"pipeline-stall", "pipeline stall"},
     [WEFT_CAUSE_OVERSUBSCRIPTION] = {"oversubscription", "oversubscription"},
     [WEFT_CAUSE_SLOWER_CPU] = {"slower-cpu", "slower CPUs"},
+    [WEFT_CAUSE_SHARED_HARDWARE] = {"shared-hardware", "shared hardware"},
     [WEFT_CAUSE_CPU_QUOTA] = {"cpu-quota", "CPU quota"},
     [WEFT_CAUSE_THREAD_CHURN] = {"thread-churn", "thread churn"},
     [WEFT_CAUSE_IO_WAIT] = {"io-wait", "waiting for I/O"},
