@@ -1,7 +1,8 @@
-/* pprof's profile.proto, in gzip. It takes too little of protobuf to need a library. */
+/* pprof's profile.proto, in gzip. */
 #include "analysis/export/formats.h"
 
 #include "analysis/export/report/sections/summary.h"
+#include "format/protobuf.h"
 
 #include <gio/gio.h>
 #include <string.h>
@@ -31,8 +32,6 @@ enum {
     LINE_NUMBER = 2,
     FUNCTION_NAME = 2,
     FUNCTION_FILE = 4,
-    WIRE_VARINT = 0,
-    WIRE_BYTES = 2,
 };
 
 /* Ids are rows plus 1. The locations of placeholders come after those of the frames. */
@@ -45,31 +44,9 @@ typedef struct {
     bool *has_location;
 } Encoder;
 
-static void put_varint(GByteArray *message, uint64_t value)
-{
-    do {
-        const uint8_t byte = (uint8_t)((value & 0x7f) | (value > 0x7f ? 0x80 : 0));
-        g_byte_array_append(message, &byte, 1);
-        value >>= 7;
-    } while (value);
-}
-
-static void put_number(GByteArray *message, unsigned field, uint64_t value)
-{
-    put_varint(message, field << 3 | WIRE_VARINT);
-    put_varint(message, value);
-}
-
-static void put_bytes(GByteArray *message, unsigned field, const void *bytes, guint size)
-{
-    put_varint(message, field << 3 | WIRE_BYTES);
-    put_varint(message, size);
-    g_byte_array_append(message, bytes, size);
-}
-
 static void put_message(GByteArray *message, unsigned field, const GByteArray *inner)
 {
-    put_bytes(message, field, inner->data, inner->len);
+    weft_proto_put_bytes(message, field, inner->data, inner->len);
 }
 
 /* The string's index in the table. It must outlive the encoder. */
@@ -79,7 +56,7 @@ static uint64_t intern(Encoder *encoder, const char *text)
     if (!g_hash_table_lookup_extended(encoder->strings, text, NULL, &index)) {
         index = GUINT_TO_POINTER(g_hash_table_size(encoder->strings));
         g_hash_table_insert(encoder->strings, (char *)text, index);
-        put_bytes(encoder->out, PROFILE_STRING, text, (guint)strlen(text));
+        weft_proto_put_bytes(encoder->out, PROFILE_STRING, text, (guint)strlen(text));
     }
     return GPOINTER_TO_UINT(index);
 }
@@ -87,8 +64,8 @@ static uint64_t intern(Encoder *encoder, const char *text)
 static void put_type(Encoder *encoder, unsigned field, const char *name, const char *unit)
 {
     g_autoptr(GByteArray) type = g_byte_array_new();
-    put_number(type, TYPE_NAME, intern(encoder, name));
-    put_number(type, TYPE_UNIT, intern(encoder, unit));
+    weft_proto_put_number(type, TYPE_NAME, intern(encoder, name));
+    weft_proto_put_number(type, TYPE_UNIT, intern(encoder, unit));
     put_message(encoder->out, field, type);
 }
 
@@ -104,10 +81,10 @@ static uint64_t define_mapping(Encoder *encoder, uint32_t row)
     if (is_new(encoder->has_module, row)) {
         const WeftModule *module = &encoder->profile->stacks->modules[row];
         g_autoptr(GByteArray) mapping = g_byte_array_new();
-        put_number(mapping, ROW_ID, row + 1);
-        put_number(mapping, MAPPING_FILE, intern(encoder, module->path));
-        put_number(mapping, MAPPING_BUILD_ID, intern(encoder, module->build_id));
-        put_number(mapping, MAPPING_HAS_FUNCTIONS, true);
+        weft_proto_put_number(mapping, ROW_ID, row + 1);
+        weft_proto_put_number(mapping, MAPPING_FILE, intern(encoder, module->path));
+        weft_proto_put_number(mapping, MAPPING_BUILD_ID, intern(encoder, module->build_id));
+        weft_proto_put_number(mapping, MAPPING_HAS_FUNCTIONS, true);
         put_message(encoder->out, PROFILE_MAPPING, mapping);
     }
     return row + 1;
@@ -118,9 +95,9 @@ static uint64_t define_function(Encoder *encoder, const WeftFrame *frame)
     if (is_new(encoder->has_function, frame->function)) {
         const char *name = weft_profile_function_name(encoder->profile->stacks, frame->function);
         g_autoptr(GByteArray) function = g_byte_array_new();
-        put_number(function, ROW_ID, frame->function + 1);
-        put_number(function, FUNCTION_NAME, intern(encoder, name));
-        put_number(function, FUNCTION_FILE, intern(encoder, frame->file));
+        weft_proto_put_number(function, ROW_ID, frame->function + 1);
+        weft_proto_put_number(function, FUNCTION_NAME, intern(encoder, name));
+        weft_proto_put_number(function, FUNCTION_FILE, intern(encoder, frame->file));
         put_message(encoder->out, PROFILE_FUNCTION, function);
     }
     return frame->function + 1;
@@ -132,13 +109,14 @@ static uint64_t define_location(Encoder *encoder, uint32_t row)
         const WeftStacks *stacks = encoder->profile->stacks;
         const WeftFrame frame = weft_profile_frame(stacks, row);
         g_autoptr(GByteArray) line = g_byte_array_new();
-        put_number(line, LINE_FUNCTION, define_function(encoder, &frame));
-        put_number(line, LINE_NUMBER, frame.line);
+        weft_proto_put_number(line, LINE_FUNCTION, define_function(encoder, &frame));
+        weft_proto_put_number(line, LINE_NUMBER, frame.line);
         g_autoptr(GByteArray) location = g_byte_array_new();
-        put_number(location, ROW_ID, row + 1);
+        weft_proto_put_number(location, ROW_ID, row + 1);
         if (!weft_profile_is_placeholder(stacks, frame.function))
-            put_number(location, LOCATION_MAPPING,
-                       define_mapping(encoder, stacks->functions[frame.function].module));
+            weft_proto_put_number(
+                location, LOCATION_MAPPING,
+                define_mapping(encoder, stacks->functions[frame.function].module));
         put_message(location, LOCATION_LINE, line);
         put_message(encoder->out, PROFILE_LOCATION, location);
     }
@@ -161,12 +139,12 @@ static void put_samples(Encoder *encoder)
         g_autoptr(GByteArray) sample = g_byte_array_new();
         weft_profile_frames(profile, entry, g_array_set_size(frames, 0));
         for (guint depth = 0; depth < frames->len; depth++)
-            put_number(sample, SAMPLE_LOCATION,
-                       define_location(encoder, g_array_index(frames, uint32_t, depth)));
+            weft_proto_put_number(sample, SAMPLE_LOCATION,
+                                  define_location(encoder, g_array_index(frames, uint32_t, depth)));
         if (has_counts)
-            put_number(sample, SAMPLE_VALUE, entry->weight.samples);
+            weft_proto_put_number(sample, SAMPLE_VALUE, entry->weight.samples);
         if (profile->is_timed)
-            put_number(sample, SAMPLE_VALUE, (uint64_t)entry->weight.time);
+            weft_proto_put_number(sample, SAMPLE_VALUE, (uint64_t)entry->weight.time);
         put_message(encoder->out, PROFILE_SAMPLE, sample);
     }
 }
@@ -216,12 +194,13 @@ bool weft_export_pprof(const WeftExport *request, FILE *out, GError **error)
     intern(&encoder, ""); /* the table must start with it */
     define_program(&encoder);
     put_samples(&encoder);
-    put_number(bytes, PROFILE_COMMENT, intern(&encoder, title));
+    weft_proto_put_number(bytes, PROFILE_COMMENT, intern(&encoder, title));
     if (!(trace->flags & WEFT_SESSION_TIMELESS))
-        put_number(bytes, PROFILE_DURATION, (uint64_t)weft_range_length(request->scope->range));
+        weft_proto_put_number(bytes, PROFILE_DURATION,
+                              (uint64_t)weft_range_length(request->scope->range));
     if (profile->kind == WEFT_PROFILE_CPU && profile->is_timed) {
         put_type(&encoder, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
-        put_number(bytes, PROFILE_PERIOD, (uint64_t)trace->sample_period);
+        weft_proto_put_number(bytes, PROFILE_PERIOD, (uint64_t)trace->sample_period);
     }
     return write_compressed(bytes, out, error);
 }
