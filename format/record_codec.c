@@ -106,6 +106,11 @@ static const Layout layouts[] = {
         FIELD(park.state), FIELD(park.processors)}},
     [WEFT_RECORD_PROCESS] = {TIME(process.time), {
         FIELD(process.pid), FIELD(process.arguments), FIELD(process.rank)}},
+    [WEFT_RECORD_PRIORITY] = {TIME(priority.time), {
+        FIELD(priority.tid), FIELD(priority.policy), FIELD(priority.level),
+        FIELD(priority.boosted_level), FIELD(priority.flags)}},
+    [WEFT_RECORD_OBJECT] = {TIME(object.time), {
+        FIELD(object.tid), FIELD(object.name), FIELD(object.kind), FIELD(object.duration)}},
 };
 /* clang-format on */
 

@@ -41,6 +41,8 @@ typedef enum {
     WEFT_RECORD_LATE_FRAME = 27,
     WEFT_RECORD_PARK = 28,
     WEFT_RECORD_PROCESS = 29,
+    WEFT_RECORD_PRIORITY = 30,
+    WEFT_RECORD_OBJECT = 31,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -417,6 +419,72 @@ typedef struct {
     int32_t rank;          /* in an MPI job; or -1 */
 } WeftProcessRecord;
 
+typedef enum {
+    WEFT_POLICY_UNKNOWN = 0,
+    WEFT_POLICY_OTHER = 1,
+    WEFT_POLICY_BATCH = 2,
+    WEFT_POLICY_IDLE = 3,
+    WEFT_POLICY_FIFO = 4,
+    WEFT_POLICY_RR = 5,
+    WEFT_POLICY_DEADLINE = 6,
+} WeftPolicy;
+
+/* The kernel's `prio` plus 2, so that 0 can stand for "not known". A lower level is more urgent. */
+typedef uint8_t WeftLevel;
+
+enum {
+    WEFT_LEVEL_UNKNOWN = 0,
+    WEFT_LEVEL_DEADLINE = 1,
+    WEFT_LEVEL_LAST_REAL_TIME = 101, /* less the real-time priority, it is a thread's level */
+    WEFT_LEVEL_NORMAL = 122,         /* plus the nice value, it is a thread's level */
+    WEFT_LEVEL_LAST = 141,
+};
+
+static inline WeftLevel weft_level_from_kernel(int64_t prio)
+{
+    return prio >= -1 && prio <= WEFT_LEVEL_LAST - 2 ? (WeftLevel)(prio + 2) : WEFT_LEVEL_UNKNOWN;
+}
+
+/* For formats that cannot leave it out, a level that is not known becomes Linux's default. */
+static inline int weft_level_to_kernel(WeftLevel level)
+{
+    return (level == WEFT_LEVEL_UNKNOWN ? WEFT_LEVEL_NORMAL : level) - 2;
+}
+
+typedef enum {
+    WEFT_PRIORITY_EXACT = 1 << 0, /* this and the thread's others replace what its events imply */
+} WeftPriorityFlags;
+
+/* A thread's scheduling policy, as it was set or found at `time`. Its levels are WeftLevels, and
+ * count where no event tells them. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    uint32_t policy;        /* WeftPolicy */
+    uint32_t level;         /* its own; or 0 */
+    uint32_t boosted_level; /* the one that it has inherited; or 0 */
+    uint32_t flags;
+} WeftPriorityRecord;
+
+typedef enum {
+    WEFT_OBJECT_CONCLUDED = 0, /* by an analysis, whatever the wait's reason */
+    WEFT_OBJECT_FILE = 1,
+    WEFT_OBJECT_PIPE = 2,
+    WEFT_OBJECT_LOCAL_SOCKET = 3,
+    WEFT_OBJECT_NETWORK_SOCKET = 4,
+    WEFT_OBJECT_OTHER = 5, /* a device, an eventfd and the like */
+} WeftObjectKind;
+
+/* What a descriptor meant in the call that a thread was blocked in at `time`. With a duration, it
+ * is of every wait that began in that time. A call on two descriptors has a record for each. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    const char *name;
+    uint32_t kind;
+    int64_t duration;
+} WeftObjectRecord;
+
 typedef struct {
     WeftRecordType type;
     union {
@@ -449,5 +517,7 @@ typedef struct {
         WeftLateFrameRecord late_frame;
         WeftParkRecord park;
         WeftProcessRecord process;
+        WeftPriorityRecord priority;
+        WeftObjectRecord object;
     };
 } WeftRecord;

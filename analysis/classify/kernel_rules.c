@@ -7,7 +7,8 @@ const Rule weft_kernel_rules[] = {
     {"rwsem_down_* __mutex_lock* __vma_start_write __vma_enter_locked", WEFT_REASON_KERNEL_LOCK,
      .tags = TAG_GIVEN_LOCK | WEFT_OP_KERNEL_SPIN},
     {"mutex_lock* percpu_rwsem_wait __percpu_down_* percpu_down_* down_read* down_write* __down* "
-     "__vma_start_* __lock_sock lock_sock*",
+     "__vma_start_* __lock_sock lock_sock* schedule_rtlock rtlock_* rt_spin_lock* rt_read_lock "
+     "rt_write_lock* rwbase_* __rwbase_*",
      WEFT_REASON_KERNEL_LOCK, .tags = TAG_GIVEN_LOCK},
     {"*do_page_fault", WEFT_REASON_PAGE_FAULT, .tags = WEFT_OP_MEMORY | WEFT_OP_FAULT,
      .lock = "mmap_lock"},
@@ -20,27 +21,35 @@ const Rule weft_kernel_rules[] = {
     {"dma_fence_* dma_resv_wait* drm_* *vblank* i915_request_wait* amdgpu_*",
      .reason = WEFT_REASON_GPU},
     {"do_sys_poll do_poll do_select core_sys_select ep_poll do_epoll_wait do_epoll_pwait *sys_poll "
-     "*sys_ppoll *sys_epoll_* io_cqring_wait*",
+     "*sys_ppoll *sys_epoll_* io_cqring_wait* inotify_read fanotify_read",
      .reason = WEFT_REASON_POLL},
+    {"flock_lock_inode* locks_lock_inode_wait do_lock_file_wait fcntl_setlk",
+     WEFT_REASON_KERNEL_LOCK, .lock = "file lock"},
+    {"fuse_dev_*read svc_recv", .reason = WEFT_REASON_IDLE},
+    /* Storage comes before pipes and sockets, since sendfile and splice go through both. */
+    {"io_schedule* blk_io_schedule folio_wait_* wait_on_page_* *wait_on_buffer __lock_buffer "
+     "submit_bio_wait balance_dirty_pages* jbd2_* *vfs_fsync* do_fsync *sys_fsync *sys_fdatasync "
+     "ksys_sync sync_filesystem __iomap_dio_rw blk_mq_get_tag rq_qos_wait xlog_* xfs_log_force* "
+     "btrfs_wait_* btrfs_commit_transaction read_events",
+     .reason = WEFT_REASON_DISK},
+    {"request_wait_answer fuse_* __fuse_* rpc_wait_* __rpc_execute nfs_* nfs4_* _nfs4_* cifs_* "
+     "smb2_* ceph_* p9_client_* v9fs_* netfs_*",
+     .reason = WEFT_REASON_DISK},
+    {"eventfd_read eventfd_write", .reason = WEFT_REASON_EVENTFD},
     {"*pipe_read *pipe_write", WEFT_REASON_PIPE, .lock = "pipe lock"},
-    {"pipe_wait* wait_for_partner fifo_open ipipe_prep opipe_prep splice_from_pipe_next",
+    {"pipe_wait* wait_for_partner fifo_open ipipe_prep opipe_prep splice_from_pipe_next "
+     "pipe_release do_msgrcv do_msgsnd do_mq_timed*",
      .reason = WEFT_REASON_PIPE},
     {"unix_* sk_wait_data sk_stream_wait_* tcp_recvmsg* tcp_sendmsg* inet_* __inet_stream_connect "
-     "sock_* __skb_wait_for_more_packets *sys_recv* *sys_send* *sys_accept* *sys_connect",
+     "sock_* __skb_wait_for_more_packets *sys_recv* *sys_send *sys_sendto *sys_send*msg "
+     "*sys_accept* *sys_connect",
      .reason = WEFT_REASON_SOCKET},
     {"n_tty_* tty_read tty_write tty_wait_until_sent", .reason = WEFT_REASON_TERMINAL},
     {"do_nanosleep hrtimer_nanosleep *sys_clock_nanosleep *sys_nanosleep timerfd_read*",
      .reason = WEFT_REASON_TIMER},
     {"do_wait kernel_wait4 kernel_waitid wait_for_vfork_done", .reason = WEFT_REASON_CHILD},
     {"*sigsuspend do_sigtimedwait *sys_pause signalfd_*", .reason = WEFT_REASON_SIGNAL},
-    {"io_schedule* blk_io_schedule folio_wait_* wait_on_page_* *wait_on_buffer __lock_buffer "
-     "submit_bio_wait balance_dirty_pages* jbd2_* *vfs_fsync* do_fsync *sys_fsync *sys_fdatasync "
-     "ksys_sync sync_filesystem __iomap_dio_rw blk_mq_get_tag rq_qos_wait xlog_* xfs_log_force* "
-     "btrfs_wait_* btrfs_commit_transaction read_events",
-     .reason = WEFT_REASON_DISK},
     {"rt_mutex_* __rt_mutex_*", .reason = WEFT_REASON_KERNEL_LOCK},
-    {"flock_lock_inode* locks_lock_inode_wait do_lock_file_wait fcntl_setlk",
-     WEFT_REASON_KERNEL_LOCK, .lock = "file lock"},
     {"*do_semtimedop", .reason = WEFT_REASON_SEMAPHORE},
     {"worker_thread smpboot_thread_fn rescuer_thread kthread_worker_fn",
      .reason = WEFT_REASON_IDLE},
@@ -61,6 +70,7 @@ const Rule weft_kernel_rules[] = {
      "do_truncate",
      .lock = "inode lock"},
     {"*fdget_pos", .lock = "f_pos_lock"},
+    {"__local_bh_disable_ip", .lock = "softirq lock"},
     {"pipe_lock", .lock = "pipe lock"},
     {"*tty_*", .lock = "tty lock"},
     {"tcp_* udp_* inet_*", .lock = "socket lock"},

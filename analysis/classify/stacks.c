@@ -120,7 +120,8 @@ static bool is_way_to_park(WeftReason reason)
 {
     return weft_reason_is_futex(reason) || reason == WEFT_REASON_UNKNOWN ||
            reason == WEFT_REASON_TIMER || reason == WEFT_REASON_POLL ||
-           reason == WEFT_REASON_PIPE || reason == WEFT_REASON_SIGNAL;
+           reason == WEFT_REASON_PIPE || reason == WEFT_REASON_SIGNAL ||
+           reason == WEFT_REASON_EVENTFD;
 }
 
 WeftWaitClass weft_classify_wait(const WeftStacks *stacks, uint32_t stack)

@@ -1,6 +1,7 @@
 analysis_sources += files(
   'cpu_track.c',
   'parallel.c',
+  'priority.c',
   'row_set.c',
   'runs.c',
   'stacks.c',

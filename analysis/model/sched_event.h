@@ -24,6 +24,7 @@ typedef enum {
     WEFT_SCHED_EXIT,
     WEFT_SCHED_RENAME,        /* `other_tid` takes `other_name` */
     WEFT_SCHED_MIGRATE,       /* `other_tid` moves to `target_cpu` */
+    WEFT_SCHED_BOOST,         /* by inheritance, `other_tid` goes from `level` to `other_level` */
     WEFT_SCHED_FUTEX_ENTER,   /* on `address`, with the operation in `value` */
     WEFT_SCHED_FUTEX_EXIT,    /* with the result in `value` */
     WEFT_SCHED_TIMER_ENTER,   /* a timer's callback starts, of a high-resolution timer or not */
@@ -67,4 +68,6 @@ typedef struct {
     uint64_t address;
     int64_t value;
     uint32_t expected; /* a futex call's `val` argument */
+    WeftLevel level;   /* the priorities of the two threads, in a switch or a wakeup */
+    WeftLevel other_level;
 } WeftSchedEvent;

@@ -1,7 +1,9 @@
 /* One thread: its states, its waits with the wakeups that ended them, and its CPU samples. */
 #pragma once
 
-#include "analysis/model/track.h"
+#include "analysis/model/priority.h"
+
+#include <stddef.h>
 
 typedef enum {
     WEFT_WAKER_NONE, /* the wait did not end in the trace, or its wakeup is missing */
@@ -50,6 +52,8 @@ typedef struct {
     WeftTrack track;
     WeftWait *waits; /* by time */
     uint32_t wait_count;
+    const char **objects; /* by wait, as weft_wait_object() gives them; or NULL */
+    WeftPriorities priorities;
     WeftSample *samples; /* by time */
     uint32_t sample_count;
 } WeftThread;
@@ -63,6 +67,13 @@ static inline WeftRange weft_thread_life(const WeftThread *thread)
 static inline const WeftWait *weft_thread_wait(const WeftThread *thread, uint32_t interval)
 {
     return &thread->waits[thread->track.detail[interval]];
+}
+
+/* The file, socket or pipe that one of the thread's waits was on; or NULL. Equal names are equal
+ * pointers. */
+static inline const char *weft_wait_object(const WeftThread *thread, const WeftWait *wait)
+{
+    return thread->objects ? thread->objects[wait - thread->waits] : NULL;
 }
 
 /* The samples taken within `range`, and the waits that overlap it. */

@@ -31,6 +31,8 @@ void weft_trace_destroy(WeftTrace *trace)
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         weft_track_deinit(&trace->threads[i].track);
         g_free(trace->threads[i].waits);
+        g_free(trace->threads[i].objects);
+        g_free(trace->threads[i].priorities.steps);
         g_free(trace->threads[i].samples);
     }
     for (uint32_t i = 0; i < trace->process_count; i++) {

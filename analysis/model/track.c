@@ -39,6 +39,7 @@ static const struct {
     [WEFT_REASON_SIGNAL] = {"signal", "signal"},
     [WEFT_REASON_TERMINAL] = {"terminal", "terminal"},
     [WEFT_REASON_GPU] = {"gpu", "GPU or vsync"},
+    [WEFT_REASON_EVENTFD] = {"eventfd", "eventfd"},
     [WEFT_REASON_IDLE] = {"idle", "no work"},
     [WEFT_REASON_THROTTLED] = {"throttled", "CPU quota"},
 };

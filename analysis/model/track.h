@@ -46,6 +46,7 @@ typedef enum {
     WEFT_REASON_SIGNAL,
     WEFT_REASON_TERMINAL,
     WEFT_REASON_GPU,
+    WEFT_REASON_EVENTFD,
     WEFT_REASON_IDLE,      /* a kernel thread, or one of a runtime's pool, with no work */
     WEFT_REASON_THROTTLED, /* the one reason of a runnable interval: a cgroup quota */
     WEFT_REASON_COUNT,
@@ -105,7 +106,8 @@ static inline bool weft_reason_passes_work(WeftReason reason)
 {
     return reason == WEFT_REASON_CONDVAR || reason == WEFT_REASON_SEMAPHORE ||
            reason == WEFT_REASON_FUTEX || reason == WEFT_REASON_PIPE ||
-           reason == WEFT_REASON_SOCKET || reason == WEFT_REASON_POLL;
+           reason == WEFT_REASON_SOCKET || reason == WEFT_REASON_POLL ||
+           reason == WEFT_REASON_EVENTFD;
 }
 
 static inline int64_t weft_range_length(WeftRange range)

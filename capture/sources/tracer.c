@@ -43,6 +43,7 @@ static const struct {
     {"syscalls", "sys_exit_futex_requeue", NULL},
     {"sched", "sched_wakeup_new", NULL},
     {"sched", "sched_migrate_task", NULL},
+    {"sched", "sched_pi_setprio", NULL},
     {"sched", "sched_process_fork", NULL},
     {"sched", "sched_process_exec", NULL},
     {"sched", "sched_process_exit", NULL},

@@ -132,21 +132,30 @@ static Task describe(const WeftTrace *trace, uint32_t task)
     return described;
 }
 
+static int priority_at(const WeftTrace *trace, uint32_t task, int64_t time)
+{
+    return weft_level_to_kernel(
+        task < trace->thread_count
+            ? weft_priorities_at(&trace->threads[task].priorities, time).level
+            : WEFT_LEVEL_UNKNOWN);
+}
+
 static void put_line(const WeftTrace *trace, const Line *line, FILE *out)
 {
     const Task task = describe(trace, line->task), other = describe(trace, line->other);
     const int64_t time = line->time - trace->range.from;
     fprintf(out, "%s-%d (%d) [%03u] .... %" PRId64 ".%09" PRId64 ": ", task.name, task.tid,
             task.pid, line->cpu, time / 1000000000, time % 1000000000);
-    /* The model has no priorities, which Perfetto requires; 120 is Linux's default. */
+    const int other_priority = priority_at(trace, line->other, line->time);
     if (line->kind == LINE_SWITCH)
         fprintf(out,
-                "sched_switch: prev_comm=%s prev_pid=%d prev_prio=120 prev_state=%c ==> "
-                "next_comm=%s next_pid=%d next_prio=120\\n",
-                task.name, task.tid, line->state, other.name, other.tid);
+                "sched_switch: prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%c ==> "
+                "next_comm=%s next_pid=%d next_prio=%d\\n",
+                task.name, task.tid, priority_at(trace, line->task, line->time), line->state,
+                other.name, other.tid, other_priority);
     else
-        fprintf(out, "sched_waking: comm=%s pid=%d prio=120 target_cpu=%03u\\n", other.name,
-                other.tid, line->cpu);
+        fprintf(out, "sched_waking: comm=%s pid=%d prio=%d target_cpu=%03u\\n", other.name,
+                other.tid, other_priority, line->cpu);
 }
 
 void weft_systrace_write(const WeftExport *request, FILE *out)

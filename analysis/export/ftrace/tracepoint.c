@@ -10,7 +10,8 @@ typedef enum {
     SOURCE_NAME,
     SOURCE_OTHER_TID,
     SOURCE_OTHER_NAME,
-    SOURCE_PRIORITY,
+    SOURCE_LEVEL,
+    SOURCE_OTHER_LEVEL,
     SOURCE_STATE,
     SOURCE_TARGET_CPU,
     SOURCE_ADDRESS,
@@ -26,7 +27,6 @@ enum {
     FLAGS_OFFSET = 2,
     PID_OFFSET = 4,
     MAX_TEXT_SIZE = 1024, /* leaves any page room for the event */
-    DEFAULT_PRIORITY = 120,
 };
 
 typedef struct {
@@ -49,17 +49,17 @@ struct WeftTracepoint {
 #define STRING(name, source) {"__data_loc char[] " name, 4, source}
 #define WAKEUP(name)                                                                               \
     {"sched", name,                                                                                \
-     {COMM("comm", SOURCE_OTHER_NAME), INT("pid", SOURCE_OTHER_TID), INT("prio", SOURCE_PRIORITY), \
-      INT("target_cpu", SOURCE_TARGET_CPU)},                                                       \
+     {COMM("comm", SOURCE_OTHER_NAME), INT("pid", SOURCE_OTHER_TID),               \
+      INT("prio", SOURCE_OTHER_LEVEL), INT("target_cpu", SOURCE_TARGET_CPU)},                                                       \
      "\"comm=%s pid=%d prio=%d target_cpu=%03d\", REC->comm, REC->pid, REC->prio, REC->target_cpu"}
 
 static const WeftTracepoint tracepoints[] = {
     [WEFT_SCHED_NONE] = {NULL, NULL, {STRING("text", SOURCE_TEXT)}, "\"%s\", __get_str(text)"},
     [WEFT_SCHED_SWITCH] = {"sched", "sched_switch",
         {COMM("prev_comm", SOURCE_NAME), INT("prev_pid", SOURCE_TID),
-         INT("prev_prio", SOURCE_PRIORITY), LONG("prev_state", SOURCE_STATE),
+         INT("prev_prio", SOURCE_LEVEL), LONG("prev_state", SOURCE_STATE),
          COMM("next_comm", SOURCE_OTHER_NAME), INT("next_pid", SOURCE_OTHER_TID),
-         INT("next_prio", SOURCE_PRIORITY)},
+         INT("next_prio", SOURCE_OTHER_LEVEL)},
         "\"prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%s ==> next_comm=%s next_pid=%d "
         "next_prio=%d\", REC->prev_comm, REC->prev_pid, REC->prev_prio, REC->prev_state ? "
         "__print_flags(REC->prev_state, \"|\", { 0x01, \"S\" }, { 0x02, \"D\" }, { 0x04, \"T\" }, "
@@ -81,15 +81,19 @@ static const WeftTracepoint tracepoints[] = {
         {INT("pid", SOURCE_TID), INT("old_pid", SOURCE_OTHER_TID)},
         "\"filename=? pid=%d old_pid=%d\", REC->pid, REC->old_pid"},
     [WEFT_SCHED_EXIT] = {"sched", "sched_process_exit",
-        {COMM("comm", SOURCE_NAME), INT("pid", SOURCE_TID), INT("prio", SOURCE_PRIORITY)},
+        {COMM("comm", SOURCE_NAME), INT("pid", SOURCE_TID), INT("prio", SOURCE_LEVEL)},
         "\"comm=%s pid=%d prio=%d\", REC->comm, REC->pid, REC->prio"},
     [WEFT_SCHED_RENAME] = {"task", "task_rename",
         {INT("pid", SOURCE_OTHER_TID), COMM("newcomm", SOURCE_OTHER_NAME)},
         "\"pid=%d oldcomm=? newcomm=%s oom_score_adj=0\", REC->pid, REC->newcomm"},
     [WEFT_SCHED_MIGRATE] = {"sched", "sched_migrate_task",
         {COMM("comm", SOURCE_OTHER_NAME), INT("pid", SOURCE_OTHER_TID),
-         INT("prio", SOURCE_PRIORITY), INT("dest_cpu", SOURCE_TARGET_CPU)},
+         INT("prio", SOURCE_OTHER_LEVEL), INT("dest_cpu", SOURCE_TARGET_CPU)},
         "\"comm=%s pid=%d prio=%d dest_cpu=%d\", REC->comm, REC->pid, REC->prio, REC->dest_cpu"},
+    [WEFT_SCHED_BOOST] = {"sched", "sched_pi_setprio",
+        {COMM("comm", SOURCE_OTHER_NAME), INT("pid", SOURCE_OTHER_TID),
+         INT("oldprio", SOURCE_LEVEL), INT("newprio", SOURCE_OTHER_LEVEL)},
+        "\"comm=%s pid=%d oldprio=%d newprio=%d\", REC->comm, REC->pid, REC->oldprio, REC->newprio"},
     [WEFT_SCHED_FUTEX_ENTER] = {"syscalls", "sys_enter_futex",
         {LONG("uaddr", SOURCE_ADDRESS), LONG("op", SOURCE_VALUE), LONG("val", SOURCE_EXPECTED),
          LONG("utime", SOURCE_ZERO), LONG("uaddr2", SOURCE_ZERO), LONG("val3", SOURCE_ZERO)},
@@ -162,8 +166,10 @@ static uint64_t read_number(const WeftSchedEvent *event, Source source)
         return (uint64_t)event->tid;
     case SOURCE_OTHER_TID:
         return (uint64_t)event->other_tid;
-    case SOURCE_PRIORITY:
-        return DEFAULT_PRIORITY;
+    case SOURCE_LEVEL:
+        return (uint64_t)weft_level_to_kernel(event->level);
+    case SOURCE_OTHER_LEVEL:
+        return (uint64_t)weft_level_to_kernel(event->other_level);
     case SOURCE_STATE:
         return state_bits[event->leave];
     case SOURCE_TARGET_CPU:

@@ -208,6 +208,9 @@ static void describe_wait(const Threads *threads, uint32_t index, const WeftWait
         interval->flags = (wait->flags & WEFT_WAIT_SAMPLED ? WEFT_INTERVAL_SAMPLED : 0) |
                           (wait->flags & WEFT_WAIT_ESTIMATED ? WEFT_INTERVAL_ESTIMATED : 0);
         interval->lock = copy_lock(copy, wait->lock);
+        const char *object = weft_wait_object(&copy->trace->threads[index], wait);
+        if (object && !copy->request->scrub && interval->duration > 0)
+            WEFT_COPY_ADD(copy, OBJECT, .object = {interval->time, interval->tid, object});
     }
 }
 
@@ -238,6 +241,21 @@ static void write_intervals(const Threads *threads, uint32_t index)
     }
 }
 
+static void write_priorities(const Threads *threads, uint32_t index)
+{
+    const WeftCopy *copy = threads->copy;
+    const WeftPriorities *priorities = &copy->trace->threads[index].priorities;
+    const WeftSlice slice = weft_priorities_slice(priorities, copy->range);
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        const WeftPriority step = priorities->steps[i];
+        const int64_t time = MAX(step.since, copy->range.from);
+        WEFT_COPY_ADD(copy, PRIORITY,
+                      .priority = {time, tid_at(threads, index, time), step.policy, step.own_level,
+                                   weft_priority_is_boosted(step) ? step.level : 0,
+                                   WEFT_PRIORITY_EXACT});
+    }
+}
+
 static void write_thread(Threads *threads, uint32_t index)
 {
     WeftCopy *copy = threads->copy;
@@ -249,6 +267,7 @@ static void write_thread(Threads *threads, uint32_t index)
     if (copy->events->switch_count == 0 && (trace->contents & WEFT_HAS_SWITCHES))
         write_runs(threads, index);
     write_intervals(threads, index);
+    write_priorities(threads, index);
     /* It may take its last name after the range, or from a source other than the events. */
     if (!thread->has_ended || weft_thread_life(thread).to > copy->range.to)
         add_task(threads, index,

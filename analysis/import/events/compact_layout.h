@@ -24,6 +24,8 @@ typedef struct {
     uint32_t other_name;
     uint32_t state;
     uint32_t state_mask;
+    uint32_t level;
+    uint32_t other_level;
     uint32_t target_cpu;
 
     WeftSchedKind kind;
@@ -60,6 +62,8 @@ static inline bool weft_compact_decode(const WeftCompactLayouts *layouts, const 
     event->tid = (int32_t)weft_load_u32(data + layout->tid);
     event->other_tid = (int32_t)weft_load_u32(data + layout->other_tid);
     event->target_cpu = weft_load_u32(data + layout->target_cpu);
+    event->level = weft_level_from_kernel((int32_t)weft_load_u32(data + layout->level));
+    event->other_level = weft_level_from_kernel((int32_t)weft_load_u32(data + layout->other_level));
     event->kind = (uint8_t)layout->kind;
     event->context = (uint8_t)weft_context_from_flags(data[layout->flags]);
     event->leave = layouts->leaves[state];

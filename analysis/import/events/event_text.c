@@ -29,11 +29,14 @@ static inline bool scan_name(WeftScan *scan, const char *separator, WeftName *na
     return true;
 }
 
-static inline bool skip_priority(WeftScan *scan)
+static inline bool scan_level(WeftScan *scan, WeftLevel *level)
 {
-    uint64_t priority;
-    weft_scan_literal(scan, "-");
-    return weft_scan_decimal(scan, &priority);
+    uint64_t number;
+    const int64_t sign = weft_scan_literal(scan, "-") ? -1 : 1;
+    if (!weft_scan_decimal(scan, &number))
+        return false;
+    *level = weft_level_from_kernel(sign * (int64_t)MIN(number, INT32_MAX));
+    return true;
 }
 
 /* `comm=NAME pid=1` */
@@ -51,7 +54,8 @@ static bool is_at_state(WeftScan scan)
 }
 
 /* `NAME:1 [120]`, and if `has_state` only where ` S ==> ` follows. */
-static bool scan_plugin_task(WeftScan *scan, bool has_state, WeftName *name, int32_t *tid)
+static bool scan_plugin_task(WeftScan *scan, bool has_state, WeftName *name, int32_t *tid,
+                             WeftLevel *level)
 {
     const char *start = scan->next;
     size_t left = weft_scan_left(scan);
@@ -59,12 +63,14 @@ static bool scan_plugin_task(WeftScan *scan, bool has_state, WeftName *name, int
     for (size_t size = 0; size < left && (size <= MAX_TASK_NAME || !best.next); size++) {
         WeftScan rest = {start + size + 1, scan->end};
         int32_t id;
+        WeftLevel its_level;
         if (start[size] != ':' || !weft_scan_id(&rest, &id) || !weft_scan_literal(&rest, " [") ||
-            !skip_priority(&rest) || !weft_scan_literal(&rest, "]") ||
+            !scan_level(&rest, &its_level) || !weft_scan_literal(&rest, "]") ||
             (has_state && !is_at_state(rest)))
             continue;
         *name = (WeftName){start, (uint32_t)size};
         *tid = id;
+        *level = its_level;
         best = rest;
     }
     if (best.next)
@@ -84,12 +90,14 @@ static bool parse_plugin_switch(Parser *parser)
 {
     WeftScan *scan = &parser->scan;
     WeftSchedEvent *event = parser->event;
-    if (!scan_plugin_task(scan, true, &event->name, &event->tid) || !weft_scan_blanks(scan))
+    if (!scan_plugin_task(scan, true, &event->name, &event->tid, &event->level) ||
+        !weft_scan_blanks(scan))
         return false;
     char state = weft_state_from_plugin_text(weft_scan_word(scan), event->name);
     event->leave = weft_state_leave(state, parser->has_shifted_states, event->name);
     return weft_scan_literal(scan, " ==> ") &&
-           scan_plugin_task(scan, false, &event->other_name, &event->other_tid);
+           scan_plugin_task(scan, false, &event->other_name, &event->other_tid,
+                            &event->other_level);
 }
 
 static bool parse_named_switch(Parser *parser)
@@ -97,14 +105,18 @@ static bool parse_named_switch(Parser *parser)
     WeftScan *scan = &parser->scan;
     WeftSchedEvent *event = parser->event;
     if (!scan_task(scan, "prev_comm=", " prev_pid=", &event->name, &event->tid) ||
-        !weft_scan_literal(scan, " prev_prio=") || !skip_priority(scan) ||
+        !weft_scan_literal(scan, " prev_prio=") || !scan_level(scan, &event->level) ||
         !weft_scan_literal(scan, " prev_state="))
         return false;
     char state = weft_state_from_text(weft_scan_word(scan), event->name);
     event->leave = weft_state_leave(state, parser->has_shifted_states, event->name);
     weft_scan_literal(scan, " ==>");
-    return scan_task(scan, " next_comm=", " next_pid=", &event->other_name, &event->other_tid) &&
-           weft_scan_blanks(scan);
+    if (!scan_task(scan, " next_comm=", " next_pid=", &event->other_name, &event->other_tid) ||
+        !weft_scan_blanks(scan))
+        return false;
+    if (weft_scan_literal(scan, "next_prio="))
+        scan_level(scan, &event->other_level);
+    return true;
 }
 
 static bool parse_switch(Parser *parser)
@@ -118,13 +130,14 @@ static bool parse_wakeup(Parser *parser)
     WeftScan scan = parser->scan;
     WeftSchedEvent *event = parser->event;
     if (scan_task(&scan, "comm=", " pid=", &event->other_name, &event->other_tid) &&
-        weft_scan_literal(&scan, " prio=") && skip_priority(&scan)) {
+        weft_scan_literal(&scan, " prio=") && scan_level(&scan, &event->other_level)) {
         scan_cpu(scan, " target_cpu=", &event->target_cpu);
         if (event->target_cpu == WEFT_NO_CPU)
             scan_cpu(scan, " cpu=", &event->target_cpu);
         return true;
     }
-    if (!scan_plugin_task(&parser->scan, false, &event->other_name, &event->other_tid))
+    if (!scan_plugin_task(&parser->scan, false, &event->other_name, &event->other_tid,
+                          &event->other_level))
         return false;
     scan_cpu(parser->scan, " CPU:", &event->target_cpu);
     return true;
@@ -185,6 +198,15 @@ static bool parse_migrate(Parser *parser)
     return event->target_cpu != WEFT_NO_CPU;
 }
 
+static bool parse_boost(Parser *parser)
+{
+    WeftScan *scan = &parser->scan;
+    WeftSchedEvent *event = parser->event;
+    return scan_task(scan, "comm=", " pid=", &event->other_name, &event->other_tid) &&
+           weft_scan_literal(scan, " oldprio=") && scan_level(scan, &event->level) &&
+           weft_scan_literal(scan, " newprio=") && scan_level(scan, &event->other_level);
+}
+
 static bool parse_irq(Parser *parser)
 {
     if (weft_scan_past(&parser->scan, "name="))
@@ -228,6 +250,7 @@ static const struct {
     {NAMED("sched_process_exit"), WEFT_SCHED_EXIT, parse_exit},
     {NAMED("task_rename"), WEFT_SCHED_RENAME, parse_rename},
     {NAMED("sched_migrate_task"), WEFT_SCHED_MIGRATE, parse_migrate},
+    {NAMED("sched_pi_setprio"), WEFT_SCHED_BOOST, parse_boost},
     {NAMED("sys_enter_futex"), WEFT_SCHED_FUTEX_ENTER, weft_parse_futex_enter},
     {NAMED("sys_enter_futex_time32"), WEFT_SCHED_FUTEX_ENTER, weft_parse_futex_enter},
     {NAMED("sys_exit_futex"), WEFT_SCHED_FUTEX_EXIT, weft_parse_futex_exit},

@@ -9,13 +9,14 @@ typedef struct {
 #define KERNEL_STACK "kernel_stack"
 
 /* clang-format off */
-#define WAKEUP_FIELDS {[OTHER_TID] = "pid", [OTHER_NAME] = "?comm", [TARGET_CPU] = "?target_cpu"}
+#define WAKEUP_FIELDS {[OTHER_TID] = "pid", [OTHER_NAME] = "?comm", [OTHER_LEVEL] = "?prio", \
+                       [TARGET_CPU] = "?target_cpu"}
 #define FUTEX_FIELDS {[ADDRESS] = "uaddr", [VALUE] = "op", [EXPECTED] = "val"}
 
 static const KnownEvent known_events[] = {
     {"sched_switch", WEFT_SCHED_SWITCH,
-     {[TID] = "prev_pid", [NAME] = "?prev_comm", [STATE] = "prev_state",
-      [OTHER_TID] = "next_pid", [OTHER_NAME] = "?next_comm"}},
+     {[TID] = "prev_pid", [NAME] = "?prev_comm", [STATE] = "prev_state", [LEVEL] = "?prev_prio",
+      [OTHER_TID] = "next_pid", [OTHER_NAME] = "?next_comm", [OTHER_LEVEL] = "?next_prio"}},
     {"sched_waking", WEFT_SCHED_WAKING, WAKEUP_FIELDS},
     {"sched_wakeup", WEFT_SCHED_WAKEUP, WAKEUP_FIELDS},
     {"sched_wakeup_new", WEFT_SCHED_WAKEUP_NEW, WAKEUP_FIELDS},
@@ -29,6 +30,8 @@ static const KnownEvent known_events[] = {
     {"task_rename", WEFT_SCHED_RENAME, {[OTHER_TID] = "?pid", [OTHER_NAME] = "newcomm"}},
     {"sched_migrate_task", WEFT_SCHED_MIGRATE,
      {[OTHER_TID] = "pid", [OTHER_NAME] = "?comm", [TARGET_CPU] = "dest_cpu"}},
+    {"sched_pi_setprio", WEFT_SCHED_BOOST,
+     {[OTHER_TID] = "pid", [OTHER_NAME] = "?comm", [LEVEL] = "oldprio", [OTHER_LEVEL] = "newprio"}},
     {"sys_enter_futex", WEFT_SCHED_FUTEX_ENTER, FUTEX_FIELDS},
     {"sys_enter_futex_time32", WEFT_SCHED_FUTEX_ENTER, FUTEX_FIELDS},
     {"sys_exit_futex", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
@@ -136,10 +139,12 @@ WeftCompactLayout weft_plan_compact_layout(const Plan *plan)
     const Field *fields = plan->fields;
     const bool is_switch = plan->kind == WEFT_SCHED_SWITCH;
     const bool is_wakeup = plan->kind == WEFT_SCHED_WAKING || plan->kind == WEFT_SCHED_WAKEUP;
-    const bool has_own_fields = is_switch ? is_task_name(&fields[NAME]) && fields[STATE].size >= 4
+    const bool has_own_fields = is_switch ? is_task_name(&fields[NAME]) &&
+                                                fields[STATE].size >= 4 && fields[LEVEL].size == 4
                                           : is_wakeup && fields[TARGET_CPU].size == 4;
     if (!has_own_fields || fields[FLAGS].size == 0 || fields[TID].size != 4 ||
-        fields[OTHER_TID].size != 4 || !is_task_name(&fields[OTHER_NAME]))
+        fields[OTHER_TID].size != 4 || fields[OTHER_LEVEL].size != 4 ||
+        !is_task_name(&fields[OTHER_NAME]))
         return none;
     return (WeftCompactLayout){
         .size = plan->size,
@@ -150,6 +155,8 @@ WeftCompactLayout weft_plan_compact_layout(const Plan *plan)
         .other_name = fields[OTHER_NAME].offset,
         .state = fields[STATE].offset,
         .state_mask = is_switch ? UINT32_MAX : 0,
+        .level = fields[LEVEL].offset,
+        .other_level = fields[OTHER_LEVEL].offset,
         .target_cpu = fields[TARGET_CPU].offset,
 
         .kind = plan->kind,

@@ -14,6 +14,8 @@ typedef enum {
     OTHER_TID,
     OTHER_NAME,
     STATE,
+    LEVEL,
+    OTHER_LEVEL,
     TARGET_CPU,
     ADDRESS,
     VALUE,

@@ -118,6 +118,11 @@ static inline int64_t read_number(const Field *field, const uint8_t *data)
     return field->size == 1 ? *bytes : 0;
 }
 
+static inline WeftLevel read_level(const Field *field, const uint8_t *data)
+{
+    return field->size ? weft_level_from_kernel(read_number(field, data)) : WEFT_LEVEL_UNKNOWN;
+}
+
 static inline WeftName read_name(const Field *field, const uint8_t *data, uint32_t size)
 {
     if (G_LIKELY(!(field->flags & TEP_FIELD_IS_DYNAMIC)))
@@ -185,6 +190,8 @@ WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const ui
     event->name = read_name(&fields[NAME], data, size);
     event->other_name = read_name(&fields[OTHER_NAME], data, size);
     event->other_tid = (int32_t)read_number(&fields[OTHER_TID], data);
+    event->level = read_level(&fields[LEVEL], data);
+    event->other_level = read_level(&fields[OTHER_LEVEL], data);
     if (plan->kind == WEFT_SCHED_SWITCH) {
         uint64_t state = (uint64_t)read_number(&fields[STATE], data);
         event->leave = weft_state_leave(weft_state_from_bits(&tracepoints->state_bits, state),

@@ -17,8 +17,10 @@ typedef struct {
     uint8_t kind; /* WEFT_SCHED_SWITCH, WEFT_SCHED_WAKING or WEFT_SCHED_WAKEUP */
     uint8_t leave;
     uint8_t context;
+    WeftLevel level;
+    WeftLevel other_level;
+    uint16_t cpu;    /* below WEFT_MAX_CPUS */
     uint32_t buffer; /* the tracefs instance that it came from */
-    uint32_t cpu;    /* below WEFT_MAX_CPUS */
     uint32_t target_cpu;
     char name[WEFT_TASK_NAME_SIZE];
     char other_name[WEFT_TASK_NAME_SIZE];
@@ -39,6 +41,8 @@ static inline WeftSchedEvent weft_compact_event_expand(const WeftCompactEvent *c
         .target_cpu = is_switch ? WEFT_NO_CPU : compact->target_cpu,
         .tid = compact->tid,
         .other_tid = compact->other_tid,
+        .level = is_switch ? compact->level : WEFT_LEVEL_UNKNOWN,
+        .other_level = compact->other_level,
         .name = {compact->name, is_switch ? WEFT_TASK_NAME_SIZE : 0},
         .other_name = {compact->other_name, WEFT_TASK_NAME_SIZE},
     };

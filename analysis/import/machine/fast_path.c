@@ -1,6 +1,7 @@
 /* The fast path, for the switches and wakeups that agree with all that went before.
  *
  * It does for them just what switches.c and wakeups.c do, and leaves every other event to those. */
+#include "analysis/import/machine/priorities.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
 #include "analysis/import/machine/wakeups.h"
@@ -24,6 +25,7 @@ static inline bool take_switch(WeftMachine *machine, Cpu *cpu, const WeftCompact
     machine->trace->counters.switches++;
     if (previous) {
         weft_task_rename(previous, (WeftName){event->name, WEFT_TASK_NAME_SIZE});
+        weft_task_see_level(previous, event->time, event->level);
         if (event->leave == WEFT_LEAVE_PREEMPTED)
             weft_task_enter(previous, event->time, WEFT_STATE_PREEMPTED, previous->cpu);
         else
@@ -31,6 +33,7 @@ static inline bool take_switch(WeftMachine *machine, Cpu *cpu, const WeftCompact
     }
     if (next) {
         weft_task_start_run(next, event->time, event->cpu);
+        weft_task_see_level(next, event->time, event->other_level);
         weft_task_rename(next, (WeftName){event->other_name, WEFT_TASK_NAME_SIZE});
     }
     weft_cpu_end_handlers(cpu);
@@ -56,6 +59,7 @@ static inline bool take_wakeup(WeftMachine *machine, Cpu *cpu, const WeftCompact
         weft_task_wake(woken, (Waker){event->time, waker->index, WEFT_WAKER_THREAD},
                        event->target_cpu);
     }
+    weft_task_see_level(woken, event->time, event->other_level);
     machine->trace->counters.wakeups++;
     cpu->confirmed = event->time;
     return true;

@@ -2,6 +2,7 @@
 #include "analysis/import/machine/lifecycle.h"
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes/stated_intervals.h"
+#include "analysis/import/machine/priorities.h"
 #include "analysis/import/machine/queue.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
@@ -24,6 +25,8 @@ WeftMachine *weft_machine_create(void)
     machine->blocks = g_array_new(FALSE, FALSE, sizeof(WeftBlockRecord));
     machine->wakes = g_array_new(FALSE, FALSE, sizeof(WeftWakeRecord));
     machine->parks = g_array_new(FALSE, FALSE, sizeof(WeftParkRecord));
+    machine->priorities = g_array_new(FALSE, FALSE, sizeof(WeftPriorityRecord));
+    machine->objects = g_array_new(FALSE, FALSE, sizeof(WeftObjectRecord));
     machine->late = g_array_new(FALSE, FALSE, sizeof(WeftRecord));
     machine->stated_intervals = g_array_new(FALSE, FALSE, sizeof(StatedInterval));
     machine->stated_locks = g_array_new(FALSE, FALSE, sizeof(WeftLock));
@@ -49,6 +52,8 @@ void weft_machine_destroy(WeftMachine *machine)
     g_array_unref(machine->blocks);
     g_array_unref(machine->wakes);
     g_array_unref(machine->parks);
+    g_array_unref(machine->priorities);
+    g_array_unref(machine->objects);
     g_array_unref(machine->late);
     g_array_unref(machine->stated_intervals);
     g_array_unref(machine->stated_locks);
@@ -69,6 +74,7 @@ static const Handle handlers[] = {
     [WEFT_SCHED_EXIT] = weft_handle_exit,
     [WEFT_SCHED_RENAME] = weft_handle_rename,
     [WEFT_SCHED_MIGRATE] = weft_handle_migrate,
+    [WEFT_SCHED_BOOST] = weft_handle_boost,
     [WEFT_SCHED_FUTEX_ENTER] = weft_handle_futex,
     [WEFT_SCHED_FUTEX_EXIT] = weft_handle_futex,
     [WEFT_SCHED_TIMER_ENTER] = weft_handle_interrupt,

@@ -51,6 +51,16 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         record.park.stack = bound_stack(machine, record.park.stack);
         g_array_append_val(machine->parks, record.park);
         return true;
+    case WEFT_RECORD_PRIORITY:
+        record.priority.time = bound(record.priority.time);
+        g_array_append_val(machine->priorities, record.priority);
+        return true;
+    case WEFT_RECORD_OBJECT:
+        record.object.time = bound(record.object.time);
+        record.object.duration = CLAMP(record.object.duration, 0, MAX_TIME - record.object.time);
+        record.object.name = weft_trace_intern(trace, record.object.name);
+        g_array_append_val(machine->objects, record.object);
+        return true;
     case WEFT_RECORD_LOCK:
         weft_stated_lock_add(machine, &record.lock);
         return true;
@@ -64,6 +74,16 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         record.mark.time = bound(record.mark.time);
         weft_handle_mark_record(machine, &record.mark);
         return true;
+    default:
+        return false;
+    }
+}
+
+/* Keeps a record that is about a thread itself. Returns false for any other. */
+static bool add_about_thread(WeftMachine *machine, WeftRecord record)
+{
+    WeftTrace *trace = machine->trace;
+    switch (record.type) {
     case WEFT_RECORD_THREAD:
         record.thread.time = bound(record.thread.time);
         record.thread.name = weft_trace_intern(trace, record.thread.name);
@@ -112,7 +132,7 @@ void weft_machine_add(WeftMachine *machine, const WeftRecord *record)
 {
     WeftTrace *trace = machine->trace;
     WeftRecord copy = *record;
-    if (add_timed(machine, copy))
+    if (add_timed(machine, copy) || add_about_thread(machine, copy))
         return;
     switch (copy.type) {
     case WEFT_RECORD_SESSION:

@@ -58,13 +58,15 @@ struct Task {
     bool has_run;
     bool is_exiting;
     bool is_in_futex;
+    WeftLevel level;
     Extent intervals;
     Extent waits;
     Waker early_waker; /* of a waking that found it still on its CPU */
     uint32_t name_size;
     char name[NAME_SIZE];
 
-    int64_t end; /* if it has ended */
+    int64_t end;        /* if it has ended */
+    GArray *priorities; /* WeftPriority, as events show them; or NULL */
     FutexCall futex;
     uint32_t futex_row; /* of the last call that it blocked in */
     int32_t pid;        /* 0 if not known, as are the next two */
@@ -146,11 +148,13 @@ struct WeftMachine {
     WeftRowSet mark_names; /* const char *, as in the trace's zones */
     bool has_mark_records;
 
-    GArray *samples; /* WeftSampleRecord */
-    GArray *blocks;  /* WeftBlockRecord */
-    GArray *wakes;   /* WeftWakeRecord */
-    GArray *late;    /* WeftRecord: targets, aliases, names and affinities, which need threads */
-    GArray *parks;   /* WeftParkRecord */
+    GArray *samples;    /* WeftSampleRecord */
+    GArray *blocks;     /* WeftBlockRecord */
+    GArray *wakes;      /* WeftWakeRecord */
+    GArray *late;       /* WeftRecord: targets, aliases, names and affinities, which need threads */
+    GArray *parks;      /* WeftParkRecord */
+    GArray *priorities; /* WeftPriorityRecord */
+    GArray *objects;    /* WeftObjectRecord */
 
     GArray *stated_intervals; /* StatedInterval */
     GArray *stated_locks;     /* WeftLock */

@@ -1,5 +1,6 @@
 #include "analysis/import/machine/switches.h"
 
+#include "analysis/import/machine/priorities.h"
 #include "analysis/import/machine/tasks.h"
 #include "analysis/import/machine/wakeups.h"
 
@@ -174,6 +175,7 @@ static inline void switch_out(WeftMachine *machine, Cpu *cpu, const WeftSchedEve
         }
     } else if (cpu->task) {
         weft_task_rename(cpu->task, event->name);
+        weft_task_see_level(cpu->task, event->time, event->level);
         leave(machine, cpu->task, event);
     }
     cpu->task = NULL;
@@ -191,6 +193,7 @@ void weft_handle_switch(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *ev
     weft_cpu_run(machine, cpu, event->other_tid, event->time);
     if (cpu->task) {
         weft_task_rename(cpu->task, event->other_name);
+        weft_task_see_level(cpu->task, event->time, event->other_level);
         if (event->other_pid > 0)
             cpu->task->pid = event->other_pid;
     }

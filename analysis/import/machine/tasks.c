@@ -109,6 +109,7 @@ void weft_task_destroy(Task *task)
     weft_track_deinit(&task->thread.track);
     g_free(task->thread.waits);
     g_free(task->thread.samples);
+    g_clear_pointer(&task->priorities, g_array_unref);
     g_free(task);
 }
 

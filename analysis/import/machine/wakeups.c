@@ -1,5 +1,6 @@
 #include "analysis/import/machine/wakeups.h"
 #include "analysis/classify/names.h"
+#include "analysis/import/machine/priorities.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -213,6 +214,7 @@ void weft_handle_wakeup(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *ev
         return;
     if (task->name_size == 0)
         weft_task_rename(task, event->other_name);
+    weft_task_see_level(task, event->time, event->other_level);
 
     /* sched_wakeup may run on the woken thread's CPU, so it names the waker only as a last resort.
      */

@@ -160,7 +160,7 @@ PREFETCHES_FOR_WRITING static int64_t decode(const WeftBatches *batches,
         __builtin_prefetch(compact + WRITE_AHEAD, 1);
         if (G_LIKELY(weft_compact_decode(&layouts, raw.data, raw.size, compact))) {
             compact->time = raw.time;
-            compact->cpu = raw.cpu;
+            compact->cpu = (uint16_t)raw.cpu;
             compact->buffer = raw.buffer;
             compact++;
         } else {

@@ -35,6 +35,7 @@ static const Themed reason_colors[WEFT_REASON_COUNT] = {
     [WEFT_REASON_SOCKET] = {0x3f8fd9, 0x3a75b0},
     [WEFT_REASON_GPU] = {0x5a4fb5, 0x8a80e0},
     [WEFT_REASON_POLL] = {0xb9dcf2, 0x39566b},
+    [WEFT_REASON_EVENTFD] = {0x8cc8ee, 0x417a9a},
     [WEFT_REASON_TERMINAL] = {0xcfe2ec, 0x3e4f59},
     [WEFT_REASON_TIMER] = {0xb6bfca, 0x5a6470},
     [WEFT_REASON_SIGNAL] = {0xcbc6bd, 0x5c5850},

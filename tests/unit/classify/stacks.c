@@ -137,6 +137,24 @@ static void test_kernel(void)
           IS("main" LIBC "pthread_mutex_lock" KERNEL "some_driver_wait", "unknown"));
 }
 
+static void test_kernel_files(void)
+{
+#define SENDFILE "main" KERNEL "__x64_sys_sendfile64" KERNEL "do_sendfile"
+    CHECK(IS(SENDFILE KERNEL "filemap_splice_read" KERNEL "io_schedule", "disk"),
+          IS(SENDFILE KERNEL "tcp_sendmsg_locked" KERNEL "sk_stream_wait_memory", "socket"),
+          IS(SENDFILE KERNEL "pipe_wait_writable", "pipe"),
+          IS("main" KERNEL "unix_stream_connect" KERNEL "__wait_on_buffer", "disk"),
+          IS("main" KERNEL "io_cqring_wait" KERNEL "io_schedule", "poll"),
+          IS("main" KERNEL "nfs4_call_sync_sequence" KERNEL "rpc_wait_bit_killable", "disk"),
+          IS("main" KERNEL "fuse_simple_request" KERNEL "request_wait_answer", "disk"),
+          IS("main" KERNEL "fuse_dev_read" KERNEL "fuse_dev_do_read", "idle"),
+          IS("main" KERNEL "vfs_read" KERNEL "eventfd_read", "eventfd"),
+          {"main" KERNEL "fcntl_setlk" KERNEL "nfs4_proc_lock", "kernel-lock", "file lock", NULL},
+          {"main" KERNEL "do_futex" KERNEL "futex_q_lock" KERNEL "rt_spin_lock" KERNEL
+           "rtlock_slowlock_locked" KERNEL "schedule_rtlock",
+           "kernel-lock", NULL, "futex_q_lock"});
+}
+
 static void test_kernel_locks(void)
 {
 #define WRITE_LOCK KERNEL "down_write_killable" KERNEL "rwsem_down_write_slowpath"
@@ -201,6 +219,7 @@ int main(int argc, char **argv)
     g_test_add_func("/classify/rust", test_rust);
     g_test_add_func("/classify/gil", test_gil);
     g_test_add_func("/classify/kernel", test_kernel);
+    g_test_add_func("/classify/kernel-files", test_kernel_files);
     g_test_add_func("/classify/kernel-locks", test_kernel_locks);
     g_test_add_func("/classify/without-kernel-frames", test_without_kernel_frames);
     g_test_add_func("/classify/operations", test_operations);

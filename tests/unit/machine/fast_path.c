@@ -83,6 +83,8 @@ static void add_compact(World *world, WeftCompactEvent event)
     event.time = world->time += below(world, 4) ? below(world, 20000) : 0;
     event.context = WEFT_CONTEXT_TASK;
     event.target_cpu = (uint32_t)below(world, CPU_COUNT);
+    event.level = (WeftLevel)(WEFT_LEVEL_NORMAL + below(world, 20) / 19);
+    event.other_level = (WeftLevel)(WEFT_LEVEL_NORMAL + below(world, 20) / 19);
     g_snprintf(event.name, sizeof event.name, "out-%d", below(world, 100));
     g_snprintf(event.other_name, sizeof event.other_name, "in-%d", below(world, 100));
     if (below(world, world->flaw_odds) == 0)
@@ -135,7 +137,7 @@ static void add_other(World *world, uint32_t cpu)
 static void step(World *world)
 {
     const uint32_t cpu = (uint32_t)below(world, CPU_COUNT);
-    WeftCompactEvent event = {.cpu = cpu, .tid = world->running[cpu]};
+    WeftCompactEvent event = {.cpu = (uint16_t)cpu, .tid = world->running[cpu]};
     if (below(world, 40) == 0) {
         add_other(world, cpu);
     } else if (below(world, 2) && (event.other_tid = pick_thread(world, true)) != 0) {
@@ -166,6 +168,10 @@ static void check_same_thread(const WeftThread *thread, const WeftThread *other)
     assert_same_rows(thread->track.state, other->track.state, count);
     assert_same_rows(thread->track.reason, other->track.reason, count);
     assert_same_rows(thread->track.detail, other->track.detail, count);
+    g_assert_cmpuint(thread->priorities.count, ==, other->priorities.count);
+    for (uint32_t i = 0; i < thread->priorities.count; i++)
+        assert_same_bytes(&thread->priorities.steps[i], offsetof(WeftPriority, policy),
+                          &other->priorities.steps[i], offsetof(WeftPriority, policy));
     g_assert_cmpuint(thread->wait_count, ==, other->wait_count);
     for (uint32_t i = 0; i < thread->wait_count; i++)
         assert_same_bytes(&thread->waits[i], offsetof(WeftWait, flags), &other->waits[i],

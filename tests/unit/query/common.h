@@ -1,8 +1,11 @@
 /* What the tests of queries share. */
 #pragma once
 
+#include "analysis/export/export.h"
+#include "analysis/import/load.h"
 #include "analysis/query/scope.h"
 #include "analysis/query/tally.h"
+#include "tests/support/run.h"
 #include "tests/support/scenario.h"
 
 #define SEED_COUNT 25
@@ -33,6 +36,22 @@ static inline void time_out(Scenario *scenario, int32_t tid)
 {
     scenario_interrupt(scenario, (uint32_t)tid - 1, NULL, tid);
     scenario_run(scenario, (uint32_t)tid - 1, tid);
+}
+
+/* The trace after an export of that range as a .weft file. */
+static inline WeftTrace *copy_of(const WeftTrace *trace, WeftRange range, bool scrub)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *path = test_folder_path(folder, "copy.weft");
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    scope->range = range;
+    g_autoptr(GError) error = NULL;
+    weft_export_to_file(weft_export_find_format("weft"),
+                        &(WeftExport){.scope = scope, .scrub = scrub}, path, &error);
+    g_assert_no_error(error);
+    WeftTrace *copy = weft_trace_load(path, NULL, &error);
+    g_assert_no_error(error);
+    return copy;
 }
 
 /* The time in the row with this index, or 0. */

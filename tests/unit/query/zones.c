@@ -1,8 +1,5 @@
 /* Zones and frames from marks, their copies, and why slow ones were slow. */
-#include "analysis/export/export.h"
 #include "analysis/export/report/zone_explanation.h"
-#include "analysis/import/load.h"
-#include "tests/support/run.h"
 #include "tests/unit/query/common.h"
 
 #include <inttypes.h>
@@ -89,21 +86,6 @@ static void test_endless_nesting(void)
     g_autoptr(WeftTrace) trace = scenario_finish(mark_all(marks));
     g_assert_cmpuint(trace->zones.rows->len, ==, WEFT_MAX_ZONE_DEPTH);
     g_assert_true(has_warning(trace, "5 zones are nested"));
-}
-
-static WeftTrace *copy_of(const WeftTrace *trace, WeftRange range, bool scrub)
-{
-    g_autoptr(TestFolder) folder = test_folder_create();
-    const char *path = test_folder_path(folder, "copy.weft");
-    g_autoptr(WeftScope) scope = weft_scope_create(trace);
-    scope->range = range;
-    g_autoptr(GError) error = NULL;
-    weft_export_to_file(weft_export_find_format("weft"),
-                        &(WeftExport){.scope = scope, .scrub = scrub}, path, &error);
-    g_assert_no_error(error);
-    WeftTrace *copy = weft_trace_load(path, NULL, &error);
-    g_assert_no_error(error);
-    return copy;
 }
 
 static void test_crop(void)

@@ -3,6 +3,7 @@
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes/passes.h"
 #include "analysis/import/machine/passes/stated_intervals.h"
+#include "analysis/import/machine/priorities.h"
 #include "analysis/import/machine/queue.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
@@ -196,12 +197,14 @@ static void run_passes(WeftMachine *machine)
     }
     weft_pass_find_library_locks(machine);
     weft_pass_join_samples(machine);
+    weft_pass_settle_priorities(machine);
 
     weft_parallel_run(trace->thread_count, rows, index_thread, trace);
     if (!has_target)
         weft_pass_guess_target(machine);
     weft_parallel_run(trace->cpu_count, rows, index_cpu, trace);
     weft_name_processes(trace);
+    weft_pass_name_objects(machine);
     weft_pass_build_zones(machine);
     weft_pass_warn(machine);
 }

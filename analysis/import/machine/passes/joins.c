@@ -71,8 +71,7 @@ void weft_pass_join_samples(WeftMachine *machine)
         trace->contents |= WEFT_HAS_SAMPLES;
 }
 
-/* The wait that the thread was in at `time`, was about to begin, or had just been woken from. */
-static WeftWait *find_wait(WeftThread *thread, int64_t time)
+WeftWait *weft_find_stamped_wait(WeftThread *thread, int64_t time)
 {
     const WeftTrack *track = &thread->track;
     const WeftRange life = weft_thread_life(thread);
@@ -116,7 +115,8 @@ static void join_block(WeftMachine *machine, const WeftBlockRecord *block, GHash
 {
     WeftTrace *trace = machine->trace;
     const uint32_t thread = weft_trace_find_thread(trace, block->tid, block->time);
-    WeftWait *wait = thread == WEFT_NONE ? NULL : find_wait(&trace->threads[thread], block->time);
+    WeftWait *wait =
+        thread == WEFT_NONE ? NULL : weft_find_stamped_wait(&trace->threads[thread], block->time);
     if (!wait)
         return;
     /* A stack read from a sleeping thread may be cut where the one from its switch is whole. */
@@ -150,8 +150,9 @@ static void join_wake(WeftMachine *machine, const WeftWakeRecord *wake)
     WeftTrace *trace = machine->trace;
     const uint32_t thread = weft_trace_find_thread(trace, wake->woken_tid, wake->time);
     /* With coarse timestamps the thread may be running by the time of its wakeup. */
-    WeftWait *wait =
-        thread == WEFT_NONE ? NULL : find_wait(&trace->threads[thread], wake->time - 1);
+    WeftWait *wait = thread == WEFT_NONE
+                         ? NULL
+                         : weft_find_stamped_wait(&trace->threads[thread], wake->time - 1);
     if (!wait || wait->waker_kind == WEFT_WAKER_NONE || !weft_stack_has_frame(wake->stack) ||
         !could_end(weft_track_interval(&trace->threads[thread].track, wait->interval), wake->time))
         return;

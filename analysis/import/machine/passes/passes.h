@@ -23,4 +23,9 @@ void weft_pass_group_by_call_site(WeftTrace *trace);
 /* A copy states the locks that were found by behaviour, but not which functions are theirs. */
 void weft_pass_reclaim_lock_functions(WeftTrace *trace);
 void weft_pass_explain_go_waits(WeftMachine *machine);
+void weft_pass_name_objects(WeftMachine *machine);
 void weft_pass_warn(WeftMachine *machine);
+
+/* The wait that the thread was in at `time`, was about to begin, or had just been woken from; or
+ * NULL. It allows for the moment between perf's stamp and tracefs's. */
+WeftWait *weft_find_stamped_wait(WeftThread *thread, int64_t time);
