@@ -49,6 +49,8 @@ record_sources = files(
   'stacks/python_poller.c',
   'stacks/unwind_thread.c',
   'target/command.c',
+  'target/descendants.c',
+  'target/environment.c',
   'target/jit_setup.c',
   'target/pid_map.c',
   'target/sample_rate.c',

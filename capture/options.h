@@ -15,6 +15,8 @@
 #define WEFT_DEFAULT_STACK_KIB 32
 #define WEFT_MAX_STACK_KIB 63
 
+#define WEFT_MAX_BUFFER_KIB (4 << 20)
+
 /* Any member but `argv` may be NULL or false. */
 typedef struct {
     const char *const *argv;

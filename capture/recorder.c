@@ -70,8 +70,10 @@ static bool prepare_command(Recorder *recorder, GError **error)
             return false;
     }
     recorder->command = weft_command_prepare(&command, capture->user, recorder->jit, error);
-    if (recorder->command && recorder->options->pid_count == 0 && !recorder->options->cgroup)
-        capture->command_pid = weft_command_pid(recorder->command);
+    const bool is_load = recorder->options->pid_count > 0 || recorder->options->cgroup;
+    if (recorder->command)
+        *(is_load ? &capture->load_pid : &capture->command_pid) =
+            weft_command_pid(recorder->command);
     return recorder->command != NULL;
 }
 

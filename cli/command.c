@@ -81,3 +81,16 @@ int weft_command_misuse(const char *format, ...)
     fprintf(stderr, "weft: %s\nRun `%s --help` for the usage.\n", message, g_get_prgname());
     return WEFT_EXIT_USAGE;
 }
+
+void weft_error_append(GError **error, const char *format, ...)
+{
+    if (!error)
+        return;
+    GString *message = g_string_new((*error)->message);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(message, format, arguments);
+    va_end(arguments);
+    g_free((*error)->message);
+    (*error)->message = g_string_free(message, FALSE);
+}

@@ -35,3 +35,6 @@ int weft_command_fail(const GError *error);
 
 /* Prints the message and where to find help, and returns WEFT_EXIT_USAGE. */
 int weft_command_misuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Adds to the end of an error's message. */
+void weft_error_append(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

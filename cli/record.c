@@ -11,7 +11,6 @@
 #define DEFAULT_OUTPUT "recording.weft"
 #define NANOSECONDS_PER_SECOND 1e9
 #define MAX_SECONDS 1e9
-#define MAX_BUFFER_KIB (4 << 20)
 
 /* The command line, as typed. */
 typedef struct {
@@ -265,7 +264,7 @@ int weft_command_record(int argc, char **argv)
                                   &options.frequency) ||
         !weft_command_parse_count("--stack-size", arguments.stack_kib, WEFT_MAX_STACK_KIB,
                                   &options.stack_kib) ||
-        !weft_command_parse_count("--buffer-size", arguments.buffer_kib, MAX_BUFFER_KIB,
+        !weft_command_parse_count("--buffer-size", arguments.buffer_kib, WEFT_MAX_BUFFER_KIB,
                                   &options.buffer_kib))
         return WEFT_EXIT_USAGE;
     options.pids = (const int32_t *)(void *)pids->data;

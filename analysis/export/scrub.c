@@ -6,8 +6,8 @@
 #include <string.h>
 
 /* Any other key is dropped, so that one added later cannot slip through. */
-static const char *const harmless_keys[] = {"weft",      "kernel", "architecture",
-                                            "cpu_model", "date",   NULL};
+static const char *const harmless_keys[] = {
+    "weft", "kernel", "architecture", "cpu_model", "date", "load_tid", NULL};
 
 void weft_scrub_init(WeftScrub *scrub, const WeftExport *request)
 {

@@ -7,6 +7,8 @@ static void clear_run(gpointer data)
     weft_trace_destroy(run->trace);
     g_ptr_array_unref(run->others);
     g_array_unref(run->wall_times);
+    g_array_unref(run->other_throughputs);
+    g_array_unref(run->throughputs);
 }
 
 WeftRuns *weft_runs_create(void)
@@ -25,6 +27,8 @@ WeftRun *weft_runs_add(WeftRuns *runs, const char *path, WeftTrace *trace)
         .trace = trace,
         .others = g_ptr_array_new_with_free_func((GDestroyNotify)weft_trace_destroy),
         .wall_times = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(int64_t)), wall),
+        .other_throughputs = g_array_new(FALSE, FALSE, sizeof(double)),
+        .throughputs = g_array_new(FALSE, FALSE, sizeof(double)),
     };
     g_array_append_val(runs->runs, run);
     return &g_array_index(runs->runs, WeftRun, runs->runs->len - 1);
@@ -34,6 +38,16 @@ void weft_runs_destroy(WeftRuns *runs)
 {
     g_array_unref(runs->runs);
     g_free(runs);
+}
+
+const char *weft_trace_command(const WeftTrace *trace)
+{
+    return weft_trace_info(trace, weft_trace_has_load(trace) ? "load" : "command");
+}
+
+bool weft_trace_has_load(const WeftTrace *trace)
+{
+    return weft_trace_info(trace, "load_tid") != NULL;
 }
 
 WeftRange weft_target_life(const WeftTrace *trace)

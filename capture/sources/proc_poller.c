@@ -40,9 +40,11 @@ static char *quote_command(const char *const *argv)
     return g_string_free(line, FALSE);
 }
 
-static void describe_machine(WeftOutput *output, const GArray *cpus,
-                             const WeftCommandOptions *command)
+static void describe_machine(const WeftCapture *capture)
 {
+    WeftOutput *output = capture->output;
+    const GArray *cpus = capture->cpus;
+    const WeftCommandOptions *command = &capture->options->command;
     struct utsname system;
     uname(&system);
     g_autofree char *model = weft_cpus_model();
@@ -58,8 +60,13 @@ static void describe_machine(WeftOutput *output, const GArray *cpus,
         g_autofree char *line = quote_command(command->argv);
         g_autofree char *directory =
             g_canonicalize_filename(command->directory ? command->directory : ".", NULL);
-        write_info(output, "command", line);
+        write_info(output, capture->load_pid ? "load" : "command", line);
         write_info(output, "directory", directory);
+    }
+    if (capture->load_pid) {
+        g_autofree char *tid =
+            g_strdup_printf("%d", weft_pid_map_kernel(capture->pid_map, capture->load_pid));
+        write_info(output, "load_tid", tid);
     }
     for (guint i = 0; i < cpus->len; i++) {
         const WeftCpuTopology cpu = weft_cpus_topology(g_array_index(cpus, uint32_t, i));
@@ -159,7 +166,7 @@ static bool prepare(void *state, G_GNUC_UNUSED GError **error)
 static void begin(void *state)
 {
     const WeftCapture *capture = ((Poller *)state)->capture;
-    describe_machine(capture->output, capture->cpus, &capture->options->command);
+    describe_machine(capture);
     poll_due(state, true);
 }
 

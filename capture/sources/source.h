@@ -23,6 +23,7 @@ typedef struct {
     WeftHelper *helper;
     char *instance_name;
     int32_t command_pid; /* the held command, if it is the target; or 0 */
+    int32_t load_pid;    /* the same, if something else is */
     GArray *cpus;
     WeftPerfAccess perf_access;
     WeftTracer *tracer;        /* NULL if perf's records are the only account of the scheduling */

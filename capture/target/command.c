@@ -2,6 +2,7 @@
 
 #include "capture/kernel/clock.h"
 #include "capture/kernel/cpus.h"
+#include "capture/target/environment.h"
 #include "format/error.h"
 
 #include <errno.h>
@@ -43,28 +44,26 @@ static bool fail(GError **error, const char *action, const char *object, const c
     return false;
 }
 
-static bool load_environment(const char *path, GError **error)
+/* The environment keeps pointing into `entries`. */
+static void replace_environment(GStrv entries)
 {
-    char *entries;
-    gsize size;
-    if (!g_file_get_contents(path, &entries, &size, error)) {
-        g_prefix_error(error, "Cannot load the command's environment. ");
-        return false;
-    }
-    /* The environment keeps pointing into `entries`. */
     clearenv();
-    for (char *entry = entries; entry < entries + size; entry += strlen(entry) + 1) {
-        if (strchr(entry, '='))
-            putenv(entry);
-    }
-    return true;
+    for (; *entries; entries++)
+        putenv(*entries);
 }
 
-static bool set_up_child(const WeftCommandOptions *options, const WeftUser *user, GError **error)
+/* `original` is the environment from before sudo, or NULL. */
+static bool set_up_child(const WeftCommandOptions *options, const WeftUser *user, GStrv original,
+                         GError **error)
 {
     if (user && !weft_user_become(user, error))
         return false;
-    if (options->environment_file && !load_environment(options->environment_file, error))
+    GStrv environment = options->environment_file
+                            ? weft_environment_read(options->environment_file, error)
+                            : original;
+    if (environment)
+        replace_environment(environment);
+    else if (options->environment_file)
         return false;
     if (options->setting)
         putenv((char *)options->setting);
@@ -80,10 +79,12 @@ static bool set_up_child(const WeftCommandOptions *options, const WeftUser *user
     return true;
 }
 
-static const char *exec_remedy(const char *program, int cause)
+static const char *exec_remedy(const char *program, int cause, bool is_reset)
 {
     if (cause == EACCES)
         return "Check that it is an executable file, and that you may enter its folder.";
+    if (cause == ENOENT && !strchr(program, '/') && is_reset && access(program, X_OK) != 0)
+        return "It is not on PATH. " WEFT_RESET_ENVIRONMENT;
     if (cause == ENOENT && !strchr(program, '/'))
         return "It is not on PATH; for a program in this folder, put ./ before its name.";
     if (cause == ENOENT && g_file_test(program, G_FILE_TEST_EXISTS))
@@ -92,10 +93,10 @@ static const char *exec_remedy(const char *program, int cause)
 }
 
 G_NORETURN static void run_child(int socket, const WeftCommandOptions *options,
-                                 const WeftUser *user, const WeftJitSetup *jit)
+                                 const WeftUser *user, GStrv original, const WeftJitSetup *jit)
 {
     GError *error = NULL;
-    if (set_up_child(options, user, &error)) {
+    if (set_up_child(options, user, original, &error)) {
         char go;
         if (jit)
             weft_jit_setup_apply(jit);
@@ -105,7 +106,8 @@ G_NORETURN static void run_child(int socket, const WeftCommandOptions *options,
         send_report(socket, NULL);
         execvp(options->argv[0], (char *const *)options->argv);
         const int cause = errno;
-        const char *remedy = exec_remedy(options->argv[0], cause);
+        const char *remedy =
+            exec_remedy(options->argv[0], cause, user && !original && !options->environment_file);
         errno = cause;
         fail(&error, "run", options->argv[0], remedy);
     }
@@ -126,13 +128,14 @@ static bool receive_report(WeftCommand *command, Report *report, GError **error)
 WeftCommand *weft_command_prepare(const WeftCommandOptions *options, const WeftUser *user,
                                   const WeftJitSetup *jit, GError **error)
 {
+    g_auto(GStrv) original = user ? weft_environment_before_sudo() : NULL;
     int sockets[2] = {-1, -1};
     pid_t pid = -1;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) == 0)
         pid = fork();
     if (pid == 0) {
         close(sockets[0]);
-        run_child(sockets[1], options, user, jit);
+        run_child(sockets[1], options, user, original, jit);
     }
     if (pid < 0)
         fail(error, "start", options->argv[0], "Check `ulimit -u` and `ulimit -n`.");

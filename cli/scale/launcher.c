@@ -1,19 +1,22 @@
 #include "cli/scale/launcher.h"
 
 #include "analysis/query/profile/units.h"
-#include "capture/options.h"
-#include "cli/sudo.h"
+#include "capture/target/environment.h"
+#include "cli/command.h"
 #include "format/error.h"
+#include "format/reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sched.h>
-#include <stdio.h>
-#include <sys/wait.h>
+#include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+/* A disk with less room than this may have been full a moment ago, before a file was removed. */
+#define MIN_FREE_BYTES (256 << 10)
 
 static bool is_first_of_core(int cpu)
 {
@@ -39,83 +42,52 @@ GArray *weft_launcher_list_cpus(void)
     return cpus;
 }
 
-bool weft_launcher_init(WeftLauncher *launcher, GError **error)
+/* Only the real id stays root's, for the recorder to return to. */
+static bool act_as_user(WeftLauncher *launcher, GError **error)
 {
-    launcher->has_user = weft_user_find_invoker(&launcher->user);
-    launcher->uses_sudo = weft_sudo_offer();
-    if (!launcher->has_user)
-        return true;
-    /* Only the real id stays root's, for the recorder to return to. */
     const struct passwd *account = getpwuid(launcher->user.uid);
+    launcher->environment = weft_environment_before_sudo();
+    if (!launcher->environment) {
+        launcher->has_reset_environment = true;
+        GStrv own = g_get_environ();
+        if (account) {
+            own = g_environ_setenv(own, "HOME", account->pw_dir, TRUE);
+            own = g_environ_setenv(own, "USER", account->pw_name, TRUE);
+            own = g_environ_setenv(own, "LOGNAME", account->pw_name, TRUE);
+        }
+        launcher->environment = own;
+    }
     if ((account ? initgroups(account->pw_name, launcher->user.gid) : setgroups(0, NULL)) == 0 &&
         setegid(launcher->user.gid) == 0 && seteuid(launcher->user.uid) == 0)
         return true;
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_NOT_PERMITTED,
-                "Cannot act as the user who ran sudo: %s. Run it from a root shell instead.",
+                "Cannot act as the user who ran sudo: %s. Add --as-root to stay root.",
                 g_strerror(errno));
     return false;
 }
 
-typedef struct {
-    const WeftLauncher *launcher;
-    char **argv;
-    char **environment;
-    const char *input;
-    uint32_t cpu_count; /* to confine it to; 0 for no limit */
-    bool is_recorder;
-} Child;
-
-/* This process has one thread when it forks, so the child may do anything. */
-static void prepare_child(gpointer data)
+bool weft_launcher_init(WeftLauncher *launcher, GError **error)
 {
-    const Child *child = data;
-    const WeftLauncher *launcher = child->launcher;
-    cpu_set_t cpus;
-    CPU_ZERO(&cpus);
-    for (uint32_t i = 0; i < child->cpu_count; i++)
-        CPU_SET((size_t)g_array_index(launcher->cpus, int, i), &cpus);
-    if (child->cpu_count > 0)
-        sched_setaffinity(0, sizeof cpus, &cpus);
-    if (launcher->has_user && (seteuid(0) != 0 || setegid(0) != 0 ||
-                               (!child->is_recorder && !weft_user_become(&launcher->user, NULL))))
-        _exit(126);
+    WeftUser *user = &launcher->user;
+    const bool has_invoker = weft_user_find_invoker(user);
+    launcher->has_user = has_invoker && !launcher->stays_root;
+    if (!launcher->has_user) {
+        launcher->environment = g_get_environ();
+        launcher->has_reset_environment = has_invoker;
+    } else if (!act_as_user(launcher, error)) {
+        return false;
+    }
+    if (launcher->environment_file) {
+        g_strfreev(launcher->environment);
+        launcher->environment = weft_environment_read(launcher->environment_file, error);
+        launcher->has_reset_environment = false;
+    }
+    return launcher->environment != NULL;
 }
 
-/* Gives the status as a shell would. */
-static bool spawn(const Child *child, int *status, GError **error)
+void weft_launcher_deinit(WeftLauncher *launcher)
 {
-    const int input = open(child->input ? child->input : "/dev/null", O_RDONLY | O_CLOEXEC);
-    if (input < 0) {
-        g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                    "Cannot read %s: %s. Check the path given to --input.", child->input,
-                    g_strerror(errno));
-        return false;
-    }
-    const bool discards = child->launcher->discards_output;
-    const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                              (discards ? G_SPAWN_STDOUT_TO_DEV_NULL : 0);
-    const int output = discards ? -1 : dup(STDERR_FILENO);
-    g_autoptr(GError) cause = NULL;
-    GPid pid = 0;
-    const bool has_started =
-        g_spawn_async_with_fds(NULL, child->argv, child->environment, flags, prepare_child,
-                               (gpointer)child, &pid, input, output, -1, &cause);
-    close(input);
-    if (output >= 0)
-        close(output);
-    if (!has_started) {
-        g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                    "Cannot run `%s`: %s. Check its path; a program in this folder needs ./ before "
-                    "its name.",
-                    child->argv[0],
-                    cause->code == G_SPAWN_ERROR_NOENT ? "there is no such command"
-                                                       : cause->message);
-        return false;
-    }
-    while (waitpid(pid, status, 0) < 0 && errno == EINTR)
-        continue;
-    *status = WIFSIGNALED(*status) ? 128 + WTERMSIG(*status) : WEXITSTATUS(*status);
-    return true;
+    g_strfreev(launcher->environment);
 }
 
 static void add_expanded(GStrvBuilder *builder, const char *const *words, const char *count)
@@ -127,23 +99,51 @@ static void add_expanded(GStrvBuilder *builder, const char *const *words, const 
     }
 }
 
+static WeftChild describe_child(const WeftLauncher *launcher, char **argv, char **environment)
+{
+    return (WeftChild){.argv = argv,
+                       .environment = environment,
+                       .user = launcher->has_user ? &launcher->user : NULL,
+                       .discards_output = launcher->discards_output};
+}
+
 static bool run_preparation(const WeftLauncher *launcher, const char *count, char **environment,
                             GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     add_expanded(builder, (const char *const[]){"/bin/sh", "-c", launcher->prepare, NULL}, count);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    int status = 0;
-    if (!spawn(&(Child){launcher, argv, environment, NULL, 0, false}, &status, error))
+    WeftChild child = describe_child(launcher, argv, environment);
+    child.may_leave_daemons = true;
+    if (!weft_children_run(&child, 1, error))
         return false;
-    if (status != 0)
+    if (child.status != 0)
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
                     "The --prepare command ended with status %d. It must succeed before every run.",
-                    status);
-    return status == 0;
+                    child.status);
+    return child.status == 0;
 }
 
-/* sudo cleans the environment, so the recorder reads the command's from a file. */
+static bool is_disk_full(const char *file)
+{
+    g_autofree char *folder = g_path_get_dirname(file);
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 && disk.f_blocks > 0 &&
+           (disk.f_bavail * disk.f_frsize < MIN_FREE_BYTES ||
+            (disk.f_files > 0 && disk.f_favail == 0));
+}
+
+static void blame_disk(const char *file, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(file);
+    g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
+                "The disk that holds %s is full. Make room, choose another folder with -o, or "
+                "record less with a lower -F or a shorter run.",
+                folder);
+}
+
+/* The recorder may be root, so it must not run with the command's environment. It reads that from a
+ * file. */
 static bool save_environment(const char *path, char **environment, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -161,12 +161,9 @@ static void add_recorder(const WeftLauncher *launcher, uint32_t threads, const c
         g_strv_builder_add_many(builder, "sudo", "--", NULL);
     g_strv_builder_add_many(builder, self ? self : "weft", "record", "--quiet", "--no-sudo", "-o",
                             recording, NULL);
-    /* A stated rate holds for the whole run, so every run has the same evidence. */
-    g_strv_builder_add_many(builder, "-F", G_STRINGIFY(WEFT_DEFAULT_FREQUENCY), NULL);
-    if (launcher->uses_sudo)
+    g_strv_builder_addv(builder, (const char **)launcher->recorder_options);
+    if (environment_file)
         g_strv_builder_add_many(builder, "--env-file", environment_file, NULL);
-    if (launcher->names_generated_code)
-        g_strv_builder_add(builder, "--jit");
     if (launcher->sweeps_cpus) {
         g_autoptr(GString) list = g_string_new(NULL);
         for (uint32_t i = 0; i < threads; i++)
@@ -177,14 +174,41 @@ static void add_recorder(const WeftLauncher *launcher, uint32_t threads, const c
     g_strv_builder_add(builder, "--");
 }
 
+static void note_end(const WeftRecord *record, void *has_end)
+{
+    *(bool *)has_end |= record->type == WEFT_RECORD_END;
+}
+
+/* The recorder passes the command's status on, but it also has failures of its own. After those,
+ * its file is missing or has no end. */
+static bool is_recording_whole(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(WeftReader) reader =
+        file && g_mapped_file_get_length(file) > 0
+            ? weft_reader_create(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+                                 path, NULL)
+            : NULL;
+    bool has_end = false;
+    for (guint i = reader ? reader->chunks->len : 0; i-- > 0 && !has_end;) {
+        const WeftChunk *chunk = &g_array_index(reader->chunks, WeftChunk, i);
+        if (chunk->header.kind == WEFT_CHUNK_RECORDS)
+            weft_chunk_read_records(chunk, note_end, &has_end);
+    }
+    return has_end;
+}
+
 static void explain_status(const WeftLauncher *launcher, uint32_t threads, const char *recording,
                            int status, GError **error)
 {
-    if (recording && !g_file_test(recording, G_FILE_TEST_EXISTS))
-        g_set_error(
-            error, WEFT_ERROR, WEFT_ERROR_FAILED,
-            "Nothing was measured, because the run could not be recorded. `weft doctor` says "
-            "what this machine permits.");
+    if (recording && is_disk_full(recording))
+        blame_disk(recording, error);
+    else if (recording && !is_recording_whole(recording))
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
+                    "The run could not be recorded, which is not the command's fault.%s",
+                    status > 128 ? " The recorder was killed; it may have run out of memory."
+                                 : " The recorder says why above, and `weft doctor` says what this "
+                                   "machine permits.");
     else
         g_set_error(
             error, WEFT_ERROR, WEFT_ERROR_FAILED,
@@ -194,35 +218,60 @@ static void explain_status(const WeftLauncher *launcher, uint32_t threads, const
             weft_plural(threads));
 }
 
-bool weft_launcher_run(const WeftLauncher *launcher, uint32_t threads, const char *recording,
-                       int64_t *wall, GError **error)
+/* A missing program and a missing library both give that status. */
+static void name_sudo(const WeftLauncher *launcher, int status, GError **error)
 {
-    g_autofree char *count = g_strdup_printf("%u", threads);
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "OMP_NUM_THREADS", count, TRUE);
-    g_autofree char *environment_file =
-        recording && launcher->uses_sudo ? g_strconcat(recording, ".env", NULL) : NULL;
-    if ((launcher->prepare && !run_preparation(launcher, count, environment, error)) ||
-        (environment_file && !save_environment(environment_file, environment, error)))
+    if (launcher->has_reset_environment && status == WEFT_STATUS_NOT_FOUND)
+        weft_error_append(error, " " WEFT_RESET_ENVIRONMENT);
+}
+
+static bool run_command(const WeftLauncher *launcher, WeftChild child, const char *recording,
+                        WeftRepeat *repeat, GError **error)
+{
+    WeftOutputScan scans[] = {{.pattern = launcher->throughput}, {.pattern = launcher->throughput}};
+    child.scans = launcher->throughput ? scans : NULL;
+    child.input = launcher->input;
+    child.is_recorder = recording != NULL;
+    child.cpus = &g_array_index(launcher->cpus, int, 0);
+    child.cpu_count = launcher->sweeps_cpus && !recording ? repeat->threads : 0;
+    bool is_well = weft_children_run(&child, 1, error);
+    if (is_well && child.status != 0) {
+        explain_status(launcher, repeat->threads, recording, child.status, error);
+        is_well = false;
+    }
+    if (!is_well)
+        name_sudo(launcher, child.status, error);
+    else if (launcher->throughput)
+        is_well = weft_throughput_read(&scans[0], &scans[1], &repeat->throughput, error);
+    repeat->wall = child.wall;
+    weft_output_scan_deinit(&scans[0]);
+    weft_output_scan_deinit(&scans[1]);
+    return is_well;
+}
+
+bool weft_launcher_run(const WeftLauncher *launcher, const char *recording, WeftRepeat *repeat,
+                       GError **error)
+{
+    g_autofree char *count = g_strdup_printf("%u", repeat->threads);
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_strdupv(launcher->environment), "OMP_NUM_THREADS", count, TRUE);
+    if (launcher->prepare && !run_preparation(launcher, count, environment, error))
         return false;
+    const bool is_apart = launcher->uses_sudo || launcher->has_user || launcher->environment_file;
+    g_autofree char *environment_file =
+        recording && is_apart ? g_strconcat(recording, ".env", NULL) : NULL;
 
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (recording)
-        add_recorder(launcher, threads, recording, environment_file, builder);
+        add_recorder(launcher, repeat->threads, recording, environment_file, builder);
     add_expanded(builder, launcher->command, count);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    const Child child = {launcher,
-                         argv,
-                         environment,
-                         launcher->input,
-                         launcher->sweeps_cpus && !recording ? threads : 0,
-                         recording != NULL};
-    int status = 0;
-    const int64_t start = g_get_monotonic_time();
-    const bool has_run = spawn(&child, &status, error);
-    *wall = (g_get_monotonic_time() - start) * 1000;
+    g_auto(GStrv) own = g_get_environ();
+    const bool is_well =
+        (!environment_file || save_environment(environment_file, environment, error)) &&
+        run_command(launcher, describe_child(launcher, argv, environment_file ? own : environment),
+                    recording, repeat, error);
     if (environment_file)
         g_unlink(environment_file);
-    if (has_run && status != 0)
-        explain_status(launcher, threads, recording, status, error);
-    return has_run && status == 0;
+    return is_well;
 }

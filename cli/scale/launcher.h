@@ -2,31 +2,38 @@
  * recorder runs as the invoking user, and so does this process from weft_launcher_init() on. */
 #pragma once
 
-#include "capture/target/user.h"
-
-#include <stdint.h>
+#include "analysis/import/runs/index.h"
+#include "cli/scale/child.h"
 
 typedef struct {
-    const char *const *command; /* with {threads} in it */
-    const char *prepare;        /* a shell command to run before each run; or NULL */
-    const char *input;          /* a file for its standard input; or NULL */
+    const char *const *command;   /* with {threads} in it */
+    const char *prepare;          /* a shell command to run before each run; or NULL */
+    const char *input;            /* a file for its standard input; or NULL */
+    const char *environment_file; /* or NULL */
+    const GRegex *throughput;     /* or NULL */
+    const char *const *recorder_options;
+    bool has_server; /* those options name a target, and the command is the load on it */
     bool discards_output;
-    bool names_generated_code;
+    bool stays_root;
+    bool uses_sudo; /* to start the recorder */
     bool sweeps_cpus;
     const GArray *cpus; /* from weft_launcher_list_cpus() */
 
     /* Set by weft_launcher_init(). */
     bool has_user;
     WeftUser user;
-    bool uses_sudo;
+    GStrv environment;
+    bool has_reset_environment; /* sudo reset it, and the user's own could not be had */
 } WeftLauncher;
 
 /* A new array of int: the CPUs that this process may use, one for each core first. */
 GArray *weft_launcher_list_cpus(void);
 
-/* May ask on the terminal whether to go through sudo. The launcher owns nothing. */
 bool weft_launcher_init(WeftLauncher *launcher, GError **error);
+void weft_launcher_deinit(WeftLauncher *launcher);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftLauncher, weft_launcher_deinit)
 
-/* Runs it once, recording to `recording` unless that is NULL. Any status but 0 is a failure. */
-bool weft_launcher_run(const WeftLauncher *launcher, uint32_t threads, const char *recording,
-                       int64_t *wall, GError **error);
+/* Runs it once with `repeat->threads`, and sets the repeat's wall time and throughput. It records
+ * to `recording` unless that is NULL. Any status but 0 is a failure. */
+bool weft_launcher_run(const WeftLauncher *launcher, const char *recording, WeftRepeat *repeat,
+                       GError **error);

@@ -1,7 +1,10 @@
 cli_sources += files(
+  'child.c',
   'compare.c',
   'comparison.c',
   'launcher.c',
+  'recorder_options.c',
   'scale.c',
   'sweep.c',
+  'throughput.c',
 )

@@ -2,7 +2,9 @@
 #include "analysis/classify/declarations.h"
 #include "cli/command.h"
 #include "cli/scale/comparison.h"
+#include "cli/scale/recorder_options.h"
 #include "cli/scale/sweep.h"
+#include "cli/sudo.h"
 #include "format/error.h"
 
 #include <errno.h>
@@ -24,10 +26,10 @@ typedef struct {
     char *folder;
     char *prepare;
     char *input;
+    char *throughput;
     char **own;
     char *primitives;
     gboolean discards_output;
-    gboolean jit;
     bool sweeps_cpus;
 } Arguments;
 
@@ -39,6 +41,7 @@ static void arguments_deinit(Arguments *arguments)
     g_free(arguments->folder);
     g_free(arguments->prepare);
     g_free(arguments->input);
+    g_free(arguments->throughput);
     g_strfreev(arguments->own);
     g_free(arguments->primitives);
 }
@@ -68,6 +71,8 @@ static GOptionContext *create_context(Arguments *into)
          "Run with these thread counts (default: " DEFAULT_THREADS ")", "N,..."},
         {"cpus", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, take_counts,
          "Vary the CPUs instead (default: 1, 2, 4, ... all)", "N,..."},
+        {"throughput", 0, 0, G_OPTION_ARG_FILENAME, &into->throughput,
+         "Judge by the rate that this finds in the output", "REGEX"},
         {"repeat", 0, 0, G_OPTION_ARG_FILENAME, &into->repeats,
          "Record each count this often (default: " G_STRINGIFY(DEFAULT_REPEATS) ")", "N"},
         {"max-repeat", 0, 0, G_OPTION_ARG_FILENAME, &into->most_repeats,
@@ -81,8 +86,6 @@ static GOptionContext *create_context(Arguments *into)
          "Give each run this file as its standard input", "FILE"},
         {"discard-output", 0, 0, G_OPTION_ARG_NONE, &into->discards_output,
          "Drop the command's standard output", NULL},
-        {"jit", 0, 0, G_OPTION_ARG_NONE, &into->jit,
-         "Have Java and Node name the code they generate", NULL},
         {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->own,
          "Blame this function, library or source path first", "PATTERN"},
         {"primitives", 0, 0, G_OPTION_ARG_FILENAME, &into->primitives,
@@ -97,12 +100,14 @@ static GOptionContext *create_context(Arguments *into)
     g_option_context_set_summary(
         context, "Runs a command with more and more threads, and explains where the speedup went.\n"
                  "The count replaces {threads} in the command, and is in OMP_NUM_THREADS.\n"
-                 "Every run must do the same job. The command's output goes to standard error.");
+                 "Every run must do the same job, or print a rate for --throughput. The command's\n"
+                 "output goes to standard error.");
     g_option_context_set_description(
         context, "Examples:\n"
                  "  sudo weft scale -- ./app --threads {threads}\n"
                  "  sudo weft scale --cpus --repeat 5 -- ./app\n"
-                 "  sudo weft scale --input big.tar --discard-output -- pigz -p {threads}\n");
+                 "  sudo weft scale --input big.tar --discard-output -- pigz -p {threads}\n"
+                 "  sudo weft scale -p 1234 --throughput 'tps = (\\S+)' -- pgbench -c {threads}\n");
     return context;
 }
 
@@ -171,63 +176,91 @@ static char *create_folder(const char *chosen, GError **error)
     return NULL;
 }
 
-int weft_command_scale(int argc, char **argv)
+static bool plan_repeats(const Arguments *arguments, WeftSweepPlan *plan)
 {
-    g_auto(Arguments) arguments = {0};
-    g_auto(WeftComparisonOutput) output = {0};
-    g_autoptr(GOptionContext) context = create_context(&arguments);
-    weft_comparison_output_init(&output, context);
-    uint32_t repeats = DEFAULT_REPEATS;
-    if (!weft_command_parse(context, &argc, &argv) || !weft_comparison_output_check(&output) ||
-        !weft_command_parse_count("--repeat", arguments.repeats, MAX_REPEATS, &repeats))
-        return WEFT_EXIT_USAGE;
-    uint32_t most_repeats = arguments.repeats ? repeats : DEFAULT_MOST_REPEATS;
-    if (!weft_command_parse_count("--max-repeat", arguments.most_repeats, MAX_REPEATS,
-                                  &most_repeats))
-        return WEFT_EXIT_USAGE;
-    if (arguments.repeats && most_repeats < repeats)
-        return weft_command_misuse("--max-repeat cannot be less than --repeat.");
-    char **command = argv + 1 + (argc > 1 && g_str_equal(argv[1], "--"));
-    if (command >= argv + argc)
-        return weft_command_misuse("Say what to run, as in `weft scale -- ./app -j {threads}`.");
-    g_autoptr(GArray) cpus = weft_launcher_list_cpus();
-    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    if (!choose_counts(&arguments, cpus->len, counts))
-        return WEFT_EXIT_USAGE;
+    plan->repeats = DEFAULT_REPEATS;
+    if (!weft_command_parse_count("--repeat", arguments->repeats, MAX_REPEATS, &plan->repeats))
+        return false;
+    plan->most_repeats = arguments->repeats ? plan->repeats : DEFAULT_MOST_REPEATS;
+    if (!weft_command_parse_count("--max-repeat", arguments->most_repeats, MAX_REPEATS,
+                                  &plan->most_repeats))
+        return false;
+    if (arguments->repeats && plan->most_repeats < plan->repeats) {
+        weft_command_misuse("--max-repeat cannot be less than --repeat.");
+        return false;
+    }
+    plan->repeats = MIN(plan->repeats, plan->most_repeats);
+    return true;
+}
 
+static int study(const Arguments *arguments, WeftLauncher *launcher, const WeftSweepPlan *plan,
+                 const WeftComparisonOutput *output)
+{
     g_autoptr(GError) error = NULL;
     /* A mistake in this file must not show only after every run has been made. */
     g_autoptr(WeftDeclarations) declarations G_GNUC_UNUSED =
-        arguments.primitives ? weft_declarations_load(arguments.primitives, &error) : NULL;
+        arguments->primitives ? weft_declarations_load(arguments->primitives, &error) : NULL;
     if (error)
         return weft_command_fail(error);
-    WeftLauncher launcher = {
+    launcher->uses_sudo = weft_sudo_offer();
+    g_autofree char *folder =
+        weft_launcher_init(launcher, &error) ? create_folder(arguments->folder, &error) : NULL;
+    if (!folder)
+        return weft_command_fail(error);
+
+    weft_interruptions_hold();
+    g_autoptr(WeftRuns) runs = weft_scale_sweep(launcher, plan, folder, &error);
+    if (runs) {
+        fprintf(stderr, "weft: The recordings are in %s; `weft view %s` shows the evidence.\n\n",
+                folder, folder);
+    } else {
+        if (!arguments->folder)
+            g_rmdir(folder);
+        weft_command_fail(error);
+    }
+    weft_interruptions_release();
+    if (!runs)
+        return WEFT_EXIT_FAILURE;
+    weft_comparison_output_print(output, runs);
+    return WEFT_EXIT_OK;
+}
+
+int weft_command_scale(int argc, char **argv)
+{
+    g_auto(Arguments) arguments = {0};
+    g_auto(WeftRecorderOptions) recorder = {0};
+    g_auto(WeftComparisonOutput) output = {0};
+    g_autoptr(GOptionContext) context = create_context(&arguments);
+    weft_recorder_options_init(&recorder, context);
+    weft_comparison_output_init(&output, context);
+    g_autoptr(GArray) cpus = weft_launcher_list_cpus();
+    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    WeftSweepPlan plan = {.counts = counts};
+    if (!weft_command_parse(context, &argc, &argv) || !weft_comparison_output_check(&output) ||
+        !plan_repeats(&arguments, &plan))
+        return WEFT_EXIT_USAGE;
+    char **command = argv + 1 + (argc > 1 && g_str_equal(argv[1], "--"));
+    if (command >= argv + argc)
+        return weft_command_misuse("Say what to run, as in `weft scale -- ./app -j {threads}`.");
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GRegex) throughput =
+        arguments.throughput ? weft_throughput_compile(arguments.throughput, &error) : NULL;
+    if (error)
+        return weft_command_misuse("%s", error->message);
+    g_auto(WeftLauncher) launcher = {
         .command = (const char *const *)command,
         .prepare = arguments.prepare,
         .input = arguments.input,
+        .throughput = throughput,
         .discards_output = arguments.discards_output,
-        .names_generated_code = arguments.jit,
         .sweeps_cpus = arguments.sweeps_cpus,
         .cpus = cpus,
     };
-    if (!weft_launcher_init(&launcher, &error))
-        return weft_command_fail(error);
-
-    g_autofree char *folder = create_folder(arguments.folder, &error);
-    if (!folder)
-        return weft_command_fail(error);
-    g_autoptr(WeftRuns) runs =
-        weft_scale_sweep(&launcher, counts, MIN(repeats, most_repeats), most_repeats, folder,
-                         &(WeftLoadOptions){.own_patterns = (const char *const *)arguments.own,
-                                            .primitives = arguments.primitives},
-                         &error);
-    if (!runs) {
-        if (!arguments.folder)
-            g_rmdir(folder);
-        return weft_command_fail(error);
-    }
-    fprintf(stderr, "weft: The recordings are in %s; `weft view %s` shows the evidence.\n\n",
-            folder, folder);
-    weft_comparison_output_print(&output, runs);
-    return WEFT_EXIT_OK;
+    if (!weft_recorder_options_apply(&recorder, &launcher) ||
+        !choose_counts(&arguments, cpus->len, counts))
+        return WEFT_EXIT_USAGE;
+    plan.load_options = &(WeftLoadOptions){.own_patterns = (const char *const *)arguments.own,
+                                           .primitives = arguments.primitives};
+    return study(&arguments, &launcher, &plan, &output);
 }

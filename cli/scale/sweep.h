@@ -5,8 +5,13 @@
 #include "analysis/model/runs.h"
 #include "cli/scale/launcher.h"
 
-/* `counts` holds uint32_t, ascending. Each is recorded `repeats` times, and up to `most_repeats`
- * while the answer is in doubt. Progress goes to standard error. */
-WeftRuns *weft_scale_sweep(const WeftLauncher *launcher, const GArray *counts, uint32_t repeats,
-                           uint32_t most_repeats, const char *folder,
-                           const WeftLoadOptions *options, GError **error);
+typedef struct {
+    const GArray *counts;  /* uint32_t, ascending */
+    uint32_t repeats;      /* of each count */
+    uint32_t most_repeats; /* while the answer is in doubt */
+    const WeftLoadOptions *load_options;
+} WeftSweepPlan;
+
+/* Progress goes to standard error. After a failure, the folder has the runs that finished. */
+WeftRuns *weft_scale_sweep(const WeftLauncher *launcher, const WeftSweepPlan *plan,
+                           const char *folder, GError **error);

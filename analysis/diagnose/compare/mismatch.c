@@ -55,8 +55,8 @@ const char *weft_runs_mismatch(const WeftTrace *base, const WeftTrace *other)
         return "they are of different programs";
     if (has_rebuilt_module(&base->stacks, &other->stacks))
         return "they are of different builds";
-    const char *first = weft_trace_info(base, "command");
-    const char *second = weft_trace_info(other, "command");
+    const char *first = weft_trace_command(base);
+    const char *second = weft_trace_command(other);
     if (!first || !second)
         return NULL;
     g_auto(GStrv) before = g_strsplit_set(first, " '\"", -1);

@@ -40,11 +40,14 @@ bool weft_run_index_write(const WeftRunIndex *index, const char *folder, GError 
         json_object_set_string_member(row, "file", repeat->file);
         json_object_set_int_member(row, "wall_ns", repeat->wall);
         json_object_set_int_member(row, "cpu_ns", repeat->cpu);
+        if (repeat->throughput > 0)
+            json_object_set_double_member(row, "throughput", repeat->throughput);
         json_array_add_object_element(repeats, row);
     }
     g_autoptr(JsonObject) object = json_object_new();
     json_object_set_int_member(object, "schema", SCHEMA);
     json_object_set_boolean_member(object, "cpu_sweep", index->is_cpu_sweep);
+    json_object_set_boolean_member(object, "unfinished", index->is_unfinished);
     json_object_set_array_member(object, "repeats", repeats);
 
     g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
@@ -69,6 +72,15 @@ static int64_t read_number(JsonNode *object, const char *name)
     return node ? json_node_get_int(node) : -1;
 }
 
+/* 0 if it is missing, and -1 if it is no rate. Tools that rewrite JSON turn 5.0 into 5. */
+static double read_throughput(JsonNode *row)
+{
+    JsonNode *node = find_member(row, "throughput", G_TYPE_DOUBLE);
+    node = node ? node : find_member(row, "throughput", G_TYPE_INT64);
+    const double rate = node ? json_node_get_double(node) : 0;
+    return !node || (rate >= WEFT_MIN_THROUGHPUT && rate <= WEFT_MAX_THROUGHPUT) ? rate : -1;
+}
+
 static bool read_repeats(JsonNode *root, WeftRunIndex *index)
 {
     JsonNode *repeats = find_member(root, "repeats", JSON_TYPE_ARRAY);
@@ -76,15 +88,19 @@ static bool read_repeats(JsonNode *root, WeftRunIndex *index)
     if (read_number(root, "schema") != SCHEMA || !repeats)
         return false;
     index->is_cpu_sweep = is_cpu_sweep && json_node_get_boolean(is_cpu_sweep);
+    JsonNode *is_unfinished = find_member(root, "unfinished", G_TYPE_BOOLEAN);
+    index->is_unfinished = is_unfinished && json_node_get_boolean(is_unfinished);
     for (guint i = 0; i < json_array_get_length(json_node_get_array(repeats)); i++) {
         JsonNode *row = json_array_get_element(json_node_get_array(repeats), i);
         JsonNode *file = find_member(row, "file", G_TYPE_STRING);
         const int64_t threads = read_number(row, "threads");
         const WeftRepeat repeat = {(uint32_t)threads, file ? json_node_dup_string(file) : NULL,
-                                   read_number(row, "wall_ns"), read_number(row, "cpu_ns")};
+                                   read_number(row, "wall_ns"), read_number(row, "cpu_ns"),
+                                   read_throughput(row)};
         g_array_append_val(index->repeats, repeat);
-        if (threads < 1 || threads > INT32_MAX || repeat.wall < 0 ||
-            (file && strchr(repeat.file, '/')))
+        const bool has_rates = g_array_index(index->repeats, WeftRepeat, 0).throughput > 0;
+        if (threads < 1 || threads > INT32_MAX || repeat.wall < 0 || repeat.throughput < 0 ||
+            (repeat.throughput > 0) != has_rates || (file && strchr(repeat.file, '/')))
             return false;
     }
     return true;

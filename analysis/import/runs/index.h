@@ -7,17 +7,23 @@
 
 #define WEFT_RUNS_INDEX "runs.json"
 
+/* No real rate lies outside these, and ratios of those inside stay finite. */
+#define WEFT_MIN_THROUGHPUT 1e-12
+#define WEFT_MAX_THROUGHPUT 1e24
+
 /* One run of the command. */
 typedef struct {
     uint32_t threads;
     char *file; /* its recording's name in the folder; NULL if it was not recorded */
     int64_t wall;
     int64_t cpu;
+    double throughput; /* 0 with none */
 } WeftRepeat;
 
 typedef struct {
     GArray *repeats; /* WeftRepeat, in the order in which they ran */
     bool is_cpu_sweep;
+    bool is_unfinished;
 } WeftRunIndex;
 
 WeftRunIndex *weft_run_index_create(void);

@@ -23,7 +23,7 @@ WeftRuns *weft_runs_load_pair(const char *base, const char *other, const WeftLoa
     return g_steal_pointer(&runs);
 }
 
-/* By thread count; the recorded ones first, by wall time. */
+/* By thread count; the recorded ones first, from the fastest to the slowest. */
 static int compare_repeats(gconstpointer a, gconstpointer b)
 {
     const WeftRepeat *left = a;
@@ -32,6 +32,8 @@ static int compare_repeats(gconstpointer a, gconstpointer b)
         return left->threads < right->threads ? -1 : 1;
     if (!left->file != !right->file)
         return left->file ? -1 : 1;
+    if (left->throughput != right->throughput)
+        return left->throughput > right->throughput ? -1 : 1;
     return (left->wall > right->wall) - (left->wall < right->wall);
 }
 
@@ -47,11 +49,13 @@ static void load_others(WeftRun *run, const char *folder, const WeftRepeat *repe
     for (guint i = 0; i < wanted; i++) {
         if (i == (wanted - 1) / 2)
             continue;
-        g_autofree char *path =
-            g_build_filename(folder, repeats[(2 * i + 1) * count / (2 * wanted)].file, NULL);
+        const WeftRepeat *repeat = &repeats[(2 * i + 1) * count / (2 * wanted)];
+        g_autofree char *path = g_build_filename(folder, repeat->file, NULL);
         WeftTrace *trace = weft_trace_load(path, options, NULL);
         if (trace)
             g_ptr_array_add(run->others, trace);
+        if (trace && run->throughput > 0)
+            g_array_append_val(run->other_throughputs, repeat->throughput);
     }
 }
 
@@ -69,9 +73,14 @@ static bool load_repeats(WeftRuns *runs, const char *folder, const WeftRepeat *r
         return false;
     run->threads = repeats->threads;
     run->unrecorded_time = recorded < count ? repeats[recorded].wall : 0;
+    run->unrecorded_throughput = recorded < count ? repeats[recorded].throughput : 0;
+    run->throughput = repeats[(recorded - 1) / 2].throughput;
     g_array_set_size(run->wall_times, 0);
-    for (guint i = 0; i < recorded; i++)
+    for (guint i = 0; i < recorded; i++) {
         g_array_append_val(run->wall_times, repeats[i].wall);
+        if (run->throughput > 0)
+            g_array_append_val(run->throughputs, repeats[i].throughput);
+    }
     load_others(run, folder, repeats, recorded, options);
     return true;
 }
@@ -85,6 +94,7 @@ WeftRuns *weft_runs_load_folder(const char *folder, const WeftLoadOptions *optio
     const WeftRepeat *repeats = (const WeftRepeat *)index->repeats->data;
     g_autoptr(WeftRuns) runs = weft_runs_create();
     runs->is_cpu_sweep = index->is_cpu_sweep;
+    runs->is_unfinished = index->is_unfinished;
     for (guint first = 0, end = 0; first < index->repeats->len; first = end) {
         while (end < index->repeats->len && repeats[end].threads == repeats[first].threads)
             end++;

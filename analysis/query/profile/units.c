@@ -78,3 +78,12 @@ WeftFigure weft_format_whole_percent(int64_t part, int64_t whole)
 {
     return format_share(part, whole, 0);
 }
+
+WeftFigure weft_format_rate(double rate)
+{
+    if (rate >= 99.5 && rate < 1e15)
+        return weft_format_count((uint64_t)(rate + 0.5));
+    WeftFigure figure;
+    g_ascii_formatd(figure.text, sizeof figure.text, "%.3g", rate);
+    return figure;
+}

@@ -19,6 +19,9 @@ WeftFigure weft_format_seconds(int64_t nanoseconds, int64_t resolution);
 /* "1.88" */
 WeftFigure weft_format_ratio(double ratio);
 
+/* A rate in the user's own unit, with at least three significant digits: "0.125", "12,345". */
+WeftFigure weft_format_rate(double rate);
+
 /* "1,234,567" */
 WeftFigure weft_format_count(uint64_t count);
 

@@ -1,7 +1,9 @@
-test(
-  'scale',
-  executable('test-scale', 'scale.c', dependencies: live_dep),
-  suite: 'live',
-  is_parallel: false,
-  kwargs: test_kwargs,
-)
+foreach name : ['scale', 'launching']
+  test(
+    name,
+    executable('test-' + name, name + '.c', dependencies: live_dep),
+    suite: 'live',
+    is_parallel: false,
+    kwargs: test_kwargs,
+  )
+endforeach

@@ -2,6 +2,7 @@
 #include "analysis/export/report/sections/summary.h"
 
 #include "analysis/export/report/members.h"
+#include "analysis/model/runs.h"
 
 #include <string.h>
 
@@ -180,7 +181,7 @@ static void add_command(const WeftTrace *trace, JsonBuilder *json)
 {
     const WeftEndRecord *end = &trace->end;
     weft_json_object(json, "command");
-    weft_json_string(json, "line", weft_trace_info(trace, "command"));
+    weft_json_string(json, "line", weft_trace_command(trace));
     weft_json_int_if(json, "exit_status", end->exit_status >= 0, end->exit_status);
     weft_json_int_if(json, "user_ns", end->user_time >= 0, end->user_time);
     weft_json_int_if(json, "system_ns", end->system_time >= 0, end->system_time);
