@@ -57,6 +57,24 @@ bool weft_command_parse_count(const char *option, const char *text, uint32_t mos
     return true;
 }
 
+bool weft_command_parse_counts(const char *option, const char *text, uint32_t most, GArray *counts)
+{
+    if (!text)
+        return true;
+    g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", -1);
+    for (char **word = words; *word; word++) {
+        uint32_t count = 0;
+        if (!weft_command_parse_count(option, g_strstrip(*word), most, &count))
+            return false;
+        guint place = 0;
+        while (place < counts->len && g_array_index(counts, uint32_t, place) < count)
+            place++;
+        if (place == counts->len || g_array_index(counts, uint32_t, place) != count)
+            g_array_insert_val(counts, place, count);
+    }
+    return true;
+}
+
 bool weft_command_has_one_trace(int argc, char **argv)
 {
     if (argc < 2)

@@ -21,12 +21,14 @@ int weft_command_view(int argc, char **argv);
 int weft_command_export(int argc, char **argv);
 int weft_command_doctor(int argc, char **argv);
 
-/* On wrong usage, each of these three says so and returns false. */
+/* On wrong usage, each of these says so and returns false. */
 
 /* Parses the options, leaving the other arguments. */
 bool weft_command_parse(GOptionContext *context, int *argc, char ***argv);
 /* Reads an option's value, from 1 to `most`. Leaves `count` alone if `text` is NULL. */
 bool weft_command_parse_count(const char *option, const char *text, uint32_t most, uint32_t *count);
+/* The same for a list with commas. Its numbers are added to `counts`, which stays ascending. */
+bool weft_command_parse_counts(const char *option, const char *text, uint32_t most, GArray *counts);
 /* Checks that the options have left one argument, the trace to read. */
 bool weft_command_has_one_trace(int argc, char **argv);
 

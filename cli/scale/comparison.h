@@ -7,6 +7,8 @@ typedef struct {
     gboolean is_json;
     char *limit; /* as typed */
     uint32_t rows;
+    char *forecast;          /* as typed */
+    GArray *forecast_counts; /* uint32_t */
 } WeftComparisonOutput;
 
 /* Sets the defaults, and adds the options to `context`, which must not outlive `output`. */

@@ -8,6 +8,10 @@ bench_verdicts() {
     "$root/tests/bench/verdicts" --build "$build" --repeat "${ROUNDS:-3}"
 }
 
+bench_forecasts() {
+    "$build/tests/bench/forecasts"
+}
+
 # A runtime whose programs cannot be built fails the run, but does not stop the others.
 bench_runtimes() {
     local folder=$root/tests/workloads/runtimes out=$build/runtimes runtime chosen status=0

@@ -121,7 +121,10 @@ static void render(Member *member, Step *step, double share, uint32_t straggler)
 {
     const uint32_t threads = member->job->threads;
     const Stage *stage = &step->stage;
-    const double most = stage->fraction > 0 ? stage->fraction * threads : stage->slowdown;
+    const uint32_t width = MAX(member->job->width, threads);
+    const double most = stage->fraction > 0
+                            ? stage->fraction * threads
+                            : 1 + (stage->slowdown - 1) * (threads - 1) / (width - 1);
     if (!step->is_fixed && threads > 1)
         share *= member->index == straggler ? most : (threads - most) / (threads - 1);
     const size_t depth = sim_call("render_rows");

@@ -1,5 +1,6 @@
 /* The diagnosis against the truth, on a part of the matrix that is quick to run: every program on 8
  * plain CPUs, and on one other machine. tests/bench/simulate.c runs all of it. */
+#include "tests/simulator/prospect.h"
 #include "tests/simulator/trial.h"
 
 #include <math.h>
@@ -77,6 +78,23 @@ static void test_cell(gconstpointer data)
         check_account(trial);
 }
 
+/* One program for each kind of ceiling. tests/bench/forecasts.c scores all of them. */
+static void test_forecasts(void)
+{
+    static const char *const rows[][2] = {
+        {"rounds", "cpu-bound"},
+        {"convoy", "lock-contention"},
+        {"serial-start", "serial-section"},
+        {"slow-reader", "pipeline-stall"},
+        {"serial+convoy", "serial-section"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        const Prospect prospect = prospect_judge(program_find(rows[i][0]), 16, 1);
+        g_assert_cmpstr(prospect.cause, ==, rows[i][1]);
+        g_assert_cmpfloat(fabs(prospect_error(prospect)), <=, MOST_PREDICTION_ERROR);
+    }
+}
+
 static void add_cell(Cell cell)
 {
     g_autofree char *path = g_strdup_printf("/matrix/%s/%u-%s", cell.program->name, cell.cpus,
@@ -98,5 +116,6 @@ int main(int argc, char **argv)
         add_cell((Cell){&programs()[i], 8, SETTING_PLAIN, 1});
         add_cell((Cell){&programs()[i], other->cpus, other->setting, 1});
     }
+    g_test_add_func("/matrix/forecasts", test_forecasts);
     return g_test_run();
 }

@@ -9,6 +9,7 @@ simulator_dep = declare_dependency(
     'primitives.c',
     'program.c',
     'programs.c',
+    'prospect.c',
     'recorder.c',
     'run_queues.c',
     'scheduler.c',

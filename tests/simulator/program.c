@@ -93,7 +93,7 @@ Outcome cell_run(const Cell *cell, uint32_t threads, uint32_t fixes, bool is_tra
                     .hogs = cell->setting == SETTING_BUSY ? cell->cpus / 2 : 0,
                     .seed = cell->seed * 1000 + threads},
         .threads = threads,
-        .width = MIN(cell_threads(cell), cell->cpus),
+        .width = cell->sized_for ? cell->sized_for : MIN(cell_threads(cell), cell->cpus),
         .pinned_cpus = cell->setting == SETTING_PINNED ? cell->cpus : 0,
         .barrier.is_openmp = program->is_openmp,
         .helpers = helpers,

@@ -61,6 +61,7 @@ typedef struct {
     uint32_t cpus;
     Setting setting;
     uint32_t seed;
+    uint32_t sized_for; /* the CPUs of a larger machine whose job and faults it has; or 0 */
 } Cell;
 
 uint32_t cell_threads(const Cell *cell);

@@ -83,10 +83,15 @@ static void explain_run(WeftComparison *comparison, guint index, const GPtrArray
     repeats.count = 1 + weft_runs_get(comparison->runs, index)->others->len;
     g_autofree WeftOutcome *outcomes = g_new(WeftOutcome, repeats.count);
     repeats.outcomes = outcomes;
+    const bool is_last = index + 1 == comparison->summaries->len;
+    const bool is_modelled =
+        is_last || (summary->threads == summary->cpus && summary[1].threads > summary[1].cpus);
     for (guint i = 1; i < repeats.count; i++) {
         g_autoptr(WeftDiagnosis) other =
             diagnose(comparison, index, i, bases->pdata[i % bases->len]);
         outcomes[i] = weft_diagnosis_outcome(other);
+        if (is_modelled)
+            weft_forecast_add_repeat(comparison->forecast, other, is_last);
     }
     g_autoptr(WeftDiagnosis) shown = diagnose(comparison, index, 0, bases->pdata[0]);
     outcomes[0] = weft_diagnosis_outcome(shown);
@@ -101,8 +106,13 @@ static void explain_run(WeftComparison *comparison, guint index, const GPtrArray
     summary->quiet_wall = (int64_t)WEFT_SPREAD(i, repeats.count, outcomes[i].quiet).median;
     if (findings->len > 0)
         summary->cause = g_array_index(findings, WeftFinding, 0).cause;
-    if (index + 1 < comparison->summaries->len)
+    weft_forecast_add_measure(comparison->forecast, summary->cpus, summary->speedup);
+    if (is_modelled)
+        weft_forecast_add_repeat(comparison->forecast, shown, is_last);
+    if (!is_last)
         return;
+    comparison->working_threads =
+        comparison->runs->is_cpu_sweep ? 0 : weft_forecast_working_threads(comparison->forecast);
     comparison->findings = g_steal_pointer(&findings);
     draw_up_account(comparison, &outcomes[0]);
     weft_comparison_add_caveats(comparison, shown);
@@ -120,6 +130,7 @@ static void explain_runs(WeftComparison *comparison)
         (int64_t)WEFT_SPREAD(i, bases->len, weft_diagnosis_outcome(bases->pdata[i]).quiet).median;
     const WeftRepeats repeats = {.job = (double)first->wall * first->cpus,
                                  .quiet_job = (double)first->quiet_wall * first->cpus};
+    comparison->forecast = weft_forecast_create(first->cpus);
     for (guint i = 1; i < comparison->summaries->len; i++)
         explain_run(comparison, i, bases, repeats);
 }
@@ -156,6 +167,7 @@ WeftComparison *weft_comparison_create(const WeftRuns *runs)
     comparison->runs = runs;
     comparison->summaries = g_array_new(FALSE, FALSE, sizeof(WeftRunSummary));
     comparison->notes = g_ptr_array_new_with_free_func(g_free);
+    comparison->ceilings = g_array_new(FALSE, FALSE, sizeof(WeftCeiling));
     comparison->strings = g_string_chunk_new(4096);
     for (guint i = 0; i < runs->runs->len; i++) {
         const WeftRunSummary summary = summarise(weft_runs_get(runs, i), weft_runs_get(runs, 0));
@@ -181,8 +193,21 @@ WeftComparison *weft_comparison_create(const WeftRuns *runs)
     return comparison;
 }
 
+void weft_comparison_forecast(WeftComparison *comparison, const GArray *counts)
+{
+    if (!comparison->forecast && counts->len > 0)
+        weft_comparison_add_note(comparison, "There is no forecast, since it needs an account.");
+    for (guint i = 0; comparison->forecast && i < counts->len; i++) {
+        const WeftCeiling ceiling =
+            weft_forecast_ceiling(comparison->forecast, g_array_index(counts, uint32_t, i));
+        g_array_append_val(comparison->ceilings, ceiling);
+    }
+}
+
 void weft_comparison_destroy(WeftComparison *comparison)
 {
+    g_clear_pointer(&comparison->forecast, weft_forecast_destroy);
+    g_array_unref(comparison->ceilings);
     g_array_unref(comparison->summaries);
     g_free(comparison->verdict);
     g_array_unref(comparison->findings);

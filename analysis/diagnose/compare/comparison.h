@@ -1,7 +1,7 @@
 /* Explains the difference between the first and the last of some runs. */
 #pragma once
 
-#include "analysis/diagnose/finding.h"
+#include "analysis/diagnose/forecast/forecast.h"
 #include "analysis/model/runs.h"
 
 #define WEFT_UNCHANGED_THREADS                                                                     \
@@ -54,6 +54,10 @@ typedef struct {
     GArray *findings;                  /* WeftFinding, of the last run's trace */
     GPtrArray *notes;                  /* char *: sentences on how far the figures can be trusted */
 
+    WeftForecast *forecast;   /* NULL without an account */
+    GArray *ceilings;         /* WeftCeiling: those that were asked for */
+    uint32_t working_threads; /* if fewer had work than the last run was asked for; otherwise 0 */
+
     /* WeftDifference rows, largest change first. */
     GArray *states;    /* running, runnable, and each reason for waiting */
     GArray *locks;     /* wait time */
@@ -65,6 +69,9 @@ typedef struct {
 WeftComparison *weft_comparison_create(const WeftRuns *runs);
 void weft_comparison_destroy(WeftComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftComparison, weft_comparison_destroy)
+
+/* Adds a ceiling for each of these counts, which are uint32_t; or a note on why there is none. */
+void weft_comparison_forecast(WeftComparison *comparison, const GArray *counts);
 
 /* What the runs have more and more of. */
 static inline const char *weft_comparison_unit(const WeftComparison *comparison)

@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* A ceiling lower than this is within reach of an ordinary workstation, and so worth a mention. */
+#define LOW_CEILING 16
+
 static bool is_about_one(double ratio)
 {
     return fabs(ratio - 1) < WEFT_NOTICEABLE;
@@ -85,6 +88,23 @@ static void append_stop(GString *text, const WeftComparison *comparison, guint s
         g_string_append_c(text, '.');
 }
 
+static void append_ceiling(GString *text, const WeftComparison *comparison)
+{
+    const WeftCeiling ceiling = weft_forecast_ceiling(comparison->forecast, WEFT_ANY_THREADS);
+    if (comparison->working_threads > 0)
+        g_string_append_printf(text,
+                               " Only %u of the %u threads had work to do, so the job seems to "
+                               "come in too few pieces: "
+                               "give it a larger input, or have it use smaller blocks.",
+                               comparison->working_threads,
+                               weft_comparison_last_summary(comparison)->threads);
+    else if (comparison->scaling == WEFT_SCALING_GOOD && ceiling.reason &&
+             ceiling.speedup < LOW_CEILING)
+        g_string_append_printf(
+            text, " But with any number of CPUs it cannot pass about %.2g times, because %s.",
+            ceiling.speedup, ceiling.reason);
+}
+
 static char *describe_scaling(const WeftComparison *comparison, guint stop, bool looks_good,
                               bool lacks_overlap)
 {
@@ -106,6 +126,7 @@ static char *describe_scaling(const WeftComparison *comparison, guint stop, bool
         g_string_append(text, " The recorder and other processes took most of the difference.");
     if (stop > 0 && comparison->stops_at && !is_good)
         append_stop(text, comparison, stop);
+    append_ceiling(text, comparison);
     return g_string_free(text, FALSE);
 }
 

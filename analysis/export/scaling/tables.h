@@ -15,3 +15,12 @@ typedef struct {
 
 /* The items are WeftDifference rows, and the context is a WeftDifferenceHeadings. */
 WeftRowDescriber weft_describe_difference;
+
+#define WEFT_FORECAST_CAVEAT                                                                       \
+    "These are ceilings. They assume a full CPU for each thread, and leave out any contention or " \
+    "limit of memory that only more threads would bring."
+
+/* What follows the speedup of one of the ceilings: "because ...". Free it with g_free(). */
+char *weft_ceilings_describe(const WeftComparison *comparison, guint index);
+void weft_ceilings_write(const WeftComparison *comparison, WeftTerminal *terminal);
+void weft_ceilings_add(const WeftComparison *comparison, JsonBuilder *json);

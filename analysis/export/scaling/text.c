@@ -108,6 +108,7 @@ void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
         weft_terminal_heading(terminal, "What holds the second run back");
     weft_findings_write(weft_comparison_last_run(comparison)->trace, comparison->findings,
                         UINT32_MAX, false, terminal);
+    weft_ceilings_write(comparison, terminal);
     if (!comparison->has_account) {
         write_differences(comparison, "Thread time by state", "state", comparison->states,
                           UINT32_MAX, terminal);

@@ -170,8 +170,8 @@ static void test_compare(void)
 {
     g_auto(Fields) fields;
     fields_init(&fields, "`weft compare`");
-    g_autoptr(JsonObject) object =
-        test_run_weft_json(ARGS("compare", "--json", (WEFT_SOURCE_DIR "/traces/demo")));
+    g_autoptr(JsonObject) object = test_run_weft_json(
+        ARGS("compare", "--json", "--forecast", "64", (WEFT_SOURCE_DIR "/traces/demo")));
     visit_object(&fields, "", object);
     visit_two_causes(&fields, "compare");
     check_all_were_printed(&fields);
