@@ -118,7 +118,7 @@ static bool parse_sample(const WeftPerfRecord *record, WeftPerfSample *sample)
     uint64_t fields = settings->sample_type;
     WeftCursor cursor = record->body;
     *sample = (WeftPerfSample){0};
-    weft_cursor_skip(&cursor, fields & PERF_SAMPLE_PERIOD ? WORD : 0);
+    sample->period = fields & PERF_SAMPLE_PERIOD ? weft_cursor_u64(&cursor) : 0;
     if (fields & PERF_SAMPLE_READ)
         skip_counter_values(&cursor, settings->read_format);
     if (fields & PERF_SAMPLE_CALLCHAIN)

@@ -8,8 +8,9 @@
 
 #define WEFT_PERF_HEADER_SIZE sizeof(struct perf_event_header)
 
-/* The parts of a sample whose sizes vary. Each is empty if the sample lacks it. */
+/* The body of a sample. Each part is 0 or empty if the sample lacks it. */
 typedef struct {
+    uint64_t period; /* the count of events that it stands for */
     WeftCursor chain;
     WeftCursor raw;
     WeftCursor registers; /* only of a 64-bit process */

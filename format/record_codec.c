@@ -53,7 +53,7 @@ static const Layout layouts[] = {
     [WEFT_RECORD_SAMPLE] = {TIME(sample.time), {
         FIELD(sample.cpu), FIELD(sample.tid), FIELD(sample.pid), FIELD(sample.stack),
         FIELD(sample.access), FIELD(sample.access_size), FIELD(sample.access_address),
-        FIELD(sample.halvings)}},
+        FIELD(sample.halvings), FIELD(sample.weight)}},
     [WEFT_RECORD_BLOCK] = {TIME(block.time), {
         FIELD(block.tid), FIELD(block.stack), FIELD(block.sampled), FIELD(block.futex_address),
         FIELD(block.futex_operation), FIELD(block.lock_address)}},

@@ -163,6 +163,7 @@ typedef struct {
     uint32_t access_size;
     uint64_t access_address; /* 0 if not known */
     uint32_t halvings;       /* of the session's sampling rate, when this was taken */
+    uint32_t weight;         /* the nanoseconds that it stands for; 0 for the session's period */
 } WeftSampleRecord;
 
 /* Where a thread blocked: taken as it left the CPU, or later while it was still asleep. */

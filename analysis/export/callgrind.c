@@ -30,7 +30,7 @@ typedef enum {
 
 static int64_t cost_of(const WeftProfile *profile, const WeftWeight *weight)
 {
-    return profile->kind == WEFT_PROFILE_CPU ? (int64_t)weight->samples : weight->time;
+    return profile->is_counted ? (int64_t)weight->samples : weight->time;
 }
 
 static void add_cost(Writer *writer, WeftRowSet *costs, const WeftFrame *frame, uint32_t callee,
@@ -117,7 +117,7 @@ static void put_call(Writer *writer, uint32_t caller, uint32_t callee)
 static void put_header(const WeftExport *request, const WeftProfile *profile, FILE *out)
 {
     g_autofree char *title = weft_summary_title(request->scope);
-    const char *event = profile->kind == WEFT_PROFILE_CPU ? "Samples" : "Nanoseconds";
+    const char *event = profile->is_counted ? "Samples" : "Nanoseconds";
     fprintf(out,
             "# callgrind format\n"
             "version: 1\n"

@@ -1,4 +1,4 @@
-/* Folded stacks: `main;work;leaf 42`, in samples for CPU time and otherwise in nanoseconds. */
+/* Folded stacks: `main;work;leaf 42`, in samples if they all weigh the same, else in nanoseconds. */
 #include "analysis/export/formats.h"
 
 #include "analysis/query/profile/call_tree.h"
@@ -30,7 +30,7 @@ bool weft_export_folded(const WeftExport *request, FILE *out, GError **error)
             continue;
         put_stack(tree, node, out);
         fprintf(out, " %" PRId64 "\n",
-                profile->kind == WEFT_PROFILE_CPU ? (int64_t)self->samples : self->time);
+                profile->is_counted ? (int64_t)self->samples : self->time);
     }
     return true;
 }

@@ -17,6 +17,14 @@ static uint32_t waits_before(const WeftThread *thread, uint32_t interval)
     return WEFT_BISECT(i, thread->wait_count, thread->waits[i].interval < interval);
 }
 
+int64_t weft_thread_weigh(const WeftThread *thread, WeftSlice samples)
+{
+    int64_t sum = 0;
+    for (uint32_t i = samples.first; i < samples.end; i++)
+        sum += thread->samples[i].weight;
+    return sum;
+}
+
 WeftSlice weft_thread_waits(const WeftThread *thread, WeftRange range)
 {
     const WeftSlice intervals = weft_track_slice(&thread->track, range);

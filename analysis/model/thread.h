@@ -37,6 +37,7 @@ typedef struct {
     uint16_t cpu;
     uint8_t access; /* WeftAccessFlags */
     uint8_t access_size;
+    uint32_t weight; /* the nanoseconds that it stands for; never 0. Shares go by this. */
 } WeftSample;
 
 typedef struct {
@@ -79,6 +80,9 @@ static inline const char *weft_wait_object(const WeftThread *thread, const WeftW
 /* The samples taken within `range`, and the waits that overlap it. */
 WeftSlice weft_thread_samples(const WeftThread *thread, WeftRange range);
 WeftSlice weft_thread_waits(const WeftThread *thread, WeftRange range);
+
+/* The sum of those samples' weights. */
+int64_t weft_thread_weigh(const WeftThread *thread, WeftSlice samples);
 
 /* The names used in JSON: "thread", "timer", "irq". */
 const char *weft_waker_kind_name(WeftWakerKind kind);

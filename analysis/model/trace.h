@@ -14,6 +14,9 @@
 #define WEFT_MAX_CPUS 8192
 #define WEFT_MAX_THREADS (1 << 22)
 
+/* Nanoseconds: what most profilers use, for a trace that does not state its sampling period. */
+#define WEFT_NOMINAL_PERIOD 1000000
+
 typedef struct {
     int32_t pid; /* as the user knows it; 0 if the trace does not tell a thread's process */
     int32_t kernel_pid;
@@ -129,6 +132,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTrace, weft_trace_destroy)
 
 /* For importers: a clean copy of `text` that lives as long as the trace. NULL counts as empty. */
 const char *weft_trace_intern(WeftTrace *trace, const char *text);
+
+/* The weight of a usual sample. Where the period is not known, weights are only in proportion. */
+static inline uint32_t weft_trace_usual_weight(const WeftTrace *trace)
+{
+    return trace->sample_period > 0 ? (uint32_t)trace->sample_period : WEFT_NOMINAL_PERIOD;
+}
 
 /* The value of a WeftInfoRecord, or NULL. */
 const char *weft_trace_info(const WeftTrace *trace, const char *key);

@@ -100,22 +100,22 @@ static void add_up(const WeftTrace *trace, WeftCriticalPath *path)
     weft_tally_init(&threads);
     weft_tally_init(&stacks);
     weft_tally_init(&functions);
-    uint64_t sample_count = 0;
+    int64_t weight = 0;
     for (guint i = 0; i < path->steps->len; i++) {
         const WeftPathStep *step = &g_array_index(path->steps, WeftPathStep, i);
         const WeftThread *thread = &trace->threads[step->thread];
         const WeftSlice samples = weft_thread_samples(thread, step->range);
         weft_tally_add(&threads, step->thread, weft_range_length(step->range), 1);
         for (uint32_t k = samples.first; k < samples.end; k++)
-            weft_tally_add(&stacks, thread->samples[k].stack, 0, 1);
-        sample_count += samples.end - samples.first;
+            weft_tally_add(&stacks, thread->samples[k].stack, thread->samples[k].weight, 1);
+        weight += weft_thread_weigh(thread, samples);
     }
     path->threads = weft_tally_finish(&threads);
     path->stacks = weft_tally_finish(&stacks);
     for (guint i = 0; i < path->stacks->len; i++) {
         WeftShare *share = &g_array_index(path->stacks, WeftShare, i);
         share->time = (int64_t)((double)path->shares.state[WEFT_STATE_RUNNING] *
-                                (double)share->count / (double)sample_count);
+                                (double)share->time / (double)weight);
         weft_tally_add(&functions, weft_stack_frame(&trace->stacks, share->index)->function,
                        share->time, share->count);
     }

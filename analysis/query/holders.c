@@ -44,7 +44,7 @@ static void add_holder_work(Blame *blame, uint32_t holder, WeftRange held)
     }
     const WeftSlice samples = weft_thread_samples(thread, held);
     for (uint32_t i = samples.first; i < samples.end; i++)
-        weft_tally_add(&blame->work, thread->samples[i].stack, trace->sample_period, 1);
+        weft_tally_add(&blame->work, thread->samples[i].stack, thread->samples[i].weight, 1);
 }
 
 /* A thread that has itself just waited for the lock has held it only since it resumed. */

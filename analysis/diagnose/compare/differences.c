@@ -56,15 +56,15 @@ static void add_functions(Tables *tables, const WeftScope *scope, int64_t runnin
 {
     const WeftStacks *stacks = &scope->trace->stacks;
     g_autofree uint64_t *counts = g_new0(uint64_t, stacks->function_count);
-    uint64_t total = 0;
+    int64_t total = 0;
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
         for (uint32_t k = 0; k < thread->sample_count; k++)
-            counts[weft_stack_frame(stacks, thread->samples[k].stack)->function]++;
-        total += thread->sample_count;
+            counts[weft_stack_frame(stacks, thread->samples[k].stack)->function] += thread->samples[k].weight;
+        total += weft_thread_weigh(thread, (WeftSlice){0, thread->sample_count});
     }
     const double weight =
-        running > 0 ? (double)running / (double)MAX(total, 1) : (double)scope->trace->sample_period;
+        running > 0 ? (double)running / (double)MAX(total, 1) : scope->trace->sample_period > 0;
     for (uint32_t i = 0; i < stacks->function_count; i++)
         add(tables, &tables->functions, stacks->functions[i].name,
             stacks->modules[stacks->functions[i].module].name,

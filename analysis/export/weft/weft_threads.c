@@ -162,6 +162,7 @@ static void write_samples(const Threads *threads, uint32_t index)
             .access = sample->access,
             .access_size = sample->access_size,
             .access_address = sample->access_address,
+            .weight = sample->weight == weft_trace_usual_weight(copy->trace) ? 0 : sample->weight,
         };
         WEFT_COPY_ADD(copy, SAMPLE, .sample = record);
     }

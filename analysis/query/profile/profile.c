@@ -1,14 +1,13 @@
 #include "analysis/query/profile/profile.h"
 
+#include <math.h>
 #include <string.h>
-
-/* The weight of a sample whose period is not known. Any value would do: only ratios are shown. */
-#define NOMINAL_PERIOD_NS 1000000
 
 typedef struct {
     const WeftScope *scope;
     WeftWeight *by_stack;
     WeftWeight stackless[WEFT_PLACEHOLDER_COUNT];
+    bool is_weighted;
 } Tally;
 
 static const char *const placeholder_names[WEFT_PLACEHOLDER_COUNT] = {
@@ -36,16 +35,21 @@ static void add(Tally *tally, uint32_t stack, WeftPlaceholder otherwise, WeftWei
                     &weight);
 }
 
-/* Shares `time` among the samples, to the nanosecond. */
+/* Shares `time` among the samples by their weights, to the nanosecond. */
 static void add_samples(Tally *tally, const WeftThread *thread, WeftSlice samples, int64_t time)
 {
-    const int64_t count = samples.end - samples.first;
-    if (count == 0)
-        tally->stackless[WEFT_PLACEHOLDER_RUNNING].time += time;
-    for (int64_t i = 0; i < count; i++) {
-        const WeftWeight weight = {.time = time / count + (i < time % count), .samples = 1};
-        add(tally, thread->samples[samples.first + i].stack, WEFT_PLACEHOLDER_RUNNING, weight);
+    int64_t weight_left = weft_thread_weigh(thread, samples);
+    for (uint32_t i = samples.first; i < samples.end; i++) {
+        const WeftSample *sample = &thread->samples[i];
+        const int64_t part = sample->weight == weight_left
+                                 ? time
+                                 : llround((double)time / (double)weight_left * sample->weight);
+        add(tally, sample->stack, WEFT_PLACEHOLDER_RUNNING, (WeftWeight){part, .samples = 1});
+        tally->is_weighted |= sample->weight != weft_trace_usual_weight(tally->scope->trace);
+        time -= part;
+        weight_left -= sample->weight;
     }
+    tally->stackless[WEFT_PLACEHOLDER_RUNNING].time += time;
 }
 
 static void add_waits(Tally *tally, const WeftThread *thread, const WeftShares *shares)
@@ -69,9 +73,7 @@ static void add_thread(Tally *tally, const WeftThread *thread, WeftProfileKind k
     const WeftScope *scope = tally->scope;
     const WeftSlice samples = weft_thread_samples(thread, scope->range);
     if (kind == WEFT_PROFILE_CPU) {
-        const int64_t known = scope->trace->sample_period;
-        const int64_t period = known > 0 ? known : NOMINAL_PERIOD_NS;
-        add_samples(tally, thread, samples, period * (samples.end - samples.first));
+        add_samples(tally, thread, samples, weft_thread_weigh(thread, samples));
         return;
     }
     WeftShares shares;
@@ -107,6 +109,7 @@ WeftProfile *weft_profile_create(const WeftScope *scope, WeftProfileKind kind)
     profile->stacks = &trace->stacks;
     profile->kind = kind;
     profile->is_timed = kind != WEFT_PROFILE_CPU || trace->sample_period > 0;
+    profile->is_counted = kind == WEFT_PROFILE_CPU && !tally.is_weighted;
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(WeftProfileEntry));
     for (uint32_t stack = 0; stack < trace->stacks.stack_count; stack++)
         append_entry(profile, entries,

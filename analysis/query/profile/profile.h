@@ -5,7 +5,7 @@
 #include "analysis/query/scope.h"
 
 typedef enum {
-    WEFT_PROFILE_CPU,     /* one sampling period for each sample */
+    WEFT_PROFILE_CPU,     /* the weights of the samples */
     WEFT_PROFILE_WAITING, /* blocked and runnable time */
     WEFT_PROFILE_WALL,    /* all of the threads' time; running time is shared among the samples */
     WEFT_PROFILE_KIND_COUNT,
@@ -43,6 +43,7 @@ typedef struct {
     const WeftStacks *stacks;
     WeftProfileKind kind;
     bool is_timed; /* if not, the sampling rate is unknown and times are only in proportion */
+    bool is_counted; /* it is made of samples of one weight, so their numbers give the shares */
     WeftProfileEntry *entries;
     uint32_t entry_count;
     WeftWeight total;

@@ -5,17 +5,9 @@
 /* The counts are kept before every sample whose index is a multiple of this. */
 #define STRIDE 64
 
-/* What most profilers use, for a trace that does not state its own. */
-#define USUAL_PERIOD_NS 1000000
-
 /* A run narrower than this many columns is not seen apart from its neighbours, so their samples
  * may colour it. */
 #define DISTINCT_RUN_COLUMNS 4
-
-int64_t weft_hotspots_period(const WeftTrace *trace)
-{
-    return trace->sample_period > 0 ? trace->sample_period : USUAL_PERIOD_NS;
-}
 
 static uint32_t *attribute_stacks(const WeftStacks *stacks)
 {
@@ -32,7 +24,7 @@ static uint32_t *attribute_stacks(const WeftStacks *stacks)
 }
 
 /* The function with the most samples, of those with this name if there is one; or 0. */
-static uint32_t find_hottest(const WeftStacks *stacks, const uint32_t *samples, const char *name)
+static uint32_t find_hottest(const WeftStacks *stacks, const int64_t *samples, const char *name)
 {
     uint32_t hottest = 0;
     for (uint32_t f = 1; f < stacks->function_count; f++) {
@@ -47,16 +39,17 @@ static void rank_functions(WeftHotspots *hotspots, const WeftScope *scope,
                            const WeftHotspots *model)
 {
     const WeftStacks *stacks = &scope->trace->stacks;
-    g_autofree uint32_t *samples = g_new0(uint32_t, stacks->function_count);
+    g_autofree int64_t *samples = g_new0(int64_t, stacks->function_count);
     for (uint32_t t = 0; t < scope->thread_count; t++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[t]];
         const WeftSlice slice = weft_thread_samples(thread, scope->range);
         for (uint32_t i = slice.first; i < slice.end; i++)
-            samples[hotspots->function_of_stack[thread->samples[i].stack]]++;
+            samples[hotspots->function_of_stack[thread->samples[i].stack]] += thread->samples[i].weight;
         hotspots->sample_count += slice.end - slice.first;
+        hotspots->weight += weft_thread_weigh(thread, slice);
     }
 
-    uint64_t rest = hotspots->sample_count;
+    int64_t rest = hotspots->weight;
     samples[0] = 0;
     while (hotspots->count < WEFT_HOTSPOT_COUNT) {
         const bool is_taken = model && hotspots->count < model->count;
@@ -71,7 +64,7 @@ static void rank_functions(WeftHotspots *hotspots, const WeftScope *scope,
         rest -= samples[hottest];
         samples[hottest] = 0;
     }
-    hotspots->samples.by_rank[WEFT_HOTSPOT_OTHER] = (uint32_t)rest;
+    hotspots->samples.by_rank[WEFT_HOTSPOT_OTHER] = rest;
 }
 
 static uint8_t rank_of_function(const WeftHotspots *hotspots, uint32_t function)
@@ -85,13 +78,13 @@ static uint8_t rank_of_function(const WeftHotspots *hotspots, uint32_t function)
 
 static WeftHotThread index_thread(const WeftHotspots *hotspots, const WeftThread *thread)
 {
-    const WeftHotThread index = {g_new(uint8_t, thread->sample_count),
+    const WeftHotThread index = {thread->samples, g_new(uint8_t, thread->sample_count),
                                  g_new(WeftHotspotCounts, thread->sample_count / STRIDE + 1)};
     WeftHotspotCounts sum = {0};
     index.sums[0] = sum;
     for (uint32_t i = 0; i < thread->sample_count; i++) {
         index.ranks[i] = hotspots->rank_of_stack[thread->samples[i].stack];
-        sum.by_rank[index.ranks[i]]++;
+        sum.by_rank[index.ranks[i]] += thread->samples[i].weight;
         if ((i + 1) % STRIDE == 0)
             index.sums[(i + 1) / STRIDE] = sum;
     }
@@ -137,11 +130,11 @@ static WeftHotspotCounts count_ranks(const WeftHotThread *thread, WeftSlice slic
             counts.by_rank[rank] =
                 thread->sums[end_block].by_rank[rank] - thread->sums[first_block].by_rank[rank];
         for (uint32_t i = slice.first; i < first_block * STRIDE; i++)
-            counts.by_rank[thread->ranks[i]]++;
+            counts.by_rank[thread->ranks[i]] += thread->samples[i].weight;
         slice.first = end_block * STRIDE;
     }
     for (uint32_t i = slice.first; i < slice.end; i++)
-        counts.by_rank[thread->ranks[i]]++;
+        counts.by_rank[thread->ranks[i]] += thread->samples[i].weight;
     return counts;
 }
 
@@ -201,7 +194,7 @@ void weft_hotspots_columns(const WeftHotspots *hotspots, uint32_t thread_index,
         return;
 
     const WeftHotThread *index = &hotspots->threads[thread_index];
-    const int64_t period = weft_hotspots_period(hotspots->trace);
+    const int64_t period = weft_trace_usual_weight(hotspots->trace);
     const WeftTimes times = {&thread->samples->time, sizeof(WeftSample), thread->sample_count};
     g_autofree uint32_t *places = g_new0(uint32_t, count + 1);
     weft_edges_place(times, edges, count + 1, places);

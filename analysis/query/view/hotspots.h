@@ -13,10 +13,11 @@
 #define WEFT_HOTSPOT_UNSAMPLED (WEFT_HOTSPOT_COUNT + 1)
 
 typedef struct {
-    uint32_t by_rank[WEFT_HOTSPOT_OTHER + 1];
+    int64_t by_rank[WEFT_HOTSPOT_OTHER + 1]; /* the weights of the samples */
 } WeftHotspotCounts;
 
 typedef struct {
+    const WeftSample *samples;
     uint8_t *ranks;          /* by sample */
     WeftHotspotCounts *sums; /* of the samples so far, at regular steps */
 } WeftHotThread;
@@ -28,6 +29,7 @@ typedef struct {
     uint32_t functions[WEFT_HOTSPOT_COUNT];
     WeftHotspotCounts samples; /* in the scope */
     uint64_t sample_count;
+    int64_t weight;
     uint32_t *function_of_stack;
     uint8_t *rank_of_stack;
     WeftHotThread *threads;
@@ -52,6 +54,3 @@ void weft_hotspots_columns(const WeftHotspots *hotspots, uint32_t thread_index,
 /* A thread's samples within `range`. Takes logarithmic time. */
 WeftHotspotCounts weft_hotspots_count(const WeftHotspots *hotspots, uint32_t thread,
                                       WeftRange range);
-
-/* The time that one sample stands for. */
-int64_t weft_hotspots_period(const WeftTrace *trace);

@@ -62,7 +62,7 @@ static void mark_thread(WeftMarks *marks, const WeftTrace *trace, uint32_t index
     const WeftThread *thread = &trace->threads[index];
     const uint32_t samples = marks->states & WEFT_MARKS_RUNNING ? thread->sample_count : 0;
     const uint32_t waits = marks->states & WEFT_MARKS_BLOCKED ? thread->wait_count : 0;
-    const int64_t period = weft_hotspots_period(trace);
+    const int64_t period = weft_trace_usual_weight(trace);
     for (uint32_t s = 0, w = 0; s < samples || w < waits;) {
         if (w == waits || (s < samples && thread->samples[s].time <
                                               thread->track.start[thread->waits[w].interval])) {

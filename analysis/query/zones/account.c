@@ -31,10 +31,11 @@ static Entry *entry_for(WeftZoneAccount *account, WeftActivityShare share)
     return entry;
 }
 
-static void add_sample(WeftZoneAccount *account, uint32_t stack)
+static void add_sample(WeftZoneAccount *account, const WeftSample *sample)
 {
     const WeftStacks *stacks = &account->trace->stacks;
-    account->samples++;
+    uint32_t stack = sample->stack;
+    account->sampled += sample->weight;
     for (int depth = 0; weft_stack_has_frame(stack) && depth < MAX_STACK_DEPTH;
          stack = stacks->stacks[stack].caller, depth++) {
         if (weft_stack_function(stacks, stack)->is_runtime)
@@ -42,8 +43,8 @@ static void add_sample(WeftZoneAccount *account, uint32_t stack)
         FunctionSamples *seen = weft_row_set_get(
             &account->functions,
             &(FunctionSamples){.function = weft_stack_frame(stacks, stack)->function});
-        seen->samples += seen->last_sample != account->samples;
-        seen->last_sample = account->samples;
+        seen->sampled += seen->last_sample != account->sampled ? sample->weight : 0;
+        seen->last_sample = account->sampled;
         seen->stack = stack;
     }
 }
@@ -70,8 +71,8 @@ void weft_zone_account_add_part(WeftZoneAccount *account, const WeftThread *thre
         const WeftSlice samples = weft_thread_samples(thread, part);
         account->running += length;
         for (uint32_t i = samples.first; i < samples.end; i++) {
-            weft_tally_add(&entry->stacks, thread->samples[i].stack, 1, 1);
-            add_sample(account, thread->samples[i].stack);
+            weft_tally_add(&entry->stacks, thread->samples[i].stack, thread->samples[i].weight, 1);
+            add_sample(account, &thread->samples[i]);
         }
     } else if (entry->share.kind == WEFT_ACTIVITY_BLOCKED) {
         const WeftWait *wait = weft_thread_wait(thread, interval);

@@ -11,8 +11,8 @@ static int64_t mean_function(const WeftZoneAccount *account, uint32_t function)
     const uint32_t row = weft_row_set_find(&account->functions, &function);
     if (row == WEFT_NONE)
         return 0;
-    const uint64_t samples = g_array_index(account->functions.rows, FunctionSamples, row).samples;
-    return (int64_t)((double)account->running * (double)samples / (double)account->samples) /
+    const uint64_t samples = g_array_index(account->functions.rows, FunctionSamples, row).sampled;
+    return (int64_t)((double)account->running * (double)samples / (double)account->sampled) /
            account->zone_count;
 }
 
@@ -61,7 +61,7 @@ GArray *weft_zone_accounts_compare(const WeftZoneAccount *slow, const WeftZoneAc
         const WeftZoneDifference row = {WEFT_NONE, *share, mean_activity(slow, share),
                                         mean_activity(typical, share)};
         if (row.slow_time > row.typical_time &&
-            (share->kind != WEFT_ACTIVITY_RUNNING || !slow->samples))
+            (share->kind != WEFT_ACTIVITY_RUNNING || !slow->sampled))
             g_array_append_val(rows, row);
     }
     g_autoptr(GHashTable) echoes = find_echoes(slow, typical);

@@ -122,9 +122,11 @@ static const char *name_main_function(const WeftScene *scene, const WeftThreadIm
 {
     const WeftHotspots *hotspots = scene->state->document->hotspots;
     const WeftHotspotCounts counts = weft_hotspots_count(hotspots, image->thread, range);
-    const WeftSlice samples = weft_thread_samples(&hotspots->trace->threads[image->thread], range);
+    int64_t weight = 0;
+    for (uint32_t rank = 0; rank <= WEFT_HOTSPOT_OTHER; rank++)
+        weight += counts.by_rank[rank];
     for (uint32_t rank = 0; rank < hotspots->count; rank++) {
-        if (counts.by_rank[rank] > SUMMARY_FUNCTION_SHARE * (samples.end - samples.first))
+        if ((double)counts.by_rank[rank] > SUMMARY_FUNCTION_SHARE * (double)weight)
             return hotspots->trace->stacks.functions[hotspots->functions[rank]].name;
     }
     return NULL;

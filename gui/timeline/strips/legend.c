@@ -54,8 +54,8 @@ static void add_hotspots(GString *markup, const WeftSessionState *state, WeftThe
 {
     const WeftHotspots *hotspots = state->document->hotspots;
     for (uint32_t rank = 0; rank <= WEFT_HOTSPOT_OTHER; rank++) {
-        const uint32_t samples = hotspots->samples.by_rank[rank];
-        if (samples <= hotspots->sample_count / THINNEST_HOTSPOT)
+        const int64_t samples = hotspots->samples.by_rank[rank];
+        if (samples <= hotspots->weight / THINNEST_HOTSPOT)
             continue;
         const bool is_other = rank == WEFT_HOTSPOT_OTHER;
         const uint32_t function = is_other ? 0 : hotspots->functions[rank];

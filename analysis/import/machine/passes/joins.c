@@ -63,6 +63,7 @@ void weft_pass_join_samples(WeftMachine *machine)
             .cpu = (uint16_t)MIN(records[i].cpu, WEFT_NO_CPU),
             .access = (uint8_t)records[i].access,
             .access_size = (uint8_t)MIN(records[i].access_size, UINT8_MAX),
+            .weight = records[i].weight ? records[i].weight : weft_trace_usual_weight(trace),
         };
     }
     for (uint32_t i = 0; i < trace->thread_count; i++)
