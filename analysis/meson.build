@@ -3,7 +3,7 @@ analysis_deps = [base_dep, format_dep, symbols_dep, json_dep, traceevent_dep]
 
 foreach part : [
   'model', 'classify',
-  'import', 'import/machine', 'import/perf', 'import/runs',
+  'import', 'import/machine', 'import/perf', 'import/profiles', 'import/runs',
   'query', 'query/profile', 'query/view',
   'replay', 'diagnose',
   'export', 'export/report', 'export/scaling',

@@ -178,3 +178,12 @@ char *weft_name_from_data_symbol(const char *symbol)
         *dot = '\0';
     return name;
 }
+
+char *weft_name_from_profile(const char *name)
+{
+    /* A name with a path in it is a script's or Go's, where an @ starts no symbol version. */
+    if (!strstr(name, "::"))
+        return strchr(name, '/') ? g_strdup(name) : weft_name_from_symbol(name);
+    char *rust = weft_name_from_legacy_rust(name);
+    return rust ? rust : weft_name_shorten(name);
+}

@@ -9,6 +9,9 @@ char *weft_name_from_symbol(const char *symbol);
 /* The same for a variable. gcc numbers those that are static in a function. */
 char *weft_name_from_data_symbol(const char *symbol);
 
+/* The same for a name that another profiler wrote, and may have demangled already. */
+char *weft_name_from_profile(const char *name);
+
 /* A name in a Fortran module, as solver::step; or NULL if the symbol is none. */
 char *weft_name_from_fortran(const char *symbol);
 /* Finishes a Rust name that was demangled as if it were C++, and so ends in a hash; or NULL. */

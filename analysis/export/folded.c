@@ -1,4 +1,5 @@
-/* Folded stacks: `main;work;leaf 42`, in samples if they all weigh the same, else in nanoseconds. */
+/* Folded stacks: `main;work;leaf 42`, in samples if they all weigh the same, else in nanoseconds.
+ */
 #include "analysis/export/formats.h"
 
 #include "analysis/query/profile/call_tree.h"
@@ -29,8 +30,7 @@ bool weft_export_folded(const WeftExport *request, FILE *out, GError **error)
         if (self->time == 0)
             continue;
         put_stack(tree, node, out);
-        fprintf(out, " %" PRId64 "\n",
-                profile->is_counted ? (int64_t)self->samples : self->time);
+        fprintf(out, " %" PRId64 "\n", profile->is_counted ? (int64_t)self->samples : self->time);
     }
     return true;
 }

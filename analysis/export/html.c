@@ -124,6 +124,9 @@ bool weft_export_html(const WeftExport *request, FILE *out, GError **error)
     fputs("</head>\n<body>\n", out);
     put_element("h1", title, out);
     put_element("p", sentences, out);
+    g_autofree char *omission = weft_summary_omission(scope);
+    if (omission)
+        put_element("p", omission, out);
     put_findings(scope, out);
     put_pictures(scope, out);
     for (size_t i = 0; i < G_N_ELEMENTS(chapters); i++)

@@ -7,6 +7,7 @@
 #define MAGIC(bytes) MAGIC_AT(0, bytes)
 /* Bytes in which a text file shows what it is. */
 #define HEAD_SIZE 4096
+#define SUMMARY_ADVICE ", which is a summary. Open the perf.data that it was made from."
 
 static const struct {
     size_t offset;
@@ -71,6 +72,31 @@ static bool is_json_trace(const WeftInput *input)
            weft_scan_past(&copy, "\"systemTraceEvents\"");
 }
 
+static const char *advise_on_perf_report(const WeftInput *input)
+{
+    static const struct {
+        const char *heading[3]; /* words of it, in order */
+        const char *advice;
+    } reports[] = {
+        {{"task name", "wait time", "sch delay"},
+         "is the output of `perf sched timehist`" SUMMARY_ADVICE},
+        {{"Runtime ms", "Switches", "delay ms"},
+         "is the output of `perf sched latency`" SUMMARY_ADVICE},
+        {{"# Samples: ", "# Event count", "Overhead"},
+         "is the output of `perf report`" SUMMARY_ADVICE},
+        {{"# Samples: ", "# Event count", "Children"},
+         "is the output of `perf report`" SUMMARY_ADVICE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
+        WeftScan head = weft_scan(input->data, MIN(input->size, HEAD_SIZE));
+        const char *const *words = reports[i].heading;
+        if (weft_scan_past(&head, words[0]) && weft_scan_past(&head, words[1]) &&
+            weft_scan_past(&head, words[2]))
+            return reports[i].advice;
+    }
+    return NULL;
+}
+
 bool weft_foreign_refuse(const WeftInput *input, GError **error)
 {
     const char *advice = NULL;
@@ -86,6 +112,8 @@ bool weft_foreign_refuse(const WeftInput *input, GError **error)
     if (!advice && is_json_trace(input))
         advice = "is a JSON trace for Chrome or Perfetto. Open the recording that it was made "
                  "from, or convert it with `traceconv systrace FILE trace.txt`.";
+    if (!advice && !memchr(input->data, '\0', MIN(input->size, HEAD_SIZE)))
+        advice = advise_on_perf_report(input);
     if (advice)
         refuse(input, advice, error);
     return advice;
@@ -108,7 +136,8 @@ void weft_foreign_explain(const WeftInput *input, GError **error)
         g_set_error(
             error, WEFT_ERROR, WEFT_ERROR_NOT_A_TRACE,
             "%s is not a trace: from byte 0 on, it matches none of .weft, trace.dat, ftrace "
-            "or systrace text, perf.data, `perf script` text and gperftools profiles. "
+            "or systrace text, perf.data, `perf script` text, folded stacks, and pprof and "
+            "gperftools profiles. "
             "Make one with `weft record -- COMMAND`.",
             input->name);
 }

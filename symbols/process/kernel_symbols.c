@@ -48,6 +48,8 @@ static void add_line(WeftKernelSymbols *kernel, const char *line)
         return;
     if (g_str_equal(name, "_text") || (!kernel->base && g_str_equal(name, "_stext")))
         kernel->base = address;
+    if (g_str_equal(name, "_stext"))
+        kernel->head_size = address - kernel->base;
     if (g_str_equal(name, "_etext"))
         kernel->end = address;
 }

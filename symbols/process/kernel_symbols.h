@@ -6,9 +6,10 @@
 
 typedef struct {
     GStringChunk *names;
-    GArray *symbols; /* WeftSymbol */
-    uint64_t base;   /* where the kernel's code starts */
-    uint64_t end;    /* and where it ends, without its modules */
+    GArray *symbols;    /* WeftSymbol */
+    uint64_t base;      /* where the kernel's code starts */
+    uint64_t end;       /* and where it ends, without its modules */
+    uint64_t head_size; /* from its start, _text, to _stext */
 } WeftKernelSymbols;
 
 /* Takes about 0.1 s, and may be done on any thread. NULL if there are no symbols or their addresses

@@ -2,6 +2,7 @@
 
 #include "analysis/import/dat/dat.h"
 #include "analysis/import/perf/readers.h"
+#include "analysis/import/profiles/readers.h"
 #include "analysis/import/text/ftrace.h"
 #include "analysis/import/weft_file.h"
 #include "format/chunk.h"

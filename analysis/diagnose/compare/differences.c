@@ -60,7 +60,8 @@ static void add_functions(Tables *tables, const WeftScope *scope, int64_t runnin
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
         for (uint32_t k = 0; k < thread->sample_count; k++)
-            counts[weft_stack_frame(stacks, thread->samples[k].stack)->function] += thread->samples[k].weight;
+            counts[weft_stack_frame(stacks, thread->samples[k].stack)->function] +=
+                thread->samples[k].weight;
         total += weft_thread_weigh(thread, (WeftSlice){0, thread->sample_count});
     }
     const double weight =

@@ -34,6 +34,9 @@ void weft_machine_lose(WeftMachine *machine, uint32_t cpu, uint64_t count);
  * use the same records: an unknown `pid` is 0, and so is a session's unknown `start`. */
 void weft_machine_add(WeftMachine *machine, const WeftRecord *record);
 
+/* In place of a target record's pid. */
+#define WEFT_EVERY_PROCESS (-1)
+
 /* A name for a thread that no event names, from a side table or the head of a line. */
 void weft_machine_suggest_name(WeftMachine *machine, int32_t tid, WeftName name);
 

@@ -1,10 +1,19 @@
 #include "analysis/import/perf/common.h"
 
 #include "analysis/import/text/scan.h"
+#include "analysis/model/index/search.h"
 #include "analysis/model/text.h"
 
-/* The median of this many gaps is well within a percent of the period. */
-#define ENOUGH_GAPS 4096
+#include <math.h>
+
+/* Samples whose counts are within this factor of the usual one tell the rate of the event. Smaller
+ * ones come right after a start or a sleep, so their gaps are mostly time off the CPU. */
+#define MAX_USUAL_RATIO 2
+
+typedef struct {
+    uint64_t events;
+    int64_t gap; /* since the thread's last sample; 0 if not known */
+} Counted;
 
 void weft_perf_set_switch(WeftSchedEvent *event, bool is_out, bool is_preempted)
 {
@@ -36,6 +45,18 @@ void weft_perf_note_command(WeftMachine *machine, int64_t time, int32_t pid, Wef
         weft_machine_add(machine, &(WeftRecord){WEFT_RECORD_TARGET, .target = {time, pid}});
 }
 
+void weft_perf_target_all(WeftMachine *machine)
+{
+    weft_machine_add(machine, &(WeftRecord){WEFT_RECORD_TARGET, .target.pid = WEFT_EVERY_PROCESS});
+}
+
+void weft_perf_rename(WeftMachine *machine, int64_t time, int32_t tid, WeftName name)
+{
+    g_autofree char *text = g_strndup(name.text, name.size);
+    weft_machine_add(machine,
+                     &(WeftRecord){WEFT_RECORD_THREAD_NAME, .thread_name = {time, tid, text}});
+}
+
 bool weft_perf_event_measures_time(const char *name)
 {
     return strstr(name, "-clock") || (strstr(name, "cycles") && !strstr(name, "stall"));
@@ -50,37 +71,75 @@ void weft_perf_warn_of_event(WeftMachine *machine, const char *name)
                       clean);
 }
 
+uint32_t weft_perf_weigh(WeftPerfSampling usual, uint64_t events)
+{
+    if (events == 0 || usual.events == 0)
+        return 0;
+    const double weight = round((double)usual.period * (double)events / (double)usual.events);
+    return (uint32_t)CLAMP(weight, 1, UINT32_MAX);
+}
+
 void weft_period_estimate_init(WeftPeriodEstimate *estimate)
 {
     estimate->last_times = g_hash_table_new(NULL, NULL);
-    estimate->gaps = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    estimate->samples = g_array_new(FALSE, FALSE, sizeof(Counted));
 }
 
-bool weft_period_estimate_add(WeftPeriodEstimate *estimate, int32_t tid, int64_t time)
+void weft_period_estimate_add(WeftPeriodEstimate *estimate, int32_t tid, int64_t time,
+                              uint64_t events)
 {
     /* Every CPU's idle task has the id 0. */
-    if (tid <= 0 || estimate->gaps->len >= ENOUGH_GAPS)
-        return tid <= 0;
+    if (tid <= 0)
+        return;
     gpointer key = GINT_TO_POINTER(tid);
-    int64_t last = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(estimate->last_times, key));
-    int64_t gap = time - last;
-    if (last > 0 && gap > 0)
-        g_array_append_val(estimate->gaps, gap);
+    const int64_t last = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(estimate->last_times, key));
+    const Counted sample = {events, last > 0 && time > last ? time - last : 0};
+    g_array_append_val(estimate->samples, sample);
     g_hash_table_insert(estimate->last_times, key, GSIZE_TO_POINTER(time));
-    return true;
 }
 
-static int compare_gaps(gconstpointer left, gconstpointer right)
+static int compare_events(gconstpointer left, gconstpointer right)
 {
-    const int64_t *a = left;
-    const int64_t *b = right;
-    return (*a > *b) - (*a < *b);
+    return WEFT_COMPARE(((const Counted *)left)->events, ((const Counted *)right)->events);
 }
 
-int64_t weft_period_estimate_finish(WeftPeriodEstimate *estimate)
+static int compare_periods(gconstpointer left, gconstpointer right)
 {
-    g_autoptr(GArray) gaps = estimate->gaps;
+    return WEFT_COMPARE(*(const double *)left, *(const double *)right);
+}
+
+/* Half of all the events are in samples no larger than this. */
+static uint64_t find_usual_events(GArray *samples)
+{
+    g_array_sort(samples, compare_events);
+    double left = 0;
+    for (guint i = 0; i < samples->len; i++)
+        left += (double)g_array_index(samples, Counted, i).events / 2;
+    uint64_t events = 0;
+    for (guint i = 0; i < samples->len && left > 0; i++) {
+        events = g_array_index(samples, Counted, i).events;
+        left -= (double)events;
+    }
+    return events;
+}
+
+WeftPerfSampling weft_period_estimate_finish(WeftPeriodEstimate *estimate)
+{
+    g_autoptr(GArray) samples = estimate->samples;
     g_hash_table_unref(estimate->last_times);
-    g_array_sort(gaps, compare_gaps);
-    return gaps->len ? g_array_index(gaps, int64_t, gaps->len / 2) : WEFT_PERF_DEFAULT_PERIOD;
+    WeftPerfSampling usual = {WEFT_PERF_DEFAULT_PERIOD, find_usual_events(samples)};
+    g_autoptr(GArray) periods = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < samples->len; i++) {
+        const Counted *sample = &g_array_index(samples, Counted, i);
+        const double ratio = sample->events ? (double)usual.events / (double)sample->events : 1;
+        const double period = (double)sample->gap * ratio;
+        if (sample->gap > 0 && ratio <= MAX_USUAL_RATIO && ratio * MAX_USUAL_RATIO >= 1)
+            g_array_append_val(periods, period);
+    }
+    g_array_sort(periods, compare_periods);
+    if (periods->len > 0) {
+        const double median = round(g_array_index(periods, double, periods->len / 2));
+        usual.period = (int64_t)CLAMP(median, 1, WEFT_PERF_MAX_PERIOD);
+    }
+    return usual;
 }

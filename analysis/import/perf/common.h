@@ -14,6 +14,8 @@ typedef enum {
 
 /* Nanoseconds: perf's default, for samples that tell nothing of their rate. */
 #define WEFT_PERF_DEFAULT_PERIOD 250000
+/* Nanoseconds: no profiler takes samples further apart. */
+#define WEFT_PERF_MAX_PERIOD 1000000000
 
 /* Makes `event` what a switch record says. */
 void weft_perf_set_switch(WeftSchedEvent *event, bool is_out, bool is_preempted);
@@ -28,19 +30,37 @@ void weft_perf_lose(WeftMachine *machine, WeftPerfSwitches switches, int64_t tim
 /* Notes the target if `name` is the one that perf gives the command that it is about to start. */
 void weft_perf_note_command(WeftMachine *machine, int64_t time, int32_t pid, WeftName name);
 
+/* Makes every process a target. That suits samples with no CPU, since perf leaves the CPU out only
+ * when it follows a command or the processes that it was given. */
+void weft_perf_target_all(WeftMachine *machine);
+
+/* Replaces a thread's name, in a file that has no events to tell of the change. */
+void weft_perf_rename(WeftMachine *machine, int64_t time, int32_t tid, WeftName name);
+
 /* Whether the samples of the event with this name are spread evenly over CPU time. */
 bool weft_perf_event_measures_time(const char *name);
 /* Says that the profile is of an event that does not measure time. `name` may be anything. */
 void weft_perf_warn_of_event(WeftMachine *machine, const char *name);
 
-/* Finds the sampling period from the usual gap between a thread's samples. */
+/* The usual sample. At a fixed frequency, the kernel varies the count of events in a sample: it
+ * starts each thread at 1, and adjusts it at every tick. perf calls that count the period. */
+typedef struct {
+    int64_t period;  /* nanoseconds */
+    uint64_t events; /* 0 if not known */
+} WeftPerfSampling;
+
+/* The weight of a sample of this many events, for its record. */
+uint32_t weft_perf_weigh(WeftPerfSampling usual, uint64_t events);
+
+/* Finds the usual sample from the counts of events, and the gaps between a thread's samples. */
 typedef struct {
     GHashTable *last_times; /* by tid */
-    GArray *gaps;
+    GArray *samples;
 } WeftPeriodEstimate;
 
 void weft_period_estimate_init(WeftPeriodEstimate *estimate);
-/* Returns false once it has seen enough. */
-bool weft_period_estimate_add(WeftPeriodEstimate *estimate, int32_t tid, int64_t time);
+/* `time` is negative and `events` is 0 if not known. */
+void weft_period_estimate_add(WeftPeriodEstimate *estimate, int32_t tid, int64_t time,
+                              uint64_t events);
 /* Ends the estimate. */
-int64_t weft_period_estimate_finish(WeftPeriodEstimate *estimate);
+WeftPerfSampling weft_period_estimate_finish(WeftPeriodEstimate *estimate);

@@ -27,7 +27,7 @@ typedef struct {
     WeftPerfStacks *stacks;
     WeftPerfSwitches switches;
     bool is_timeless;
-    int64_t period;
+    WeftPerfSampling usual;
     int64_t sample_count;
     uint64_t undecoded_count;
 } Player;
@@ -82,23 +82,27 @@ static bool parse_entry(const WeftPerfFile *file, guint index, WeftPerfRecord *r
     return is_whole;
 }
 
-static int64_t find_period(const WeftPerfFile *file, const struct perf_event_attr *settings)
+static WeftPerfSampling find_sampling(const WeftPerfFile *file,
+                                      const struct perf_event_attr *settings)
 {
-    if (settings->sample_period > 0 && settings->sample_period <= NANOSECONDS_PER_SECOND) {
-        if (settings->freq)
-            return NANOSECONDS_PER_SECOND / (int64_t)settings->sample_freq;
-        if (is_clock(settings))
-            return (int64_t)settings->sample_period;
-    }
+    const bool is_sane =
+        settings->sample_period > 0 && settings->sample_period <= WEFT_PERF_MAX_PERIOD;
+    const int64_t period = is_sane && settings->freq
+                               ? NANOSECONDS_PER_SECOND / (int64_t)settings->sample_freq
+                               : (int64_t)settings->sample_period;
+    if (is_sane && is_clock(settings))
+        return (WeftPerfSampling){period, (uint64_t)period};
     WeftPeriodEstimate estimate;
     weft_period_estimate_init(&estimate);
     WeftPerfRecord record;
     for (guint i = 0; i < file->entries->len; i++)
         if (parse_entry(file, i, &record) && record.type == PERF_RECORD_SAMPLE &&
-            weft_perf_attribute_of(&record)->is_profiled &&
-            !weft_period_estimate_add(&estimate, record.tid, record.time))
-            break;
-    return weft_period_estimate_finish(&estimate);
+            weft_perf_attribute_of(&record)->is_profiled && weft_perf_record_parse_body(&record))
+            weft_period_estimate_add(&estimate, record.tid, record.time, record.sample.period);
+    WeftPerfSampling usual = weft_period_estimate_finish(&estimate);
+    if (is_sane && settings->freq)
+        usual.period = period;
+    return usual;
 }
 
 static bool is_tracepoint(const WeftPerfRecord *record)
@@ -140,9 +144,12 @@ static void start_session(Player *player)
     WeftSessionRecord session = {.cpu_count = file->cpu_count};
     if (profiled) {
         player->is_timeless = !(profiled->settings.sample_type & PERF_SAMPLE_TIME);
-        session.sample_period = player->period = find_period(file, &profiled->settings);
+        player->usual = find_sampling(file, &profiled->settings);
+        session.sample_period = player->usual.period;
         session.flags |= player->is_timeless ? WEFT_SESSION_TIMELESS : 0;
         session.flags |= profiled->settings.exclude_kernel ? WEFT_SESSION_USER_ONLY : 0;
+        if (!(profiled->settings.sample_type & PERF_SAMPLE_CPU))
+            weft_perf_target_all(player->machine);
         if (!measures_time(profiled))
             weft_perf_warn_of_event(player->machine, profiled->name ? profiled->name : "a counter");
     }
@@ -175,8 +182,10 @@ static void play_name(Player *player, const WeftPerfRecord *record)
     add_task(player, (WeftTaskRecord){record->time, is_exec ? WEFT_TASK_EXEC : WEFT_TASK_RENAME,
                                       .cpu = record->cpu, .tid = record->tid, .pid = record->pid,
                                       .name = record->name});
-    weft_perf_note_command(player->machine, record->time, record->pid,
-                           (WeftName){record->name, (uint32_t)strlen(record->name)});
+    const WeftName name = {record->name, (uint32_t)strlen(record->name)};
+    weft_perf_note_command(player->machine, record->time, record->pid, name);
+    if (player->is_timeless)
+        weft_perf_rename(player->machine, record->time, record->tid, name);
 }
 
 static void play_fork_or_exit(Player *player, const WeftPerfRecord *record)
@@ -215,8 +224,9 @@ static bool play(Player *player, WeftPerfRecord *record)
             return play_event(player, record);
         } else if (weft_perf_attribute_of(record)->is_profiled) {
             if (player->is_timeless)
-                record->time = ++player->sample_count * player->period;
-            weft_perf_stacks_add_sample(player->stacks, record);
+                record->time = ++player->sample_count * player->usual.period;
+            weft_perf_stacks_add_sample(player->stacks, record,
+                                        weft_perf_weigh(player->usual, record->sample.period));
         }
         break;
     case PERF_RECORD_SWITCH:

@@ -12,8 +12,6 @@
 #include <unistd.h>
 
 #define KERNEL_PATH "[kernel.kallsyms]"
-/* Stands for an inode of another machine, which no file here has. */
-#define FOREIGN_INODE UINT64_MAX
 
 typedef struct {
     uint64_t address;
@@ -27,6 +25,7 @@ struct WeftPerfStacks {
     WeftArchitecture architecture;
     bool is_from_here;    /* the host and its kernel's release are this machine's */
     uint64_t kernel_base; /* 0 if not known, and once the kernel's symbols have been looked for */
+    bool is_base_stext;   /* that address is of _stext, which lies after _text on arm */
     WeftRowSet described; /* DescribedAddress */
     GArray *chain;        /* uint64_t: a sample's, aligned */
     WeftRegisters registers;
@@ -64,15 +63,18 @@ void weft_perf_stacks_map(WeftPerfStacks *stacks, const WeftPerfRecord *record)
 {
     WeftMapping mapping = record->mapping;
     /* The kernel's mapping has, for an offset, the address of the symbol in its name. */
-    if (g_str_equal(mapping.path, KERNEL_PATH "_text"))
+    const bool is_stext = g_str_equal(mapping.path, KERNEL_PATH "_stext");
+    if (is_stext || g_str_equal(mapping.path, KERNEL_PATH "_text")) {
         stacks->kernel_base = mapping.file_offset;
+        stacks->is_base_stext = is_stext;
+    }
     if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
         return;
     GBytes *listed = g_hash_table_lookup(stacks->file->build_ids, mapping.path);
     if (listed && mapping.build_id_size == 0)
         mapping.build_id = g_bytes_get_data(listed, &mapping.build_id_size);
     if (mapping.build_id_size == 0 && mapping.inode == 0 && !stacks->is_from_here)
-        mapping.inode = FOREIGN_INODE;
+        mapping.inode = WEFT_FOREIGN_INODE;
     weft_unwinder_map(stacks->unwinder, record->pid, &mapping);
 }
 
@@ -105,7 +107,8 @@ static void load_kernel_symbols(WeftPerfStacks *stacks)
         WeftKernelSymbols *symbols = weft_kernel_symbols_read(fd);
         close(fd);
         if (symbols)
-            weft_kernel_symbols_move(symbols, stacks->kernel_base);
+            weft_kernel_symbols_move(symbols, stacks->kernel_base -
+                                                  (stacks->is_base_stext ? symbols->head_size : 0));
         weft_unwinder_set_kernel_symbols(stacks->unwinder, symbols);
     }
     stacks->kernel_base = 0;
@@ -152,7 +155,8 @@ static void describe_address(WeftPerfStacks *stacks, const WeftPerfRecord *recor
         weft_machine_add(stacks->machine, &(WeftRecord){WEFT_RECORD_ADDRESS, .address = described});
 }
 
-void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *record)
+void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *record,
+                                 uint32_t weight)
 {
     WeftSnapshot snapshot = take_snapshot(stacks, record);
     WeftSampleRecord taken = {
@@ -160,6 +164,7 @@ void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *r
         .cpu = record->cpu,
         .tid = record->tid,
         .pid = MAX(record->pid, 0),
+        .weight = weight,
     };
     weft_unwinder_sample(stacks->unwinder, &snapshot, &taken);
     describe_address(stacks, record, taken.access_address);

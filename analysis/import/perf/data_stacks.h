@@ -15,7 +15,8 @@ void weft_perf_stacks_fork(WeftPerfStacks *stacks, int32_t parent_pid, int32_t p
 void weft_perf_stacks_exec(WeftPerfStacks *stacks, int32_t pid);
 
 /* Gives the machine a CPU sample. */
-void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *record);
+void weft_perf_stacks_add_sample(WeftPerfStacks *stacks, const WeftPerfRecord *record,
+                                 uint32_t weight);
 /* Gives it the stack with which a thread blocked or woke another, if the sample has one. */
 void weft_perf_stacks_add_wait(WeftPerfStacks *stacks, const WeftPerfRecord *record,
                                const WeftSchedEvent *event);

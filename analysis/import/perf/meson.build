@@ -5,7 +5,6 @@ analysis_sources += files(
   'data_features.c',
   'data_file.c',
   'data_stacks.c',
-  'gperftools.c',
   'renamer.c',
   'script.c',
   'script_events.c',

@@ -1,4 +1,4 @@
-/* The readers of what perf and gperftools write. */
+/* The readers of what perf writes. */
 #pragma once
 
 #include "analysis/import/input.h"
@@ -8,6 +8,3 @@ bool weft_perf_data_read(const WeftInput *input, GError **error);
 
 bool weft_perf_script_recognise(const WeftInput *input);
 bool weft_perf_script_read(const WeftInput *input, GError **error);
-
-bool weft_gperftools_recognise(const WeftInput *input);
-bool weft_gperftools_read(const WeftInput *input, GError **error);

@@ -12,15 +12,14 @@
 #define MAX_PREAMBLE (1 << 20)
 /* Lines between two reports of progress: a few milliseconds' worth. */
 #define PROGRESS_STEP 16384
-/* Nanoseconds. A longer period is a mistake, and is estimated instead. */
-#define MAX_PERIOD 1000000000
 
 /* What must be known of the whole text before its first event is passed on. */
 typedef struct {
     char *profiled; /* the name of the event that the profile is of; NULL with no samples */
-    int64_t period;
+    WeftPerfSampling usual;
     WeftPerfSwitches switches;
     bool has_times;
+    bool is_system_wide; /* it has CPUs or the idle task */
     bool has_shifted_states;
 } Survey;
 
@@ -33,11 +32,26 @@ typedef struct {
     WeftSchedEvent event;
     bool has_head;
     int64_t time;
-    int32_t named_tid; /* the last task whose name was passed on */
-    WeftName name;
+    GHashTable *names; /* by tid, the last WeftName that was passed on */
     uint64_t unknown_count;
     uint64_t first_unknown_line;
 } Reader;
+
+/* Indentation is lost in pasting. Without it, only the module tells a frame from other text, in
+ * which a word such as `add` can pass for an address. */
+static bool parse_frame_line(WeftScan line, WeftScriptFrame *frame)
+{
+    WeftScan copy = line;
+    return weft_script_parse_frame(line, frame) && (weft_scan_blanks(&copy) || frame->has_module);
+}
+
+static bool take_filled_line(WeftScan *text, WeftScan *line)
+{
+    while (weft_scan_line(text, line))
+        if (line->next < line->end)
+            return true;
+    return false;
+}
 
 bool weft_perf_script_recognise(const WeftInput *input)
 {
@@ -50,8 +64,7 @@ bool weft_perf_script_recognise(const WeftInput *input)
         WeftScan ahead = text;
         if (weft_script_is_event(&head) || weft_script_parse_frame(head.rest, &frame) ||
             (head.time >= 0 && head.period > 0) ||
-            (weft_scan_line(&ahead, &line) && weft_scan_blanks(&line) &&
-             weft_script_parse_frame(line, &frame)))
+            (take_filled_line(&ahead, &line) && parse_frame_line(line, &frame)))
             return true;
     }
     return false;
@@ -81,18 +94,18 @@ static bool measures_time(const char *event)
     return !*event || weft_perf_event_measures_time(event);
 }
 
-static void survey_sample(Survey *survey, const WeftScriptHead *head)
+/* Returns whether the profile is now of another event. */
+static bool survey_sample(Survey *survey, const WeftScriptHead *head)
 {
     if (survey->profiled && measures_time(survey->profiled))
-        return;
+        return false;
     WeftName event = without_unit(head->event);
     g_autofree char *name = g_strndup(event.text, event.size);
     if (survey->profiled && !measures_time(name))
-        return;
-    bool is_in_nanoseconds = strstr(name, "-clock") && head->period <= MAX_PERIOD;
-    survey->period = is_in_nanoseconds ? (int64_t)head->period : 0;
+        return false;
     g_free(survey->profiled);
     survey->profiled = g_steal_pointer(&name);
+    return true;
 }
 
 static WeftPerfSwitches source_of_switch(const WeftScriptHead *head)
@@ -119,17 +132,21 @@ static Survey survey_text(WeftScan text)
         survey.has_times |= head.time >= 0;
         WeftPerfSwitches source = source_of_switch(&head);
         survey.switches = MIN(survey.switches, source);
-        if (is_sample(&head))
-            survey_sample(&survey, &head);
-        if (is_profiled(&survey, &head) && head.time >= 0)
-            weft_period_estimate_add(&estimate, head.tid, head.time);
+        survey.is_system_wide |= head.cpu != WEFT_NO_CPU || head.tid == 0;
+        if (is_sample(&head) && survey_sample(&survey, &head))
+            g_array_set_size(estimate.samples, 0);
+        if (is_profiled(&survey, &head))
+            weft_period_estimate_add(&estimate, head.tid, head.time, head.period);
         if (!knows_states && source == WEFT_PERF_SWITCH_TRACEPOINT && head.tid == 0 &&
             weft_script_parse_event(&head, false, &event))
             knows_states = weft_task_states_look_shifted(&event, &survey.has_shifted_states);
     }
-    int64_t estimated = weft_period_estimate_finish(&estimate);
-    if (survey.profiled && survey.period == 0)
-        survey.period = estimated;
+    survey.usual = weft_period_estimate_finish(&estimate);
+    if (!survey.profiled)
+        survey.usual.period = 0;
+    else if (strstr(survey.profiled, "-clock") && survey.usual.events > 0 &&
+             survey.usual.events <= WEFT_PERF_MAX_PERIOD)
+        survey.usual.period = (int64_t)survey.usual.events;
     return survey;
 }
 
@@ -139,8 +156,12 @@ static void finish_head(Reader *reader)
     const WeftScriptHead *head = &reader->head;
     GArray *pending = reader->stacks.pending;
     if (reader->has_head && is_profiled(&reader->survey, head)) {
-        WeftSampleRecord sample = {reader->time, head->cpu, head->tid, head->pid,
-                                   .stack = weft_script_stacks_take(&reader->stacks)};
+        WeftSampleRecord sample = {reader->time,
+                                   head->cpu,
+                                   head->tid,
+                                   head->pid,
+                                   .stack = weft_script_stacks_take(&reader->stacks),
+                                   .weight = weft_perf_weigh(reader->survey.usual, head->period)};
         weft_machine_add(reader->machine, &(WeftRecord){WEFT_RECORD_SAMPLE, .sample = sample});
     } else if (reader->has_head && pending->len > 0 && weft_event_wants_stack(&reader->event)) {
         WeftRecord record =
@@ -153,13 +174,17 @@ static void finish_head(Reader *reader)
 
 static void note_task(Reader *reader, const WeftScriptHead *head)
 {
-    if (head->tid <= 0 || (head->tid == reader->named_tid && head->task.size == reader->name.size &&
-                           memcmp(head->task.text, reader->name.text, head->task.size) == 0))
+    if (head->tid <= 0)
         return;
-    reader->named_tid = head->tid;
-    reader->name = head->task;
-    if (head->task.size > 0)
-        weft_machine_suggest_name(reader->machine, head->tid, head->task);
+    const WeftName *last = g_hash_table_lookup(reader->names, GINT_TO_POINTER(head->tid));
+    if (last && last->size == head->task.size &&
+        memcmp(last->text, head->task.text, last->size) == 0)
+        return;
+    weft_machine_suggest_name(reader->machine, head->tid, head->task);
+    if (last && reader->survey.switches != WEFT_PERF_SWITCH_TRACEPOINT)
+        weft_perf_rename(reader->machine, reader->time, head->tid, head->task);
+    g_hash_table_insert(reader->names, GINT_TO_POINTER(head->tid),
+                        g_memdup2(&head->task, sizeof head->task));
     if (head->pid > 0)
         weft_machine_suggest_process(reader->machine, head->tid, head->pid);
     weft_perf_note_command(reader->machine, reader->time, head->tid, head->task);
@@ -185,7 +210,7 @@ static bool read_head(Reader *reader, const WeftScriptHead *head, const char *li
     if (head->time >= 0)
         reader->time = head->time;
     else if (!reader->survey.has_times && is_profiled(&reader->survey, head))
-        reader->time += reader->survey.period;
+        reader->time += reader->survey.usual.period;
     if (weft_script_is_event(head) && !read_event(reader, line))
         return false;
     note_task(reader, head);
@@ -206,15 +231,18 @@ static bool read_head(Reader *reader, const WeftScriptHead *head, const char *li
 static bool read_line(Reader *reader, WeftScan line)
 {
     WeftScriptHead head;
-    if (weft_script_parse_head(line, &head))
+    WeftScriptFrame frame;
+    /* A frame of generated code, such as `1234 Stub: add (perf-1.map)`, can pass for a head. */
+    if (weft_script_parse_head(line, &head) &&
+        (head.time >= 0 || head.task.size > 0 || !reader->has_head ||
+         !parse_frame_line(line, &frame)))
         return read_head(reader, &head, line.next);
     if (line.next == line.end || *line.next == '#')
         return true;
-    if (!weft_is_blank(*line.next) || !reader->has_head)
+    if (!reader->has_head)
         return false;
     GArray *pending = reader->stacks.pending;
-    WeftScriptFrame frame;
-    if (!weft_script_parse_frame(line, &frame))
+    if (!parse_frame_line(line, &frame))
         return pending->len > 0 &&
                weft_script_parse_source(line,
                                         &g_array_index(pending, WeftScriptFrame, pending->len - 1));
@@ -263,16 +291,19 @@ bool weft_perf_script_read(const WeftInput *input, GError **error)
     Reader reader = {.machine = input->machine, .survey = survey_text(text)};
     g_autofree char *profiled = reader.survey.profiled;
     WeftSessionRecord session = {
-        .sample_period = reader.survey.period,
+        .sample_period = reader.survey.usual.period,
         .flags = reader.survey.has_times ? 0 : WEFT_SESSION_TIMELESS,
     };
     weft_machine_add(input->machine, &(WeftRecord){WEFT_RECORD_SESSION, .session = session});
+    if (profiled && !reader.survey.is_system_wide)
+        weft_perf_target_all(input->machine);
     if (profiled && !measures_time(profiled))
         weft_perf_warn_of_event(input->machine, profiled);
 
     reader.index = weft_script_events_create(input, reader.survey.has_shifted_states);
     weft_machine_set_events(input->machine, &reader.index->events);
     weft_script_stacks_init(&reader.stacks, weft_machine_stacks(input->machine));
+    g_autoptr(GHashTable) names = reader.names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     bool is_read = read_lines(&reader, input, text, error);
     weft_script_stacks_deinit(&reader.stacks);
     return is_read;

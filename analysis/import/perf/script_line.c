@@ -6,6 +6,8 @@
 /* Bytes. Android prints whole package names where the kernel has 15 bytes. */
 #define MAX_TASK_NAME 128
 #define NANOSECOND_DIGITS 9
+/* Columns, with the blank before them. */
+#define PERIOD_WIDTH 11
 /* What may follow the colon in an event's name without making it a tracepoint's. */
 #define EVENT_MODIFIERS "ukhIGHpPSDWebR"
 
@@ -98,6 +100,21 @@ static bool take_event(WeftScan *scan, WeftScriptHead *head)
     return true;
 }
 
+/* With no event after it, only the width of its column tells a period from an address. */
+static void take_lone_period(WeftScan *scan, WeftScriptHead *head)
+{
+    const char *start = scan->next;
+    while (weft_is_blank(start[-1]))
+        start--;
+    WeftScan ahead = *scan;
+    uint64_t period;
+    if (weft_scan_decimal(&ahead, &period) && ahead.next - start == PERIOD_WIDTH &&
+        (weft_scan_blanks(&ahead) || ahead.next == ahead.end)) {
+        head->period = period;
+        *scan = ahead;
+    }
+}
+
 static bool parse_after_task(WeftScan scan, bool is_indented, WeftScriptHead *head)
 {
     *head = (WeftScriptHead){.cpu = WEFT_NO_CPU, .time = -1, .system = no_name, .event = no_name};
@@ -106,6 +123,8 @@ static bool parse_after_task(WeftScan scan, bool is_indented, WeftScriptHead *he
     take_cpu(&scan, head);
     take_time(&scan, head);
     bool has_event = take_event(&scan, head);
+    if (!has_event && head->time >= 0)
+        take_lone_period(&scan, head);
     head->rest = scan;
     if (head->time >= 0 || !has_event)
         return head->time >= 0;
@@ -172,6 +191,7 @@ bool weft_script_parse_frame(WeftScan line, WeftScriptFrame *frame)
         (!weft_scan_blanks(&line) && line.next < line.end))
         return false;
     WeftName module = take_module(&line);
+    frame->has_module = module.size > 0;
     frame->is_inlined = weft_name_is(module, "inlined");
     frame->module = frame->is_inlined ? no_name : known(module);
     const char *plus = memrchr(line.next, '+', weft_scan_left(&line));

@@ -22,6 +22,7 @@ typedef struct {
     uint64_t symbol_offset;
     WeftName symbol; /* empty if not known, like the module */
     WeftName module;
+    bool has_module; /* the line ends in brackets, even if they hold [unknown] */
     bool is_inlined; /* the line then names no module */
     WeftName file;   /* from a line of its own below */
     uint32_t line;

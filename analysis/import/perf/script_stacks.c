@@ -1,21 +1,12 @@
 #include "analysis/import/perf/script_stacks.h"
 
+#include "analysis/import/perf/stack_sink.h"
 #include "symbols/names.h"
 
-#include <fnmatch.h>
 #include <linux/perf_event.h>
 
 /* Every 64-bit kernel lies above this address. */
 #define KERNEL_ADDRESSES UINT64_C(0xff00000000000000)
-
-static const struct {
-    const char *pattern;
-    uint32_t flags;
-} module_kinds[] = {
-    {"\\[kernel.*", WEFT_MODULE_KERNEL}, {"*/vmlinux*", WEFT_MODULE_KERNEL},
-    {"*.ko", WEFT_MODULE_KERNEL},        {"*.ko.*", WEFT_MODULE_KERNEL},
-    {"*/perf-*.map", WEFT_MODULE_JIT},
-};
 
 void weft_script_stacks_init(WeftScriptStacks *script, WeftStacks *stacks)
 {
@@ -38,24 +29,13 @@ static uint32_t add_module(WeftStacks *stacks, const WeftScriptFrame *frame)
 {
     g_autofree char *path = g_strndup(frame->module.text, frame->module.size);
     WeftModuleRecord module = {
-        .flags = frame->address >= KERNEL_ADDRESSES ? WEFT_MODULE_KERNEL : 0,
+        .flags =
+            frame->address >= KERNEL_ADDRESSES ? WEFT_MODULE_KERNEL : weft_guess_module_flags(path),
         .path = path,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(module_kinds) && !module.flags; i++)
-        if (fnmatch(module_kinds[i].pattern, path, 0) == 0)
-            module.flags = module_kinds[i].flags;
     if (module.flags & WEFT_MODULE_KERNEL)
         module.path = "[kernel]";
     return weft_stacks_add_module(stacks, &module);
-}
-
-/* perf has demangled most names already. */
-static char *tidy_name(const char *symbol)
-{
-    if (!strstr(symbol, "::"))
-        return weft_name_from_symbol(symbol);
-    char *rust = weft_name_from_legacy_rust(symbol);
-    return rust ? rust : weft_name_shorten(symbol);
 }
 
 static uint32_t add_frame(WeftStacks *stacks, const WeftScriptFrame *frame)
@@ -65,7 +45,7 @@ static uint32_t add_frame(WeftStacks *stacks, const WeftScriptFrame *frame)
     g_autofree char *file = g_strndup(frame->file.text, frame->file.size);
     g_autofree char *name = NULL;
     if (!(stacks->modules[module].flags & WEFT_MODULE_JIT))
-        name = tidy_name(symbol);
+        name = weft_name_from_profile(symbol);
     WeftFrameRecord record = {
         .module = module,
         .offset = frame->address,

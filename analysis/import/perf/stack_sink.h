@@ -4,6 +4,12 @@
 #include "analysis/model/stacks.h"
 #include "symbols/unwinder.h"
 
+/* Stands for an inode of another machine, which no file here has. */
+#define WEFT_FOREIGN_INODE UINT64_MAX
+
+/* The WeftModuleFlags that a path implies, as perf and pprof write it. */
+uint32_t weft_guess_module_flags(const char *path);
+
 WeftUnwindSink weft_stacks_as_sink(WeftStacks *stacks);
 
 /* An unwinder for processes that are gone, whose ids are indexes into `stacks`. */

@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     const WeftStacks *stacks;
     WeftProfileKind kind;
-    bool is_timed; /* if not, the sampling rate is unknown and times are only in proportion */
+    bool is_timed;   /* if not, the sampling rate is unknown and times are only in proportion */
     bool is_counted; /* it is made of samples of one weight, so their numbers give the shares */
     WeftProfileEntry *entries;
     uint32_t entry_count;

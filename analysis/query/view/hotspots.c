@@ -44,7 +44,8 @@ static void rank_functions(WeftHotspots *hotspots, const WeftScope *scope,
         const WeftThread *thread = &scope->trace->threads[scope->threads[t]];
         const WeftSlice slice = weft_thread_samples(thread, scope->range);
         for (uint32_t i = slice.first; i < slice.end; i++)
-            samples[hotspots->function_of_stack[thread->samples[i].stack]] += thread->samples[i].weight;
+            samples[hotspots->function_of_stack[thread->samples[i].stack]] +=
+                thread->samples[i].weight;
         hotspots->sample_count += slice.end - slice.first;
         hotspots->weight += weft_thread_weigh(thread, slice);
     }

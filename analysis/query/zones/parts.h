@@ -13,7 +13,7 @@ typedef struct {
 /* What a function and its callees were seen in. */
 typedef struct {
     uint32_t function;
-    uint32_t stack; /* up to the function, in the last sample that had it */
+    uint32_t stack;   /* up to the function, in the last sample that had it */
     uint64_t sampled; /* the weight of its samples */
     uint64_t last_sample;
 } FunctionSamples;
@@ -22,7 +22,7 @@ struct WeftZoneAccount {
     const WeftTrace *trace;
     WeftRowSet entries;   /* Entry, with total times */
     WeftRowSet functions; /* FunctionSamples, in the zones' own threads */
-    uint64_t sampled; /* the weight of its samples */
+    uint64_t sampled;     /* the weight of its samples */
     int64_t running;
     int64_t zone_count;
 };

@@ -1,6 +1,7 @@
 #include "tests/unit/perf/forms.h"
 
 #include "analysis/import/perf/data_file.h"
+#include "format/protobuf.h"
 
 #include <zstd.h>
 
@@ -126,7 +127,7 @@ static void put_switch(GString *out, PerfForm form, Moment moment, bool sleeps, 
 }
 
 /* The first thread's sample has a stack copy, and the other's only a chain. */
-static void put_sample(GString *out, Moment moment)
+static void put_sample(GString *out, PerfForm form, Moment moment)
 {
     uint64_t pc = fixture_symbol(FORM_PROGRAM, "at_store", NULL);
     uint64_t link = fixture_symbol(FORM_PROGRAM, "at_outer", NULL);
@@ -137,6 +138,8 @@ static void put_sample(GString *out, Moment moment)
     size_t start = begin_record(out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
     put(out, CLOCK_ID, 8);
     put_moment(out, moment);
+    if (form.counts_cycles)
+        put(out, moment.tid == BENCH_PID ? 30000 : 970000, 8);
     put_bytes(out, chain, sizeof chain);
     if (moment.tid == BENCH_PID)
         put_bytes(out, copy, sizeof copy);
@@ -167,7 +170,7 @@ static void put_records(GString *out, PerfForm form, const WeftMapping *mapping)
     g_autoptr(GString) plain = g_string_new(NULL);
     put_process(out, mapping);
     put_switch(plain, form, (Moment){1, 0, 0}, false, 100);
-    put_sample(plain, (Moment){3, 0, 100});
+    put_sample(plain, form, (Moment){3, 0, 100});
     put_switch(plain, form, (Moment){4, 0, 100}, true, 0);
     if (form.has_loss) {
         size_t start = begin_record(plain, PERF_RECORD_LOST, 0);
@@ -177,7 +180,7 @@ static void put_records(GString *out, PerfForm form, const WeftMapping *mapping)
     put_switch(plain, form, (Moment){6, 0, 0}, false, 100);
     put_switch(plain, form, (Moment){7, 0, 100}, false, 0);
     put_switch(plain, form, (Moment){2, 1, 0}, false, 101);
-    put_sample(plain, (Moment){3, 1, 101});
+    put_sample(plain, form, (Moment){3, 1, 101});
     put_switch(plain, form, (Moment){5, 1, 101}, true, 0);
     if (!form.is_compressed) {
         put_bytes(out, plain->str, plain->len);
@@ -196,7 +199,7 @@ static void put_records(GString *out, PerfForm form, const WeftMapping *mapping)
 }
 
 /* These are larger than any kernel's, as those of a newer perf would be. */
-static void put_settings(GString *out, uint64_t id)
+static void put_settings(GString *out, PerfForm form, uint64_t id)
 {
     union {
         struct perf_event_attr settings;
@@ -209,6 +212,12 @@ static void put_settings(GString *out, uint64_t id)
         COMMON_FIELDS |
         (id == SWITCH_ID ? PERF_SAMPLE_RAW
                          : PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+    if (id == CLOCK_ID && form.counts_cycles) {
+        padded.settings.type = PERF_TYPE_HARDWARE;
+        padded.settings.freq = 1;
+        padded.settings.sample_freq = 4000;
+        padded.settings.sample_type |= PERF_SAMPLE_PERIOD;
+    }
     padded.settings.sample_id_all = 1;
     padded.settings.sample_regs_user = UINT64_C(7) << WEFT_ARM64_LR;
     put_bytes(out, &padded, sizeof padded);
@@ -250,7 +259,7 @@ static void put_pipe(GString *out, PerfForm form, const WeftMapping *mapping)
     put(out, 16, 8);
     for (uint64_t id = SWITCH_ID; id <= CLOCK_ID; id++) {
         size_t start = begin_record(out, WEFT_PERF_ATTRIBUTE, 0);
-        put_settings(out, id);
+        put_settings(out, form, id);
         put(out, id, 8);
         end_record(out, start);
     }
@@ -288,7 +297,7 @@ static void put_file(GString *out, PerfForm form, const WeftMapping *mapping)
     put_bytes(out, header, sizeof header);
     size_t start = out->len;
     for (uint64_t id = SWITCH_ID; id <= CLOCK_ID; id++) {
-        put_settings(out, id);
+        put_settings(out, form, id);
         put_bytes(out, (uint64_t[]){HEADER_SIZE + 8 * (id - SWITCH_ID), 8}, 16);
     }
     start = end_section(out, SETTINGS_ENTRY, start);
@@ -327,4 +336,68 @@ GBytes *form_profile(size_t word_size, const char *path)
                            mapping.start - BENCH_BIAS, mapping.end - BENCH_BIAS,
                            mapping.file_offset);
     return g_string_free_to_bytes(out);
+}
+
+const PprofForm form_pprof_go = {
+    {{"samples", "count"}, {"cpu", "nanoseconds"}}, {{3, 30000000}, {2, 20000000}}, "cpu", false};
+
+/* A message whose fields, from 1 on, are these numbers. */
+#define PUT_NUMBERS(out, field, ...)                                                               \
+    put_numbers(out, field, (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}) / 8)
+
+static void put_numbers(GByteArray *out, uint32_t field, const uint64_t *numbers, size_t count)
+{
+    const guint start = weft_proto_open(out, field);
+    for (uint32_t i = 0; i < count; i++)
+        weft_proto_put_number(out, i + 1, numbers[i]);
+    weft_proto_close(out, start);
+}
+
+static uint64_t add_string(GPtrArray *strings, const char *text)
+{
+    g_ptr_array_add(strings, (char *)text);
+    return strings->len - 1;
+}
+
+static void put_location(GByteArray *out, PprofForm form, uint64_t id, const char *symbol)
+{
+    const guint start = weft_proto_open(out, 4);
+    weft_proto_put_number(out, 1, id);
+    weft_proto_put_number(out, 2, 7);
+    weft_proto_put_number(out, 3, fixture_symbol(FORM_PROGRAM, symbol, NULL));
+    for (uint64_t function = id; function <= 2 && !form.lacks_names; function++)
+        PUT_NUMBERS(out, 4, function, 10 * function);
+    weft_proto_close(out, start);
+}
+
+GBytes *form_pprof(PprofForm form)
+{
+    GByteArray *out = g_byte_array_new();
+    g_autoptr(GPtrArray) strings = g_ptr_array_new();
+    add_string(strings, "");
+    for (int i = 0; i < 2 && form.columns[i][0]; i++) {
+        const uint64_t name = add_string(strings, form.columns[i][0]);
+        PUT_NUMBERS(out, 1, name, add_string(strings, form.columns[i][1]));
+    }
+    for (uint64_t i = 0; i < 2; i++) {
+        const guint start = weft_proto_open(out, 2);
+        weft_proto_put_bytes(out, 1, i ? "\2" : "\1\2", i == 0 && form.lacks_names ? 2 : 1);
+        for (int k = 0; k < 2 && form.columns[k][0]; k++)
+            weft_proto_put_number(out, 2, (uint64_t)form.values[i][k]);
+        weft_proto_close(out, start);
+        put_location(out, form, i + 1, i ? "at_outer" : "at_store");
+        PUT_NUMBERS(out, 5, i + 1, add_string(strings, i ? "outer" : "_Z4leafv"));
+    }
+    uint8_t id[20];
+    const WeftMapping mapping = fixture_mapping(FORM_PROGRAM, id);
+    PUT_NUMBERS(out, 3, 7, mapping.start, mapping.end, mapping.file_offset,
+                add_string(strings, "/elsewhere/arm64.so"));
+    if (form.period_name) {
+        const uint64_t name = add_string(strings, form.period_name);
+        PUT_NUMBERS(out, 11, name, add_string(strings, "milliseconds"));
+        weft_proto_put_number(out, 12, 10);
+    }
+    for (guint i = 0; i < strings->len; i++)
+        weft_proto_put_string(out, 6, strings->pdata[i]);
+    return g_byte_array_free_to_bytes(out);
 }

@@ -15,10 +15,23 @@ typedef struct {
     bool is_compressed;
     bool has_switch_records; /* in place of the tracepoint */
     bool has_loss;
-    const char *path; /* that the program was run from; NULL for FORM_PROGRAM */
+    bool counts_cycles; /* at 4 kHz: 30,000 in the first thread's sample, 970,000 in the other */
+    const char *path;   /* that the program was run from; NULL for FORM_PROGRAM */
 } PerfForm;
 
 GBytes *form_perf_data(PerfForm form);
 extern const char form_script[];
 /* Has 3 samples with one stack and 2 with another, and no threads. */
 GBytes *form_profile(size_t word_size, const char *path);
+
+typedef struct {
+    const char *columns[2][2]; /* the name and the unit of each; the second may be missing */
+    int64_t values[2][2];      /* of the two stacks */
+    const char *period_name;   /* for a period of 10 ms; or NULL */
+    bool lacks_names;
+} PprofForm;
+
+/* Has the stacks `leaf < outer`, of which the first is inlined if they have names, and `outer`. */
+GBytes *form_pprof(PprofForm form);
+/* As Go writes it, with 3 samples and 2. */
+extern const PprofForm form_pprof_go;

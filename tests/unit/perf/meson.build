@@ -9,3 +9,10 @@ test(
   suite: 'unit',
   kwargs: test_kwargs,
 )
+test(
+  'import-profiles',
+  executable('test-profiles', 'test_profiles.c', dependencies: [perf_forms_dep, story_dep]),
+  depends: unwind_fixtures,
+  suite: 'unit',
+  kwargs: test_kwargs,
+)

@@ -1,5 +1,6 @@
 /* What is missing or doubtful in the trace. */
 #include "analysis/export/report/section.h"
+#include "analysis/export/report/sections/summary.h"
 
 #define OVERVIEW_NOTES 4
 
@@ -24,6 +25,9 @@ void weft_notes_json(const WeftReport *report, JsonBuilder *json)
 {
     const GPtrArray *warnings = report->trace->warnings;
     weft_json_array(json, "warnings");
+    g_autofree char *omission = weft_summary_omission(report->scope);
+    if (omission)
+        weft_json_string(json, NULL, omission);
     for (guint i = 0; i < warnings->len; i++)
         weft_json_string(json, NULL, warnings->pdata[i]);
     json_builder_end_array(json);

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* With more of the samples left out than this, the hottest function may be among them. */
+#define MAX_UNTOLD_SHARE 0.1
+
 static int compare_threads(const void *left, const void *right, void *data)
 {
     const WeftTrace *trace = data;
@@ -106,6 +109,33 @@ static void append_extent(GString *text, const WeftScope *scope, const GArray *t
             weft_format_seconds(scope->range.from - trace->range.from, length / 100).text);
 }
 
+char *weft_summary_omission(const WeftScope *scope)
+{
+    const WeftTrace *trace = scope->trace;
+    g_autofree bool *is_shown = g_new0(bool, trace->process_count);
+    g_autofree int64_t *weights = g_new0(int64_t, trace->process_count);
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        const WeftThread *thread = &trace->threads[i];
+        is_shown[thread->process] |= scope->has_thread[i];
+        weights[thread->process] +=
+            weft_thread_weigh(thread, weft_thread_samples(thread, scope->range));
+    }
+    int64_t total = 0, omitted = 0;
+    uint32_t largest = WEFT_NONE;
+    for (uint32_t i = 0; i < trace->process_count; i++) {
+        total += weights[i];
+        omitted += is_shown[i] ? 0 : weights[i];
+        if (!is_shown[i] && (largest == WEFT_NONE || weights[i] > weights[largest]))
+            largest = i;
+    }
+    if ((double)omitted <= MAX_UNTOLD_SHARE * (double)total)
+        return NULL;
+    return g_strdup_printf(
+        "This leaves out %s of the trace's samples, which are of other processes; %s has %s.",
+        weft_format_whole_percent(omitted, total).text, trace->processes[largest].name,
+        weft_format_whole_percent(weights[largest], total).text);
+}
+
 char *weft_summary_sentences(const WeftScope *scope)
 {
     g_autoptr(GArray) threads = weft_summary_threads(scope);
@@ -147,6 +177,10 @@ void weft_summary_text(const WeftReport *report, WeftTerminal *terminal)
     weft_terminal_put_fitted(terminal, WEFT_STYLE_BOLD, title, terminal->width);
     weft_terminal_end_line(terminal);
     weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "", "%s", sentences);
+    g_autofree char *omission = weft_summary_omission(report->scope);
+    if (omission)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_YELLOW, "", "%s --process chooses another.",
+                                omission);
     if (report->trace->end.exit_status > 0)
         weft_terminal_paragraph(terminal, WEFT_STYLE_YELLOW, "",
                                 "The command ended with status %d.",

@@ -9,6 +9,9 @@ char *weft_summary_title(const WeftScope *scope);
 /* How many threads there were, for how long, and where their time went. */
 char *weft_summary_sentences(const WeftScope *scope);
 
+/* That much of the trace's CPU time is in processes outside the scope; NULL if little is. */
+char *weft_summary_omission(const WeftScope *scope);
+
 /* The reason with the most blocked time, or WEFT_REASON_NONE with none. */
 WeftReason weft_summary_main_reason(const WeftShares *shares);
 

@@ -1,5 +1,6 @@
 /* Gives each thread its ids and name, and groups the threads into processes. */
 #include "analysis/classify/names.h"
+#include "analysis/classify/origin.h"
 #include "analysis/import/machine/passes/passes.h"
 #include "analysis/import/machine/tasks.h"
 #include "analysis/model/text.h"
@@ -125,9 +126,68 @@ static void join_by_guess(WeftMachine *machine)
     }
 }
 
+/* For each stack, the outermost module that only one process is likely to have: a program, or a
+ * JIT's map, which is named after the pid. 0 with none. */
+static uint32_t *find_programs(const WeftStacks *stacks)
+{
+    g_autofree bool *is_telling = g_new0(bool, stacks->module_count);
+    for (uint32_t i = 1; i < stacks->module_count; i++) {
+        const WeftModule *module = &stacks->modules[i];
+        is_telling[i] = module->path[0] == '/' && module->path[1] != '/' &&
+                        ((module->flags & WEFT_MODULE_JIT) || weft_module_is_program(module));
+    }
+    uint32_t *programs = g_new0(uint32_t, stacks->stack_count);
+    for (uint32_t stack = WEFT_STACK_CUT + 1; stack < stacks->stack_count; stack++) {
+        const uint32_t above = programs[stacks->stacks[stack].caller];
+        const uint32_t module = weft_stack_function(stacks, stack)->module;
+        programs[stack] = above || !is_telling[module] ? above : module;
+    }
+    return programs;
+}
+
+/* Threads that name themselves have only their program in common. A thread's last one counts,
+ * and none from before its name last changed, since that may have been an exec. */
+static void join_by_program(WeftMachine *machine)
+{
+    const WeftStacks *stacks = &machine->trace->stacks;
+    g_autofree uint32_t *programs = NULL;
+    g_autofree Task **runners = g_new0(Task *, stacks->module_count);
+    g_autofree int64_t *counts_from = g_new0(int64_t, machine->tasks->len);
+    for (guint i = 0; i < machine->late->len; i++) {
+        const WeftRecord *record = &g_array_index(machine->late, WeftRecord, i);
+        const Task *task = record->type == WEFT_RECORD_THREAD_NAME
+                               ? task_at(machine, record->thread_name.tid, record->thread_name.time)
+                               : NULL;
+        if (task)
+            counts_from[task->index] = record->thread_name.time;
+    }
+    for (guint i = machine->samples->len; i-- > 0;) {
+        const WeftSampleRecord *sample = &g_array_index(machine->samples, WeftSampleRecord, i);
+        Task *task = sample->pid > 0 ? NULL : task_at(machine, sample->tid, sample->time);
+        if (!task || sample->time < counts_from[task->index] || weft_task_leader(task)->pid > 0)
+            continue;
+        programs = programs ? programs : find_programs(stacks);
+        const uint32_t program = programs[sample->stack];
+        if (program)
+            counts_from[task->index] = INT64_MAX;
+        if (program && runners[program])
+            weft_task_join_process(task, runners[program]);
+        runners[program] = task;
+    }
+}
+
+/* Where the pid is not known, the lowest tid is the best guess at the main thread. */
+static bool names_process(const WeftProcess *process, const Task *task, int32_t lowest_tid)
+{
+    return process->kernel_pid
+               ? task->thread.kernel_tid == process->kernel_pid
+               : task->thread.creator == WEFT_NONE && task->thread.kernel_tid < lowest_tid;
+}
+
 static void list_processes(WeftMachine *machine)
 {
     GArray *processes = g_array_new(FALSE, FALSE, sizeof(WeftProcess));
+    g_autofree int32_t *naming_tids = g_new(int32_t, machine->tasks->len); /* by process */
     for (guint i = 0; i < machine->tasks->len; i++) {
         Task *task = machine_task(machine, i);
         const Task *leader = weft_task_leader(task);
@@ -139,13 +199,16 @@ static void list_processes(WeftMachine *machine)
                 .name = task->thread.name,
             };
             task->thread.process = processes->len;
+            naming_tids[processes->len] = task->thread.kernel_tid;
             g_array_append_val(processes, process);
         }
         task->thread.process = leader->thread.process;
         WeftProcess *process = &g_array_index(processes, WeftProcess, task->thread.process);
         process->thread_count++;
-        if (task->thread.kernel_tid == process->kernel_pid)
+        if (names_process(process, task, naming_tids[task->thread.process])) {
             process->name = task->thread.name;
+            naming_tids[task->thread.process] = task->thread.kernel_tid;
+        }
     }
     machine->trace->process_count = processes->len;
     machine->trace->processes = (WeftProcess *)g_array_free(processes, FALSE);
@@ -209,6 +272,7 @@ void weft_pass_group_processes(WeftMachine *machine)
     join_by_pid(machine);
     spread_pids(machine);
     join_by_guess(machine);
+    join_by_program(machine);
     spread_pids(machine);
     list_processes(machine);
     link_processes(machine);

@@ -1,6 +1,8 @@
 /* Decides which threads the trace is about. */
 #include "analysis/import/machine/passes/passes.h"
 
+#include <string.h>
+
 static bool mark_stated_targets(const WeftMachine *machine, bool *has_process)
 {
     const WeftTrace *trace = machine->trace;
@@ -9,6 +11,10 @@ static bool mark_stated_targets(const WeftMachine *machine, bool *has_process)
         const WeftRecord *record = &g_array_index(machine->late, WeftRecord, i);
         if (record->type != WEFT_RECORD_TARGET)
             continue;
+        if (record->target.pid == WEFT_EVERY_PROCESS) {
+            memset(has_process, true, trace->process_count);
+            return trace->process_count > 0;
+        }
         const uint32_t leader =
             weft_trace_find_thread(trace, record->target.pid, record->target.time);
         if (leader != WEFT_NONE)
@@ -31,12 +37,12 @@ static uint32_t busiest_process(const WeftMachine *machine)
         weft_track_shares(&trace->threads[i].track, weft_thread_life(&trace->threads[i]), &shares);
         work[trace->threads[i].process] += shares.state[WEFT_STATE_RUNNING];
     }
-    /* Each sample adds a nanosecond, which decides only in a trace without switches. */
-    for (guint i = 0; i < machine->samples->len; i++) {
+    for (guint i = 0; !(trace->contents & WEFT_HAS_SWITCHES) && i < machine->samples->len; i++) {
         const WeftSampleRecord *sample = &g_array_index(machine->samples, WeftSampleRecord, i);
         const uint32_t thread = weft_trace_find_thread(trace, sample->tid, sample->time);
         if (thread != WEFT_NONE)
-            work[trace->threads[thread].process]++;
+            work[trace->threads[thread].process] +=
+                sample->weight ? sample->weight : weft_trace_usual_weight(trace);
     }
 
     uint32_t busiest = 0;

@@ -1,26 +1,20 @@
 /* Reads a gperftools CPU profile: a header, counted stacks, a trailer, and the text of the
  * process's maps. It has no threads and no times. */
-#include "analysis/import/perf/readers.h"
 #include "analysis/import/perf/stack_sink.h"
+#include "analysis/import/profiles/counted.h"
+#include "analysis/import/profiles/readers.h"
 #include "analysis/import/text/scan.h"
 #include "format/cursor.h"
 
-#include <inttypes.h>
-
 #define HEADER_WORDS 5
-/* Each becomes a sample of the trace. At the usual 100 a second, this is 11 hours of CPU time. */
-#define MAX_SAMPLES (UINT64_C(1) << 22)
 /* Microseconds: the profiler's default, for a file whose own makes no sense. */
 #define DEFAULT_PERIOD 10000
 #define MAX_PERIOD 1000000
-/* The profile does not tell its process's id. */
-#define PROCESS_ID 1
 
 typedef struct {
     size_t word_size;
     int64_t period;
     WeftCursor records;
-    uint64_t sample_count;
     WeftScan maps;
 } Profile;
 
@@ -65,7 +59,7 @@ static Profile outline(const WeftInput *input)
     uint64_t count;
     WeftCursor chain;
     while (take_record(&cursor, profile.word_size, &count, &chain) && count > 0)
-        profile.sample_count += MIN(count, MAX_SAMPLES + 1);
+        continue;
     if (cursor.failed)
         weft_machine_warn(input->machine,
                           "The profile is cut short or damaged at byte %zu, before its list of "
@@ -75,11 +69,12 @@ static Profile outline(const WeftInput *input)
     return profile;
 }
 
-/* A line `build=PATH` gives the meaning of `$build` in the lines after it. */
-static void read_maps(WeftScan maps, WeftUnwinder *unwinder, WeftMachine *machine)
+/* A line `build=PATH` gives the meaning of `$build` in the lines after it. Returns the
+ * name of the program, or NULL. */
+static char *read_maps(WeftScan maps, WeftUnwinder *unwinder)
 {
     g_autofree char *build = NULL;
-    g_autofree char *program = NULL;
+    char *program = NULL;
     for (WeftScan line; weft_scan_line(&maps, &line);) {
         weft_scan_blanks(&line);
         bool is_build = weft_scan_literal(&line, "build=");
@@ -93,13 +88,12 @@ static void read_maps(WeftScan maps, WeftUnwinder *unwinder, WeftMachine *machin
             if (build)
                 g_string_replace(path, "$build", build, 1);
             mapping.path = path->str;
-            weft_unwinder_map(unwinder, PROCESS_ID, &mapping);
+            weft_unwinder_map(unwinder, WEFT_COUNTED_PID, &mapping);
             if (!program && path->len > 0)
                 program = g_path_get_basename(path->str);
         }
     }
-    const char *name = program ? program : "profile";
-    weft_machine_suggest_name(machine, PROCESS_ID, (WeftName){name, (uint32_t)strlen(name)});
+    return program;
 }
 
 static uint32_t add_stack(WeftUnwinder *unwinder, WeftCursor words, size_t word_size)
@@ -111,38 +105,28 @@ static uint32_t add_stack(WeftUnwinder *unwinder, WeftCursor words, size_t word_
         if (chain->len != 1 || address != g_array_index(chain, uint64_t, 0))
             g_array_append_val(chain, address);
     }
-    WeftSnapshot snapshot = {PROCESS_ID, (const uint64_t *)chain->data, .chain_length = chain->len};
+    WeftSnapshot snapshot = {WEFT_COUNTED_PID, (const uint64_t *)chain->data,
+                             .chain_length = chain->len};
     return weft_unwinder_stack(unwinder, &snapshot);
 }
 
 bool weft_gperftools_read(const WeftInput *input, GError **error)
 {
     Profile profile = outline(input);
-    if (profile.sample_count > MAX_SAMPLES) {
-        g_set_error(error, WEFT_ERROR, WEFT_ERROR_TOO_LARGE,
-                    "%s claims more than %" PRIu64 " samples, which is the limit for a gperftools "
-                    "profile. If it is not damaged, profile with a lower CPUPROFILE_FREQUENCY.",
-                    input->name, MAX_SAMPLES);
-        return false;
-    }
-    WeftSessionRecord session = {.sample_period = profile.period,
-                                 .flags = WEFT_SESSION_TIMELESS | WEFT_SESSION_USER_ONLY};
-    weft_machine_add(input->machine, &(WeftRecord){WEFT_RECORD_SESSION, .session = session});
     g_autoptr(WeftUnwinder) unwinder = weft_stacks_create_unwinder(
         weft_machine_stacks(input->machine), WEFT_ARCHITECTURE_OTHER, input->options->symbol_paths);
-    read_maps(profile.maps, unwinder, input->machine);
+    g_autofree char *program = read_maps(profile.maps, unwinder);
 
-    WeftRecord record = {WEFT_RECORD_SAMPLE, .sample = {.cpu = WEFT_NO_CPU, .tid = PROCESS_ID}};
-    uint64_t count;
+    g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(WeftCountedStack));
+    WeftCountedStack row;
     WeftCursor chain;
-    while (take_record(&profile.records, profile.word_size, &count, &chain) && count > 0) {
-        if (!weft_input_advance(input, (double)profile.records.offset / (double)input->size, error))
+    while (take_record(&profile.records, profile.word_size, &row.count, &chain) && row.count > 0) {
+        if (!weft_input_advance(input, 0, error))
             return false;
-        for (record.sample.stack = add_stack(unwinder, chain, profile.word_size); count > 0;
-             count--) {
-            record.sample.time += profile.period;
-            weft_machine_add(input->machine, &record);
-        }
+        row.stack = add_stack(unwinder, chain, profile.word_size);
+        row.weight = (double)row.count * (double)profile.period;
+        g_array_append_val(stacks, row);
     }
-    return true;
+    const WeftCountedProfile counted = {stacks, profile.period, WEFT_SESSION_USER_ONLY, program};
+    return weft_counted_profile_add(&counted, input, error);
 }
