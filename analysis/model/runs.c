@@ -16,6 +16,7 @@ WeftRuns *weft_runs_create(void)
     WeftRuns *runs = g_new0(WeftRuns, 1);
     runs->runs = g_array_new(FALSE, FALSE, sizeof(WeftRun));
     g_array_set_clear_func(runs->runs, clear_run);
+    runs->controls = g_array_new(FALSE, FALSE, sizeof(WeftControl));
     return runs;
 }
 
@@ -37,6 +38,7 @@ WeftRun *weft_runs_add(WeftRuns *runs, const char *path, WeftTrace *trace)
 void weft_runs_destroy(WeftRuns *runs)
 {
     g_array_unref(runs->runs);
+    g_array_unref(runs->controls);
     g_free(runs);
 }
 

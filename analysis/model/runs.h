@@ -18,7 +18,16 @@ typedef struct {
     double unrecorded_throughput;
 } WeftRun;
 
+/* Independent copies of the command with one thread, run at once. Each growth is a copy's mean time
+ * for the job, divided by that of one copy alone. */
 typedef struct {
+    uint32_t copies;
+    double cpu_growth;
+    double wall_growth;
+} WeftControl;
+
+typedef struct {
+    GArray *controls;   /* WeftControl, one for each round; may be empty */
     GArray *runs;       /* WeftRun, at least two; the first is the base */
     bool is_cpu_sweep;  /* `threads` counts the CPUs that a run was given */
     bool is_unfinished; /* the study was interrupted, or a run failed */

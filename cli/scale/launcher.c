@@ -90,11 +90,14 @@ void weft_launcher_deinit(WeftLauncher *launcher)
     g_strfreev(launcher->environment);
 }
 
-static void add_expanded(GStrvBuilder *builder, const char *const *words, const char *count)
+static void add_expanded(GStrvBuilder *builder, const char *const *words, const char *count,
+                         uint32_t copy)
 {
+    g_autofree char *number = g_strdup_printf("%u", copy);
     for (; *words; words++) {
         g_autoptr(GString) word = g_string_new(*words);
         g_string_replace(word, "{threads}", count, 0);
+        g_string_replace(word, "{copy}", number, 0);
         g_strv_builder_add(builder, word->str);
     }
 }
@@ -107,11 +110,12 @@ static WeftChild describe_child(const WeftLauncher *launcher, char **argv, char 
                        .discards_output = launcher->discards_output};
 }
 
-static bool run_preparation(const WeftLauncher *launcher, const char *count, char **environment,
-                            GError **error)
+static bool run_preparation(const WeftLauncher *launcher, const char *count, uint32_t copy,
+                            char **environment, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    add_expanded(builder, (const char *const[]){"/bin/sh", "-c", launcher->prepare, NULL}, count);
+    add_expanded(builder, (const char *const[]){"/bin/sh", "-c", launcher->prepare, NULL}, count,
+                 copy);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     WeftChild child = describe_child(launcher, argv, environment);
     child.may_leave_daemons = true;
@@ -255,7 +259,7 @@ bool weft_launcher_run(const WeftLauncher *launcher, const char *recording, Weft
     g_autofree char *count = g_strdup_printf("%u", repeat->threads);
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(launcher->environment), "OMP_NUM_THREADS", count, TRUE);
-    if (launcher->prepare && !run_preparation(launcher, count, environment, error))
+    if (launcher->prepare && !run_preparation(launcher, count, 0, environment, error))
         return false;
     const bool is_apart = launcher->uses_sudo || launcher->has_user || launcher->environment_file;
     g_autofree char *environment_file =
@@ -264,7 +268,7 @@ bool weft_launcher_run(const WeftLauncher *launcher, const char *recording, Weft
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (recording)
         add_recorder(launcher, repeat->threads, recording, environment_file, builder);
-    add_expanded(builder, launcher->command, count);
+    add_expanded(builder, launcher->command, count, 0);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_auto(GStrv) own = g_get_environ();
     const bool is_well =
@@ -273,5 +277,56 @@ bool weft_launcher_run(const WeftLauncher *launcher, const char *recording, Weft
                     recording, repeat, error);
     if (environment_file)
         g_unlink(environment_file);
+    return is_well;
+}
+
+static bool add_copy(const WeftLauncher *launcher, WeftChild *child, uint32_t count,
+                     WeftCopyCost *cost, GError **error)
+{
+    if (child->status != 0) {
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
+                    "`%s` failed with status %d in a control run, with %u cop%s at once. If copies "
+                    "need files or ports of their own, put {copy} in the command.",
+                    launcher->command[0], child->status, count, count == 1 ? "y" : "ies");
+        return false;
+    }
+    double rate = 0;
+    if (child->scans && !weft_throughput_read(&child->scans[0], &child->scans[1], &rate, error))
+        return false;
+    const double work = child->scans ? rate * (double)MAX(child->wall, 1) : 1;
+    cost->cpu += (double)MAX(child->cpu, 1) / work / count;
+    cost->wall += (double)MAX(child->wall, 1) / work / count;
+    return true;
+}
+
+bool weft_launcher_run_copies(const WeftLauncher *launcher, uint32_t count, WeftCopyCost *cost,
+                              GError **error)
+{
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_strdupv(launcher->environment), "OMP_NUM_THREADS", "1", TRUE);
+    g_autofree WeftChild *children = g_new(WeftChild, count);
+    g_autofree WeftOutputScan *scans = g_new(WeftOutputScan, (size_t)2 * count);
+    bool is_well = true;
+    for (uint32_t i = 0; i < count; i++) {
+        g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+        add_expanded(builder, launcher->command, "1", i);
+        WeftOutputScan *own = &scans[(size_t)2 * i];
+        own[0] = own[1] = (WeftOutputScan){.pattern = launcher->throughput};
+        children[i] = describe_child(launcher, g_strv_builder_end(builder), environment);
+        children[i].scans = launcher->throughput ? own : NULL;
+        children[i].input = launcher->input;
+        children[i].cpus = &g_array_index(launcher->cpus, int, i);
+        children[i].cpu_count = 1;
+        if (is_well && launcher->prepare && (i == 0 || strstr(launcher->prepare, "{copy}")))
+            is_well = run_preparation(launcher, "1", i, environment, error);
+    }
+    is_well = is_well && weft_children_run(children, count, error);
+    *cost = (WeftCopyCost){0};
+    for (uint32_t i = 0; i < count; i++) {
+        is_well = is_well && add_copy(launcher, &children[i], count, cost, error);
+        g_strfreev(children[i].argv);
+        weft_output_scan_deinit(&scans[(size_t)2 * i]);
+        weft_output_scan_deinit(&scans[(size_t)2 * i + 1]);
+    }
     return is_well;
 }

@@ -37,3 +37,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftLauncher, weft_launcher_deinit)
  * to `recording` unless that is NULL. Any status but 0 is a failure. */
 bool weft_launcher_run(const WeftLauncher *launcher, const char *recording, WeftRepeat *repeat,
                        GError **error);
+
+/* A copy's mean times for the job, or with a throughput for a fixed amount of work. */
+typedef struct {
+    double cpu;
+    double wall;
+} WeftCopyCost;
+
+/* Runs this many copies with one thread at once, unrecorded, each on a CPU of its own. */
+bool weft_launcher_run_copies(const WeftLauncher *launcher, uint32_t count, WeftCopyCost *cost,
+                              GError **error);

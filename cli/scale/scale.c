@@ -30,6 +30,7 @@ typedef struct {
     char **own;
     char *primitives;
     gboolean discards_output;
+    gboolean has_control;
     bool sweeps_cpus;
 } Arguments;
 
@@ -73,6 +74,8 @@ static GOptionContext *create_context(Arguments *into)
          "Vary the CPUs instead (default: 1, 2, 4, ... all)", "N,..."},
         {"throughput", 0, 0, G_OPTION_ARG_FILENAME, &into->throughput,
          "Judge by the rate that this finds in the output", "REGEX"},
+        {"control", 0, 0, G_OPTION_ARG_NONE, &into->has_control,
+         "Also run one-thread copies at once; {copy} numbers them", NULL},
         {"repeat", 0, 0, G_OPTION_ARG_FILENAME, &into->repeats,
          "Record each count this often (default: " G_STRINGIFY(DEFAULT_REPEATS) ")", "N"},
         {"max-repeat", 0, 0, G_OPTION_ARG_FILENAME, &into->most_repeats,
@@ -193,6 +196,18 @@ static bool plan_repeats(const Arguments *arguments, WeftSweepPlan *plan)
     return true;
 }
 
+static bool plan_control(const WeftLauncher *launcher, WeftSweepPlan *plan)
+{
+    plan->copies =
+        MIN(g_array_index(plan->counts, uint32_t, plan->counts->len - 1), launcher->cpus->len);
+    if (launcher->has_server)
+        weft_command_misuse(
+            "--control runs copies of the program, which it cannot do for a server.");
+    else if (plan->copies < 2)
+        weft_command_misuse("--control needs at least two CPUs, to run copies side by side.");
+    return !launcher->has_server && plan->copies >= 2;
+}
+
 static int study(const Arguments *arguments, WeftLauncher *launcher, const WeftSweepPlan *plan,
                  const WeftComparisonOutput *output)
 {
@@ -258,7 +273,8 @@ int weft_command_scale(int argc, char **argv)
         .cpus = cpus,
     };
     if (!weft_recorder_options_apply(&recorder, &launcher) ||
-        !choose_counts(&arguments, cpus->len, counts))
+        !choose_counts(&arguments, cpus->len, counts) ||
+        (arguments.has_control && !plan_control(&launcher, &plan)))
         return WEFT_EXIT_USAGE;
     plan.load_options = &(WeftLoadOptions){.own_patterns = (const char *const *)arguments.own,
                                            .primitives = arguments.primitives};

@@ -116,6 +116,21 @@ static bool record_round(Sweep *sweep, const GArray *counts, bool is_first, GErr
     return base != NULL;
 }
 
+/* One copy runs alone just before, so that both runs find the machine in the same state. */
+static bool run_control(Sweep *sweep, uint32_t copies, GError **error)
+{
+    WeftCopyCost alone;
+    WeftCopyCost together;
+    if (!weft_launcher_run_copies(sweep->launcher, 1, &alone, error) ||
+        !weft_launcher_run_copies(sweep->launcher, copies, &together, error))
+        return false;
+    const WeftControl control = {copies, together.cpu / alone.cpu, together.wall / alone.wall};
+    g_array_append_val(sweep->index->controls, control);
+    fprintf(stderr, "weft: Control run, %u copies at once: %s times the CPU time of one alone\n",
+            copies, weft_format_ratio(control.cpu_growth).text);
+    return save_index(sweep, error);
+}
+
 /* A wrong process id or cgroup must not show only after the warm-up. */
 static bool try_server(const Sweep *sweep, uint32_t threads, GError **error)
 {
@@ -156,7 +171,8 @@ static WeftRuns *record_rounds(Sweep *sweep, const WeftSweepPlan *plan, GError *
     const int64_t start = g_get_monotonic_time();
     for (uint32_t round = 0, repeats = plan->repeats;;) {
         for (; round < repeats; round++) {
-            if (!record_round(sweep, plan->counts, round == 0, error))
+            if (!record_round(sweep, plan->counts, round == 0, error) ||
+                (plan->copies > 0 && !run_control(sweep, plan->copies, error)))
                 return NULL;
         }
         g_autoptr(WeftRuns) runs = weft_runs_load_folder(sweep->folder, plan->load_options, error);

@@ -9,6 +9,7 @@ typedef struct {
     const GArray *counts;  /* uint32_t, ascending */
     uint32_t repeats;      /* of each count */
     uint32_t most_repeats; /* while the answer is in doubt */
+    uint32_t copies;       /* in each round's control run; 0 for none */
     const WeftLoadOptions *load_options;
 } WeftSweepPlan;
 

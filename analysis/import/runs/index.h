@@ -1,9 +1,7 @@
 /* The file in which `weft scale` lists a folder's recordings. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "analysis/model/runs.h"
 
 #define WEFT_RUNS_INDEX "runs.json"
 
@@ -21,7 +19,8 @@ typedef struct {
 } WeftRepeat;
 
 typedef struct {
-    GArray *repeats; /* WeftRepeat, in the order in which they ran */
+    GArray *repeats;  /* WeftRepeat, in the order in which they ran */
+    GArray *controls; /* WeftControl */
     bool is_cpu_sweep;
     bool is_unfinished;
 } WeftRunIndex;

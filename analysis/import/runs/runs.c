@@ -94,6 +94,7 @@ WeftRuns *weft_runs_load_folder(const char *folder, const WeftLoadOptions *optio
     const WeftRepeat *repeats = (const WeftRepeat *)index->repeats->data;
     g_autoptr(WeftRuns) runs = weft_runs_create();
     runs->is_cpu_sweep = index->is_cpu_sweep;
+    g_array_append_vals(runs->controls, index->controls->data, index->controls->len);
     runs->is_unfinished = index->is_unfinished;
     for (guint first = 0, end = 0; first < index->repeats->len; first = end) {
         while (end < index->repeats->len && repeats[end].threads == repeats[first].threads)
