@@ -43,6 +43,7 @@ base_dep = declare_dependency(
 )
 
 json_dep = dependency('json-glib-1.0', version: '>= 1.6', include_type: 'system')
+sqlite_dep = dependency('sqlite3', version: '>= 3.38', include_type: 'system')
 traceevent_dep = dependency('libtraceevent', version: '>= 1.7', include_type: 'system')
 zlib_dep = dependency('zlib')
 zstd_dep = dependency('libzstd', version: '>= 1.4')

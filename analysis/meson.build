@@ -1,11 +1,11 @@
 analysis_sources = []
-analysis_deps = [base_dep, format_dep, symbols_dep, json_dep, traceevent_dep]
+analysis_deps = [base_dep, format_dep, symbols_dep, json_dep, sqlite_dep, traceevent_dep]
 
 foreach part : [
   'model', 'classify',
   'import', 'import/machine', 'import/perf', 'import/profiles', 'import/runs',
   'query', 'query/profile', 'query/view',
-  'replay', 'diagnose',
+  'replay', 'diagnose', 'sql',
   'export', 'export/report', 'export/scaling',
 ]
   subdir(part)

@@ -14,6 +14,7 @@ enum {
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int weft_command_record(int argc, char **argv);
 int weft_command_report(int argc, char **argv);
+int weft_command_query(int argc, char **argv);
 int weft_command_scale(int argc, char **argv);
 int weft_command_compare(int argc, char **argv);
 int weft_command_what_if(int argc, char **argv);

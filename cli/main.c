@@ -15,6 +15,7 @@ typedef struct {
 static const Command commands[] = {
     {"record", "Record how a program's threads run and wait", weft_command_record},
     {"report", "Print where the threads' time went", weft_command_report},
+    {"query", "Ask any question of a trace in SQL", weft_command_query},
     {"scale", "Run a program at several thread counts and explain its speedup", weft_command_scale},
     {"compare", "Explain the difference between two recordings", weft_command_compare},
     {"what-if", "Predict how long a run would take with something changed", weft_command_what_if},

@@ -3,6 +3,7 @@ cli_sources = files(
   'doctor.c',
   'export.c',
   'main.c',
+  'query.c',
   'record.c',
   'record_display.c',
   'report.c',

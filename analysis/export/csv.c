@@ -9,10 +9,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Every field but a row's first is preceded by its comma. */
-static void put_text(const char *text, FILE *out)
+void weft_export_put_csv_text(const char *text, FILE *out)
 {
-    fputs(",\"", out);
+    fputc('"', out);
     /* A spreadsheet would run text that starts like a formula, even in quotes. */
     const char first = text[strspn(text, " ")];
     if (first && strchr("=+-@", first))
@@ -23,6 +22,13 @@ static void put_text(const char *text, FILE *out)
         fputc(*text, out);
     }
     fputc('"', out);
+}
+
+/* Every field but a row's first is preceded by its comma. */
+static void put_text(const char *text, FILE *out)
+{
+    fputc(',', out);
+    weft_export_put_csv_text(text, out);
 }
 
 static void put_number_if(bool is_known, int64_t value, FILE *out)

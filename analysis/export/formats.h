@@ -29,3 +29,6 @@ WeftProfile *weft_export_create_profile(const WeftExport *request, GError **erro
 
 /* Fails for a trace that has no scheduler events. */
 bool weft_export_require_switches(const WeftExport *request, GError **error);
+
+/* One field of a CSV file, in quotes. */
+void weft_export_put_csv_text(const char *text, FILE *out);

@@ -8,6 +8,7 @@ analysis_sources += files(
   'perfetto.c',
   'pprof.c',
   'scrub.c',
+  'sql_rows.c',
   'svg.c',
   'svg_flame.c',
   'svg_timeline.c',

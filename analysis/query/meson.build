@@ -13,6 +13,7 @@ analysis_sources += files(
   'sched/latency.c',
   'sched/parallelism.c',
   'sched/runnable.c',
+  'sched/spans.c',
   'zones/account.c',
   'zones/causes.c',
   'zones/differences.c',

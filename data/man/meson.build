@@ -7,7 +7,7 @@ if not meson.can_run_host_binaries()
 endif
 
 help_commands = {'weft': [weft]}
-foreach name : ['record', 'report', 'scale', 'compare', 'what-if', 'export', 'doctor']
+foreach name : ['record', 'report', 'query', 'scale', 'compare', 'what-if', 'export', 'doctor']
   help_commands += {'weft-' + name: [weft, name]}
 endforeach
 if get_option('gui')

@@ -71,6 +71,12 @@ static bool locate(const WeftEvent *event, const struct tep_format_field *field,
     return *offset <= event->size && *size <= event->size - *offset;
 }
 
+/* libtraceevent takes any array of bytes for a string, addresses included. */
+static bool is_string(const struct tep_format_field *field)
+{
+    return (field->flags & TEP_FIELD_IS_STRING || field->size == 0) && strstr(field->type, "char");
+}
+
 static void print_field(GString *text, const WeftEvent *event, const struct tep_format_field *field)
 {
     uint32_t offset = 0;
@@ -80,8 +86,7 @@ static void print_field(GString *text, const WeftEvent *event, const struct tep_
         return;
     }
     const uint8_t *data = event->data + offset;
-    /* libtraceevent takes any array of bytes for a string, addresses included. */
-    if (strstr(field->type, "char") && (field->flags & TEP_FIELD_IS_STRING || field->size == 0)) {
+    if (is_string(field)) {
         size_t length = strnlen((const char *)data, size);
         length -= length > 0 && data[length - 1] == '\n';
         g_string_append_len(text, (const char *)data, (gssize)length);
@@ -90,6 +95,96 @@ static void print_field(GString *text, const WeftEvent *event, const struct tep_
     } else {
         print_integer(text, field, data, size);
     }
+}
+
+/* What is left of an event's text. */
+typedef struct {
+    const char *next;
+    const char *end;
+} Words;
+
+static Words words_of(const WeftEvent *event)
+{
+    const char *text = event->text.size > 0 ? event->text.text : "";
+    return (Words){text, text + strnlen(text, event->text.size)};
+}
+
+static WeftName take_word(Words *words)
+{
+    const char *start = words->next;
+    const char *space = memchr(start, ' ', (size_t)(words->end - start));
+    words->next = space ? space + 1 : words->end;
+    return (WeftName){start, (uint32_t)((space ? space : words->end) - start)};
+}
+
+/* A value may hold spaces, as a task's name does, so it ends before the next word with a "=" or a
+ * note in brackets. A field may itself be in square brackets, as in "vec=9 [action=RCU]". */
+static bool take_field(Words *words, WeftName *name, WeftName *value)
+{
+    const char *sign = NULL;
+    do {
+        if (words->next == words->end)
+            return false;
+        *name = take_word(words);
+        sign = memchr(name->text, '=', name->size);
+    } while (!sign || sign == name->text);
+    const char *end = name->text + name->size;
+    for (Words rest = *words; rest.next < rest.end && *rest.next != '('; *words = rest) {
+        const WeftName word = take_word(&rest);
+        if (memchr(word.text, '=', word.size))
+            break;
+        end = word.size > 0 ? word.text + word.size : end;
+    }
+    const bool is_bracketed = name->text[0] == '[' && end[-1] == ']';
+    *value = (WeftName){sign + 1, (uint32_t)(end - is_bracketed - sign - 1)};
+    *name = (WeftName){name->text + is_bracketed, (uint32_t)(sign - name->text - is_bracketed)};
+    return true;
+}
+
+static void visit_text(const WeftEvent *event, WeftFieldVisitor *visit, void *data)
+{
+    Words words = words_of(event);
+    for (WeftName name, value; take_field(&words, &name, &value);) {
+        g_autofree char *name_text = g_strndup(name.text, name.size);
+        g_autofree char *value_text = g_strndup(value.text, value.size);
+        visit(&(WeftEventField){name_text, value_text,
+                                .is_string = g_str_has_suffix(name_text, "comm")},
+              data);
+    }
+}
+
+void weft_event_visit_fields(const WeftEvent *event, WeftFieldVisitor *visit, void *data)
+{
+    if (!event->format) {
+        visit_text(event, visit, data);
+        return;
+    }
+    g_autoptr(GString) value = g_string_new(NULL);
+    for (const struct tep_format_field *field = event->format->format.fields; field;
+         field = field->next) {
+        print_field(g_string_truncate(value, 0), event, field);
+        const bool is_text = is_string(field);
+        visit(&(WeftEventField){field->name, value->str, is_text, !is_text && value->str[0] == '['},
+              data);
+    }
+}
+
+bool weft_event_print_field(const WeftEvent *event, const char *name, GString *text)
+{
+    if (event->format) {
+        const struct tep_format_field *field = tep_find_field(event->format, name);
+        if (field)
+            print_field(text, event, field);
+        return field != NULL;
+    }
+    Words words = words_of(event);
+    for (WeftName found, value; take_field(&words, &found, &value);) {
+        if (found.size == strlen(name) && memcmp(found.text, name, found.size) == 0) {
+            g_string_append_len(text, value.text, value.size);
+            return true;
+        }
+    }
+    return false;
 }
 
 void weft_event_print_fields(const WeftEvent *event, GString *text)
@@ -105,9 +200,8 @@ void weft_event_print_fields(const WeftEvent *event, GString *text)
         [WEFT_LEAVE_UNKNOWN] = "",
     };
     if (!event->format) {
-        if (event->text.size > 0)
-            g_string_append_len(text, event->text.text,
-                                (gssize)strnlen(event->text.text, event->text.size));
+        const Words words = words_of(event);
+        g_string_append_len(text, words.next, words.end - words.next);
         return;
     }
     for (const struct tep_format_field *field = event->format->format.fields; field;

@@ -1,8 +1,25 @@
-/* Prints every field of a raw event. */
+/* The fields of a raw event. The bytes of strings are left as they are: clean the text before
+ * showing it. A field that lies outside its event has the value "?". */
 #pragma once
 
 #include "analysis/model/events.h"
 
-/* Appends "name=value name=value". The bytes of strings are left as they are: clean the text before
- * showing it. Fields that lie outside the event are printed as "?". */
+#include <stdbool.h>
+
+typedef struct {
+    const char *name;
+    const char *value;
+    bool is_string; /* even if it looks like a number */
+    bool is_array;  /* of numbers, as in [1,2,0x7f0000000000] */
+} WeftEventField;
+
+typedef void WeftFieldVisitor(const WeftEventField *field, void *data);
+
+/* In a text trace, the fields are those that it writes as name=value. */
+void weft_event_visit_fields(const WeftEvent *event, WeftFieldVisitor *visit, void *data);
+
+/* Appends the value of one field. Returns false if the event has no such field. */
+bool weft_event_print_field(const WeftEvent *event, const char *name, GString *text);
+
+/* Appends "name=value name=value", or what a text trace has in its place. */
 void weft_event_print_fields(const WeftEvent *event, GString *text);

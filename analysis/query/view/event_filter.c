@@ -17,7 +17,7 @@ typedef enum {
 
 typedef struct {
     Subject subject;
-    char *name;    /* of a field, with its "="; or the word to find */
+    char *name;    /* of a field; or the word to find */
     char relation; /* the first character of the operator */
     GStrv values;
 } Term;
@@ -50,7 +50,7 @@ static bool read_number(const char *text, double *number)
 static bool parse_term(const char *word, Term *term, GError **error)
 {
     static const char *const names[] = {
-        [ON_CPU] = "cpu=", [ON_EVENT] = "event=", [ON_TASK] = "task="};
+        [ON_CPU] = "cpu", [ON_EVENT] = "event", [ON_TASK] = "task"};
     const size_t length = strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
     const char *rest = word + length;
     const size_t operator_length = rest[0] && strchr("=!", rest[0]) && rest[1] == '=' ? 2
@@ -67,7 +67,7 @@ static bool parse_term(const char *word, Term *term, GError **error)
                     strchr("<>", rest[0]) ? "number" : "value", (int)(value - word), word);
         return false;
     }
-    *term = (Term){ON_FIELD, g_strdup_printf("%.*s=", (int)length, word), rest[0],
+    *term = (Term){ON_FIELD, g_strndup(word, length), rest[0],
                    g_strsplit(value, ",", -1)};
     for (Subject subject = 0; subject < G_N_ELEMENTS(names); subject++) {
         if (g_str_equal(term->name, names[subject]))
@@ -147,23 +147,6 @@ static const char *fields_of(WeftEventFilter *filter, const WeftEvent *event)
     return filter->fields->str;
 }
 
-/* A value may hold spaces, as a task's name does, so it ends before the next word with a "=" or a
- * note in brackets. Returns NULL if the event has no such field. */
-static const char *value_of(WeftEventFilter *filter, const WeftEvent *event, const char *name)
-{
-    const char *fields = fields_of(filter, event);
-    const char *start = strstr(fields, name);
-    while (start && start > fields && start[-1] != ' ')
-        start = strstr(start + 1, name);
-    if (!start)
-        return NULL;
-    start += strlen(name);
-    const char *end = strchrnul(start, ' ');
-    while (*end && end[1] != '(' && end[1 + strcspn(end + 1, " =")] != '=')
-        end = strchrnul(end + 1, ' ');
-    return g_string_append_len(g_string_truncate(filter->value, 0), start, end - start)->str;
-}
-
 static bool meets(WeftEventFilter *filter, const Term *term, const WeftTrace *trace,
                   const WeftEvent *event)
 {
@@ -176,10 +159,9 @@ static bool meets(WeftEventFilter *filter, const Term *term, const WeftTrace *tr
     case ON_TASK:
         return (relates_number(term, event->sched.tid) ||
                 relates(term, weft_event_task_name(trace, event))) == wanted;
-    case ON_FIELD: {
-        const char *value = value_of(filter, event, term->name);
-        return value && relates(term, value) == wanted;
-    }
+    case ON_FIELD:
+        return weft_event_print_field(event, term->name, g_string_truncate(filter->value, 0)) &&
+               relates(term, filter->value->str) == wanted;
     default:
         return strcasestr(event->name, term->name) ||
                strcasestr(weft_event_task_name(trace, event), term->name) ||
