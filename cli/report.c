@@ -16,6 +16,7 @@ static const struct {
     {"waits", WEFT_PART_WAITS, "What the threads were blocked on, and where"},
     {"locks", WEFT_PART_LOCKS, "Contended locks, with their waiters and holders"},
     {"latency", WEFT_PART_LATENCY, "Waits for a CPU, and who had it meanwhile"},
+    {"longest", WEFT_PART_LONGEST, "The longest single waits and delays, with names"},
     {"wakers", WEFT_PART_WAKERS, "Who woke whom, and what ended the longest waits"},
     {"critical-path", WEFT_PART_CRITICAL_PATH, "The work and waits that set the elapsed time"},
     {"parallelism", WEFT_PART_PARALLELISM, "How many threads ran at once"},
@@ -33,14 +34,18 @@ typedef struct {
     gboolean has_part[G_N_ELEMENTS(parts)];
     char *function;
     char *instant;
+    char *events;
     char *limit;
+    WeftEventFilter *filter;
 } Arguments;
 
 static void arguments_deinit(Arguments *arguments)
 {
     g_free(arguments->function);
     g_free(arguments->instant);
+    g_free(arguments->events);
     g_free(arguments->limit);
+    g_clear_pointer(&arguments->filter, weft_event_filter_destroy);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
@@ -54,7 +59,8 @@ static void add_options(GOptionContext *context, Arguments *arguments)
         context, "Examples:\n"
                  "  weft report app.weft\n"
                  "  weft report --locks --from 1.5 --to 2 app.weft\n"
-                 "  weft report --tree --profile wall --thread 'io-*' app.weft\n");
+                 "  weft report --tree --profile wall --thread 'io-*' app.weft\n"
+                 "  weft report --events 'event=sched_switch cpu=0' app.weft\n");
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         const GOptionEntry entries[] = {
             {parts[i].option, 0, 0, G_OPTION_ARG_NONE, &arguments->has_part[i], parts[i].help,
@@ -68,6 +74,8 @@ static void add_options(GOptionContext *context, Arguments *arguments)
          "One function's callers, callees and lines", "NAME"},
         {"at", 0, 0, G_OPTION_ARG_FILENAME, &arguments->instant,
          "What each thread was doing at this instant", "SECONDS"},
+        {"events", 0, 0, G_OPTION_ARG_FILENAME, &arguments->events,
+         "The raw events that pass this filter, or with '' all", "FILTER"},
         {"limit", 'n', 0, G_OPTION_ARG_FILENAME, &arguments->limit,
          "Show this many rows of each table", "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->is_json, "Print one JSON object", NULL},
@@ -77,7 +85,7 @@ static void add_options(GOptionContext *context, Arguments *arguments)
 }
 
 /* On wrong usage, says so and returns false. */
-static bool read_arguments(const Arguments *arguments, WeftReportOptions *options)
+static bool read_arguments(Arguments *arguments, WeftReportOptions *options)
 {
     options->function = arguments->function;
     options->parts = (arguments->function ? WEFT_PART_FUNCTION : 0) |
@@ -88,6 +96,14 @@ static bool read_arguments(const Arguments *arguments, WeftReportOptions *option
     if (arguments->instant &&
         !weft_scope_options_parse_seconds("--at", arguments->instant, &options->instant, &error)) {
         weft_command_misuse("%s", error->message);
+        return false;
+    }
+    if (arguments->events) {
+        options->parts |= WEFT_PART_EVENTS;
+        options->events = arguments->filter = weft_event_filter_parse(arguments->events, &error);
+    }
+    if (error) {
+        weft_command_misuse("The filter of --events is not valid. %s", error->message);
         return false;
     }
     /* 0 asks for each table's own default. */
@@ -122,7 +138,7 @@ int weft_command_report(int argc, char **argv)
     if (!weft_command_parse(context, &argc, &argv))
         return WEFT_EXIT_USAGE;
 
-    WeftReportOptions options = {.profile = scope_options.profile};
+    WeftReportOptions options = {.profile = scope_options.profile, .has_chosen_threads = scope_options.process || scope_options.thread};
     if (!read_arguments(&arguments, &options) || !weft_command_has_one_trace(argc, argv))
         return WEFT_EXIT_USAGE;
 

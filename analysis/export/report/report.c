@@ -26,6 +26,7 @@ static const struct {
     {WEFT_PART_WAITS, IN_JSON, weft_waits_text, weft_waits_json},
     {WEFT_PART_LOCKS, IN_OVERVIEW | IN_JSON, weft_locks_text, weft_locks_json},
     {WEFT_PART_LATENCY, IN_OVERVIEW | IN_JSON, weft_latency_text, weft_latency_json},
+    {WEFT_PART_LONGEST, 0, weft_longest_text, weft_longest_json},
     {WEFT_PART_WAKERS, IN_JSON, weft_wakers_text, weft_wakers_json},
     {WEFT_PART_CRITICAL_PATH, IN_JSON, weft_critical_path_text, weft_critical_path_json},
     {WEFT_PART_PARALLELISM, IN_JSON, weft_parallelism_text, weft_parallelism_json},
@@ -35,6 +36,7 @@ static const struct {
     {WEFT_PART_BOTTOM_UP, 0, weft_bottom_up_text, weft_bottom_up_json},
     {WEFT_PART_LINES, IN_JSON, weft_lines_text, weft_lines_json},
     {WEFT_PART_FUNCTION, 0, weft_function_text, weft_function_json},
+    {WEFT_PART_EVENTS, 0, weft_events_text, weft_events_json},
     {0, ALWAYS, weft_notes_text, weft_notes_json},
 };
 

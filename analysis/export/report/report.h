@@ -3,6 +3,7 @@
 
 #include "analysis/export/report/text/terminal.h"
 #include "analysis/query/profile/profile.h"
+#include "analysis/query/view/event_filter.h"
 
 /* What can be asked for in full. With none, the report is one screen with the top of each. */
 typedef enum {
@@ -23,6 +24,8 @@ typedef enum {
     WEFT_PART_INSTANT = 1 << 14,
     WEFT_PART_NOTES = 1 << 15, /* which end every report but the overview in full anyway */
     WEFT_PART_ZONES = 1 << 16,
+    WEFT_PART_LONGEST = 1 << 17,
+    WEFT_PART_EVENTS = 1 << 18,
 } WeftReportPart;
 
 typedef struct {
@@ -33,6 +36,8 @@ typedef struct {
     uint32_t limit;          /* rows in a table; 0 for each table's own default */
     const WeftScope *target; /* the scope before threads were picked from it; NULL if none were */
     bool is_excerpt;         /* only the parts, without the summary and the warnings */
+    WeftEventFilter *events; /* for WEFT_PART_EVENTS */
+    bool has_chosen_threads; /* otherwise the events are the whole machine's */
 } WeftReportOptions;
 
 /* Both fail only if the options name a function or an instant that the scope does not have. They

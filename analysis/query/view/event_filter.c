@@ -83,8 +83,11 @@ WeftEventFilter *weft_event_filter_parse(const char *text, GError **error)
                                 g_string_new(NULL)};
     g_array_set_clear_func(filter->terms, clear_term);
     g_auto(GStrv) words = NULL;
-    if (text[strspn(text, " ")] != '\0' && !g_shell_parse_argv(text, NULL, &words, error))
+    if (text[strspn(text, " \t\n")] != '\0' && !g_shell_parse_argv(text, NULL, &words, NULL)) {
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
+                    "Close every quote, and put a term that starts with # in quotes.");
         return NULL;
+    }
     for (char **word = words; word && *word; word++) {
         Term term;
         if (!parse_term(*word, &term, error))

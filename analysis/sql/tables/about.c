@@ -36,7 +36,7 @@ static const WeftSqlColumn trace_columns[] = {
 };
 
 const WeftSqlTable weft_sql_trace = {
-    "trace", "one row about the trace itself", trace_columns, count_one,
+    "trace", "the trace itself", trace_columns, count_one,
     .read = read_trace, .typical_rows = 1,
 };
 

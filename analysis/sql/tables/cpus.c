@@ -64,7 +64,8 @@ static bool read_run(WeftSqlRow *row)
     row->range = (WeftRange){track->start[row->index], track->start[row->index + 1]};
     if (track->thread[row->index] < row->trace->thread_count)
         row->thread = track->thread[row->index];
-    return true;
+    /* A track may open with an empty interval, which only says what state came before. */
+    return row->index > 0 || weft_range_length(row->range) > 0;
 }
 
 static WeftSqlValue get_state(const WeftSqlRow *row)

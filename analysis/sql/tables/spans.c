@@ -120,7 +120,8 @@ static bool read_span(WeftSqlRow *row)
         row->stack = wait->stack;
     else if (state != WEFT_STATE_UNKNOWN)
         row->cpu = thread->track.detail[row->index];
-    return true;
+    /* A track may open with an empty interval, which only says what state came before. */
+    return row->index > 0 || weft_range_length(row->range) > 0;
 }
 
 static const WeftSqlColumn span_columns[] = {

@@ -49,7 +49,7 @@ static const WeftSqlColumn process_columns[] = {
 };
 
 const WeftSqlTable weft_sql_processes = {
-    "processes", "every process", process_columns, count_processes,
+    "processes", "each process", process_columns, count_processes,
     .read = read_process, .typical_rows = 100,
 };
 
@@ -121,6 +121,6 @@ static const WeftSqlColumn thread_columns[] = {
 };
 
 const WeftSqlTable weft_sql_threads = {
-    "threads", "every thread but the idle tasks", thread_columns, weft_sql_count_threads,
+    "threads", "each thread but the idle tasks", thread_columns, weft_sql_count_threads,
     .read = read_thread, .typical_rows = 200, .is_by_thread = true,
 };

@@ -148,7 +148,7 @@ static void test_report(void)
     g_auto(Fields) fields;
     fields_init(&fields, "`weft report`");
     const WeftReportOptions options = {
-        .parts = FIXTURE_ALL_PARTS | WEFT_PART_FUNCTION | WEFT_PART_INSTANT | WEFT_PART_ZONES,
+        .parts = FIXTURE_ALL_PARTS | WEFT_PART_LONGEST | WEFT_PART_FUNCTION | WEFT_PART_INSTANT | WEFT_PART_ZONES,
         .profile = WEFT_PROFILE_WALL,
         .function = "main",
         .instant = 0.05,
@@ -160,7 +160,7 @@ static void test_report(void)
         visit(&fields, "", root);
     }
     g_autoptr(JsonObject) real =
-        test_run_weft_json(ARGS("report", "--json", (WEFT_SOURCE_DIR "/traces/imbalance.weft")));
+        test_run_weft_json(ARGS("report", "--json", "--events=", "-n1", (WEFT_SOURCE_DIR "/traces/imbalance.weft")));
     visit_object(&fields, "", real);
     visit_two_causes(&fields, "report");
     check_all_were_printed(&fields);
@@ -185,10 +185,21 @@ static void test_what_if(void)
     check_all_were_printed(&fields);
 }
 
+static void test_query(void)
+{
+    g_auto(Fields) fields;
+    fields_init(&fields, "`weft query`");
+    g_autoptr(JsonObject) object = test_run_weft_json(
+        ARGS("query", "--json", (WEFT_SOURCE_DIR "/traces/imbalance.weft"), "SELECT 1 WHERE 0"));
+    visit_object(&fields, "", object);
+    check_all_were_printed(&fields);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/json/report", test_report);
+    g_test_add_func("/json/query", test_query);
     g_test_add_func("/json/compare", test_compare);
     g_test_add_func("/json/what-if", test_what_if);
     return g_test_run();
