@@ -14,12 +14,11 @@ static void describe_command(GOptionContext *context)
                  "events of a trace. With no SQL, it lists the tables and their columns. FILE is\n"
                  "a trace of any kind. Either FILE or SQL may be - for standard input.");
     g_option_context_set_description(
-        context,
-        "Examples:\n"
-        "  weft query app.weft\n"
-        "  weft query app.weft 'SELECT reason, sum(duration_ns) FROM spans GROUP BY 1'\n"
-        "  weft query --csv --thread 'io-*' app.weft 'SELECT * FROM wakeups'\n"
-        "  weft query --json app.weft - < question.sql\n");
+        context, "Examples:\n"
+                 "  weft query app.weft\n"
+                 "  weft query app.weft 'SELECT reason, sum(duration_ns) FROM spans GROUP BY 1'\n"
+                 "  weft query --csv --thread 'io-*' app.weft 'SELECT * FROM wakeups'\n"
+                 "  weft query --json app.weft - < question.sql\n");
 }
 
 /* Reads one byte past the limit at most, which is enough for the query to be refused. */
@@ -40,7 +39,8 @@ static char *read_statement(GError **error)
     return NULL;
 }
 
-/* `sql` is NULL for the schema. The query is compiled first, since a trace can take long to load. */
+/* `sql` is NULL for the schema. The query is compiled first, since a trace can take long to load.
+ */
 static bool run(const WeftScopeOptions *options, const char *path, const char *sql,
                 WeftSqlForm form, GError **error)
 {

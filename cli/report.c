@@ -138,7 +138,9 @@ int weft_command_report(int argc, char **argv)
     if (!weft_command_parse(context, &argc, &argv))
         return WEFT_EXIT_USAGE;
 
-    WeftReportOptions options = {.profile = scope_options.profile, .has_chosen_threads = scope_options.process || scope_options.thread};
+    WeftReportOptions options = {.profile = scope_options.profile,
+                                 .has_chosen_threads =
+                                     scope_options.process || scope_options.thread};
     if (!read_arguments(&arguments, &options) || !weft_command_has_one_trace(argc, argv))
         return WEFT_EXIT_USAGE;
 

@@ -12,6 +12,7 @@ analysis_sources += files(
   'tables/events.c',
   'tables/findings.c',
   'tables/locks.c',
+  'tables/priorities.c',
   'tables/spans.c',
   'tables/stacks.c',
   'tables/threads.c',

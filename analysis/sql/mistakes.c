@@ -25,7 +25,8 @@ static const char *find_word(const char *sql, const char *word)
     return NULL;
 }
 
-/* Its first use after FROM, JOIN or a comma that follows them, since a column may be named alike. */
+/* Its first use after FROM, JOIN or a comma that follows them, since a column may be named alike.
+ */
 static const char *find_table(const char *sql, const char *name)
 {
     const char *from = find_word(sql, "from");

@@ -14,8 +14,8 @@
 typedef struct WeftSqlQuery WeftSqlQuery;
 
 /* Compiles the statement, for which no trace is needed. An error's message shows the place, in
- * lines of its own that need a fixed-width font. `place`, unless it is NULL, then gets the offset of
- * that place in bytes, or -1. */
+ * lines of its own that need a fixed-width font. `place`, unless it is NULL, then gets the offset
+ * of that place in bytes, or -1. */
 WeftSqlQuery *weft_sql_query_create(const char *sql, int *place, GError **error);
 void weft_sql_query_destroy(WeftSqlQuery *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftSqlQuery, weft_sql_query_destroy)
@@ -23,8 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftSqlQuery, weft_sql_query_destroy)
 /* The names of the result's columns, which are safe to show and all different. */
 const char *const *weft_sql_query_columns(const WeftSqlQuery *query);
 
-/* Gives the query its trace, once. The tables have the target's range and every thread, or if `only`
- * is not NULL its threads. The scopes must outlive the query. Any thread may cancel. */
+/* Gives the query its trace, once. The tables have the target's range and every thread, or if
+ * `only` is not NULL its threads. The scopes must outlive the query. Any thread may cancel. */
 void weft_sql_query_start(WeftSqlQuery *query, const WeftScope *target, const WeftScope *only,
                           GCancellable *cancellable);
 

@@ -16,7 +16,7 @@ typedef struct {
     const WeftTrace *trace;
     const WeftScope *subject; /* the threads that findings are about */
     const WeftScope *target;
-    WeftScope *shown;         /* the threads and the range that have rows */
+    WeftScope *shown; /* the threads and the range that have rows */
     bool hides_threads;
     GCancellable *cancellable;
     GArray *locks; /* WeftLockUse; NULL until a table needs them, as are the next */

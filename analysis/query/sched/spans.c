@@ -25,7 +25,7 @@ uint32_t weft_track_next_run(const WeftTrack *track, uint32_t interval)
 /* Of equal spans, the earlier comes first. */
 static int compare_spans(const void *left, const void *right)
 {
-    const WeftSpan *a = left, *b = right;
+    const WeftLongSpan *a = left, *b = right;
     const int order = WEFT_COMPARE(weft_range_length(b->range), weft_range_length(a->range));
     return order ? order : WEFT_COMPARE(a->range.from, b->range.from);
 }
@@ -36,7 +36,7 @@ static void prune(Ranking *ranking)
     if (ranking->spans->len <= ranking->limit)
         return;
     ranking->shortest =
-        weft_range_length(g_array_index(ranking->spans, WeftSpan, ranking->limit).range);
+        weft_range_length(g_array_index(ranking->spans, WeftLongSpan, ranking->limit).range);
     g_array_set_size(ranking->spans, ranking->limit);
 }
 
@@ -63,9 +63,9 @@ static void rank_thread(Ranking *ranking, const WeftScope *scope, uint32_t threa
         if (length < ranking->shortest)
             continue;
         const bool has_start = first > 0 ? is_known(track, first - 1) : was_born;
-        const WeftSpan span = {thread, first, range,
-                               length < weft_range_length(whole) || !has_start ||
-                                   !is_known(track, end)};
+        const WeftLongSpan span = {thread, first, range,
+                                   length < weft_range_length(whole) || !has_start ||
+                                       !is_known(track, end)};
         g_array_append_val(ranking->spans, span);
         if (ranking->spans->len / 2 > ranking->limit)
             prune(ranking);
@@ -75,10 +75,16 @@ static void rank_thread(Ranking *ranking, const WeftScope *scope, uint32_t threa
 GArray *weft_scope_longest_spans(const WeftScope *scope, WeftSpanChoice choice, uint32_t limit,
                                  uint64_t *count)
 {
-    Ranking ranking = {g_array_new(FALSE, FALSE, sizeof(WeftSpan)), limit, .shortest = 1};
+    Ranking ranking = {g_array_new(FALSE, FALSE, sizeof(WeftLongSpan)), limit, .shortest = 1};
     for (uint32_t i = 0; i < scope->thread_count; i++)
         rank_thread(&ranking, scope, scope->threads[i], choice);
     prune(&ranking);
     *count = ranking.count;
     return ranking.spans;
+}
+
+const char *weft_wait_name(const WeftTrace *trace, uint32_t thread, const WeftWait *wait)
+{
+    const char *lock = wait->lock != WEFT_NONE ? trace->locks[wait->lock].name : NULL;
+    return lock ? lock : weft_wait_object(&trace->threads[thread], wait);
 }

@@ -49,8 +49,7 @@ static bool read_number(const char *text, double *number)
 
 static bool parse_term(const char *word, Term *term, GError **error)
 {
-    static const char *const names[] = {
-        [ON_CPU] = "cpu", [ON_EVENT] = "event", [ON_TASK] = "task"};
+    static const char *const names[] = {[ON_CPU] = "cpu", [ON_EVENT] = "event", [ON_TASK] = "task"};
     const size_t length = strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
     const char *rest = word + length;
     const size_t operator_length = rest[0] && strchr("=!", rest[0]) && rest[1] == '=' ? 2
@@ -67,8 +66,7 @@ static bool parse_term(const char *word, Term *term, GError **error)
                     strchr("<>", rest[0]) ? "number" : "value", (int)(value - word), word);
         return false;
     }
-    *term = (Term){ON_FIELD, g_strndup(word, length), rest[0],
-                   g_strsplit(value, ",", -1)};
+    *term = (Term){ON_FIELD, g_strndup(word, length), rest[0], g_strsplit(value, ",", -1)};
     for (Subject subject = 0; subject < G_N_ELEMENTS(names); subject++) {
         if (g_str_equal(term->name, names[subject]))
             term->subject = subject;

@@ -36,8 +36,7 @@ static const WeftSqlColumn trace_columns[] = {
 };
 
 const WeftSqlTable weft_sql_trace = {
-    "trace", "the trace itself", trace_columns, count_one,
-    .read = read_trace, .typical_rows = 1,
+    "trace", "the trace itself", trace_columns, count_one, .read = read_trace, .typical_rows = 1,
 };
 
 static uint32_t count_tables(G_GNUC_UNUSED WeftSqlSource *source)
@@ -82,6 +81,6 @@ static const WeftSqlColumn column_columns[] = {
 };
 
 const WeftSqlTable weft_sql_columns = {
-    "columns", "each column of these tables", column_columns, count_tables,
-    slice_columns, read_column, .typical_rows = 200,
+    "columns",   "each column of these tables", column_columns, count_tables, slice_columns,
+    read_column, .typical_rows = 200,
 };

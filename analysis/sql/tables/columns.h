@@ -35,5 +35,9 @@ uint32_t weft_sql_count_threads(WeftSqlSource *source);
 /* The name of the function to blame in a stack. */
 WeftSqlValue weft_sql_blamed_name(const WeftTrace *trace, uint32_t stack);
 
+/* A thread's own policy, and its nice value or real-time priority. */
+WeftSqlValue weft_sql_policy(WeftPriority priority);
+WeftSqlValue weft_sql_priority(WeftPriority priority);
+
 /* In hex, since SQL's integers cannot hold a kernel address; NULL for 0. */
 WeftSqlValue weft_sql_address(const WeftSqlRow *row, uint64_t address);

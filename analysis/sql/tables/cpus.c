@@ -47,8 +47,8 @@ static const WeftSqlColumn cpu_columns[] = {
 };
 
 const WeftSqlTable weft_sql_cpus = {
-    "cpus", "each CPU that was online", cpu_columns, count_cpus,
-    .read = read_cpu, .typical_rows = 10,
+    "cpus",     "each CPU that was online", cpu_columns,
+    count_cpus, .read = read_cpu,           .typical_rows = 10,
 };
 
 static WeftSlice slice_runs(WeftSqlSource *source, uint32_t part, WeftRange range)
@@ -86,6 +86,8 @@ static const WeftSqlColumn run_columns[] = {
 };
 
 const WeftSqlTable weft_sql_cpu_spans = {
-    "cpu_spans", "each stretch of time in which a CPU ran one thread, or none", run_columns,
-    count_cpus, slice_runs, read_run, .typical_rows = 5e5, .is_timed = true,
+    "cpu_spans",         "each stretch of time in which a CPU ran one thread, or none",
+    run_columns,         count_cpus,
+    slice_runs,          read_run,
+    .typical_rows = 5e5, .is_timed = true,
 };

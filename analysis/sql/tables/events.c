@@ -19,7 +19,7 @@ enum {
 typedef struct {
     GArray *events; /* WeftEvent */
     GStringChunk *bytes;
-    guint next;      /* in `events` */
+    guint next; /* in `events` */
     guint capacity;
     uint64_t unread; /* the number of the first event after the batch */
 } Batch;
@@ -78,8 +78,8 @@ static bool visit_event(const WeftEvent *event, void *data)
         batch->unread = event->number + 1;
         return false;
     }
-    return event->number + 1 < row->end &&
-           (event->number % EVENTS_PER_CHECK || !g_cancellable_is_cancelled(row->source->cancellable));
+    return event->number + 1 < row->end && (event->number % EVENTS_PER_CHECK ||
+                                            !g_cancellable_is_cancelled(row->source->cancellable));
 }
 
 static void read_batch(WeftSqlRow *row, Batch *batch)
@@ -221,7 +221,9 @@ static const WeftSqlColumn event_columns[] = {
 };
 
 const WeftSqlTable weft_sql_events = {
-    "events", "each raw event, with those that `weft record -e` added", event_columns,
-    count_parts, slice_events, read_event, destroy_batch, .typical_rows = 2e6, .is_timed = true,
-    .is_by_thread = true,
+    "events",         "each raw event, with those that `weft record -e` added",
+    event_columns,    count_parts,
+    slice_events,     read_event,
+    destroy_batch,    .typical_rows = 2e6,
+    .is_timed = true, .is_by_thread = true,
 };

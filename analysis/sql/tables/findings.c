@@ -72,6 +72,7 @@ static const WeftSqlColumn finding_columns[] = {
 };
 
 const WeftSqlTable weft_sql_findings = {
-    "findings", "each thing that slows the target down", finding_columns, count_findings,
+    "findings",           "each thing that slows the target down",
+    finding_columns,      count_findings,
     .read = read_finding, .typical_rows = 3,
 };

@@ -85,8 +85,9 @@ static const WeftSqlColumn lock_columns[] = {
 };
 
 const WeftSqlTable weft_sql_locks = {
-    "locks", "each lock, condition variable or barrier that a thread waited for", lock_columns,
-    count_locks, .read = read_lock, .typical_rows = 100,
+    "locks",           "each lock, condition variable or barrier that a thread waited for",
+    lock_columns,      count_locks,
+    .read = read_lock, .typical_rows = 100,
 };
 
 static WeftSlice slice_holds(WeftSqlSource *source, uint32_t part, WeftRange range)
@@ -120,6 +121,12 @@ static const WeftSqlColumn hold_columns[] = {
 };
 
 const WeftSqlTable weft_sql_holds = {
-    "holds", "each time that a lock is known to have been held while a thread waited for it",
-    hold_columns, count_locks, slice_holds, read_hold, .typical_rows = 1e5, .is_timed = true,
+    "holds",
+    "each time that a lock is known to have been held while a thread waited for it",
+    hold_columns,
+    count_locks,
+    slice_holds,
+    read_hold,
+    .typical_rows = 1e5,
+    .is_timed = true,
 };

@@ -42,8 +42,7 @@ static WeftSqlValue get_lock_id(const WeftSqlRow *row)
 static WeftSqlValue get_object(const WeftSqlRow *row)
 {
     const WeftWait *wait = row->item;
-    return weft_sql_text(wait && wait->lock != WEFT_NONE ? row->trace->locks[wait->lock].name
-                                                         : NULL);
+    return weft_sql_text(wait ? weft_wait_name(row->trace, row->thread, wait) : NULL);
 }
 
 static WeftSqlValue is_estimated(const WeftSqlRow *row)
@@ -91,8 +90,9 @@ static WeftSqlValue get_waker(const WeftSqlRow *row)
 
 #define WAIT_COLUMNS                                                                               \
     WEFT_SQL_COLUMN("reason", TEXT, get_reason, "what it waited for, such as mutex or disk"),      \
-        WEFT_SQL_COLUMN("object", TEXT, get_object, "the name of what it waited for"),             \
-        WEFT_SQL_COLUMN("lock_id", INTEGER, get_lock_id, "the row of that in locks")
+        WEFT_SQL_COLUMN("object", TEXT, get_object,                                                \
+                        "the name of that lock, file, socket or pipe"),                            \
+        WEFT_SQL_COLUMN("lock_id", INTEGER, get_lock_id, "the lock's row in locks")
 
 #define WAKER_COLUMNS                                                                              \
     WEFT_SQL_COLUMN("waker_tid", INTEGER, get_waker_tid, "the thread that ended the wait"),        \
@@ -141,8 +141,14 @@ static const WeftSqlColumn span_columns[] = {
 };
 
 const WeftSqlTable weft_sql_spans = {
-    "spans", "each stretch of time that a thread spent in one state", span_columns,
-    weft_sql_count_threads, slice_spans, read_span, .typical_rows = 1e6, .is_timed = true,
+    "spans",
+    "each stretch of time that a thread spent in one state",
+    span_columns,
+    weft_sql_count_threads,
+    slice_spans,
+    read_span,
+    .typical_rows = 1e6,
+    .is_timed = true,
 };
 
 static WeftSlice slice_wakeups(WeftSqlSource *source, uint32_t part, WeftRange range)
@@ -164,7 +170,8 @@ static bool read_wakeup(WeftSqlRow *row)
 
 static WeftSqlValue get_wait_length(const WeftSqlRow *row)
 {
-    return weft_sql_integer(weft_range_length(weft_track_interval(track_of(row), interval_of(row))));
+    return weft_sql_integer(
+        weft_range_length(weft_track_interval(track_of(row), interval_of(row))));
 }
 
 static WeftSqlValue get_delay(const WeftSqlRow *row)
@@ -197,6 +204,8 @@ static const WeftSqlColumn wakeup_columns[] = {
 };
 
 const WeftSqlTable weft_sql_wakeups = {
-    "wakeups", "each wakeup that ended a wait", wakeup_columns,
-    weft_sql_count_threads, slice_wakeups, read_wakeup, .typical_rows = 3e5, .is_timed = true,
+    "wakeups",           "each wakeup that ended a wait",
+    wakeup_columns,      weft_sql_count_threads,
+    slice_wakeups,       read_wakeup,
+    .typical_rows = 3e5, .is_timed = true,
 };

@@ -41,8 +41,8 @@ static const WeftSqlColumn sample_columns[] = {
 };
 
 const WeftSqlTable weft_sql_samples = {
-    "samples", "each CPU sample", sample_columns, weft_sql_count_threads,
-    slice_samples, read_sample, .typical_rows = 1e5, .is_timed = true,
+    "samples",     "each CPU sample", sample_columns,      weft_sql_count_threads,
+    slice_samples, read_sample,       .typical_rows = 1e5, .is_timed = true,
 };
 
 static uint32_t count_stacks(WeftSqlSource *source)
@@ -100,8 +100,8 @@ static const WeftSqlColumn stack_columns[] = {
 };
 
 const WeftSqlTable weft_sql_stacks = {
-    "stacks", "each distinct call stack", stack_columns, count_stacks,
-    .read = read_stack, .typical_rows = 1e4,
+    "stacks",     "each distinct call stack", stack_columns,
+    count_stacks, .read = read_stack,         .typical_rows = 1e4,
 };
 
 /* Where the last row was, so that a stack is walked only once. */
@@ -185,6 +185,6 @@ static const WeftSqlColumn frame_columns[] = {
 };
 
 const WeftSqlTable weft_sql_frames = {
-    "frames", "each frame of each stack", frame_columns, count_stacks,
-    slice_frames, read_frame, g_free, .typical_rows = 1e5,
+    "frames", "each frame of each stack", frame_columns, count_stacks, slice_frames, read_frame,
+    g_free,   .typical_rows = 1e5,
 };

@@ -49,8 +49,8 @@ static const WeftSqlColumn process_columns[] = {
 };
 
 const WeftSqlTable weft_sql_processes = {
-    "processes", "each process", process_columns, count_processes,
-    .read = read_process, .typical_rows = 100,
+    "processes",     "each process",       process_columns,
+    count_processes, .read = read_process, .typical_rows = 100,
 };
 
 static bool read_thread(WeftSqlRow *row)
@@ -102,6 +102,22 @@ static WeftSqlValue get_creator_tid(const WeftSqlRow *row)
     return weft_sql_tid(&creator);
 }
 
+static WeftPriority priority_of(const WeftSqlRow *row)
+{
+    return weft_priorities_usual(&((const WeftThread *)row->item)->priorities,
+                                 weft_range_intersect(row->range, row->source->shown->range));
+}
+
+static WeftSqlValue get_policy(const WeftSqlRow *row)
+{
+    return weft_sql_policy(priority_of(row));
+}
+
+static WeftSqlValue get_priority(const WeftSqlRow *row)
+{
+    return weft_sql_priority(priority_of(row));
+}
+
 static const WeftSqlColumn thread_columns[] = {
     WEFT_SQL_TID("its thread id", WEFT_SQL_KEY),
     WEFT_SQL_MEMBER("name", WeftThread, name, "its last name"),
@@ -114,6 +130,8 @@ static const WeftSqlColumn thread_columns[] = {
     WEFT_SQL_COLUMN("is_target", INTEGER, is_target, "whether reports are about it"),
     WEFT_SQL_MEMBER("is_kernel", WeftThread, is_kernel, "whether it is a kernel thread"),
     WEFT_SQL_COLUMN("creator_tid", INTEGER, get_creator_tid, "the thread that started it"),
+    WEFT_SQL_COLUMN("policy", TEXT, get_policy, "the scheduling policy that it mostly had"),
+    WEFT_SQL_COLUMN("priority", INTEGER, get_priority, "its nice value or real-time priority then"),
     WEFT_SQL_MEMBER("affinity", WeftThread, cpus, "the CPUs that it may use, such as 0-3,8"),
     WEFT_SQL_COLUMN("id", INTEGER, weft_sql_part, "a number that, unlike a tid, is never reused"),
     WEFT_SQL_MEMBER("process_id", WeftThread, process, "its row in processes"),
@@ -121,6 +139,11 @@ static const WeftSqlColumn thread_columns[] = {
 };
 
 const WeftSqlTable weft_sql_threads = {
-    "threads", "each thread but the idle tasks", thread_columns, weft_sql_count_threads,
-    .read = read_thread, .typical_rows = 200, .is_by_thread = true,
+    "threads",
+    "each thread but the idle tasks",
+    thread_columns,
+    weft_sql_count_threads,
+    .read = read_thread,
+    .typical_rows = 200,
+    .is_by_thread = true,
 };

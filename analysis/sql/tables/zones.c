@@ -44,8 +44,14 @@ static const WeftSqlColumn zone_columns[] = {
 };
 
 const WeftSqlTable weft_sql_zones = {
-    "zones", "each zone or frame that a program marked or a probe timed", zone_columns,
-    count_zone_rows, slice_zones, read_zone, .typical_rows = 1e4, .is_timed = true,
+    "zones",
+    "each zone or frame that a program marked or a probe timed",
+    zone_columns,
+    count_zone_rows,
+    slice_zones,
+    read_zone,
+    .typical_rows = 1e4,
+    .is_timed = true,
     .is_by_thread = true,
 };
 
@@ -89,6 +95,8 @@ static const WeftSqlColumn counter_columns[] = {
 };
 
 const WeftSqlTable weft_sql_counters = {
-    "counters", "each value that a program reported for a counter", counter_columns,
-    count_counters, slice_points, read_point, .typical_rows = 1e4, .is_timed = true,
+    "counters",          "each value that a program reported for a counter",
+    counter_columns,     count_counters,
+    slice_points,        read_point,
+    .typical_rows = 1e4, .is_timed = true,
 };

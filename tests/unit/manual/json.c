@@ -148,7 +148,8 @@ static void test_report(void)
     g_auto(Fields) fields;
     fields_init(&fields, "`weft report`");
     const WeftReportOptions options = {
-        .parts = FIXTURE_ALL_PARTS | WEFT_PART_LONGEST | WEFT_PART_FUNCTION | WEFT_PART_INSTANT | WEFT_PART_ZONES,
+        .parts = FIXTURE_ALL_PARTS | WEFT_PART_LONGEST | WEFT_PART_FUNCTION | WEFT_PART_INSTANT |
+                 WEFT_PART_ZONES,
         .profile = WEFT_PROFILE_WALL,
         .function = "main",
         .instant = 0.05,
@@ -159,8 +160,8 @@ static void test_report(void)
         g_autoptr(JsonNode) root = fixture_report_json(scope, options);
         visit(&fields, "", root);
     }
-    g_autoptr(JsonObject) real =
-        test_run_weft_json(ARGS("report", "--json", "--events=", "-n1", (WEFT_SOURCE_DIR "/traces/imbalance.weft")));
+    g_autoptr(JsonObject) real = test_run_weft_json(ARGS(
+        "report", "--json", "--events=", "--limit=1", (WEFT_SOURCE_DIR "/traces/imbalance.weft")));
     visit_object(&fields, "", real);
     visit_two_causes(&fields, "report");
     check_all_were_printed(&fields);

@@ -59,11 +59,13 @@ static void test_forms(void)
                     "n  n:1    x y  0.5  f     b       i\n"
                     "7  a\"b,?    -  0.5  =1+1  00ff  Inf\n");
     g_autoptr(TestRun) csv = test_run_weft(ARGS("query", "--csv", SAMPLE, sql));
-    g_assert_cmpstr(csv->out, ==,
-                    "n,\"n:1\",\"x y\",\"0.5\",f,b,i\n7,\"a\"\"b,\uFFFD\",,0.5,\"'=1+1\",\"00ff\",Inf\n");
+    g_assert_cmpstr(
+        csv->out, ==,
+        "n,\"n:1\",\"x y\",\"0.5\",f,b,i\n7,\"a\"\"b,\uFFFD\",,0.5,\"'=1+1\",\"00ff\",Inf\n");
     g_autoptr(TestRun) json = test_run_weft(ARGS("query", "--json", SAMPLE, sql));
-    assert_contains(json->out, "{\"n\": 7, \"n:1\": \"a\\\"b,\\u001b\", \"x y\": null, \"0.5\": 0.5, "
-                               "\"f\": \"=1+1\", \"b\": \"00ff\", \"i\": null}");
+    assert_contains(json->out,
+                    "{\"n\": 7, \"n:1\": \"a\\\"b,\\u001b\", \"x y\": null, \"0.5\": 0.5, "
+                    "\"f\": \"=1+1\", \"b\": \"00ff\", \"i\": null}");
     g_autoptr(JsonObject) object =
         test_run_weft_json(ARGS("query", "--json", SAMPLE, "SELECT * FROM threads"));
     g_assert_cmpuint(json_array_get_length(json_object_get_array_member(object, "rows")), >, 3);
@@ -109,14 +111,15 @@ static void test_events(void)
     const char *filter = "event=sched_switch next_comm=reader";
     const int64_t count = count_events(ARGS("report", "--json", "--events", filter, SAMPLE));
     g_assert_cmpint(count, >, 2);
-    g_autoptr(TestRun) sql = test_run_weft(ARGS(
-        "query", "--csv", SAMPLE,
-        "SELECT count(*) n FROM events WHERE name = 'sched_switch' AND fields ->> 'next_comm' = 'reader'"));
+    const char *question = "SELECT count(*) n FROM events "
+                           "WHERE name = 'sched_switch' AND fields ->> 'next_comm' = 'reader'";
+    g_autoptr(TestRun) sql = test_run_weft(ARGS("query", "--csv", SAMPLE, question));
     g_assert_cmpint(g_ascii_strtoll(sql->out + strlen("n\n"), NULL, 10), ==, count);
     g_autoptr(TestRun) text = test_run_weft(ARGS("report", "-n", "2", "--events", filter, SAMPLE));
     assert_contains(text->out, " next_comm=reader next_pid=");
     assert_contains(text->out, " more; --limit ");
-    const int64_t own = count_events(ARGS("report", "--json", "--events=", "--thread=reader", SAMPLE));
+    const int64_t own =
+        count_events(ARGS("report", "--json", "--events=", "--thread=reader", SAMPLE));
     g_assert_cmpint(own, >, count);
     g_assert_cmpint(own, <, count_events(ARGS("report", "--json", "--events=", SAMPLE)));
 }

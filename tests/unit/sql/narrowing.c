@@ -22,10 +22,24 @@ static const WeftSqlColumn *pick_column(GRand *random, const WeftSqlTable *table
 static void append_term(GString *text, GRand *random, const WeftSqlTable *table)
 {
     static const char *const forms[] = {
-        "= @",       "= @",        "= @",           "< @",           "<= @",
-        "> @",       ">= @",       "<= @ + 0.5",    "> @ - 0.5",     "= @ + 0.0",
-        "= @ || ''", "IN (@, 1)",  "IN (@, @ + 0.5)", "= NULL",      "< 1e300",
-        "> -9223372036854775807", "BETWEEN @ AND @ + 300000", "= upper(@) COLLATE nocase",
+        "= @",
+        "= @",
+        "= @",
+        "< @",
+        "<= @",
+        "> @",
+        ">= @",
+        "<= @ + 0.5",
+        "> @ - 0.5",
+        "= @ + 0.0",
+        "= @ || ''",
+        "IN (@, 1)",
+        "IN (@, @ + 0.5)",
+        "= NULL",
+        "< 1e300",
+        "> -9223372036854775807",
+        "BETWEEN @ AND @ + 300000",
+        "= upper(@) COLLATE nocase",
     };
     const char *name = pick_column(random, table)->name;
     g_autofree char *value = g_strdup_printf(
@@ -47,8 +61,9 @@ static int64_t check_table(const WeftScope *scope, const WeftSqlTable *table, GR
         GString *condition = g_string_new(NULL);
         append_term(condition, random, table);
         for (int more = g_rand_int_range(random, 0, 3); more > 0; more--)
-            append_term(g_string_append(condition, g_rand_int_range(random, 0, 4) ? " AND " : " OR "),
-                        random, table);
+            append_term(
+                g_string_append(condition, g_rand_int_range(random, 0, 4) ? " AND " : " OR "),
+                random, table);
         g_string_append_printf(sql,
                                "%sSELECT count(*), total(rowid) FROM %s WHERE %s UNION ALL "
                                "SELECT count(*), total(place) FROM copy WHERE %s",
@@ -99,7 +114,8 @@ static void test_conditions(void)
 /* The larger trace takes several batches of events. */
 static void test_event_batches(void)
 {
-    g_autoptr(WeftTrace) trace = weft_trace_load(WEFT_SOURCE_DIR "/traces/pipeline.weft", NULL, NULL);
+    g_autoptr(WeftTrace) trace =
+        weft_trace_load(WEFT_SOURCE_DIR "/traces/pipeline.weft", NULL, NULL);
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
     assert_answer(scope, "SELECT count(*) > 2000, count(*) = max(id) - min(id) + 1 FROM events",
                   "1|1");
@@ -113,11 +129,12 @@ static void test_joins(void)
 {
     g_autoptr(WeftTrace) trace = scenario_random(7, 3, 6, 300);
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
-    assert_answer(scope,
-                  "SELECT count(*) > 0, count(*) = (SELECT count(*) FROM wakeups WHERE wait_ns > 0) "
-                  "FROM wakeups w JOIN spans s ON s.thread_id = w.thread_id AND s.end_ns = w.time_ns "
-                  "AND s.state = 'blocked' AND s.duration_ns = w.wait_ns AND w.wait_ns > 0",
-                  "1|1");
+    assert_answer(
+        scope,
+        "SELECT count(*) > 0, count(*) = (SELECT count(*) FROM wakeups WHERE wait_ns > 0) "
+        "FROM wakeups w JOIN spans s ON s.thread_id = w.thread_id AND s.end_ns = w.time_ns "
+        "AND s.state = 'blocked' AND s.duration_ns = w.wait_ns AND w.wait_ns > 0",
+        "1|1");
     assert_answer(scope,
                   "SELECT count(*) > 0, count(*) = (SELECT sum(depth) FROM stacks) "
                   "FROM stacks s JOIN frames f ON f.stack_id = s.id",

@@ -29,7 +29,10 @@ static char *list_at(JsonObject *object, const char *list, const char *const *na
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < json_array_get_length(array); i++) {
         for (const char *const *name = names; *name; name++)
-            g_string_append_printf(text, "%s%" PRId64, name > names ? "|" : i > 0 ? "\n" : "",
+            g_string_append_printf(text, "%s%" PRId64,
+                                   name > names ? "|"
+                                   : i > 0      ? "\n"
+                                                : "",
                                    number_at(json_array_get_object_element(array, i), *name));
     }
     return g_string_free(text, FALSE);
@@ -65,14 +68,15 @@ static void check_waits(const WeftScope *scope, JsonObject *report)
         json_object_get_object_member(json_object_get_object_member(report, "scope"), "blocked_by");
     g_autoptr(GList) names = json_object_get_members(reasons);
     for (const GList *name = names; name; name = name->next) {
-        g_autofree char *sql = g_strdup_printf(
-            "SELECT sum(duration_ns) FROM spans WHERE reason = '%s' AND" IN_TARGET,
-            (const char *)name->data);
+        g_autofree char *sql =
+            g_strdup_printf("SELECT sum(duration_ns) FROM spans WHERE reason = '%s' AND" IN_TARGET,
+                            (const char *)name->data);
         assert_sum(scope, sql, number_at(reasons, name->data));
     }
-    assert_sum(scope,
-               "SELECT count(*) FROM spans WHERE state = 'blocked' AND duration_ns > 0 AND" IN_TARGET,
-               sum_at(report, "waits", "count"));
+    assert_sum(
+        scope,
+        "SELECT count(*) FROM spans WHERE state = 'blocked' AND duration_ns > 0 AND" IN_TARGET,
+        sum_at(report, "waits", "count"));
     g_autofree char *longest = list_at(report, "longest_waits", ARGS("time_ns", "from_ns", "tid"));
     assert_answer(scope,
                   "SELECT duration_ns, start_ns, tid FROM spans WHERE state = 'blocked' AND "

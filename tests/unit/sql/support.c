@@ -55,7 +55,7 @@ WeftTrace *create_marked_trace(void)
 
 const char system_text[] =
     "  <idle>-0 [000] d..2. 1.000000: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 "
-    "prev_state=R ==> next_comm=pool \"1\" next_pid=7 next_prio=120\n"
+    "prev_state=R ==> next_comm=pool \"1\" next_pid=7 next_prio=125\n"
     "    pool-7 [000] d.h1. 1.000100: irq_handler_entry: irq=24 name=nvme0q1\n"
     "    pool-7 [000] d.h1. 1.000130: irq_handler_exit: irq=24 ret=handled\n"
     "    pool-7 [000] ..s1. 1.000140: softirq_entry: vec=9 [action=RCU]\n"
@@ -63,5 +63,7 @@ const char system_text[] =
     "    pool-7 [000] d..2. 1.000200: cpu_frequency: state=1200000 cpu_id=0\n"
     "    pool-7 [000] d..2. 1.000300: sched_waking: comm=42 pid=8 prio=120 target_cpu=001\n"
     "    pool-7 [000] d..2. 1.000400: cpu_frequency: state=2400000 cpu_id=0\n"
-    "    pool-7 [000] d..2. 1.001000: sched_switch: prev_comm=pool \"1\" prev_pid=7 prev_prio=120 "
+    "    pool-7 [000] d..2. 1.000500: sched_pi_setprio: comm=pool pid=7 oldprio=125 newprio=19\n"
+    "    pool-7 [000] d..2. 1.000600: sched_pi_setprio: comm=pool pid=7 oldprio=19 newprio=125\n"
+    "    pool-7 [000] d..2. 1.001000: sched_switch: prev_comm=pool \"1\" prev_pid=7 prev_prio=125 "
     "prev_state=S ==> next_comm=swapper/0 next_pid=0 next_prio=120\n";

@@ -44,9 +44,9 @@ static void test_waits(void)
                   "waker_function FROM wakeups ORDER BY 1",
                   "400000|waiter|300000|30000|holder|thread|1|insert\n"
                   "700000|holder|200000|NULL|nvme0q1|irq|NULL|NULL");
-    assert_answer(scope,
-                  "SELECT title, kind, address, waits, wait_ns, function, holder_function FROM locks",
-                  "table_lock|mutex|0x4000|1|330000|find|insert");
+    assert_answer(
+        scope, "SELECT title, kind, address, waits, wait_ns, function, holder_function FROM locks",
+        "table_lock|mutex|0x4000|1|330000|find|insert");
     assert_answer(scope, "SELECT lock, thread, start_ns, end_ns, function FROM holds",
                   "table_lock|holder|100000|400000|insert");
     assert_answer(scope, "SELECT state, tid, start_ns FROM cpu_spans WHERE cpu = 1 AND duration_ns",
@@ -61,10 +61,12 @@ static void test_stacks(void)
                   "SELECT time_ns, weight_ns, s.leaf, s.function, depth, text "
                   "FROM samples s JOIN stacks ON id = stack_id",
                   "200000|1000000|memcpy|insert|3|memcpy < insert < main");
-    assert_answer(scope,
-                  "SELECT depth, f.function, module, origin FROM samples JOIN frames f USING (stack_id)",
-                  "0|memcpy|libc.so.6|runtime\n1|insert|app|program\n2|main|app|program");
-    assert_answer(scope, "SELECT DISTINCT file, line FROM frames WHERE function = 'find'", "db.c|7");
+    assert_answer(
+        scope,
+        "SELECT depth, f.function, module, origin FROM samples JOIN frames f USING (stack_id)",
+        "0|memcpy|libc.so.6|runtime\n1|insert|app|program\n2|main|app|program");
+    assert_answer(scope, "SELECT DISTINCT file, line FROM frames WHERE function = 'find'",
+                  "db.c|7");
 }
 
 static void test_choices(void)
@@ -89,7 +91,8 @@ static void test_marks(void)
                   "SELECT name, depth, is_frame, count(*), max(duration_ns) FROM zones "
                   "WHERE NOT is_cut GROUP BY 1",
                   "frame|0|1|9|1000000\nphysics|1|0|10|200000\nupdate|0|0|10|300000");
-    assert_answer(scope, "SELECT name, pid, value FROM counters WHERE time_ns = 3e6", "sprites|1|30");
+    assert_answer(scope, "SELECT name, pid, value FROM counters WHERE time_ns = 3e6",
+                  "sprites|1|30");
     scope->range = (WeftRange){AT(50), AT(900)};
     assert_answer(scope, "SELECT name, duration_ns, is_cut FROM zones WHERE NOT is_frame",
                   "update|250000|1\nphysics|200000|0");
@@ -117,6 +120,17 @@ static void test_event_fields(void)
                   "SELECT count(*) > 50, min(fields ->> 'next_pid' = other_tid), min(system) "
                   "FROM events WHERE name = 'sched_switch'",
                   "1|1|sched");
+}
+
+static void test_priorities(void)
+{
+    g_autoptr(WeftTrace) trace = fixture_load_text(system_text);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    assert_answer(scope, "SELECT policy, priority FROM threads WHERE tid = 7", "other|5");
+    assert_answer(scope,
+                  "SELECT start_ns, end_ns, priority, is_boosted, kernel_priority FROM priorities "
+                  "WHERE tid = 7",
+                  "0|500000|5|0|125\n500000|600000|5|1|19\n600000|1000000|5|0|125");
 }
 
 static void test_percentiles(void)
@@ -188,7 +202,8 @@ static void test_mistakes(void)
         g_assert_null(weft_sql_query_create(cases[i].sql, &place, &error));
         assert_contains(error->message, cases[i].message);
         g_assert_cmpint(place, ==,
-                        cases[i].place ? g_strrstr(cases[i].sql, cases[i].place) - cases[i].sql : -1);
+                        cases[i].place ? g_strrstr(cases[i].sql, cases[i].place) - cases[i].sql
+                                       : -1);
     }
     g_autoptr(GError) error = NULL;
     g_autofree char *huge = g_strnfill(WEFT_MAX_SQL_BYTES + 1, ' ');
@@ -204,6 +219,7 @@ int main(int argc, char **argv)
     g_test_add_func("/tables/choices", test_choices);
     g_test_add_func("/tables/marks", test_marks);
     g_test_add_func("/tables/event-fields", test_event_fields);
+    g_test_add_func("/tables/priorities", test_priorities);
     g_test_add_func("/tables/percentiles", test_percentiles);
     g_test_add_func("/tables/interruption", test_interruption);
     g_test_add_func("/tables/mistakes", test_mistakes);

@@ -10,9 +10,10 @@
 static WeftEventList *list_events(const WeftReport *report)
 {
     const WeftReportOptions *options = report->options;
-    return report->trace->events ? weft_event_list_create(report->scope, options->has_chosen_threads,
-                                                          options->events, NULL)
-                                 : NULL;
+    return report->trace->events
+               ? weft_event_list_create(report->scope, options->has_chosen_threads, options->events,
+                                        NULL)
+               : NULL;
 }
 
 enum {
@@ -50,7 +51,8 @@ static void put_events(const WeftReport *report, WeftTerminal *terminal, const G
             weft_terminal_pad(terminal, widths[column] - weft_terminal_measure(terminal, cell));
         }
         weft_terminal_pad(terminal, GAP);
-        weft_terminal_put(terminal, WEFT_STYLE_PLAIN, g_array_index(events, WeftEventRow, i).fields);
+        weft_terminal_put(terminal, WEFT_STYLE_PLAIN,
+                          g_array_index(events, WeftEventRow, i).fields);
         weft_terminal_end_line(terminal);
     }
 }

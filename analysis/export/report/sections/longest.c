@@ -1,7 +1,6 @@
 /* The longest single waits, and the longest delays in getting a CPU. */
 #include "analysis/export/report/members.h"
 #include "analysis/export/report/places.h"
-#include "analysis/export/report/sections/summary.h"
 
 #include "analysis/query/sched/spans.h"
 #include "analysis/query/wakers.h"
@@ -9,7 +8,7 @@
 /* The two tables together fill about a screen. */
 #define DEFAULT_ROWS 10
 
-static void describe_span(WeftRow *row, const WeftSpan *span)
+static void describe_span(WeftRow *row, const WeftLongSpan *span)
 {
     const WeftReport *report = row->context;
     const WeftThread *thread = &report->trace->threads[span->thread];
@@ -33,25 +32,26 @@ static void describe_wait(WeftRow *row, const void *item)
 {
     const WeftReport *report = row->context;
     const WeftTrace *trace = report->trace;
-    const WeftSpan *span = item;
+    const WeftLongSpan *span = item;
     const WeftThread *thread = &trace->threads[span->thread];
     const WeftWait *wait = weft_thread_wait(thread, span->interval);
     const WeftReason reason = thread->track.reason[span->interval];
     const bool is_by_thread = wait->waker_kind == WEFT_WAKER_THREAD && wait->waker != WEFT_NONE;
     const bool is_estimated = wait->flags & WEFT_WAIT_ESTIMATED;
     const uint32_t blamed = weft_place_blame(&trace->stacks, wait->stack);
-    g_autofree char *object = weft_summary_describe_wait(trace, reason, wait->lock);
+    const char *name = weft_wait_name(trace, span->thread, wait);
+    g_autofree char *object = g_strjoin(" ", weft_reason_label(reason), name, NULL);
     g_autofree char *waker = weft_place_waker(trace, wait->waker_kind, wait->waker);
     g_autofree char *place = g_strconcat(
         is_estimated ? "~" : "",
-        weft_stack_has_frame(blamed) ? weft_stack_function(&trace->stacks, blamed)->name : "", NULL);
+        weft_stack_has_frame(blamed) ? weft_stack_function(&trace->stacks, blamed)->name : "",
+        NULL);
     describe_span(row, span);
     WEFT_FIELD(row, NAME, "waiting for", NULL, .text = object);
     WEFT_FIELD(row, NAME, "in", NULL, .text = place);
     WEFT_FIELD(row, NAME, "woken by", NULL, .text = waker, .is_unknown = !wait->waker_kind);
     WEFT_FIELD(row, NAME, NULL, "reason", .text = weft_reason_name(reason));
-    WEFT_FIELD(row, NAME, NULL, "object",
-               .text = wait->lock == WEFT_NONE ? NULL : trace->locks[wait->lock].name);
+    WEFT_FIELD(row, NAME, NULL, "object", .text = name);
     WEFT_FIELD(row, NAME, NULL, "waker", .is_unknown = !wait->waker_kind,
                .text = weft_waker_name(trace, wait->waker_kind, wait->waker));
     WEFT_FIELD(row, NUMBER, NULL, "waker_tid", .is_unknown = !is_by_thread,
@@ -65,7 +65,7 @@ static void describe_wait(WeftRow *row, const void *item)
 static void describe_delay(WeftRow *row, const void *item)
 {
     const WeftReport *report = row->context;
-    const WeftSpan *span = item;
+    const WeftLongSpan *span = item;
     const WeftTrack *track = &report->trace->threads[span->thread].track;
     const uint32_t run = weft_track_next_run(track, span->interval);
     const uint32_t cpu = track->detail[run != WEFT_NONE ? run : span->interval];
@@ -87,7 +87,7 @@ static const struct {
 static bool has_cut(const GArray *spans)
 {
     for (guint i = 0; i < spans->len; i++)
-        if (g_array_index(spans, WeftSpan, i).is_cut)
+        if (g_array_index(spans, WeftLongSpan, i).is_cut)
             return true;
     return false;
 }
