@@ -20,7 +20,8 @@ static bool read_sample(WeftSqlRow *row)
 
 static WeftSqlValue get_weight(const WeftSqlRow *row)
 {
-    return weft_sql_integer_if(row->trace->sample_period > 0, row->trace->sample_period);
+    return weft_sql_integer_if(row->trace->sample_period > 0,
+                               ((const WeftSample *)row->item)->weight);
 }
 
 static WeftSqlValue get_access(const WeftSqlRow *row)
