@@ -33,6 +33,7 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED const int *argc, G_GNUC_UNUSED char ***ar
             g_printerr("  %s\n", target->name);
         exit(2);
     }
+    g_unsetenv("DEBUGINFOD_URLS");
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     if (g_getenv("WEFT_FUZZ_SEEDS"))
         write_seeds(g_getenv("WEFT_FUZZ_SEEDS"));

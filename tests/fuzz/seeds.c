@@ -56,6 +56,16 @@ static void encode_other_records(Encoder *encoder, int64_t time)
         {WEFT_RECORD_QUOTA, .quota = {time + 900000, "/a", 50000, 100000, 2, 70000}},
         {WEFT_RECORD_AFFINITY, .affinity = {time, 100, "0-1"}},
         {WEFT_RECORD_WARNING, .warning = {"A warning."}},
+        {WEFT_RECORD_SAMPLE,
+         .sample = {time + 3000, 2, 300, 100, 4, WEFT_ACCESS_STORE, 8, 0x601040}},
+        {WEFT_RECORD_MARK, .mark = {time + 3000, 300, WEFT_MARK_BEGIN, "zone"}},
+        {WEFT_RECORD_MARK, .mark = {time + 4000, 300, WEFT_MARK_END}},
+        {WEFT_RECORD_MARK, .mark = {time + 4000, 300, WEFT_MARK_FRAME, "frame"}},
+        {WEFT_RECORD_MARK, .mark = {time + 8000, 300, WEFT_MARK_FRAME, "frame"}},
+        {WEFT_RECORD_MARK, .mark = {time + 8000, 300, WEFT_MARK_COUNTER, "jobs", 3}},
+        {WEFT_RECORD_PARK, .park = {time + 8500, WEFT_PARK_WAIT, 300, 4, 0x601048, 9, 2}},
+        {WEFT_RECORD_THREAD_NAME, .thread_name = {time + 1000, 300, "named"}},
+        {WEFT_RECORD_PROCESS, .process = {time, 100, "app\t-j\t2", 1}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
         encode(&records[i], encoder);
@@ -121,6 +131,7 @@ void fuzz_add_perf_data_seeds(GPtrArray *seeds)
 {
     static const PerfForm forms[] = {
         {.has_loss = true},
+        {.counts_cycles = true},
         {.is_pipe = true, .has_switch_records = true},
         {.is_pipe = true, .is_compressed = true},
     };
@@ -144,6 +155,22 @@ void fuzz_add_gperftools_seeds(GPtrArray *seeds)
 {
     g_ptr_array_add(seeds, form_profile(4, FORM_PROGRAM));
     g_ptr_array_add(seeds, form_profile(8, FORM_PROGRAM));
+}
+
+void fuzz_add_pprof_seeds(GPtrArray *seeds)
+{
+    g_ptr_array_add(seeds, form_pprof(form_pprof_go));
+    g_ptr_array_add(
+        seeds, form_pprof((PprofForm){{{"cycles", "count"}}, {{7}, {9}}, .lacks_names = true}));
+}
+
+void fuzz_add_folded_seeds(GPtrArray *seeds)
+{
+    static const char counts[] =
+        "# a\nmain;libc`read;sys_read_[k] 3\n[cut stack];_Z1fv;g (a.py:1)_[i] 2\n";
+    static const char weights[] = "main;a::b<int> 2.5\nmain 90000000000\n";
+    g_ptr_array_add(seeds, g_bytes_new_static(counts, strlen(counts)));
+    g_ptr_array_add(seeds, g_bytes_new_static(weights, strlen(weights)));
 }
 
 void fuzz_add_compressed_seeds(GPtrArray *seeds)

@@ -11,6 +11,8 @@ void fuzz_add_ftrace_seeds(GPtrArray *seeds);
 void fuzz_add_perf_data_seeds(GPtrArray *seeds);
 void fuzz_add_perf_script_seeds(GPtrArray *seeds);
 void fuzz_add_gperftools_seeds(GPtrArray *seeds);
+void fuzz_add_pprof_seeds(GPtrArray *seeds);
+void fuzz_add_folded_seeds(GPtrArray *seeds);
 /* Perf maps and jitdumps that name the code at FUZZ_CODE_ADDRESS. */
 void fuzz_add_jit_seeds(GPtrArray *seeds);
 void fuzz_add_compressed_seeds(GPtrArray *seeds);

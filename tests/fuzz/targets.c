@@ -7,12 +7,16 @@
 #include "analysis/import/weft_file.h"
 #include "format/chunk.h"
 #include "symbols/jit/map.h"
+#include "tests/fuzz/binaries.h"
 #include "tests/fuzz/seeds.h"
+#include "tests/fuzz/uses.h"
 
 #include <event-parse.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
+
+bool fuzz_tries_all;
 
 static void check_name(WeftName name)
 {
@@ -58,8 +62,10 @@ static bool load(const uint8_t *data, size_t size)
     g_autoptr(GError) error = NULL;
     g_autoptr(WeftTrace) trace = weft_trace_load_bytes(bytes, "input", NULL, &error);
     g_assert_true(!trace != !error);
-    if (trace)
+    if (trace) {
         check_trace(trace);
+        fuzz_use_trace(trace, bytes, fuzz_tries_all);
+    }
     return trace;
 }
 
@@ -128,6 +134,16 @@ static bool run_gperftools(const uint8_t *data, size_t size)
     return load_if(weft_gperftools_recognise, data, size);
 }
 
+static bool run_pprof(const uint8_t *data, size_t size)
+{
+    return load_if(weft_pprof_recognise, data, size);
+}
+
+static bool run_folded(const uint8_t *data, size_t size)
+{
+    return load_if(weft_folded_recognise, data, size);
+}
+
 static bool run_jit(const uint8_t *data, size_t size)
 {
     const int fd = memfd_create("map", MFD_CLOEXEC);
@@ -154,6 +170,9 @@ const FuzzTarget fuzz_targets[] = {
     {"perf-data", run_perf_data, fuzz_add_perf_data_seeds},
     {"perf-script", run_perf_script, fuzz_add_perf_script_seeds},
     {"gperftools", run_gperftools, fuzz_add_gperftools_seeds},
+    {"pprof", run_pprof, fuzz_add_pprof_seeds},
+    {"folded", run_folded, fuzz_add_folded_seeds},
+    {"elf", fuzz_run_elf, fuzz_add_elf_seeds},
     {"jit", run_jit, fuzz_add_jit_seeds},
     {"compressed", load, fuzz_add_compressed_seeds},
     {0},

@@ -15,3 +15,6 @@ typedef struct {
 
 /* The last has no name. */
 extern const FuzzTarget fuzz_targets[];
+
+/* Whether a trace goes through every report, diagnosis and export, or only one of them. */
+extern bool fuzz_tries_all;

@@ -40,10 +40,12 @@ static void test_target(const void *data)
     const FuzzTarget *target = data;
     g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     target->add_seeds(seeds);
+    fuzz_tries_all = true;
     for (guint i = 0; i < seeds->len; i++)
         g_assert_true(target->run(g_bytes_get_data(seeds->pdata[i], NULL),
                                   g_bytes_get_size(seeds->pdata[i])));
 
+    fuzz_tries_all = false;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (guint round = 0; round < ROUNDS && seeds->len > 0; round++) {
         g_autoptr(GByteArray) bytes =
@@ -57,6 +59,7 @@ static void test_target(const void *data)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_unsetenv("DEBUGINFOD_URLS");
     for (const FuzzTarget *target = fuzz_targets; target->name; target++) {
         g_autofree char *path = g_strconcat("/fuzz/", target->name, NULL);
         g_test_add_data_func(path, target, test_target);

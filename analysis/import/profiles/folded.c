@@ -35,26 +35,36 @@ typedef struct {
     GArray *rows;       /* WeftCountedStack */
     uint64_t unknown_count;
     uint64_t first_unknown_line;
+    uint64_t first_comma_line;
 } Reader;
+
+/* A page that was copied from a browser has no-break spaces. */
+static bool drop_last_blanks(WeftScan *line)
+{
+    const char *end = line->end;
+    while (weft_scan_suffix(line, " ") || weft_scan_suffix(line, "\t") ||
+           weft_scan_suffix(line, "\u00a0"))
+        continue;
+    return line->end < end;
+}
 
 /* Takes the last word off `line`, if it is a number and not the only word. */
 static bool take_figure(WeftScan *line, double *figure)
 {
-    const char *start = line->end;
-    while (start > line->next && (weft_is_digit(start[-1]) || start[-1] == '.'))
-        start--;
-    if (start == line->end || line->end - start > MAX_FIGURE || start == line->next ||
-        !weft_is_blank(start[-1]))
+    WeftScan rest = *line;
+    while (rest.end > rest.next && (weft_is_digit(rest.end[-1]) || rest.end[-1] == '.'))
+        rest.end--;
+    const size_t size = (size_t)(line->end - rest.end);
+    if (size == 0 || size > MAX_FIGURE)
         return false;
     char digits[MAX_FIGURE + 1];
-    char *end = mempcpy(digits, start, (size_t)(line->end - start));
+    char *end = mempcpy(digits, rest.end, size);
     char *used;
     *end = '\0';
     *figure = g_ascii_strtod(digits, &used);
-    if (used != end)
+    if (used != end || !drop_last_blanks(&rest))
         return false;
-    for (line->end = start; line->end > line->next && weft_is_blank(line->end[-1]);)
-        line->end--;
+    *line = rest;
     return true;
 }
 
@@ -162,10 +172,22 @@ static uint32_t add_stack(Reader *reader, WeftScan line)
     return stack;
 }
 
+/* 1,234 is a thousand in some countries and one in others. */
+static bool has_comma_figure(WeftScan line)
+{
+    const char *end = line.end;
+    while (line.end > line.next && line.end[-1] && strchr("0123456789,.", line.end[-1]))
+        line.end--;
+    return memchr(line.end, ',', (size_t)(end - line.end)) && weft_is_digit(end[-1]) &&
+           drop_last_blanks(&line) && memchr(line.next, ';', weft_scan_left(&line));
+}
+
 static void read_line(Reader *reader, WeftScan line, uint64_t number)
 {
     WeftCountedStack row = {0};
     if (!take_figure(&line, &row.weight)) {
+        if (!reader->first_comma_line && has_comma_figure(line))
+            reader->first_comma_line = number;
         if (reader->unknown_count++ == 0)
             reader->first_unknown_line = number;
     } else if (row.weight > 0) {
@@ -197,6 +219,14 @@ bool weft_folded_read(const WeftInput *input, GError **error)
             return false;
         if (trim(&line))
             read_line(&reader, line, number);
+    }
+    if (reader.first_comma_line) {
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_DAMAGED,
+                    "%s has a comma in the count on line %" PRIu64
+                    ", which can be read in two ways. "
+                    "Write counts as in 1234 or 1.5.",
+                    input->name, reader.first_comma_line);
+        return false;
     }
     if (reader.unknown_count > 0)
         weft_machine_warn(input->machine,

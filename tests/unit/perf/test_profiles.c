@@ -174,6 +174,8 @@ static void test_folded(void)
         g_assert_true(check_has_warning(weighted, "taken as weights"));
     }
     check_text_refusal("a;b 1 2\na;c 3 4\n", WEFT_ERROR_UNSUPPORTED, "two counts");
+    check_text_refusal("a;b\u00a012\na;c 1,234\n", WEFT_ERROR_DAMAGED,
+                       "comma in the count on line 2");
     check_text_refusal("name;age\nAda;36\n", WEFT_ERROR_NOT_A_TRACE, "is not a trace");
 }
 
