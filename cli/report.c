@@ -21,6 +21,7 @@ static const struct {
     {"critical-path", WEFT_PART_CRITICAL_PATH, "The work and waits that set the elapsed time"},
     {"parallelism", WEFT_PART_PARALLELISM, "How many threads ran at once"},
     {"zones", WEFT_PART_ZONES, "Frames, zones and counters, and why the slow ones were"},
+    {"system", WEFT_PART_SYSTEM, "Interrupts, idle states, CPU frequency, disks and the GPU"},
     {"flat", WEFT_PART_FLAT, "The profile by function"},
     {"modules", WEFT_PART_MODULES, "The profile by program and library"},
     {"tree", WEFT_PART_TREE, "The call tree, from the outermost callers"},

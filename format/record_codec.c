@@ -111,6 +111,12 @@ static const Layout layouts[] = {
         FIELD(priority.boosted_level), FIELD(priority.flags)}},
     [WEFT_RECORD_OBJECT] = {TIME(object.time), {
         FIELD(object.tid), FIELD(object.name), FIELD(object.kind), FIELD(object.duration)}},
+    [WEFT_RECORD_SPAN] = {TIME(span.time), {
+        FIELD(span.kind), FIELD(span.cpu), FIELD(span.duration), FIELD(span.name), FIELD(span.tid),
+        FIELD(span.value), FIELD(span.device), FIELD(span.queue_time), FIELD(span.waiter_tid),
+        FIELD(span.flags)}},
+    [WEFT_RECORD_KERNEL_NAME] = {0, {
+        FIELD(kernel_name.kind), FIELD(kernel_name.number), FIELD(kernel_name.name)}},
 };
 /* clang-format on */
 

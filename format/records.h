@@ -43,6 +43,8 @@ typedef enum {
     WEFT_RECORD_PROCESS = 29,
     WEFT_RECORD_PRIORITY = 30,
     WEFT_RECORD_OBJECT = 31,
+    WEFT_RECORD_SPAN = 32,
+    WEFT_RECORD_KERNEL_NAME = 33,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -486,6 +488,44 @@ typedef struct {
     int64_t duration;
 } WeftObjectRecord;
 
+typedef enum {
+    WEFT_SPAN_CUT = 1 << 0,       /* it really began earlier or ended later */
+    WEFT_SPAN_CONTINUED = 1 << 1, /* it is a further part of one that was preempted */
+    WEFT_SPAN_UNKNOWN = 1 << 2,   /* a counter's value is not known from here on */
+} WeftSpanFlags;
+
+/* A span, or a counter's new value, of a CPU, a thread or a device, as an analysis concluded. The
+ * records of a kind replace what events imply of that kind. */
+typedef struct {
+    int64_t time;
+    const char *kind; /* as reports name it */
+    uint32_t cpu;     /* if a CPU owns it */
+    int64_t duration;
+    const char *name;
+    int32_t tid; /* that owns it, submitted it or was interrupted by it; or 0 */
+    int64_t value;
+    const char *device;
+    int64_t queue_time; /* before `time` */
+    int32_t waiter_tid;
+    uint32_t flags;
+} WeftSpanRecord;
+
+typedef enum {
+    WEFT_KERNEL_NAME_FUNCTION = 1,   /* by its address */
+    WEFT_KERNEL_NAME_DISK = 2,       /* by the kernel's dev_t */
+    WEFT_KERNEL_NAME_IDLE_STATE = 3, /* by its index */
+} WeftKernelNameKind;
+
+/* The kernel's dev_t, which is not that of system calls, has the major number above these bits. */
+#define WEFT_MINOR_BITS 20
+
+/* The name of something that events give only a number for. */
+typedef struct {
+    uint32_t kind;
+    uint64_t number;
+    const char *name;
+} WeftKernelNameRecord;
+
 typedef struct {
     WeftRecordType type;
     union {
@@ -520,5 +560,7 @@ typedef struct {
         WeftProcessRecord process;
         WeftPriorityRecord priority;
         WeftObjectRecord object;
+        WeftSpanRecord span;
+        WeftKernelNameRecord kernel_name;
     };
 } WeftRecord;

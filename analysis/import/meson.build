@@ -11,6 +11,7 @@ analysis_sources += files(
   'events/feed.c',
   'events/plan.c',
   'events/sparse_index.c',
+  'events/system_text.c',
   'events/task_states.c',
   'events/tracepoints.c',
   'foreign.c',

@@ -4,6 +4,7 @@ analysis_sources += files(
   'priority.c',
   'row_set.c',
   'runs.c',
+  'series.c',
   'stacks.c',
   'text.c',
   'thread.c',

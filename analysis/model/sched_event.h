@@ -70,4 +70,5 @@ typedef struct {
     uint32_t expected; /* a futex call's `val` argument */
     WeftLevel level;   /* the priorities of the two threads, in a switch or a wakeup */
     WeftLevel other_level;
+    uint16_t system; /* if it feeds a series, its number in system_events.h; otherwise 0 */
 } WeftSchedEvent;

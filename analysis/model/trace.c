@@ -48,6 +48,7 @@ void weft_trace_destroy(WeftTrace *trace)
     g_free(trace->locks);
     weft_stacks_deinit(&trace->stacks);
     weft_zones_deinit(&trace->zones);
+    weft_series_set_deinit(&trace->series);
     g_array_unref(trace->claims);
     g_ptr_array_unref(trace->devices);
     g_array_unref(trace->addresses);

@@ -6,6 +6,7 @@
 
 #include "analysis/model/cpu_track.h"
 #include "analysis/model/events.h"
+#include "analysis/model/series.h"
 #include "analysis/model/stacks.h"
 #include "analysis/model/thread.h"
 #include "analysis/model/zones.h"
@@ -111,6 +112,7 @@ typedef struct {
     uint32_t lock_count;
     WeftStacks stacks;
     WeftZones zones;
+    WeftSeriesSet series;
 
     GArray *claims;      /* WeftTidClaim, by tid and time */
     GPtrArray *devices;  /* const char *: the sources of interrupts */

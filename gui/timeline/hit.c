@@ -1,6 +1,7 @@
 #include "gui/timeline/hit.h"
 
 #include "gui/timeline/lanes/flame_chart.h"
+#include "gui/timeline/lanes/series_lane.h"
 
 /* A click takes the longest of at most this many spans under the pointer. */
 #define MOST_SPANS_TO_WEIGH 256U
@@ -50,6 +51,12 @@ WeftHit weft_canvas_hit(WeftCanvas *canvas, double x, double y)
     if (hit.is_in_gutter)
         return hit;
 
+    if (hit.lane->kind == WEFT_LANE_SERIES) {
+        const WeftSeries *series = &canvas->state->trace->series.all[hit.lane->index];
+        hit.series =
+            (WeftSpanRef){series, weft_series_lane_find(series, hit.pixel, y - hit.lane->top)};
+        return hit;
+    }
     y -= hit.lane->top + hit.lane->band_height;
     if (hit.lane->kind == WEFT_LANE_CPU)
         hit.span = span_on_cpu(canvas->state->trace, hit.lane->index, time);

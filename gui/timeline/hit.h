@@ -13,6 +13,7 @@ typedef struct {
     WeftSpan span;  /* the longest one in the pixel, or WEFT_NO_SPAN */
     uint32_t stack; /* in a flame chart; else WEFT_STACK_NONE */
     WeftZoneHit marked;
+    WeftSpanRef series; /* of a series' lane; its span may be NULL */
 } WeftHit;
 
 WeftHit weft_canvas_hit(WeftCanvas *canvas, double x, double y);

@@ -1,6 +1,7 @@
 #include "gui/timeline/lanes.h"
 
 #include "gui/timeline/lanes/flame_chart.h"
+#include "gui/timeline/lanes/series_lane.h"
 #include "gui/timeline/lanes/zone_rows.h"
 
 #include <string.h>
@@ -13,6 +14,9 @@
 /* Under many threads the CPUs would never be found, so they go on top, and folded unless few. */
 #define MANY_THREADS 24
 #define FEW_CPUS 4
+
+/* With more lanes than this, the CPUs' own and the devices start out folded. */
+#define FEW_SERIES 24U
 
 /* A thread with what it is sorted by. The threads of a process stay together. */
 typedef struct {
@@ -35,6 +39,7 @@ void weft_lanes_init(WeftLanes *lanes, const WeftSessionState *state)
         .state = state,
         .threads = g_new0(WeftThreadLane, state->trace->thread_count),
         .is_process_open = g_new0(bool, state->trace->process_count),
+        .is_cpu_open = g_new0(bool, state->trace->cpu_count),
         .rows = g_array_new(false, false, sizeof(WeftLane)),
     };
     g_array_set_clear_func(lanes->rows, clear_lane);
@@ -46,6 +51,7 @@ void weft_lanes_deinit(WeftLanes *lanes)
 {
     g_array_unref(lanes->rows);
     g_free(lanes->is_process_open);
+    g_free(lanes->is_cpu_open);
     g_free(lanes->threads);
     g_free(lanes->filter);
 }
@@ -53,6 +59,12 @@ void weft_lanes_deinit(WeftLanes *lanes)
 static bool cpus_lead(const WeftLanes *lanes)
 {
     return !lanes->is_target_alone && lanes->state->document->target->thread_count > MANY_THREADS;
+}
+
+static uint32_t count_series(const WeftTrace *trace, WeftOwnerKind kind, uint32_t owner)
+{
+    const WeftSlice owned = weft_series_of_owner(&trace->series, kind, owner);
+    return owned.end - owned.first;
 }
 
 void weft_lanes_fold_for_target(WeftLanes *lanes)
@@ -66,6 +78,13 @@ void weft_lanes_fold_for_target(WeftLanes *lanes)
     for (WeftSection section = 0; section < WEFT_SECTION_COUNT; section++)
         lanes->is_section_open[section] = section != WEFT_SECTION_OTHERS;
     lanes->is_section_open[WEFT_SECTION_CPUS] = !cpus_lead(lanes) || trace->cpu_count <= FEW_CPUS;
+    lanes->is_section_open[WEFT_SECTION_DEVICES] =
+        count_series(trace, WEFT_OWNER_DEVICE, WEFT_NONE) <= FEW_SERIES;
+    uint32_t cpu_series = 0;
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+        cpu_series += count_series(trace, WEFT_OWNER_CPU, cpu);
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+        lanes->is_cpu_open[cpu] = cpu_series <= FEW_SERIES;
 }
 
 static WeftSection section_of(const WeftLanes *lanes, uint32_t thread)
@@ -183,6 +202,15 @@ static bool add_group(WeftLanes *lanes, WeftLaneKind kind, uint32_t index, uint3
     return is_open;
 }
 
+static void add_series(WeftLanes *lanes, WeftOwnerKind kind, uint32_t owner)
+{
+    const WeftSeriesSet *set = &lanes->state->trace->series;
+    const WeftSlice owned = weft_series_of_owner(set, kind, owner);
+    for (uint32_t i = owned.first; i < owned.end; i++)
+        add_lane(lanes, (WeftLane){WEFT_LANE_SERIES, i, .indent = 1,
+                                   .band_height = weft_series_lane_height(&set->all[i])});
+}
+
 static void add_threads(WeftLanes *lanes, WeftSection section, int height)
 {
     g_autoptr(GArray) array = list_threads(lanes, section);
@@ -198,18 +226,26 @@ static void add_threads(WeftLanes *lanes, WeftSection section, int height)
                                 lanes->state->trace->processes[process].thread_count > 1;
         if (has_header && !add_group(lanes, WEFT_LANE_PROCESS, process, end - first))
             continue;
-        for (uint32_t i = first; i < end; i++)
+        for (uint32_t i = first; i < end; i++) {
             add_lane(lanes, (WeftLane){WEFT_LANE_THREAD, entries[i].thread,
                                        .indent = 1U + has_header, .band_height = height});
+            add_series(lanes, WEFT_OWNER_THREAD, entries[i].thread);
+        }
     }
+}
+
+static bool has_lane(const WeftTrace *trace, uint32_t cpu)
+{
+    return (trace->cpus[cpu].is_online && (trace->contents & WEFT_HAS_SWITCHES)) ||
+           count_series(trace, WEFT_OWNER_CPU, cpu) > 0;
 }
 
 static uint32_t count_cpus(const WeftTrace *trace)
 {
     uint32_t count = 0;
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
-        count += trace->cpus[cpu].is_online;
-    return trace->contents & WEFT_HAS_SWITCHES ? count : 0;
+        count += has_lane(trace, cpu);
+    return count;
 }
 
 static void add_cpus(WeftLanes *lanes, int height)
@@ -220,9 +256,32 @@ static void add_cpus(WeftLanes *lanes, int height)
         !add_group(lanes, WEFT_LANE_SECTION, WEFT_SECTION_CPUS, count))
         return;
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
-        if (trace->cpus[cpu].is_online)
-            add_lane(lanes, (WeftLane){WEFT_LANE_CPU, cpu, .indent = 1, .band_height = height});
+        if (!has_lane(trace, cpu))
+            continue;
+        add_lane(lanes, (WeftLane){WEFT_LANE_CPU, cpu, count_series(trace, WEFT_OWNER_CPU, cpu), 1,
+                                   lanes->is_cpu_open[cpu], .band_height = height});
+        if (lanes->is_cpu_open[cpu])
+            add_series(lanes, WEFT_OWNER_CPU, cpu);
     }
+}
+
+static void add_machine(WeftLanes *lanes, int cpu_height)
+{
+    add_cpus(lanes, cpu_height);
+    const uint32_t count = count_series(lanes->state->trace, WEFT_OWNER_DEVICE, WEFT_NONE);
+    if (count > 0 && !is_filtered(lanes) &&
+        add_group(lanes, WEFT_LANE_SECTION, WEFT_SECTION_DEVICES, count))
+        add_series(lanes, WEFT_OWNER_DEVICE, WEFT_NONE);
+}
+
+/* The height of the series that are shown at first. */
+static int measure_series(const WeftLanes *lanes)
+{
+    const WeftSeriesSet *set = &lanes->state->trace->series;
+    int height = 0;
+    for (uint32_t i = 0; i < MIN(set->count, FEW_SERIES) && !lanes->is_target_alone; i++)
+        height += weft_series_lane_height(&set->all[i]);
+    return height;
 }
 
 void weft_lanes_arrange(WeftLanes *lanes)
@@ -236,7 +295,8 @@ void weft_lanes_arrange(WeftLanes *lanes)
     /* The heights depend on nothing that the user folds or filters, so lanes do not jump. */
     const int threads = (int)MAX(lanes->state->document->target->thread_count, 1);
     const int cpus = lanes->is_target_alone ? 0 : (int)count_cpus(trace);
-    const int room = lanes->room - (lanes->is_target_alone ? 1 : 3) * GROUP_HEIGHT;
+    const int room =
+        lanes->room - (lanes->is_target_alone ? 1 : 3) * GROUP_HEIGHT - measure_series(lanes);
     const int thread_height = CLAMP((room - cpus * LOWEST_CPU_LANE) / threads,
                                     WEFT_LOWEST_THREAD_LANE, TALLEST_THREAD_LANE);
     const int cpu_height =
@@ -244,12 +304,12 @@ void weft_lanes_arrange(WeftLanes *lanes)
 
     add_threads(lanes, WEFT_SECTION_PINNED, thread_height);
     if (cpus_lead(lanes))
-        add_cpus(lanes, cpu_height);
+        add_machine(lanes, cpu_height);
     add_threads(lanes, WEFT_SECTION_TARGET, thread_height);
     if (lanes->is_target_alone)
         return;
     if (!cpus_lead(lanes))
-        add_cpus(lanes, cpu_height);
+        add_machine(lanes, cpu_height);
     add_threads(lanes, WEFT_SECTION_OTHERS, WEFT_LOWEST_THREAD_LANE);
 }
 
@@ -259,6 +319,8 @@ void weft_lanes_toggle(WeftLanes *lanes, const WeftLane *lane)
         lanes->is_section_open[lane->index] = !lane->is_open;
     else if (lane->kind == WEFT_LANE_PROCESS)
         lanes->is_process_open[lane->index] = !lane->is_open;
+    else if (lane->kind == WEFT_LANE_CPU)
+        lanes->is_cpu_open[lane->index] = !lane->is_open;
     else if (lane->kind == WEFT_LANE_THREAD)
         lanes->threads[lane->index].flame_rows =
             lane->is_open ? 0 : weft_flame_chart_count_rows(lanes->state->trace, lane->index);

@@ -13,12 +13,14 @@ typedef enum {
     WEFT_LANE_PROCESS,
     WEFT_LANE_THREAD,
     WEFT_LANE_CPU,
+    WEFT_LANE_SERIES,
 } WeftLaneKind;
 
 typedef enum {
     WEFT_SECTION_PINNED,
     WEFT_SECTION_TARGET,
     WEFT_SECTION_CPUS,
+    WEFT_SECTION_DEVICES,
     WEFT_SECTION_OTHERS,
     WEFT_SECTION_COUNT,
 } WeftSection;
@@ -34,10 +36,10 @@ typedef enum {
 
 typedef struct {
     WeftLaneKind kind;
-    uint32_t index;   /* a section, process, thread or CPU */
-    uint32_t members; /* of a group: the threads or CPUs in it */
+    uint32_t index;   /* a section, process, thread, CPU or series */
+    uint32_t members; /* the threads, CPUs or series that it can show */
     uint32_t indent;
-    bool is_open; /* a group shows its lanes, and a thread its flame chart */
+    bool is_open; /* a group or a CPU shows its lanes, and a thread its flame chart */
     int top;
     int height;
     int band_height;        /* the part with the states */
@@ -57,8 +59,9 @@ typedef struct {
     const WeftSessionState *state;
     WeftThreadLane *threads;
     bool *is_process_open;
+    bool *is_cpu_open;
     bool is_section_open[WEFT_SECTION_COUNT];
-    bool is_target_alone; /* with no CPUs and no other processes */
+    bool is_target_alone; /* with no CPUs, devices or other processes */
     WeftLaneSort sort;
     char *filter; /* or NULL */
     int room;     /* the height on the screen; a few lanes grow to use it */
@@ -75,7 +78,7 @@ void weft_lanes_deinit(WeftLanes *lanes);
 void weft_lanes_fold_for_target(WeftLanes *lanes);
 void weft_lanes_arrange(WeftLanes *lanes);
 
-/* Unfolds or folds a group, or a thread's flame chart. */
+/* Unfolds or folds a group, a CPU, or a thread's flame chart. */
 void weft_lanes_toggle(WeftLanes *lanes, const WeftLane *lane);
 
 /* Unfolds and unhides whatever keeps a thread from having a lane, apart from the filter. */

@@ -13,6 +13,7 @@ gui_sources += files(
   'lanes/cpu_lane.c',
   'lanes/flame_chart.c',
   'lanes/gutter.c',
+  'lanes/series_lane.c',
   'lanes/thread_labels.c',
   'lanes/thread_lane.c',
   'lanes/zone_rows.c',

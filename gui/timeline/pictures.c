@@ -3,6 +3,7 @@
 #include "analysis/model/parallel.h"
 #include "gui/timeline/lanes/cpu_lane.h"
 #include "gui/timeline/lanes/flame_chart.h"
+#include "gui/timeline/lanes/series_lane.h"
 #include "gui/timeline/lanes/thread_lane.h"
 #include "gui/timeline/lanes/zone_rows.h"
 #include "gui/timeline/strips/parallelism.h"
@@ -16,6 +17,7 @@ typedef struct {
     union {
         WeftThreadImage thread;
         WeftCpuImage cpu;
+        WeftSeriesImage series;
         WeftParallelismImage strip;
     };
 } RenderTask;
@@ -28,6 +30,9 @@ static void render(uint32_t index, void *tasks)
         task->strip = weft_parallelism_strip_render(&task->scene, WEFT_STRIP_HEIGHT);
     else if (lane->kind == WEFT_LANE_CPU)
         task->cpu = weft_cpu_lane_render(&task->scene, lane->index, lane->height);
+    else if (lane->kind == WEFT_LANE_SERIES)
+        task->series = weft_series_lane_render(&task->scene,
+                                               &task->scene.state->trace->series.all[lane->index]);
     else
         task->thread = weft_thread_lane_render(&task->scene, lane->index, lane->band_height);
 }
@@ -45,11 +50,13 @@ static void paint_lane(const WeftLanes *lanes, RenderTask *task)
     const WeftLane *lane = task->lane;
     if (lane->kind == WEFT_LANE_CPU)
         weft_cpu_lane_paint(&task->cpu);
+    else if (lane->kind == WEFT_LANE_SERIES)
+        weft_series_lane_paint(&task->series);
     else
         weft_thread_lane_paint(&task->thread);
     if (lane->zones_height > 0)
         weft_zone_rows_paint(&task->scene, lane->index, lane->band_height);
-    if (lane->is_open)
+    if (lane->kind == WEFT_LANE_THREAD && lane->is_open)
         weft_flame_chart_paint(&task->scene, lane->index, lanes->threads[lane->index].flame_rows,
                                lane->band_height + lane->zones_height + 1);
 }

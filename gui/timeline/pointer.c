@@ -107,6 +107,17 @@ static void click_gutter(WeftCanvas *canvas, const WeftHit *hit, GdkModifierType
     weft_session_set_span(canvas->session, WEFT_NO_SPAN);
 }
 
+/* Selects its time, and the wait that it ends or else the run that it came from. */
+static void click_series(WeftCanvas *canvas, const WeftSeriesSpan *span)
+{
+    const WeftTrace *trace = canvas->state->trace;
+    weft_session_set_selection(canvas->session, (WeftRange){span->queued, span->range.to});
+    weft_session_set_span(canvas->session,
+                          span->waiter != WEFT_NONE
+                              ? weft_span_find(trace, span->waiter, span->range.to - 1)
+                              : weft_span_find(trace, span->thread, span->queued));
+}
+
 static void click(Pointer *pointer, GdkModifierType modifiers)
 {
     WeftCanvas *canvas = pointer->canvas;
@@ -119,6 +130,8 @@ static void click(Pointer *pointer, GdkModifierType modifiers)
     } else if (hit.is_in_gutter) {
         if (hit.lane && hit.lane->kind == WEFT_LANE_THREAD)
             click_gutter(canvas, &hit, modifiers);
+    } else if (hit.series.span) {
+        click_series(canvas, hit.series.span);
     } else if (hit.marked.zone) {
         weft_session_set_span(canvas->session, WEFT_NO_SPAN);
         weft_session_set_selection(canvas->session, hit.marked.zone->range);

@@ -2,6 +2,7 @@
 #include "gui/timeline/canvas.h"
 #include "gui/timeline/hit.h"
 #include "gui/timeline/lanes/gutter.h"
+#include "gui/timeline/lanes/series_lane.h"
 #include "gui/widgets/categories.h"
 #include "gui/widgets/labels.h"
 
@@ -112,6 +113,8 @@ static char *describe(const WeftSessionState *state, const WeftHit *hit)
         weft_label_instant(state->trace, hit->pixel.from, weft_range_length(hit->pixel)).text);
     add_function(text, "", &state->trace->stacks, hit->stack);
     weft_zone_hit_describe(state->trace, hit->marked, hit->pixel.from, text);
+    if (hit->series.series)
+        weft_series_lane_describe(state->trace, hit->series, hit->pixel, text);
     if (hit->span.thread != WEFT_NONE) {
         add_span(text, state, hit);
         if (is_thread)

@@ -19,6 +19,7 @@ analysis_sources += files(
   'sections/notes.c',
   'sections/parallelism.c',
   'sections/summary.c',
+  'sections/system.c',
   'sections/threads.c',
   'sections/tree.c',
   'sections/waits.c',

@@ -26,6 +26,7 @@ typedef enum {
     WEFT_PART_ZONES = 1 << 16,
     WEFT_PART_LONGEST = 1 << 17,
     WEFT_PART_EVENTS = 1 << 18,
+    WEFT_PART_SYSTEM = 1 << 19,
 } WeftReportPart;
 
 typedef struct {

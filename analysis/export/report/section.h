@@ -24,16 +24,17 @@ WeftTextSection weft_summary_text, weft_findings_text, weft_threads_text, weft_w
     weft_locks_text, weft_latency_text, weft_wakers_text, weft_critical_path_text,
     weft_parallelism_text, weft_instant_text, weft_functions_text, weft_modules_text,
     weft_top_down_text, weft_bottom_up_text, weft_lines_text, weft_function_text, weft_zones_text,
-    weft_counters_text, weft_longest_text, weft_events_text, weft_notes_text;
+    weft_counters_text, weft_longest_text, weft_events_text, weft_system_text, weft_notes_text;
 
 WeftJsonSection weft_summary_json, weft_findings_json, weft_threads_json, weft_waits_json,
     weft_locks_json, weft_latency_json, weft_wakers_json, weft_critical_path_json,
     weft_parallelism_json, weft_instant_json, weft_functions_json, weft_modules_json,
     weft_top_down_json, weft_bottom_up_json, weft_lines_json, weft_function_json, weft_zones_json,
-    weft_counters_json, weft_longest_json, weft_events_json, weft_notes_json;
+    weft_counters_json, weft_longest_json, weft_events_json, weft_system_json, weft_notes_json;
 
 /* What other sections add to a thread's JSON object. */
 void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
+void weft_system_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
 void weft_wakers_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
 
 /* The chain of wakeups behind a blocked interval. */

@@ -168,6 +168,7 @@ bool weft_export_weft(const WeftExport *request, FILE *out, GError **error)
     }
     weft_copy_threads(&copy);
     weft_copy_zones(&copy);
+    weft_copy_series(&copy);
     write_losses(&copy);
     write_readings(&copy);
     write_end(&copy);

@@ -33,5 +33,8 @@ void weft_copy_threads(WeftCopy *copy);
 /* Writes the zones, frames and counters in the range. A scrubbed copy has only the scope's. */
 void weft_copy_zones(WeftCopy *copy);
 
+/* Writes the spans and counters of the CPUs and devices in the range. */
+void weft_copy_series(WeftCopy *copy);
+
 #define WEFT_COPY_ADD(copy, kind, ...)                                                             \
     weft_writer_add_record((copy)->writer, &(WeftRecord){WEFT_RECORD_##kind, __VA_ARGS__})

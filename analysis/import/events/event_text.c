@@ -1,6 +1,7 @@
 #include "analysis/import/events/event_text.h"
 
 #include "analysis/import/events/call_text.h"
+#include "analysis/import/events/system_text.h"
 #include "analysis/import/events/task_states.h"
 #include "analysis/import/text/scan.h"
 
@@ -289,10 +290,14 @@ bool weft_event_text_parse(WeftName name, WeftName fields, bool has_shifted_stat
         Parser parser = {weft_scan(fields.text, fields.size), has_shifted_states, event};
         weft_scan_blanks(&parser.scan);
         event->kind = known_events[i].kind;
-        if (!known_events[i].parse || known_events[i].parse(&parser))
+        if (known_events[i].parse && !known_events[i].parse(&parser)) {
+            event->kind = WEFT_SCHED_NONE;
+            return false;
+        }
+        if (event->kind < WEFT_SCHED_IRQ_ENTER)
             return true;
-        event->kind = WEFT_SCHED_NONE;
-        return false;
+        break;
     }
+    weft_system_text_parse(name, fields, event);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "analysis/import/events/plan.h"
 
+#include "analysis/import/machine/series/system_events.h"
+
 typedef struct {
     const char *name;
     WeftSchedKind kind;
@@ -69,9 +71,14 @@ static const KnownEvent *find_known_event(const char *name)
     return NULL;
 }
 
+static uint16_t find_system_event(const char *name)
+{
+    return weft_system_event_find((WeftName){name, (uint32_t)strlen(name)});
+}
+
 bool weft_plan_knows(const char *name)
 {
-    return find_known_event(name) != NULL;
+    return find_known_event(name) || find_system_event(name);
 }
 
 static bool plan_field(Plan *plan, Role role, const struct tep_format_field *field)
@@ -102,12 +109,38 @@ static WeftFutex2 find_futex2(const char *event)
                                                            : 0;
 }
 
+/* An event that lacks a field feeds no series, and is otherwise sound. */
+static void plan_system_event(Plan *plan, const char *name, struct tep_event *event)
+{
+    const uint16_t number = find_system_event(name);
+    if (number == 0)
+        return;
+    const WeftSystemFields *wanted = &weft_system_event(number)->fields;
+    const char *const names[ROLE_COUNT] = {
+        [ADDRESS] = wanted->key,     [EXPECTED] = wanted->group, [VALUE] = wanted->value,
+        [OTHER_NAME] = wanted->name, [NAME] = wanted->device,
+    };
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        if (!names[role])
+            continue;
+        const bool is_optional = names[role][0] == '?';
+        const struct tep_format_field *field = tep_find_field(event, names[role] + is_optional);
+        /* A pointer to a string is of no use outside the kernel. */
+        if (field && (role == NAME || role == OTHER_NAME) && !(field->flags & TEP_FIELD_IS_ARRAY))
+            field = NULL;
+        if (!plan_field(plan, role, field) && !is_optional)
+            return;
+    }
+    plan->system = number;
+}
+
 bool weft_plan_init(Plan *plan, const char *name, struct tep_event *event)
 {
     *plan = (Plan){0};
     if (!event || !plan_field(plan, TID, tep_find_common_field(event, "common_pid")))
         return false;
     plan_field(plan, FLAGS, tep_find_common_field(event, "common_flags"));
+    plan_system_event(plan, name, event);
     const KnownEvent *known = find_known_event(name);
     if (!known)
         return true;

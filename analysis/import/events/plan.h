@@ -36,6 +36,7 @@ typedef struct {
     WeftSchedKind kind;
     WeftDecoded result;
     WeftFutex2 futex2; /* the call that it enters; or 0 */
+    uint16_t system;   /* as in WeftSchedEvent */
     uint32_t size;     /* that an event needs */
     Field fields[ROLE_COUNT];
 } Plan;

@@ -180,7 +180,8 @@ WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const ui
     event->kind = plan->kind;
     event->tid = (int32_t)read_number(&fields[TID], data);
     event->context = read_context(&fields[FLAGS], data);
-    if (plan->kind == WEFT_SCHED_NONE) {
+    event->system = plan->system;
+    if (plan->kind == WEFT_SCHED_NONE && !plan->system) {
         const uint32_t text = fields[WORDS].offset;
         if (fields[WORDS].size > 0 && plan->result == WEFT_DECODED_EVENT)
             event->other_name = (WeftName){(const char *)data + text, size - text};

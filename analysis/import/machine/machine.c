@@ -4,6 +4,7 @@
 #include "analysis/import/machine/passes/stated_intervals.h"
 #include "analysis/import/machine/priorities.h"
 #include "analysis/import/machine/queue.h"
+#include "analysis/import/machine/series/series.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
 #include "analysis/import/machine/wakeups.h"
@@ -22,6 +23,7 @@ WeftMachine *weft_machine_create(void)
     machine->marks = g_array_new(FALSE, FALSE, sizeof(Mark));
     weft_row_set_init(&machine->mark_names, sizeof(char *), sizeof(char *));
     machine->samples = g_array_new(FALSE, FALSE, sizeof(WeftSampleRecord));
+    machine->series = weft_series_state_create();
     machine->blocks = g_array_new(FALSE, FALSE, sizeof(WeftBlockRecord));
     machine->wakes = g_array_new(FALSE, FALSE, sizeof(WeftWakeRecord));
     machine->parks = g_array_new(FALSE, FALSE, sizeof(WeftParkRecord));
@@ -48,6 +50,7 @@ void weft_machine_destroy(WeftMachine *machine)
     g_array_unref(machine->queued);
     g_array_unref(machine->marks);
     weft_row_set_deinit(&machine->mark_names);
+    weft_series_state_destroy(machine->series);
     g_array_unref(machine->samples);
     g_array_unref(machine->blocks);
     g_array_unref(machine->wakes);
@@ -112,6 +115,10 @@ static inline void dispatch(WeftMachine *machine, const WeftSchedEvent *event)
         if (task)
             task->pid = event->pid;
     }
+    if (G_UNLIKELY(machine->has_completions) && event->kind != WEFT_SCHED_NONE)
+        weft_series_follow_completion(machine, event);
+    if (G_UNLIKELY(event->system))
+        weft_handle_system_event(machine, event);
     if (event->kind < G_N_ELEMENTS(handlers) && handlers[event->kind])
         handlers[event->kind](machine, cpu, event);
 }

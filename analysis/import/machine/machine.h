@@ -6,6 +6,7 @@
 
 #include "analysis/classify/declarations.h"
 #include "analysis/import/machine/compact_event.h"
+#include "analysis/import/machine/series_step.h"
 #include "analysis/model/trace.h"
 
 typedef struct WeftMachine WeftMachine;
@@ -22,6 +23,10 @@ void weft_machine_feed(WeftMachine *machine, const WeftSchedEvent *event);
 
 /* The same as feeding each of them in full, and several times as fast. */
 void weft_machine_feed_compact(WeftMachine *machine, const WeftCompactEvent *events, size_t count);
+
+/* For an input that tells of spans and counters by other means than tracepoints. The steps of one
+ * span must come in order. */
+void weft_machine_feed_series(WeftMachine *machine, const WeftSeriesStep *step);
 
 /* Events of `cpu` are missing between the last one fed and its next. Call it right after that last
  * one if possible, and otherwise before the next. `count` is 0 if not known. */

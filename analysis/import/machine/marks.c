@@ -57,7 +57,7 @@ void weft_handle_marker(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *ev
 {
     (void)cpu;
     /* An export has records for its marks, and may have the events that they came from too. */
-    if (event->other_name.size == 0 || machine->has_mark_records)
+    if (event->other_name.size == 0 || event->system || machine->has_mark_records)
         return;
     char text[MAX_MARKER_SIZE + 1] = "";
     memcpy(text, event->other_name.text, MIN(event->other_name.size, MAX_MARKER_SIZE));

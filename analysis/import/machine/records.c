@@ -2,6 +2,7 @@
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes/stated_intervals.h"
 #include "analysis/import/machine/queue.h"
+#include "analysis/import/machine/series/series.h"
 #include "analysis/import/machine/switches.h"
 
 static int64_t bound(int64_t time)
@@ -153,6 +154,12 @@ void weft_machine_add(WeftMachine *machine, const WeftRecord *record)
     }
     case WEFT_RECORD_ADDRESS:
         add_address(trace, &copy.address);
+        break;
+    case WEFT_RECORD_SPAN:
+        weft_handle_span_record(machine, &copy.span);
+        break;
+    case WEFT_RECORD_KERNEL_NAME:
+        weft_handle_kernel_name(machine, &copy.kernel_name);
         break;
     case WEFT_RECORD_LOSS:
         copy.loss.time = bound(copy.loss.time);

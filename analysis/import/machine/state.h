@@ -109,6 +109,8 @@ typedef struct {
     const char *name;
 } Hint;
 
+typedef struct SeriesState SeriesState;
+
 struct WeftMachine {
     WeftTrace *trace;
     const char *const *own_patterns;      /* or NULL */
@@ -135,6 +137,7 @@ struct WeftMachine {
     bool has_found_states; /* a crop may have these and no switch at all */
     bool has_handler_exits;
     bool has_task_switches;
+    bool has_completions; /* of requests, whose waiters are then woken */
     uint64_t unflagged_wakeups;
     uint64_t task_switches;
     const char *exceeded; /* the limit that the input is past, or NULL */
@@ -147,6 +150,8 @@ struct WeftMachine {
     GArray *marks;         /* Mark */
     WeftRowSet mark_names; /* const char *, as in the trace's zones */
     bool has_mark_records;
+
+    SeriesState *series;
 
     GArray *samples;    /* WeftSampleRecord */
     GArray *blocks;     /* WeftBlockRecord */

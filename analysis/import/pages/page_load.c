@@ -2,6 +2,7 @@
 
 #include "analysis/import/events/feed.h"
 #include "analysis/import/events/task_states.h"
+#include "analysis/import/machine/series/system_events.h"
 #include "analysis/import/pages/batches.h"
 #include "analysis/import/pages/merge.h"
 #include "analysis/import/pages/page_index.h"
@@ -89,6 +90,13 @@ static void feed_stack(Loader *loader, const WeftBatch *batch, const WeftSchedEv
     weft_feed_stack(loader->feed, stack->cpu, frames, count);
 }
 
+static void feed_with_function(Loader *loader, const WeftItem *item)
+{
+    WeftSchedEvent event = item->event;
+    event.other_name = loader->namer((uint64_t)event.value, loader->namer_data);
+    weft_feed_event(loader->feed, item->buffer, &event);
+}
+
 static void feed_other(Loader *loader, const WeftBatch *batch, const WeftItem *item)
 {
     loader->damaged_pages += item->kind == WEFT_ITEM_DAMAGE;
@@ -106,10 +114,13 @@ static void feed_batch(Loader *loader, const WeftBatch *batch)
     for (const WeftItem *item = batch->items; item < batch->items + batch->item_count; item++) {
         weft_feed_compact(loader->feed, &batch->compacts[fed], item->position - fed);
         fed = item->position;
-        if (G_LIKELY(item->kind == WEFT_ITEM_EVENT))
-            weft_feed_event(loader->feed, item->buffer, &item->event);
-        else
+        if (G_UNLIKELY(item->kind != WEFT_ITEM_EVENT))
             feed_other(loader, batch, item);
+        else if (item->event.system && loader->namer &&
+                 weft_system_event_has_function(item->event.system))
+            feed_with_function(loader, item);
+        else
+            weft_feed_event(loader->feed, item->buffer, &item->event);
     }
     weft_feed_compact(loader->feed, &batch->compacts[fed], batch->compact_count - fed);
 }

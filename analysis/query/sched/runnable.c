@@ -68,19 +68,27 @@ typedef struct {
     int32_t **joining; /* by CPU, then interval: the change in the number of threads queued */
 } Query;
 
-/* `count` threads were queued behind `holder` for this time. */
-static void add_behind(Query *query, uint32_t holder, WeftRange time, int32_t count)
+/* `count` threads were queued behind this run of the CPU for this time. */
+static void add_behind(Query *query, uint32_t cpu, uint32_t run, WeftRange time, int32_t count)
 {
     WeftRunnable *result = query->result;
-    const int64_t total = count * weft_range_length(time);
+    const WeftTrace *trace = query->scope->trace;
+    const uint32_t holder = trace->cpus[cpu].track.thread[run];
+    int64_t total = count * weft_range_length(time);
+    if (trace->series.count > 0 && total > 0) {
+        const WeftInterruptTime inside = weft_series_interrupts(&trace->series, cpu, time);
+        result->interrupts += count * (inside.irq + inside.softirq);
+        total -= count * (inside.irq + inside.softirq);
+    }
     if (holder == WEFT_CPU_IDLE)
         result->waking_cpu += total;
     if (holder >= WEFT_CPU_IDLE || total == 0)
         return;
     *(query->scope->has_thread[holder] ? &result->behind_own : &result->behind_others) += total;
     weft_tally_add(&query->holders, holder, total, (uint64_t)count);
-    result->beside_idle_cpu +=
+    const int64_t beside_idle =
         count * (idle_before(&query->idleness, time.to) - idle_before(&query->idleness, time.from));
+    result->beside_idle_cpu += MIN(beside_idle, total);
 }
 
 static void add_queued(Query *query, uint32_t cpu, WeftRange queued)
@@ -90,9 +98,9 @@ static void add_queued(Query *query, uint32_t cpu, WeftRange queued)
     if (slice.first == slice.end)
         return;
     const uint32_t last = slice.end - 1;
-    add_behind(query, track->thread[last], weft_range_intersect(run_of(track, last), queued), 1);
+    add_behind(query, cpu, last, weft_range_intersect(run_of(track, last), queued), 1);
     if (slice.first < last)
-        add_behind(query, track->thread[slice.first],
+        add_behind(query, cpu, slice.first,
                    weft_range_intersect(run_of(track, slice.first), queued), 1);
     if (slice.first + 1 < last) {
         if (!query->joining[cpu])
@@ -110,7 +118,7 @@ static void add_whole_runs(Query *query, uint32_t cpu)
     int32_t queued = 0;
     for (uint32_t i = slice.first; joining && i < slice.end; i++) {
         queued += joining[i];
-        add_behind(query, track->thread[i], run_of(track, i), queued);
+        add_behind(query, cpu, i, run_of(track, i), queued);
     }
 }
 
@@ -160,7 +168,7 @@ WeftRunnable *weft_runnable_create(const WeftScope *scope)
     }
     result->holders = weft_tally_finish(&query.holders);
     result->unknown = result->total - result->behind_own - result->behind_others -
-                      result->waking_cpu - result->throttled;
+                      result->waking_cpu - result->interrupts - result->throttled;
     return result;
 }
 

@@ -4,11 +4,12 @@
 #include "analysis/query/scope.h"
 #include "analysis/query/tally.h"
 
-/* The first five times sum to the total. */
+/* The first six times sum to the total. */
 typedef struct {
     int64_t behind_own;    /* its CPU ran another of the scope's threads */
     int64_t behind_others; /* its CPU ran any other thread */
     int64_t waking_cpu;    /* its CPU was idle, and took this long to react */
+    int64_t interrupts;    /* its CPU ran an interrupt or a softirq */
     int64_t throttled;     /* by a cgroup quota */
     int64_t unknown;
     int64_t total;

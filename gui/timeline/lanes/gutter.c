@@ -1,5 +1,6 @@
 #include "gui/timeline/lanes/gutter.h"
 
+#include "analysis/query/system/labels.h"
 #include "gui/widgets/categories.h"
 #include "gui/widgets/labels.h"
 
@@ -14,7 +15,7 @@ double weft_gutter_arrow_end(const WeftLane *lane)
 
 static char *title_of_section(const WeftSessionState *state, WeftSection section)
 {
-    static const char *const titles[WEFT_SECTION_COUNT] = {"Pinned", "Target", "CPUs",
+    static const char *const titles[WEFT_SECTION_COUNT] = {"Pinned", "Target", "CPUs", "Devices",
                                                            "Other processes"};
     const WeftScope *target = state->document->target;
     if (section != WEFT_SECTION_TARGET || target->thread_count == 0)
@@ -34,6 +35,8 @@ char *weft_gutter_title(const WeftSessionState *state, const WeftLane *lane)
         return weft_label_process(state->trace, lane->index);
     case WEFT_LANE_THREAD:
         return weft_label_thread(state->trace, lane->index);
+    case WEFT_LANE_SERIES:
+        return weft_series_title(state->trace, &state->trace->series.all[lane->index]);
     default:
         return g_strdup_printf("CPU %u", lane->index);
     }
@@ -54,9 +57,11 @@ static void paint_group(const WeftScene *scene, const WeftLane *lane, WeftBox bo
 {
     const WeftPainter *painter = &scene->painter;
     const bool is_section = lane->kind == WEFT_LANE_SECTION;
-    const bool is_cpus = is_section && lane->index == WEFT_SECTION_CPUS;
+    const char *member = is_section && lane->index == WEFT_SECTION_CPUS      ? "CPU"
+                         : is_section && lane->index == WEFT_SECTION_DEVICES ? "lane"
+                                                                             : "thread";
     g_autofree char *title = weft_gutter_title(scene->state, lane);
-    g_autofree char *members = weft_label_count(lane->members, is_cpus ? "CPU" : "thread");
+    g_autofree char *members = weft_label_count(lane->members, member);
     weft_paint_box(
         painter,
         (WeftBox){-WEFT_GUTTER_WIDTH, 1, gtk_widget_get_width(painter->widget), lane->height - 1},
@@ -85,6 +90,20 @@ static void paint_thread(const WeftScene *scene, const WeftLane *lane, WeftBox b
     weft_paint_text(painter, box, thread->name, 0, painter->foreground);
 }
 
+/* A lane under its CPU or thread need not repeat whose it is. */
+static void paint_series(const WeftScene *scene, const WeftLane *lane, WeftBox box)
+{
+    const WeftSeries *series = &scene->state->trace->series.all[lane->index];
+    const WeftSeriesType *type = weft_series_type(series->kind);
+    const WeftPainter *painter = &scene->painter;
+    box.height = MIN(box.height, WEFT_LOWEST_THREAD_LANE);
+    if (!(type->flags & WEFT_SERIES_IS_PRIVATE))
+        box.width -= 4 + weft_paint_text(painter, box, type->label,
+                                         WEFT_TEXT_SMALL | WEFT_TEXT_RIGHT, painter->dim);
+    if (!(type->flags & WEFT_SERIES_IS_DEPTH))
+        weft_paint_text(painter, box, series->device, WEFT_TEXT_SMALL, painter->foreground);
+}
+
 void weft_gutter_paint(const WeftScene *scene, const WeftLane *lane, bool is_selected)
 {
     const WeftPainter *painter = &scene->painter;
@@ -98,6 +117,10 @@ void weft_gutter_paint(const WeftScene *scene, const WeftLane *lane, bool is_sel
     } else if (lane->kind == WEFT_LANE_CPU) {
         g_autofree char *title = weft_gutter_title(scene->state, lane);
         weft_paint_text(painter, box, title, 0, painter->foreground);
+        if (lane->members > 0)
+            paint_arrow(painter, lane);
+    } else if (lane->kind == WEFT_LANE_SERIES) {
+        paint_series(scene, lane, box);
     } else {
         paint_group(scene, lane, box);
     }

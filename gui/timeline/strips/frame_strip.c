@@ -1,6 +1,7 @@
 #include "gui/timeline/strips/frame_strip.h"
 
 #include "analysis/export/report/zone_explanation.h"
+#include "analysis/query/system/frame_bound.h"
 #include "gui/state/navigation.h"
 #include "gui/timeline/lanes/band.h"
 #include "gui/timeline/lanes/zone_rows.h"
@@ -20,6 +21,7 @@ struct _WeftFrameStrip {
     GArray *groups;
     const WeftZoneGroup *group;
     WeftZoneAccount *typical;
+    WeftFrameJudge *judge;
 };
 
 G_DEFINE_FINAL_TYPE(WeftFrameStrip, weft_frame_strip, GTK_TYPE_WIDGET)
@@ -106,16 +108,17 @@ static gboolean on_query(WeftFrameStrip *self, int x, int y, gboolean is_keyboar
     if (!frame)
         return false;
     g_autofree char *why = NULL;
+    g_autofree char *bound = weft_frame_judge_describe(self->judge, frame);
     if (weft_zone_group_is_slow(self->group, frame)) {
         WeftZoneExplanation explanation;
         weft_zone_explain(frame, self->typical, &explanation);
         why = weft_zone_explanation_describe(trace, &explanation);
     }
     const int64_t length = weft_range_length(frame->range);
-    g_autofree char *text =
-        g_strdup_printf("%s at %s\n%s", weft_format_duration(length).text,
-                        weft_label_instant(trace, frame->range.from, MAX(length / 10, 1)).text,
-                        why ? why : "Click to go to this frame");
+    g_autofree char *text = g_strdup_printf(
+        "%s at %s\n%s%s%s", weft_format_duration(length).text,
+        weft_label_instant(trace, frame->range.from, MAX(length / 10, 1)).text, bound ? bound : "",
+        bound ? "\n" : "", why ? why : "Click to go to this frame");
     gtk_tooltip_set_text(tooltip, text);
     gtk_tooltip_set_tip_area(tooltip,
                              &(GdkRectangle){x - REACH, y - REACH, 2 * REACH + 1, 2 * REACH + 1});
@@ -125,6 +128,7 @@ static gboolean on_query(WeftFrameStrip *self, int x, int y, gboolean is_keyboar
 static void forget_frames(WeftFrameStrip *self)
 {
     g_clear_pointer(&self->typical, weft_zone_account_destroy);
+    g_clear_pointer(&self->judge, weft_frame_judge_destroy);
     g_clear_pointer(&self->groups, g_array_unref);
     self->row = NULL;
     self->group = NULL;
@@ -144,8 +148,10 @@ static void choose_frames(WeftFrameStrip *self)
         self->groups = weft_scope_zones(self->state->document->target);
         self->group = weft_zone_groups_find(self->groups, self->row->zones);
     }
-    if (self->group)
+    if (self->group) {
         self->typical = weft_zone_account_create(trace, self->group->typical);
+        self->judge = weft_frame_judge_create(self->state->document->target, self->group->typical);
+    }
     gtk_widget_set_visible(GTK_WIDGET(self), self->group != NULL);
 }
 

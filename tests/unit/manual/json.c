@@ -106,6 +106,13 @@ static void mark(Scenario *scenario, WeftMarkKind kind, const char *name)
     weft_machine_add(scenario_machine(scenario), &record);
 }
 
+static void draw(Scenario *scenario, WeftSeriesKind kind, WeftStepAction action)
+{
+    const WeftSeriesStep step = {AT(scenario_now(scenario)), kind, action, .tid = 1,
+                                 .device = "gfx"};
+    weft_machine_feed_series(scenario_machine(scenario), &step);
+}
+
 /* One frame in ten runs for longer, and waits for a lock as well. */
 static WeftTrace *create_game(void)
 {
@@ -119,7 +126,10 @@ static WeftTrace *create_game(void)
         mark(scenario, WEFT_MARK_COUNTER, "sprites");
         const int64_t drawing = frame == 5 ? 20000 : 5000;
         scenario_work(scenario, 1, drawing, "main;draw");
+        draw(scenario, WEFT_SERIES_VBLANK, WEFT_STEP_POINT);
+        draw(scenario, WEFT_SERIES_GPU, WEFT_STEP_BEGIN);
         scenario_advance(scenario, drawing);
+        draw(scenario, WEFT_SERIES_GPU, WEFT_STEP_END);
         if (frame != 5)
             continue;
         scenario_wait(scenario, 1, WEFT_REASON_MUTEX, 0x4000, "main;draw");

@@ -4,6 +4,7 @@
 
 #include "analysis/query/sched/latency.h"
 #include "analysis/query/sched/runnable.h"
+#include "analysis/query/system/delay.h"
 
 #define HOLDER_ROWS 8
 
@@ -85,6 +86,7 @@ static const Cause causes[] = {
     {"behind_own_ns", "the CPU ran another of these threads", offsetof(WeftRunnable, behind_own)},
     {"behind_others_ns", "the CPU ran some other thread", offsetof(WeftRunnable, behind_others)},
     {"waking_cpu_ns", "the CPU was idle, and slow to wake", offsetof(WeftRunnable, waking_cpu)},
+    {"interrupts_ns", "the CPU ran interrupts or softirqs", offsetof(WeftRunnable, interrupts)},
     {"throttled_ns", "a cgroup quota held them back", offsetof(WeftRunnable, throttled)},
     {"unknown_ns", "unknown", offsetof(WeftRunnable, unknown)},
 };
@@ -109,6 +111,28 @@ static void write_causes(const WeftReport *report, WeftTerminal *terminal)
                                   runnable->total, HOLDER_ROWS);
 }
 
+static void write_worst(const WeftReport *report, WeftTerminal *terminal, const WeftScheduling *all)
+{
+    if (all->worst_thread == WEFT_NONE)
+        return;
+    const int64_t length = weft_range_length(all->worst);
+    g_autoptr(GArray) parts = weft_delay_split(report->trace, all->worst_thread, all->worst);
+    g_autoptr(WeftTimeTable) table = weft_time_table_create("the CPU's time went to", length);
+    const uint32_t shown = MIN(parts->len, weft_report_limit(report, HOLDER_ROWS));
+    int64_t rest = length;
+    for (guint i = 0; i < shown; i++) {
+        const WeftDelayPart *part = &g_array_index(parts, WeftDelayPart, i);
+        g_autofree char *name = weft_delay_part_describe(report->trace, part);
+        weft_time_table_add(table, name, part->time);
+        rest -= part->time;
+    }
+    g_autofree char *others = g_strdup_printf("%u more", parts->len - shown);
+    weft_time_table_add(table, others, rest);
+    weft_terminal_heading(terminal, "The worst wait for a CPU (%s)",
+                          weft_format_duration(length).text);
+    weft_time_table_write_in_order(table, terminal, UINT32_MAX);
+}
+
 void weft_latency_text(const WeftReport *report, WeftTerminal *terminal)
 {
     if (!weft_report_require(report, terminal, WEFT_HAS_SWITCHES, "Scheduling"))
@@ -120,11 +144,24 @@ void weft_latency_text(const WeftReport *report, WeftTerminal *terminal)
     if (!report->is_overview) {
         write_threads(report, terminal);
         write_causes(report, terminal);
+        write_worst(report, terminal, &all);
     }
 }
 
+static void describe_part(WeftRow *row, const void *item)
+{
+    const WeftTrace *trace = row->context;
+    const WeftDelayPart *part = item;
+    const WeftThread *thread = part->thread == WEFT_NONE ? NULL : &trace->threads[part->thread];
+    WEFT_FIELD(row, NAME, NULL, "kind", .text = weft_delay_kind_name(part->kind));
+    WEFT_FIELD(row, NUMBER, NULL, "tid", .number = thread ? thread->tid : 0, .is_unknown = !thread);
+    WEFT_FIELD(row, NAME, NULL, "name", .text = thread ? thread->name : part->name);
+    WEFT_FIELD(row, NAME, NULL, "work", .text = thread ? part->name : NULL);
+    WEFT_FIELD(row, DURATION, NULL, "time_ns", .number = part->time);
+}
+
 static void add_scheduling(const WeftReport *report, JsonBuilder *json,
-                           const WeftScheduling *scheduling)
+                           const WeftScheduling *scheduling, bool has_parts)
 {
     const WeftDistribution *latency = &scheduling->latency;
     const bool is_known = report->trace->contents & WEFT_HAS_SWITCHES;
@@ -141,6 +178,11 @@ static void add_scheduling(const WeftReport *report, JsonBuilder *json,
     weft_json_int(json, "p99_ns", latency->p99);
     weft_json_int(json, "worst_ns", latency->worst);
     weft_json_int(json, "worst_at_ns", scheduling->worst.from - report->trace->range.from);
+    if (has_parts && scheduling->worst_thread != WEFT_NONE) {
+        g_autoptr(GArray) parts =
+            weft_delay_split(report->trace, scheduling->worst_thread, scheduling->worst);
+        weft_rows_add(json, "worst_parts", describe_part, report->trace, parts);
+    }
     json_builder_end_object(json);
 }
 
@@ -148,7 +190,8 @@ void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32
 {
     WeftScheduling scheduling;
     weft_thread_scheduling(report->trace, thread, report->scope->range, &scheduling);
-    add_scheduling(report, json, &scheduling);
+    /* With thousands of threads in one queue, each would list all the others. */
+    add_scheduling(report, json, &scheduling, report->options->parts & WEFT_PART_LATENCY);
 }
 
 void weft_latency_json(const WeftReport *report, JsonBuilder *json)
@@ -156,7 +199,7 @@ void weft_latency_json(const WeftReport *report, JsonBuilder *json)
     WeftScheduling all;
     weft_scope_scheduling(report->scope, &all);
     weft_json_object(json, "scheduling");
-    add_scheduling(report, json, &all);
+    add_scheduling(report, json, &all, true);
     g_autoptr(WeftRunnable) runnable = weft_runnable_create(report->scope);
     weft_json_object(json, "runnable");
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)

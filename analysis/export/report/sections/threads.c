@@ -117,6 +117,7 @@ static void add_thread(const WeftReport *report, JsonBuilder *json, uint32_t ind
     weft_report_add_shares(json, "lifetime_ns", &shares);
     weft_wakers_add_thread(report, json, index);
     weft_latency_add_thread(report, json, index);
+    weft_system_add_thread(report, json, index);
     json_builder_end_object(json);
 }
 

@@ -2,6 +2,7 @@
 #include "analysis/export/report/members.h"
 #include "analysis/export/report/zone_explanation.h"
 #include "analysis/query/locks.h"
+#include "analysis/query/system/frame_bound.h"
 
 #define OVERVIEW_GROUPS 4
 #define OVERVIEW_SLOWEST 3
@@ -53,6 +54,14 @@ static void describe_difference(WeftRow *row, const void *item)
     WEFT_FIELD(row, NAME, "mean time, with callees", NULL, .text = label);
 }
 
+static char *describe_slow_zone(const WeftZone *zone, const WeftZoneExplanation *explanation,
+                                const WeftFrameJudge *judge)
+{
+    g_autofree char *bound = weft_frame_judge_describe(judge, zone);
+    g_autofree char *why = weft_zone_explanation_describe(judge->trace, explanation);
+    return bound ? g_strconcat(bound, " ", why, NULL) : g_steal_pointer(&why);
+}
+
 static void write_slowest(const WeftReport *report, WeftTerminal *terminal,
                           const WeftZoneGroup *group)
 {
@@ -62,13 +71,14 @@ static void write_slowest(const WeftReport *report, WeftTerminal *terminal,
                           weft_format_count(group->slow->len).text,
                           weft_format_count(group->lengths.count).text, WEFT_SLOW_FACTOR);
     g_autoptr(WeftZoneAccount) typical = weft_zone_account_create(trace, group->typical);
+    g_autoptr(WeftFrameJudge) judge = weft_frame_judge_create(report->scope, group->typical);
     const guint count =
         count_slowest(report, group, report->is_overview ? OVERVIEW_SLOWEST : SLOWEST);
     for (guint i = 0; i < count; i++) {
         const WeftZone *zone = group->slow->pdata[i];
         WeftZoneExplanation explanation;
         weft_zone_explain(zone, typical, &explanation);
-        g_autofree char *text = weft_zone_explanation_describe(trace, &explanation);
+        g_autofree char *text = describe_slow_zone(zone, &explanation, judge);
         g_autofree char *lead = g_strdup_printf("  %u. ", i + 1);
         weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, lead, "%s at %s. %s",
                                 weft_format_duration(weft_range_length(zone->range)).text,
@@ -108,15 +118,21 @@ static void add_step(const WeftReport *report, JsonBuilder *json, const WeftZone
 }
 
 static void add_slow_zone(const WeftReport *report, JsonBuilder *json, const WeftZone *zone,
-                          const WeftZoneAccount *typical)
+                          const WeftZoneAccount *typical, const WeftFrameJudge *judge)
 {
     WeftZoneExplanation explanation;
     weft_zone_explain(zone, typical, &explanation);
-    g_autofree char *summary = weft_zone_explanation_describe(report->trace, &explanation);
+    g_autofree char *summary = describe_slow_zone(zone, &explanation, judge);
     weft_json_object(json, NULL);
     weft_json_int(json, "tid", report->trace->threads[zone->thread].tid);
     weft_report_add_range(report, json, zone->range);
     weft_json_string(json, "summary", summary);
+    const bool is_judged = weft_frame_judge_applies(judge, zone);
+    const WeftFrameLoad load = weft_frame_judge_load(judge, zone->thread, zone->range);
+    weft_json_string(json, "bound",
+                     is_judged ? weft_bound_name(weft_frame_bound(load, judge->typical)) : NULL);
+    weft_json_int_if(json, "gpu_ns", is_judged, load.gpu);
+    weft_json_int_if(json, "cpu_ns", is_judged, load.cpu);
     add_step(report, json, &explanation.cause);
     weft_json_int(json, "typical_ns", explanation.typical_time);
     if (explanation.second.activity.time > 0) {
@@ -143,9 +159,10 @@ static void add_explanations(const WeftReport *report, JsonBuilder *json,
 {
     const WeftTrace *trace = report->trace;
     g_autoptr(WeftZoneAccount) typical = weft_zone_account_create(trace, group->typical);
+    g_autoptr(WeftFrameJudge) judge = weft_frame_judge_create(report->scope, group->typical);
     weft_json_array(json, "slowest");
     for (guint i = 0; i < count_slowest(report, group, SLOWEST); i++)
-        add_slow_zone(report, json, group->slow->pdata[i], typical);
+        add_slow_zone(report, json, group->slow->pdata[i], typical, judge);
     json_builder_end_array(json);
 
     g_autoptr(GArray) rows = compare_with_typical(report, group, typical);

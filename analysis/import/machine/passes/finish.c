@@ -5,6 +5,7 @@
 #include "analysis/import/machine/passes/stated_intervals.h"
 #include "analysis/import/machine/priorities.h"
 #include "analysis/import/machine/queue.h"
+#include "analysis/import/machine/series/series.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
 #include "analysis/model/index/track_columns.h"
@@ -197,6 +198,7 @@ static void run_passes(WeftMachine *machine)
     }
     weft_pass_find_library_locks(machine);
     weft_pass_join_samples(machine);
+    weft_pass_build_series(machine);
     weft_pass_settle_priorities(machine);
 
     weft_parallel_run(trace->thread_count, rows, index_thread, trace);

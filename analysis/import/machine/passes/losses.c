@@ -18,8 +18,7 @@ static void count_losses(WeftTrace *trace)
     }
 }
 
-/* The times at which this CPU, or with WEFT_NO_CPU any CPU, lost events. */
-static GArray *find_gaps(const WeftTrace *trace, uint32_t cpu)
+GArray *weft_find_gaps(const WeftTrace *trace, uint32_t cpu)
 {
     GArray *gaps = g_array_new(FALSE, FALSE, sizeof(WeftRange));
     for (guint i = 0; i < trace->losses->len; i++) {
@@ -34,7 +33,7 @@ static GArray *find_gaps(const WeftTrace *trace, uint32_t cpu)
 /* Whatever seemed to run on a CPU during its gaps is in unknown. */
 static void doubt_runs(WeftMachine *machine, uint32_t cpu)
 {
-    g_autoptr(GArray) gaps = find_gaps(machine->trace, cpu);
+    g_autoptr(GArray) gaps = weft_find_gaps(machine->trace, cpu);
     WeftCpuTrack *track = &machine->trace->cpus[cpu].track;
     for (guint i = 0; i < gaps->len; i++) {
         const WeftRange gap = g_array_index(gaps, WeftRange, i);
@@ -70,7 +69,7 @@ void weft_pass_mark_losses(WeftMachine *machine)
 {
     WeftTrace *trace = machine->trace;
     count_losses(trace);
-    g_autoptr(GArray) gaps = find_gaps(trace, WEFT_NO_CPU);
+    g_autoptr(GArray) gaps = weft_find_gaps(trace, WEFT_NO_CPU);
     for (uint32_t cpu = 0; gaps->len > 0 && cpu < trace->cpu_count; cpu++)
         doubt_runs(machine, cpu);
     weft_edit_threads(trace, machine->unknown_spans, EDIT_UNKNOWN);

@@ -10,6 +10,8 @@ void weft_pass_group_processes(WeftMachine *machine);
 /* From here on, the threads and CPUs are the trace's. */
 void weft_pass_classify_code(WeftMachine *machine);
 void weft_pass_mark_losses(WeftMachine *machine);
+/* After it: the WeftRange rows in which this CPU, or with WEFT_NO_CPU any CPU, lost events. */
+GArray *weft_find_gaps(const WeftTrace *trace, uint32_t cpu);
 bool weft_pass_mark_stated_target(WeftMachine *machine); /* false if the trace names none */
 void weft_pass_guess_target(WeftMachine *machine);       /* needs the threads' tracks indexed */
 void weft_pass_forget_others(WeftMachine *machine);
