@@ -9,6 +9,7 @@ enum {
     WEFT_EXIT_OK = 0,
     WEFT_EXIT_FAILURE = 1,
     WEFT_EXIT_USAGE = 2,
+    WEFT_EXIT_GATE = 3, /* a study missed a limit that it was given */
 };
 
 /* Each takes the arguments from its own name on, and returns the exit status. */

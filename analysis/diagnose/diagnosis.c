@@ -13,9 +13,15 @@
 WeftDiagnosis *weft_diagnosis_create(const WeftScope *scope, WeftStudyKind kind, uint32_t threads,
                                      const WeftDiagnosis *base)
 {
+    return weft_diagnosis_of_study(
+        weft_study_create(scope, kind, threads, base ? base->study : NULL), base);
+}
+
+WeftDiagnosis *weft_diagnosis_of_study(WeftStudy *study, const WeftDiagnosis *base)
+{
     WeftDiagnosis *diagnosis = g_new(WeftDiagnosis, 1);
     diagnosis->base = base;
-    diagnosis->study = weft_study_create(scope, kind, threads, base ? base->study : NULL);
+    diagnosis->study = study;
     diagnosis->ledger = weft_ledger_create(diagnosis->study);
     if (base)
         weft_charge_growth(base->ledger, diagnosis->ledger);
@@ -89,7 +95,10 @@ WeftOutcome weft_diagnosis_outcome(const WeftDiagnosis *diagnosis)
     outcome.sample_time = weft_study_sample_time(diagnosis->study);
     for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
         const WeftCauseRules *rules = weft_cause_rules[row];
-        int64_t excused = diagnosis->base ? diagnosis->base->account->costs[row] : 0;
+        int64_t excused =
+            diagnosis->base
+                ? (int64_t)((double)diagnosis->base->account->costs[row] * diagnosis->study->work)
+                : 0;
         if (rules->base_cost)
             excused = MAX(excused, rules->base_cost(diagnosis->ledger->states[row]));
         const uint32_t best = weft_account_next_best(account, row, WEFT_NONE);
@@ -100,8 +109,31 @@ WeftOutcome weft_diagnosis_outcome(const WeftDiagnosis *diagnosis)
             best == WEFT_NONE
                 ? 0
                 : MAX(account->costs[row], outcome.savings[row] * account->cpus) - excused;
+        if (rules->counts_only_growth && best != WEFT_NONE) {
+            outcome.worths[row] = outcome.costs[row];
+            outcome.savings[row] =
+                CLAMP(outcome.costs[row] / account->cpus, 0, outcome.savings[row]);
+            outcome.predicted[row] = outcome.quiet - outcome.savings[row];
+        }
     }
     return outcome;
+}
+
+static void scale_time(int64_t *time, double factor)
+{
+    *time = (int64_t)((double)*time * factor);
+}
+
+void weft_outcome_scale(WeftOutcome *outcome, double factor)
+{
+    scale_time(&outcome->wall, factor);
+    scale_time(&outcome->quiet, factor);
+    for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
+        scale_time(&outcome->costs[row], factor);
+        scale_time(&outcome->worths[row], factor);
+        scale_time(&outcome->savings[row], factor);
+        scale_time(&outcome->predicted[row], outcome->predicted[row] < 0 ? 1 : factor);
+    }
 }
 
 /* The stretch around the time at which a suspect cost most. */

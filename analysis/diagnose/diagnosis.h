@@ -35,10 +35,15 @@ typedef struct {
 /* `threads` is as for weft_study_create(). The base, which may be NULL, must outlive the result. */
 WeftDiagnosis *weft_diagnosis_create(const WeftScope *scope, WeftStudyKind kind, uint32_t threads,
                                      const WeftDiagnosis *base);
+/* The same from a study of that base, which it takes over. */
+WeftDiagnosis *weft_diagnosis_of_study(WeftStudy *study, const WeftDiagnosis *base);
 void weft_diagnosis_destroy(WeftDiagnosis *diagnosis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftDiagnosis, weft_diagnosis_destroy)
 
 WeftOutcome weft_diagnosis_outcome(const WeftDiagnosis *diagnosis);
+
+/* Makes it that of a repeat which does this many times the work. */
+void weft_outcome_scale(WeftOutcome *outcome, double factor);
 
 /* Whether the unchanged replay misses the recorded time by so much that predictions are rough. */
 bool weft_diagnosis_is_rough(const WeftDiagnosis *diagnosis);

@@ -21,6 +21,7 @@ typedef enum {
     WEFT_CAUSE_EXTRA_WORK,
     WEFT_CAUSE_THUNDERING_HERD,
     WEFT_CAUSE_SHARED_HARDWARE,
+    WEFT_CAUSE_LOAD_GENERATOR,
     WEFT_CAUSE_RECORDER, /* this and the next are only in an account, never in a finding */
     WEFT_CAUSE_UNEXPLAINED,
     WEFT_CAUSE_COUNT,
@@ -50,6 +51,7 @@ typedef struct {
     int64_t saving;
     int64_t predicted_low;
     int64_t predicted_high;
+    double work;          /* divided by a predicted time, it gives the throughput; 0 with none */
     WeftLimit next_limit; /* what its cure would leave to hold the run back */
     uint32_t function;    /* the user's own function to change; 0 if not known */
     uint32_t via;         /* the library's function in which it spends that time; or 0 */

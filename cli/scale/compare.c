@@ -19,11 +19,13 @@ static void arguments_deinit(Arguments *arguments)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
-static GOptionContext *create_context(Arguments *arguments)
+static GOptionContext *create_context(Arguments *arguments, WeftComparisonOutput *output)
 {
     const GOptionEntry entries[] = {
         {"threads", 0, 0, G_OPTION_ARG_FILENAME, &arguments->threads,
          "In DIR, explain the run with this many threads", "N"},
+        {"max-slowdown", 0, 0, G_OPTION_ARG_FILENAME, &output->max_slowdown,
+         "Exit with 3 if OTHER is clearly this much slower", "PERCENT"},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->symbols,
          "Take names from this binary, debug file or folder", "PATH"},
         {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->own,
@@ -36,11 +38,14 @@ static GOptionContext *create_context(Arguments *arguments)
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_set_summary(
         context, "Explains why a run with more threads is not faster. For any other two\n"
-                 "recordings, shows what changed. DIR is a folder that `weft scale` wrote.");
-    g_option_context_set_description(context, "Examples:\n"
-                                              "  weft compare one-thread.weft four-threads.weft\n"
-                                              "  weft compare before.weft after.weft\n"
-                                              "  weft compare --threads 2 weft-scale\n");
+                 "recordings, or two folders, shows what changed. DIR is a folder that\n"
+                 "`weft scale` wrote.");
+    g_option_context_set_description(
+        context, "Examples:\n"
+                 "  weft compare one-thread.weft four-threads.weft\n"
+                 "  weft compare before.weft after.weft\n"
+                 "  weft compare --threads 2 weft-scale\n"
+                 "  weft compare --max-slowdown 10 --markdown main-scale branch-scale\n");
     return context;
 }
 
@@ -60,33 +65,64 @@ static bool end_at(WeftRuns *runs, uint32_t threads)
     return false;
 }
 
+static int compare_recordings(char **paths, const WeftLoadOptions *options,
+                              const WeftComparisonOutput *output)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WeftRuns) runs = weft_runs_load_pair(paths[0], paths[1], options, &error);
+    if (!runs)
+        return weft_command_fail(error);
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+    return weft_comparison_output_print(output, comparison);
+}
+
+/* `paths` has one folder or two, and then NULL. `threads` is 0 for all counts. */
+static int compare_folders(char **paths, uint32_t threads, const WeftLoadOptions *options,
+                           const WeftComparisonOutput *output)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WeftRuns) first = weft_runs_load_folder(paths[0], options, &error);
+    g_autoptr(WeftRuns) second =
+        first && paths[1] ? weft_runs_load_folder(paths[1], options, &error) : NULL;
+    if (!first || (paths[1] && !second))
+        return weft_command_fail(error);
+    if (threads > 0 && (!end_at(first, threads) || (second && !end_at(second, threads))))
+        return WEFT_EXIT_USAGE;
+    g_autoptr(WeftComparison) comparison =
+        second ? weft_comparison_of_studies(first, second, &error) : weft_comparison_create(first);
+    return comparison ? weft_comparison_output_print(output, comparison) : weft_command_fail(error);
+}
+
 int weft_command_compare(int argc, char **argv)
 {
     g_auto(Arguments) arguments = {0};
     g_auto(WeftComparisonOutput) output = {0};
-    g_autoptr(GOptionContext) context = create_context(&arguments);
+    g_autoptr(GOptionContext) context = create_context(&arguments, &output);
     weft_comparison_output_init(&output, context);
     uint32_t threads = 0;
     if (!weft_command_parse(context, &argc, &argv) || !weft_comparison_output_check(&output) ||
         !weft_command_parse_count("--threads", arguments.threads, INT32_MAX, &threads))
         return WEFT_EXIT_USAGE;
-    const bool is_folder = argc == 2 && !g_file_test(argv[1], G_FILE_TEST_IS_REGULAR);
-    if (argc != 3 && !is_folder)
-        return weft_command_misuse("Name two recordings, or one folder from `weft scale`.");
-    if (threads > 0 && !is_folder)
+    char *paths[] = {argc > 1 ? argv[1] : NULL, argc > 2 ? argv[2] : NULL};
+    int folders = 0;
+    int files = 0;
+    for (int i = 1; i < argc; i++) {
+        folders += g_file_test(argv[i], G_FILE_TEST_IS_DIR);
+        files += g_file_test(argv[i], G_FILE_TEST_IS_REGULAR);
+    }
+    if (argc < 2 || argc > 3 || (files > 0 && (argc == 2 || folders > 0)))
+        return weft_command_misuse("Name two recordings, or one or two folders from `weft scale`.");
+    const bool has_folders = argc == 2 || folders > 0;
+    if (threads > 0 && !has_folders)
         return weft_command_misuse("--threads picks a run of a folder. With two recordings, "
                                    "leave it out.");
+    if (output.max_slowdown && argc == 2)
+        return weft_command_misuse(
+            "--max-slowdown needs two folders: the study before the change, and the one after it.");
 
-    g_autoptr(GError) error = NULL;
     const WeftLoadOptions options = {.symbol_paths = (const char *const *)arguments.symbols,
                                      .own_patterns = (const char *const *)arguments.own,
                                      .primitives = arguments.primitives};
-    g_autoptr(WeftRuns) runs = is_folder ? weft_runs_load_folder(argv[1], &options, &error)
-                                         : weft_runs_load_pair(argv[1], argv[2], &options, &error);
-    if (!runs)
-        return weft_command_fail(error);
-    if (threads > 0 && !end_at(runs, threads))
-        return WEFT_EXIT_USAGE;
-    weft_comparison_output_print(&output, runs);
-    return WEFT_EXIT_OK;
+    return has_folders ? compare_folders(paths, threads, &options, &output)
+                       : compare_recordings(paths, &options, &output);
 }

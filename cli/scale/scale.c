@@ -236,8 +236,8 @@ static int study(const Arguments *arguments, WeftLauncher *launcher, const WeftS
     weft_interruptions_release();
     if (!runs)
         return WEFT_EXIT_FAILURE;
-    weft_comparison_output_print(output, runs);
-    return WEFT_EXIT_OK;
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+    return weft_comparison_output_print(output, comparison);
 }
 
 int weft_command_scale(int argc, char **argv)
@@ -276,6 +276,7 @@ int weft_command_scale(int argc, char **argv)
         !choose_counts(&arguments, cpus->len, counts) ||
         (arguments.has_control && !plan_control(&launcher, &plan)))
         return WEFT_EXIT_USAGE;
+    plan.gate = output.gate;
     plan.load_options = &(WeftLoadOptions){.own_patterns = (const char *const *)arguments.own,
                                            .primitives = arguments.primitives};
     return study(&arguments, &launcher, &plan, &output);

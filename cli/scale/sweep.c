@@ -159,10 +159,12 @@ static bool warm_up(const Sweep *sweep, const GArray *counts, GError **error)
     return true;
 }
 
-static bool is_in_doubt(const WeftRuns *runs)
+/* A gate fails only once all the repeats that may be taken agree. */
+static bool is_in_doubt(const WeftRuns *runs, WeftGate gate)
 {
     g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
-    return comparison->is_in_doubt;
+    weft_comparison_apply_gate(comparison, gate, NULL);
+    return comparison->gate > WEFT_GATE_PASSED || comparison->is_in_doubt;
 }
 
 /* Taking the counts in turn spreads a machine's slow minutes over all of them. */
@@ -177,7 +179,7 @@ static WeftRuns *record_rounds(Sweep *sweep, const WeftSweepPlan *plan, GError *
         }
         g_autoptr(WeftRuns) runs = weft_runs_load_folder(sweep->folder, plan->load_options, error);
         if (!runs || repeats >= plan->most_repeats || g_get_monotonic_time() - start > PATIENCE ||
-            !is_in_doubt(runs))
+            !is_in_doubt(runs, plan->gate))
             return g_steal_pointer(&runs);
         /* Two at a time, so that one repeat stays the median. */
         repeats = MIN(repeats + 2, plan->most_repeats);

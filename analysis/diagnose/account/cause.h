@@ -17,7 +17,7 @@
 #define WEFT_DETAIL_COUNT 4
 #define WEFT_SIDE_EFFECT (WEFT_DETAIL_COUNT - 1)
 
-#define WEFT_RULES_COUNT 22
+#define WEFT_RULES_COUNT 23
 
 /* It comes to a claim with the whole step, and the step's own stack. */
 typedef struct {
@@ -61,6 +61,9 @@ typedef struct {
     bool names_majority;
     /* Whether it shows only while threads run at the same time. */
     bool needs_overlap;
+    /* Whether every run pays it by nature, so that only what it costs beyond the base can be saved.
+     */
+    bool counts_only_growth;
     /* The code around its claims runs more slowly, by up to this many times their CPU time. */
     double side_effect;
     /* Returns the cause's own state, in one allocation; or NULL if it has nothing to claim. */
@@ -88,3 +91,4 @@ extern const WeftCauseRules weft_cause_affinity, weft_cause_cpu_quota, weft_caus
     weft_cause_serial_section, weft_cause_sleep, weft_cause_slow_stage, weft_cause_slower_cpu,
     weft_cause_spinning, weft_cause_thread_churn, weft_cause_thundering_herd,
     weft_cause_true_sharing, weft_cause_turn_taking, weft_cause_unexplained_wait;
+extern const WeftCauseRules weft_cause_load_generator;

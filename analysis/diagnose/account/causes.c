@@ -7,17 +7,29 @@
  * takes them out of a run in this order too, so one that can make a run look uneven comes before
  * those that judge its shape. */
 const WeftCauseRules *const weft_cause_rules[WEFT_RULES_COUNT] = {
-    &weft_cause_recorder,        &weft_cause_other_processes,
-    &weft_cause_slower_cpu,      &weft_cause_cpu_quota,
-    &weft_cause_affinity,        &weft_cause_nested_pool,
-    &weft_cause_thread_churn,    &weft_cause_thundering_herd,
-    &weft_cause_lock_contention, &weft_cause_kernel_lock_contention,
-    &weft_cause_spinning,        &weft_cause_false_sharing,
-    &weft_cause_true_sharing,    &weft_cause_extra_work,
-    &weft_cause_sleep,           &weft_cause_io_wait,
-    &weft_cause_handover,        &weft_cause_turn_taking,
-    &weft_cause_serial_section,  &weft_cause_slow_stage,
-    &weft_cause_load_imbalance,  &weft_cause_unexplained_wait,
+    &weft_cause_recorder,
+    &weft_cause_other_processes,
+    &weft_cause_slower_cpu,
+    &weft_cause_cpu_quota,
+    &weft_cause_affinity,
+    &weft_cause_nested_pool,
+    &weft_cause_thread_churn,
+    &weft_cause_thundering_herd,
+    &weft_cause_lock_contention,
+    &weft_cause_kernel_lock_contention,
+    &weft_cause_spinning,
+    &weft_cause_false_sharing,
+    &weft_cause_true_sharing,
+    &weft_cause_extra_work,
+    &weft_cause_sleep,
+    &weft_cause_load_generator,
+    &weft_cause_io_wait,
+    &weft_cause_handover,
+    &weft_cause_turn_taking,
+    &weft_cause_serial_section,
+    &weft_cause_slow_stage,
+    &weft_cause_load_imbalance,
+    &weft_cause_unexplained_wait,
 };
 
 static const struct {
@@ -42,6 +54,7 @@ static const struct {
     [WEFT_CAUSE_EXTRA_WORK] = {"extra-work", "extra work"},
     [WEFT_CAUSE_UNEXPLAINED] = {"unexplained", "unexplained"},
     [WEFT_CAUSE_THUNDERING_HERD] = {"thundering-herd", "thundering herd"},
+    [WEFT_CAUSE_LOAD_GENERATOR] = {"load-generator", "the load generator"},
     [WEFT_CAUSE_RECORDER] = {"recorder", "recording"},
 };
 

@@ -53,8 +53,9 @@ static char *key_of(const WeftStacks *stacks, uint32_t function)
     return g_strconcat(stacks->modules[row->module].name, "\n", row->name, NULL);
 }
 
-static void match_base(const WeftLedger *base, const WeftStacks *stacks, WeftGrowths *growths)
+static void match_base(const WeftLedger *base, const WeftStudy *study, WeftGrowths *growths)
 {
+    const WeftStacks *stacks = &study->trace->stacks;
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t i = 0; i < stacks->function_count; i++)
         g_hash_table_insert(by_name, key_of(stacks, i), &growths->rows[i]);
@@ -64,8 +65,8 @@ static void match_base(const WeftLedger *base, const WeftStacks *stacks, WeftGro
         g_autofree char *key = key_of(before, i);
         WeftGrowth *row = g_hash_table_lookup(by_name, key);
         row = row ? row : &growths->rows[growths->count - 1];
-        row->base.time += functions[i].time;
-        row->base.at_memory += functions[i].at_memory;
+        row->base.time += functions[i].time * study->work;
+        row->base.at_memory += functions[i].at_memory * study->work;
     }
 }
 
@@ -254,10 +255,11 @@ void weft_charge_growth(const WeftLedger *base, WeftLedger *other)
     if (base->study->trace->counters.samples == 0 || trace->counters.samples == 0)
         return;
     g_autofree WeftGrowth *rows = g_new0(WeftGrowth, trace->stacks.function_count + 1);
-    const int64_t before = weft_study_sample_time(base->study);
+    const int64_t before =
+        (int64_t)((double)weft_study_sample_time(base->study) * other->study->work);
     const int64_t after = weft_study_sample_time(other->study);
     WeftGrowths growths = {rows, trace->stacks.function_count + 1, (double)MAX(before, after)};
-    match_base(base, &trace->stacks, &growths);
+    match_base(base, other->study, &growths);
     refresh(other, &growths);
     g_autofree double *claimed = sum_claims(other, &growths);
     weft_charge_slower_cpus(other, &growths);

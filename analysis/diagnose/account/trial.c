@@ -125,6 +125,21 @@ int64_t weft_trial_lock_time(const WeftTrial *trial, const float *kept, uint32_t
     return most > 0 ? MIN((int64_t)(most + serial_time(trial)), study->wall) : 0;
 }
 
+/* The replay does not run a server's load generator, which needs CPUs too. */
+static int64_t time_with_load(const WeftTrial *trial)
+{
+    const WeftStudy *study = trial->ledger->study;
+    const uint32_t suspect = weft_ledger_lookup(trial->ledger, &weft_cause_load_generator, false);
+    if (suspect == WEFT_NONE || trial->is_cured[suspect])
+        return 0;
+    double cpu = (double)study->load->cpu;
+    for (uint32_t i = 0; i < study->graph->step_count; i++) {
+        const WeftStep *step = &study->graph->steps[i];
+        cpu += step->kind == WEFT_STEP_WORK ? (double)step->duration * trial->kept[i] : 0;
+    }
+    return MIN(MAX((int64_t)(cpu / trial->cpus), study->load->busiest_cpu), study->wall);
+}
+
 int64_t weft_trial_run(WeftTrial *trial)
 {
     const WeftLedger *ledger = trial->ledger;
@@ -145,5 +160,6 @@ int64_t weft_trial_run(WeftTrial *trial)
     }
     uint32_t lock = WEFT_NONE;
     const int64_t least = weft_trial_lock_time(trial, trial->kept, &lock);
-    return MAX(wall - (int64_t)(idle / cpus), least);
+    const int64_t loaded = time_with_load(trial);
+    return MAX(wall - (int64_t)(idle / cpus), MAX(least, loaded));
 }

@@ -39,7 +39,8 @@ static void *prepare(const WeftStudy *study)
     const int64_t time = measure_memory(study, &queued);
     state->has_queues = (double)queued > 2 * WEFT_NOTICEABLE * (double)time;
     if (study->base && study->cpus > 1) {
-        state->base_time = measure_memory(study->base, &base_queued);
+        state->base_time =
+            (int64_t)((double)measure_memory(study->base, &base_queued) * study->work);
         state->claims_memory =
             state->has_queues || weft_has_grown((double)state->base_time, (double)time, 1,
                                                 (double)weft_study_sample_time(study));

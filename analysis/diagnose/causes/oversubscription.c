@@ -24,6 +24,8 @@ static bool claim_others(const WeftStudy *study, const void *state, const WeftSt
                          WeftCharge *charge)
 {
     (void)state;
+    if (weft_study_is_denied_by_load(study, step))
+        return false;
     charge->stack = WEFT_STACK_NONE;
     charge->detail = step->denial == WEFT_DENIAL_PROCESS ? OTHER_PROCESS : PLACEMENT;
     if (step->denial == WEFT_DENIAL_PROCESS)
@@ -46,8 +48,11 @@ static void describe_others(const WeftStudy *study, const WeftCase *found, WeftF
     finding->summary = g_strdup_printf(
         "Other processes, %s above all, kept the threads from %s of the CPUs' time.",
         finding->object, share.text);
+    const uint32_t server = weft_scope_find_server(study->scope);
     finding->advice =
-        g_strdup("Run it on a quieter machine or on CPUs of its own, or use fewer threads.");
+        server != WEFT_NONE
+            ? weft_server_advice(study->trace, server)
+            : g_strdup("Run it on a quieter machine or on CPUs of its own, or use fewer threads.");
 }
 
 const WeftCauseRules weft_cause_other_processes = {

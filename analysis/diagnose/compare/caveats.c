@@ -42,42 +42,78 @@ void weft_comparison_add_warnings(WeftComparison *comparison)
     }
 }
 
+/* A pace in the terms that the user knows it by. */
+static WeftFigure format_pace(const WeftRun *run, double pace)
+{
+    return run->throughput > 0 ? weft_format_rate(1e9 / pace) : weft_format_duration((int64_t)pace);
+}
+
 static void note_timings(WeftComparison *comparison, guint index)
 {
     const char *unit = weft_comparison_unit(comparison);
-    const WeftRunSummary *run = weft_comparison_summary(comparison, index);
-    const int64_t unrecorded = weft_runs_get(comparison->runs, index)->unrecorded_time;
-    const bool varies = (double)(run->slowest - run->fastest) > MAX_SPREAD * (double)run->wall;
+    const WeftRunSummary *summary = weft_comparison_summary(comparison, index);
+    const WeftRun *run = weft_runs_get(comparison->runs, index);
+    const bool has_rate = run->throughput > 0;
+    const double usual = has_rate ? 1e9 / run->throughput : (double)summary->wall;
+    const double fastest = has_rate ? weft_run_pace(run, 0) : (double)summary->fastest;
+    const double slowest =
+        has_rate ? weft_run_pace(run, run->throughputs->len - 1) : (double)summary->slowest;
+    const bool varies = slowest - fastest > MAX_SPREAD * usual;
     comparison->is_noisy |= varies && (index == 0 || index + 1 == comparison->summaries->len);
     if (varies)
         weft_comparison_add_note(comparison,
                                  "The repeats with %u %s%s vary widely, from %s to %s. Take more "
                                  "with `weft scale --repeat N`, or use a quieter machine.",
-                                 run->threads, unit, weft_plural(run->threads),
-                                 weft_format_duration(run->fastest).text,
-                                 weft_format_duration(run->slowest).text);
-    if (unrecorded >= MIN_WALL && (double)run->fastest > (1 + MAX_SPREAD) * (double)unrecorded)
+                                 summary->threads, unit, weft_plural(summary->threads),
+                                 format_pace(run, has_rate ? slowest : fastest).text,
+                                 format_pace(run, has_rate ? fastest : slowest).text);
+    if (run->unrecorded_time < MIN_WALL)
+        return;
+    const double unrecorded =
+        has_rate ? 1e9 / run->unrecorded_throughput : (double)run->unrecorded_time;
+    if (fastest > (1 + MAX_SPREAD) * unrecorded)
         weft_comparison_add_note(
             comparison,
-            "Recording changed the run with %u %s%s: it took %s, against %s in one run without. "
+            "Recording changed the run with %u %s%s: %s %s, against %s in one run without. "
             "The costs shown for it may be too high.",
-            run->threads, unit, weft_plural(run->threads), weft_format_duration(run->wall).text,
-            weft_format_duration(unrecorded).text);
+            summary->threads, unit, weft_plural(summary->threads),
+            has_rate ? "its throughput was" : "it took", format_pace(run, usual).text,
+            format_pace(run, unrecorded).text);
 }
 
-/* Whatever slowed the first run makes the others look better than they are. */
-static void note_base(WeftComparison *comparison)
+/* Whatever slowed the first run makes the others look better than they are. A server, though,
+ * really needs less for each request when it has no time to fall asleep between them. */
+static void note_base(WeftComparison *comparison, const WeftDiagnosis *last)
 {
-    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
-    const int64_t last_cpu = weft_comparison_last_summary(comparison)->cpu;
-    if ((double)(first->cpu - last_cpu) > WEFT_POOR_LOSS * (double)first->cpu) {
-        comparison->is_noisy = true;
-        weft_comparison_add_note(
-            comparison,
-            "The runs disagree on the size of the job: %s of CPU time in the first, and %s in the "
-            "last. The machine's speed or the work itself changed, which flatters the speedup.",
-            weft_format_duration(first->cpu).text, weft_format_duration(last_cpu).text);
-    }
+    const int64_t before = (int64_t)((double)last->base->study->cpu * last->study->work);
+    const int64_t after = last->study->cpu;
+    if ((double)(before - after) <= WEFT_POOR_LOSS * (double)before || last->study->load ||
+        comparison->server != WEFT_NONE)
+        return;
+    comparison->is_noisy = true;
+    weft_comparison_add_note(
+        comparison,
+        "The runs disagree on the size of the job: %s of CPU time in the first, and %s in the "
+        "last. The machine's speed or the work itself changed, which flatters the speedup.",
+        weft_format_duration(before).text, weft_format_duration(after).text);
+}
+
+static void note_load(WeftComparison *comparison, const WeftStudy *last)
+{
+    const int64_t capacity = last->wall * last->usable_cpus;
+    if (last->load && (double)last->load->cpu > WEFT_POOR_LOSS * (double)capacity &&
+        !weft_comparison_names(comparison, WEFT_CAUSE_LOAD_GENERATOR))
+        weft_comparison_add_note(comparison,
+                                 "The load generator shares the machine: in the last run it took "
+                                 "%s of the CPUs' time, and the server %s.",
+                                 weft_format_whole_percent(last->load->cpu, capacity).text,
+                                 weft_format_whole_percent(last->cpu, capacity).text);
+    const double allowed = (double)last->cpus / last->base->cpus;
+    if (last->load &&
+        weft_comparison_last_summary(comparison)->speedup > (1 + WEFT_POOR_LOSS) * allowed)
+        weft_comparison_add_note(comparison,
+                                 "A server can gain more than its CPUs allow, because under a "
+                                 "light load it sleeps and must be woken for every request.");
 }
 
 static int64_t cost_of(const WeftDiagnosis *diagnosis, const WeftCauseRules *rules)
@@ -96,13 +132,13 @@ static void note_machine(WeftComparison *comparison, const WeftDiagnosis *last)
     const WeftRunSummary *summary = weft_comparison_last_summary(comparison);
     if (summary->threads > summary->cpus)
         weft_comparison_add_note(comparison,
-                                 "The program had %u CPU%s for its %u threads, so it is measured "
+                                 "The program had %u CPU%s for its %u %ss, so it is measured "
                                  "against what %u can do.",
                                  summary->cpus, weft_plural(summary->cpus), summary->threads,
-                                 summary->cpus);
+                                 weft_comparison_unit(comparison), summary->cpus);
     const int64_t before = cost_of(last->base, &weft_cause_other_processes);
     const int64_t after = cost_of(last, &weft_cause_other_processes);
-    if (is_large(last->base, before) || is_large(last, after))
+    if (comparison->server == WEFT_NONE && (is_large(last->base, before) || is_large(last, after)))
         weft_comparison_add_note(
             comparison,
             "The machine was busy: other processes cost the first run %s of CPU "
@@ -123,7 +159,8 @@ static void note_remarks(WeftComparison *comparison, const WeftDiagnosis *last)
         const WeftWorth *worth = &last->account->worths[i];
         const WeftCauseRules *rules = weft_ledger_rules(last->ledger, i);
         const bool is_unexplained =
-            (rules == &weft_cause_unexplained_wait || rules->role == WEFT_ROLE_OVERHEAD) &&
+            (rules == &weft_cause_unexplained_wait ||
+             (rules->role == WEFT_ROLE_OVERHEAD && !rules->counts_only_growth)) &&
             is_large(last, worth->cost);
         const bool is_harmless = rules == &weft_cause_spinning && is_large(last, worth->time);
         if ((!is_unexplained && !is_harmless) || weft_comparison_names(comparison, rules->cause))
@@ -164,7 +201,9 @@ static void note_unexplained(WeftComparison *comparison, const WeftDiagnosis *la
 void weft_comparison_add_caveats(WeftComparison *comparison, const WeftDiagnosis *last)
 {
     note_machine(comparison, last);
-    note_base(comparison);
+    note_base(comparison, last);
+    note_load(comparison, last->study);
+    weft_comparison_note_work(comparison);
     for (guint i = 0; i < comparison->summaries->len; i++)
         note_timings(comparison, i);
     if (last->study->wall < MIN_WALL)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diagnose/forecast/forecast.h"
+#include "analysis/diagnose/spread.h"
 #include "analysis/model/runs.h"
 
 #define WEFT_UNCHANGED_THREADS                                                                     \
@@ -21,6 +22,11 @@ typedef struct {
     int64_t fastest; /* of the repeats */
     int64_t slowest;
     int64_t cpu;
+    int64_t span; /* the part of `wall` that is accounted for: all but a benchmark's setup */
+    double work;  /* done in that time, against the first run; 1 without a throughput */
+    /* The repeats' times for the job, or for a unit of throughput. With an account, they are those
+     * of a quiet machine. */
+    WeftSpread quiet_pace;
     double speedup; /* against the first run */
     /* An interval for that, from the repeats of both. */
     double speedup_low;
@@ -30,7 +36,23 @@ typedef struct {
     WeftCause cause;    /* of its first finding; otherwise WEFT_CAUSE_UNEXPLAINED */
 } WeftRunSummary;
 
-/* The time of one thing in the first run and in the last. The strings belong to the comparison. */
+/* One thread count before and after a change. */
+typedef struct {
+    const WeftRunSummary *before;
+    const WeftRunSummary *after;
+    double slowdown; /* the share by which the same work takes longer; negative for a gain */
+    bool is_clear;   /* the change is larger than the repeats vary */
+} WeftCountChange;
+
+typedef enum {
+    WEFT_GATE_NONE,
+    WEFT_GATE_PASSED,
+    WEFT_GATE_IN_DOUBT, /* a limit is missed, but noise could be why; this passes too */
+    WEFT_GATE_FAILED,
+} WeftGateStatus;
+
+/* The time of one thing in the first run and in the last, for the last one's work. The strings
+ * belong to the comparison. */
 typedef struct {
     const char *name;
     const char *module; /* of a function; otherwise empty */
@@ -38,13 +60,19 @@ typedef struct {
     int64_t other;
 } WeftDifference;
 
-typedef struct {
+typedef struct WeftComparison WeftComparison;
+
+struct WeftComparison {
     const WeftRuns *runs; /* must outlive the comparison */
     GArray *summaries;    /* WeftRunSummary, one for each run */
     char *verdict;        /* the answer in a sentence or two */
 
     /* Runs that differ in more than their thread count have no account. */
     bool has_account;
+    bool is_timed; /* neither do runs that seem to last a fixed time, and have no throughput */
+    int64_t setup; /* what the last run's span leaves out at its start, and at its end */
+    int64_t teardown;
+    uint32_t server; /* the process that the first run mostly waits for; or WEFT_NONE */
     WeftScaling scaling;
     bool is_in_doubt;                  /* more repeats could change the answer */
     uint32_t stops_at;                 /* the count beyond which more threads gain little; or 0 */
@@ -63,10 +91,22 @@ typedef struct {
     GArray *locks;     /* wait time */
     GArray *functions; /* CPU time in the function itself */
     GStringChunk *strings;
-} WeftComparison;
+
+    /* Two studies are compared by their runs at one count. Otherwise these are NULL and empty. */
+    WeftComparison *before;
+    WeftComparison *after;
+    WeftRuns pair;   /* borrowed from theirs */
+    GArray *changes; /* WeftCountChange, for each count that both have */
+
+    WeftGateStatus gate;
+    char *gate_message; /* NULL with no gate */
+};
 
 /* Only reads the runs, so any thread may call it. */
 WeftComparison *weft_comparison_create(const WeftRuns *runs);
+/* Of two folders from `weft scale`. It fails if they measure different things. */
+WeftComparison *weft_comparison_of_studies(const WeftRuns *before, const WeftRuns *after,
+                                           GError **error);
 void weft_comparison_destroy(WeftComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftComparison, weft_comparison_destroy)
 
@@ -76,6 +116,9 @@ void weft_comparison_forecast(WeftComparison *comparison, const GArray *counts);
 /* What the runs have more and more of. */
 static inline const char *weft_comparison_unit(const WeftComparison *comparison)
 {
+    const WeftRun *first = weft_runs_get(comparison->runs, 0);
+    if (first->threads > 0 && weft_trace_has_load(first->trace))
+        return "client";
     return comparison->runs->is_cpu_sweep ? "CPU" : "thread";
 }
 

@@ -8,6 +8,23 @@
  * they differ, which is static. */
 const char *weft_runs_mismatch(const WeftTrace *base, const WeftTrace *other);
 
+/* The first two steps of any comparison. The second adds the summaries and the differences. */
+WeftComparison *weft_comparison_allocate(void);
+void weft_comparison_measure(WeftComparison *comparison, const WeftRuns *runs);
+
+/* Sets `setup` and `teardown`. */
+void weft_comparison_find_setup(WeftComparison *comparison);
+/* The part of one of a run's repeats that is accounted for. */
+WeftRange weft_comparison_stretch(const WeftComparison *comparison, const WeftRun *run,
+                                  const WeftTrace *trace);
+/* It needs the account. */
+bool weft_comparison_seems_timed(const WeftComparison *comparison);
+char *weft_comparison_describe_timed(const WeftComparison *comparison);
+void weft_comparison_note_work(WeftComparison *comparison);
+
+void weft_comparison_add_change(WeftComparison *comparison, const WeftRunSummary *before,
+                                const WeftRunSummary *after);
+
 void weft_comparison_list_differences(WeftComparison *comparison);
 
 /* Sets `scaling`, `is_in_doubt`, `stops_at` and the verdict, once the findings and the caveats are

@@ -9,6 +9,7 @@ typedef struct {
     WeftRowSet locks;
     WeftRowSet functions;
     bool is_base;
+    double factor; /* that brings a run to the last one's amount of work */
 } Tables;
 
 static void add(const Tables *tables, WeftRowSet *table, const char *name, const char *module,
@@ -20,7 +21,7 @@ static void add(const Tables *tables, WeftRowSet *table, const char *name, const
     const WeftDifference key = {g_string_chunk_insert_const(strings, name),
                                 g_string_chunk_insert_const(strings, module), 0, 0};
     WeftDifference *row = weft_row_set_get(table, &key);
-    *(tables->is_base ? &row->base : &row->other) += time;
+    *(tables->is_base ? &row->base : &row->other) += (int64_t)((double)time * tables->factor);
 }
 
 static void add_states(Tables *tables, const WeftShares *shares)
@@ -59,10 +60,11 @@ static void add_functions(Tables *tables, const WeftScope *scope, int64_t runnin
     int64_t total = 0;
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
-        for (uint32_t k = 0; k < thread->sample_count; k++)
+        const WeftSlice samples = weft_thread_samples(thread, scope->range);
+        for (uint32_t k = samples.first; k < samples.end; k++)
             counts[weft_stack_frame(stacks, thread->samples[k].stack)->function] +=
                 thread->samples[k].weight;
-        total += weft_thread_weigh(thread, (WeftSlice){0, thread->sample_count});
+        total += weft_thread_weigh(thread, samples);
     }
     const double weight =
         running > 0 ? (double)running / (double)MAX(total, 1) : scope->trace->sample_period > 0;
@@ -75,6 +77,8 @@ static void add_functions(Tables *tables, const WeftScope *scope, int64_t runnin
 static void add_run(Tables *tables, const WeftRun *run)
 {
     g_autoptr(WeftScope) scope = weft_scope_create(run->trace);
+    if (run->throughput > 0)
+        scope->range = weft_comparison_stretch(tables->comparison, run, run->trace);
     WeftShares shares;
     weft_scope_shares(scope, &shares);
     add_states(tables, &shares);
@@ -100,12 +104,15 @@ static GArray *finish(WeftRowSet *table)
 
 void weft_comparison_list_differences(WeftComparison *comparison)
 {
-    Tables tables = {.comparison = comparison, .is_base = true};
+    Tables tables = {.comparison = comparison,
+                     .is_base = true,
+                     .factor = weft_comparison_last_summary(comparison)->work};
     weft_row_set_init(&tables.states, sizeof(WeftDifference), offsetof(WeftDifference, base));
     weft_row_set_init(&tables.locks, sizeof(WeftDifference), offsetof(WeftDifference, base));
     weft_row_set_init(&tables.functions, sizeof(WeftDifference), offsetof(WeftDifference, base));
     add_run(&tables, weft_runs_get(comparison->runs, 0));
     tables.is_base = false;
+    tables.factor = 1;
     add_run(&tables, weft_comparison_last_run(comparison));
     comparison->states = finish(&tables.states);
     comparison->locks = finish(&tables.locks);

@@ -20,7 +20,7 @@ static guint find_stop(const WeftComparison *comparison)
     for (; index + 1 < comparison->summaries->len; index++) {
         const WeftRunSummary *before = weft_comparison_summary(comparison, index);
         const WeftRunSummary *after = before + 1;
-        const double gain = (double)before->quiet_wall / (double)MAX(after->quiet_wall, 1);
+        const double gain = before->quiet_pace.median / after->quiet_pace.median;
         if (after->cpus <= before->cpus || gain * gain < (double)after->cpus / before->cpus)
             break;
     }
@@ -34,6 +34,9 @@ static void append_speedup(GString *text, const WeftComparison *comparison)
     g_string_append_printf(text, "%u %ss are ", last->threads, weft_comparison_unit(comparison));
     if (is_about_one(last->speedup))
         g_string_append_printf(text, "no faster than %u", first->threads);
+    else if (last->speedup < 1 && weft_comparison_last_run(comparison)->throughput > 0)
+        g_string_append_printf(text, "slower than %u: they reach %.0f%% of the throughput",
+                               first->threads, 100 * last->speedup);
     else if (last->speedup < 1)
         g_string_append_printf(text, "slower than %u: they take %s times as long", first->threads,
                                weft_format_ratio(1 / last->speedup).text);
@@ -57,7 +60,9 @@ static void append_causes(GString *text, const WeftComparison *comparison, bool 
     const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
     const WeftRunSummary *last = weft_comparison_last_summary(comparison);
     const WeftFinding *finding = &g_array_index(comparison->findings, WeftFinding, 0);
-    const double quiet_speedup = (double)first->quiet_wall / (double)MAX(last->quiet_wall, 1);
+    const double quiet_speedup = first->quiet_pace.median / last->quiet_pace.median;
+    if (comparison->server != WEFT_NONE)
+        return;
     if (lacks_overlap) {
         g_string_append(text, " Other processes seldom let the threads run at the same time, so a "
                               "quiet machine may show more contention.");
@@ -68,9 +73,13 @@ static void append_causes(GString *text, const WeftComparison *comparison, bool 
             weft_format_ratio(quiet_speedup).text);
         looks_good = false;
     }
-    g_string_append_printf(text,
-                           looks_good ? " It still loses time to %s." : " The main cause is %s.",
-                           weft_cause_label(finding->cause));
+    if (finding->cause == WEFT_CAUSE_LOAD_GENERATOR)
+        g_string_append(text,
+                        " The load generator is the limit, so this says little about the server.");
+    else
+        g_string_append_printf(
+            text, looks_good ? " It still loses time to %s." : " The main cause is %s.",
+            weft_cause_label(finding->cause));
 }
 
 static void append_stop(GString *text, const WeftComparison *comparison, guint stop)
@@ -115,6 +124,8 @@ static char *describe_scaling(const WeftComparison *comparison, guint stop, bool
     append_speedup(text, comparison);
     if (comparison->findings->len > 0)
         append_causes(text, comparison, looks_good && has_more_cpus, lacks_overlap);
+    else if (comparison->server != WEFT_NONE)
+        return g_string_free(text, FALSE);
     else if (comparison->scaling == WEFT_SCALING_DOUBTFUL)
         g_string_append(text, " The repeats disagree on whether it scales, and no cause is named. "
                               "Measure again with more repeats, or on a quieter machine.");
@@ -126,7 +137,9 @@ static char *describe_scaling(const WeftComparison *comparison, guint stop, bool
         g_string_append(text, " The recorder and other processes took most of the difference.");
     if (stop > 0 && comparison->stops_at && !is_good)
         append_stop(text, comparison, stop);
-    append_ceiling(text, comparison);
+    if (comparison->server == WEFT_NONE &&
+        !weft_trace_has_load(weft_comparison_last_run(comparison)->trace))
+        append_ceiling(text, comparison);
     return g_string_free(text, FALSE);
 }
 
@@ -136,10 +149,12 @@ void weft_comparison_judge(WeftComparison *comparison, const WeftRepeats *repeat
     const WeftSpread loss = WEFT_SPREAD(
         i, repeats->count, weft_outcome_loss(&all[i], all[i].quiet, repeats->quiet_job));
     /* Noise in the base flatters the speedup, so its quicker repeats must bear the result out. */
-    const GArray *walls = weft_runs_get(comparison->runs, 0)->wall_times;
-    const WeftSpread base = WEFT_SPREAD(i, walls->len, MAX(g_array_index(walls, int64_t, i), 1));
-    const double worst = 1 - (1 - loss.median) * base.low /
-                                 (double)MAX(weft_comparison_summary(comparison, 0)->wall, 1);
+    const WeftRun *first = weft_runs_get(comparison->runs, 0);
+    const WeftSpread base = WEFT_SPREAD(i, first->wall_times->len, weft_run_pace(first, i));
+    const double pace = first->throughput > 0
+                            ? 1e9 / first->throughput
+                            : (double)MAX(weft_comparison_summary(comparison, 0)->wall, 1);
+    const double worst = 1 - (1 - loss.median) * base.low / pace;
     if (comparison->findings->len > 0 || loss.low >= WEFT_POOR_LOSS)
         comparison->scaling = WEFT_SCALING_POOR;
     else if (loss.median < WEFT_POOR_LOSS && worst < WEFT_POOR_LOSS + 2 * WEFT_NOTICEABLE)
@@ -149,7 +164,8 @@ void weft_comparison_judge(WeftComparison *comparison, const WeftRepeats *repeat
     const bool lacks_overlap = weft_repeats_lack_overlap(repeats);
     const bool disagree = weft_repeats_disagree(repeats);
     comparison->is_in_doubt =
-        comparison->scaling == WEFT_SCALING_DOUBTFUL || disagree || lacks_overlap;
+        comparison->server == WEFT_NONE &&
+        (comparison->scaling == WEFT_SCALING_DOUBTFUL || disagree || lacks_overlap);
     if (disagree && comparison->findings->len > 0)
         weft_comparison_add_note(comparison, "The repeats do not all put the same cause first. "
                                              "The findings are those of the median.");

@@ -28,6 +28,8 @@ WeftStudy *weft_study_create(const WeftScope *scope, WeftStudyKind kind, uint32_
     study->scope = weft_scope_copy(scope);
     narrow_to_life(study->scope);
     study->base = base;
+    study->work = 1;
+    study->load = kind == WEFT_STUDY_COMPARED ? weft_load_create(study->scope) : NULL;
     study->kind = kind;
     study->is_whole = kind != WEFT_STUDY_ALONE || trace->end.exit_status == 0;
     study->wall = weft_range_length(study->scope->range);
@@ -64,6 +66,7 @@ WeftStudy *weft_study_create(const WeftScope *scope, WeftStudyKind kind, uint32_
 
 void weft_study_destroy(WeftStudy *study)
 {
+    g_free(study->load);
     g_free(study->signals);
     weft_graph_destroy(study->graph);
     weft_cache_lines_destroy(study->lines);

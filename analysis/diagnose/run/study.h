@@ -3,6 +3,7 @@
 
 #include "analysis/classify/operations.h"
 #include "analysis/diagnose/run/cache_lines.h"
+#include "analysis/diagnose/run/load.h"
 #include "analysis/diagnose/run/lock_sites.h"
 #include "analysis/diagnose/run/signals.h"
 #include "analysis/replay/graph.h"
@@ -22,6 +23,8 @@ struct WeftStudy {
     WeftScope *scope; /* its range is the life of its threads */
     const WeftTrace *trace;
     const WeftStudy *base; /* the run with fewer threads; or NULL */
+    double work;    /* how many times the base's work it does; the base's times count as often */
+    WeftLoad *load; /* if it is a server that is compared under load; otherwise NULL */
     WeftStudyKind kind;
     bool is_whole;        /* all of its time was work to do, and none was waiting to be asked */
     uint32_t threads;     /* as asked for, or else its workers */
@@ -67,6 +70,12 @@ static inline uint16_t weft_study_operations(const WeftStudy *study, const WeftS
 static inline bool weft_study_is_spin(const WeftStudy *study, const WeftStep *step)
 {
     return step->sample && weft_sample_is_spin(step->sample, weft_study_operations(study, step));
+}
+
+static inline bool weft_study_is_denied_by_load(const WeftStudy *study, const WeftStep *step)
+{
+    return study->load && step->denial == WEFT_DENIAL_PROCESS &&
+           study->load->has_thread[step->intruder];
 }
 
 /* Whether a step waits for, holds or handles a mutex that is contended only because of wakeups. */

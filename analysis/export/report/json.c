@@ -93,3 +93,14 @@ void weft_json_stack(JsonBuilder *json, const char *name, const WeftStacks *stac
         weft_json_string(json, NULL, weft_stack_function(stacks, stack)->name);
     json_builder_end_array(json);
 }
+
+void weft_json_rate(JsonBuilder *json, const char *name, double value)
+{
+    if (value <= 0) {
+        weft_json_null(json, name);
+        return;
+    }
+    if (name)
+        json_builder_set_member_name(json, name);
+    json_builder_add_double_value(json, value);
+}

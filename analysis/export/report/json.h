@@ -24,6 +24,8 @@ void weft_json_count(JsonBuilder *json, const char *name, uint64_t value);
 void weft_json_int_if(JsonBuilder *json, const char *name, bool is_known, int64_t value);
 /* Rounded to four decimals; null unless it is finite. */
 void weft_json_ratio(JsonBuilder *json, const char *name, double value);
+/* With all its digits; null unless it is above 0. */
+void weft_json_rate(JsonBuilder *json, const char *name, double value);
 /* Null if `value` is NULL. */
 void weft_json_string(JsonBuilder *json, const char *name, const char *value);
 /* In hex, as a string, since JavaScript's numbers cannot hold every address; null for 0. */

@@ -3,6 +3,7 @@
 #include "analysis/query/profile/units.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     GAP = 2, /* before each column, so the table is indented too */
@@ -149,14 +150,27 @@ static int compare_columns(const void *left, const void *right)
     return ((const Column *)left)->field.order - ((const Column *)right)->field.order;
 }
 
+static void clear_column(void *column)
+{
+    g_ptr_array_unref(((Column *)column)->cells);
+}
+
+static GArray *fill_columns(WeftRowDescriber *describe, const void *context, const GArray *items,
+                            guint count)
+{
+    GArray *columns = g_array_new(FALSE, FALSE, sizeof(Column));
+    g_array_set_clear_func(columns, clear_column);
+    for (guint i = 0; i < count; i++)
+        describe(&(WeftRow){.context = context, .columns = columns}, item_at(items, i));
+    g_array_sort(columns, compare_columns);
+    return columns;
+}
+
 void weft_rows_write(WeftTerminal *terminal, WeftRowDescriber *describe, const void *context,
                      const GArray *items, guint limit)
 {
     const guint count = MIN(items->len, limit);
-    g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(Column));
-    for (guint i = 0; i < count; i++)
-        describe(&(WeftRow){.context = context, .columns = array}, item_at(items, i));
-    g_array_sort(array, compare_columns);
+    g_autoptr(GArray) array = fill_columns(describe, context, items, count);
     Column *columns = (Column *)array->data;
     fit_columns(columns, array->len, terminal);
     for (guint line = 0; count > 0 && line <= count; line++) {
@@ -166,6 +180,48 @@ void weft_rows_write(WeftTerminal *terminal, WeftRowDescriber *describe, const v
         }
         weft_terminal_end_line(terminal);
     }
-    for (guint i = 0; i < array->len; i++)
-        g_ptr_array_unref(columns[i].cells);
+}
+
+void weft_markdown_append(GString *text, const char *plain)
+{
+    for (const char *at = plain; *at; at++) {
+        if (strchr("\\`*_[]<>|&~$#", *at) || g_str_has_prefix(at, "://") ||
+            (*at == '.' && at - plain >= 3 && g_str_has_prefix(at - 3, "www")))
+            g_string_append_c(text, '\\');
+        g_string_append_c(text, *at);
+        /* Hosting sites find mentions and references after the escapes are gone. */
+        if (*at == '@' || *at == '#')
+            g_string_append(text, "&#8288;");
+    }
+}
+
+static bool has_cells(const Column *column)
+{
+    for (guint i = 1; i < column->cells->len; i++) {
+        if (*(const char *)column->cells->pdata[i])
+            return true;
+    }
+    return false;
+}
+
+void weft_rows_write_markdown(GString *text, WeftRowDescriber *describe, const void *context,
+                              const GArray *items, guint limit)
+{
+    const guint count = MIN(items->len, limit);
+    g_autoptr(GArray) columns = fill_columns(describe, context, items, count);
+    /* Line 1 is the rule under the headings. */
+    for (guint line = 0; count > 0 && line <= count + 1; line++) {
+        for (guint i = 0; i < columns->len; i++) {
+            const Column *column = &g_array_index(columns, Column, i);
+            if (!has_cells(column))
+                continue;
+            g_string_append(text, "| ");
+            if (line == 1)
+                g_string_append(text, column->field.kind == WEFT_FIELD_NAME ? "---" : "---:");
+            else
+                weft_markdown_append(text, column->cells->pdata[line - (line > 0)]);
+            g_string_append_c(text, ' ');
+        }
+        g_string_append(text, "|\n");
+    }
 }

@@ -54,6 +54,11 @@ void weft_row_add(WeftRow *row, const WeftField *field);
 /* At most `limit` of the items. A column whose cells are all empty is left out. */
 void weft_rows_write(WeftTerminal *terminal, WeftRowDescriber *describe, const void *context,
                      const GArray *items, guint limit);
+/* Appends the same as a Markdown table. */
+void weft_rows_write_markdown(GString *text, WeftRowDescriber *describe, const void *context,
+                              const GArray *items, guint limit);
+/* Appends text so that nothing in it is taken for markup, a link or a mention. */
+void weft_markdown_append(GString *text, const char *plain);
 /* An array with an object for each item. */
 void weft_rows_add(JsonBuilder *json, const char *name, WeftRowDescriber *describe,
                    const void *context, const GArray *items);

@@ -18,6 +18,19 @@ static void add_account(const WeftComparison *comparison, JsonBuilder *json)
     json_builder_end_object(json);
 }
 
+static void add_gate(const WeftComparison *comparison, JsonBuilder *json)
+{
+    if (comparison->gate == WEFT_GATE_NONE) {
+        weft_json_null(json, "gate");
+        return;
+    }
+    weft_json_object(json, "gate");
+    weft_json_bool(json, "passed", comparison->gate != WEFT_GATE_FAILED);
+    weft_json_bool(json, "in_doubt", comparison->gate == WEFT_GATE_IN_DOUBT);
+    weft_json_string(json, "message", comparison->gate_message);
+    json_builder_end_object(json);
+}
+
 char *weft_comparison_to_json(const WeftComparison *comparison)
 {
     static const WeftDifferenceHeadings none;
@@ -26,6 +39,9 @@ char *weft_comparison_to_json(const WeftComparison *comparison)
     weft_rows_add(json, "runs", weft_describe_run, comparison, comparison->summaries);
     weft_json_int_if(json, "scaling_stops_at", comparison->stops_at > 0, comparison->stops_at);
     weft_json_bool(json, "in_doubt", comparison->is_in_doubt);
+    weft_json_bool(json, "fixed_time", comparison->is_timed);
+    add_gate(comparison, json);
+    weft_rows_add(json, "changes", weft_describe_count_change, comparison, comparison->changes);
     add_account(comparison, json);
     weft_findings_add(weft_comparison_last_run(comparison)->trace, comparison->findings, json);
     weft_ceilings_add(comparison, json);

@@ -10,3 +10,6 @@ void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
 
 /* Free it with g_free(). */
 char *weft_comparison_to_json(const WeftComparison *comparison);
+
+/* A summary for a pull request. Free it with g_free(). */
+char *weft_comparison_to_markdown(const WeftComparison *comparison, uint32_t rows);

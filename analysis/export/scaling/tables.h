@@ -7,6 +7,14 @@
 /* The items are the summaries of the context, a WeftComparison. */
 WeftRowDescriber weft_describe_run;
 
+/* The items are its `changes`. */
+WeftRowDescriber weft_describe_count_change;
+
+/* The heading of a run's column. Free it with g_free(). */
+char *weft_comparison_name_run(const WeftComparison *comparison, guint index);
+
+const char *weft_gate_headline(WeftGateStatus status);
+
 typedef struct {
     const char *base;
     const char *other;

@@ -15,15 +15,6 @@
 /* Smaller parts of the lost time are shown together. */
 #define MIN_SHOWN_SHARE 0.02
 
-static char *name_run(const WeftComparison *comparison, guint index)
-{
-    const uint32_t threads = weft_comparison_summary(comparison, index)->threads;
-    if (!comparison->has_account)
-        return g_strdup(index == 0 ? "first" : "second");
-    return g_strdup_printf("%u %s%s", threads, weft_comparison_unit(comparison),
-                           weft_plural(threads));
-}
-
 typedef struct {
     const char *label;
     int64_t time;
@@ -74,12 +65,14 @@ static void write_differences(const WeftComparison *comparison, const char *head
                               const char *subject, const GArray *differences, uint32_t rows,
                               WeftTerminal *terminal)
 {
-    if (differences->len == 0)
+    if (differences->len == 0 || comparison->is_timed)
         return;
-    g_autofree char *base = name_run(comparison, 0);
-    g_autofree char *other = name_run(comparison, comparison->summaries->len - 1);
+    g_autofree char *base = weft_comparison_name_run(comparison, 0);
+    g_autofree char *other = weft_comparison_name_run(comparison, comparison->summaries->len - 1);
     const WeftDifferenceHeadings headings = {base, other, subject};
-    weft_terminal_heading(terminal, "%s", heading);
+    weft_terminal_heading(
+        terminal, "%s%s", heading,
+        weft_comparison_last_run(comparison)->throughput > 0 ? ", for the same work" : "");
     weft_rows_write(terminal, weft_describe_difference, &headings, differences, rows);
 }
 
@@ -101,7 +94,11 @@ void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
 {
     weft_terminal_paragraph(terminal, WEFT_STYLE_BOLD, "", "%s", comparison->verdict);
     weft_terminal_gap(terminal);
-    weft_rows_write(terminal, weft_describe_run, comparison, comparison->summaries, UINT32_MAX);
+    if (comparison->after)
+        weft_rows_write(terminal, weft_describe_count_change, comparison, comparison->changes,
+                        UINT32_MAX);
+    else
+        weft_rows_write(terminal, weft_describe_run, comparison, comparison->summaries, UINT32_MAX);
     if (comparison->has_account && comparison->scaling != WEFT_SCALING_GOOD && comparison->lost > 0)
         write_account(comparison, terminal);
     if (!comparison->has_account && comparison->findings->len > 0)
@@ -122,4 +119,10 @@ void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
         weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "Note: ", "%s",
                                 (const char *)g_ptr_array_index(comparison->notes, i));
     write_next_step(comparison, terminal);
+    if (comparison->gate == WEFT_GATE_NONE)
+        return;
+    weft_terminal_gap(terminal);
+    weft_terminal_paragraph(
+        terminal, comparison->gate == WEFT_GATE_FAILED ? WEFT_STYLE_RED : WEFT_STYLE_PLAIN, "",
+        "%s %s", weft_gate_headline(comparison->gate), comparison->gate_message);
 }

@@ -134,18 +134,21 @@ GtkWidget *weft_speedup_new(const WeftComparison *comparison)
 {
     WeftSpeedup *self = g_object_new(WEFT_TYPE_SPEEDUP, NULL);
     const WeftRunSummary *runs = &g_array_index(comparison->summaries, WeftRunSummary, 0);
-    const double base = (double)runs[0].wall;
     g_autoptr(GString) spoken = g_string_new("Speedup.");
     self->count = comparison->summaries->len;
     self->points = g_new(Point, self->count);
     self->top = 1;
     for (guint i = 0; i < self->count; i++) {
+        const WeftRun *run = weft_runs_get(comparison->runs, i);
+        const double base = weft_runs_get(comparison->runs, 0)->throughput > 0
+                                ? 1e9 / weft_runs_get(comparison->runs, 0)->throughput
+                                : (double)runs[0].wall;
         const Point point = {weft_speedup_name_run(comparison, i),
                              runs[i].wall,
                              runs[i].speedup,
                              (double)runs[i].cpus / MAX(runs[0].cpus, 1),
-                             base / (double)MAX(runs[i].slowest, 1),
-                             base / (double)MAX(runs[i].fastest, 1)};
+                             base / weft_run_pace(run, run->wall_times->len - 1),
+                             base / weft_run_pace(run, 0)};
         self->points[i] = point;
         self->top = fmax(self->top, fmax(point.perfect, point.most));
         g_string_append_printf(spoken, " %s: %.2f.", point.name, point.speedup);

@@ -185,6 +185,10 @@ static void test_compare(void)
         ARGS("compare", "--json", "--forecast", "64", (WEFT_SOURCE_DIR "/traces/demo")));
     visit_object(&fields, "", object);
     visit_two_causes(&fields, "compare");
+    const char *study = WEFT_SOURCE_DIR "/traces/demo";
+    g_autoptr(JsonObject) gated =
+        test_run_weft_json(ARGS("compare", "--json", "--max-slowdown", "5", study, study));
+    visit_object(&fields, "", gated);
     check_all_were_printed(&fields);
 }
 

@@ -7,17 +7,33 @@
 
 #define OVERVIEW_FINDINGS 3
 
+static double predict_throughput(const WeftFinding *finding, int64_t wall)
+{
+    return finding->work / (double)MAX(wall, 1);
+}
+
+static WeftFigure format_prediction(const WeftFinding *finding, int64_t wall)
+{
+    return finding->work > 0 ? weft_format_rate(predict_throughput(finding, wall))
+                             : weft_format_duration(wall);
+}
+
 char *weft_findings_describe_cost(const WeftTrace *trace, const WeftFinding *finding)
 {
+    const bool is_rate = finding->work > 0;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "It costs %s of CPU time; without it, the run would take %s %s",
+    g_string_printf(text, "It costs %s of CPU time; without it, the %s %s %s",
                     weft_format_duration(finding->cost).text,
+                    is_rate ? "throughput would be" : "run would take",
                     finding->is_rough ? "very roughly" : "about",
-                    weft_format_duration(finding->predicted_wall).text);
+                    format_prediction(finding, finding->predicted_wall).text);
     if (finding->predicted_low < finding->predicted_high)
-        g_string_append_printf(text, " (%s to %s)",
-                               weft_format_duration(finding->predicted_low).text,
-                               weft_format_duration(finding->predicted_high).text);
+        g_string_append_printf(
+            text, " (%s to %s)",
+            format_prediction(finding, is_rate ? finding->predicted_high : finding->predicted_low)
+                .text,
+            format_prediction(finding, is_rate ? finding->predicted_low : finding->predicted_high)
+                .text);
     g_string_append(text, finding->assumes_quiet ? " on a quiet machine." : ".");
     if (finding->next_limit.cause != WEFT_CAUSE_UNEXPLAINED) {
         g_autofree char *limit = weft_limit_describe(trace, &finding->next_limit);
@@ -82,6 +98,8 @@ static void add_finding(const WeftTrace *trace, const WeftFinding *finding, Json
     weft_json_int(json, "predicted_wall_ns", finding->predicted_wall);
     weft_json_int(json, "predicted_low_ns", finding->predicted_low);
     weft_json_int(json, "predicted_high_ns", finding->predicted_high);
+    weft_json_rate(json, "predicted_throughput",
+                   predict_throughput(finding, finding->predicted_wall));
     weft_json_int(json, "saving_ns", finding->saving);
     weft_json_bool(json, "rough", finding->is_rough);
     if (finding->next_limit.cause == WEFT_CAUSE_UNEXPLAINED)

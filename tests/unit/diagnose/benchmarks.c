@@ -1,0 +1,192 @@
+/* Runs that print a rate, runs that last a fixed time, and servers under load. */
+#include "analysis/export/report/sections/findings.h"
+#include "analysis/export/report/sections/summary.h"
+#include "tests/unit/diagnose/support.h"
+
+#include <string.h>
+
+#define SECOND MS(1000)
+#define AWAIT_REQUEST "serve;libc.so.6!recv;kernel!tcp_recvmsg;kernel!sk_wait_data"
+
+/* Rates of 0 stand for none. */
+static Verdict *judge_rates(WeftTrace *base, double before, WeftTrace *other, double after)
+{
+    Verdict *verdict = g_new(Verdict, 1);
+    verdict->runs = weft_runs_create();
+    for (uint32_t threads = 1; threads <= 2; threads++) {
+        WeftRun *run = weft_runs_add(verdict->runs, "run", threads == 1 ? base : other);
+        run->threads = threads;
+        run->throughput = threads == 1 ? before : after;
+        if (run->throughput > 0)
+            g_array_append_val(run->throughputs, run->throughput);
+    }
+    verdict->comparison = weft_comparison_create(verdict->runs);
+    return verdict;
+}
+
+static WeftTrace *busy_run(uint32_t threads, int64_t setup, int64_t time)
+{
+    Scenario *scenario = start_single();
+    spend(scenario, setup, "main;load_table", NULL);
+    if (threads == 2) {
+        scenario_fork(scenario, 1, 2, 1, "helper");
+        scenario_run(scenario, 1, 2);
+    }
+    spend(scenario, time, WORK, threads == 2 ? WORK : NULL);
+    return scenario_finish(scenario);
+}
+
+static void test_fixed_time_gets_no_cause(void)
+{
+    g_autoptr(Verdict) verdict =
+        judge_rates(busy_run(1, 0, SECOND), 0, busy_run(2, 0, MS(1010)), 0);
+    g_assert_true(verdict->comparison->is_timed);
+    g_assert_false(verdict->comparison->has_account);
+    g_assert_cmpuint(verdict->comparison->findings->len, ==, 0);
+    assert_contains(verdict->comparison->verdict, "--throughput");
+
+    g_autoptr(Verdict) longer = judge_rates(busy_run(1, 0, SECOND), 0, busy_run(2, 0, MS(1100)), 0);
+    expect(longer, 0, WEFT_CAUSE_EXTRA_WORK, "compute", 1200);
+}
+
+static void test_rate_doubles(void)
+{
+    g_autoptr(Verdict) verdict =
+        judge_rates(busy_run(1, 0, SECOND), 50, busy_run(2, 0, SECOND), 100);
+    g_assert_true(
+        g_str_has_prefix(verdict->comparison->verdict, "It scales: 2 threads are 2.00 times"));
+    g_assert_cmpuint(verdict->comparison->findings->len, ==, 0);
+    assert_about(verdict->comparison->lost, 0);
+    const WeftDifference *work = &g_array_index(verdict->comparison->functions, WeftDifference, 0);
+    assert_about(work->other - work->base, 0);
+}
+
+/* Of the second run's 2 s of CPU time, the base needs 1.2 s for the same work. */
+static void test_growth_per_unit(void)
+{
+    g_autoptr(Verdict) verdict =
+        judge_rates(busy_run(1, 0, SECOND), 50, busy_run(2, 0, SECOND), 60);
+    assert_about(verdict->comparison->lost, 800);
+    const WeftFinding *finding = expect(verdict, 0, WEFT_CAUSE_EXTRA_WORK, "compute", 800);
+    g_assert_cmpfloat_with_epsilon(finding->work / (double)finding->predicted_wall, 100, 2);
+    g_autofree char *cost =
+        weft_findings_describe_cost(weft_runs_get(verdict->runs, 1)->trace, finding);
+    assert_contains(cost, "the throughput would be about");
+}
+
+static void test_setup_is_left_out(void)
+{
+    g_autoptr(Verdict) timed =
+        judge_rates(busy_run(1, SECOND, SECOND), 50, busy_run(2, SECOND, SECOND), 100);
+    g_assert_cmpuint(timed->comparison->findings->len, ==, 0);
+    g_assert_true(has_note(timed->comparison, "taken to be setup"));
+
+    /* 300 units in 3 s, and then in 2 s. */
+    g_autoptr(Verdict) whole =
+        judge_rates(busy_run(1, SECOND, 2 * SECOND), 100, busy_run(2, SECOND, SECOND), 150);
+    expect(whole, 0, WEFT_CAUSE_SERIAL_SECTION, "load_table", 1000);
+}
+
+static void add_info(Scenario *scenario, const char *key, const char *value)
+{
+    weft_machine_add(scenario_machine(scenario),
+                     &(WeftRecord){WEFT_RECORD_INFO, .info = {key, value}});
+}
+
+/* A load generator with one thread takes 3 ms for a request, and the server 1 ms. With two clients
+ * they overlap, so the rate goes from 250 to 333. */
+static WeftTrace *served_run(int32_t clients)
+{
+    Scenario *scenario = scenario_create(2);
+    add_info(scenario, "load", "bench -c 1");
+    add_info(scenario, "load_tid", "9");
+    for (int32_t tid = 1; tid <= clients; tid++) {
+        scenario_thread(scenario, tid, 1, "server");
+        scenario_run(scenario, 0, tid);
+        scenario_sleep(scenario, tid, AWAIT_REQUEST);
+    }
+    scenario_thread(scenario, 9, 9, "bench");
+    scenario_run(scenario, 1, 9);
+    for (int32_t request = 0; scenario_now(scenario) < SECOND; request++) {
+        const int32_t tid = 1 + request % clients;
+        scenario_advance(scenario, MS(clients == 1 ? 3 : 2));
+        scenario_wake(scenario, 9, tid, NULL);
+        if (clients == 1)
+            scenario_sleep(scenario, 9, NULL);
+        scenario_run(scenario, 0, tid);
+        scenario_work(scenario, tid, MS(1), "serve;answer");
+        scenario_advance(scenario, MS(1));
+        if (clients == 1) {
+            scenario_wake(scenario, tid, 9, NULL);
+            scenario_run(scenario, 1, 9);
+        }
+        scenario_sleep(scenario, tid, AWAIT_REQUEST);
+    }
+    return scenario_finish(scenario);
+}
+
+static void test_load_generator_is_the_limit(void)
+{
+    g_autoptr(Verdict) verdict = judge_rates(served_run(1), 250, served_run(2), 333);
+    assert_contains(verdict->comparison->verdict, "2 clients are 1.33 times as fast");
+    assert_contains(verdict->comparison->verdict, "The load generator is the limit");
+    const WeftFinding *finding = expect(verdict, 0, WEFT_CAUSE_LOAD_GENERATOR, NULL, 655);
+    assert_contains(finding->summary, "A thread of the load generator, bench, is busy");
+
+    g_autoptr(WeftScope) scope = weft_scope_create(weft_runs_get(verdict->runs, 0)->trace);
+    g_autofree char *title = weft_summary_title(scope);
+    g_assert_cmpstr(title, ==, "server (process 1)");
+
+    g_autoptr(Verdict) without_rate = judge_rates(served_run(1), 0, served_run(2), 0);
+    g_assert_true(without_rate->comparison->is_timed);
+}
+
+/* The answers come through the network's softirq. The other process either sleeps between them, as
+ * their sender would, or just happens to be running. */
+static WeftTrace *client_run(int32_t threads, bool is_local)
+{
+    Scenario *scenario = scenario_create(2);
+    for (int32_t tid = 1; tid <= threads; tid++)
+        scenario_thread(scenario, tid, 1, "client");
+    scenario_thread(scenario, 9, 9, "database");
+    scenario_run(scenario, 1, 9);
+    for (int32_t request = 0; request < 50; request++) {
+        const int32_t tid = 1 + request % threads;
+        scenario_run(scenario, 0, tid);
+        scenario_work(scenario, tid, MS(1), "main;ask");
+        scenario_advance(scenario, MS(1));
+        if (is_local && request > 0) {
+            scenario_wake(scenario, tid, 9, NULL);
+            scenario_run(scenario, 1, 9);
+        }
+        scenario_sleep(scenario, tid, AWAIT_REQUEST);
+        scenario_advance(scenario, MS(3));
+        scenario_interrupt(scenario, 1, "eth0", tid);
+        scenario_advance(scenario, 10);
+        if (is_local)
+            scenario_sleep(scenario, 9, NULL);
+    }
+    return scenario_finish(scenario);
+}
+
+static void test_server_is_suggested(void)
+{
+    g_autoptr(Verdict) local = judge_rates(client_run(1, true), 0, client_run(2, true), 0);
+    assert_contains(local->comparison->verdict, "mostly waits for database");
+    assert_contains(local->comparison->verdict, "-p 9");
+
+    g_autoptr(Verdict) remote = judge_rates(client_run(1, false), 0, client_run(2, false), 0);
+    g_assert_null(strstr(remote->comparison->verdict, "database"));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/benchmarks/fixed-time", test_fixed_time_gets_no_cause);
+    g_test_add_func("/benchmarks/rate-doubles", test_rate_doubles);
+    g_test_add_func("/benchmarks/growth-per-unit", test_growth_per_unit);
+    g_test_add_func("/benchmarks/setup", test_setup_is_left_out);
+    g_test_add_func("/benchmarks/load-generator", test_load_generator_is_the_limit);
+    g_test_add_func("/benchmarks/server-is-suggested", test_server_is_suggested);
+    return g_test_run();
+}
