@@ -64,18 +64,14 @@ GPtrArray *weft_tracefs_event_match(const char *pattern)
     return matches;
 }
 
+/* The type before the name is left alone: libtraceevent trips over clang's attributes in it. */
 WeftEventField weft_tracefs_event_field(const WeftTracefsEvent *tracepoint, const char *name)
 {
-    WeftEventField result = {0};
-    if (!tracepoint)
-        return result;
-    struct tep_handle *parser = tep_alloc();
-    struct tep_event *event = NULL;
-    tep_parse_format(parser, &event, tracepoint->format, strlen(tracepoint->format),
-                     tracepoint->system);
-    const struct tep_format_field *field = event ? tep_find_any_field(event, name) : NULL;
-    if (field)
-        result = (WeftEventField){(uint32_t)field->offset, (uint32_t)field->size};
-    tep_free(parser);
-    return result;
+    g_autofree char *key = g_strdup_printf(" %s;\toffset:", name);
+    const char *found = tracepoint ? strstr(tracepoint->format, key) : NULL;
+    const char *size = found ? strstr(found, "\tsize:") : NULL;
+    if (!size)
+        return (WeftEventField){0};
+    return (WeftEventField){(uint32_t)g_ascii_strtoull(found + strlen(key), NULL, 10),
+                            (uint32_t)g_ascii_strtoull(size + strlen("\tsize:"), NULL, 10)};
 }

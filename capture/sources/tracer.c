@@ -15,12 +15,13 @@ typedef enum {
 } KnownEvent;
 
 /* The tick and the sampling timer fire thousands of times a second and wake nobody. A kernel
- * refuses a filter that names a function which it lacks, and all of them before Linux 6.3. */
+ * refuses a filter that names a function which it lacks, and all of them before Linux 6.3. The
+ * oldest name comes first, because up to 6.6 the newest one belongs to another function. */
 #define NOT_SAMPLING "function.function != perf_swevent_hrtimer"
-static const char *const timer_filters[] = {
-    NOT_SAMPLING " && function.function != tick_nohz_handler",
-    NOT_SAMPLING " && function.function != tick_nohz_highres_handler",
+const char *const weft_timer_filters[] = {
     NOT_SAMPLING " && function.function != tick_sched_timer",
+    NOT_SAMPLING " && function.function != tick_nohz_highres_handler",
+    NOT_SAMPLING " && function.function != tick_nohz_handler",
     NULL,
 };
 
@@ -49,7 +50,7 @@ static const struct {
     {"sched", "sched_process_exit", NULL},
     {"task", "task_newtask", NULL},
     {"task", "task_rename", NULL},
-    {"timer", "hrtimer_expire_entry", timer_filters},
+    {"timer", "hrtimer_expire_entry", weft_timer_filters},
     {"timer", "timer_expire_entry", NULL},
     {"irq", "irq_handler_entry", NULL},
     {"irq", "softirq_entry", NULL},

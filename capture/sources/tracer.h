@@ -8,6 +8,9 @@
 
 typedef struct WeftTracer WeftTracer;
 
+/* For hrtimer_expire_entry, ending with NULL. The first that the kernel accepts is used. */
+extern const char *const weft_timer_filters[];
+
 /* Creates the instance, stopped. `buffer_size` is in bytes for each CPU. Needs privileges. */
 WeftTracer *weft_tracer_create(const char *instance_name, const GArray *cpus, size_t buffer_size,
                                GError **error);

@@ -4,9 +4,27 @@
 
 /* Bytes. The kernel's longest formats have about 20 KiB. */
 #define MAX_FORMAT_SIZE (1 << 20)
+#define ATTRIBUTE "__attribute__("
 
 /* libtraceevent keeps its tokenizer's state in globals of its own. */
 G_LOCK_DEFINE_STATIC(libtraceevent);
+
+/* A kernel built with clang writes `u32 __attribute__((btf_type_tag("user"))) * uaddr`. */
+static char *copy_without_attributes(const char *text, size_t size)
+{
+    char *copy = g_strndup(text, size);
+    char *out = copy;
+    const char *in = copy;
+    for (const char *start; (start = strstr(in, ATTRIBUTE));) {
+        out = (char *)memmove(out, in, (size_t)(start - in)) + (start - in);
+        in = start + strlen(ATTRIBUTE);
+        for (unsigned depth = 1; depth > 0 && *in && *in != '\n'; in++)
+            depth += *in == '(' ? 1 : *in == ')' ? -1U : 0;
+        in += *in == ' ' && out > copy && (out[-1] == ' ' || out[-1] == ':');
+    }
+    memmove(out, in, strlen(in) + 1);
+    return copy;
+}
 
 WeftEventFormat *weft_event_format_create(const char *system, const char *text, size_t size)
 {
@@ -22,7 +40,7 @@ WeftEventFormat *weft_event_format_create(const char *system, const char *text, 
     *format = (WeftEventFormat){
         .system = g_strdup(system),
         .name = g_strndup(name.next, weft_scan_left(&name)),
-        .text = g_strndup(text, size),
+        .text = copy_without_attributes(text, size),
         .id = (uint16_t)id,
     };
     return format;

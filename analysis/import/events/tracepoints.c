@@ -165,6 +165,13 @@ static inline WeftContext read_context(const Field *field, const uint8_t *data)
     return field->size ? weft_context_from_flags(data[field->offset]) : WEFT_CONTEXT_UNKNOWN;
 }
 
+/* Without a format for any of them, wakeups are as if not recorded; only a stray one is a loss. */
+static bool is_of_schedule(const Entry *entry)
+{
+    return g_str_equal(entry->format->name, "sched_switch") ||
+           (entry->plan && g_str_has_prefix(entry->format->name, "sched_wak"));
+}
+
 WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const uint8_t *data,
                                     uint32_t size, WeftSchedEvent *event)
 {
@@ -174,7 +181,7 @@ WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const ui
         return WEFT_DECODED_NO_FORMAT;
     const Plan *plan = entry->plan;
     if (G_UNLIKELY(!plan || size < plan->size))
-        return WEFT_DECODED_MALFORMED;
+        return is_of_schedule(entry) ? WEFT_DECODED_MALFORMED : WEFT_DECODED_NO_FORMAT;
 
     const Field *fields = plan->fields;
     event->kind = plan->kind;

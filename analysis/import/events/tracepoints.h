@@ -20,8 +20,8 @@ bool weft_tracepoints_add(WeftTracepoints *tracepoints, const char *system, cons
 typedef enum {
     WEFT_DECODED_EVENT,
     WEFT_DECODED_KERNEL_STACK, /* of the event before it */
-    WEFT_DECODED_NO_FORMAT,
-    WEFT_DECODED_MALFORMED, /* shorter than its format says, or the format lacks a field */
+    WEFT_DECODED_NO_FORMAT, /* or none that fits, for an event that the schedule can do without */
+    WEFT_DECODED_MALFORMED, /* a switch or a wakeup that does not fit its format */
 } WeftDecoded;
 
 /* Sets all of `event` from an event's bytes, which start with the id of its format. Its time is

@@ -2,6 +2,8 @@
 #include "capture/kernel/cgroup.h"
 #include "capture/kernel/cpus.h"
 #include "capture/kernel/procfs.h"
+#include "capture/kernel/tracepoint.h"
+#include "capture/sources/tracer.h"
 #include "format/perf_record.h"
 #include "tests/support/run.h"
 
@@ -135,6 +137,36 @@ static void test_perf_sample(void)
                        weft_perf_record_parse_body(&record));
 }
 
+static void test_fields_from_clang(void)
+{
+    const WeftTracefsEvent futex = {
+        .system = (char *)"syscalls",
+        .format = (char *)"name: sys_enter_futex\nID: 7\nformat:\n"
+        "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+        "\tfield:u32 __attribute__((btf_type_tag(\"user\"))) * uaddr2;\toffset:16;\tsize:8;\tsigned:0;\n"
+        "\tfield:u32 __attribute__((btf_type_tag(\"user\"))) * uaddr;\toffset:24;\tsize:8;\tsigned:0;\n"
+        "\tfield:int op;\toffset:32;\tsize:4;\tsigned:0;\n\nprint fmt: \"\"\n"};
+    g_assert_cmpuint(weft_tracefs_event_field(&futex, "uaddr").offset, ==, 24);
+    g_assert_cmpuint(weft_tracefs_event_field(&futex, "op").size, ==, 4);
+    g_assert_cmpuint(weft_tracefs_event_field(&futex, "pid").size, ==, 0);
+}
+
+static void test_tick_filter(void)
+{
+    /* The handler of the tick's timer, and another function that the kernel has. */
+    static const char *const kernels[][3] = {
+        {"tick_sched_timer", "tick_nohz_handler"},                 /* Linux 6.3 to 6.6 */
+        {"tick_nohz_highres_handler", "tick_nohz_lowres_handler"}, /* 6.7 and 6.8 */
+        {"tick_nohz_handler", "tick_nohz_lowres_handler"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++) {
+        const char *const *filter = weft_timer_filters;
+        while (!g_strv_contains(kernels[i], strrchr(*filter, ' ') + 1))
+            filter++;
+        g_assert_cmpstr(strrchr(*filter, ' ') + 1, ==, kernels[i][0]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -144,5 +176,7 @@ int main(int argc, char **argv)
     g_test_add_func("/kernel/quota-version-2", test_tightest_quota_in_version_2);
     g_test_add_func("/kernel/quota-version-1", test_quota_in_version_1_container);
     g_test_add_func("/kernel/perf-sample", test_perf_sample);
+    g_test_add_func("/kernel/fields-from-clang", test_fields_from_clang);
+    g_test_add_func("/kernel/tick-filter", test_tick_filter);
     return g_test_run();
 }

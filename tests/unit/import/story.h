@@ -58,6 +58,7 @@ typedef struct {
     bool has_dynamic_names; /* fork's are __data_loc */
     bool has_raw_calls;     /* futexes come as sys_enter and sys_exit */
     bool has_shifted_states;
+    const char *futex_field; /* the declaration of its address; NULL for gcc's */
 } StoryKernel;
 
 extern const StoryKernel story_kernel; /* today's, 64-bit */

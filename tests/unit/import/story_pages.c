@@ -95,7 +95,8 @@ static const char *put_futex(Packer *packer, const StoryEvent *event)
                   (uint64_t[]){event->value, STORY_FUTEX_OPERATION, STORY_FUTEX_VALUE});
         return "sys_enter";
     }
-    put_long(packer, "u32 * uaddr", event->value);
+    const char *field = packer->kernel->futex_field;
+    put_long(packer, field ? field : "u32 * uaddr", event->value);
     put_long(packer, "int op", STORY_FUTEX_OPERATION);
     put_long(packer, "u32 val", STORY_FUTEX_VALUE);
     put_long(packer, "const struct __kernel_timespec * utime", 0);

@@ -11,7 +11,7 @@
 static const StoryKernel kernels[] = {
     {8, 4096, 8, 0x100, .has_dynamic_names = true},
     {4, 4096, 12, 0x400, .has_raw_calls = true},
-    {8, 65536, 16, 0x800, .has_raw_calls = false},
+    {8, 65536, 16, 0x800, .futex_field = "u32 __attribute__((btf_type_tag(\"user\"))) * uaddr"},
     {4, 16384, 8, 0x1000, .has_dynamic_names = true},
     {8, 4096, 8, 0x100, .has_shifted_states = true},
 };
@@ -192,6 +192,20 @@ static void test_options(void)
     }
 }
 
+static void test_unreadable_futex_calls(void)
+{
+    g_autoptr(Story) story = story_create(5, 2, 300);
+    StoryKernel kernel = story_kernel;
+    g_autoptr(WeftTrace) expected = load_and_free(story_as_dat(story, &kernel, dat_forms));
+    kernel.futex_field = "u32 * renamed";
+    g_autoptr(WeftTrace) trace = load_and_free(story_as_dat(story, &kernel, dat_forms));
+    g_assert_true(check_has_warning(trace, "left out"));
+    g_assert_cmpuint(trace->counters.lost_events, ==, expected->counters.lost_events);
+    for (uint32_t i = 0; i < expected->thread_count; i++)
+        for (WeftState state = 0; state < WEFT_STATE_COUNT; state++)
+            g_assert_cmpint(check_time_in(&trace->threads[i], state), ==, check_time_in(&expected->threads[i], state));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -200,5 +214,6 @@ int main(int argc, char **argv)
     g_test_add_func("/forms/random-story", test_random_story);
     g_test_add_func("/forms/many-cpus", test_many_cpus);
     g_test_add_func("/forms/options", test_options);
+    g_test_add_func("/forms/unreadable-futex-calls", test_unreadable_futex_calls);
     return g_test_run();
 }
