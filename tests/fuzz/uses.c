@@ -16,6 +16,7 @@ typedef struct {
     const WeftScope *scope;
     GBytes *bytes;
     GRand *random;
+    WeftEventFilter *filter;
 } Subject;
 
 static uint32_t pick(const Subject *subject, uint32_t count)
@@ -54,6 +55,7 @@ static WeftReportOptions choose_options(const Subject *subject)
         .profile = pick(subject, WEFT_PROFILE_KIND_COUNT),
         .function = trace->stacks.functions[pick(subject, trace->stacks.function_count)].name,
         .instant = (double)weft_range_length(trace->range) / 2e9,
+        .events = subject->filter,
     };
 }
 
@@ -142,7 +144,9 @@ void fuzz_use_trace(const WeftTrace *trace, GBytes *bytes, bool tries_all)
         return;
     g_autoptr(GRand) random = g_rand_new_with_seed(g_bytes_hash(bytes));
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
-    const Subject subject = {scope, bytes, random};
+    g_autoptr(WeftEventFilter) filter =
+        weft_event_filter_parse(g_rand_boolean(random) ? "" : "pid>100", NULL);
+    const Subject subject = {scope, bytes, random, filter};
     narrow(scope, &subject);
 
     const WeftExportFormat *formats = weft_export_formats();

@@ -33,8 +33,8 @@ static void collect(WeftCacheLines *lines, const WeftScope *scope)
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
         const WeftSlice slice = weft_thread_samples(thread, scope->range);
-        for (const WeftSample *sample = thread->samples + slice.first;
-             slice.end > slice.first && sample < thread->samples + slice.end; sample++) {
+        for (uint32_t k = slice.first; k < slice.end; k++) {
+            const WeftSample *sample = &thread->samples[k];
             if (!sample->access_address)
                 continue;
             const Line key = key_of(lines, scope->threads[i], sample);

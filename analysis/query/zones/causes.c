@@ -52,8 +52,8 @@ static void find_path(const WeftTrace *trace, const WeftZone *zone,
     g_autoptr(WeftZoneAccount) path = weft_zone_account_create_empty(trace, 1);
     const WeftThread *thread = &trace->threads[zone->thread];
     const WeftSlice waits = weft_thread_waits(thread, zone->range);
-    for (const WeftWait *wait = thread->waits + waits.first; wait < thread->waits + waits.end;
-         wait++) {
+    for (uint32_t w = waits.first; w < waits.end; w++) {
+        const WeftWait *wait = &thread->waits[w];
         if (thread->track.reason[wait->interval] == explanation->cause.activity.reason &&
             wait->lock == explanation->cause.activity.lock)
             follow_wait(path, wait, part_of(thread, wait->interval, zone->range), 0);

@@ -142,10 +142,12 @@ static void test_fields_from_clang(void)
     const WeftTracefsEvent futex = {
         .system = (char *)"syscalls",
         .format = (char *)"name: sys_enter_futex\nID: 7\nformat:\n"
-        "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
-        "\tfield:u32 __attribute__((btf_type_tag(\"user\"))) * uaddr2;\toffset:16;\tsize:8;\tsigned:0;\n"
-        "\tfield:u32 __attribute__((btf_type_tag(\"user\"))) * uaddr;\toffset:24;\tsize:8;\tsigned:0;\n"
-        "\tfield:int op;\toffset:32;\tsize:4;\tsigned:0;\n\nprint fmt: \"\"\n"};
+                          "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+                          "\tfield:u32 __attribute__((btf_type_tag(\"user\"))) * "
+                          "uaddr2;\toffset:16;\tsize:8;\tsigned:0;\n"
+                          "\tfield:u32 __attribute__((btf_type_tag(\"user\"))) * "
+                          "uaddr;\toffset:24;\tsize:8;\tsigned:0;\n"
+                          "\tfield:int op;\toffset:32;\tsize:4;\tsigned:0;\n\nprint fmt: \"\"\n"};
     g_assert_cmpuint(weft_tracefs_event_field(&futex, "uaddr").offset, ==, 24);
     g_assert_cmpuint(weft_tracefs_event_field(&futex, "op").size, ==, 4);
     g_assert_cmpuint(weft_tracefs_event_field(&futex, "pid").size, ==, 0);

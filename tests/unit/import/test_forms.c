@@ -203,7 +203,8 @@ static void test_unreadable_futex_calls(void)
     g_assert_cmpuint(trace->counters.lost_events, ==, expected->counters.lost_events);
     for (uint32_t i = 0; i < expected->thread_count; i++)
         for (WeftState state = 0; state < WEFT_STATE_COUNT; state++)
-            g_assert_cmpint(check_time_in(&trace->threads[i], state), ==, check_time_in(&expected->threads[i], state));
+            g_assert_cmpint(check_time_in(&trace->threads[i], state), ==,
+                            check_time_in(&expected->threads[i], state));
 }
 
 int main(int argc, char **argv)

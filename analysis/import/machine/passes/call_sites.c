@@ -84,7 +84,8 @@ static void collect(Pass *pass, uint32_t index)
 {
     WeftThread *thread = &pass->trace->threads[index];
     const Parked *last = NULL;
-    for (WeftWait *wait = thread->waits; wait < thread->waits + thread->wait_count; wait++) {
+    for (uint32_t w = 0; w < thread->wait_count; w++) {
+        WeftWait *wait = &thread->waits[w];
         uint32_t stack = wait->stack;
         if (stack == WEFT_STACK_NONE && last && wait->lock != WEFT_NONE &&
             wait->lock == last->wait->lock)
@@ -231,7 +232,8 @@ static void drop_unused_locks(WeftTrace *trace)
     trace->lock_count = 0;
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         const WeftThread *thread = &trace->threads[i];
-        for (WeftWait *wait = thread->waits; wait < thread->waits + thread->wait_count; wait++) {
+        for (uint32_t w = 0; w < thread->wait_count; w++) {
+            WeftWait *wait = &thread->waits[w];
             if (wait->lock == WEFT_NONE)
                 continue;
             if (!places[wait->lock]) {
