@@ -68,6 +68,39 @@ bench_perf_data() {
     judge_ratio "perf / Weft" peer weft wall '>' 1
 }
 
+# round_of_queries SQL...: query N is the series queryN.
+round_of_queries() {
+    "$tools/query_time" "$inputs/v6.dat" "$@" |
+        awk -v scratch="$scratch" '{ print >>(scratch "/query" NR ".series") }'
+}
+
+# The thread and the second are the busiest, so no other choice takes longer.
+bench_query() {
+    real_trace v6.dat
+    local tid second spans
+    IFS=, read -r tid second spans < <("$weft" query --csv "$inputs/v6.dat" \
+        'SELECT tid, start_ns / 1000000000, count(*) FROM spans GROUP BY 1, 2 ORDER BY 3 DESC' \
+        2>/dev/null | sed -n 2p)
+    local range="BETWEEN ${second}e9 AND $((second + 1))e9"
+    local totals='SELECT state, sum(duration_ns) FROM spans'
+    local titles=("time in each state" "ten longest waits, with wakers" "every span as CSV"
+        "raw events, counted by name" "time in each state, scanning every row")
+    interleave 5 round_of_queries \
+        "$totals WHERE tid = $tid AND start_ns $range GROUP BY 1" \
+        "SELECT start_ns, duration_ns, waker FROM spans WHERE tid = $tid AND start_ns $range
+         AND state = 'blocked' ORDER BY 2 DESC LIMIT 10" \
+        "SELECT start_ns, duration_ns, state FROM spans WHERE tid = $tid AND start_ns $range" \
+        "SELECT name, count(*) FROM events WHERE tid = $tid AND time_ns $range GROUP BY 1" \
+        "$totals WHERE +tid = $tid AND +start_ns $range GROUP BY 1"
+    echo "  The busiest thread has $spans spans in its busiest second."
+    local i
+    for i in "${!titles[@]}"; do
+        show "${titles[i]}" "query$((i + 1))" wall
+    done
+    judge "ms for the time in each state" "$(median query1 wall) / 1e6" '<' 50
+    judge "ms for the ten longest waits" "$(median query2 wall) / 1e6" '<' 50
+}
+
 round_of_growth() {
     sample small "$weft" report "$scratch/small.dat"
     sample large "$weft" report "$scratch/large.dat"
