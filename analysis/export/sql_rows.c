@@ -153,11 +153,14 @@ bool weft_sql_write_rows(WeftSqlQuery *query, WeftSqlForm form, const GPtrArray 
     g_autoptr(GString) text = g_string_new(NULL);
     const char *const *names = weft_sql_query_columns(query);
     Writer writer = {query, names, g_strv_length((char **)names), .text = text, .out = out};
+    /* The stream is locked once, and not for each character. */
+    flockfile(out);
     advance(&writer);
     if (!writer.error && form == WEFT_SQL_AS_JSON)
         write_json(&writer, warnings);
     else if (!writer.error)
         (form == WEFT_SQL_AS_CSV ? write_csv : write_table)(&writer);
+    funlockfile(out);
     if (writer.error)
         g_propagate_error(error, writer.error);
     return !writer.error;

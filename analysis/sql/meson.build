@@ -1,7 +1,9 @@
 analysis_sources += files(
   'functions.c',
+  'groups.c',
   'mistakes.c',
   'module.c',
+  'plan.c',
   'query.c',
   'scan.c',
   'table.c',
@@ -16,5 +18,6 @@ analysis_sources += files(
   'tables/spans.c',
   'tables/stacks.c',
   'tables/threads.c',
+  'tables/tracks.c',
   'tables/zones.c',
 )

@@ -162,6 +162,7 @@ void weft_sql_query_destroy(WeftSqlQuery *query)
     g_clear_pointer(&query->source.shown, weft_scope_destroy);
     g_clear_pointer(&query->source.locks, g_array_unref);
     g_clear_pointer(&query->source.findings, g_array_unref);
+    g_clear_pointer(&query->source.cpus, g_array_unref);
     g_clear_object(&query->source.cancellable);
     g_clear_pointer(&query->blobs, g_string_chunk_free);
     g_strfreev(query->columns);

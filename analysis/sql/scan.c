@@ -217,3 +217,13 @@ const WeftSqlRow *weft_sql_scan_step(WeftSqlScan *scan)
             return row;
     }
 }
+
+const WeftSqlRow *weft_sql_scan_revisit(WeftSqlScan *scan, uint32_t part, uint32_t index)
+{
+    scan->row.part = part;
+    scan->row.index = index;
+    read_row(scan->table, &scan->row);
+    if (scan->table->is_timed)
+        cut_to_range(&scan->row);
+    return &scan->row;
+}

@@ -26,3 +26,5 @@ void weft_sql_scan_narrow(WeftSqlScan *scan, const WeftSqlColumn *column, WeftSq
                           WeftSqlValue value);
 /* Returns NULL after the last row, or once the source is cancelled. */
 const WeftSqlRow *weft_sql_scan_step(WeftSqlScan *scan);
+/* A row that a step has given, again. The table must not be sequential. */
+const WeftSqlRow *weft_sql_scan_revisit(WeftSqlScan *scan, uint32_t part, uint32_t index);

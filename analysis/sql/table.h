@@ -19,8 +19,9 @@ typedef struct {
     WeftScope *shown; /* the threads and the range that have rows */
     bool hides_threads;
     GCancellable *cancellable;
-    GArray *locks; /* WeftLockUse; NULL until a table needs them, as are the next */
+    GArray *locks; /* WeftLockUse; NULL until a table needs them, as are the next two */
     GArray *findings;
+    GArray *cpus; /* WeftCpuTotals */
 } WeftSqlSource;
 
 typedef struct WeftSqlColumn WeftSqlColumn;
@@ -38,7 +39,7 @@ typedef struct {
     uint32_t index;
     uint32_t end;       /* of the rows that will be read in this part */
     GArray *conditions; /* WeftSqlCondition */
-    GString *scratch;   /* for a column's text, which must last until the next column is read */
+    GString *scratch;   /* for a column's text, unless that lasts as long as the source */
     void *cache;        /* the table's own, kept from row to row */
 
     /* What a table's `read` finds out. Shared columns, which are in tables/columns.h, use these. */
@@ -111,6 +112,7 @@ typedef struct {
     double typical_rows; /* from which SQLite chooses the order of a join */
     bool is_timed;       /* its rows are cut to the range that is shown */
     bool is_by_thread;   /* it has no rows but those of the threads that are shown */
+    bool is_sequential;  /* its rows can be read only in order, and their text goes with them */
 } WeftSqlTable;
 
 /* Every table, and then NULL. */

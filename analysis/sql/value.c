@@ -5,22 +5,43 @@
 #include <math.h>
 #include <sqlite3.h>
 
+/* A result can have millions of numbers, and printf would be most of its time. */
+static void print_integer(int64_t integer, GString *text)
+{
+    char digits[24];
+    char *first = digits + sizeof digits;
+    uint64_t rest = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (integer < 0)
+        *--first = '-';
+    g_string_append_len(text, first, digits + sizeof digits - first);
+}
+
 /* As the SQLite shell prints it, in any locale. */
 static void print_number(WeftSqlValue value, GString *text)
 {
     char digits[32];
     if (value.type == WEFT_SQL_INTEGER)
-        sqlite3_snprintf(sizeof digits, digits, "%lld", (long long)value.integer);
+        print_integer(value.integer, text);
     else
-        sqlite3_snprintf(sizeof digits, digits, "%!.15g", value.real);
-    g_string_append(text, digits);
+        g_string_append(text, sqlite3_snprintf(sizeof digits, digits, "%!.15g", value.real));
+}
+
+bool weft_sql_text_is_plain(const char *text)
+{
+    while (g_ascii_isprint(*text))
+        text++;
+    return *text == '\0';
 }
 
 void weft_sql_value_print(WeftSqlValue value, GString *text)
 {
     if (value.type == WEFT_SQL_TEXT) {
-        g_autofree char *clean = weft_text_clean(value.text, -1);
-        g_string_append(text, clean);
+        g_autofree char *clean =
+            weft_sql_text_is_plain(value.text) ? NULL : weft_text_clean(value.text, -1);
+        g_string_append(text, clean ? clean : value.text);
     } else if (value.type != WEFT_SQL_NULL) {
         print_number(value, text);
     }

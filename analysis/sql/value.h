@@ -43,6 +43,9 @@ static inline WeftSqlValue weft_sql_text(const char *text)
     return text ? (WeftSqlValue){WEFT_SQL_TEXT, .text = text} : weft_sql_null();
 }
 
+/* Whether it is all printable ASCII, and so safe to show as it is. */
+bool weft_sql_text_is_plain(const char *text);
+
 /* Appends the value as it is safe to show, and nothing for NULL. */
 void weft_sql_value_print(WeftSqlValue value, GString *text);
 

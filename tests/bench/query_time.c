@@ -1,5 +1,5 @@
-/* Loads a trace, and prints the nanoseconds that each query then takes, from compiling it to writing
- * its last row. Loading varies by far more than that, so two whole commands cannot show it.
+/* Loads a trace, and prints the nanoseconds that each query then takes, from compiling it to
+ * writing its last row. Loading varies by far more than that, so two whole commands cannot show it.
  * usage: query_time FILE SQL... */
 #include "analysis/export/sql_rows.h"
 #include "analysis/import/load.h"

@@ -1,6 +1,11 @@
 /* The tables `cpus` and `cpu_spans`. */
 #include "analysis/sql/tables/columns.h"
 
+#include "analysis/model/index/search.h"
+#include "analysis/query/system/totals.h"
+
+#include <math.h>
+
 static uint32_t count_cpus(WeftSqlSource *source)
 {
     return source->trace->cpu_count;
@@ -37,8 +42,50 @@ static WeftSqlValue get_max_khz(const WeftSqlRow *row)
     return weft_sql_integer_if(khz > 0, khz);
 }
 
+static const WeftCpuTotals *totals_of(const WeftSqlRow *row)
+{
+    WeftSqlSource *source = row->source;
+    if (!source->cpus)
+        source->cpus = weft_scope_cpu_totals(source->shown);
+    const WeftCpuTotals *all = (const WeftCpuTotals *)source->cpus->data;
+    return &all[WEFT_BISECT(i, source->cpus->len, all[i].cpu < row->cpu)];
+}
+
+static WeftSqlValue get_running(const WeftSqlRow *row)
+{
+    return weft_sql_integer_if(row->trace->contents & WEFT_HAS_ALL_TASKS, totals_of(row)->running);
+}
+
+static WeftSqlValue get_idle(const WeftSqlRow *row)
+{
+    return weft_sql_integer_if(row->trace->contents & WEFT_HAS_ALL_TASKS, totals_of(row)->idle);
+}
+
+static WeftSqlValue get_irq(const WeftSqlRow *row)
+{
+    return weft_sql_integer_if(weft_trace_has_series(row->trace, WEFT_SERIES_IRQ),
+                               totals_of(row)->interrupts.irq);
+}
+
+static WeftSqlValue get_softirq(const WeftSqlRow *row)
+{
+    return weft_sql_integer_if(weft_trace_has_series(row->trace, WEFT_SERIES_SOFTIRQ),
+                               totals_of(row)->interrupts.softirq);
+}
+
+static WeftSqlValue get_mean_khz(const WeftSqlRow *row)
+{
+    const double khz = totals_of(row)->mean_khz;
+    return isnan(khz) ? weft_sql_null() : weft_sql_integer(llround(khz));
+}
+
 static const WeftSqlColumn cpu_columns[] = {
     WEFT_SQL_COLUMN("cpu", INTEGER, weft_sql_cpu, "its number"),
+    WEFT_SQL_COLUMN("running_ns", INTEGER, get_running, "its time in threads, less interrupts"),
+    WEFT_SQL_COLUMN("idle_ns", INTEGER, get_idle, "its idle time, less interrupts"),
+    WEFT_SQL_COLUMN("irq_ns", INTEGER, get_irq, "its time in interrupts"),
+    WEFT_SQL_COLUMN("softirq_ns", INTEGER, get_softirq, "its time in softirqs"),
+    WEFT_SQL_COLUMN("mean_khz", INTEGER, get_mean_khz, "its mean frequency"),
     WEFT_SQL_COLUMN("core", INTEGER, get_core, "the lowest CPU among its SMT siblings"),
     WEFT_SQL_COLUMN("package", INTEGER, get_package, "its socket"),
     WEFT_SQL_COLUMN("capacity", INTEGER, get_capacity, "its speed, if the fastest kind has 1024"),

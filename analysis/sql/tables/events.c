@@ -122,10 +122,7 @@ static void destroy_batch(void *data)
 /* `text` may be the row's scratch. */
 static WeftSqlValue clean_text(const WeftSqlRow *row, const char *text)
 {
-    const char *next = text;
-    while (g_ascii_isprint(*next))
-        next++;
-    if (*next == '\0')
+    if (weft_sql_text_is_plain(text))
         return weft_sql_text(text);
     g_autofree char *clean = weft_text_clean(text, -1);
     return weft_sql_text(g_string_assign(row->scratch, clean)->str);
@@ -221,9 +218,15 @@ static const WeftSqlColumn event_columns[] = {
 };
 
 const WeftSqlTable weft_sql_events = {
-    "events",         "each raw event, with those that `weft record -e` added",
-    event_columns,    count_parts,
-    slice_events,     read_event,
-    destroy_batch,    .typical_rows = 2e6,
-    .is_timed = true, .is_by_thread = true,
+    "events",
+    "each raw event, with those that `weft record -e` added",
+    event_columns,
+    count_parts,
+    slice_events,
+    read_event,
+    destroy_batch,
+    .typical_rows = 2e6,
+    .is_timed = true,
+    .is_by_thread = true,
+    .is_sequential = true,
 };

@@ -121,7 +121,7 @@ static bool read_frame(WeftSqlRow *row)
 {
     const WeftStacks *stacks = &row->trace->stacks;
     Walk *walk = row->cache = row->cache ? row->cache : g_new0(Walk, 1);
-    if (walk->part != row->part)
+    if (walk->part != row->part || walk->index > row->index)
         *walk = (Walk){row->part, 0, row->part};
     for (; walk->index < row->index; walk->index++)
         walk->stack = stacks->stacks[walk->stack].caller;

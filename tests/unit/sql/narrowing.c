@@ -111,6 +111,39 @@ static void test_conditions(void)
     }
 }
 
+/* The groups come in SQLite's own order, too. */
+static void test_groups(void)
+{
+    static const char *const groupings[][2] = {
+        {"spans", "state"},
+        {"spans", "reason, tid ORDER BY reason DESC, tid"},
+        {"spans", "waker, cpu, function, pid ORDER BY waker, cpu DESC, function, pid"},
+        {"wakeups", "waker_kind, thread COLLATE nocase"},
+        {"frames", "function, address"},
+        {"cpu_spans", "tid"},
+    };
+    g_autoptr(WeftTrace) trace = scenario_random(5, 3, 6, 300);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    scope->range.from += weft_range_length(trace->range) / 3;
+    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
+        const char *table = groupings[i][0], *terms = groupings[i][1];
+        const char *measure = g_str_equal(table, "spans") ? "duration_ns" : "1";
+        g_autofree char *found =
+            ask(scope, "SELECT count(*), sum(rowid), sum(%s) FROM %s GROUP BY %s", measure, table,
+                terms);
+        g_autofree char *expected =
+            ask(scope,
+                "WITH copy AS MATERIALIZED (SELECT rowid AS place, * FROM %s) "
+                "SELECT count(*), sum(place), sum(%s) FROM copy GROUP BY %s",
+                table, measure, terms);
+        g_assert_nonnull(strchr(expected, '\n'));
+        g_assert_cmpstr(found, ==, expected);
+    }
+    g_autofree char *plan =
+        ask(scope, "EXPLAIN QUERY PLAN SELECT count(*) FROM spans GROUP BY state");
+    g_assert_null(strstr(plan, "GROUP BY"));
+}
+
 /* The larger trace takes several batches of events. */
 static void test_event_batches(void)
 {
@@ -145,6 +178,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/narrowing/conditions", test_conditions);
+    g_test_add_func("/narrowing/groups", test_groups);
     g_test_add_func("/narrowing/event-batches", test_event_batches);
     g_test_add_func("/narrowing/joins", test_joins);
     return g_test_run();

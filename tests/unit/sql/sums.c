@@ -90,6 +90,23 @@ static void check_waits(const WeftScope *scope, JsonObject *report)
     g_assert_cmpstr(found, ==, locks);
 }
 
+static void check_cpus(const WeftScope *scope, JsonObject *report)
+{
+    g_autofree char *expected = list_at(report, "cpus", ARGS("cpu", "idle_ns", "mean_khz"));
+    assert_answer(scope, "SELECT cpu, coalesce(idle_ns, 0), coalesce(mean_khz, 0) FROM cpus",
+                  expected);
+    assert_sum(scope, "SELECT sum(duration_ns) FROM track_spans WHERE kind = 'irq'",
+               sum_at(report, "cpus", "irq_ns"));
+    assert_sum(scope, "SELECT sum(self_ns) FROM track_spans WHERE kind = 'softirq'",
+               sum_at(report, "cpus", "softirq_ns"));
+    assert_sum(scope,
+               "SELECT sum(khz) FROM (SELECT round(total(1.0 * value * duration_ns) / "
+               "sum(duration_ns)) AS khz FROM track_values WHERE kind = 'frequency' GROUP BY cpu)",
+               sum_at(report, "cpus", "mean_khz"));
+    assert_sum(scope, "SELECT sum(self_ns) FROM track_spans",
+               sum_at(json_object_get_object_member(report, "system"), "spans", "time_ns"));
+}
+
 static void check_scope(const WeftScope *scope)
 {
     g_autoptr(JsonNode) root =
@@ -97,6 +114,7 @@ static void check_scope(const WeftScope *scope)
     JsonObject *report = json_node_get_object(root);
     check_threads(scope, report);
     check_waits(scope, report);
+    check_cpus(scope, report);
     assert_sum(scope, "SELECT count(*) FROM samples", sum_at(report, "threads", "samples"));
     assert_sum(scope, "SELECT sum(weight_ns) FROM samples WHERE" IN_TARGET,
                number_at(json_object_get_object_member(report, "profile"), "total_ns"));
@@ -126,6 +144,8 @@ static void test_scenarios(void)
         g_autoptr(WeftTrace) trace = seed ? scenario_random(seed, 3, 6, 300) : fixture_convoy();
         check_trace(trace);
     }
+    g_autoptr(WeftTrace) system = fixture_load_text(system_text);
+    check_trace(system);
 }
 
 /* The first column of a manifest names the files. */

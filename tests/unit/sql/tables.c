@@ -133,6 +133,18 @@ static void test_priorities(void)
                   "0|500000|5|0|125\n500000|600000|5|1|19\n600000|1000000|5|0|125");
 }
 
+static void test_tracks(void)
+{
+    g_autoptr(WeftTrace) trace = fixture_load_text(system_text);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    assert_answer(scope, "SELECT kind, cpu, name, start_ns, duration_ns, tid FROM track_spans",
+                  "irq|0|nvme0q1|100000|30000|7\nsoftirq|0|RCU|140000|20000|7");
+    assert_answer(scope, "SELECT kind, start_ns, end_ns, value, unit FROM track_values",
+                  "frequency|200000|400000|1200000|kHz\nfrequency|400000|1000000|2400000|kHz");
+    assert_answer(scope, "SELECT running_ns, irq_ns, softirq_ns, mean_khz FROM cpus WHERE cpu = 0",
+                  "950000|30000|20000|2100000");
+}
+
 static void test_percentiles(void)
 {
     g_autoptr(WeftTrace) trace = create_handover();
@@ -220,6 +232,7 @@ int main(int argc, char **argv)
     g_test_add_func("/tables/marks", test_marks);
     g_test_add_func("/tables/event-fields", test_event_fields);
     g_test_add_func("/tables/priorities", test_priorities);
+    g_test_add_func("/tables/tracks", test_tracks);
     g_test_add_func("/tables/percentiles", test_percentiles);
     g_test_add_func("/tables/interruption", test_interruption);
     g_test_add_func("/tables/mistakes", test_mistakes);

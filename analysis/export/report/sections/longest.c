@@ -3,6 +3,7 @@
 #include "analysis/export/report/places.h"
 
 #include "analysis/query/sched/spans.h"
+#include "analysis/query/system/delay.h"
 #include "analysis/query/wakers.h"
 
 /* The two tables together fill about a screen. */
@@ -72,6 +73,16 @@ static void describe_delay(WeftRow *row, const void *item)
     describe_span(row, span);
     WEFT_FIELD(row, NAME, "was", "state", .text = weft_state_name(track->state[span->interval]));
     WEFT_FIELD(row, NUMBER, "CPU", "cpu", .number = cpu, .is_unknown = cpu == WEFT_NO_CPU);
+    g_autoptr(GArray) parts = weft_delay_split(report->trace, span->thread, span->range);
+    const WeftDelayPart *largest = &g_array_index(parts, WeftDelayPart, 0);
+    g_autofree char *cause = weft_delay_part_describe(report->trace, largest);
+    const bool is_thread = largest->kind == WEFT_DELAY_THREAD;
+    WEFT_FIELD(row, NAME, "longest behind", "behind", .text = cause);
+    WEFT_FIELD(row, NUMBER, NULL, "behind_tid", .is_unknown = !is_thread,
+               .number = is_thread ? report->trace->threads[largest->thread].tid : 0);
+    WEFT_FIELD(row, DURATION, "for", "behind_ns", .number = largest->time,
+               .text =
+                   weft_format_whole_percent(largest->time, weft_range_length(span->range)).text);
 }
 
 static const struct {
