@@ -139,7 +139,8 @@ static void unwind(WeftUnwindThread *thread, int32_t pid, int64_t time, WeftStac
         .stack = job->stack,
         .stack_size = job->stack_size,
         .python = weft_python_poller_find(thread->python, pid, time),
-        .moment = {time, job->asleep_from, job->asleep_until},
+        .moment = {time, job->asleep_from, job->asleep_until,
+                   job->record.type == WEFT_RECORD_SAMPLE},
     };
     WeftRecord *record = &job->record;
     if (record->type == WEFT_RECORD_SAMPLE) {

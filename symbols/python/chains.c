@@ -233,3 +233,39 @@ GArray *weft_python_chain_from_inside(const WeftPythonQuery *query,
     fill_last_gap(chain, outer);
     return chain;
 }
+
+static bool has_gap(GArray *chain)
+{
+    for (guint i = 0; i < chain->len; i++) {
+        if (!frame_at(chain, i)->code)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the frames outside the last gap of `chain` are the outermost of `whole` too. */
+static bool starts_alike(GArray *chain, GArray *whole)
+{
+    for (guint depth = 1; frame_at(chain, chain->len - depth)->code; depth++) {
+        if (depth >= whole->len ||
+            frame_at(chain, chain->len - depth)->code != frame_at(whole, whole->len - depth)->code)
+            return false;
+    }
+    return true;
+}
+
+void weft_python_chain_borrow(const WeftPythonQuery *query, GArray *chain)
+{
+    const WeftPythonFrame innermost = *frame_at(chain, 0);
+    if (!innermost.code || !has_gap(chain))
+        return;
+    const WeftPythonRun *end =
+        weft_python_history_find_end(query->history, query->anchor, innermost.code, query->time);
+    if (!end)
+        return;
+    const WeftPythonQuery then = {query->history, query->anchor, end->first, end->first};
+    g_autoptr(GArray) whole = weft_python_chain_from_inside(&then, &end->neighbour);
+    if (has_gap(whole) || !starts_alike(chain, whole))
+        return;
+    g_array_append_vals(g_array_set_size(chain, 1), frame_at(whole, 1), whole->len - 1);
+}

@@ -19,3 +19,7 @@ GArray *weft_python_chain_from_outside(const WeftPythonQuery *query);
 /* `innermost`, which a reading must have seen, and its callers. */
 GArray *weft_python_chain_from_inside(const WeftPythonQuery *query,
                                       const WeftPythonFrame *innermost);
+
+/* Replaces a chain that has a gap by the nearest reading that ended in the same function, unless
+ * that contradicts what is known. The callers are then right on average, if not at this moment. */
+void weft_python_chain_borrow(const WeftPythonQuery *query, GArray *chain);

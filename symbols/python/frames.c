@@ -13,7 +13,8 @@
 #define REFERENCE_TAGS UINT64_C(3)
 
 enum {
-    OWNED_BY_GENERATOR = 1,
+    OWNED_BY_THREAD,
+    OWNED_BY_GENERATOR,
     OWNED_BY_C = 3, /* and any above */
 };
 
@@ -87,19 +88,16 @@ static RawFrame parse_frame(const WeftPythonLayout *layout, uint64_t address, co
 }
 
 /* The anchor is the link from a record on the C stack to what was running before it. */
-static void walk(const WeftPythonMemory *memory, uint64_t current, GArray *frames)
+static void walk(Cache *cache, uint64_t current, GArray *frames)
 {
+    const WeftPythonMemory *memory = cache->memory;
     const WeftPythonLayout *layout = &memory->layout;
-    Cache cache;
-    cache.memory = memory;
-    for (size_t i = 0; i < BLOCK_COUNT; i++)
-        cache.blocks[i].start = 0;
     uint64_t c_frame = current;
     uint64_t address = layout->c_frame.exists
                            ? weft_python_read_word(memory, c_frame + layout->c_frame.frame)
                            : current;
     const uint8_t *bytes;
-    for (unsigned i = 0; i < MAX_FRAMES && address && (bytes = fetch(&cache, address)); i++) {
+    for (unsigned i = 0; i < MAX_FRAMES && address && (bytes = fetch(cache, address)); i++) {
         const uint64_t previous = weft_load_u64(bytes + layout->frame.previous);
         WeftPythonAnchor anchor = {address + layout->frame.previous, previous};
         if (bytes[layout->frame.owner] < OWNED_BY_C) {
@@ -140,6 +138,55 @@ static void find_codes(const WeftPythonThread *thread, GArray *frames, WeftPytho
 
 /* The thread may have left some frames between the reads. They stay in memory under a caller that
  * may be another by now, and are known by having reached their return. */
+static bool is_left(const RawFrame *frame)
+{
+    return !frame->code || weft_python_code_returns_at(frame->code, frame->instruction);
+}
+
+/* Finds in the first block the frame that `caller` is running in the same call of the C loop. */
+static bool find_callee(const Cache *cache, WeftPythonCodes *codes, int64_t time, uint64_t caller,
+                        RawFrame *callee)
+{
+    const WeftPythonLayout *layout = &cache->memory->layout;
+    const uint64_t start = cache->blocks[0].start;
+    for (uint64_t at = MAX(caller + layout->frame.locals, start) - start;
+         at <= BLOCK_SIZE - WEFT_PYTHON_FRAME_SIZE; at += sizeof caller) {
+        const uint8_t *bytes = cache->blocks[0].bytes + at;
+        if (weft_load_u64(bytes + layout->frame.previous) != caller ||
+            bytes[layout->frame.owner] != OWNED_BY_THREAD ||
+            (layout->frame.is_entry && bytes[layout->frame.is_entry]))
+            continue;
+        *callee = parse_frame(layout, start + at, bytes);
+        callee->code = weft_python_codes_find(codes, callee->instruction);
+        if (!callee->code || !callee->code->is_function || callee->code->object != callee->object)
+            callee->code = weft_python_codes_read(codes, callee->object, callee->copy, time);
+        if (!is_left(callee) && weft_python_code_line(callee->code, callee->instruction))
+            return true;
+    }
+    return false;
+}
+
+/* A running thread makes dozens of calls between the read that finds its innermost frame and the
+ * read of the frames. Those come in one block, so they can show the innermost for themselves. */
+static void catch_up(const Cache *cache, WeftPythonCodes *codes, int64_t time, GArray *frames)
+{
+    guint left = 0;
+    for (guint i = 0; i < frames->len; i++) {
+        const RawFrame *frame = &g_array_index(frames, RawFrame, i);
+        if (is_left(frame) && frame->anchor.address)
+            return;
+        left = is_left(frame) ? i + 1 : left;
+        if (frame->anchor.address)
+            break;
+    }
+    g_array_remove_range(frames, 0, left);
+    for (RawFrame callee; frames->len > 0 && cache->blocks[0].start &&
+                          !g_array_index(frames, RawFrame, 0).is_in_generator &&
+                          find_callee(cache, codes, time,
+                                      g_array_index(frames, RawFrame, 0).address, &callee);)
+        g_array_prepend_val(frames, callee);
+}
+
 static void add_chain(WeftPythonSighting sighting, const RawFrame *raw, size_t count,
                       WeftPythonHistory *history)
 {
@@ -147,7 +194,7 @@ static void add_chain(WeftPythonSighting sighting, const RawFrame *raw, size_t c
     size_t kept = 0;
     for (const RawFrame *frame = raw; frame < raw + count; frame++) {
         const WeftPythonCode *code = frame->code;
-        if (!code || weft_python_code_returns_at(code, frame->instruction)) {
+        if (is_left(frame)) {
             kept = 0;
             continue;
         }
@@ -172,19 +219,25 @@ static bool has_moved(const GArray *before, const GArray *now)
 void weft_python_thread_read(WeftPythonThread *thread, uint64_t current, WeftPythonCodes *codes,
                              WeftPythonHistory *history)
 {
-    GArray *frames = g_array_sized_new(FALSE, FALSE, sizeof(RawFrame), thread->frames->len + 8);
+    g_autoptr(GArray) frames = g_array_sized_new(FALSE, FALSE, sizeof(RawFrame), thread->frames->len + 8);
+    Cache cache;
+    cache.memory = codes->memory;
+    for (size_t i = 0; i < BLOCK_COUNT; i++)
+        cache.blocks[i].start = 0;
     if (current)
-        walk(codes->memory, current, frames);
+        walk(&cache, current, frames);
     find_codes(thread, frames, codes);
     const WeftPythonSighting sighting = {thread->time, has_moved(thread->frames, frames)};
+    g_array_unref(thread->frames);
+    thread->frames = g_array_copy(frames);
+    if (sighting.has_moved)
+        catch_up(&cache, codes, thread->time, frames);
     for (guint start = 0, i = 0; i < frames->len; i++) {
         if (g_array_index(frames, RawFrame, i).anchor.address) {
             add_chain(sighting, &g_array_index(frames, RawFrame, start), i + 1 - start, history);
             start = i + 1;
         }
     }
-    g_array_unref(thread->frames);
-    thread->frames = frames;
 }
 
 /* The outermost frame of such a thread is a method of its Thread. */

@@ -4,6 +4,8 @@
 #define KEPT_TIME (INT64_C(4) * 1000 * 1000 * 1000)
 /* With more frames and runs than this, all are forgotten, which bounds the memory near 100 MB. */
 #define MAX_ENTRIES (1 << 20)
+/* The address of the node that has a run for each time that a chain ended in its code. */
+#define ANYWHERE UINT64_MAX
 
 typedef struct {
     WeftPythonAnchor anchor;
@@ -125,6 +127,13 @@ void weft_python_history_add(WeftPythonHistory *history, WeftPythonSighting sigh
         callee = frame;
         callee_node = node;
     }
+    if (count > 0 && sighting.has_moved) {
+        const WeftPythonRun end = {sighting.time, sighting.time, 1, 1, identify(frames, 0, count)};
+        const Node *node =
+            get_node(history, anchor, &(WeftPythonFrame){frames->code, .address = ANYWHERE});
+        g_array_append_val(node->runs[WEFT_PYTHON_CALLEES], end);
+        history->entry_count++;
+    }
 }
 
 /* A frame that is seldom seen keeps its last neighbours, however old they are. */
@@ -172,7 +181,21 @@ GArray *weft_python_history_runs(const WeftPythonHistory *history, WeftPythonAnc
     return node ? node->runs[side] : NULL;
 }
 
-/* Readings start with a time, which is never negative, as ranges do with an address. */
+/* Runs and readings start with a time, which is never negative, as ranges do with an address. */
+const WeftPythonRun *weft_python_history_find_end(const WeftPythonHistory *history,
+                                                  WeftPythonAnchor anchor,
+                                                  const WeftPythonCode *code, int64_t time)
+{
+    GArray *runs = weft_python_history_runs(
+        history, anchor, &(WeftPythonFrame){code, .address = ANYWHERE}, WEFT_PYTHON_CALLEES);
+    if (!runs)
+        return NULL;
+    const guint later = weft_address_ranges_count_up_to(runs, (uint64_t)time);
+    const WeftPythonRun *before = &g_array_index(runs, WeftPythonRun, MAX(later, 1) - 1);
+    const WeftPythonRun *after = &g_array_index(runs, WeftPythonRun, MIN(later, runs->len - 1));
+    return time - before->first < after->first - time ? before : after;
+}
+
 int64_t weft_python_history_find_reading(const WeftPythonHistory *history, int64_t from, int64_t to)
 {
     const guint index = weft_address_ranges_count_up_to(history->readings, (uint64_t)from);

@@ -55,6 +55,11 @@ void weft_python_history_end_reading(WeftPythonHistory *history, int64_t time, i
  * callee of a frame without code is the outermost one. */
 GArray *weft_python_history_runs(const WeftPythonHistory *history, WeftPythonAnchor anchor,
                                  const WeftPythonFrame *frame, WeftPythonSide side);
+/* The sighting nearest to `time` of a running thread whose chain ended in `code`, at any depth; or
+ * NULL. Its neighbour is that frame. */
+const WeftPythonRun *weft_python_history_find_end(const WeftPythonHistory *history,
+                                                  WeftPythonAnchor anchor,
+                                                  const WeftPythonCode *code, int64_t time);
 /* When the first reading began that lies wholly between two times; or 0. */
 int64_t weft_python_history_find_reading(const WeftPythonHistory *history, int64_t from,
                                          int64_t to);

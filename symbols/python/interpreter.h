@@ -8,6 +8,7 @@ typedef struct {
     int64_t time;
     /* The thread did not run from `asleep_from` to `asleep_until`; both are 0 if not known. */
     int64_t asleep_from, asleep_until;
+    bool is_sample; /* it stands for a share of the CPU time, and not for one wait or wakeup */
 } WeftPythonMoment;
 
 /* The addresses of what CPython exports. */

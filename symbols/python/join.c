@@ -66,8 +66,10 @@ static void keep_possible_callers(GArray *chain, uint64_t address)
     g_array_prepend_val(chain, ((WeftPythonFrame){0}));
 }
 
-static GArray *find_frames(const WeftPythonInterpreter *interpreter, const WeftPythonMoment *moment,
-                           const WeftPythonEvidence *evidence, const WeftPythonWitness *witness)
+static WeftPythonQuery make_query(const WeftPythonInterpreter *interpreter,
+                                  const WeftPythonMoment *moment,
+                                  const WeftPythonEvidence *evidence,
+                                  const WeftPythonWitness *witness)
 {
     WeftPythonQuery query = {
         .history = interpreter->history,
@@ -78,6 +80,12 @@ static GArray *find_frames(const WeftPythonInterpreter *interpreter, const WeftP
     /* Of several anchors, all but one are left over from earlier calls. */
     if (witness->anchor || evidence->anchor_count == 1)
         query.anchor = witness->anchor ? *witness->anchor : evidence->anchors[0];
+    return query;
+}
+
+static GArray *find_frames(const WeftPythonInterpreter *interpreter, WeftPythonQuery query,
+                           const WeftPythonEvidence *evidence, const WeftPythonWitness *witness)
+{
     if (witness->anchor && !query.exact_time)
         return weft_python_chain_from_inside(&query, &witness->frame);
 
@@ -111,5 +119,13 @@ GArray *weft_python_join(WeftPythonInterpreter *interpreter, const WeftPythonMom
         &interpreter->places, &interpreter->codes, interpreter->history, &evidence);
     if (is_loop && witness.anchor)
         interpreter->loop_size = c_frame->memory.size;
-    return is_loop || witness.anchor ? find_frames(interpreter, moment, &evidence, &witness) : NULL;
+    if (!is_loop && !witness.anchor)
+        return NULL;
+    WeftPythonQuery query = make_query(interpreter, moment, &evidence, &witness);
+    GArray *chain = find_frames(interpreter, query, &evidence, &witness);
+    for (size_t i = 0; c_frame->may_borrow && i < evidence.anchor_count; i++) {
+        query.anchor = witness.anchor ? query.anchor : evidence.anchors[i];
+        weft_python_chain_borrow(&query, chain);
+    }
+    return chain;
 }

@@ -9,6 +9,7 @@ typedef struct {
     const char *function;           /* empty with no symbol */
     const WeftRegisters *registers; /* as they were in it */
     WeftMemory memory;              /* its part of the stack */
+    bool may_borrow;                /* callers from another moment are better than none */
 } WeftPythonCFrame;
 
 /* The WeftPythonFrame of each, innermost first, whose codes last as long as the interpreter; or

@@ -23,11 +23,25 @@ static WeftMemory find_memory(const WeftSnapshot *snapshot, const WeftWalk *walk
                         MIN(end - start, snapshot->stack_size - skipped)};
 }
 
+/* Which extension a function calls may depend on its caller, which must then not be guessed. */
+static bool calls_extension(const WeftWalk *walk, size_t index)
+{
+    const WeftBinary *interpreter = walk->frames[index].site->binary;
+    for (size_t i = index; i-- > 0;) {
+        const WeftBinary *binary = walk->frames[i].site->binary;
+        if (binary != interpreter)
+            return !strstr(binary->request.path, "/libc.so") &&
+                   !strstr(binary->request.path, "/ld-");
+    }
+    return false;
+}
+
 uint32_t weft_python_push_frames(WeftEmitter *emitter, const WeftSnapshot *snapshot,
                                  const WeftWalk *walk, size_t index, uint32_t stack)
 {
-    const WeftPythonCFrame c_frame = {walk->frames[index].site->name, &walk->registers[index],
-                                      find_memory(snapshot, walk, index)};
+    const WeftPythonCFrame c_frame = {
+        walk->frames[index].site->name, &walk->registers[index], find_memory(snapshot, walk, index),
+        .may_borrow = snapshot->moment.is_sample && !calls_extension(walk, index)};
     g_autoptr(GArray) frames = weft_python_join(snapshot->python, &snapshot->moment, &c_frame);
     for (guint i = frames ? frames->len : 0; i-- > 0;) {
         const WeftPythonFrame *frame = &g_array_index(frames, WeftPythonFrame, i);

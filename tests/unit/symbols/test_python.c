@@ -167,7 +167,8 @@ static char *join(Process *process, WeftPythonMoment moment, unsigned depth, uin
     weft_registers_set(&registers, 12, frame(depth));
     weft_registers_set(&registers, 13, next);
     const WeftPythonCFrame c_frame = {
-        "_PyEval_EvalFrameDefault", &registers, {C_STACK, process->memory + C_STACK, C_STACK_SIZE}};
+        "_PyEval_EvalFrameDefault", &registers, {C_STACK, process->memory + C_STACK, C_STACK_SIZE},
+        moment.is_sample};
     g_autoptr(GArray) frames = weft_python_join(process->interpreter, &moment, &c_frame);
     GString *text = g_string_new(NULL);
     for (guint i = frames->len; i-- > 0;) {
@@ -206,9 +207,30 @@ static void test_fast_callers(Process *process, G_GNUC_UNUSED const void *data)
     check(process, time, 2, instruction(RIGHT, 1), "main:101 right:300");
 
     /* A reading that was taken while the thread slept settles it. */
-    const WeftPythonMoment asleep = {time, time, time + MILLISECOND};
+    const WeftPythonMoment asleep = {time, time, time + MILLISECOND, false};
     g_autofree char *text = join(process, asleep, 3, instruction(HELPER, 1));
     g_assert_cmpstr(text, ==, "main:101 left:271 hélper:400");
+}
+
+static void test_borrowed_callers(Process *process, G_GNUC_UNUSED const void *data)
+{
+    enum { ROUNDS = 40 };
+    const int64_t start = clock_time;
+    for (unsigned i = 0; i < 4 * ROUNDS; i++) {
+        run_helper(process, i % 4 ? LEFT : RIGHT, 0);
+        enter(process, 3, HELPER, i % 2);
+        read_frames(process, 1);
+    }
+    unsigned from_left = 0;
+    for (int64_t time = start + MILLISECOND + 1; time <= clock_time + 1; time += MILLISECOND) {
+        const WeftPythonMoment moment = {time, .is_sample = true};
+        g_autofree char *text = join(process, moment, 3, instruction(HELPER, 7));
+        const bool is_from_left = g_str_equal(text, "main:101 left:271 hélper:469");
+        if (!is_from_left)
+            g_assert_cmpstr(text, ==, "main:101 right:371 hélper:469");
+        from_left += is_from_left;
+    }
+    g_assert_cmpuint(from_left, ==, 3 * ROUNDS);
 }
 
 static void test_unseen_function(Process *process, G_GNUC_UNUSED const void *data)
@@ -280,6 +302,7 @@ int main(int argc, char **argv)
 #define ADD(name, test) g_test_add("/python/" name, Process, NULL, set_up, test, tear_down)
     ADD("phases", test_phases);
     ADD("fast-callers", test_fast_callers);
+    ADD("borrowed-callers", test_borrowed_callers);
     ADD("unseen-function", test_unseen_function);
     ADD("returned-frame", test_returned_frame);
     ADD("unknown-versions", test_unknown_versions);
