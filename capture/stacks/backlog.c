@@ -12,6 +12,10 @@
 /* By now most programs have started their threads, so a CPU that has been idle will stay so. */
 #define MIN_DELAY (150 * WEFT_CLOCK_MILLISECOND)
 
+/* Reading the symbols of this much code takes a tenth of a second, and the runtimes that have it
+ * start their threads late. */
+#define LARGE_CODE_BYTES (UINT64_C(12) << 20)
+
 /* Where its data lies is noted for this many processes in a round, and for more that wait on a
  * futex, since a lock that they share would otherwise count as several. */
 #define MAX_SAVED_MAPS 8
@@ -67,11 +71,24 @@ static void hold_jit_maps(const GPtrArray *jobs)
     }
 }
 
+static bool maps_large_code(const GPtrArray *jobs)
+{
+    for (guint i = 0; i < jobs->len; i++) {
+        const WeftUnwindJob *job = jobs->pdata[i];
+        if (job->kind == WEFT_UNWIND_MAP &&
+            job->map.mapping.end - job->map.mapping.start >= LARGE_CODE_BYTES)
+            return true;
+    }
+    return false;
+}
+
 bool weft_backlog_holds(WeftBacklog *backlog, const GPtrArray *jobs, size_t size,
                         const WeftBacklogRound *round)
 {
-    const int64_t delay = round->has_spare_cpu ? MIN_DELAY : MAX_DELAY;
-    backlog->is_over |= round->elapsed >= delay || size >= MAX_DELAYED_BYTES;
+    if (backlog->is_over)
+        return false;
+    const int64_t delay = round->has_spare_cpu && !maps_large_code(jobs) ? MIN_DELAY : MAX_DELAY;
+    backlog->is_over = round->elapsed >= delay || size >= MAX_DELAYED_BYTES;
     if (backlog->is_over)
         return false;
     save_maps(backlog, jobs);

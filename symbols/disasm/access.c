@@ -15,7 +15,13 @@ typedef struct {
     uint64_t start;
     uint64_t sample_count;
     GArray *instructions; /* NULL until it is worth decoding */
+    GArray *jumps;        /* Jump, by target and then by place */
 } Body;
+
+typedef struct {
+    uint64_t target;
+    const WeftInstruction *instruction;
+} Jump;
 
 typedef struct {
     const WeftInstruction *instruction;
@@ -34,10 +40,23 @@ static void destroy_body(gpointer data)
 {
     Body *body = data;
     g_clear_pointer(&body->instructions, g_array_unref);
+    g_clear_pointer(&body->jumps, g_array_unref);
     g_free(body);
 }
 
-static GArray *decode_when_hot(const WeftCodeSite *site, WeftDecoder *decoder)
+static GArray *list_jumps(const GArray *instructions)
+{
+    GArray *jumps = g_array_new(FALSE, FALSE, sizeof(Jump));
+    for (guint i = 0; i < instructions->len; i++) {
+        const WeftInstruction *instruction = &g_array_index(instructions, WeftInstruction, i);
+        if (instruction->target && !weft_instruction_is_opaque(instruction))
+            g_array_append_val(jumps, ((Jump){instruction->target, instruction}));
+    }
+    weft_address_ranges_sort(jumps);
+    return jumps;
+}
+
+static const Body *decode_when_hot(const WeftCodeSite *site, WeftDecoder *decoder)
 {
     WeftBinary *binary = site->binary;
     WeftAddressRange span = site->extent.span;
@@ -53,23 +72,26 @@ static GArray *decode_when_hot(const WeftCodeSite *site, WeftDecoder *decoder)
     if (!body->instructions && ++body->sample_count >= size / DECODED_BYTES_PER_SAMPLE)
         body->instructions =
             weft_decoder_decode_all(decoder, weft_binary_code(binary, span.start, size), span);
-    return body->instructions;
+    if (body->instructions && !body->jumps)
+        body->jumps = list_jumps(body->instructions);
+    return body->instructions ? body : NULL;
 }
 
 /* The instruction that most likely ran before the one at `index`, or NULL. At the head of a loop
  * that is the branch that closes the loop; where other paths join, it cannot be told. */
-static const WeftInstruction *find_predecessor(GArray *body, const WeftInstruction *instruction)
+static const WeftInstruction *find_predecessor(const Body *body, const WeftInstruction *instruction)
 {
-    const WeftInstruction *all = (const WeftInstruction *)body->data;
+    const WeftInstruction *all = (const WeftInstruction *)body->instructions->data;
     const WeftInstruction *found = NULL;
     size_t count = 0;
     if (instruction > all && weft_instruction_falls_through(instruction - 1)) {
         found = instruction - 1;
         count++;
     }
-    for (const WeftInstruction *other = all; other < all + body->len; other++) {
-        if (other->target != instruction->span.start || weft_instruction_is_opaque(other))
-            continue;
+    const uint64_t start = instruction->span.start;
+    for (guint i = weft_address_ranges_count_up_to(body->jumps, start - 1);
+         i < body->jumps->len && g_array_index(body->jumps, Jump, i).target == start; i++) {
+        const WeftInstruction *other = g_array_index(body->jumps, Jump, i).instruction;
         if (other >= instruction)
             return other;
         found = other;
@@ -110,15 +132,16 @@ static void add_candidate(WeftAccessPlan *plan, GArray *body, Candidate candidat
         plan->candidates[plan->candidate_count++] = candidate;
 }
 
-static WeftAccessPlan *make_plan(GArray *body, const WeftInstruction *landed, uint64_t stack_bases)
+static WeftAccessPlan *make_plan(const Body *whole, const WeftInstruction *landed, uint64_t stack_bases)
 {
+    GArray *body = whole->instructions;
     WeftAccessPlan *plan = g_new0(WeftAccessPlan, 1);
     plan->loop =
         weft_loop_classify(body, (guint)(landed - (WeftInstruction *)body->data), stack_bases);
     uint64_t overwritten = 0;
     const WeftInstruction *earlier = landed;
     for (int i = 0; i < MAX_SKID_INSTRUCTIONS; i++) {
-        earlier = find_predecessor(body, earlier);
+        earlier = find_predecessor(whole, earlier);
         if (!earlier || weft_instruction_is_opaque(earlier))
             break;
         if (may_be_shared(earlier, stack_bases))
@@ -137,8 +160,9 @@ static const WeftAccessPlan *find_plan(WeftCodeSite *site, WeftDecoder *decoder,
     if (site->access || site->extent.span.end <= site->offset ||
         weft_binary_architecture(site->binary) != architecture)
         return site->access;
-    GArray *body = decode_when_hot(site, decoder);
-    const WeftInstruction *landed = body ? weft_address_ranges_find(body, site->offset) : NULL;
+    const Body *body = decode_when_hot(site, decoder);
+    const WeftInstruction *landed =
+        body ? weft_address_ranges_find(body->instructions, site->offset) : NULL;
     if (!landed || landed->span.start != site->offset)
         return NULL;
     uint64_t stack_bases = WEFT_BIT(weft_architecture_info(architecture)->sp);

@@ -24,7 +24,6 @@ void weft_binary_destroy(WeftBinary *binary)
 {
     g_clear_pointer(&binary->sites, g_hash_table_unref);
     g_clear_pointer(&binary->bodies, g_hash_table_unref);
-    g_clear_pointer(&binary->exports, g_hash_table_unref);
     g_clear_pointer(&binary->symbols[WEFT_SYMBOLS_CODE], g_array_unref);
     g_clear_pointer(&binary->symbols[WEFT_SYMBOLS_DATA], g_array_unref);
     g_clear_pointer(&binary->cfi_spans, g_array_unref);
@@ -186,15 +185,12 @@ WeftFunctionExtent weft_binary_extent(WeftBinary *binary, uint64_t address)
 
 bool weft_binary_find_export(WeftBinary *binary, const char *name, uint64_t *address)
 {
-    if (!weft_binary_file(binary))
+    GElf_Sym entry;
+    if (!weft_binary_file(binary) || !weft_symbols_find_export(binary->file, name, &entry))
         return false;
-    if (!binary->exports)
-        binary->exports = weft_symbols_read_exports(binary->file);
-    gpointer value;
-    if (!g_hash_table_lookup_extended(binary->exports, name, NULL, &value))
-        return false;
-    *address = GPOINTER_TO_SIZE(value);
-    return true;
+    const unsigned type = GELF_ST_TYPE(entry.st_info);
+    *address = type == STT_FUNC ? entry.st_value : 0;
+    return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
 static Dwarf *dwarf_of(WeftBinary *binary)

@@ -42,7 +42,6 @@ typedef struct {
     WeftLinkage *linkage;
     GArray *cfi_spans;
     GArray *symbols[2]; /* by WeftSymbolKind */
-    GHashTable *exports;
 } WeftBinary;
 
 /* A function, a detached piece of one, or a PLT stub. */

@@ -5,6 +5,10 @@
 /* In a symbol's version index: only programs linked long ago use this symbol. */
 #define VERSION_HIDDEN 0x8000
 
+/* A GNU hash table starts with its number of buckets, its first symbol, and the size and the shift
+ * of its Bloom filter. */
+#define HASH_HEADER_WORDS 4
+
 enum {
     RANK_OLD_VERSION = 1 << 0,
     RANK_LOCAL = 1 << 1,
@@ -14,7 +18,9 @@ enum {
 typedef struct {
     Elf *elf;
     Elf_Data *entries;
-    Elf_Data *versions; /* only the dynamic table has them */
+    size_t count;
+    Elf_Data *versions; /* only the dynamic table has this and the next */
+    Elf_Data *hash;
     size_t names;
 } SymbolTable;
 
@@ -27,7 +33,10 @@ static SymbolTable find_table(const WeftElfFile *file, GElf_Word type)
             continue;
         if (header.sh_type == type) {
             table.entries = elf_getdata(section, NULL);
+            table.count = header.sh_size / MAX(header.sh_entsize, 1);
             table.names = header.sh_link;
+        } else if (header.sh_type == SHT_GNU_HASH && type == SHT_DYNSYM) {
+            table.hash = elf_getdata(section, NULL);
         } else if (header.sh_type == SHT_GNU_versym && type == SHT_DYNSYM) {
             table.versions = elf_getdata(section, NULL);
         }
@@ -65,9 +74,9 @@ static bool is_of_kind(const WeftElfFile *file, const GElf_Sym *entry, WeftSymbo
     return segment && (segment->p_flags & PF_X);
 }
 
-static void add_table(GArray *symbols, const WeftElfFile *file, GElf_Word type, WeftSymbolKind kind)
+static void add_table(GArray *symbols, const WeftElfFile *file, SymbolTable table,
+                      WeftSymbolKind kind)
 {
-    SymbolTable table = find_table(file, type);
     GElf_Sym entry;
     for (int i = 1; gelf_getsym(table.entries, i, &entry); i++) {
         const char *name = is_of_kind(file, &entry, kind) ? defined_name(&table, &entry) : NULL;
@@ -112,37 +121,49 @@ GArray *weft_symbols_read(const WeftElfFile *const *files, size_t count, WeftSym
 {
     GArray *symbols = g_array_new(FALSE, FALSE, sizeof(WeftSymbol));
     for (size_t i = 0; i < count; i++) {
-        if (files[i]) {
-            add_table(symbols, files[i], SHT_SYMTAB, kind);
-            add_table(symbols, files[i], SHT_DYNSYM, kind);
-        }
+        if (!files[i])
+            continue;
+        const SymbolTable full = find_table(files[i], SHT_SYMTAB);
+        const SymbolTable dynamic = find_table(files[i], SHT_DYNSYM);
+        add_table(symbols, files[i], full, kind);
+        /* The full table has the dynamic one's symbols too, unless it has been pruned. */
+        if (full.count < dynamic.count)
+            add_table(symbols, files[i], dynamic, kind);
     }
     weft_symbols_index(symbols);
     return symbols;
 }
 
-GHashTable *weft_symbols_read_exports(const WeftElfFile *file)
+/* The entries of the dynamic table that may have `name`: its chain in the GNU hash table, or else
+ * all of them. */
+static void find_candidates(const SymbolTable *table, const char *name, size_t *first, size_t *end)
 {
-    GHashTable *exports = g_hash_table_new(g_str_hash, g_str_equal);
-    SymbolTable table = find_table(file, SHT_DYNSYM);
-    GElf_Sym entry;
-    for (int i = 1; gelf_getsym(table.entries, i, &entry); i++) {
-        unsigned type = GELF_ST_TYPE(entry.st_info);
-        const char *name = defined_name(&table, &entry);
-        if (name && (type == STT_FUNC || type == STT_GNU_IFUNC) && !is_old_version(&table, i, name))
-            g_hash_table_insert(exports, (char *)name,
-                                GSIZE_TO_POINTER(type == STT_FUNC ? entry.st_value : 0));
-    }
-    return exports;
+    *first = 1;
+    *end = table->count;
+    const uint32_t *words = table->hash ? table->hash->d_buf : NULL;
+    const size_t count = words ? table->hash->d_size / sizeof *words : 0;
+    if (count < HASH_HEADER_WORDS || words[0] == 0)
+        return;
+    const size_t buckets =
+        HASH_HEADER_WORDS + (size_t)words[2] * (gelf_getclass(table->elf) == ELFCLASS64 ? 2 : 1);
+    const size_t chains = buckets + words[0];
+    if (chains > count)
+        return;
+    *first = *end = words[buckets + (uint32_t)elf_gnu_hash(name) % words[0]];
+    /* The lowest bit marks the last of a chain. */
+    for (bool is_last = *first < MAX(words[1], 1); !is_last && *end - words[1] < count - chains;)
+        is_last = words[chains + (*end)++ - words[1]] & 1;
 }
 
-uint64_t weft_symbols_find_export(const WeftElfFile *file, const char *name)
+bool weft_symbols_find_export(const WeftElfFile *file, const char *name, GElf_Sym *entry)
 {
-    SymbolTable table = find_table(file, SHT_DYNSYM);
-    GElf_Sym entry;
-    for (int i = 1; gelf_getsym(table.entries, i, &entry); i++) {
-        if (g_strcmp0(defined_name(&table, &entry), name) == 0)
-            return entry.st_value;
+    const SymbolTable table = find_table(file, SHT_DYNSYM);
+    size_t first, end;
+    find_candidates(&table, name, &first, &end);
+    for (size_t i = first; i < end && gelf_getsym(table.entries, (int)i, entry); i++) {
+        if (g_strcmp0(defined_name(&table, entry), name) == 0 &&
+            !is_old_version(&table, (int)i, name))
+            return true;
     }
-    return 0;
+    return false;
 }

@@ -21,9 +21,5 @@ GArray *weft_symbols_read(const WeftElfFile *const *files, size_t count, WeftSym
 /* Sorts symbols, and keeps the best name at each address. */
 void weft_symbols_index(GArray *symbols);
 
-/* From the name of each function that `file` exports to its address; to 0 for an ifunc, whose
- * code is chosen at run time. */
-GHashTable *weft_symbols_read_exports(const WeftElfFile *file);
-
-/* The address of the one function or variable that `file` exports by this name; or 0. */
-uint64_t weft_symbols_find_export(const WeftElfFile *file, const char *name);
+/* Finds the function or variable that `file` exports by this name, in its current version. */
+bool weft_symbols_find_export(const WeftElfFile *file, const char *name, GElf_Sym *entry);

@@ -16,20 +16,26 @@ bool weft_python_is_likely_path(const char *path)
     return slash && (g_str_has_prefix(slash, "/python") || g_str_has_prefix(slash, "/libpython"));
 }
 
+static uint64_t find_export(const WeftElfFile *file, const char *name)
+{
+    GElf_Sym entry;
+    return weft_symbols_find_export(file, name, &entry) ? entry.st_value : 0;
+}
+
 bool weft_python_find_symbols(const WeftElfFile *file, uint64_t start, WeftPythonSymbols *symbols)
 {
     if (file->segments->len == 0 || gelf_getclass(file->elf) != ELFCLASS64)
         return false;
     const GElf_Phdr *first = &g_array_index(file->segments, GElf_Phdr, 0);
     const uint64_t bias = start - (first->p_vaddr - first->p_offset);
-    const uint64_t version = weft_symbols_find_export(file, "Py_Version");
-    const uint64_t code_type = weft_symbols_find_export(file, "PyCode_Type");
+    const uint64_t version = find_export(file, "Py_Version");
+    const uint64_t code_type = find_export(file, "PyCode_Type");
     *symbols = (WeftPythonSymbols){
-        .runtime = bias + weft_symbols_find_export(file, "_PyRuntime"),
+        .runtime = bias + find_export(file, "_PyRuntime"),
         .code_type = bias + code_type,
         .version = version ? bias + version : 0,
     };
-    return code_type != 0 && weft_symbols_find_export(file, "Py_Initialize") != 0;
+    return code_type != 0 && find_export(file, "Py_Initialize") != 0;
 }
 
 WeftPythonInterpreter *weft_python_interpreter_create(int fd, const WeftPythonSymbols *symbols,
