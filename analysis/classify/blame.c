@@ -10,7 +10,8 @@
 /* Frames that only pass a call on, and so are never the call that the user made. */
 #define GLUE                                                                                       \
     "*@plt core::ptr::drop_in_place* core::mem::drop* core::ops::function::* std::__invoke* "      \
-    "std::invoke* std::function<* std::_Function_handler*"
+    "std::invoke* std::function<* std::_Function_handler* Builtins_CEntry* Builtins_Call* " \
+    "Builtins_Construct* Builtins_*Handler Builtins_*_Baseline Builtins_*IC*"
 
 /* A library's functions that take or release the lock that their caller gives them. */
 #define LOCK_WRAPPERS                                                                              \
@@ -89,7 +90,7 @@ static Call call_of(const WeftStacks *stacks, const WeftFunction *function, cons
         return CALL_PASSES_ON;
     const WeftReason reason = function->meaning.reason;
     const bool is_primitive = is_lock_wrapper(function) ||
-                              (function->meaning.tags & WEFT_OP_LOCKING) ||
+                              (function->meaning.tags & (WEFT_OP_LOCKING | WEFT_OP_SIGNALLING)) ||
                               (weft_reason_is_futex(reason) && reason != WEFT_REASON_BARRIER);
     return is_primitive ? CALL_IS_NONE : CALL_NAMES_IT;
 }
@@ -167,4 +168,14 @@ uint32_t weft_classify_library_lock(const WeftStacks *stacks, uint32_t stack)
                                 is_lock_wrapper(weft_stack_function(stacks, taker))))
         taker = stacks->stacks[taker].caller;
     return taker;
+}
+
+bool weft_stack_hides_culprit(const WeftStacks *stacks, uint32_t stack)
+{
+    const uint32_t blamed = weft_stack_blamed_part(stacks, stack);
+    for (; blamed && stack != blamed; stack = stacks->stacks[stack].caller) {
+        if (weft_stack_function(stacks, stack)->meaning.tags & TAG_UNKNOWN_CALLS)
+            return true;
+    }
+    return false;
 }

@@ -14,3 +14,6 @@ void weft_classify_blame(WeftStacks *stacks);
 /* If the stack takes a lock that belongs to a library, the library's innermost function that is not
  * merely a wrapper for locking; otherwise WEFT_STACK_NONE. */
 uint32_t weft_classify_library_lock(const WeftStacks *stacks, uint32_t stack);
+
+/* Whether the function to blame has called others that have no names, and may be the user's too. */
+bool weft_stack_hides_culprit(const WeftStacks *stacks, uint32_t stack);

@@ -11,6 +11,7 @@ analysis_sources += files(
   'runtimes/managed.c',
   'runtimes/native_rules.c',
   'runtimes/python.c',
+  'runtimes/start_up.c',
   'stacks.c',
   'user_rules.c',
 )

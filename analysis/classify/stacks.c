@@ -97,13 +97,17 @@ static WeftWaitClass classify_user_part(const WeftStacks *stacks, uint32_t leaf)
 
 /* The outermost primitive among the runtime's frames, unless it is waiting for a lock that is a
  * primitive too, as a condition variable does to take its mutex back; or NULL. A semaphore
- * may share a lock's code, as in Java. */
+ * may share a lock's code, as in Java. A runtime's general way to park may be built on any
+ * primitive, and says nothing of what it is used for. */
 static const WeftFunction *find_primitive(const WeftStacks *stacks, uint32_t stack)
 {
     const WeftFunction *primitive = NULL;
     for (; weft_stack_has_frame(stack) && weft_stack_function(stacks, stack)->is_runtime;
          stack = stacks->stacks[stack].caller) {
         const WeftFunction *function = weft_stack_function(stacks, stack);
+        if (function->meaning.is_managed && function->meaning.reason == WEFT_REASON_FUTEX &&
+            primitive && !weft_reason_is_lock(primitive->meaning.reason))
+            primitive = NULL;
         if (!(function->meaning.tags & TAG_PRIMITIVE) || !function->meaning.reason)
             continue;
         if (primitive && weft_reason_is_lock(primitive->meaning.reason) &&

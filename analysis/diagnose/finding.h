@@ -22,7 +22,8 @@ typedef enum {
     WEFT_CAUSE_THUNDERING_HERD,
     WEFT_CAUSE_SHARED_HARDWARE,
     WEFT_CAUSE_LOAD_GENERATOR,
-    WEFT_CAUSE_RECORDER, /* this and the next are only in an account, never in a finding */
+    WEFT_CAUSE_START_UP, /* this and the rest are only in an account, never in a finding */
+    WEFT_CAUSE_RECORDER,
     WEFT_CAUSE_UNEXPLAINED,
     WEFT_CAUSE_COUNT,
 } WeftCause;

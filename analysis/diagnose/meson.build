@@ -20,6 +20,7 @@ analysis_sources += files(
   'causes/sleep.c',
   'causes/slower_cpu.c',
   'causes/spinning.c',
+  'causes/start_up.c',
   'causes/thread_churn.c',
   'causes/thundering_herd.c',
   'causes/unexplained.c',

@@ -1,4 +1,5 @@
 #include "analysis/query/holders.h"
+#include "analysis/classify/blame.h"
 #include "analysis/model/index/search.h"
 
 #include <stdlib.h>
@@ -79,7 +80,8 @@ static void blame_release(Blame *blame, const WeftWait *wait, const Hold *hold)
     /* A handover takes as long after a short hold as after a long one, so it would even them out.
      */
     const int64_t weight = MAX(hold->witnessed, 1);
-    if (wait->waker_stack == WEFT_STACK_NONE)
+    if (wait->waker_stack == WEFT_STACK_NONE ||
+        weft_stack_hides_culprit(&blame->scope->trace->stacks, wait->waker_stack))
         blame->stackless += weight;
     else
         weft_tally_add(wait->flags & WEFT_WAIT_WAKE_SAMPLED ? &blame->sampled : &blame->exact,

@@ -13,8 +13,7 @@ static void add_cause(GtkGrid *grid, int row, const WeftComparison *comparison, 
                       int64_t largest)
 {
     const int64_t time = comparison->account[cause];
-    const bool is_culprit =
-        cause != WEFT_CAUSE_UNEXPLAINED && cause != WEFT_CAUSE_RECORDER && time > 0;
+    const bool is_culprit = cause < WEFT_CAUSE_START_UP && time > 0;
     WeftSegments bar = {0};
     weft_segments_add_category(&bar, is_culprit ? WEFT_REASON_MUTEX : WEFT_REASON_TIMER,
                                llabs(time), largest);

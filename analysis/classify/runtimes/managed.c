@@ -46,7 +46,7 @@ static const Rule rules[] = {
 
     /* All of java.util.concurrent parks here. With no names for its callers, only the threads'
      * behaviour can tell what for. */
-    {"Parker::park", .reason = WEFT_REASON_FUTEX},
+    {"Parker::park", WEFT_REASON_FUTEX, .label = "a lock on LockSupport.park"},
     {LOCKS "ReentrantLock.*ock*", WEFT_REASON_MUTEX, LOCK_TAGS, .label = "ReentrantLock"},
     {LOCKS "ReentrantReadWriteLock$*Lock.*ock*", WEFT_REASON_RWLOCK, LOCK_TAGS,
      .label = "ReentrantReadWriteLock"},
@@ -67,7 +67,11 @@ static const Rule rules[] = {
      WEFT_REASON_CONDVAR, .tags = TAG_PRIMITIVE},
 
     /* Programs build both locks and idle pools on this, which their behaviour tells apart. */
-    {"v8::internal::FutexEmulation::Wait*", .reason = WEFT_REASON_FUTEX},
+    {"v8::internal::FutexEmulation::Wait*", WEFT_REASON_FUTEX, .label = "a lock on Atomics.wait"},
+    {"v8::internal::Builtin_AtomicsWait v8::internal::Builtin_AtomicsNotify",
+     .tags = TAG_GIVEN_LOCK},
+    /* V8 runs a function here if it has no name, or has just lost its optimised code. */
+    {"Builtins_InterpreterEntryTrampoline*", .tags = TAG_UNKNOWN_CALLS},
     {0},
 };
 
@@ -165,4 +169,20 @@ bool weft_thread_is_housekeeping(const WeftStacks *stacks, const WeftThread *thr
             return true;
     }
     return false;
+}
+
+bool weft_stack_is_in_generated_code(const WeftStacks *stacks, uint32_t stack)
+{
+    const WeftFunction *function = &stacks->functions[weft_stack_blamed_function(stacks, stack)];
+    return function->has_symbol && (stacks->modules[function->module].flags & WEFT_MODULE_JIT);
+}
+
+const char *weft_way_to_park(const WeftStacks *stacks, uint32_t stack)
+{
+    for (; weft_stack_has_frame(stack); stack = stacks->stacks[stack].caller) {
+        const WeftMeaning *meaning = &weft_stack_function(stacks, stack)->meaning;
+        if (meaning->is_managed && meaning->reason == WEFT_REASON_FUTEX)
+            return meaning->label;
+    }
+    return NULL;
 }

@@ -12,6 +12,7 @@ const WeftCauseRules *const weft_cause_rules[WEFT_RULES_COUNT] = {
     &weft_cause_slower_cpu,
     &weft_cause_cpu_quota,
     &weft_cause_affinity,
+    &weft_cause_start_up,
     &weft_cause_nested_pool,
     &weft_cause_thread_churn,
     &weft_cause_thundering_herd,
@@ -55,6 +56,7 @@ static const struct {
     [WEFT_CAUSE_UNEXPLAINED] = {"unexplained", "unexplained"},
     [WEFT_CAUSE_THUNDERING_HERD] = {"thundering-herd", "thundering herd"},
     [WEFT_CAUSE_LOAD_GENERATOR] = {"load-generator", "the load generator"},
+    [WEFT_CAUSE_START_UP] = {"start-up", "runtime start-up"},
     [WEFT_CAUSE_RECORDER] = {"recorder", "recording"},
 };
 

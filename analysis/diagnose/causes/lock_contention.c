@@ -144,6 +144,26 @@ static bool claim(const WeftStudy *study, const void *state, const WeftStep *ste
     return is_claimed;
 }
 
+/* The library function that has most of the time of `function` in `work`; or 0. */
+static uint32_t find_usual_call(const WeftStudy *study, const GArray *work, uint32_t function)
+{
+    WeftTally tally;
+    weft_tally_init(&tally);
+    int64_t total = 0;
+    for (guint i = 0; i < work->len; i++) {
+        const WeftShare *share = &g_array_index(work, WeftShare, i);
+        if (weft_study_culprit(study, share->index) != function)
+            continue;
+        weft_tally_add(&tally, weft_stack_via_function(&study->trace->stacks, share->index),
+                       share->time, 1);
+        total += share->time;
+    }
+    g_autoptr(GArray) calls = weft_tally_finish(&tally);
+    return calls->len > 0 && g_array_index(calls, WeftShare, 0).time > total / 2
+               ? weft_shares_top(calls, 0)
+               : 0;
+}
+
 /* The function in which the holder spends most of the time that others wait; or 0. */
 static uint32_t find_held_work(const WeftStudy *study, const WeftLockUse *use, uint32_t holder)
 {
@@ -165,7 +185,11 @@ static uint32_t find_held_work(const WeftStudy *study, const WeftLockUse *use, u
         if (weft_stack_frame(stacks, frame)->function == function)
             return 0;
     }
-    return samples >= WEFT_MIN_SAMPLES ? function : 0;
+    if (samples < WEFT_MIN_SAMPLES)
+        return 0;
+    const uint32_t call =
+        function == weft_study_culprit(study, holder) ? find_usual_call(study, work, function) : 0;
+    return call ? call : function;
 }
 
 static char *advise(const WeftLock *lock, bool has_held_work, bool does_holder_wait)

@@ -155,6 +155,14 @@ static void note_machine(WeftComparison *comparison, const WeftDiagnosis *last)
 /* Says where time went that is no finding. */
 static void note_remarks(WeftComparison *comparison, const WeftDiagnosis *last)
 {
+    if (is_large(last, comparison->account[WEFT_CAUSE_START_UP]))
+        weft_comparison_add_note(
+            comparison,
+            "Starting and ending the runtime, with its imports, takes %s of the last run. That "
+            "hides how the work itself scales, so give the program more to do.",
+            weft_format_whole_percent(cost_of(last, &weft_cause_start_up),
+                                      last->study->wall * last->study->cpus)
+                .text);
     for (uint32_t i = 0; i < weft_ledger_size(last->ledger); i++) {
         const WeftWorth *worth = &last->account->worths[i];
         const WeftCauseRules *rules = weft_ledger_rules(last->ledger, i);

@@ -136,6 +136,30 @@ static void test_barrier_and_pool_are_no_locks(void)
     g_assert_cmpint(reason_of(pool, 2), ==, WEFT_REASON_FUTEX);
 }
 
+/* Two threads mostly run together. Each in turn sleeps for a while, until the other wakes it. */
+static WeftReason find_reason_of_turns(int64_t sleep, int64_t wakeup)
+{
+    Scenario *scenario = start_threads(2);
+    for (int32_t round = 0; round < 30; round++) {
+        const int32_t tid = 1 + round % 2;
+        doze(scenario, tid);
+        scenario_advance(scenario, sleep);
+        scenario_wake(scenario, 3 - tid, tid, "main;update@a.c:3;leave;libc.so.6!syscall");
+        scenario_advance(scenario, wakeup);
+        scenario_run(scenario, (uint32_t)tid - 1, tid);
+        scenario_advance(scenario, 200);
+    }
+    g_autoptr(WeftTrace) trace = finish(scenario);
+    return reason_of(trace, 2);
+}
+
+static void test_lock_with_a_short_queue(void)
+{
+    g_assert_cmpint(find_reason_of_turns(100, 10), ==, WEFT_REASON_MUTEX);
+    /* At a barrier, each sleeps only because the other was woken late. */
+    g_assert_cmpint(find_reason_of_turns(50, 50), ==, WEFT_REASON_FUTEX);
+}
+
 static void call_wake(Scenario *scenario, int32_t tid)
 {
     WeftSchedEvent call = {.kind = WEFT_SCHED_FUTEX_ENTER,
@@ -216,6 +240,7 @@ int main(int argc, char **argv)
     g_test_add_func("/call-sites/lock-by-behaviour", test_lock_by_behaviour);
     g_test_add_func("/call-sites/barrier-and-pool-are-no-locks",
                     test_barrier_and_pool_are_no_locks);
+    g_test_add_func("/call-sites/lock-with-a-short-queue", test_lock_with_a_short_queue);
     g_test_add_func("/call-sites/value-two", test_value_two);
     g_test_add_func("/call-sites/declared", test_declared);
     g_test_add_func("/call-sites/bad-declarations", test_bad_declarations);

@@ -6,13 +6,14 @@
  * grouped in the same way, by their whole stacks, and kept together if they behave as a lock's do.
  */
 #include "analysis/classify/blame.h"
+#include "analysis/classify/runtimes/managed.h"
 #include "analysis/classify/waits.h"
 #include "analysis/import/machine/passes/passes.h"
 #include "analysis/import/machine/passes/turns.h"
 
 /* A member of a disjoint set. */
 typedef struct {
-    uint64_t place;  /* a site's frame or stack; a member's thread or process */
+    uint64_t place;  /* a site's frame, stack or line; a member's thread or process */
     uint64_t within; /* a site's reason; a member's family */
     uint64_t role;   /* Role */
     uint32_t parent;
@@ -47,7 +48,7 @@ static Node *node_at(const Pass *pass, uint32_t index)
     return &g_array_index(pass->nodes.rows, Node, index);
 }
 
-static uint32_t add_node(Pass *pass, Role role, uint32_t place, uint32_t within)
+static uint32_t add_node(Pass *pass, Role role, uint64_t place, uint32_t within)
 {
     const Node node = {place, within, role, .parent = pass->nodes.rows->len};
     return weft_row_set_add(&pass->nodes, &node);
@@ -105,6 +106,11 @@ static void collect(Pass *pass, uint32_t index)
 static uint32_t add_site(Pass *pass, Role role, uint32_t stack, WeftReason reason)
 {
     const WeftStacks *stacks = &pass->trace->stacks;
+    /* Each thread and each tier of a compiler may have its own copy of generated code. */
+    if (reason == WEFT_REASON_FUTEX && weft_stack_is_in_generated_code(stacks, stack)) {
+        const WeftFrame *own = weft_stack_frame(stacks, weft_stack_blamed_part(stacks, stack));
+        return add_node(pass, role, (uint64_t)own->function << 32 | own->line, reason);
+    }
     /* Nothing says where an unknown runtime's frames end. */
     if (reason == WEFT_REASON_FUTEX && stack != WEFT_STACK_NONE)
         return add_node(pass, role, weft_stack_user_part(stacks, stack), reason);
@@ -181,6 +187,7 @@ static void assign_lock(const Pass *pass, const Parked *group, guint count, GArr
             return;
         weft_claim_lock_functions(&trace->stacks, group, count);
         lock.kind = WEFT_REASON_MUTEX;
+        lock.name = weft_way_to_park(&trace->stacks, group->stack);
     }
     /* A word that several threads sleep on is the object's own, and may have a name. */
     bool has_one_word = group->wait->lock != WEFT_NONE && group->thread != group[count - 1].thread;

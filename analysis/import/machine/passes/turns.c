@@ -1,6 +1,7 @@
 #include "analysis/import/machine/passes/turns.h"
 
 #include "analysis/classify/functions.h"
+#include "analysis/classify/runtimes/managed.h"
 #include "analysis/model/index/search.h"
 
 #include <stdlib.h>
@@ -17,6 +18,10 @@
 
 /* A thread that ends more than this share of the waiting is feeding the others. */
 #define MAX_WAKER_SHARE 0.9
+
+/* Two threads at a barrier also wake each other in turn, since the one that was woken starts late.
+ * They then sleep about as long as a wakeup takes, where a lock's waiters sleep for a hold. */
+#define MIN_WAKEUPS_PER_SLEEP 3
 
 typedef struct {
     double waiting; /* of all threads together */
@@ -82,6 +87,38 @@ static guint count_mutual_threads(const WeftTrace *trace, const Parked *group, g
                : 0;
 }
 
+typedef struct {
+    int64_t time;
+    uint32_t waker, woken;
+    double wakeups; /* the length of the sleep, in those of its wakeup */
+} Handover;
+
+/* Whether each wait is mostly ended by the thread that was woken before it: halfway from as often as
+ * by chance to always. */
+static bool is_handed_on(const WeftTrace *trace, const Parked *group, guint count, guint threads)
+{
+    g_autofree Handover *handovers = g_new(Handover, count);
+    for (guint i = 0; i < count; i++) {
+        const WeftTrack *track = &trace->threads[group[i].thread].track;
+        const uint32_t next = MIN(group[i].wait->interval + 1, track->count - 1);
+        const WeftRange sleep = range_of(trace, &group[i]);
+        handovers[i] = (Handover){
+            sleep.to,
+            group[i].wait->waker_kind == WEFT_WAKER_THREAD ? group[i].wait->waker : WEFT_NONE,
+            group[i].thread,
+            (double)weft_range_length(sleep) /
+                (double)MAX(weft_range_length(weft_track_interval(track, next)), 1)};
+    }
+    qsort(handovers, count, sizeof *handovers, weft_compare_times);
+    guint handed_on = 0;
+    guint long_sleeps = 0;
+    for (guint i = 1; i < count; i++) {
+        handed_on += handovers[i].waker == handovers[i - 1].woken;
+        long_sleeps += handovers[i].wakeups > MIN_WAKEUPS_PER_SLEEP;
+    }
+    return handed_on > (1 + 1.0 / threads) / 2 * count && long_sleeps > count / 2;
+}
+
 bool weft_waiters_take_turns(const WeftTrace *trace, const Parked *group, guint count)
 {
     const guint threads = count < MIN_WAITS ? 0 : count_mutual_threads(trace, group, count);
@@ -89,9 +126,10 @@ bool weft_waiters_take_turns(const WeftTrace *trace, const Parked *group, guint 
         return false;
     const Queue queue = follow_queue(trace, group, count, threads);
     /* A barrier lets all its waiters go at once. */
-    return queue.waiting > MIN_QUEUE_SHARE * (threads - 1) * (double)queue.span &&
-           (double)queue.asleep < MAX_ASLEEP_SHARE * (double)queue.span &&
-           queue.released_together < count / 2;
+    return (double)queue.asleep < MAX_ASLEEP_SHARE * (double)queue.span &&
+           queue.released_together < count / 2 &&
+           (queue.waiting > MIN_QUEUE_SHARE * (threads - 1) * (double)queue.span ||
+            is_handed_on(trace, group, count, threads));
 }
 
 /* Where a wait's stack and its waker's part: the outermost frame of each that the other lacks. */
@@ -102,9 +140,33 @@ typedef struct {
     uint32_t depth; /* the frames of the wait below `taker` */
 } Fork;
 
+/* The innermost part of `stack` that is in `function`; without a frame if there is none. */
+static uint32_t find_function(const WeftStacks *stacks, uint32_t stack, uint32_t function)
+{
+    while (weft_stack_has_frame(stack) && weft_stack_frame(stacks, stack)->function != function)
+        stack = stacks->stacks[stack].caller;
+    return stack;
+}
+
+/* Threads have their own copies of generated code, so their stacks agree only in their names. */
+static Fork find_generated_fork(const WeftStacks *stacks, Fork fork)
+{
+    const uint32_t release = fork.releaser;
+    for (; weft_stack_has_frame(fork.taker); fork.taker = stacks->stacks[fork.taker].caller) {
+        const uint32_t function = weft_stack_frame(stacks, fork.taker)->function;
+        fork.releaser = find_function(stacks, release, function);
+        if (!stacks->functions[function].is_runtime && weft_stack_has_frame(fork.releaser))
+            return fork;
+        fork.depth++;
+    }
+    return (Fork){.depth = UINT32_MAX};
+}
+
 static Fork find_fork(const WeftStacks *stacks, const Parked *parked)
 {
     Fork fork = {parked, parked->stack, parked->wait->waker_stack, 0};
+    if (weft_stack_is_in_generated_code(stacks, parked->stack))
+        return find_generated_fork(stacks, fork);
     while (weft_stack_has_frame(fork.taker) && weft_stack_has_frame(fork.releaser)) {
         const uint32_t above_taker = stacks->stacks[fork.taker].caller;
         const uint32_t above_releaser = stacks->stacks[fork.releaser].caller;
@@ -118,13 +180,6 @@ static Fork find_fork(const WeftStacks *stacks, const Parked *parked)
         }
     }
     return (Fork){.depth = UINT32_MAX};
-}
-
-static bool has_function(const WeftStacks *stacks, uint32_t stack, uint32_t function)
-{
-    while (weft_stack_has_frame(stack) && weft_stack_frame(stacks, stack)->function != function)
-        stack = stacks->stacks[stack].caller;
-    return weft_stack_has_frame(stack);
 }
 
 /* The two stacks part in the function that holds the lock, if the same one takes and releases it.
@@ -141,7 +196,7 @@ void weft_claim_lock_functions(WeftStacks *stacks, const Parked *group, guint co
     for (uint32_t s = best.parked->stack; s != best.taker; s = stacks->stacks[s].caller) {
         const uint32_t function = weft_stack_frame(stacks, s)->function;
         guint users = 0;
-        while (users < count && has_function(stacks, group[users].stack, function))
+        while (users < count && weft_stack_has_frame(find_function(stacks, group[users].stack, function)))
             users++;
         if (users < count)
             return;
