@@ -132,7 +132,8 @@ static void add_candidate(WeftAccessPlan *plan, GArray *body, Candidate candidat
         plan->candidates[plan->candidate_count++] = candidate;
 }
 
-static WeftAccessPlan *make_plan(const Body *whole, const WeftInstruction *landed, uint64_t stack_bases)
+static WeftAccessPlan *make_plan(const Body *whole, const WeftInstruction *landed,
+                                 uint64_t stack_bases)
 {
     GArray *body = whole->instructions;
     WeftAccessPlan *plan = g_new0(WeftAccessPlan, 1);

@@ -180,10 +180,10 @@ static void catch_up(const Cache *cache, WeftPythonCodes *codes, int64_t time, G
             break;
     }
     g_array_remove_range(frames, 0, left);
-    for (RawFrame callee; frames->len > 0 && cache->blocks[0].start &&
-                          !g_array_index(frames, RawFrame, 0).is_in_generator &&
-                          find_callee(cache, codes, time,
-                                      g_array_index(frames, RawFrame, 0).address, &callee);)
+    for (RawFrame callee;
+         frames->len > 0 && cache->blocks[0].start &&
+         !g_array_index(frames, RawFrame, 0).is_in_generator &&
+         find_callee(cache, codes, time, g_array_index(frames, RawFrame, 0).address, &callee);)
         g_array_prepend_val(frames, callee);
 }
 
@@ -219,7 +219,8 @@ static bool has_moved(const GArray *before, const GArray *now)
 void weft_python_thread_read(WeftPythonThread *thread, uint64_t current, WeftPythonCodes *codes,
                              WeftPythonHistory *history)
 {
-    g_autoptr(GArray) frames = g_array_sized_new(FALSE, FALSE, sizeof(RawFrame), thread->frames->len + 8);
+    g_autoptr(GArray) frames =
+        g_array_sized_new(FALSE, FALSE, sizeof(RawFrame), thread->frames->len + 8);
     Cache cache;
     cache.memory = codes->memory;
     for (size_t i = 0; i < BLOCK_COUNT; i++)

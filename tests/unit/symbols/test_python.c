@@ -166,9 +166,10 @@ static char *join(Process *process, WeftPythonMoment moment, unsigned depth, uin
     weft_registers_init(&registers, WEFT_ARCHITECTURE_X86_64, 0x400000, C_STACK);
     weft_registers_set(&registers, 12, frame(depth));
     weft_registers_set(&registers, 13, next);
-    const WeftPythonCFrame c_frame = {
-        "_PyEval_EvalFrameDefault", &registers, {C_STACK, process->memory + C_STACK, C_STACK_SIZE},
-        moment.is_sample};
+    const WeftPythonCFrame c_frame = {"_PyEval_EvalFrameDefault",
+                                      &registers,
+                                      {C_STACK, process->memory + C_STACK, C_STACK_SIZE},
+                                      moment.is_sample};
     g_autoptr(GArray) frames = weft_python_join(process->interpreter, &moment, &c_frame);
     GString *text = g_string_new(NULL);
     for (guint i = frames->len; i-- > 0;) {
@@ -214,7 +215,9 @@ static void test_fast_callers(Process *process, G_GNUC_UNUSED const void *data)
 
 static void test_borrowed_callers(Process *process, G_GNUC_UNUSED const void *data)
 {
-    enum { ROUNDS = 40 };
+    enum {
+        ROUNDS = 40
+    };
     const int64_t start = clock_time;
     for (unsigned i = 0; i < 4 * ROUNDS; i++) {
         run_helper(process, i % 4 ? LEFT : RIGHT, 0);

@@ -93,8 +93,8 @@ typedef struct {
     double wakeups; /* the length of the sleep, in those of its wakeup */
 } Handover;
 
-/* Whether each wait is mostly ended by the thread that was woken before it: halfway from as often as
- * by chance to always. */
+/* Whether each wait is mostly ended by the thread that was woken before it: halfway from as often
+ * as by chance to always. */
 static bool is_handed_on(const WeftTrace *trace, const Parked *group, guint count, guint threads)
 {
     g_autofree Handover *handovers = g_new(Handover, count);
@@ -196,7 +196,8 @@ void weft_claim_lock_functions(WeftStacks *stacks, const Parked *group, guint co
     for (uint32_t s = best.parked->stack; s != best.taker; s = stacks->stacks[s].caller) {
         const uint32_t function = weft_stack_frame(stacks, s)->function;
         guint users = 0;
-        while (users < count && weft_stack_has_frame(find_function(stacks, group[users].stack, function)))
+        while (users < count &&
+               weft_stack_has_frame(find_function(stacks, group[users].stack, function)))
             users++;
         if (users < count)
             return;
