@@ -71,7 +71,8 @@ static double measure_overlap(const WeftDiagnosis *diagnosis)
 {
     const WeftStudy *study = diagnosis->study;
     const WeftAccount *account = diagnosis->account;
-    const int64_t taken = account->costs[weft_cause_row(&weft_cause_other_processes)];
+    const int64_t taken = account->costs[weft_cause_row(&weft_cause_other_processes)] +
+                          account->costs[weft_cause_row(&weft_cause_recorder)];
     const double possible = (double)(study->cpu - account->quiet);
     if ((double)taken < WEFT_POOR_LOSS * (double)study->wall * study->cpus ||
         possible < WEFT_POOR_LOSS * (double)study->cpu)

@@ -8,7 +8,7 @@
 
 /* The file is flushed once the jobs are done, so a recorder that is killed loses under a second. */
 #define MAX_DELAY (700 * WEFT_CLOCK_MILLISECOND)
-#define MAX_DELAYED_BYTES ((size_t)16 << 20)
+#define MAX_DELAYED_BYTES ((size_t)64 << 20)
 /* By now most programs have started their threads, so a CPU that has been idle will stay so. */
 #define MIN_DELAY (150 * WEFT_CLOCK_MILLISECOND)
 

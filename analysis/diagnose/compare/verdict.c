@@ -126,6 +126,8 @@ static char *describe_scaling(const WeftComparison *comparison, guint stop, bool
         append_causes(text, comparison, looks_good && has_more_cpus, lacks_overlap);
     else if (comparison->server != WEFT_NONE)
         return g_string_free(text, FALSE);
+    else if (!looks_good && comparison->account[WEFT_CAUSE_START_UP] > comparison->lost / 2)
+        g_string_append(text, " Most of the difference is the runtime's start-up.");
     else if (comparison->scaling == WEFT_SCALING_DOUBTFUL)
         g_string_append(text, " The repeats disagree on whether it scales, and no cause is named. "
                               "Measure again with more repeats, or on a quieter machine.");

@@ -3,7 +3,7 @@
 
 const {Worker, isMainThread, workerData} = require('worker_threads');
 
-const BOOKINGS = 1600;
+const BOOKINGS = 6400;
 const SEATS = 80000;
 const [FREE, TAKEN, WANTED] = [ 0, 1, 2 ];
 
