@@ -57,6 +57,30 @@ static void test_colour_only_adds_escapes(void)
     g_assert_cmpstr(stripped, ==, plain);
 }
 
+/* A backend waits in one function both for its client and for a row. */
+static void test_waits_by_caller(void)
+{
+    static const char *const stacks[] = {"main;read_command;wait_for_latch;libc.so.6!epoll_wait",
+                                         "main;update_row;wait_for_latch;libc.so.6!epoll_wait"};
+    Scenario *scenario = scenario_create(1);
+    scenario_thread(scenario, 1, 1, "backend");
+    for (int i = 0; i < 3; i++) {
+        scenario_run(scenario, 0, 1);
+        scenario_advance(scenario, 100);
+        scenario_sleep(scenario, 1, stacks[i % 2]);
+        scenario_advance(scenario, 1000);
+        scenario_interrupt(scenario, 0, NULL, 1);
+    }
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_autoptr(JsonNode) root =
+        fixture_report_json(scope, (WeftReportOptions){.parts = WEFT_PART_WAITS});
+    assert_query(root, "$.waits[0].callers", "\"read_command\"");
+    assert_query(root, "$.waits[0].count", "2");
+    assert_query(root, "$.waits[1].callers", "\"update_row\"");
+    assert_query(root, "$.waits[1].count", "1");
+}
+
 /* 1,000 workers of one process, then 300 short processes with 30 names. */
 static void test_many_threads(void)
 {
@@ -186,6 +210,7 @@ int main(int argc, char **argv)
     g_test_add_func("/report/colour-only-adds-escapes", test_colour_only_adds_escapes);
     g_test_add_func("/report/many-threads", test_many_threads);
     g_test_add_func("/report/json", test_json);
+    g_test_add_func("/report/waits-by-caller", test_waits_by_caller);
     g_test_add_func("/report/samples-only", test_samples_only);
     g_test_add_data_func("/report/locks-unknown", NULL, test_locks_may_be_missing);
     g_test_add_data_func("/report/locks-incomplete", "", test_locks_may_be_missing);

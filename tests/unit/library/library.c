@@ -276,6 +276,24 @@ static void test_comparison(void)
     g_assert_null(libweft_comparison_loss(unlike, 0));
 }
 
+static void test_own_code(void)
+{
+    const char *const *own = ARGS("libsqlite3");
+    const char *one =
+        WEFT_SOURCE_DIR "/tests/unit/runtimes/recordings/libraries-sqlite_serial-1.weft";
+    const char *two =
+        WEFT_SOURCE_DIR "/tests/unit/runtimes/recordings/libraries-sqlite_serial-2.weft";
+    g_autoptr(LibweftComparison) plain = libweft_comparison_open(one, two, NULL, NULL);
+    g_assert_cmpstr(libweft_comparison_finding(plain, 0)->function, ==, "check_history");
+    g_autoptr(LibweftComparison) claimed = libweft_comparison_open_own(one, two, NULL, own, NULL);
+    g_assert_true(g_str_has_prefix(libweft_comparison_finding(claimed, 0)->function, "sqlite3"));
+
+    g_autoptr(TestRun) run = test_run_weft(ARGS("report", "--json", "--own", own[0], two));
+    g_autoptr(LibweftTrace) trace = libweft_trace_open_own(two, NULL, own, NULL);
+    g_autoptr(LibweftScope) scope = libweft_scope_create(trace, 0, LIBWEFT_END, NULL, NULL, NULL);
+    g_assert_cmpstr(libweft_scope_json(scope), ==, run->out);
+}
+
 static void test_cut_file(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
@@ -370,6 +388,7 @@ int main(int argc, char **argv)
     g_test_add_func("/library/results", test_results);
     g_test_add_func("/library/narrow-scope-from-two-threads", test_narrow_scope_from_two_threads);
     g_test_add_func("/library/comparison", test_comparison);
+    g_test_add_func("/library/own-code", test_own_code);
     g_test_add_func("/library/what-if", test_what_if);
     g_test_add_func("/library/cut-file", test_cut_file);
     g_test_add_func("/library/errors", test_errors);
