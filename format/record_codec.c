@@ -117,6 +117,8 @@ static const Layout layouts[] = {
         FIELD(span.flags)}},
     [WEFT_RECORD_KERNEL_NAME] = {0, {
         FIELD(kernel_name.kind), FIELD(kernel_name.number), FIELD(kernel_name.name)}},
+    [WEFT_RECORD_TIMER] = {TIME(timer.time), {
+        FIELD(timer.tid), FIELD(timer.overdue), FIELD(timer.slack), FIELD(timer.cpu)}},
 };
 /* clang-format on */
 

@@ -45,6 +45,7 @@ typedef enum {
     WEFT_RECORD_OBJECT = 31,
     WEFT_RECORD_SPAN = 32,
     WEFT_RECORD_KERNEL_NAME = 33,
+    WEFT_RECORD_TIMER = 34,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -526,6 +527,15 @@ typedef struct {
     const char *name;
 } WeftKernelNameRecord;
 
+/* A timer on `cpu` woke the thread at `time`. The kernel may put it off by its slack. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    int64_t overdue; /* since the time that the program asked for */
+    uint32_t slack;
+    uint32_t cpu;
+} WeftTimerRecord;
+
 typedef struct {
     WeftRecordType type;
     union {
@@ -562,5 +572,6 @@ typedef struct {
         WeftObjectRecord object;
         WeftSpanRecord span;
         WeftKernelNameRecord kernel_name;
+        WeftTimerRecord timer;
     };
 } WeftRecord;

@@ -160,6 +160,24 @@ bool weft_is_in_rwlock(const WeftStacks *stacks, uint32_t stack)
     return false;
 }
 
+/* The innermost kernel function of a pipe or a socket; or NULL. */
+static const WeftFunction *find_stream_function(const WeftStacks *stacks, uint32_t stack)
+{
+    for (; is_kernel_frame(stacks, stack); stack = stacks->stacks[stack].caller) {
+        const WeftFunction *function = weft_stack_function(stacks, stack);
+        if (function->meaning.reason == WEFT_REASON_PIPE ||
+            function->meaning.reason == WEFT_REASON_SOCKET)
+            return function;
+    }
+    return NULL;
+}
+
+bool weft_is_woken_from_other_end(const WeftStacks *stacks, uint32_t stack, uint32_t waker_stack)
+{
+    const WeftFunction *waker = find_stream_function(stacks, waker_stack);
+    return waker && waker != find_stream_function(stacks, stack);
+}
+
 WeftWakerKind weft_classify_waker(const WeftStacks *stacks, uint32_t stack)
 {
     const uint32_t tags = kernel_tags(stacks, stack);

@@ -51,6 +51,13 @@ static void start_thread_row(const WeftTrace *trace, const WeftThread *thread, F
     put_text(thread->name, out);
 }
 
+static void put_priority(WeftLevel level, WeftPolicy policy, FILE *out)
+{
+    const char *name = weft_policy_name(policy ? policy : weft_level_policy(level));
+    fprintf(out, ",%s", name ? name : "");
+    put_number_if(name != NULL, weft_level_number(level), out);
+}
+
 static bool is_blocking(WeftReason reason)
 {
     return reason != WEFT_REASON_NONE && reason != WEFT_REASON_THROTTLED;
@@ -63,7 +70,7 @@ static bool write_threads(const WeftExport *request, FILE *out, G_GNUC_UNUSED GE
     for (WeftReason reason = 0; reason < WEFT_REASON_COUNT; reason++)
         if (is_blocking(reason))
             fprintf(out, ",blocked_%s_ns", weft_reason_name(reason));
-    fputc('\n', out);
+    fputs(",policy,priority\n", out);
 
     g_autoptr(GArray) threads = weft_summary_threads(scope);
     for (guint i = 0; i < threads->len; i++) {
@@ -81,6 +88,9 @@ static bool write_threads(const WeftExport *request, FILE *out, G_GNUC_UNUSED GE
         for (WeftReason reason = 0; reason < WEFT_REASON_COUNT; reason++)
             if (is_blocking(reason))
                 put_number(shares.reason[reason], out);
+        const WeftPriority usual = weft_priorities_usual(
+            &thread->priorities, weft_range_intersect(scope->range, weft_thread_life(thread)));
+        put_priority(usual.own_level, usual.policy, out);
         fputc('\n', out);
     }
     return true;
@@ -115,10 +125,16 @@ static void put_interval(const WeftScope *scope, const WeftThread *thread, uint3
     put_number(weft_range_length(span), out);
     fprintf(out, ",%s,%s", weft_state_name(state), reason ? weft_reason_name(reason) : "");
     put_number_if(state == WEFT_STATE_RUNNING, track->detail[interval], out);
-    if (weft_state_is_blocked(state))
-        put_wait(scope->trace, weft_thread_wait(thread, interval), out);
-    else
-        fputs(",,,,,", out);
+    if (weft_state_is_blocked(state)) {
+        const WeftWait *wait = weft_thread_wait(thread, interval);
+        put_wait(scope->trace, wait, out);
+        put_text(weft_wait_object(thread, wait) ? weft_wait_object(thread, wait) : "", out);
+    } else {
+        fputs(",,,,,,", out);
+    }
+    const WeftPriority priority = weft_priorities_at(&thread->priorities, span.from);
+    put_priority(priority.level,
+                 weft_priority_is_boosted(priority) ? WEFT_POLICY_UNKNOWN : priority.policy, out);
     fputc('\n', out);
 }
 
@@ -127,7 +143,8 @@ static bool write_intervals(const WeftExport *request, FILE *out, GError **error
     const WeftScope *scope = request->scope;
     if (!weft_export_require_switches(request, error))
         return false;
-    fputs("tid,pid,name,start_ns,duration_ns,state,reason,cpu,lock,function,waker,waker_tid,via\n",
+    fputs("tid,pid,name,start_ns,duration_ns,state,reason,cpu,lock,function,waker,waker_tid,via,"
+          "object,policy,priority\n",
           out);
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];

@@ -69,7 +69,8 @@ static void put_wait(const Writer *writer, const WeftThread *thread, const WeftW
     if (weft_range_length(span) == 0)
         return;
     const WeftReason reason = thread->track.reason[wait->interval];
-    g_autofree char *name = weft_summary_describe_wait(trace, reason, wait->lock);
+    g_autofree char *name =
+        weft_summary_describe_wait(trace, reason, wait->lock, weft_wait_object(thread, wait));
     open_event(writer, thread, 'X', name);
     put_microseconds(writer->out, "ts", span.from - trace->range.from);
     put_microseconds(writer->out, "dur", weft_range_length(span));

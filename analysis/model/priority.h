@@ -28,6 +28,13 @@ static inline bool weft_priority_is_boosted(WeftPriority priority)
     return priority.level < priority.own_level;
 }
 
+/* Whether it is the one that threads have unless they ask for another, or is not known. */
+static inline bool weft_priority_is_default(WeftPriority priority)
+{
+    return priority.level == WEFT_LEVEL_UNKNOWN ||
+           (priority.level == WEFT_LEVEL_NORMAL && priority.policy <= WEFT_POLICY_OTHER);
+}
+
 /* The nice value or real-time priority; 0 for a deadline thread. */
 int weft_level_number(WeftLevel level);
 /* The usual policy at a level: other, fifo or deadline. */

@@ -22,11 +22,14 @@ typedef enum {
     WEFT_SCHED_NEW_TASK,   /* the same, with the clone flags in `value` */
     WEFT_SCHED_EXEC,       /* `other_tid` is the id that `tid` had before */
     WEFT_SCHED_EXIT,
-    WEFT_SCHED_RENAME,        /* `other_tid` takes `other_name` */
-    WEFT_SCHED_MIGRATE,       /* `other_tid` moves to `target_cpu` */
-    WEFT_SCHED_BOOST,         /* by inheritance, `other_tid` goes from `level` to `other_level` */
-    WEFT_SCHED_FUTEX_ENTER,   /* on `address`, with the operation in `value` */
-    WEFT_SCHED_FUTEX_EXIT,    /* with the result in `value` */
+    WEFT_SCHED_RENAME,      /* `other_tid` takes `other_name` */
+    WEFT_SCHED_MIGRATE,     /* `other_tid` moves to `target_cpu` */
+    WEFT_SCHED_BOOST,       /* by inheritance, `other_tid` goes from `level` to `other_level` */
+    WEFT_SCHED_FUTEX_ENTER, /* on `address`, with the operation in `value` */
+    WEFT_SCHED_FUTEX_EXIT,  /* with the result in `value` */
+    /* The hrtimer `address` is set for `value`, on its own clock. `expected` is the low half of the
+     * time that its slack allows. When it expires, `value` is the time on that clock. */
+    WEFT_SCHED_TIMER_START,
     WEFT_SCHED_TIMER_ENTER,   /* a timer's callback starts, of a high-resolution timer or not */
     WEFT_SCHED_IRQ_ENTER,     /* the handler for the device `other_name` starts */
     WEFT_SCHED_SOFTIRQ_ENTER, /* with the vector in `value` */

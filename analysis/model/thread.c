@@ -12,6 +12,14 @@ WeftSlice weft_thread_samples(const WeftThread *thread, WeftRange range)
     return (WeftSlice){first, range.to > range.from ? samples_before(thread, range.to) : first};
 }
 
+const WeftTimer *weft_thread_timer(const WeftThread *thread, int64_t woken)
+{
+    const uint32_t index = WEFT_BISECT(i, thread->timer_count, thread->timers[i].woken < woken);
+    return index < thread->timer_count && thread->timers[index].woken == woken
+               ? &thread->timers[index]
+               : NULL;
+}
+
 static uint32_t waits_before(const WeftThread *thread, uint32_t interval)
 {
     return WEFT_BISECT(i, thread->wait_count, thread->waits[i].interval < interval);

@@ -40,6 +40,14 @@ typedef struct {
     uint32_t weight; /* the nanoseconds that it stands for; never 0. Shares go by this. */
 } WeftSample;
 
+/* A timer that ended a wait. */
+typedef struct {
+    int64_t woken;
+    int64_t due;    /* when the program asked to be woken */
+    uint32_t slack; /* by which the kernel may put that off, to save wakeups */
+    uint32_t cpu;   /* that it expired on; or WEFT_NO_CPU */
+} WeftTimer;
+
 typedef struct {
     int32_t tid;        /* as the user knows it; another thread may have had it earlier */
     int32_t kernel_tid; /* as events have it; differs if recorded inside a PID namespace */
@@ -55,6 +63,8 @@ typedef struct {
     uint32_t wait_count;
     const char **objects; /* by wait, as weft_wait_object() gives them; or NULL */
     WeftPriorities priorities;
+    WeftTimer *timers; /* by time; only those whose start the trace has */
+    uint32_t timer_count;
     WeftSample *samples; /* by time */
     uint32_t sample_count;
 } WeftThread;
@@ -76,6 +86,9 @@ static inline const char *weft_wait_object(const WeftThread *thread, const WeftW
 {
     return thread->objects ? thread->objects[wait - thread->waits] : NULL;
 }
+
+/* The timer that woke the thread at exactly this time; or NULL. */
+const WeftTimer *weft_thread_timer(const WeftThread *thread, int64_t woken);
 
 /* The samples taken within `range`, and the waits that overlap it. */
 WeftSlice weft_thread_samples(const WeftThread *thread, WeftRange range);

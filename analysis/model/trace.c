@@ -32,6 +32,7 @@ void weft_trace_destroy(WeftTrace *trace)
         weft_track_deinit(&trace->threads[i].track);
         g_free(trace->threads[i].waits);
         g_free(trace->threads[i].objects);
+        g_free(trace->threads[i].timers);
         g_free(trace->threads[i].priorities.steps);
         g_free(trace->threads[i].samples);
     }

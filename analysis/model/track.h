@@ -46,9 +46,9 @@ typedef enum {
     WEFT_REASON_SIGNAL,
     WEFT_REASON_TERMINAL,
     WEFT_REASON_GPU,
-    WEFT_REASON_EVENTFD,
     WEFT_REASON_IDLE,      /* a kernel thread, or one of a runtime's pool, with no work */
     WEFT_REASON_THROTTLED, /* the one reason of a runnable interval: a cgroup quota */
+    WEFT_REASON_EVENTFD,
     WEFT_REASON_COUNT,
 } WeftReason;
 

@@ -12,6 +12,7 @@ analysis_sources += files(
   'sched/affinity.c',
   'sched/latency.c',
   'sched/parallelism.c',
+  'sched/preemptions.c',
   'sched/runnable.c',
   'sched/spans.c',
   'system/cells.c',

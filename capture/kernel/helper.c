@@ -1,5 +1,6 @@
 #include "capture/kernel/helper.h"
 
+#include "capture/kernel/descriptor.h"
 #include "capture/kernel/instance.h"
 #include "capture/kernel/procfs.h"
 #include "capture/kernel/tracepoint.h"
@@ -33,6 +34,7 @@ typedef enum {
     OPEN_FILE,
     OPEN_MAPPED,
     OPEN_TRACEPOINT,
+    DESCRIBE,
     ADD_PROBE,
     HOLD,
     REMOVE_INSTANCE,
@@ -41,7 +43,7 @@ typedef enum {
 typedef struct {
     Action action;
     WeftHelperFile file;
-    int32_t tid;
+    int32_t pid, tid, fd;
     uint32_t cpu;
     uint64_t start;
     uint64_t end;
@@ -102,10 +104,10 @@ static bool receive_message(int socket, void *bytes, size_t size, int *fd)
     return true;
 }
 
-/* Closes `fd`, and returns a file in memory with the same text. */
-static int copy_text(int fd)
+/* Frees the text, which may be NULL, and returns a file in memory that holds it. */
+static int hold_text(char *given)
 {
-    g_autofree char *text = weft_proc_take_text(fd);
+    g_autofree char *text = given;
     const int copy = text ? memfd_create("text", MFD_CLOEXEC) : -1;
     if (copy < 0 || pwrite(copy, text, strlen(text), 0) >= 0)
         return copy;
@@ -119,7 +121,9 @@ static int open_file(const Request *request, bool is_for_another)
         return -1;
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", request->tid, files[request->file].name);
     const int fd = open(path, files[request->file].flags | O_CLOEXEC);
-    return is_for_another && files[request->file].is_checked_on_read ? copy_text(fd) : fd;
+    return is_for_another && files[request->file].is_checked_on_read
+               ? hold_text(weft_proc_take_text(fd))
+               : fd;
 }
 
 static int open_mapped(const Request *request)
@@ -136,6 +140,8 @@ static int open_requested(const Request *request, bool is_for_another)
         return open_file(request, is_for_another);
     if (request->action == OPEN_MAPPED)
         return open_mapped(request);
+    if (request->action == DESCRIBE)
+        return hold_text(weft_descriptor_describe(request->pid, request->tid, request->fd));
     if (request->action == OPEN_TRACEPOINT && request->attributes.type == PERF_TYPE_TRACEPOINT)
         return weft_perf_event_open(&request->attributes, request->tid, (int)request->cpu);
     return -1;
@@ -276,6 +282,14 @@ int weft_helper_open_own_tracepoint(WeftHelper *helper, const struct perf_event_
     const Request request = {
         .action = OPEN_TRACEPOINT, .tid = helper->pid, .cpu = cpu, .attributes = *attributes};
     return ask_to_open(helper, &request);
+}
+
+char *weft_helper_describe(WeftHelper *helper, int32_t pid, int32_t tid, int32_t fd)
+{
+    if (geteuid() == helper->uid)
+        return weft_descriptor_describe(pid, tid, fd);
+    return weft_proc_take_text(
+        ask_to_open(helper, &(Request){.action = DESCRIBE, .pid = pid, .tid = tid, .fd = fd}));
 }
 
 char *weft_helper_add_probe(WeftHelper *helper, const WeftHelperProbe *probe, int fd)

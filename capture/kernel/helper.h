@@ -37,6 +37,9 @@ int weft_helper_open_tracepoint(WeftHelper *helper, const struct perf_event_attr
 int weft_helper_open_own_tracepoint(WeftHelper *helper, const struct perf_event_attr *attributes,
                                     uint32_t cpu);
 
+/* As weft_descriptor_describe(). The descriptor itself stays with the helper. */
+char *weft_helper_describe(WeftHelper *helper, int32_t pid, int32_t tid, int32_t fd);
+
 typedef struct {
     uint32_t number; /* probes with the same number and the same fields make one tracepoint */
     uint64_t offset;

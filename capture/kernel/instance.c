@@ -58,6 +58,9 @@ static bool configure(WeftInstance *instance, const GArray *cpus, size_t buffer_
     /* If the kernel has no room for this, its default size works too. */
     tracefs_instance_set_buffer_size(instance->handle, buffer_size / 1024, -1);
 
+    /* Where system calls' events hold paths, this is the most of one that they can. */
+    write_file(instance, "syscall_user_buf_size", "165");
+
     instance->page_header = tracefs_instance_file_read(NULL, "events/header_page", NULL);
     if (!instance->page_header)
         return fail(error, "describe its pages");
@@ -143,6 +146,13 @@ bool weft_instance_enable(WeftInstance *instance, const WeftTracefsEvent *tracep
         g_strdup_printf("events/%s/%s/enable", tracepoint->system, tracepoint->name);
     g_autofree char *action = g_strdup_printf("enable %s:%s", tracepoint->system, tracepoint->name);
     return write_file(instance, file, "1") || fail(error, action);
+}
+
+int weft_instance_open_switch(WeftInstance *instance, const WeftTracefsEvent *tracepoint)
+{
+    g_autofree char *file =
+        g_strdup_printf("events/%s/%s/enable", tracepoint->system, tracepoint->name);
+    return open_file(instance, file, O_WRONLY);
 }
 
 bool weft_instance_keep_thread(WeftInstance *instance, int32_t tid)

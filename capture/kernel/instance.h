@@ -26,6 +26,8 @@ bool weft_instance_filter(WeftInstance *instance, const WeftTracefsEvent *tracep
                           const char *filter);
 bool weft_instance_enable(WeftInstance *instance, const WeftTracefsEvent *tracepoint,
                           GError **error);
+/* The file that turns a tracepoint on with "1" and off with "0"; or -1. The caller closes it. */
+int weft_instance_open_switch(WeftInstance *instance, const WeftTracefsEvent *tracepoint);
 
 /* From the first call on, keeps only the events that involve one of the given threads or one that
  * they create. The first call needs privileges. `tid` is the kernel's own. */

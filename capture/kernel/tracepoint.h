@@ -42,6 +42,8 @@ static inline uint64_t weft_event_read(WeftEventField field, const uint8_t *even
         memcpy(&value, event + field.offset, sizeof(uint32_t));
     else if (field.size == sizeof(uint64_t))
         memcpy(&value, event + field.offset, sizeof(uint64_t));
+    else if (field.size <= sizeof(uint16_t))
+        memcpy(&value, event + field.offset, field.size);
     return value;
 }
 

@@ -139,8 +139,12 @@ static void write_thread(const WeftCapture *capture, const WeftProcThread *threa
         .state = found_state(thread->state),
         .cpu = thread->cpu,
     };
-    if (record.tid != 0)
-        weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_THREAD, .thread = record});
+    if (record.tid == 0)
+        return;
+    weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_THREAD, .thread = record});
+    const WeftPriorityRecord priority = weft_capture_read_priority(capture, thread->tid);
+    if (priority.level != WEFT_LEVEL_UNKNOWN)
+        weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_PRIORITY, .priority = priority});
 }
 
 /* No event tells of a sleep that began before the recording, and a long one is forgotten. */

@@ -2,7 +2,7 @@
  * slept before the recording began, or whose block no perf event caught. */
 #include "capture/kernel/futex_calls.h"
 #include "capture/kernel/procfs.h"
-#include "capture/sources/source.h"
+#include "capture/sources/descriptors/descriptors.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -71,6 +71,9 @@ static void visit(WeftCapture *capture, WeftTask *task, int64_t asleep_from)
     g_autofree char *after = weft_helper_read(capture->helper, WEFT_HELPER_SYSCALL, task->tid);
     if (g_strcmp0(before, after) != 0)
         return;
+    weft_descriptors_note_sleeper(capture,
+                                  &(WeftSleeper){task, &record.block, asleep_from, after,
+                                                 weft_call_descriptors(&call, sample.stack)});
     WeftRegisters registers;
     weft_registers_init(&registers, weft_architecture_native(), call.pc, call.sp);
     WeftUnwindJob *job =

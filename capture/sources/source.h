@@ -12,6 +12,8 @@
 #include "capture/target/tasks.h"
 #include "capture/target/user.h"
 
+typedef struct WeftDescriptors WeftDescriptors;
+
 /* It belongs to the thread that records. Only `output` and `helper` may be used from another. */
 typedef struct {
     const WeftRecordOptions *options;
@@ -26,12 +28,14 @@ typedef struct {
     int32_t load_pid;    /* the same, if something else is */
     GArray *cpus;
     WeftPerfAccess perf_access;
-    WeftTracer *tracer;        /* NULL if perf's records are the only account of the scheduling */
-    WeftPidMap *pid_map;       /* or NULL */
-    GPtrArray *rings;          /* the WeftPerfRings that sources want drained, in one time order */
-    size_t buffer_size;        /* in bytes, for a ring of one CPU */
-    uint32_t stack_size;       /* in bytes, of a stack's copy */
-    GHashTable *initial_pids;  /* the target's; filled by the source that lists the threads */
+    WeftTracer *tracer;       /* NULL if perf's records are the only account of the scheduling */
+    WeftPidMap *pid_map;      /* or NULL */
+    GPtrArray *rings;         /* the WeftPerfRings that sources want drained, in one time order */
+    size_t buffer_size;       /* in bytes, for a ring of one CPU */
+    uint32_t stack_size;      /* in bytes, of a stack's copy */
+    GHashTable *initial_pids; /* the target's; filled by the source that lists the threads */
+    const WeftKernelSymbols *kernel_symbols; /* or NULL */
+    WeftDescriptors *descriptors;
     WeftSessionRecord session; /* its start is known from begin() on */
 
     /* In use from begin() on. */
@@ -77,7 +81,8 @@ typedef struct {
 
 extern const WeftSource weft_cpu_sampler_source, weft_tracer_source, weft_initial_threads_source,
     weft_thread_sampler_source, weft_wait_stacks_source, weft_marks_source, weft_proc_stacks_source,
-    weft_proc_poller_source, weft_arguments_source, weft_python_source, weft_go_locks_source;
+    weft_proc_poller_source, weft_arguments_source, weft_python_source, weft_go_locks_source,
+    weft_descriptors_source, weft_policies_source;
 
 /* Makes an event's samples carry all that unwinding needs. */
 void weft_perf_ask_for_stacks(struct perf_event_attr *attributes, uint32_t stack_size);
@@ -93,5 +98,7 @@ WeftTaskGroup *weft_capture_find_process(WeftCapture *capture, const WeftPerfRec
 /* Has the stack of `sample` unwound, and written with `unfinished`, a record that has one. */
 void weft_capture_add_stack(WeftCapture *capture, const WeftPerfRecord *record,
                             WeftPerfSample sample, const WeftRecord *unfinished);
+/* The policy and priority that a thread has now. Its level is 0 if the thread is gone. */
+WeftPriorityRecord weft_capture_read_priority(const WeftCapture *capture, int32_t tid);
 /* Names the round's futexes, and lets go of processes that have ended. */
 void weft_capture_end_round(WeftCapture *capture, int64_t now);

@@ -24,7 +24,8 @@ static const WeftSource *const table[] = {
     &weft_cpu_sampler_source,    &weft_tracer_source,      &weft_initial_threads_source,
     &weft_thread_sampler_source, &weft_wait_stacks_source, &weft_marks_source,
     &weft_proc_stacks_source,    &weft_proc_poller_source, &weft_arguments_source,
-    &weft_python_source,         &weft_go_locks_source,
+    &weft_python_source,         &weft_go_locks_source,    &weft_descriptors_source,
+    &weft_policies_source,
 };
 
 struct WeftSources {
@@ -149,7 +150,7 @@ bool weft_sources_prepare(WeftSources *sources, WeftKernelSymbols **symbols, GEr
     /* Both take the kernel a while. Any later, the reading would take a CPU from the target. */
     GThread *reader = g_thread_new("weft-symbols", read_kernel_symbols, &capture->perf_access);
     open_tracer(capture, &sources->tracing_refusal);
-    *symbols = g_thread_join(reader);
+    capture->kernel_symbols = *symbols = g_thread_join(reader);
     if (!check_sufficient(sources, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {

@@ -3,9 +3,10 @@
 #include "capture/kernel/futex_calls.h"
 #include "capture/sources/source.h"
 #include "format/error.h"
-#include "format/page.h"
+#include "format/page_builder.h"
 
 #include <linux/futex.h>
+#include <unistd.h>
 
 typedef enum {
     EVENT_SWITCH,
@@ -22,6 +23,14 @@ const char *const weft_timer_filters[] = {
     NOT_SAMPLING " && function.function != tick_sched_timer",
     NOT_SAMPLING " && function.function != tick_nohz_highres_handler",
     NOT_SAMPLING " && function.function != tick_nohz_handler",
+    NULL,
+};
+
+/* Of the timers that are started, only those that a thread may wait for. */
+#define SLEEPERS "function.function == hrtimer_wakeup"
+static const char *const sleeper_filters[] = {
+    SLEEPERS " || function.function == timerfd_tmrproc || function.function == posix_timer_fn",
+    SLEEPERS,
     NULL,
 };
 
@@ -51,6 +60,7 @@ static const struct {
     {"task", "task_newtask", NULL},
     {"task", "task_rename", NULL},
     {"timer", "hrtimer_expire_entry", weft_timer_filters},
+    {"timer", "hrtimer_start", sleeper_filters},
     {"timer", "timer_expire_entry", NULL},
     {"irq", "irq_handler_entry", NULL},
     {"irq", "softirq_entry", NULL},
@@ -68,11 +78,19 @@ typedef struct {
     WeftEventField futex2_address;
 } Layout;
 
+typedef struct {
+    void (*watch)(const WeftPageEvent *event, void *data); /* or NULL */
+    void *data;
+    bool is_private; /* its events stay out of the file */
+    int switch_fd;   /* if so */
+} Interception;
+
 struct WeftTracer {
     WeftInstance *instance;
     const GArray *cpus;
     size_t buffer_size;
     GPtrArray *tracepoints; /* those that are enabled */
+    GArray *interceptions;  /* by the id of a tracepoint */
     Layout layout;
     uint8_t *page;
     void (*watch)(const WeftPageEvent *event, void *data); /* or NULL */
@@ -108,6 +126,9 @@ static bool enable_standard_event(WeftTracer *tracer, size_t row, GError **error
     const char *const *filter = standard_events[row].filters;
     while (filter && *filter && !weft_instance_filter(tracer->instance, tracepoint, *filter))
         filter++;
+    /* Without its filter, every entry to idle would start a timer. */
+    if (standard_events[row].filters == sleeper_filters && !*filter)
+        return false;
     if (!weft_instance_enable(tracer->instance, tracepoint, error))
         return false;
     if (row <= EVENT_FUTEX2_WAIT)
@@ -128,6 +149,7 @@ WeftTracer *weft_tracer_create(const char *instance_name, const GArray *cpus, si
         .cpus = cpus,
         .buffer_size = buffer_size,
         .tracepoints = g_ptr_array_new_with_free_func((GDestroyNotify)weft_tracefs_event_destroy),
+        .interceptions = g_array_new(FALSE, TRUE, sizeof(Interception)),
         .page = g_malloc(weft_instance_page_size()),
     };
     for (size_t row = 0; row < G_N_ELEMENTS(standard_events); row++) {
@@ -140,8 +162,20 @@ WeftTracer *weft_tracer_create(const char *instance_name, const GArray *cpus, si
     return tracer;
 }
 
+static const Interception *find_interception(const WeftTracer *tracer, guint id)
+{
+    static const Interception none = {0};
+    return id < tracer->interceptions->len ? &g_array_index(tracer->interceptions, Interception, id)
+                                           : &none;
+}
+
 void weft_tracer_destroy(WeftTracer *tracer)
 {
+    for (guint id = 0; id < tracer->interceptions->len; id++) {
+        if (find_interception(tracer, id)->is_private)
+            close(find_interception(tracer, id)->switch_fd);
+    }
+    g_array_unref(tracer->interceptions);
     weft_instance_destroy(tracer->instance);
     g_ptr_array_unref(tracer->tracepoints);
     g_free(tracer->page);
@@ -182,6 +216,32 @@ void weft_tracer_watch_others(WeftTracer *tracer, void (*watch)(const WeftPageEv
 {
     tracer->watch = watch;
     tracer->watch_data = data;
+}
+
+bool weft_tracer_intercept(WeftTracer *tracer, const WeftTracefsEvent *tracepoint,
+                           const char *filter, void (*watch)(const WeftPageEvent *, void *),
+                           void *data)
+{
+    Interception interception = {.watch = watch, .data = data};
+    if (!g_ptr_array_find_with_equal_func(tracer->tracepoints, tracepoint, have_same_id, NULL)) {
+        if (filter && !weft_instance_filter(tracer->instance, tracepoint, filter))
+            return false;
+        interception.switch_fd = weft_instance_open_switch(tracer->instance, tracepoint);
+        if (interception.switch_fd < 0)
+            return false;
+        interception.is_private = true;
+    }
+    if (tracepoint->id >= tracer->interceptions->len)
+        g_array_set_size(tracer->interceptions, tracepoint->id + 1U);
+    g_array_index(tracer->interceptions, Interception, tracepoint->id) = interception;
+    return weft_tracer_pause(tracer, tracepoint->id, false);
+}
+
+bool weft_tracer_pause(WeftTracer *tracer, uint16_t id, bool is_paused)
+{
+    const Interception *interception = find_interception(tracer, id);
+    return !interception->is_private ||
+           write(interception->switch_fd, is_paused ? "0" : "1", 1) == 1;
 }
 
 WeftInstance *weft_tracer_instance(const WeftTracer *tracer)
@@ -228,7 +288,8 @@ static void note_futex_call(const WeftTracer *tracer, const WeftPageEvent *event
     }
 }
 
-static void note_event(const WeftTracer *tracer, const WeftPageEvent *event,
+/* Returns whether the event is to stay out of the file. */
+static bool note_event(const WeftTracer *tracer, const WeftPageEvent *event,
                        WeftSchedActivity *activity)
 {
     const Layout *layout = &tracer->layout;
@@ -253,9 +314,33 @@ static void note_event(const WeftTracer *tracer, const WeftPageEvent *event,
             .address = read_field(layout->futex2_address, event),
         };
         weft_sched_activity_note_futex(activity, &call, FUTEX_WAIT_BITSET);
+    } else if (find_interception(tracer, id)->watch) {
+        const Interception *interception = find_interception(tracer, id);
+        interception->watch(event, interception->data);
+        return interception->is_private;
     } else if (tracer->watch) {
         tracer->watch(event, tracer->watch_data);
     }
+    return false;
+}
+
+static void write_page(uint32_t cpu, const void *page, size_t size, void *output)
+{
+    weft_output_add_page(output, cpu, page, size);
+}
+
+static void write_public_events(const WeftTracer *tracer, uint32_t cpu, WeftPage page,
+                                WeftOutput *output)
+{
+    g_autoptr(WeftPageBuilder) builder = weft_page_builder_create(
+        cpu, (uint32_t)weft_instance_page_size(), sizeof(long), write_page, output);
+    if (page.has_missed)
+        weft_page_builder_lose(builder, page.missed_count);
+    for (WeftPageEvent event; weft_page_next(&page, &event);) {
+        if (!find_interception(tracer, weft_event_id(event.data))->is_private)
+            weft_page_builder_add(builder, event.time, event.data, event.size);
+    }
+    weft_page_builder_flush(builder);
 }
 
 /* Returns how many bytes it moved. */
@@ -269,12 +354,18 @@ static size_t drain_cpu(WeftTracer *tracer, guint index, int64_t until, WeftOutp
         moved += page_size;
         WeftPage page;
         weft_page_open(&page, tracer->page, page_size, sizeof(long));
-        if (page.has_missed)
+        if (page.has_missed) {
             weft_output_count_lost(output, MAX(page.missed_count, 1));
-        while (weft_page_next(&page, &event))
-            note_event(tracer, &event, activity);
-        weft_output_add_page(output, g_array_index(tracer->cpus, uint32_t, index), tracer->page,
-                             page_size);
+            activity->loss_end = MAX(activity->loss_end, (int64_t)page.time);
+        }
+        bool has_private = false;
+        for (WeftPage rest = page; weft_page_next(&rest, &event);)
+            has_private |= note_event(tracer, &event, activity);
+        const uint32_t cpu = g_array_index(tracer->cpus, uint32_t, index);
+        if (has_private)
+            write_public_events(tracer, cpu, page, output);
+        else
+            write_page(cpu, tracer->page, page_size, output);
     }
     return moved;
 }

@@ -23,6 +23,15 @@ bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **er
 void weft_tracer_watch_others(WeftTracer *tracer, void (*watch)(const WeftPageEvent *, void *),
                               void *data);
 
+/* Passes a tracepoint's events to `watch` as they are drained. Unless the tracer records it anyway,
+ * it is enabled with `filter`, which may be NULL, and its events stay out of the file. Returns
+ * false if the kernel refuses. Needs privileges. */
+bool weft_tracer_intercept(WeftTracer *tracer, const WeftTracefsEvent *tracepoint,
+                           const char *filter, void (*watch)(const WeftPageEvent *, void *),
+                           void *data);
+/* Turns an intercepted tracepoint off or on again, unless it is recorded anyway. */
+bool weft_tracer_pause(WeftTracer *tracer, uint16_t id, bool is_paused);
+
 WeftInstance *weft_tracer_instance(const WeftTracer *tracer);
 
 /* Writes every event up to `until`, and a few more, and tells `activity` of them. Returns how full

@@ -3,7 +3,7 @@
  * There are three sets of them. While the budget allows, the first takes every wait of the target.
  * In a storm the second takes one wait in many, and the third every wait of the quiet threads. */
 #include "capture/kernel/tracepoint.h"
-#include "capture/sources/source.h"
+#include "capture/sources/descriptors/descriptors.h"
 #include "capture/sources/wait_budget.h"
 #include "format/error.h"
 
@@ -92,6 +92,7 @@ static void add_wait(WeftCapture *capture, const WeftPerfRecord *record, const W
         sample = (WeftPerfSample){.chain = sample.chain};
     } else if (task && wait->type == WEFT_RECORD_BLOCK) {
         task->stack_time = record->time;
+        weft_descriptors_note_block(capture, record, &wait->block);
     } else if (task && is_echo(task, &wait->wake)) {
         return;
     }

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     GHashTable *threads;
+    int64_t loss_end; /* of the latest events that the kernel dropped */
     /* The rest is of the whole machine, in this round. */
     uint64_t blocks;
     uint64_t wakes;

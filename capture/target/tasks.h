@@ -32,6 +32,7 @@ typedef struct {
     double recent_waits; /* see weft_wait_budget_is_quiet() */
     int32_t last_woken;  /* the thread that it last woke, and when */
     int64_t last_wake_time;
+    uint8_t policy, level; /* as they were last written; 0 until then */
     char *affinity;        /* a reference-counted string; NULL if not known */
     int64_t affinity_time; /* the earliest time at which it could have changed unnoticed */
 } WeftTask;

@@ -3,6 +3,7 @@
 #include "analysis/query/critical_path.h"
 #include "analysis/query/locks.h"
 #include "analysis/query/profile/flat.h"
+#include "analysis/query/sched/preemptions.h"
 #include "analysis/query/sched/runnable.h"
 #include "analysis/query/wakers.h"
 #include "gui/panels/panels.h"
@@ -145,15 +146,35 @@ static void write_waker(const WeftSheet *sheet, uint32_t thread, const WeftWait 
     weft_sheet_note(sheet, note);
 }
 
+/* A thread with the priority that it had then: "worker (12), fifo 80". */
+static char *label_thread_at(const WeftTrace *trace, uint32_t thread, int64_t time)
+{
+    g_autofree char *name = weft_label_thread(trace, thread);
+    const WeftPriorityText words =
+        weft_priority_describe(weft_priorities_at(&trace->threads[thread].priorities, time));
+    return g_strconcat(name, *words.text ? ", " : NULL, words.text, NULL);
+}
+
+static void write_parties(const WeftSheet *sheet, WeftSpan span, int64_t time)
+{
+    g_autofree char *thread = label_thread_at(sheet->trace, span.thread, time);
+    weft_sheet_add(sheet, weft_build_paragraph(thread, "small"));
+    const uint32_t by = weft_find_preemptor(sheet->trace, span.thread, span.interval);
+    if (by == WEFT_NONE)
+        return;
+    g_autofree char *preemptor = label_thread_at(sheet->trace, by, time);
+    g_autofree char *text = g_strconcat("Preempted by ", preemptor, NULL);
+    weft_sheet_add(sheet, weft_build_paragraph(text, "small"));
+}
+
 static void write_span(const WeftSheet *sheet, const DetailsJob *job)
 {
     const WeftTrace *trace = sheet->trace;
     const WeftWait *wait = weft_span_wait(trace, job->span);
     const bool is_blocked = wait && wait->interval == job->span.interval;
     g_autofree char *title = weft_label_interval(trace, job->span.thread, job->span.interval);
-    g_autofree char *thread = weft_label_thread(trace, job->span.thread);
     weft_sheet_add(sheet, weft_build_paragraph(title, "heading"));
-    weft_sheet_add(sheet, weft_build_label(thread, "small"));
+    write_parties(sheet, job->span, job->job.scope->range.from);
     write_range(sheet, job->job.scope->range);
     if (trace->threads[job->span.thread].track.state[job->span.interval] == WEFT_STATE_UNKNOWN)
         weft_sheet_note(sheet,
@@ -162,6 +183,9 @@ static void write_span(const WeftSheet *sheet, const DetailsJob *job)
     if (is_blocked && wait->lock != WEFT_NONE) {
         weft_sheet_heading(sheet, "Waited for");
         write_lock(sheet, wait);
+        const char *object = weft_wait_object(&trace->threads[job->span.thread], wait);
+        if (object)
+            weft_sheet_note(sheet, object);
     }
     if (wait) {
         weft_sheet_heading(sheet, "Wakeup");

@@ -15,20 +15,27 @@ enum {
     RUNNABLE,
     BLOCKED,
     LATENCY,
-    MIGRATIONS
+    MIGRATIONS,
+    PRIORITY
 };
 
 static const WeftColumn columns[] = {
-    {"Thread", WEFT_COLUMN_TEXT, 0},        {"States", WEFT_COLUMN_BAR, 110},
-    {"Running", WEFT_COLUMN_NUMBER, 76},    {"Runnable", WEFT_COLUMN_NUMBER, 80},
-    {"Blocked", WEFT_COLUMN_NUMBER, 76},    {"Delay p99", WEFT_COLUMN_NUMBER, 82},
-    {"Migrations", WEFT_COLUMN_NUMBER, 86}, {0},
+    {"Thread", WEFT_COLUMN_TEXT, 0},
+    {"States", WEFT_COLUMN_BAR, 110},
+    {"Running", WEFT_COLUMN_NUMBER, 76},
+    {"Runnable", WEFT_COLUMN_NUMBER, 80},
+    {"Blocked", WEFT_COLUMN_NUMBER, 76},
+    {"Delay p99", WEFT_COLUMN_NUMBER, 82},
+    {"Migrations", WEFT_COLUMN_NUMBER, 86},
+    {"Priority", WEFT_COLUMN_NUMBER, 90},
+    {0},
 };
 
 typedef struct {
     uint32_t thread;
     WeftShares shares;
     WeftScheduling scheduling;
+    WeftPriority priority;
 } Row;
 
 typedef struct {
@@ -55,6 +62,9 @@ static void run(WeftJob *base)
         Row row = {.thread = scope->threads[t]};
         weft_track_shares(&scope->trace->threads[row.thread].track, scope->range, &row.shares);
         weft_thread_scheduling(scope->trace, row.thread, scope->range, &row.scheduling);
+        const WeftThread *thread = &scope->trace->threads[row.thread];
+        row.priority = weft_priorities_usual(
+            &thread->priorities, weft_range_intersect(scope->range, weft_thread_life(thread)));
         if (weft_shares_total(&row.shares) > 0)
             g_array_append_val(job->rows, row);
     }
@@ -88,6 +98,9 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
         weft_segments_add_shares(&cell->segments, &row->shares,
                                  weft_range_length(job->scope->range));
         cell->value = weft_shares_total(&row->shares);
+    } else if (column == PRIORITY) {
+        cell->text = g_strdup(weft_priority_describe(row->priority).text);
+        cell->value = row->priority.level ? WEFT_LEVEL_LAST - row->priority.level : -1;
     } else if (column == MIGRATIONS) {
         weft_cell_set_count(cell, row->scheduling.migrations);
     } else {

@@ -19,6 +19,9 @@ static char *describe_wait(const WeftTrace *trace, const WeftThread *thread, uin
     if (lock != WEFT_NONE && trace->locks[lock].name)
         return g_strdup_printf("Waiting for %s (%s)", trace->locks[lock].name,
                                weft_reason_label(reason));
+    const char *object = weft_wait_object(thread, weft_thread_wait(thread, interval));
+    if (object)
+        return g_strdup_printf("Waiting for %s (%s)", object, weft_reason_label(reason));
     if (reason != WEFT_REASON_UNKNOWN)
         return g_strdup_printf("Waiting: %s", weft_reason_label(reason));
     return g_strdup(thread->track.state[interval] == WEFT_STATE_UNINTERRUPTIBLE

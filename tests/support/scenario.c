@@ -321,3 +321,17 @@ const WeftThread *scenario_find(const WeftTrace *trace, int32_t tid)
 {
     return &trace->threads[scenario_index(trace, tid)];
 }
+
+void scenario_timer(Scenario *scenario, uint32_t cpu, int32_t tid, int64_t due)
+{
+    const int64_t now = AT(scenario_now(scenario));
+    ADD(scenario, WEFT_RECORD_TIMER, timer, now, tid, now - AT(due), 0, cpu);
+    scenario_interrupt(scenario, cpu, NULL, tid);
+}
+
+void scenario_priority(Scenario *scenario, int32_t tid, int priority, int boost)
+{
+    ADD(scenario, WEFT_RECORD_PRIORITY, priority, scenario->now, tid, WEFT_POLICY_FIFO,
+        (uint32_t)(WEFT_LEVEL_LAST_REAL_TIME - priority),
+        boost ? (uint32_t)(WEFT_LEVEL_LAST_REAL_TIME - boost) : 0, 0);
+}

@@ -45,6 +45,11 @@ void scenario_wait(Scenario *scenario, int32_t tid, WeftReason kind, uint64_t ad
 void scenario_wake(Scenario *scenario, int32_t waker, int32_t tid, const char *stack);
 /* An interrupt on `cpu` does: a timer's, or with a name that device's. */
 void scenario_interrupt(Scenario *scenario, uint32_t cpu, const char *device, int32_t tid);
+/* The same by a high-resolution timer that was set for this time, in microseconds. */
+void scenario_timer(Scenario *scenario, uint32_t cpu, int32_t tid, int64_t due);
+
+/* From now on the thread has this fifo priority, and has inherited `boost` unless that is 0. */
+void scenario_priority(Scenario *scenario, int32_t tid, int priority, int boost);
 
 void scenario_sample(Scenario *scenario, int32_t tid, const char *stack);
 /* Samples a running thread every millisecond for this long from now, without moving the clock. The

@@ -100,6 +100,7 @@ static const WeftTracepoint tracepoints[] = {
         "\"uaddr: 0x%08llx, op: 0x%08llx, val: 0x%08llx\", REC->uaddr, REC->op, REC->val"},
     [WEFT_SCHED_FUTEX_EXIT] = {"syscalls", "sys_exit_futex",
         {LONG("ret", SOURCE_VALUE)}, "\"0x%llx\", REC->ret"},
+    [WEFT_SCHED_TIMER_START] = {NULL, NULL, {STRING("text", SOURCE_TEXT)}, "\"%s\", __get_str(text)"},
     [WEFT_SCHED_TIMER_ENTER] = {"timer", "timer_expire_entry",
         {LONG("timer", SOURCE_ZERO)}, "\"timer=%llx\", REC->timer"},
     [WEFT_SCHED_IRQ_ENTER] = {"irq", "irq_handler_entry",

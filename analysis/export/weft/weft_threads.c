@@ -257,6 +257,19 @@ static void write_priorities(const Threads *threads, uint32_t index)
     }
 }
 
+static void write_timers(const Threads *threads, uint32_t index)
+{
+    const WeftCopy *copy = threads->copy;
+    const WeftThread *thread = &copy->trace->threads[index];
+    for (uint32_t i = 0; i < thread->timer_count; i++) {
+        const WeftTimer timer = thread->timers[i];
+        if (timer.woken >= copy->range.from && timer.woken < copy->range.to)
+            WEFT_COPY_ADD(copy, TIMER,
+                          .timer = {timer.woken, tid_at(threads, index, timer.woken),
+                                    timer.woken - timer.due, timer.slack, timer.cpu});
+    }
+}
+
 static void write_thread(Threads *threads, uint32_t index)
 {
     WeftCopy *copy = threads->copy;
@@ -269,6 +282,7 @@ static void write_thread(Threads *threads, uint32_t index)
         write_runs(threads, index);
     write_intervals(threads, index);
     write_priorities(threads, index);
+    write_timers(threads, index);
     /* It may take its last name after the range, or from a source other than the events. */
     if (!thread->has_ended || weft_thread_life(thread).to > copy->range.to)
         add_task(threads, index,

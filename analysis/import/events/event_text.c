@@ -208,6 +208,25 @@ static bool parse_boost(Parser *parser)
            weft_scan_literal(scan, " newprio=") && scan_level(scan, &event->other_level);
 }
 
+static int64_t find_time(WeftScan scan, const char *key)
+{
+    uint64_t time = 0;
+    return weft_scan_past(&scan, key) && weft_scan_decimal(&scan, &time) ? (int64_t)time : 0;
+}
+
+static bool parse_timer(Parser *parser)
+{
+    WeftSchedEvent *event = parser->event;
+    if (!weft_scan_literal(&parser->scan, "hrtimer=") ||
+        !weft_scan_hex(&parser->scan, &event->address))
+        return true;
+    const bool is_start = event->kind == WEFT_SCHED_TIMER_START;
+    event->value = find_time(parser->scan, is_start ? " softexpires=" : " now=");
+    if (is_start)
+        event->expected = (uint32_t)find_time(parser->scan, " expires=");
+    return true;
+}
+
 static bool parse_irq(Parser *parser)
 {
     if (weft_scan_past(&parser->scan, "name="))
@@ -266,7 +285,8 @@ static const struct {
     {NAMED("sys_exit_futex_requeue"), WEFT_SCHED_FUTEX_EXIT, weft_parse_futex_exit},
     {NAMED("sys_enter"), WEFT_SCHED_FUTEX_ENTER, weft_parse_raw_call},
     {NAMED("sys_exit"), WEFT_SCHED_FUTEX_EXIT, weft_parse_raw_call},
-    {NAMED("hrtimer_expire_entry"), WEFT_SCHED_TIMER_ENTER, NULL},
+    {NAMED("hrtimer_start"), WEFT_SCHED_TIMER_START, parse_timer},
+    {NAMED("hrtimer_expire_entry"), WEFT_SCHED_TIMER_ENTER, parse_timer},
     {NAMED("timer_expire_entry"), WEFT_SCHED_TIMER_ENTER, NULL},
     {NAMED("irq_handler_entry"), WEFT_SCHED_IRQ_ENTER, parse_irq},
     {NAMED("softirq_entry"), WEFT_SCHED_SOFTIRQ_ENTER, parse_softirq},

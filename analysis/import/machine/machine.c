@@ -7,6 +7,7 @@
 #include "analysis/import/machine/series/series.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
+#include "analysis/import/machine/timers.h"
 #include "analysis/import/machine/wakeups.h"
 
 WeftMachine *weft_machine_create(void)
@@ -17,6 +18,8 @@ WeftMachine *weft_machine_create(void)
     weft_row_set_init(&machine->hints, sizeof(Hint), sizeof(int32_t));
     weft_row_set_init(&machine->futexes, sizeof(FutexCall), sizeof(FutexCall));
     weft_row_set_init(&machine->devices, sizeof(char *), sizeof(char *));
+    weft_row_set_init(&machine->set_timers, sizeof(SetTimer), sizeof(uint64_t));
+    machine->timers = g_array_new(FALSE, FALSE, sizeof(WeftTimerRecord));
     machine->unknown_spans = g_array_new(FALSE, FALSE, sizeof(ThreadSpan));
     machine->queued = g_array_new(FALSE, FALSE, sizeof(WeftRecord));
     machine->queue_time = INT64_MAX;
@@ -46,6 +49,8 @@ void weft_machine_destroy(WeftMachine *machine)
     weft_row_set_deinit(&machine->hints);
     weft_row_set_deinit(&machine->futexes);
     weft_row_set_deinit(&machine->devices);
+    weft_row_set_deinit(&machine->set_timers);
+    g_array_unref(machine->timers);
     g_array_unref(machine->unknown_spans);
     g_array_unref(machine->queued);
     g_array_unref(machine->marks);
@@ -80,6 +85,7 @@ static const Handle handlers[] = {
     [WEFT_SCHED_BOOST] = weft_handle_boost,
     [WEFT_SCHED_FUTEX_ENTER] = weft_handle_futex,
     [WEFT_SCHED_FUTEX_EXIT] = weft_handle_futex,
+    [WEFT_SCHED_TIMER_START] = weft_handle_timer_start,
     [WEFT_SCHED_TIMER_ENTER] = weft_handle_interrupt,
     [WEFT_SCHED_IRQ_ENTER] = weft_handle_interrupt,
     [WEFT_SCHED_SOFTIRQ_ENTER] = weft_handle_interrupt,
@@ -156,6 +162,7 @@ void weft_machine_lose(WeftMachine *machine, uint32_t cpu_number, uint64_t count
         cpu->open_loss = losses->len;
         g_array_append_val(losses, loss);
         weft_cpu_forget(machine, cpu);
+        weft_machine_forget_timers(machine);
     }
     g_array_index(losses, WeftLossRecord, cpu->open_loss).count += count;
 }

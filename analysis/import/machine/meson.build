@@ -9,6 +9,7 @@ analysis_sources += files(
   'storage.c',
   'switches.c',
   'tasks.c',
+  'timers.c',
   'wakeups.c',
   'passes/call_sites.c',
   'passes/estimates.c',

@@ -56,6 +56,10 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         record.priority.time = bound(record.priority.time);
         g_array_append_val(machine->priorities, record.priority);
         return true;
+    case WEFT_RECORD_TIMER:
+        record.timer.time = bound(record.timer.time);
+        g_array_append_val(machine->timers, record.timer);
+        return true;
     case WEFT_RECORD_OBJECT:
         record.object.time = bound(record.object.time);
         record.object.duration = CLAMP(record.object.duration, 0, MAX_TIME - record.object.time);

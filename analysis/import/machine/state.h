@@ -46,6 +46,13 @@ typedef struct {
     uint16_t expects; /* Expectation */
 } FutexCall;
 
+/* A high-resolution timer that has been started. */
+typedef struct {
+    uint64_t address;
+    int64_t due; /* 0 once it has expired */
+    uint32_t slack;
+} SetTimer;
+
 /* A thread while it is being built. What each switch and wakeup needs lies up to `name`. */
 typedef struct Task Task;
 struct Task {
@@ -91,6 +98,7 @@ typedef struct {
 
     Waker hard_handler; /* the last to start in each context; of no kind once it is over */
     Waker soft_handler;
+    SetTimer timer; /* whose callback started last, with its time on the trace's clock */
 } Cpu;
 
 /* A span of a thread's track that has to be edited. */
@@ -125,6 +133,7 @@ struct WeftMachine {
     WeftRowSet hints;      /* Hint */
     WeftRowSet futexes;    /* FutexCall */
     WeftRowSet devices;    /* const char *, as in the trace's devices */
+    WeftRowSet set_timers; /* SetTimer */
     GArray *unknown_spans; /* ThreadSpan: time that later events showed not to be known */
 
     bool has_start;
@@ -159,6 +168,7 @@ struct WeftMachine {
     GArray *late;       /* WeftRecord: targets, aliases, names and affinities, which need threads */
     GArray *parks;      /* WeftParkRecord */
     GArray *priorities; /* WeftPriorityRecord */
+    GArray *timers;     /* WeftTimerRecord */
     GArray *objects;    /* WeftObjectRecord */
 
     GArray *stated_intervals; /* StatedInterval */

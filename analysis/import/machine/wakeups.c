@@ -1,6 +1,7 @@
 #include "analysis/import/machine/wakeups.h"
 #include "analysis/classify/names.h"
 #include "analysis/import/machine/priorities.h"
+#include "analysis/import/machine/timers.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -107,6 +108,7 @@ void weft_handle_interrupt(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent 
     case WEFT_SCHED_TIMER_ENTER:
         *(event->context == WEFT_CONTEXT_SOFTIRQ ? &cpu->soft_handler : &cpu->hard_handler) =
             (Waker){event->time, WEFT_NONE, WEFT_WAKER_TIMER};
+        weft_cpu_expire_timer(machine, cpu, event);
         break;
     case WEFT_SCHED_IRQ_ENTER: {
         char name[NAME_SIZE] = "";
@@ -223,6 +225,9 @@ void weft_handle_wakeup(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *ev
         waker = find_waker(machine, cpu, event, task);
     else if (weft_state_is_blocked(task->state))
         weft_task_use_early_waker(task);
+
+    if (waker.kind == WEFT_WAKER_TIMER && cpu)
+        weft_cpu_wake_by_timer(machine, cpu, event);
 
     if (!task->has_history) {
         weft_task_block_from_start(machine, task);

@@ -164,11 +164,58 @@ static void test_quota(void)
     assert_contains(report->out, "quota");
 }
 
+static const char *longest_object(const WeftTrace *trace, const char *name, const char *reason)
+{
+    const char *object =
+        weft_wait_object(live_thread(trace, name), check_longest_wait(trace, name, reason));
+    return object ? object : "";
+}
+
+/* Each of the two files is synced in a function of its own, through one descriptor. */
+static void check_synced_files(const WeftTrace *trace)
+{
+    const WeftThread *thread = live_thread(trace, "objects");
+    unsigned named = 0;
+    for (const WeftWait *wait = thread->waits; wait < thread->waits + thread->wait_count; wait++) {
+        const char *object = weft_wait_object(thread, wait);
+        named += object != NULL;
+        if (object && wait->stack && !(wait->flags & WEFT_WAIT_ESTIMATED))
+            g_assert_true(g_str_has_suffix(
+                object,
+                live_stack_has(trace, wait->stack, ARGS("sync_first")) ? "first" : "second"));
+    }
+    g_autoptr(TestRun) paths =
+        test_run(ARGS("grep", "-q", "filename_val",
+                      "/sys/kernel/tracing/events/syscalls/sys_enter_openat/format"));
+    if (paths->status == 0 && live_shares(thread).reason[WEFT_REASON_DISK] > 0)
+        g_assert_cmpuint(named, >, 0);
+}
+
+static void test_objects(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    g_autoptr(LiveRecording) recording =
+        live_record(ARGS("--", URGENTLY, WAITS("objects"), test_folder_path(folder, ".")));
+    const WeftTrace *trace = recording->trace;
+    assert_contains(longest_object(trace, "pipe", "pipe"), "pipe with feeder (pid ");
+    assert_contains(longest_object(trace, "unix", "socket"), "Unix socket with feeder (pid ");
+    assert_contains(longest_object(trace, "eventfd", "eventfd"), "eventfd (descriptor ");
+    g_assert_cmpstr(longest_object(trace, "tcp", "poll"), ==, recording->run->out);
+    g_assert_cmpstr(longest_object(trace, "replaced", "poll"), !=, "/dev/null");
+    check_synced_files(trace);
+
+    /* The paths that the machine's processes open stay out of the file. */
+    g_autoptr(TestRun) events =
+        test_run_weft(ARGS("report", "--events", "event=sys_*_open*", recording->path));
+    g_assert_null(strstr(events->out, "sys_enter_open"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     live_add_test("/reasons/every-reason", test_every_reason);
     live_add_test("/reasons/every-reason-stripped", test_every_reason_stripped);
+    live_add_test("/reasons/objects", test_objects);
     live_add_test("/reasons/cpp", test_cpp);
     live_add_test("/reasons/every-frame-of-a-wait", test_every_frame_of_a_wait);
     live_add_test("/reasons/timer-beside-a-loop", test_timer_beside_a_loop);

@@ -95,6 +95,52 @@ WeftTrace *fixture_hostile(void)
     return scenario_finish(scenario);
 }
 
+static void contend_for_state(Scenario *scenario, bool inherits)
+{
+    scenario_wait(scenario, 1, WEFT_REASON_MUTEX, 0x4000, "main;control");
+    scenario_priority(scenario, 3, 10, inherits ? 80 : 0);
+    scenario_run(scenario, 0, 3);
+    scenario_advance(scenario, 100);
+    if (!inherits) {
+        scenario_interrupt(scenario, 0, NULL, 2);
+        scenario_run(scenario, 0, 2);
+        scenario_advance(scenario, 6000);
+        scenario_sleep(scenario, 2, NULL);
+        scenario_run(scenario, 0, 3);
+    }
+    scenario_advance(scenario, 100);
+    scenario_wake(scenario, 3, 1, "logger;update;libc.so.6!pthread_mutex_unlock");
+    scenario_priority(scenario, 3, 10, 0);
+    scenario_run(scenario, 0, 1);
+}
+
+WeftTrace *fixture_real_time(void)
+{
+    Scenario *scenario = scenario_create(1);
+    const char *const names[] = {"control", "mixer", "logger"};
+    const int priorities[] = {80, 50, 10};
+    for (int32_t tid = 3; tid > 0; tid--) {
+        scenario_thread(scenario, tid, 1, names[tid - 1]);
+        scenario_priority(scenario, tid, priorities[tid - 1], 0);
+    }
+    scenario_symbol(scenario, 0x4000, "state_lock", 0);
+    scenario_run(scenario, 0, 2);
+    scenario_sleep(scenario, 2, NULL);
+    scenario_run(scenario, 0, 1);
+    for (int64_t cycle = 1; cycle <= 20; cycle++) {
+        scenario_advance(scenario, 100 + cycle * 7 % 50);
+        scenario_sleep(scenario, 1, "main;control;libc.so.6!clock_nanosleep;kernel!do_nanosleep");
+        scenario_run(scenario, 0, 3);
+        scenario_at(scenario, cycle * 10000 + 20);
+        scenario_timer(scenario, 0, 1, cycle * 10000);
+        scenario_run(scenario, 0, 1);
+        if (cycle == 5 || cycle == 12)
+            contend_for_state(scenario, cycle == 5);
+    }
+    scenario_advance(scenario, 100);
+    return scenario_finish(scenario);
+}
+
 #define SWITCH(from, from_tid, state, to, to_tid)                                                  \
     "sched_switch: prev_comm=" from " prev_pid=" #from_tid " prev_prio=120 prev_state=" state      \
     " ==> next_comm=" to " next_pid=" #to_tid " next_prio=120\n"

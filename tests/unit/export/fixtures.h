@@ -10,6 +10,10 @@
  * thread waits to join them. One then waits for the disk, behind another process. */
 WeftTrace *fixture_convoy(void);
 
+/* 200 ms on one CPU: `control`, at fifo 80, wakes every 10 ms. Once it waits for `state_lock` while
+ * `mixer` keeps the holder off the CPU, and once the holder inherits its priority. */
+WeftTrace *fixture_real_time(void);
+
 /* Names that mean something to some output, NULL-terminated. */
 extern const char *const fixture_hostile_names[];
 /* Gives each of them to a thread, a function, a source file, a lock and a device. */

@@ -164,8 +164,9 @@ static void test_report(void)
         .function = "main",
         .instant = 0.05,
     };
-    for (int i = 0; i < 2; i++) {
-        g_autoptr(WeftTrace) trace = i == 0 ? fixture_convoy() : create_game();
+    WeftTrace *(*const creators[])(void) = {fixture_convoy, create_game, fixture_real_time};
+    for (size_t i = 0; i < G_N_ELEMENTS(creators); i++) {
+        g_autoptr(WeftTrace) trace = creators[i]();
         g_autoptr(WeftScope) scope = weft_scope_create(trace);
         g_autoptr(JsonNode) root = fixture_report_json(scope, options);
         visit(&fields, "", root);

@@ -4,8 +4,17 @@
 
 #include "analysis/query/thread_status.h"
 
-static void append_queue(GString *text, const WeftTrace *trace, const WeftThreadStatus *status)
+static char *place_with_priority(const WeftReport *report, uint32_t thread)
 {
+    g_autofree char *name = weft_place_thread(report->trace, thread);
+    const WeftPriorityText words = weft_priority_describe(
+        weft_priorities_at(&report->trace->threads[thread].priorities, report->instant));
+    return g_strconcat(name, *words.text ? " (" : NULL, words.text, ")", NULL);
+}
+
+static void append_queue(GString *text, const WeftReport *report, const WeftThreadStatus *status)
+{
+    const WeftTrace *trace = report->trace;
     if (status->reason == WEFT_REASON_THROTTLED) {
         g_string_append(text, "held back by a cgroup quota");
         return;
@@ -16,7 +25,7 @@ static void append_queue(GString *text, const WeftTrace *trace, const WeftThread
     else
         g_string_append_printf(text, ", waiting for CPU %u", status->cpu);
     if (status->cpu_holder < trace->thread_count) {
-        g_autofree char *holder = weft_place_thread(trace, status->cpu_holder);
+        g_autofree char *holder = place_with_priority(report, status->cpu_holder);
         g_string_append_printf(text, " behind %s", holder);
     }
 }
@@ -30,12 +39,14 @@ static void put_status(const WeftReport *report, WeftTerminal *terminal, uint32_
         weft_wakers_put_chain(report, terminal, thread, status->interval);
         return;
     }
-    g_autofree char *name = weft_place_thread(trace, thread);
+    g_autofree char *name = weft_state_is_runnable(status->state)
+                                ? place_with_priority(report, thread)
+                                : weft_place_thread(trace, thread);
     g_autoptr(GString) text = g_string_new(NULL);
     if (status->state == WEFT_STATE_RUNNING)
         g_string_printf(text, "running on CPU %u", status->cpu);
     else if (weft_state_is_runnable(status->state))
-        append_queue(text, trace, status);
+        append_queue(text, report, status);
     else
         g_string_append(text, "in an unknown state");
     weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ", "%s was %s, for %s from %s.", name,

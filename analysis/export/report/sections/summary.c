@@ -83,12 +83,17 @@ WeftReason weft_summary_main_reason(const WeftShares *shares)
     return best;
 }
 
-char *weft_summary_describe_wait(const WeftTrace *trace, WeftReason reason, uint32_t lock)
+char *weft_summary_describe_wait(const WeftTrace *trace, WeftReason reason, uint32_t lock,
+                                 const char *object)
 {
     const char *label = reason <= WEFT_REASON_UNKNOWN ? "blocked" : weft_reason_label(reason);
-    if (lock == WEFT_NONE || !trace->locks[lock].name)
-        return g_strdup(label);
-    return g_strconcat(label, " ", trace->locks[lock].name, NULL);
+    if (lock != WEFT_NONE && trace->locks[lock].name)
+        return g_strconcat(label, " ", trace->locks[lock].name, object ? " of " : NULL, object,
+                           NULL);
+    /* The name of a socket or a pipe says what it is. */
+    if (object && *object != '/' && weft_reason_passes_work(reason) && reason != WEFT_REASON_POLL)
+        return g_strdup(object);
+    return g_strconcat(label, object ? " " : NULL, object, NULL);
 }
 
 static void append_extent(GString *text, const WeftScope *scope, const GArray *threads)

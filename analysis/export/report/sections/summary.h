@@ -18,5 +18,7 @@ WeftReason weft_summary_main_reason(const WeftShares *shares);
 /* The scope's threads (uint32_t) that were alive or sampled in its range, by process. */
 GArray *weft_summary_threads(const WeftScope *scope);
 
-/* A wait in a few words: "mutex cache_lock", "timer", "blocked". `lock` may be WEFT_NONE. */
-char *weft_summary_describe_wait(const WeftTrace *trace, WeftReason reason, uint32_t lock);
+/* A wait in a few words: "mutex cache_lock", "disk /var/db", "timer", "blocked". `lock` may be
+ * WEFT_NONE, and `object` NULL. */
+char *weft_summary_describe_wait(const WeftTrace *trace, WeftReason reason, uint32_t lock,
+                                 const char *object);

@@ -26,6 +26,24 @@ static void paint_lane(WeftTerminal *terminal, const void *item, int width, void
         weft_strip_put_ruler(strips->scope, terminal, width);
 }
 
+/* Empty for the usual one, and for a lane whose threads differ. */
+static WeftPriorityText describe_priority(const Timeline *timeline, const WeftReportLane *lane)
+{
+    WeftPriority common = {0};
+    for (guint i = 0; i < lane->threads->len; i++) {
+        const WeftThread *thread =
+            &timeline->trace->threads[g_array_index(lane->threads, uint32_t, i)];
+        const WeftPriority usual = weft_priorities_usual(
+            &thread->priorities,
+            weft_range_intersect(timeline->strips->scope->range, weft_thread_life(thread)));
+        if (weft_priority_is_default(usual) ||
+            (i > 0 && (usual.level != common.level || usual.policy != common.policy)))
+            return (WeftPriorityText){""};
+        common = usual;
+    }
+    return weft_priority_describe(common);
+}
+
 static void describe_lane(WeftRow *row, const void *item)
 {
     const Timeline *timeline = row->context;
@@ -39,6 +57,8 @@ static void describe_lane(WeftRow *row, const void *item)
     const int32_t tid = timeline->trace->threads[g_array_index(lane->threads, uint32_t, 0)].tid;
     WEFT_FIELD(row, NAME, "thread", NULL, .text = lane->name);
     WEFT_FIELD(row, NUMBER, "tid", NULL, .number = tid, .text = has_tid ? NULL : "",
+               .is_optional = true);
+    WEFT_FIELD(row, NAME, "priority", NULL, .text = describe_priority(timeline, lane).text,
                .is_optional = true);
     WEFT_FIELD(row, PICTURE, "", NULL, .paint = paint_lane, .paint_data = timeline->strips);
     WEFT_FIELD(row, DURATION, "running", NULL, .number = shares->state[WEFT_STATE_RUNNING]);
@@ -112,6 +132,7 @@ static void add_thread(const WeftReport *report, JsonBuilder *json, uint32_t ind
     weft_json_bool(json, "target", target->has_thread[index]);
     weft_json_bool(json, "selected", report->scope->has_thread[index]);
     weft_json_bool(json, "kernel", thread->is_kernel);
+    weft_priorities_add_thread(report, json, index);
     weft_json_int(json, "start_ns", weft_thread_life(thread).from - report->trace->range.from);
     weft_json_int(json, "samples", count_samples(report, index));
     weft_report_add_shares(json, "lifetime_ns", &shares);

@@ -9,6 +9,8 @@
 
 /* Enough to get from a program's own wrappers for waiting to the code that says what for. */
 #define MAX_CALLERS 4
+/* A place that waits on thousands of files must not crowd out the others, or vanish among them. */
+#define MAX_OBJECT_ROWS 4
 
 typedef struct {
     uint32_t reason;
@@ -16,7 +18,9 @@ typedef struct {
     uint32_t frame; /* the one to blame */
     uint32_t via;
     uint32_t callers[MAX_CALLERS]; /* functions, innermost first; 0 past the last */
-    uint32_t stack;                /* of the longest wait; not part of the key */
+    const char *object;            /* the last part of the key, and not part of its place */
+    uint32_t stack;                /* of the longest wait */
+    uint32_t objects;              /* how many it stands for, if it has no name for them */
     uint32_t telling_callers;      /* how many it takes to tell it from the other sites */
     uint64_t count;
     int64_t time;
@@ -41,25 +45,34 @@ static void list_callers(const WeftStacks *stacks, uint32_t place, uint32_t *cal
     }
 }
 
-static int compare_keys(const void *left, const void *right)
+static int compare_places(const void *left, const void *right)
 {
-    return memcmp(left, right, offsetof(Site, stack));
+    return memcmp(left, right, offsetof(Site, object));
 }
 
-/* In the order of their keys, the site that has most in common with another stands next to it. */
+/* In the order of their places, the site that has most in common with another stands next to it. */
 static void count_telling_callers(GArray *sites)
 {
-    g_array_sort(sites, compare_keys);
+    g_array_sort(sites, compare_places);
     for (guint i = 1; i < sites->len; i++) {
         Site *site = &g_array_index(sites, Site, i);
         Site *previous = site - 1;
-        if (memcmp(site, previous, offsetof(Site, callers)) != 0)
+        if (compare_places(site, previous) == 0 ||
+            memcmp(site, previous, offsetof(Site, callers)) != 0)
             continue;
         uint32_t common = 0;
         while (common + 1 < MAX_CALLERS && site->callers[common] == previous->callers[common])
             common++;
         site->telling_callers = common + 1;
         previous->telling_callers = MAX(previous->telling_callers, common + 1);
+    }
+    Site *rows = (Site *)sites->data;
+    for (guint first = 0, end = 0; first < sites->len; first = end) {
+        while (end < sites->len && compare_places(&rows[first], &rows[end]) == 0)
+            end++;
+        const uint32_t most = MAX(rows[first].telling_callers, rows[end - 1].telling_callers);
+        for (guint i = first; i < end; i++)
+            rows[i].telling_callers = most;
     }
 }
 
@@ -83,7 +96,8 @@ static void add_wait(const WeftScope *scope, const WeftThread *thread, const Wef
         return;
     const uint32_t place = weft_place_blame(&trace->stacks, wait->stack);
     const bool is_named = wait->lock != WEFT_NONE && trace->locks[wait->lock].name;
-    Site key = {.reason = thread->track.reason[wait->interval],
+    Site key = {.object = weft_wait_object(thread, wait),
+                .reason = thread->track.reason[wait->interval],
                 .lock = is_named ? wait->lock : WEFT_NONE,
                 .frame = trace->stacks.stacks[place].frame,
                 .via = weft_stack_via_function(&trace->stacks, wait->stack),
@@ -111,6 +125,40 @@ static GArray *find_sites(const WeftScope *scope)
     }
     GArray *rows = weft_row_set_steal(&sites);
     count_telling_callers(rows);
+    g_array_sort(rows, compare_sites);
+    return rows;
+}
+
+/* The same sites, with the lesser objects of each place in one row. */
+static GArray *fold_objects(const GArray *sites)
+{
+    g_auto(WeftRowSet) places;
+    weft_row_set_init(&places, sizeof(Site), offsetof(Site, object));
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(Site));
+    for (guint i = 0; i < sites->len; i++) {
+        const Site *site = &g_array_index(sites, Site, i);
+        Site *rest = weft_row_set_get(&places, site);
+        const uint32_t rank = ++rest->objects;
+        if (rank < MAX_OBJECT_ROWS) {
+            g_array_append_vals(rows, site, 1);
+        } else if (rank == MAX_OBJECT_ROWS) {
+            *rest = *site;
+            rest->objects = rank;
+        } else {
+            rest->object = NULL;
+            rest->count += site->count;
+            rest->time += site->time;
+            rest->estimated += site->estimated;
+            rest->longest = MAX(rest->longest, site->longest);
+        }
+    }
+    for (guint i = 0; i < places.rows->len; i++) {
+        Site rest = g_array_index(places.rows, Site, i);
+        if (rest.objects < MAX_OBJECT_ROWS)
+            continue;
+        rest.objects -= MAX_OBJECT_ROWS - 1;
+        g_array_append_val(rows, rest);
+    }
     g_array_sort(rows, compare_sites);
     return rows;
 }
@@ -148,7 +196,11 @@ static void describe_site(WeftRow *row, const void *item)
     const WeftReport *report = row->context;
     const WeftTrace *trace = report->trace;
     const Site *site = item;
-    g_autofree char *object = weft_summary_describe_wait(trace, site->reason, site->lock);
+    g_autofree char *object =
+        site->objects > 1
+            ? g_strdup_printf("%s, %s others", weft_reason_label(site->reason),
+                              weft_format_count(site->objects).text)
+            : weft_summary_describe_wait(trace, site->reason, site->lock, site->object);
     g_autofree char *callers = describe_callers(&trace->stacks, site);
     g_autofree char *frame = weft_place_stack(&trace->stacks, site->stack);
     g_autofree char *place = g_strconcat(frame, callers ? ", from " : NULL, callers, NULL);
@@ -156,7 +208,8 @@ static void describe_site(WeftRow *row, const void *item)
                                         weft_format_duration(site->time).text, NULL);
     WEFT_FIELD(row, NAME, NULL, "reason", .text = weft_reason_name(site->reason));
     WEFT_FIELD(row, NAME, NULL, "object",
-               .text = site->lock == WEFT_NONE ? NULL : trace->locks[site->lock].name);
+               .text = site->lock == WEFT_NONE ? site->object : trace->locks[site->lock].name);
+    WEFT_FIELD(row, NAME, NULL, "descriptor", .text = site->object);
     WEFT_FIELD(row, COUNT, "waits", "count", .count = site->count);
     WEFT_FIELD(row, DURATION, "time", "time_ns", .number = site->time, .text = time, .order = -1);
     WEFT_FIELD(row, DURATION, NULL, "estimated_ns", .number = site->estimated);
@@ -181,7 +234,8 @@ void weft_waits_text(const WeftReport *report, WeftTerminal *terminal)
         return;
 
     weft_terminal_heading(terminal, "Blocked time by place");
-    weft_report_put_rows(report, terminal, describe_site, sites, 0);
+    g_autoptr(GArray) rows = fold_objects(sites);
+    weft_report_put_rows(report, terminal, describe_site, rows, 0);
 }
 
 void weft_waits_json(const WeftReport *report, JsonBuilder *json)

@@ -35,8 +35,8 @@ static void put_link(const WeftReport *report, WeftTerminal *terminal, const cha
     const WeftWait *wait = weft_thread_wait(thread, link.interval);
     const WeftRange span = weft_track_interval(&thread->track, link.interval);
     g_autofree char *name = weft_place_thread(trace, link.thread);
-    g_autofree char *object =
-        weft_summary_describe_wait(trace, thread->track.reason[link.interval], wait->lock);
+    g_autofree char *object = weft_summary_describe_wait(
+        trace, thread->track.reason[link.interval], wait->lock, weft_wait_object(thread, wait));
     g_autofree char *place = weft_place_stack(&trace->stacks, wait->stack);
     g_autofree char *waker = weft_place_waker(trace, wait->waker_kind, wait->waker);
     g_autofree char *waker_place = weft_place_stack(&trace->stacks, wait->waker_stack);

@@ -8,6 +8,7 @@
 #include "analysis/import/machine/series/series.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
+#include "analysis/import/machine/timers.h"
 #include "analysis/model/index/track_columns.h"
 #include "analysis/model/parallel.h"
 #include "format/error.h"
@@ -200,6 +201,7 @@ static void run_passes(WeftMachine *machine)
     weft_pass_join_samples(machine);
     weft_pass_build_series(machine);
     weft_pass_settle_priorities(machine);
+    weft_pass_join_timers(machine);
 
     weft_parallel_run(trace->thread_count, rows, index_thread, trace);
     if (!has_target)

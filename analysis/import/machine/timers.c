@@ -1,0 +1,71 @@
+#include "analysis/import/machine/timers.h"
+
+/* A recording's clock is the monotonic one. A timer's clock that agrees with it this well is too.
+ */
+#define MAX_CLOCK_GAP (100 * MILLISECOND)
+
+void weft_handle_timer_start(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    (void)cpu;
+    if (event->address == 0 || event->value <= 0)
+        return;
+    SetTimer *timer =
+        weft_row_set_get(&machine->set_timers, &(SetTimer){.address = event->address});
+    timer->due = event->value;
+    timer->slack = event->expected - (uint32_t)event->value;
+}
+
+void weft_cpu_expire_timer(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    cpu->timer.due = 0;
+    const uint32_t row = weft_row_set_find(&machine->set_timers, &event->address);
+    if (row == WEFT_NONE)
+        return;
+    SetTimer *timer = &g_array_index(machine->set_timers.rows, SetTimer, row);
+    /* The event has the time on the timer's own clock, as it was when the interrupt began. */
+    const int64_t now = event->value;
+    if (timer->due > 0 && now >= timer->due && now <= MAX_TIME) {
+        const bool is_same_clock =
+            machine->is_start_stated && event->time >= now && event->time - now <= MAX_CLOCK_GAP;
+        cpu->timer = *timer;
+        cpu->timer.due += is_same_clock ? 0 : event->time - now;
+    }
+    timer->due = 0;
+}
+
+void weft_cpu_wake_by_timer(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    const WeftTimerRecord record = {event->time, event->other_tid, event->time - cpu->timer.due,
+                                    cpu->timer.slack, event->cpu};
+    if (cpu->timer.due > 0 && record.overdue >= 0)
+        g_array_append_val(machine->timers, record);
+    cpu->timer.due = 0;
+}
+
+void weft_machine_forget_timers(WeftMachine *machine)
+{
+    weft_row_set_deinit(&machine->set_timers);
+    weft_row_set_init(&machine->set_timers, sizeof(SetTimer), sizeof(uint64_t));
+}
+
+void weft_pass_join_timers(WeftMachine *machine)
+{
+    const WeftTrace *trace = machine->trace;
+    g_array_sort(machine->timers, weft_compare_times);
+    for (guint i = 0; i < machine->timers->len; i++) {
+        const WeftTimerRecord *record = &g_array_index(machine->timers, WeftTimerRecord, i);
+        const uint32_t index = weft_trace_find_thread(trace, record->tid, record->time);
+        if (index == WEFT_NONE)
+            continue;
+        WeftThread *thread = &trace->threads[index];
+        const uint32_t count = thread->timer_count++;
+        if ((count & (count - 1)) == 0)
+            thread->timers = g_renew(WeftTimer, thread->timers, MAX(2 * (size_t)count, 1));
+        thread->timers[count] = (WeftTimer){
+            .woken = record->time,
+            .due = record->time - CLAMP(record->overdue, 0, record->time),
+            .slack = record->slack,
+            .cpu = record->cpu < trace->cpu_count ? record->cpu : WEFT_NO_CPU,
+        };
+    }
+}
