@@ -3,10 +3,10 @@ analysis_deps = [base_dep, format_dep, symbols_dep, json_dep, sqlite_dep, tracee
 
 foreach part : [
   'model', 'classify',
-  'import', 'import/machine', 'import/perf', 'import/profiles', 'import/runs',
+  'import', 'import/machine', 'import/perf', 'import/perfetto', 'import/profiles', 'import/runs',
   'query', 'query/profile', 'query/view',
   'replay', 'diagnose', 'sql',
-  'export', 'export/report', 'export/scaling',
+  'export', 'export/pftrace', 'export/report', 'export/scaling',
 ]
   subdir(part)
 endforeach

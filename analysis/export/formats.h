@@ -3,9 +3,9 @@
 
 #include "analysis/export/export.h"
 
-WeftExportWriter weft_export_weft, weft_export_perfetto, weft_export_trace_dat, weft_export_pprof,
-    weft_export_callgrind, weft_export_dot, weft_export_folded, weft_export_csv, weft_export_svg,
-    weft_export_html;
+WeftExportWriter weft_export_weft, weft_export_pftrace, weft_export_perfetto, weft_export_trace_dat,
+    weft_export_pprof, weft_export_callgrind, weft_export_dot, weft_export_folded, weft_export_csv,
+    weft_export_svg, weft_export_html;
 
 typedef enum {
     WEFT_DOT_CALLS,

@@ -13,6 +13,7 @@ analysis_sources += files(
   'svg_flame.c',
   'svg_timeline.c',
   'ftrace/event_copy.c',
+  'ftrace/schedule.c',
   'ftrace/systrace.c',
   'ftrace/trace_dat.c',
   'ftrace/tracepoint.c',

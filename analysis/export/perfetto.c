@@ -34,7 +34,7 @@ static void put_microseconds(FILE *out, const char *name, int64_t time)
 static void open_event(const Writer *writer, const WeftThread *thread, char phase, const char *name)
 {
     fprintf(writer->out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":", phase,
-            weft_systrace_pid(writer->trace, thread), thread->tid);
+            weft_schedule_pid(writer->trace, thread), thread->tid);
     put_string(writer->out, name);
 }
 

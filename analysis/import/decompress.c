@@ -35,6 +35,12 @@ size_t weft_memory_input_limit(void)
     return (size_t)MIN(memory / 2, SIZE_MAX / 4);
 }
 
+size_t weft_unpacked_size_limit(size_t size)
+{
+    return (size_t)MIN(MAX((uint64_t)size * MAX_RATIO, ALWAYS_ALLOWED_SIZE),
+                       weft_memory_input_limit());
+}
+
 static bool make_room(Job *job)
 {
     if (job->out_used < job->out_size)
@@ -155,8 +161,7 @@ GBytes *weft_decompress(GBytes *bytes, const char *name, size_t *flaw_offset, GE
 {
     Job job = {0};
     job.in = g_bytes_get_data(bytes, &job.in_size);
-    job.limit = (size_t)MIN(MAX((uint64_t)job.in_size * MAX_RATIO, ALWAYS_ALLOWED_SIZE),
-                            weft_memory_input_limit());
+    job.limit = weft_unpacked_size_limit(job.in_size);
     Codec run = find_codec(bytes, &job.in_used);
     g_assert(run);
     bool is_whole = run(&job);
@@ -177,4 +182,15 @@ GBytes *weft_decompress(GBytes *bytes, const char *name, size_t *flaw_offset, GE
     }
     g_free(job.out);
     return NULL;
+}
+
+GBytes *weft_decompress_part(const void *data, size_t size, bool is_zstd, size_t limit,
+                             WeftUnpacked *outcome)
+{
+    Job job = {.in = data, .in_size = size, .limit = limit};
+    const bool is_whole = is_zstd ? run_zstd(&job) : run_zlib(&job);
+    *outcome = job.is_too_large ? WEFT_UNPACKED_TOO_LARGE
+               : is_whole       ? WEFT_UNPACKED_WHOLE
+                                : WEFT_UNPACKED_FLAWED;
+    return g_bytes_new_take(g_realloc(job.out, job.out_used), job.out_used);
 }

@@ -43,23 +43,6 @@ static void refuse(const WeftInput *input, const char *advice, GError **error)
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_UNSUPPORTED, "%s %s", input->name, advice);
 }
 
-/* A Perfetto trace has no magic: it is field 1, a packet, over and over. Text can look like that
- * for a while, since the field's tag is a newline, but it has no control characters. */
-static bool is_perfetto(const WeftInput *input)
-{
-    const uint8_t packet_tag = 0x0a;
-    const int packets_to_check = 8;
-    WeftCursor cursor = weft_cursor(input->data, input->size);
-    for (int i = 0; i < packets_to_check && weft_cursor_left(&cursor) > 0; i++)
-        if (weft_cursor_u8(&cursor) != packet_tag ||
-            !weft_cursor_skip(&cursor, weft_cursor_varint(&cursor)))
-            return false;
-    for (size_t i = 0; i < cursor.offset; i++)
-        if (input->data[i] < '\t')
-            return true;
-    return false;
-}
-
 /* It may hold a whole ftrace log in one string, which would pass for a line with one event. */
 static bool is_json_trace(const WeftInput *input)
 {
@@ -106,9 +89,6 @@ bool weft_foreign_refuse(const WeftInput *input, GError **error)
             weft_cursor_accept(&cursor, foreign_files[i].magic, foreign_files[i].magic_size))
             advice = foreign_files[i].advice;
     }
-    if (!advice && is_perfetto(input))
-        advice = "is a Perfetto trace. Convert it with `traceconv systrace FILE trace.txt`, and "
-                 "open that.";
     if (!advice && is_json_trace(input))
         advice = "is a JSON trace for Chrome or Perfetto. Open the recording that it was made "
                  "from, or convert it with `traceconv systrace FILE trace.txt`.";
@@ -136,8 +116,8 @@ void weft_foreign_explain(const WeftInput *input, GError **error)
         g_set_error(
             error, WEFT_ERROR, WEFT_ERROR_NOT_A_TRACE,
             "%s is not a trace: from byte 0 on, it matches none of .weft, trace.dat, ftrace "
-            "or systrace text, perf.data, `perf script` text, folded stacks, and pprof and "
-            "gperftools profiles. "
+            "or systrace text, Perfetto, perf.data, `perf script` text, folded stacks, and "
+            "pprof and gperftools profiles. "
             "Make one with `weft record -- COMMAND`.",
             input->name);
 }

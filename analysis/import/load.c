@@ -4,6 +4,7 @@
 #include "analysis/import/decompress.h"
 #include "analysis/import/foreign.h"
 #include "analysis/import/perf/readers.h"
+#include "analysis/import/perfetto/perfetto.h"
 #include "analysis/import/profiles/readers.h"
 #include "analysis/import/text/ftrace.h"
 #include "analysis/import/weft_file.h"
@@ -26,6 +27,7 @@ static const Format formats[] = {
     {"trace.dat", weft_dat_recognise, weft_dat_read},
     {"perf.data", weft_perf_data_recognise, weft_perf_data_read},
     {"gperftools", weft_gperftools_recognise, weft_gperftools_read},
+    {"perfetto", weft_perfetto_recognise, weft_perfetto_read},
     {"pprof", weft_pprof_recognise, weft_pprof_read},
     {"ftrace", weft_ftrace_recognise, weft_ftrace_read},
     {"perf-script", weft_perf_script_recognise, weft_perf_script_read},

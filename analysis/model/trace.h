@@ -83,7 +83,8 @@ typedef struct {
     uint64_t switches;
     uint64_t wakeups;
     uint64_t samples;
-    uint64_t cut_stacks; /* among the samples */
+    uint64_t other_samples; /* of waits or of other events, and so no part of the CPU profile */
+    uint64_t cut_stacks;    /* among the samples */
     uint64_t lost_events;
     uint64_t lost_samples;
     uint64_t lost_wait_stacks;

@@ -5,6 +5,7 @@ bench_programs = [
   executable('generate_trace', 'generate_trace.c', dependencies: analysis_dep),
   executable('query_time', 'query_time.c', dependencies: analysis_dep),
   executable('forecasts', 'forecasts.c', dependencies: simulator_dep),
+  executable('make_pftrace', 'make_pftrace.c', dependencies: test_dep),
   executable('simulate', 'simulate.c', dependencies: simulator_dep),
 ]
 

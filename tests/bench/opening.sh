@@ -54,6 +54,23 @@ bench_text() {
     judge_ratio "Weft / grep" weft peer wall '<=' 5
 }
 
+round_of_perfetto() {
+    sample weft "$weft" report "$scratch/events.pftrace"
+    sample peer "$weft" report "$inputs/v6.dat"
+}
+
+bench_perfetto() {
+    real_trace v6.dat
+    local form
+    for form in compact plain deflated; do
+        "$tools/make_pftrace" "$inputs/v6.dat" "$scratch/events.pftrace" "$form"
+        interleave 5 round_of_perfetto
+        show "$form Perfetto trace" weft wall
+        show "trace.dat" peer wall
+        judge_ratio "Perfetto / trace.dat" weft peer wall '<=' 2
+    done
+}
+
 round_of_perf_data() {
     sample weft "$weft" report "$scratch/perf.data"
     sample peer perf sched timehist -s -i "$scratch/perf.data"

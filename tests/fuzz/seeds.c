@@ -3,6 +3,9 @@
 #include "format/reader.h"
 #include "format/record_codec.h"
 #include "tests/support/jitdump.h"
+#include "tests/support/pftrace.h"
+#include "tests/unit/import/check.h"
+#include "tests/unit/import/perfetto_examples.h"
 #include "tests/unit/import/story.h"
 #include "tests/unit/perf/forms.h"
 
@@ -90,6 +93,21 @@ void fuzz_add_weft_contents_seeds(GPtrArray *seeds)
         g_byte_array_append(encoder.bytes, pages->data, pages->len);
     }
     g_ptr_array_add(seeds, g_byte_array_free_to_bytes(encoder.bytes));
+}
+
+void fuzz_add_perfetto_seeds(GPtrArray *seeds)
+{
+    g_autoptr(Story) story = story_create(2, 2, STORY_LENGTH);
+    g_autoptr(GBytes) dat = story_as_dat(story, kernels, &(StoryDat){.version = 6});
+    g_autoptr(WeftTrace) trace = check_load(dat);
+    g_ptr_array_add(seeds, pftrace_from_events(trace, PFTRACE_PLAIN, STORY_LENGTH / 4));
+    g_autoptr(GBytes) compact = pftrace_from_events(trace, PFTRACE_COMPACT, STORY_LENGTH / 4);
+    g_ptr_array_add(seeds, g_bytes_ref(compact));
+    g_ptr_array_add(seeds, pftrace_compress(compact, false, FUZZ_PAGE_SIZE));
+    g_ptr_array_add(seeds, pftrace_from_text(perfetto_android_example));
+    g_ptr_array_add(seeds, pftrace_from_text(perfetto_samples_example));
+    g_ptr_array_add(seeds, pftrace_from_text(perfetto_tracks_example));
+    g_ptr_array_add(seeds, pftrace_from_text(perfetto_wprof_example));
 }
 
 void fuzz_add_dat_seeds(GPtrArray *seeds)

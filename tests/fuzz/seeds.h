@@ -10,6 +10,7 @@ void fuzz_add_dat_seeds(GPtrArray *seeds);
 void fuzz_add_ftrace_seeds(GPtrArray *seeds);
 void fuzz_add_perf_data_seeds(GPtrArray *seeds);
 void fuzz_add_perf_script_seeds(GPtrArray *seeds);
+void fuzz_add_perfetto_seeds(GPtrArray *seeds);
 void fuzz_add_gperftools_seeds(GPtrArray *seeds);
 void fuzz_add_pprof_seeds(GPtrArray *seeds);
 void fuzz_add_folded_seeds(GPtrArray *seeds);

@@ -2,6 +2,7 @@
 
 #include "analysis/import/dat/dat.h"
 #include "analysis/import/perf/readers.h"
+#include "analysis/import/perfetto/perfetto.h"
 #include "analysis/import/profiles/readers.h"
 #include "analysis/import/text/ftrace.h"
 #include "analysis/import/weft_file.h"
@@ -129,6 +130,11 @@ static bool run_perf_script(const uint8_t *data, size_t size)
     return load_if(weft_perf_script_recognise, data, size);
 }
 
+static bool run_perfetto(const uint8_t *data, size_t size)
+{
+    return load_if(weft_perfetto_recognise, data, size);
+}
+
 static bool run_gperftools(const uint8_t *data, size_t size)
 {
     return load_if(weft_gperftools_recognise, data, size);
@@ -169,6 +175,7 @@ const FuzzTarget fuzz_targets[] = {
     {"ftrace", run_ftrace, fuzz_add_ftrace_seeds},
     {"perf-data", run_perf_data, fuzz_add_perf_data_seeds},
     {"perf-script", run_perf_script, fuzz_add_perf_script_seeds},
+    {"perfetto", run_perfetto, fuzz_add_perfetto_seeds},
     {"gperftools", run_gperftools, fuzz_add_gperftools_seeds},
     {"pprof", run_pprof, fuzz_add_pprof_seeds},
     {"folded", run_folded, fuzz_add_folded_seeds},

@@ -58,7 +58,7 @@ check_completed_values() {
     same imbalance.weft "$(offered record -o imb)"
     same demo "$(offered scale --output '')"
     same '' "$(offered report --from '')"
-    same $'perfetto\npprof' "$(offered export --format p)"
+    same $'perfetto\npftrace\npprof' "$(offered export --format p)"
     same perfetto "$(offered export --format = pe)"
     same flame "$(offered export --view fl)"
     grep -qx $$ <<<"$(offered record -p $$)"

@@ -7,6 +7,7 @@ test_dep = declare_dependency(
   link_with: static_library(
     'test-support',
     'jitdump.c',
+    'pftrace.c',
     'random_scenario.c',
     'run.c',
     'scenario.c',

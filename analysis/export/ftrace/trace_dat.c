@@ -84,11 +84,18 @@ static void put_task_names(GString *head, const WeftScrub *scrub)
     put_text(head, names->str);
 }
 
+/* `trace-cmd convert` needs the options and the clock, although its other commands do not. */
 static void put_layout(GString *head, const GPtrArray *pages)
 {
+    const uint64_t option_done = 0, option_has_clock = 4;
+    const char *clock = "[local]"; /* the usual one of those that count nanoseconds */
     put_number(head, pages->len, 4);
+    put_word(head, "options  ");
+    put_number(head, option_has_clock, 2);
+    put_number(head, 0, 4);
+    put_number(head, option_done, 2);
     put_word(head, "flyrecord");
-    const size_t used = head->len + 2 * sizeof(uint64_t) * pages->len;
+    const size_t used = head->len + (2 * pages->len + 1) * sizeof(uint64_t) + strlen(clock);
     const size_t start =
         (used + WEFT_COPY_PAGE_SIZE - 1) / WEFT_COPY_PAGE_SIZE * WEFT_COPY_PAGE_SIZE;
     size_t offset = start;
@@ -98,6 +105,7 @@ static void put_layout(GString *head, const GPtrArray *pages)
         put_number(head, data->len, 8);
         offset += data->len;
     }
+    put_text(head, clock);
     while (head->len < start)
         g_string_append_c(head, '\0');
 }
@@ -115,7 +123,7 @@ bool weft_export_trace_dat(const WeftExport *request, FILE *out, GError **error)
     if (copy.event_count == 0) {
         g_set_error_literal(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
                             "There are no kernel trace events here, which is all that a trace.dat "
-                            "holds. Choose a wider range, or use --format perfetto.");
+                            "holds. Choose a wider range, or use --format pftrace.");
         return false;
     }
 

@@ -201,6 +201,11 @@ void weft_machine_warn(WeftMachine *machine, const char *format, ...)
         g_ptr_array_add(machine->trace->warnings, (char *)warning);
 }
 
+void weft_machine_count_other_samples(WeftMachine *machine, uint64_t count)
+{
+    machine->trace->counters.other_samples += count;
+}
+
 void weft_machine_set_events(WeftMachine *machine, WeftEvents *events)
 {
     g_assert(!machine->trace->events);

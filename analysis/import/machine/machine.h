@@ -54,6 +54,9 @@ WeftStacks *weft_machine_stacks(WeftMachine *machine);
  * missing wakeups, samples or switches. */
 void weft_machine_warn(WeftMachine *machine, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Counts samples that the file has, and that are no part of the CPU profile. */
+void weft_machine_count_other_samples(WeftMachine *machine, uint64_t count);
+
 /* Hands over the raw-event index. */
 void weft_machine_set_events(WeftMachine *machine, WeftEvents *events);
 

@@ -8,6 +8,9 @@
 /* Bytes. atrace's own limit on a marker. */
 #define MAX_MARKER_SIZE 1024
 
+/* A flag beside the WeftMarkFlags. */
+#define MARK_FROM_MARKER (1 << 7)
+
 static void add_mark(WeftMachine *machine, const WeftMarkRecord *record)
 {
     GPtrArray *names = machine->trace->zones.names;
@@ -61,7 +64,7 @@ void weft_handle_marker(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *ev
         return;
     char text[MAX_MARKER_SIZE + 1] = "";
     memcpy(text, event->other_name.text, MIN(event->other_name.size, MAX_MARKER_SIZE));
-    WeftMarkRecord mark = {.time = event->time, .tid = event->tid};
+    WeftMarkRecord mark = {.time = event->time, .tid = event->tid, .flags = MARK_FROM_MARKER};
     if (parse_marker(text, &mark) && weft_task_get_unless_ended(machine, event->tid, event->time))
         add_mark(machine, &mark);
 }
@@ -208,9 +211,10 @@ static void apply(Builder *builder, const Mark *mark)
 static void add_gaps(WeftMachine *machine)
 {
     const GArray *losses = machine->trace->losses;
-    bool were_events = !machine->has_mark_records;
+    bool were_events = false;
     for (guint i = 0; losses->len > 0 && i < machine->marks->len; i++)
-        were_events |= g_array_index(machine->marks, Mark, i).flags & WEFT_MARK_PROBED;
+        were_events |=
+            g_array_index(machine->marks, Mark, i).flags & (WEFT_MARK_PROBED | MARK_FROM_MARKER);
     for (guint i = 0; were_events && i < losses->len; i++) {
         const WeftLossRecord *loss = &g_array_index(losses, WeftLossRecord, i);
         const Mark gaps[] = {{.time = loss->time, .kind = WEFT_MARK_GAP},

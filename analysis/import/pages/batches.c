@@ -11,8 +11,10 @@ enum {
     BATCH_COUNT = 8,
     RUN_SIZE = 256,   /* events that are merged, and then decoded, together */
     WRITE_AHEAD = 32, /* events */
-    /* Bytes. A name longer than a task's is a device's or a marker's, and is cut to this. */
-    MAX_NAME_SIZE = 64,
+    /* Bytes. A name longer than a task's is a device's or a marker's, and is cut to this, which is
+     * atrace's own limit. A batch ends early once its names take more than the second size. */
+    MAX_NAME_SIZE = 1024,
+    USUAL_NAMES_SIZE = BATCH_SIZE * 64,
     /* Bytes of pages, below which a thread costs more than it saves. */
     MIN_THREADED_SIZE = 512 << 10,
     /* Bytes. Memory is given back in steps of this size, since each step is a system call. */
@@ -32,7 +34,7 @@ typedef struct {
     size_t capacity;
     bool is_last;
     char *free_name;
-    char names[BATCH_SIZE * 2 * MAX_NAME_SIZE];
+    char names[USUAL_NAMES_SIZE + RUN_SIZE * 2 * MAX_NAME_SIZE];
 } Batch;
 
 struct WeftBatches {
@@ -184,7 +186,8 @@ static void fill(WeftBatches *batches, Batch *batch)
             weft_merge_create(batches->set, NULL, &(WeftReaderHooks){lose, finish_block, batches});
 
     size_t count = 1;
-    for (size_t room = BATCH_SIZE; room > 0 && count > 0; room -= count) {
+    for (size_t room = BATCH_SIZE; room > 0 && batch->free_name <= batch->names + USUAL_NAMES_SIZE;
+         room -= count) {
         const WeftRawEvent *events[RUN_SIZE];
         const size_t most = MIN(room, weft_sparse_index_run(batches->index));
         count = weft_merge_read(batches->merge, events, MIN(most, RUN_SIZE));

@@ -38,7 +38,7 @@ static bool check_sizes(Loader *loader, GError **error)
         open_size += stream->codec == WEFT_CODEC_NONE ? 0 : largest;
     }
     /* Streams that claim the same bytes would make the work grow faster than the file. */
-    if (loader->total_size > loader->input->size)
+    if (loader->total_size > loader->input->size && !loader->set->maker)
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_DAMAGED,
                     "%s is damaged: the data of its CPUs overlap. Copy it again, or record again.",
                     loader->input->name);

@@ -26,6 +26,8 @@ void weft_page_set_destroy(WeftPageSet *set)
 {
     if (!set)
         return;
+    if (set->maker)
+        set->maker->destroy(set->maker);
     weft_tracepoints_destroy(set->tracepoints);
     g_ptr_array_unref(set->streams);
     g_free(set);

@@ -17,7 +17,9 @@ typedef enum {
 
 /* Whole pages. */
 typedef struct {
-    const uint8_t *packed; /* inside the input */
+    /* Inside the input. Where the set has a maker, this is the maker's own, and the sizes are only
+     * estimates. */
+    const uint8_t *packed;
     uint32_t packed_size;
     uint32_t size;
     bool follows_gap; /* pages are missing before it */
@@ -39,8 +41,17 @@ typedef struct {
     uint64_t offset;
 } WeftClock;
 
+/* For a format that holds its events in another form, and makes pages of them on demand. It puts
+ * this first in a struct of its own. Several threads may ask for pages at once. */
+typedef struct WeftPageMaker WeftPageMaker;
+struct WeftPageMaker {
+    GBytes *(*make)(const WeftPageMaker *maker, const WeftBlock *block);
+    void (*destroy)(WeftPageMaker *maker);
+};
+
 typedef struct {
     uint32_t long_size;
+    WeftPageMaker *maker; /* or NULL; the set owns it */
     WeftTracepoints *tracepoints;
     GPtrArray *streams; /* WeftPageStream */
     WeftClock clock;

@@ -21,6 +21,14 @@ static void open_block(WeftReaderShared *shared, WeftStreamReader *reader)
     const WeftBlock *block = current_block(reader);
     if (block->follows_gap)
         report_loss(shared, reader, 0, false);
+    const WeftPageMaker *maker = shared->set->maker;
+    if (maker) {
+        size_t size;
+        g_clear_pointer(&reader->unpacked, g_free);
+        reader->bytes = reader->unpacked = g_bytes_unref_to_data(maker->make(maker, block), &size);
+        reader->size = (uint32_t)MIN(size, UINT32_MAX);
+        return;
+    }
     reader->size = block->size;
     reader->bytes = block->packed;
     if (reader->stream->codec == WEFT_CODEC_NONE || block->size == 0)

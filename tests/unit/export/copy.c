@@ -155,6 +155,13 @@ static void test_trace_dat(void)
                     "prev_comm=app prev_pid=30 prev_prio=120 prev_state=T ==> next_comm=swapper/0");
     assert_contains(run->out, "5 EVENTS DROPPED");
     assert_contains(run->out, "secret-note");
+
+    const char *converted = test_folder_path(folder, "converted.dat");
+    g_autoptr(TestRun) conversion =
+        test_run(ARGS("trace-cmd", "convert", "-i", path, "-o", converted));
+    g_assert_cmpint(conversion->status, ==, 0);
+    g_autoptr(TestRun) again = test_run(ARGS("trace-cmd", "report", "-N", "-i", converted));
+    g_assert_cmpstr(again->out, ==, run->out);
 }
 
 static bool holds(GBytes *file, const char *text)

@@ -1,14 +1,15 @@
 story_dep = declare_dependency(
   link_with: static_library(
     'test-story',
-    'check.c', 'story.c', 'story_dat.c', 'story_pages.c', 'story_text.c', 'story_weft.c',
+    'check.c', 'perfetto_examples.c',
+    'story.c', 'story_dat.c', 'story_pages.c', 'story_text.c', 'story_weft.c',
     dependencies: test_dep,
   ),
   dependencies: test_dep,
 )
 
 tracecmd_dep = dependency('libtracecmd', include_type: 'system')
-foreach name : ['forms', 'text', 'load', 'damage', 'index', 'pages']
+foreach name : ['forms', 'text', 'load', 'damage', 'index', 'pages', 'perfetto']
   test(
     'import-' + name,
     executable(

@@ -37,6 +37,26 @@ static void test_values(const void *data)
     g_assert_cmpfloat(running, <=, 1.001 * g_ascii_strtod(row[RUNNING_MAX], NULL));
 }
 
+/* That folder's manifest has one running time, from Perfetto's trace processor, which leaves out a
+ * CPU's first and last run. Its samples are of any event. */
+static void test_perfetto_values(const void *data)
+{
+    char *const *row = data;
+    g_autofree char *name = g_build_filename("perfetto", row[FILE_NAME], NULL);
+    g_autoptr(WeftTrace) trace = load(name);
+    g_assert_cmpuint(trace->counters.switches, ==, g_ascii_strtoull(row[SWITCHES], NULL, 10));
+    g_assert_cmpuint(trace->counters.samples + trace->counters.other_samples, ==,
+                     g_ascii_strtoull(row[SAMPLES], NULL, 10));
+    g_assert_false(check_has_warning(trace, "damaged"));
+    g_assert_false(check_has_warning(trace, "left out"));
+    if (g_str_equal(row[TID], "-"))
+        return;
+    const WeftThread *thread = check_thread(trace, (int32_t)g_ascii_strtoll(row[TID], NULL, 10));
+    const double expected = g_ascii_strtod(row[RUNNING_MIN], NULL);
+    g_assert_cmpfloat_with_epsilon((double)check_time_in(thread, WEFT_STATE_RUNNING), expected,
+                                   0.02 * expected);
+}
+
 /* Text has microseconds, and `trace-cmd report` no interrupt flags. */
 static void test_agreement(const void *data)
 {
@@ -65,23 +85,39 @@ static void add_tests(char **row, GHashTable *runs, GPtrArray *lists)
     g_test_add_data_func(path, row, test_values);
 }
 
-int main(int argc, char **argv)
+/* Its rows, as lists of columns. */
+static GPtrArray *read_manifest(const char *folder)
 {
-    g_test_init(&argc, &argv, NULL);
-    g_autofree char *path = g_build_filename(g_getenv("WEFT_CORPUS"), "manifest.tsv", NULL);
+    g_autofree char *path = g_build_filename(g_getenv("WEFT_CORPUS"), folder, "manifest.tsv", NULL);
     g_autofree char *manifest = NULL;
     g_autoptr(GError) error = NULL;
     g_file_get_contents(path, &manifest, NULL, &error);
     g_assert_no_error(error);
 
     g_auto(GStrv) lines = g_strsplit(g_strchomp(manifest), "\n", -1);
-    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     for (char **line = lines + 1; *line; line++) {
         char **row = g_strsplit(*line, "\t", -1);
         g_assert_cmpuint(g_strv_length(row), >=, COLUMN_COUNT);
-        g_ptr_array_add(lists, row);
-        add_tests(row, runs, lists);
+        g_ptr_array_add(rows, row);
+    }
+    return rows;
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_autoptr(GPtrArray) rows = read_manifest(".");
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < rows->len; i++)
+        add_tests(rows->pdata[i], runs, lists);
+
+    g_autoptr(GPtrArray) perfetto_rows = read_manifest("perfetto");
+    for (guint i = 0; i < perfetto_rows->len; i++) {
+        char **row = perfetto_rows->pdata[i];
+        g_autofree char *path = g_strconcat("/corpus/perfetto/", row[FILE_NAME], NULL);
+        g_test_add_data_func(path, row, test_perfetto_values);
     }
     return g_test_run();
 }

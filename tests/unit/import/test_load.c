@@ -30,7 +30,6 @@ static void test_refusals(void)
         {BYTES("\x17\x08\x44tracing7\0\0\10\0\20\0\0lz4\0\0"), WEFT_ERROR_UNSUPPORTED, "convert"},
         {BYTES("2ELIFREP\0\0\0\0\0\0\0\x68"), WEFT_ERROR_UNSUPPORTED, "perf script"},
         {BYTES("gmon\1\0\0\0\0\0\0\0"), WEFT_ERROR_UNSUPPORTED, "weft record"},
-        {BYTES("\x0a\4\x50\1\x18\0\x0a\2\x50\2"), WEFT_ERROR_UNSUPPORTED, "traceconv systrace"},
         {BYTES("{\"traceEvents\": []}"), WEFT_ERROR_UNSUPPORTED, "JSON"},
         {BYTES("{\"systemTraceEvents\": \"#\\na-1 [000] .... 1.000000: sched_waking: comm=b pid=2 "
                "prio=120 target_cpu=000\\n\"}\n"),

@@ -203,7 +203,8 @@ static void add_trace(const WeftTrace *trace, JsonBuilder *json)
                      weft_range_length(trace->range));
     weft_json_count(json, "switches", counters->switches);
     weft_json_count(json, "wakeups", counters->wakeups);
-    weft_json_count(json, "samples", counters->samples);
+    weft_json_count(json, "samples", counters->samples + counters->other_samples);
+    weft_json_count(json, "other_samples", counters->other_samples);
     weft_json_count(json, "lost_events", counters->lost_events);
     weft_json_count(json, "lost_samples", counters->lost_samples);
     weft_json_count(json, "lost_wait_stacks", counters->lost_wait_stacks);

@@ -243,18 +243,39 @@ static void set_arguments(WeftProcess *process, const WeftProcessRecord *record)
     }
 }
 
+/* Android keeps the end of an app's name for its main thread. And where the main thread never ran,
+ * the process has so far been named after another. */
+static void name_after_program(WeftTrace *trace, WeftProcess *process, bool has_main_thread)
+{
+    const char *word = process->arguments[0];
+    const char *program = *word == '/' ? strrchr(word, '/') + 1 : word;
+    const bool is_end_of_it = strlen(process->name) == WEFT_TASK_NAME_SIZE - 1 &&
+                              g_str_has_suffix(program, process->name);
+    if (*program && (is_end_of_it || !has_main_thread))
+        process->program = process->name = weft_trace_intern(trace, program);
+}
+
 static void describe_processes(WeftMachine *machine)
 {
     WeftProcess *processes = machine->trace->processes;
-    for (uint32_t i = 0; i < machine->trace->process_count; i++)
+    g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < machine->trace->process_count; i++) {
         processes[i].program = processes[i].name;
+        if (processes[i].kernel_pid > 0)
+            g_hash_table_insert(by_pid, GINT_TO_POINTER(processes[i].kernel_pid), &processes[i]);
+    }
     for (guint i = 0; i < machine->late->len; i++) {
         const WeftRecord *record = &g_array_index(machine->late, WeftRecord, i);
         if (record->type != WEFT_RECORD_PROCESS || !*record->process.arguments)
             continue;
         const Task *task = task_at(machine, record->process.pid, record->process.time);
-        if (task)
-            set_arguments(&processes[task->thread.process], &record->process);
+        WeftProcess *process =
+            task ? &processes[task->thread.process]
+                 : g_hash_table_lookup(by_pid, GINT_TO_POINTER(record->process.pid));
+        if (process) {
+            set_arguments(process, &record->process);
+            name_after_program(machine->trace, process, task);
+        }
     }
 }
 

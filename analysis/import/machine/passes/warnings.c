@@ -15,6 +15,11 @@
 
 #define MAX_MODULE_WARNINGS 5
 
+static bool is_from_perfetto(const WeftTrace *trace)
+{
+    return g_str_equal(trace->format, "perfetto");
+}
+
 static void warn_of_contents(WeftMachine *machine)
 {
     const WeftTrace *trace = machine->trace;
@@ -33,8 +38,10 @@ static void warn_of_contents(WeftMachine *machine)
     if (machine->unflagged_wakeups > 0)
         weft_machine_warn(machine,
                           "This trace does not flag interrupts, so a thread that it gives as a "
-                          "waker may only have been interrupted at that moment. The binary file, "
-                          "or `trace-cmd report -l`, has the flags.");
+                          "waker may only have been interrupted at that moment. %s",
+                          is_from_perfetto(trace)
+                              ? "Newer releases of Perfetto keep the flags of sched_waking."
+                              : "The binary file, or `trace-cmd report -l`, has the flags.");
 }
 
 static bool has_much_unknown_time(const WeftTrace *trace)
@@ -96,10 +103,12 @@ static uint64_t *count_unnamed(const WeftTrace *trace)
     return counts;
 }
 
-static const char *remedy_for(const WeftModule *module)
+static const char *remedy_for(const WeftTrace *trace, const WeftModule *module)
 {
     if (module->flags & WEFT_MODULE_KERNEL)
         return "Record as root, with kernel.kptr_restrict below 2.";
+    if (is_from_perfetto(trace))
+        return "Append the output of `traceconv symbolize` to the trace.";
     if (module->name[0] == '[')
         return "If a JIT made this code, have it write /tmp/perf-PID.map.";
     if (module->flags & WEFT_MODULE_MISSING)
@@ -133,7 +142,7 @@ static void warn_of_symbols(WeftMachine *machine)
                               "offsets. %s",
                               module->name,
                               100.0 * (double)counts[worst] / (double)trace->counters.samples,
-                              remedy_for(module));
+                              remedy_for(trace, module));
         counts[worst] = 0;
     }
 }

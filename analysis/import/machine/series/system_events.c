@@ -187,7 +187,7 @@ static const Row rows[] = {
     ROW("softirq_entry", SOFTIRQ, BEGIN, decode_softirq, NULL, .value = "vec"),
     ROW("softirq_exit", SOFTIRQ, END, decode_softirq, NULL, .value = "vec"),
     ROW("workqueue_execute_start", WORK, BEGIN, decode_work, "work struct *: function %n",
-        .value = "function"),
+        .value = "function", .name = "?function"),
     ROW("workqueue_execute_end", WORK, END, decode_work, NULL, NULL),
     ROW("cpu_idle", IDLE, BEGIN, decode_idle, NULL, .group = "cpu_id", .value = "state"),
     ROW("cpu_frequency", FREQUENCY, POINT, decode_frequency, NULL,
