@@ -4,7 +4,9 @@
 #include "format/error.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 bool weft_scope_options_parse_seconds(const char *option, const char *value, double *seconds,
                                       GError **error)
@@ -53,6 +55,14 @@ static gboolean parse_profile(const char *option, const char *value, void *data,
     return FALSE;
 }
 
+static gboolean parse_download(const char *option, G_GNUC_UNUSED const char *value, void *data,
+                               G_GNUC_UNUSED GError **error)
+{
+    WeftScopeOptions *options = data;
+    options->downloads = strstr(option, "no-") ? WEFT_DOWNLOAD_NEVER : WEFT_DOWNLOAD_ALWAYS;
+    return TRUE;
+}
+
 static gboolean check_order(G_GNUC_UNUSED GOptionContext *context,
                             G_GNUC_UNUSED GOptionGroup *group, void *data, GError **error)
 {
@@ -77,6 +87,10 @@ void weft_scope_options_init(WeftScopeOptions *options, bool has_profile, GOptio
          "Only threads with this tid, name or glob", "PATTERN"},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->symbols,
          "Take names from this binary, debug file or folder", "PATH"},
+        {"download", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, parse_download,
+         "Name a recording's frames from debuginfod servers", NULL},
+        {"no-download", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, parse_download,
+         "Never ask a debuginfod server", NULL},
         {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->own,
          "Blame this function, library or source path first", "PATTERN"},
         {"primitives", 0, 0, G_OPTION_ARG_FILENAME, &options->primitives,
@@ -100,11 +114,32 @@ void weft_scope_options_deinit(WeftScopeOptions *options)
     g_free(options->primitives);
 }
 
+void weft_show_download(const char *name, int64_t done, int64_t size, G_GNUC_UNUSED void *data)
+{
+    static bool has_begun;
+    static int64_t shown_percent;
+    if (name && !has_begun) {
+        fprintf(stderr,
+                "weft: Asking debuginfod for the symbols of %s; --no-download skips this.\n", name);
+        shown_percent = -1;
+    }
+    if (name && size > 0 && 100 * done / size != shown_percent && isatty(STDERR_FILENO)) {
+        g_autofree char *whole = g_format_size((guint64)size);
+        shown_percent = 100 * done / size;
+        fprintf(stderr, "\r%3d%% of %s", (int)shown_percent, whole);
+    }
+    if (!name && has_begun && shown_percent >= 0)
+        fputc('\n', stderr);
+    has_begun = name != NULL;
+}
+
 WeftLoadOptions weft_scope_options_for_loading(const WeftScopeOptions *options)
 {
     return (WeftLoadOptions){.symbol_paths = (const char *const *)options->symbols,
                              .own_patterns = (const char *const *)options->own,
-                             .primitives = options->primitives};
+                             .primitives = options->primitives,
+                             .downloads = options->downloads,
+                             .show_download = weft_show_download};
 }
 
 bool weft_selection_load(WeftSelection *selection, const WeftScopeOptions *options,

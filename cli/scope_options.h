@@ -12,6 +12,7 @@ typedef struct {
     char **symbols;
     char **own;
     char *primitives;
+    WeftDownloadPolicy downloads;
     WeftProfileKind profile;
 } WeftScopeOptions;
 
@@ -19,6 +20,9 @@ typedef struct {
 void weft_scope_options_init(WeftScopeOptions *options, bool has_profile, GOptionContext *context);
 void weft_scope_options_deinit(WeftScopeOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftScopeOptions, weft_scope_options_deinit)
+
+/* A WeftLoadOptions' `show_download`, for standard error. */
+void weft_show_download(const char *name, int64_t done, int64_t size, void *data);
 
 /* The result borrows from `options`. */
 WeftLoadOptions weft_scope_options_for_loading(const WeftScopeOptions *options);

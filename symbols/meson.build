@@ -24,6 +24,8 @@ symbols_sources = files(
   'elf/binary.c',
   'elf/binary_cache.c',
   'elf/cfi_ranges.c',
+  'elf/debuginfod.c',
+  'elf/dwarf_package.c',
   'elf/elf_file.c',
   'elf/file_finder.c',
   'elf/linkage.c',

@@ -5,6 +5,14 @@
 
 #include <gio/gio.h>
 
+/* When to ask the servers in DEBUGINFOD_URLS for debug files. */
+typedef enum {
+    WEFT_DOWNLOAD_TO_NAME, /* where code is being named: for other tools' files, and with symbol
+                              paths */
+    WEFT_DOWNLOAD_ALWAYS,  /* also for the unnamed frames of a recording */
+    WEFT_DOWNLOAD_NEVER,
+} WeftDownloadPolicy;
+
 typedef struct {
     const char *const *symbol_paths; /* binaries, debug files or folders of them; or NULL */
     GCancellable *cancellable;       /* or NULL */
@@ -12,6 +20,10 @@ typedef struct {
     void *progress_data;
     const char *const *own_patterns; /* of code to blame ahead of any other; or NULL */
     const char *primitives;          /* the path of the user's declarations; or NULL */
+    WeftDownloadPolicy downloads;
+    /* Called like `progress`, with bytes that are 0 until a server answers. `name` is safe to show,
+     * and NULL once its download has ended. May be NULL. */
+    void (*show_download)(const char *name, int64_t done, int64_t size, void *data);
 } WeftLoadOptions;
 
 /* "-" is standard input, and `options` may be NULL. A file that is cut or damaged opens as far as

@@ -15,14 +15,13 @@ struct WeftFileIds {
     GStringChunk *strings;
 };
 
-WeftFileIds *weft_file_ids_create(WeftStacks *stacks, const char *const *symbol_paths)
+WeftFileIds *weft_file_ids_create(WeftStacks *stacks, WeftFileSources sources, bool renames)
 {
-    bool renames = symbol_paths && symbol_paths[0];
     WeftFileIds *ids = g_new(WeftFileIds, 1);
     *ids = (WeftFileIds){
         .stacks = stacks,
-        .renamer = renames ? weft_renamer_create(stacks, symbol_paths) : NULL,
-        .generated = weft_generated_names_create(stacks, symbol_paths),
+        .renamer = renames ? weft_renamer_create(stacks, sources) : NULL,
+        .generated = weft_generated_names_create(stacks, sources.symbol_paths),
         .modules = g_hash_table_new(NULL, NULL),
         .frames = g_hash_table_new_full(NULL, NULL, NULL, renames ? g_free : NULL),
         .stack_indexes = g_hash_table_new(NULL, NULL),

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "analysis/model/stacks.h"
+#include "symbols/elf/search_paths.h"
 
 typedef struct WeftFileIds WeftFileIds;
 
-/* With `symbol_paths`, frames that have no symbols are looked up in those files. */
-WeftFileIds *weft_file_ids_create(WeftStacks *stacks, const char *const *symbol_paths);
+/* If it `renames`, frames that have no symbols are looked up in those sources. */
+WeftFileIds *weft_file_ids_create(WeftStacks *stacks, WeftFileSources sources, bool renames);
 void weft_file_ids_destroy(WeftFileIds *ids);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftFileIds, weft_file_ids_destroy)
 

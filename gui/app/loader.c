@@ -13,6 +13,7 @@ struct WeftLoader {
     void (*done)(void *owner, const WeftLoaded *loaded);
     void *owner;
     _Atomic double progress;
+    _Atomic bool is_downloading;
 };
 
 static void on_progress(double fraction, void *data)
@@ -21,11 +22,23 @@ static void on_progress(double fraction, void *data)
     loader->progress = fraction;
 }
 
+static void on_download(const char *name, int64_t done, int64_t size, void *data)
+{
+    WeftLoader *loader = data;
+    loader->is_downloading = name != NULL;
+    loader->progress = size > 0 ? (double)done / (double)size : 0;
+}
+
 static void load(WeftLoader *loader)
 {
-    const WeftLoadOptions options = {
-        (const char *const *)loader->symbol_paths, loader->cancellable, on_progress, loader,
-        (const char *const *)loader->own_patterns, loader->primitives};
+    const WeftLoadOptions options = {(const char *const *)loader->symbol_paths,
+                                     loader->cancellable,
+                                     on_progress,
+                                     loader,
+                                     (const char *const *)loader->own_patterns,
+                                     loader->primitives,
+                                     WEFT_DOWNLOAD_TO_NAME,
+                                     on_download};
     WeftLoaded *loaded = &loader->loaded;
     const char *path = loaded->paths[0];
     if (!loaded->paths[1] && !g_file_test(path, G_FILE_TEST_IS_DIR)) {
@@ -91,6 +104,11 @@ WeftLoader *weft_loader_start(const char *const *paths, const char *const *symbo
 double weft_loader_progress(const WeftLoader *loader)
 {
     return loader->progress;
+}
+
+bool weft_loader_is_downloading(const WeftLoader *loader)
+{
+    return loader->is_downloading;
 }
 
 void weft_loader_destroy(WeftLoader *loader)

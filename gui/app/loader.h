@@ -16,6 +16,8 @@ WeftLoader *weft_loader_start(const char *const *paths, const char *const *symbo
                               const char *const *own_patterns, const char *primitives,
                               void (*done)(void *owner, const WeftLoaded *loaded), void *owner);
 double weft_loader_progress(const WeftLoader *loader);
+/* The progress is then that of a debug file. */
+bool weft_loader_is_downloading(const WeftLoader *loader);
 
 /* Cancels it, and returns at once. It may be called from `done`. */
 void weft_loader_destroy(WeftLoader *loader);

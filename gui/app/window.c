@@ -174,6 +174,11 @@ static gboolean show_progress(void *data)
 {
     WeftMainWindow *self = data;
     gtk_progress_bar_set_fraction(self->progress, weft_loader_progress(self->loader));
+    adw_status_page_set_description(
+        ADW_STATUS_PAGE(self->loading),
+        weft_loader_is_downloading(self->loader)
+            ? "Downloading debug files from the servers in DEBUGINFOD_URLS"
+            : NULL);
     return G_SOURCE_CONTINUE;
 }
 

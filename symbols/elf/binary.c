@@ -210,10 +210,22 @@ static Dwarf *dwarf_of(WeftBinary *binary)
     return binary->dwarf;
 }
 
+static WeftDwarfPackage *find_package(WeftBinary *binary)
+{
+    const bool is_apart = binary->debug_file && binary->debug_file->dwarf;
+    const WeftElfFile *file = is_apart ? binary->debug_file : binary->file;
+    GElf_Shdr header;
+    /* Split units keep their addresses there. */
+    if (!weft_elf_file_section(file, ".debug_addr", &header))
+        return NULL;
+    return weft_dwarf_package_create(
+        weft_file_finder_find_package(binary->finder, &binary->request, binary->build_id), file);
+}
+
 WeftSourceLines *weft_binary_source(WeftBinary *binary)
 {
     if (!binary->source && !binary->skips_source && dwarf_of(binary))
-        binary->source = weft_source_lines_create(binary->dwarf);
+        binary->source = weft_source_lines_create(binary->dwarf, find_package(binary));
     return binary->source;
 }
 

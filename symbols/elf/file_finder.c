@@ -1,6 +1,7 @@
 #include "symbols/elf/file_finder.h"
 
-#include <dlfcn.h>
+#include "symbols/elf/debuginfod.h"
+
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <libdeflate.h>
@@ -18,6 +19,7 @@
 struct WeftFileFinder {
     WeftFileSources sources;
     GStrv symbol_paths;
+    WeftDebuginfod debuginfod;
     /* From a build id, and from a file's name, to a GPtrArray of the paths of supplied files.
      * NULL until it is needed. */
     GHashTable *supplied;
@@ -28,6 +30,7 @@ WeftFileFinder *weft_file_finder_create(const WeftFileSources *sources)
     WeftFileFinder *finder = g_new0(WeftFileFinder, 1);
     finder->sources = *sources;
     finder->symbol_paths = g_strdupv((GStrv)sources->symbol_paths);
+    finder->debuginfod = (WeftDebuginfod){.watch = sources->watch_download, sources->data};
     return finder;
 }
 
@@ -262,25 +265,10 @@ static bool offer_by_link(const WeftFileFinder *finder, const WeftFileRequest *r
     return false;
 }
 
-/* The client library brings in an HTTP stack, so it is loaded only for those who use it. */
-static WeftElfFile *download(const char *build_id)
+static WeftElfFile *download(WeftFileFinder *finder, const char *path, const char *build_id)
 {
-    const char *servers = g_getenv("DEBUGINFOD_URLS");
-    if (!servers || !*servers || !*build_id)
-        return NULL;
-    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
-    if (!library)
-        return NULL;
-    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
-    void (*end)(void *) = dlsym(library, "debuginfod_end");
-    void *client = begin && find && end ? begin() : NULL;
-    int fd = -1;
-    if (client) {
-        fd = find(client, build_id, 0, NULL);
-        end(client);
-    }
-    dlclose(library);
+    g_autofree char *name = g_path_get_basename(path);
+    const int fd = weft_debuginfod_open(&finder->debuginfod, name, build_id);
     return read_and_close(keep_if_matching(fd, build_id));
 }
 
@@ -291,7 +279,7 @@ WeftElfFile *weft_file_finder_find_debug_file(WeftFileFinder *finder,
     WeftElfFile *best = NULL;
     if (!offer_by_build_id(finder, request->pid, build_id, &best) &&
         !offer_by_link(finder, request, binary, &best))
-        offer(&best, download(build_id));
+        offer(&best, download(finder, request->path, build_id));
     return best;
 }
 
@@ -308,6 +296,22 @@ WeftElfFile *weft_file_finder_find_shared_dwarf(WeftFileFinder *finder, int32_t 
     g_autofree char *absolute = below ? g_build_filename(DEBUG_FOLDER, below, NULL) : NULL;
     WeftElfFile *best = read_matching(finder, pid, absolute ? absolute : path, build_id);
     if (!best && !offer_by_build_id(finder, pid, build_id, &best) && !best)
-        best = download(build_id);
+        best = download(finder, path, build_id);
     return best;
+}
+
+WeftElfFile *weft_file_finder_find_package(WeftFileFinder *finder, const WeftFileRequest *request,
+                                           const char *build_id)
+{
+    g_autofree char *beside = g_strconcat(request->path, ".dwp", NULL);
+    g_autofree char *name = g_path_get_basename(beside);
+    g_autofree char *installed = g_build_filename(DEBUG_FOLDER, beside, NULL);
+    WeftElfFile *file = read_and_close(open_supplied(finder, name));
+    const GPtrArray *binaries = find_supplied(finder, build_id);
+    for (guint i = 0; !file && binaries && i < binaries->len; i++) {
+        g_autofree char *path = g_strconcat(binaries->pdata[i], ".dwp", NULL);
+        file = read_and_close(open_regular_file(path));
+    }
+    file = file ? file : read_matching(finder, request->pid, beside, "");
+    return file ? file : read_matching(finder, request->pid, installed, "");
 }

@@ -25,3 +25,6 @@ WeftElfFile *weft_file_finder_find_debug_file(WeftFileFinder *finder,
                                               const WeftElfFile *binary);
 /* The file into which dwz moved a part of `dwarf`, or NULL. */
 WeftElfFile *weft_file_finder_find_shared_dwarf(WeftFileFinder *finder, int32_t pid, Dwarf *dwarf);
+/* The .dwp file of a binary, by its name alone; or NULL. */
+WeftElfFile *weft_file_finder_find_package(WeftFileFinder *finder, const WeftFileRequest *request,
+                                           const char *build_id);

@@ -19,6 +19,7 @@ struct WeftSourceLines {
     GHashTable *functions; /* from a unit's entry to the EntrySpan array of its functions */
     GHashTable *names;     /* from a function's entry */
     GStringChunk *strings;
+    WeftDwarfPackage *package; /* or NULL */
 };
 
 static void add_spans(GArray *spans, Dwarf_Die *entry)
@@ -32,7 +33,7 @@ static void add_spans(GArray *spans, Dwarf_Die *entry)
             g_array_append_val(spans, added);
 }
 
-WeftSourceLines *weft_source_lines_create(Dwarf *dwarf)
+WeftSourceLines *weft_source_lines_create(Dwarf *dwarf, WeftDwarfPackage *package)
 {
     WeftSourceLines *source = g_new(WeftSourceLines, 1);
     *source = (WeftSourceLines){
@@ -40,6 +41,7 @@ WeftSourceLines *weft_source_lines_create(Dwarf *dwarf)
         .functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .names = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(4096),
+        .package = package,
     };
     Dwarf_Die entry;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
@@ -54,6 +56,7 @@ void weft_source_lines_destroy(WeftSourceLines *source)
     g_hash_table_unref(source->functions);
     g_hash_table_unref(source->names);
     g_string_chunk_free(source->strings);
+    g_clear_pointer(&source->package, weft_dwarf_package_destroy);
     g_free(source);
 }
 
@@ -80,15 +83,24 @@ static void add_functions(GArray *spans, Dwarf_Die *parent, unsigned depth)
     } while (dwarf_siblingof(&entry, &entry) == 0);
 }
 
+/* With -gsplit-dwarf, the binary's unit is a skeleton, and the rest is in a .dwp or a .dwo file. */
+static Dwarf_Die find_whole_unit(WeftSourceLines *source, Dwarf_Die *unit)
+{
+    Dwarf_Die split = {0};
+    if (source->package && weft_dwarf_package_find(source->package, unit, &split))
+        return split;
+    uint8_t type = 0;
+    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    return type == DW_UT_skeleton && split.addr ? split : *unit;
+}
+
 static EntrySpan *find_function(WeftSourceLines *source, Dwarf_Die *unit, uint64_t address)
 {
     GArray *spans = g_hash_table_lookup(source->functions, unit->addr);
     if (!spans) {
         spans = g_array_new(FALSE, FALSE, sizeof(EntrySpan));
-        uint8_t type = 0;
-        Dwarf_Die split = {0};
-        dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-        add_functions(spans, type == DW_UT_skeleton && split.addr ? &split : unit, 0);
+        Dwarf_Die whole = find_whole_unit(source, unit);
+        add_functions(spans, &whole, 0);
         weft_address_ranges_sort(spans);
         g_hash_table_insert(source->functions, unit->addr, spans);
     }

@@ -1,8 +1,7 @@
 /* From an address to its source lines and inlined functions, by DWARF. */
 #pragma once
 
-#include <elfutils/libdw.h>
-#include <glib.h>
+#include "symbols/elf/dwarf_package.h"
 
 typedef struct {
     const char *function; /* qualified; empty if not known, like the file */
@@ -12,8 +11,9 @@ typedef struct {
 
 typedef struct WeftSourceLines WeftSourceLines;
 
-/* `dwarf` must outlive it. Compilation units are read when an address first falls in them. */
-WeftSourceLines *weft_source_lines_create(Dwarf *dwarf);
+/* `dwarf` must outlive it. It takes `package`, which may be NULL. Compilation units are read when
+ * an address first falls in them. */
+WeftSourceLines *weft_source_lines_create(Dwarf *dwarf, WeftDwarfPackage *package);
 void weft_source_lines_destroy(WeftSourceLines *source);
 
 /* Appends the WeftSourceFrame of the function at `address`, then those of the functions inlined

@@ -46,7 +46,7 @@ WeftPerfStacks *weft_perf_stacks_create(const WeftPerfFile *file, const WeftInpu
         .chain = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
     };
     stacks->unwinder = weft_stacks_create_unwinder(
-        weft_machine_stacks(input->machine), stacks->architecture, input->options->symbol_paths);
+        weft_machine_stacks(input->machine), stacks->architecture, weft_input_file_sources(input));
     weft_row_set_init(&stacks->described, sizeof(DescribedAddress), sizeof(DescribedAddress));
     return stacks;
 }

@@ -7,11 +7,11 @@ struct WeftRenamer {
     WeftUnwinder *unwinder;
 };
 
-WeftRenamer *weft_renamer_create(WeftStacks *stacks, const char *const *symbol_paths)
+WeftRenamer *weft_renamer_create(WeftStacks *stacks, WeftFileSources sources)
 {
     WeftRenamer *renamer = g_new(WeftRenamer, 1);
     renamer->stacks = stacks;
-    renamer->unwinder = weft_stacks_create_unwinder(stacks, WEFT_ARCHITECTURE_OTHER, symbol_paths);
+    renamer->unwinder = weft_stacks_create_unwinder(stacks, WEFT_ARCHITECTURE_OTHER, sources);
     return renamer;
 }
 

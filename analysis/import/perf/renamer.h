@@ -2,11 +2,12 @@
 #pragma once
 
 #include "analysis/model/stacks.h"
+#include "symbols/elf/search_paths.h"
 
 typedef struct WeftRenamer WeftRenamer;
 
-/* `symbol_paths` lists binaries, debug files or folders of them. `stacks` must outlive it. */
-WeftRenamer *weft_renamer_create(WeftStacks *stacks, const char *const *symbol_paths);
+/* `stacks` must outlive it. */
+WeftRenamer *weft_renamer_create(WeftStacks *stacks, WeftFileSources sources);
 void weft_renamer_destroy(WeftRenamer *renamer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftRenamer, weft_renamer_destroy)
 

@@ -1,5 +1,7 @@
 #include "analysis/import/perf/stack_sink.h"
 
+#include "analysis/model/text.h"
+
 #include <fnmatch.h>
 
 static const struct {
@@ -39,10 +41,36 @@ WeftUnwindSink weft_stacks_as_sink(WeftStacks *stacks)
     return (WeftUnwindSink){add_module, add_frame, add_stack, stacks};
 }
 
-WeftUnwinder *weft_stacks_create_unwinder(WeftStacks *stacks, WeftArchitecture architecture,
-                                          const char *const *symbol_paths)
+static bool watch_download(void *data, const char *name, WeftDownloadStage stage, int64_t done,
+                           int64_t size)
 {
-    WeftFileSources sources = {.symbol_paths = symbol_paths};
+    const WeftInput *input = data;
+    const WeftLoadOptions *options = input->options;
+    g_autofree char *clean = weft_text_clean(name, -1);
+    if (options->show_download)
+        options->show_download(stage == WEFT_DOWNLOAD_RUNNING ? clean : NULL, done, size,
+                               options->progress_data);
+    if (stage == WEFT_DOWNLOAD_TIMED_OUT)
+        weft_machine_warn(
+            input->machine,
+            "The debuginfod server stopped answering about %s, so no more debug files "
+            "were downloaded. Set DEBUGINFOD_TIMEOUT to wait for more seconds.",
+            clean);
+    return !g_cancellable_is_cancelled(options->cancellable);
+}
+
+WeftFileSources weft_input_file_sources(const WeftInput *input)
+{
+    return (WeftFileSources){
+        .watch_download = input->options->downloads == WEFT_DOWNLOAD_NEVER ? NULL : watch_download,
+        .data = (void *)input,
+        .symbol_paths = input->options->symbol_paths,
+    };
+}
+
+WeftUnwinder *weft_stacks_create_unwinder(WeftStacks *stacks, WeftArchitecture architecture,
+                                          WeftFileSources sources)
+{
     WeftUnwindSink sink = weft_stacks_as_sink(stacks);
     return weft_unwinder_create(architecture, &sources, &sink);
 }

@@ -113,8 +113,9 @@ static uint32_t add_stack(WeftUnwinder *unwinder, WeftCursor words, size_t word_
 bool weft_gperftools_read(const WeftInput *input, GError **error)
 {
     Profile profile = outline(input);
-    g_autoptr(WeftUnwinder) unwinder = weft_stacks_create_unwinder(
-        weft_machine_stacks(input->machine), WEFT_ARCHITECTURE_OTHER, input->options->symbol_paths);
+    g_autoptr(WeftUnwinder) unwinder =
+        weft_stacks_create_unwinder(weft_machine_stacks(input->machine), WEFT_ARCHITECTURE_OTHER,
+                                    weft_input_file_sources(input));
     g_autofree char *program = read_maps(profile.maps, unwinder);
 
     g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(WeftCountedStack));

@@ -3,6 +3,7 @@
 #include "analysis/import/perf/stack_sink.h"
 #include "analysis/import/profiles/counted.h"
 #include "analysis/model/row_set.h"
+#include "analysis/model/text.h"
 #include "symbols/names.h"
 
 /* Frames for one address. Compilers stop inlining far short of this, and a file that claims more
@@ -79,7 +80,8 @@ static const void *find(WeftPprofStacks *tables, const WeftRowSet *set, uint64_t
 
 static void add_string(WeftPprofStacks *tables, WeftProto text)
 {
-    g_ptr_array_add(tables->strings, weft_proto_string(text));
+    g_ptr_array_add(tables->strings,
+                    weft_text_clean((const char *)text.next, (gssize)weft_proto_left(text)));
 }
 
 static size_t parse_build_id(const char *hex, uint8_t *bytes)
@@ -190,7 +192,7 @@ WeftPprofStacks *weft_pprof_stacks_create(const WeftInput *input)
     WeftPprofStacks *tables = g_new0(WeftPprofStacks, 1);
     tables->stacks = weft_machine_stacks(input->machine);
     tables->unwinder = weft_stacks_create_unwinder(tables->stacks, WEFT_ARCHITECTURE_OTHER,
-                                                   input->options->symbol_paths);
+                                                   weft_input_file_sources(input));
     tables->strings = g_ptr_array_new_with_free_func(g_free);
     tables->frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     tables->chain = g_array_new(FALSE, FALSE, sizeof(uint64_t));

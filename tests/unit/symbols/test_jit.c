@@ -196,7 +196,7 @@ static void test_map_written_at_exit(void)
     const uint32_t stack = bench_locate(bench, BENCH_PID, 0x2010);
     const uint32_t frame = bench->stacks.stacks[stack].frame;
     append(path, agent_map, strlen(agent_map));
-    g_autoptr(WeftFileIds) ids = weft_file_ids_create(&bench->stacks, NULL);
+    g_autoptr(WeftFileIds) ids = weft_file_ids_create(&bench->stacks, (WeftFileSources){0}, false);
     weft_unwinder_name_late(bench->unwinder, look_ahead, ids);
     assert_loads_as(ids, &bench->stacks, BENCH_PID, frame, "(Bank.post) < Bank.main");
 }
@@ -220,7 +220,8 @@ static void test_supplied_maps(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_OTHER, NULL);
-        g_autoptr(WeftFileIds) ids = weft_file_ids_create(&bench->stacks, ARGS(cases[i].path));
+        g_autoptr(WeftFileIds) ids = weft_file_ids_create(
+            &bench->stacks, (WeftFileSources){.symbol_paths = ARGS(cases[i].path)}, true);
         assert_loads_as(ids, &bench->stacks, cases[i].pid, 1, cases[i].expected);
     }
 }

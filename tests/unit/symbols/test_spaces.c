@@ -176,7 +176,8 @@ static void test_renaming(void)
     g_autoptr(Bench) oracle = bench_create(WEFT_ARCHITECTURE_OTHER, NULL);
     bench_map(bench, bare);
     bench_map(oracle, subject);
-    g_autoptr(WeftRenamer) renamer = weft_renamer_create(&bench->stacks, ARGS(other, subject));
+    g_autoptr(WeftRenamer) renamer = weft_renamer_create(
+        &bench->stacks, (WeftFileSources){.symbol_paths = ARGS(other, subject)});
     uint64_t size;
     for (uint64_t address = fixture_symbol(subject, "compare", &size); size-- > 0; address++) {
         uint32_t stack = bench_locate(bench, BENCH_PID, address);

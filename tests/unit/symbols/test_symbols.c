@@ -144,6 +144,61 @@ static void test_debug_files(void)
     assert_unnamed(linked, debug);
 }
 
+/* Builds two units, so that the subject's parts do not start their sections. */
+static void build_split(const char *folder, const char *compiler, const char *flags)
+{
+    static const char script[] =
+        "cd \"$1\" && echo 'static int f(int a) { while (a % 7) a += a / 3 + 1; return a; } "
+        "int g(int a) { return a > 9 ? f(a) * a : a + f(-a); }' > first.c && "
+        "$2 -O2 -g $3 -gsplit-dwarf -c first.c \"$4\" && $2 -Wl,--build-id first.o subject.o -o "
+        "split && "
+        "mkdir packed && cp split packed && llvm-dwp first.dwo subject.dwo -o package";
+    run_tool(ARGS("sh", "-c", script, "sh", folder, compiler, flags,
+                  WEFT_SOURCE_DIR "/tests/unit/symbols/fixtures/subject.c"));
+}
+
+static char *describe_code(const char *path, const char *symbol_path)
+{
+    g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_OTHER,
+                                          &(WeftFileSources){.symbol_paths = ARGS(symbol_path)});
+    bench_map(bench, path);
+    GString *text = g_string_new(NULL);
+    uint64_t size;
+    for (uint64_t address = fixture_symbol(path, ".text", &size); size-- > 0; address++) {
+        const uint32_t stack = bench_locate(bench, BENCH_PID, address);
+        g_autofree char *names = describe_stack(&bench->stacks, stack);
+        g_string_append_printf(
+            text, "%s %u\n", names,
+            weft_stack_frame(&bench->stacks, bench->stacks.stacks[stack].caller)->line);
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* A package must give every byte the frames that libdw finds in the .dwo files. */
+static void test_packages(void)
+{
+    /* llvm-dwp 14 never ends on gcc's DWARF 5. */
+    static const char *const builds[][2] = {
+        {"gcc", "-gdwarf-4"}, {"clang", "-gdwarf-4"}, {"clang", "-gdwarf-5"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
+        g_autoptr(TestFolder) folder = test_folder_create();
+        const char *program = test_folder_path(folder, "split");
+        build_split(folder->path, builds[i][0], builds[i][1]);
+        g_autofree char *expected = describe_code(program, NULL);
+        assert_contains(expected, "(scramble) < ");
+        run_tool(ARGS("sh", "-c", "rm \"$0\"/*.dwo", folder->path));
+        g_autofree char *bare = describe_code(program, NULL);
+        g_assert_null(strstr(bare, "(scramble) < "));
+        run_tool(ARGS("cp", test_folder_path(folder, "package"),
+                      test_folder_path(folder, "packed/split.dwp")));
+        g_autofree char *beside = describe_code(test_folder_path(folder, "packed/split"), NULL);
+        g_assert_cmpstr(beside, ==, expected);
+        g_autofree char *supplied =
+            describe_code(program, test_folder_path(folder, "packed/split"));
+        g_assert_cmpstr(supplied, ==, expected);
+    }
+}
+
 static void test_mini_debug_info(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
@@ -205,5 +260,6 @@ int main(int argc, char **argv)
     g_test_add_func("/symbols/debug-files", test_debug_files);
     g_test_add_func("/symbols/mini-debug-info", test_mini_debug_info);
     g_test_add_func("/symbols/kernel", test_kernel);
+    g_test_add_func("/symbols/packages", test_packages);
     return g_test_run();
 }
