@@ -20,8 +20,9 @@ typedef struct {
     WeftTally sampled; /* the same, in storms */
     WeftTally work;
     WeftTally waits;
-    int64_t stackless; /* the same, of releases with no stack */
-    int64_t total;     /* all the waiting that has a holder */
+    GHashTable *last_waits; /* by thread: its latest WeftLockWait to have ended */
+    int64_t stackless;      /* the same, of releases with no stack */
+    int64_t total;          /* all the waiting that has a holder */
 } Blame;
 
 /* By when the waits really ended, which may be past the scope's range. */
@@ -49,19 +50,10 @@ static void add_holder_work(Blame *blame, uint32_t holder, WeftRange held)
 }
 
 /* A thread that has itself just waited for the lock has held it only since it resumed. */
-static int64_t earliest_hold(const WeftThread *holder, uint32_t lock, WeftRange window)
+static int64_t earliest_hold(const Blame *blame, uint32_t holder, int64_t since)
 {
-    const WeftSlice waits = weft_thread_waits(holder, (WeftRange){window.from - 1, window.to});
-    for (uint32_t i = waits.end; i > waits.first; i--) {
-        const WeftWait *wait = &holder->waits[i - 1];
-        if (wait->lock != lock)
-            continue;
-        uint32_t next = wait->interval + 1;
-        while (next < holder->track.count && weft_state_is_runnable(holder->track.state[next]))
-            next++;
-        return MAX(window.from, holder->track.start[next]);
-    }
-    return window.from;
+    const WeftLockWait *last = g_hash_table_lookup(blame->last_waits, GUINT_TO_POINTER(holder));
+    return last && last->woken >= since ? MAX(since, last->resumed) : since;
 }
 
 /* The waiting that one release answers for. */
@@ -196,13 +188,11 @@ static void blame_releases(Blame *blame, Queue *queue, const WeftLockWait *waits
             hold = (Hold){.held.from = newcomer <= end ? newcomer : queue->now};
         hold.held.to = end;
         if (wait->waker_kind == WEFT_WAKER_THREAD) {
-            const WeftThread *holder = &blame->scope->trace->threads[wait->waker];
-            const int64_t resumed =
-                earliest_hold(holder, blame->use->lock, (WeftRange){queue->now, end});
+            const int64_t resumed = earliest_hold(blame, wait->waker, queue->now);
             /* With others still asleep, the thread that was woken last cannot release it unseen. */
             hold.held.from = resumed > queue->now && queue->asleep > 0
                                  ? resumed
-                                 : earliest_hold(holder, blame->use->lock, hold.held);
+                                 : earliest_hold(blame, wait->waker, hold.held.from);
         }
 
         hold.waited += advance(queue, CLAMP(hold.held.from, queue->now, end), blame->use);
@@ -213,12 +203,14 @@ static void blame_releases(Blame *blame, Queue *queue, const WeftLockWait *waits
         retry_until =
             wait->waker_kind == WEFT_WAKER_TIMER ? ended->resumed + MAX_RETRY_TIME : INT64_MIN;
         blame_release(blame, wait, &hold);
+        g_hash_table_insert(blame->last_waits, GUINT_TO_POINTER(ended->thread), (void *)ended);
     }
 }
 
 void weft_find_holders(const WeftScope *scope, WeftLockWait *waits, size_t count, WeftLockUse *use)
 {
-    Blame blame = {.scope = scope, .use = use};
+    g_autoptr(GHashTable) last_waits = g_hash_table_new(NULL, NULL);
+    Blame blame = {.scope = scope, .use = use, .last_waits = last_waits};
     use->holds = g_array_new(FALSE, FALSE, sizeof(WeftHold));
     weft_tally_init(&blame.threads);
     weft_tally_init(&blame.exact);

@@ -2,6 +2,7 @@
 bench_programs = [
   weft,
   executable('measure', 'measure.c', dependencies: base_dep),
+  executable('generate_recording', 'generate_recording.c', dependencies: story_dep),
   executable('generate_trace', 'generate_trace.c', dependencies: analysis_dep),
   executable('query_time', 'query_time.c', dependencies: analysis_dep),
   executable('forecasts', 'forecasts.c', dependencies: simulator_dep),

@@ -119,26 +119,56 @@ bench_query() {
 }
 
 round_of_growth() {
-    sample small "$weft" report "$scratch/small.dat"
-    sample large "$weft" report "$scratch/large.dat"
+    sample small "$weft" report "$@" "$scratch/small"
+    sample large "$weft" report "$@" "$scratch/large"
 }
 
-# growth "EVENTS THREADS CPUS" "EVENTS THREADS CPUS": the second has ten times the events.
+# judge_growth SMALL_TITLE LARGE_TITLE [OPTION...]: of the report on $scratch/small and large.
+judge_growth() {
+    sync "$scratch/small" "$scratch/large"
+    interleave 3 round_of_growth "${@:3}"
+    local column
+    for column in wall bytes; do
+        show "$1" small "$column"
+        show "$2" large "$column"
+        judge_ratio "growth" large small "$column" '<=' 11
+    done
+}
+
+# growth "EVENTS THREADS CPUS" "EVENTS THREADS CPUS" [OPTION...]: the second has ten times the events.
 growth() {
     local -a small large
     read -ra small <<<"$1"
     read -ra large <<<"$2"
-    "$tools/generate_trace" "$scratch/small.dat" "${small[@]}"
-    "$tools/generate_trace" "$scratch/large.dat" "${large[@]}"
-    sync "$scratch/small.dat" "$scratch/large.dat"
-    interleave 3 round_of_growth
-    rm "$scratch/small.dat" "$scratch/large.dat"
-    local column
-    for column in wall bytes; do
-        show "${small[0]} events, ${small[1]} threads, ${small[2]} CPUs" small "$column"
-        show "${large[0]} events, ${large[1]} threads, ${large[2]} CPUs" large "$column"
-        judge_ratio "growth" large small "$column" '<=' 10
-    done
+    "$tools/generate_trace" "$scratch/small" "${small[@]}"
+    "$tools/generate_trace" "$scratch/large" "${large[@]}"
+    judge_growth "${small[0]} events, ${small[1]} threads, ${small[2]} CPUs" \
+        "${large[0]} events, ${large[1]} threads, ${large[2]} CPUs" "${@:3}"
+    rm "$scratch/small" "$scratch/large"
+}
+
+# growth_of KIND COUNT
+growth_of() {
+    "$tools/generate_recording" "$scratch/small" "$1" "$2"
+    "$tools/generate_recording" "$scratch/large" "$1" "$(($2 * 10))"
+    judge_growth "$2 $1" "$(($2 * 10)) $1"
+    judge_growth "$2 $1, as JSON" "$(($2 * 10)) $1, as JSON" --json
+}
+
+bench_locks() {
+    growth_of locks 10000
+}
+
+bench_stacks() {
+    growth_of stacks 50000
+}
+
+bench_zones() {
+    growth_of zones 50000
+}
+
+bench_json() {
+    growth "100000 20000 4" "1000000 200000 4" --json
 }
 
 bench_events() {

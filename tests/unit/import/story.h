@@ -58,6 +58,7 @@ typedef struct {
     bool has_dynamic_names; /* fork's are __data_loc */
     bool has_raw_calls;     /* futexes come as sys_enter and sys_exit */
     bool has_shifted_states;
+    bool has_mutex_waits;    /* they expect the value 2, and not STORY_FUTEX_VALUE */
     const char *futex_field; /* the declaration of its address; NULL for gcc's */
 } StoryKernel;
 

@@ -98,7 +98,7 @@ static const char *put_futex(Packer *packer, const StoryEvent *event)
     const char *field = packer->kernel->futex_field;
     put_long(packer, field ? field : "u32 * uaddr", event->value);
     put_long(packer, "int op", STORY_FUTEX_OPERATION);
-    put_long(packer, "u32 val", STORY_FUTEX_VALUE);
+    put_long(packer, "u32 val", packer->kernel->has_mutex_waits ? 2 : STORY_FUTEX_VALUE);
     put_long(packer, "const struct __kernel_timespec * utime", 0);
     return "sys_enter_futex";
 }
