@@ -112,6 +112,17 @@ static WeftCheck judge_instances(const WeftHostSettings *host)
                    g_strv_length(host->instances));
 }
 
+static WeftCheck judge_probes(const WeftHostSettings *host)
+{
+    if (!host->probes || !host->probes[0])
+        return verdict(NULL, "%s", host->probes ? "none is left over" : "cannot be listed");
+    g_autofree char *events = g_strjoinv(" ", host->probes);
+    g_autofree char *command =
+        g_strdup_printf("printf -- '-:%%s\\n' %s | sudo tee -a %s", events, host->probes_file);
+    return verdict(command, "%u left over, which keeps their binaries on disk",
+                   g_strv_length(host->probes));
+}
+
 static void clear_check(void *data)
 {
     WeftCheck *check = data;
@@ -133,6 +144,7 @@ GArray *weft_checks_run(const WeftHostSettings *host)
         {"lockdown", judge_lockdown},
         {"container", judge_container},
         {"instances", judge_instances},
+        {"uprobes", judge_probes},
     };
     GArray *checks = g_array_new(FALSE, FALSE, sizeof(WeftCheck));
     g_array_set_clear_func(checks, clear_check);

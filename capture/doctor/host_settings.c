@@ -4,12 +4,36 @@
 #include "capture/kernel/instance.h"
 #include "capture/kernel/perf_event.h"
 #include "capture/kernel/procfs.h"
+#include "capture/kernel/uprobes.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+static bool is_of_dead_recorder(const char *name, const char *prefix)
+{
+    if (!g_str_has_prefix(name, prefix))
+        return false;
+    const pid_t pid = (pid_t)g_ascii_strtoll(name + strlen(prefix), NULL, 10);
+    return pid > 0 && kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+GStrv weft_find_abandoned_probes(const char *listing)
+{
+    g_autoptr(GStrvBuilder) events = g_strv_builder_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree char *group = weft_uprobes_group(WEFT_INSTANCE_PREFIX);
+    g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        char *event = g_str_has_prefix(*line, "p:") ? *line + strlen("p:") : *line;
+        event[strcspn(event, " ")] = '\0';
+        if (is_of_dead_recorder(event, group) && g_hash_table_add(seen, event))
+            g_strv_builder_add(events, event);
+    }
+    return g_strv_builder_end(events);
+}
 
 static GStrv find_abandoned_instances(const char *instances)
 {
@@ -18,11 +42,8 @@ static GStrv find_abandoned_instances(const char *instances)
     g_autoptr(GDir) entries =
         weft_proc_is_in_pid_namespace() ? NULL : g_dir_open(instances, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        if (!g_str_has_prefix(name, WEFT_INSTANCE_PREFIX))
-            continue;
-        const pid_t pid = (pid_t)g_ascii_strtoll(name + strlen(WEFT_INSTANCE_PREFIX), NULL, 10);
         g_autofree char *folder = g_build_filename(instances, name, NULL);
-        if (pid > 0 && kill(pid, 0) != 0 && errno == ESRCH)
+        if (is_of_dead_recorder(name, WEFT_INSTANCE_PREFIX))
             g_strv_builder_add(folders, folder);
     }
     return g_strv_builder_end(folders);
@@ -43,6 +64,9 @@ static void examine_tracefs(WeftHostSettings *host)
         host->tracefs_refusal =
             g_strdup_printf("tracefs cannot be written (%s)", g_strerror(errno));
     host->instances = find_abandoned_instances(instances);
+    host->probes_file = g_build_filename(tracefs, "uprobe_events", NULL);
+    g_autofree char *probes = weft_proc_text("%s", host->probes_file);
+    host->probes = weft_find_abandoned_probes(probes && !host->is_in_pid_namespace ? probes : "");
     g_autoptr(WeftTracefsEvent) futex = weft_tracefs_event_load("syscalls", "sys_enter_futex");
     host->has_futex_events = futex != NULL;
 }
@@ -102,4 +126,6 @@ void weft_host_settings_deinit(WeftHostSettings *host)
 {
     g_clear_pointer(&host->tracefs_refusal, g_free);
     g_clear_pointer(&host->instances, g_strfreev);
+    g_clear_pointer(&host->probes, g_strfreev);
+    g_clear_pointer(&host->probes_file, g_free);
 }

@@ -9,6 +9,8 @@ typedef struct {
     bool has_tracefs;      /* the kernel was built with it */
     char *tracefs_refusal; /* NULL if an instance can be made */
     GStrv instances;       /* the folders of those whose recorder is gone */
+    GStrv probes;          /* the same for uprobes, as GROUP/EVENT; NULL if they cannot be listed */
+    char *probes_file;
     bool has_futex_events;
     bool has_perf;
     bool perf_permits_own;
@@ -26,3 +28,6 @@ typedef struct {
 /* Mounts tracefs if it may, as a recording would. Changes nothing else. */
 void weft_host_settings_init(WeftHostSettings *host);
 void weft_host_settings_deinit(WeftHostSettings *host);
+
+/* From the text of uprobe_events. */
+GStrv weft_find_abandoned_probes(const char *listing);

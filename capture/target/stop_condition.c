@@ -39,6 +39,8 @@ WeftStopCondition *weft_stop_condition_create(const WeftRecordOptions *options,
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGQUIT);
     sigaddset(&signals, SIGTERM);
+    if (options->flight.window == 0)
+        sigaddset(&signals, SIGUSR1);
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
         sigaddset(&signals, SIGHUP);
@@ -89,7 +91,9 @@ static void read_signals(WeftStopCondition *stop, int64_t now)
 {
     struct signalfd_siginfo info;
     while (read(stop->signal_fd, &info, sizeof info) == sizeof info) {
-        if (info.ssi_signo == SIGCHLD || stop->signal_number != 0)
+        if (info.ssi_signo == SIGUSR1)
+            show_notice(stop, "SIGUSR1 saves a file only with --last, so the recording goes on.");
+        if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGUSR1 || stop->signal_number != 0)
             continue;
         stop->signal_number = (int)info.ssi_signo;
         stop->is_from_keyboard = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;

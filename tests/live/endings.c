@@ -102,6 +102,19 @@ static void test_signal_is_passed_on_while_another_records(void)
     g_assert_cmpuint(live_count_target_threads(second->trace), ==, 5);
 }
 
+static void test_save_signal_without_a_window(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    g_autoptr(LiveProcess) recorder = start_recording_server(recording);
+    live_await(recorder, "weft-status:", 1);
+    kill(recorder->pid, SIGUSR1);
+    live_await(recorder, "only with --last", 1);
+    live_type(recorder, "\n");
+    close(g_steal_fd(&recorder->input));
+    finish(recording, recorder, 0);
+    check_whole_server(recording->trace);
+}
+
 static void test_recorder_is_killed(void)
 {
     g_autoptr(LiveRecording) recording = live_recording_create();
@@ -205,5 +218,6 @@ int main(int argc, char **argv)
     live_add_test("/endings/full-disk", test_full_disk);
     g_test_add_func("/endings/standard-output-is-no-file", test_standard_output_is_no_file);
     live_add_test("/endings/failures", test_failures_spare_an_earlier_recording);
+    live_add_test("/endings/save-signal-without-a-window", test_save_signal_without_a_window);
     return g_test_run();
 }

@@ -128,6 +128,23 @@ static char *list_remedies(const WeftHostSettings *host)
     return g_string_free(text, FALSE);
 }
 
+static void test_abandoned_probes(void)
+{
+    /* No pid is as large as the first. */
+    g_auto(GStrv) probes =
+        weft_find_abandoned_probes("p:weft_record_99999999_0a/enter_0 /app:0x10 sp=$stack:u64\n"
+                                   "p:weft_record_99999999_0a/enter_0 /app:0x20\n"
+                                   "p:weft_record_1_0b/enter_0 /app:0x10\n"
+                                   "p:probe_app/main /app:0x10");
+    WeftHostSettings host = unlimited;
+    host.probes = probes;
+    host.probes_file = (char[]){"/t/uprobe_events"};
+    g_autofree char *remedies = list_remedies(&host);
+    g_assert_cmpstr(remedies, ==,
+                    "uprobes: printf -- '-:%s\\n' weft_record_99999999_0a/enter_0 | sudo tee -a "
+                    "/t/uprobe_events\n");
+}
+
 static void test_remedies(void)
 {
     g_autofree char *none = list_remedies(&unlimited);
@@ -160,5 +177,6 @@ int main(int argc, char **argv)
     g_test_add_func("/decisions/spare-cpu-ends-delay", test_spare_cpu_ends_delay);
     g_test_add_func("/decisions/remedies", test_remedies);
     g_test_add_func("/decisions/probe-budget", test_probe_budget);
+    g_test_add_func("/doctor/abandoned-probes", test_abandoned_probes);
     return g_test_run();
 }
