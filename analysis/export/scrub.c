@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+#define ROOTED_FOLDERS "(?<![\\w)>])[.~]*(/[^/:]+)+/"
+/* These lead to a file with an extension. Go's `crypto/sha256.block` looks the same, so at the
+ * start of a name the file must have a line number too. */
+#define FOLDERS_TO_FILE "[^\\s/:(]+(/[^/:]+)*/(?=[^/\\s]+\\.\\w+"
+#define RELATIVE_FOLDERS "(?<=[\\s:(])" FOLDERS_TO_FILE ")|^" FOLDERS_TO_FILE ":\\d)"
+
 /* Any other key is dropped, so that one added later cannot slip through. */
 static const char *const harmless_keys[] = {
     "weft", "kernel", "architecture", "cpu_model", "date", "load_tid", NULL};
@@ -18,7 +24,7 @@ void weft_scrub_init(WeftScrub *scrub, const WeftExport *request)
         .is_told = g_new0(bool, trace->process_count),
         .names = g_new(const char *, trace->thread_count),
         .strings = g_string_chunk_new(4096),
-        .folders = g_regex_new("(?<![\\w)>])[.~]*(/[^/:]+)+/", 0, 0, NULL),
+        .folders = g_regex_new(RELATIVE_FOLDERS "|" ROOTED_FOLDERS, 0, 0, NULL),
     };
     for (uint32_t i = 0; i < scope->thread_count; i++)
         scrub->is_told[trace->threads[scope->threads[i]].process] = true;

@@ -1,5 +1,6 @@
 /* Copies in the formats that Weft reads back: crops, scrubbing, and trace.dat. */
 #include "analysis/export/ftrace/tracepoint.h"
+#include "analysis/export/scrub.h"
 #include "format/page_builder.h"
 #include "format/reader.h"
 #include "format/writer.h"
@@ -286,6 +287,27 @@ static void test_scrub_records(void)
                     ARGS("6.1.0", "app.c", "py::run:job.py", "/include/c++/mutex"));
 }
 
+static void test_scrub_names(void)
+{
+    static const char *const cases[][2] = {
+        {"JS:*render secret/views/page.js:7:3", "JS:*render page.js:7:3"},
+        {"py::run:secret/my jobs/job.py", "py::run:job.py"},
+        {"turn (node_modules/@secret/mill/index.js:12)", "turn (index.js:12)"},
+        {"secret/job.lua:12", "job.lua:12"},
+        {"LazyCompile:~ ../secret/a.js:1", "LazyCompile:~ a.js:1"},
+        {"crypto/sha256.block", "crypto/sha256.block"},
+        {"Matrix::operator/", "Matrix::operator/"},
+        {"Ljava/lang/String;::hashCode", "Ljava/lang/String;::hashCode"},
+    };
+    g_autoptr(WeftTrace) trace = fixture_convoy();
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    const WeftExport request = {.scope = scope, .scrub = true};
+    g_auto(WeftScrub) scrub;
+    weft_scrub_init(&scrub, &request);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        g_assert_cmpstr(weft_scrub_text(&scrub, cases[i][0]), ==, cases[i][1]);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -297,5 +319,6 @@ int main(int argc, char **argv)
     g_test_add_func("/copy/scrub-events", test_scrub_events);
     g_test_add_func("/copy/scrub-stale-bytes", test_scrub_stale_bytes);
     g_test_add_func("/copy/scrub-records", test_scrub_records);
+    g_test_add_func("/copy/scrub-names", test_scrub_names);
     return g_test_run();
 }
