@@ -3,7 +3,7 @@
 #include "analysis/export/report/places.h"
 #include "analysis/query/tally.h"
 
-void weft_report_add_weight(const WeftReport *report, JsonBuilder *json, const char *prefix,
+void weft_report_add_weight(const WeftReport *report, WeftJson *json, const char *prefix,
                             const WeftWeight *weight)
 {
     g_autofree char *samples = g_strconcat(prefix, "_samples", NULL);
@@ -16,7 +16,7 @@ void weft_report_add_weight(const WeftReport *report, JsonBuilder *json, const c
     }
 }
 
-void weft_report_add_function(const WeftReport *report, JsonBuilder *json, uint32_t function)
+void weft_report_add_function(const WeftReport *report, WeftJson *json, uint32_t function)
 {
     const WeftStacks *stacks = &report->trace->stacks;
     const bool has_module =
@@ -26,7 +26,7 @@ void weft_report_add_function(const WeftReport *report, JsonBuilder *json, uint3
                      has_module ? weft_profile_module_name(stacks, function) : NULL);
 }
 
-void weft_report_add_shares(JsonBuilder *json, const char *total_name, const WeftShares *shares)
+void weft_report_add_shares(WeftJson *json, const char *total_name, const WeftShares *shares)
 {
     weft_json_int(json, total_name, weft_shares_total(shares));
     weft_json_int(json, "running_ns", shares->state[WEFT_STATE_RUNNING]);
@@ -39,30 +39,30 @@ void weft_report_add_shares(JsonBuilder *json, const char *total_name, const Wef
     weft_report_add_reasons(json, "blocked_by", shares->reason);
 }
 
-void weft_report_add_reasons(JsonBuilder *json, const char *name,
+void weft_report_add_reasons(WeftJson *json, const char *name,
                              const int64_t times[static WEFT_REASON_COUNT])
 {
     weft_json_object(json, name);
     for (WeftReason reason = WEFT_REASON_UNKNOWN; reason < WEFT_REASON_COUNT; reason++)
         if (reason != WEFT_REASON_THROTTLED && times[reason] > 0)
             weft_json_int(json, weft_reason_name(reason), times[reason]);
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
-void weft_report_add_range(const WeftReport *report, JsonBuilder *json, WeftRange range)
+void weft_report_add_range(const WeftReport *report, WeftJson *json, WeftRange range)
 {
     weft_json_int(json, "from_ns", range.from - report->trace->range.from);
     weft_json_int(json, "to_ns", range.to - report->trace->range.from);
 }
 
-void weft_report_add_stack(const WeftReport *report, JsonBuilder *json, const char *name,
+void weft_report_add_stack(const WeftReport *report, WeftJson *json, const char *name,
                            uint32_t stack)
 {
     const WeftStacks *stacks = &report->trace->stacks;
     weft_json_stack(json, name, stacks, weft_place_trim(stacks, stack));
 }
 
-void weft_report_add_place(const WeftReport *report, JsonBuilder *json, uint32_t stack)
+void weft_report_add_place(const WeftReport *report, WeftJson *json, uint32_t stack)
 {
     const WeftStacks *stacks = &report->trace->stacks;
     const uint32_t blamed = weft_stack_blamed_part(stacks, stack);
@@ -73,7 +73,7 @@ void weft_report_add_place(const WeftReport *report, JsonBuilder *json, uint32_t
     weft_report_add_stack(report, json, "stack", stack);
 }
 
-void weft_report_add_stack_shares(const WeftReport *report, JsonBuilder *json, const char *name,
+void weft_report_add_stack_shares(const WeftReport *report, WeftJson *json, const char *name,
                                   const GArray *shares)
 {
     weft_json_array(json, name);
@@ -82,12 +82,12 @@ void weft_report_add_stack_shares(const WeftReport *report, JsonBuilder *json, c
         weft_json_object(json, NULL);
         weft_json_int(json, "time_ns", share->time);
         weft_report_add_place(report, json, share->index);
-        json_builder_end_object(json);
+        weft_json_end(json);
     }
-    json_builder_end_array(json);
+    weft_json_end(json);
 }
 
-void weft_report_add_thread_shares(const WeftReport *report, JsonBuilder *json, const char *name,
+void weft_report_add_thread_shares(const WeftReport *report, WeftJson *json, const char *name,
                                    const GArray *shares)
 {
     weft_json_array(json, name);
@@ -97,7 +97,7 @@ void weft_report_add_thread_shares(const WeftReport *report, JsonBuilder *json, 
         weft_json_int(json, "tid", report->trace->threads[share->index].tid);
         weft_json_string(json, "name", report->trace->threads[share->index].name);
         weft_json_int(json, "time_ns", share->time);
-        json_builder_end_object(json);
+        weft_json_end(json);
     }
-    json_builder_end_array(json);
+    weft_json_end(json);
 }

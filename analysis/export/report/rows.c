@@ -37,7 +37,7 @@ static char *format_cell(const WeftField *field)
     }
 }
 
-static void add_member(JsonBuilder *json, const WeftField *field)
+static void add_member(WeftJson *json, const WeftField *field)
 {
     if (field->is_unknown)
         weft_json_null(json, field->key);
@@ -70,16 +70,16 @@ static const void *item_at(const GArray *items, guint index)
     return items->data + (size_t)index * g_array_get_element_size((GArray *)items);
 }
 
-void weft_rows_add(JsonBuilder *json, const char *name, WeftRowDescriber *describe,
+void weft_rows_add(WeftJson *json, const char *name, WeftRowDescriber *describe,
                    const void *context, const GArray *items)
 {
     weft_json_array(json, name);
     for (guint i = 0; i < items->len; i++) {
         weft_json_object(json, NULL);
         describe(&(WeftRow){.context = context, .json = json}, item_at(items, i));
-        json_builder_end_object(json);
+        weft_json_end(json);
     }
-    json_builder_end_array(json);
+    weft_json_end(json);
 }
 
 static int measure_column(const Column *column, const WeftTerminal *terminal)

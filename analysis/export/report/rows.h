@@ -39,8 +39,8 @@ typedef struct {
 
 typedef struct {
     const void *context;
-    JsonBuilder *json; /* the row's open object, for members that are no fields; NULL for text */
-    GArray *columns;   /* private, as is the next */
+    WeftJson *json;  /* the row's open object, for members that are no fields; NULL for text */
+    GArray *columns; /* private, as is the next */
     guint column;
 } WeftRow;
 
@@ -60,5 +60,5 @@ void weft_rows_write_markdown(GString *text, WeftRowDescriber *describe, const v
 /* Appends text so that nothing in it is taken for markup, a link or a mention. */
 void weft_markdown_append(GString *text, const char *plain);
 /* An array with an object for each item. */
-void weft_rows_add(JsonBuilder *json, const char *name, WeftRowDescriber *describe,
+void weft_rows_add(WeftJson *json, const char *name, WeftRowDescriber *describe,
                    const void *context, const GArray *items);

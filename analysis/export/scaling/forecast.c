@@ -14,7 +14,7 @@ static void describe_ceiling(WeftRow *row, const void *item)
                    row->json);
 }
 
-void weft_ceilings_add(const WeftComparison *comparison, JsonBuilder *json)
+void weft_ceilings_add(const WeftComparison *comparison, WeftJson *json)
 {
     weft_rows_add(json, "forecast", describe_ceiling, NULL, comparison->ceilings);
     weft_json_int_if(json, "threads_with_work", comparison->working_threads > 0,

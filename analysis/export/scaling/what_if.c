@@ -44,7 +44,7 @@ void weft_what_if_write_text(const WeftWhatIf *what_if, uint32_t rows, WeftTermi
 
 char *weft_what_if_to_json(const WeftWhatIf *what_if)
 {
-    g_autoptr(JsonBuilder) json = weft_json_create();
+    g_autoptr(WeftJson) json = weft_json_create();
     weft_json_string(json, "summary", what_if->summary);
     weft_json_int(json, "wall_ns", what_if->wall);
     weft_json_int(json, "replayed_wall_ns", what_if->replayed);
@@ -57,6 +57,6 @@ char *weft_what_if_to_json(const WeftWhatIf *what_if)
     weft_json_array(json, "warnings");
     for (guint i = 0; i < what_if->notes->len; i++)
         weft_json_string(json, NULL, what_if->notes->pdata[i]);
-    json_builder_end_array(json);
+    weft_json_end(json);
     return weft_json_finish(json);
 }

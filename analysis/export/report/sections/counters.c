@@ -49,7 +49,7 @@ void weft_counters_text(const WeftReport *report, WeftTerminal *terminal)
     weft_rows_write(terminal, describe_counter, report, rows, UINT32_MAX);
 }
 
-void weft_counters_json(const WeftReport *report, JsonBuilder *json)
+void weft_counters_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(GArray) rows = measure_counters(report->scope);
     weft_rows_add(json, "counters", describe_counter, report, rows);

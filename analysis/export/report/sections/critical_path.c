@@ -68,7 +68,7 @@ void weft_critical_path_text(const WeftReport *report, WeftTerminal *terminal)
     write_functions(report, path, terminal);
 }
 
-static void add_steps(const WeftReport *report, JsonBuilder *json, const WeftCriticalPath *path)
+static void add_steps(const WeftReport *report, WeftJson *json, const WeftCriticalPath *path)
 {
     weft_json_array(json, "steps");
     for (guint i = 0; i < path->steps->len; i++) {
@@ -76,12 +76,12 @@ static void add_steps(const WeftReport *report, JsonBuilder *json, const WeftCri
         weft_json_object(json, NULL);
         weft_json_int(json, "tid", report->trace->threads[step->thread].tid);
         weft_report_add_range(report, json, step->range);
-        json_builder_end_object(json);
+        weft_json_end(json);
     }
-    json_builder_end_array(json);
+    weft_json_end(json);
 }
 
-void weft_critical_path_json(const WeftReport *report, JsonBuilder *json)
+void weft_critical_path_json(const WeftReport *report, WeftJson *json)
 {
     if (!(report->trace->contents & WEFT_HAS_SWITCHES) ||
         !(report->trace->contents & WEFT_HAS_WAKEUPS)) {
@@ -99,11 +99,11 @@ void weft_critical_path_json(const WeftReport *report, JsonBuilder *json)
         weft_json_object(json, NULL);
         weft_report_add_function(report, json, share->index);
         weft_json_int(json, "time_ns", share->time);
-        json_builder_end_object(json);
+        weft_json_end(json);
     }
-    json_builder_end_array(json);
+    weft_json_end(json);
     /* A convoy has a step for each wakeup, which is too many to list unasked. */
     if (report->options->parts & WEFT_PART_CRITICAL_PATH)
         add_steps(report, json, path);
-    json_builder_end_object(json);
+    weft_json_end(json);
 }

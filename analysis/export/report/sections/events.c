@@ -85,7 +85,7 @@ static void describe_event(WeftRow *row, const void *item)
     WEFT_FIELD(row, NAME, NULL, "fields", .text = event->fields);
 }
 
-void weft_events_json(const WeftReport *report, JsonBuilder *json)
+void weft_events_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(WeftEventList) list = list_events(report);
     const WeftSlice rows = {0, weft_report_limit(report, DEFAULT_JSON_ROWS)};

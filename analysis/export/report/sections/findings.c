@@ -43,14 +43,14 @@ char *weft_findings_describe_cost(const WeftTrace *trace, const WeftFinding *fin
 }
 
 void weft_limit_add(const WeftTrace *trace, const WeftLimit *limit, const char *name,
-                    const char *cause, JsonBuilder *json)
+                    const char *cause, WeftJson *json)
 {
     weft_json_object(json, name);
     weft_json_string(json, "cause", cause);
     weft_json_string(json, "function",
                      limit->function ? trace->stacks.functions[limit->function].name : NULL);
     weft_json_string(json, "object", limit->object);
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
 static void put_evidence(const WeftTrace *trace, const WeftFinding *finding, const char *indent,
@@ -83,7 +83,7 @@ void weft_findings_write(const WeftTrace *trace, const GArray *findings, uint32_
     }
 }
 
-static void add_finding(const WeftTrace *trace, const WeftFinding *finding, JsonBuilder *json)
+static void add_finding(const WeftTrace *trace, const WeftFinding *finding, WeftJson *json)
 {
     weft_json_object(json, NULL);
     weft_json_string(json, "cause", weft_cause_name(finding->cause));
@@ -113,16 +113,16 @@ static void add_finding(const WeftTrace *trace, const WeftFinding *finding, Json
     weft_json_array(json, "tids");
     for (guint i = 0; finding->threads && i < finding->threads->len; i++)
         weft_json_int(json, NULL, trace->threads[g_array_index(finding->threads, uint32_t, i)].tid);
-    json_builder_end_array(json);
-    json_builder_end_object(json);
+    weft_json_end(json);
+    weft_json_end(json);
 }
 
-void weft_findings_add(const WeftTrace *trace, const GArray *findings, JsonBuilder *json)
+void weft_findings_add(const WeftTrace *trace, const GArray *findings, WeftJson *json)
 {
     weft_json_array(json, "findings");
     for (guint i = 0; i < findings->len; i++)
         add_finding(trace, &g_array_index(findings, WeftFinding, i), json);
-    json_builder_end_array(json);
+    weft_json_end(json);
 }
 
 void weft_findings_text(const WeftReport *report, WeftTerminal *terminal)
@@ -141,7 +141,7 @@ void weft_findings_text(const WeftReport *report, WeftTerminal *terminal)
                                 "and %u more; --findings shows them", findings->len - shown);
 }
 
-void weft_findings_json(const WeftReport *report, JsonBuilder *json)
+void weft_findings_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(GArray) findings = weft_scope_findings(report->scope);
     weft_findings_add(report->trace, findings, json);

@@ -18,7 +18,7 @@ char *weft_findings_describe_cost(const WeftTrace *trace, const WeftFinding *fin
 
 /* The member `name`, with `cause` as the name of the limit's cause. */
 void weft_limit_add(const WeftTrace *trace, const WeftLimit *limit, const char *name,
-                    const char *cause, JsonBuilder *json);
+                    const char *cause, WeftJson *json);
 
 /* The member `findings`. */
-void weft_findings_add(const WeftTrace *trace, const GArray *findings, JsonBuilder *json);
+void weft_findings_add(const WeftTrace *trace, const GArray *findings, WeftJson *json);

@@ -171,30 +171,30 @@ void weft_function_text(const WeftReport *report, WeftTerminal *terminal)
     }
 }
 
-void weft_functions_json(const WeftReport *report, JsonBuilder *json)
+void weft_functions_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(GArray) rows = weft_flat_functions(report->profile);
     weft_rows_add(json, "functions", describe_function, report, rows);
 }
 
-void weft_modules_json(const WeftReport *report, JsonBuilder *json)
+void weft_modules_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(GArray) rows = weft_flat_modules(report->profile);
     weft_rows_add(json, "modules", describe_module, report, rows);
 }
 
-static void add_lines(const WeftReport *report, JsonBuilder *json, uint32_t function)
+static void add_lines(const WeftReport *report, WeftJson *json, uint32_t function)
 {
     g_autoptr(GArray) rows = weft_flat_lines(report->profile, function);
     weft_rows_add(json, "lines", describe_line, report, rows);
 }
 
-void weft_lines_json(const WeftReport *report, JsonBuilder *json)
+void weft_lines_json(const WeftReport *report, WeftJson *json)
 {
     add_lines(report, json, WEFT_NONE);
 }
 
-void weft_function_json(const WeftReport *report, JsonBuilder *json)
+void weft_function_json(const WeftReport *report, WeftJson *json)
 {
     const WeftFlatRow row = find_row(report);
     g_autoptr(GArray) callers = weft_flat_callers(report->profile, row.id);
@@ -204,5 +204,5 @@ void weft_function_json(const WeftReport *report, JsonBuilder *json)
     weft_rows_add(json, "callers", describe_function, report, callers);
     weft_rows_add(json, "callees", describe_function, report, callees);
     add_lines(report, json, row.id);
-    json_builder_end_object(json);
+    weft_json_end(json);
 }

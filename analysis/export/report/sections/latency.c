@@ -160,7 +160,7 @@ static void describe_part(WeftRow *row, const void *item)
     WEFT_FIELD(row, DURATION, NULL, "time_ns", .number = part->time);
 }
 
-static void add_scheduling(const WeftReport *report, JsonBuilder *json,
+static void add_scheduling(const WeftReport *report, WeftJson *json,
                            const WeftScheduling *scheduling, bool has_parts)
 {
     const WeftDistribution *latency = &scheduling->latency;
@@ -183,10 +183,10 @@ static void add_scheduling(const WeftReport *report, JsonBuilder *json,
             weft_delay_split(report->trace, scheduling->worst_thread, scheduling->worst);
         weft_rows_add(json, "worst_parts", describe_part, report->trace, parts);
     }
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
-void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread)
+void weft_latency_add_thread(const WeftReport *report, WeftJson *json, uint32_t thread)
 {
     WeftScheduling scheduling;
     weft_thread_scheduling(report->trace, thread, report->scope->range, &scheduling);
@@ -194,7 +194,7 @@ void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32
     add_scheduling(report, json, &scheduling, report->options->parts & WEFT_PART_LATENCY);
 }
 
-void weft_latency_json(const WeftReport *report, JsonBuilder *json)
+void weft_latency_json(const WeftReport *report, WeftJson *json)
 {
     WeftScheduling all;
     weft_scope_scheduling(report->scope, &all);
@@ -206,6 +206,6 @@ void weft_latency_json(const WeftReport *report, JsonBuilder *json)
         weft_json_int(json, causes[i].name, G_STRUCT_MEMBER(int64_t, runnable, causes[i].offset));
     weft_json_int(json, "beside_idle_cpu_ns", runnable->beside_idle_cpu);
     weft_report_add_thread_shares(report, json, "holders", runnable->holders);
-    json_builder_end_object(json);
-    json_builder_end_object(json);
+    weft_json_end(json);
+    weft_json_end(json);
 }

@@ -14,7 +14,7 @@ enum {
     UNKNOWN_PARTS = 10,
 };
 
-static void add_top_stack(const WeftReport *report, JsonBuilder *json, const char *name,
+static void add_top_stack(const WeftReport *report, WeftJson *json, const char *name,
                           const GArray *shares)
 {
     uint32_t stack = WEFT_STACK_NONE;
@@ -23,8 +23,7 @@ static void add_top_stack(const WeftReport *report, JsonBuilder *json, const cha
     weft_report_add_stack(report, json, name, stack);
 }
 
-static void add_stacks_and_threads(const WeftReport *report, JsonBuilder *json,
-                                   const WeftLockUse *use)
+static void add_stacks_and_threads(const WeftReport *report, WeftJson *json, const WeftLockUse *use)
 {
     g_autoptr(GArray) work = weft_shares_by_culprit(&report->trace->stacks, use->holder_work);
     weft_json_bool(json, "estimated", use->is_estimated);
@@ -192,7 +191,7 @@ void weft_locks_text(const WeftReport *report, WeftTerminal *terminal)
         put_details(report, terminal, &g_array_index(uses, WeftLockUse, i));
 }
 
-void weft_locks_json(const WeftReport *report, JsonBuilder *json)
+void weft_locks_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(GArray) uses = weft_scope_locks(report->scope, WEFT_LOCKS_HELD);
     weft_rows_add(json, "locks", describe_lock, report, uses);

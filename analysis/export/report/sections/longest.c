@@ -121,7 +121,7 @@ void weft_longest_text(const WeftReport *report, WeftTerminal *terminal)
     }
 }
 
-void weft_longest_json(const WeftReport *report, JsonBuilder *json)
+void weft_longest_json(const WeftReport *report, WeftJson *json)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         uint64_t count = 0;

@@ -21,7 +21,7 @@ void weft_notes_text(const WeftReport *report, WeftTerminal *terminal)
                                 "--process chooses the target.");
 }
 
-void weft_notes_json(const WeftReport *report, JsonBuilder *json)
+void weft_notes_json(const WeftReport *report, WeftJson *json)
 {
     const GPtrArray *warnings = report->trace->warnings;
     weft_json_array(json, "warnings");
@@ -30,5 +30,5 @@ void weft_notes_json(const WeftReport *report, JsonBuilder *json)
         weft_json_string(json, NULL, omission);
     for (guint i = 0; i < warnings->len; i++)
         weft_json_string(json, NULL, warnings->pdata[i]);
-    json_builder_end_array(json);
+    weft_json_end(json);
 }

@@ -72,15 +72,15 @@ void weft_parallelism_text(const WeftReport *report, WeftTerminal *terminal)
     weft_time_table_write_in_order(table, terminal, UINT32_MAX);
 }
 
-static void add_means(JsonBuilder *json, const char *name, const double means[static JSON_COLUMNS])
+static void add_means(WeftJson *json, const char *name, const double means[static JSON_COLUMNS])
 {
     weft_json_array(json, name);
     for (int i = 0; i < JSON_COLUMNS; i++)
         weft_json_ratio(json, NULL, means[i]);
-    json_builder_end_array(json);
+    weft_json_end(json);
 }
 
-void weft_parallelism_json(const WeftReport *report, JsonBuilder *json)
+void weft_parallelism_json(const WeftReport *report, WeftJson *json)
 {
     if (!(report->trace->contents & WEFT_HAS_SWITCHES)) {
         weft_json_null(json, "parallelism");
@@ -94,12 +94,12 @@ void weft_parallelism_json(const WeftReport *report, JsonBuilder *json)
     weft_json_array(json, "time_ns");
     for (guint count = 0; count < times->len; count++)
         weft_json_int(json, NULL, g_array_index(times, int64_t, count));
-    json_builder_end_array(json);
+    weft_json_end(json);
     if (report->options->parts & WEFT_PART_PARALLELISM) {
         double running[JSON_COLUMNS], runnable[JSON_COLUMNS];
         weft_scope_parallelism_over_time(report->scope, JSON_COLUMNS, running, runnable);
         add_means(json, "running", running);
         add_means(json, "runnable", runnable);
     }
-    json_builder_end_object(json);
+    weft_json_end(json);
 }

@@ -107,7 +107,7 @@ void weft_bottom_up_text(const WeftReport *report, WeftTerminal *terminal)
 }
 
 /* A flat list, since many parsers refuse nesting as deep as a stack can be. */
-static void add_tree(const WeftReport *report, JsonBuilder *json, const char *name,
+static void add_tree(const WeftReport *report, WeftJson *json, const char *name,
                      WeftTreeDirection direction)
 {
     g_autoptr(WeftCallTree) tree = weft_call_tree_create(report->profile, direction);
@@ -119,17 +119,17 @@ static void add_tree(const WeftReport *report, JsonBuilder *json, const char *na
         weft_report_add_function(report, json, node->function);
         weft_report_add_weight(report, json, "self", &node->self);
         weft_report_add_weight(report, json, "total", &node->total);
-        json_builder_end_object(json);
+        weft_json_end(json);
     }
-    json_builder_end_array(json);
+    weft_json_end(json);
 }
 
-void weft_top_down_json(const WeftReport *report, JsonBuilder *json)
+void weft_top_down_json(const WeftReport *report, WeftJson *json)
 {
     add_tree(report, json, "tree", WEFT_TREE_TOP_DOWN);
 }
 
-void weft_bottom_up_json(const WeftReport *report, JsonBuilder *json)
+void weft_bottom_up_json(const WeftReport *report, WeftJson *json)
 {
     add_tree(report, json, "bottom_up", WEFT_TREE_BOTTOM_UP);
 }

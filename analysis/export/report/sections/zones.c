@@ -28,8 +28,7 @@ static GArray *compare_with_typical(const WeftReport *report, const WeftZoneGrou
     return g_array_set_size(rows, MIN(rows->len, MAX(report->options->limit, DIFFERENCES)));
 }
 
-static void add_activity(const WeftTrace *trace, JsonBuilder *json,
-                         const WeftActivityShare *activity)
+static void add_activity(const WeftTrace *trace, WeftJson *json, const WeftActivityShare *activity)
 {
     g_autofree char *lock =
         activity->lock == WEFT_NONE ? NULL : weft_lock_label(&trace->locks[activity->lock]);
@@ -106,7 +105,7 @@ static void put_elsewhere(const WeftTrace *trace, WeftTerminal *terminal)
         thread->name, thread->tid);
 }
 
-static void add_step(const WeftReport *report, JsonBuilder *json, const WeftZoneStep *step)
+static void add_step(const WeftReport *report, WeftJson *json, const WeftZoneStep *step)
 {
     const WeftThread *other =
         step->other == WEFT_NONE ? NULL : &report->trace->threads[step->other];
@@ -117,7 +116,7 @@ static void add_step(const WeftReport *report, JsonBuilder *json, const WeftZone
     weft_json_string(json, "other_name", other ? other->name : NULL);
 }
 
-static void add_slow_zone(const WeftReport *report, JsonBuilder *json, const WeftZone *zone,
+static void add_slow_zone(const WeftReport *report, WeftJson *json, const WeftZone *zone,
                           const WeftZoneAccount *typical, const WeftFrameJudge *judge)
 {
     WeftZoneExplanation explanation;
@@ -138,7 +137,7 @@ static void add_slow_zone(const WeftReport *report, JsonBuilder *json, const Wef
     if (explanation.second.activity.time > 0) {
         weft_json_object(json, "second");
         add_step(report, json, &explanation.second);
-        json_builder_end_object(json);
+        weft_json_end(json);
     } else {
         weft_json_null(json, "second");
     }
@@ -148,14 +147,13 @@ static void add_slow_zone(const WeftReport *report, JsonBuilder *json, const Wef
         weft_json_object(json, NULL);
         weft_json_int(json, "tid", report->trace->threads[explanation.path[i].activity.thread].tid);
         add_step(report, json, &explanation.path[i]);
-        json_builder_end_object(json);
+        weft_json_end(json);
     }
-    json_builder_end_array(json);
-    json_builder_end_object(json);
+    weft_json_end(json);
+    weft_json_end(json);
 }
 
-static void add_explanations(const WeftReport *report, JsonBuilder *json,
-                             const WeftZoneGroup *group)
+static void add_explanations(const WeftReport *report, WeftJson *json, const WeftZoneGroup *group)
 {
     const WeftTrace *trace = report->trace;
     g_autoptr(WeftZoneAccount) typical = weft_zone_account_create(trace, group->typical);
@@ -163,7 +161,7 @@ static void add_explanations(const WeftReport *report, JsonBuilder *json,
     weft_json_array(json, "slowest");
     for (guint i = 0; i < count_slowest(report, group, SLOWEST); i++)
         add_slow_zone(report, json, group->slow->pdata[i], typical, judge);
-    json_builder_end_array(json);
+    weft_json_end(json);
 
     g_autoptr(GArray) rows = compare_with_typical(report, group, typical);
     weft_rows_add(json, "slow_against_typical", describe_difference, trace, rows);
@@ -220,7 +218,7 @@ void weft_zones_text(const WeftReport *report, WeftTerminal *terminal)
         weft_counters_text(report, terminal);
 }
 
-void weft_zones_json(const WeftReport *report, JsonBuilder *json)
+void weft_zones_json(const WeftReport *report, WeftJson *json)
 {
     if (report->trace->zones.names->len == 0 && !(report->options->parts & WEFT_PART_ZONES))
         return;
