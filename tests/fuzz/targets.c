@@ -57,11 +57,31 @@ static void check_trace(const WeftTrace *trace)
     }
 }
 
+/* A few bytes can stand for millions of samples. */
+#define MAX_PROGRESS_REPORTS 3
+
+typedef struct {
+    GCancellable *cancellable;
+    unsigned reports;
+} Budget;
+
+static void spend(double fraction, void *data)
+{
+    Budget *budget = data;
+    if (budget->cancellable && fraction > 0 && ++budget->reports == MAX_PROGRESS_REPORTS)
+        g_cancellable_cancel(budget->cancellable);
+}
+
 static bool load(const uint8_t *data, size_t size)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(data, size);
     g_autoptr(GError) error = NULL;
-    g_autoptr(WeftTrace) trace = weft_trace_load_bytes(bytes, "input", NULL, &error);
+    const WeftInput input = {.data = size ? data : (const uint8_t *)"", .size = size};
+    const bool is_counted = weft_gperftools_recognise(&input) || weft_folded_recognise(&input) ||
+                            weft_pprof_recognise(&input);
+    g_autoptr(GCancellable) cancellable = is_counted ? g_cancellable_new() : NULL;
+    const WeftLoadOptions options = {.cancellable = cancellable, spend, &(Budget){cancellable, 0}};
+    g_autoptr(WeftTrace) trace = weft_trace_load_bytes(bytes, "input", &options, &error);
     g_assert_true(!trace != !error);
     if (trace) {
         check_trace(trace);

@@ -7,7 +7,7 @@
 /* Nanoseconds: a round figure that fits a sample's weight. */
 #define MAX_WEIGHT 4e9
 /* Samples between two reports of progress: a few milliseconds' worth. */
-#define PROGRESS_STEP 65536
+#define PROGRESS_STEP 16384
 
 /* How the file's figures become samples. */
 typedef struct {

@@ -188,11 +188,10 @@ bool weft_pprof_read(const WeftInput *input, GError **error)
     g_autoptr(WeftPprofStacks) tables = weft_pprof_stacks_create(input);
     const Columns columns = choose_columns(tables, weft_proto(input->data, input->size));
     if (columns.is_other) {
-        g_autofree char *name = weft_text_clean(columns.other.name, -1);
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_UNSUPPORTED,
                     "%s is a pprof profile of `%s`, and Weft reads only those of CPU time. Open "
                     "it with `go tool pprof`, or record the program with `weft record -- COMMAND`.",
-                    input->name, name);
+                    input->name, columns.other.name);
         return false;
     }
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(WeftCountedStack));

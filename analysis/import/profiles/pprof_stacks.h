@@ -22,7 +22,7 @@ WeftPprofStacks *weft_pprof_stacks_create(const WeftInput *input);
 void weft_pprof_stacks_destroy(WeftPprofStacks *tables);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftPprofStacks, weft_pprof_stacks_destroy)
 
-/* Empty if there is none with this index. */
+/* Safe to show; empty if there is none with this index. */
 const char *weft_pprof_string(const WeftPprofStacks *tables, uint64_t index);
 /* The file name of the first mapping, or NULL. */
 const char *weft_pprof_program(const WeftPprofStacks *tables);
