@@ -1,6 +1,6 @@
 #include "analysis/import/foreign.h"
 
-#include "analysis/import/text/scan.h"
+#include "analysis/import/perf/script_line.h"
 #include "format/cursor.h"
 
 #define MAGIC_AT(offset, bytes) offset, bytes, sizeof(bytes) - 1
@@ -99,10 +99,25 @@ bool weft_foreign_refuse(const WeftInput *input, GError **error)
     return advice;
 }
 
+static bool has_script_frame(WeftScan text)
+{
+    WeftScriptFrame frame;
+    for (WeftScan line; weft_scan_line(&text, &line);)
+        if (weft_scan_literal(&line, "\t ") && weft_script_parse_frame(line, &frame) &&
+            frame.has_module)
+            return true;
+    return false;
+}
+
 void weft_foreign_explain(const WeftInput *input, GError **error)
 {
     WeftScan head = weft_scan(input->data, MIN(input->size, HEAD_SIZE));
-    if (weft_scan_past(&head, "# tracer: function_graph"))
+    if (has_script_frame(head))
+        refuse(input,
+               "has the stacks of `perf script`, but no thread ids. Make it again with `perf "
+               "script -F +tid`, or open the perf.data.",
+               error);
+    else if (weft_scan_past(&head, "# tracer: function_graph"))
         refuse(input,
                "is the output of the function_graph tracer. Record scheduler events instead: "
                "`weft record -a -d 5`, or `trace-cmd record -e sched`.",

@@ -133,6 +133,15 @@ static bool parse_after_task(WeftScan scan, bool is_indented, WeftScriptHead *he
     return !is_indented || head->cpu != WEFT_NO_CPU || weft_perf_event_measures_time(event);
 }
 
+/* With -F comm,period,event. No id is printed as wide. */
+static bool is_period_in_place_of_id(const char *task_end, WeftScan number,
+                                     const WeftScriptHead *head)
+{
+    weft_scan_word(&number);
+    return head->time < 0 && head->period == 0 && head->pid == 0 && head->cpu == WEFT_NO_CPU &&
+           number.next - task_end == PERIOD_WIDTH;
+}
+
 /* A task's name may hold blanks and numbers, so each word is tried as the thread id. */
 bool weft_script_parse_head(WeftScan line, WeftScriptHead *head)
 {
@@ -143,6 +152,8 @@ bool weft_script_parse_head(WeftScan line, WeftScriptHead *head)
     while (line.next < line.end && weft_scan_left(&task) <= MAX_TASK_NAME) {
         if ((weft_is_digit(*line.next) || *line.next == '-') &&
             parse_after_task(line, is_indented, head)) {
+            if (is_period_in_place_of_id(task.end, line, head))
+                return false;
             /* perf calls a task whose name it does not know by a colon and its id. */
             WeftScan unnamed = task;
             int32_t id;

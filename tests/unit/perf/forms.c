@@ -3,6 +3,7 @@
 #include "analysis/import/perf/data_file.h"
 #include "format/protobuf.h"
 
+#include <sys/utsname.h>
 #include <zstd.h>
 
 enum {
@@ -319,6 +320,36 @@ GBytes *form_perf_data(PerfForm form)
     mapping.path = form.path ? form.path : FORM_PROGRAM;
     GString *out = g_string_new("PERFILE2");
     (form.is_pipe ? put_pipe : put_file)(out, form, &mapping);
+    return g_string_free_to_bytes(out);
+}
+
+GBytes *form_kernel_sample(const char *anchor, uint64_t base, uint64_t address)
+{
+    GString *out = g_string_new("PERFILE2");
+    put(out, 16, 8);
+    size_t start = begin_record(out, WEFT_PERF_ATTRIBUTE, 0);
+    put_settings(out, (PerfForm){0}, CLOCK_ID);
+    put(out, CLOCK_ID, 8);
+    end_record(out, start);
+    struct utsname here;
+    uname(&here);
+    for (uint64_t feature = 3; feature <= 4; feature++) {
+        start = begin_record(out, WEFT_PERF_FEATURE, 0);
+        put(out, feature, 8);
+        put(out, 128, 4);
+        put_text(out, feature == 3 ? here.nodename : here.release, 128);
+        end_record(out, start);
+    }
+    start = begin_record(out, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL);
+    put_bytes(out, (uint64_t[]){UINT32_MAX, base, 1 << 26, base}, 32);
+    g_autofree char *name = g_strconcat("[kernel.kallsyms]", anchor, NULL);
+    put_text(out, name, 8);
+    end_with_trailer(out, start, (Moment){0});
+    start = begin_record(out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL);
+    put(out, CLOCK_ID, 8);
+    put_moment(out, (Moment){1, 0, BENCH_PID});
+    put_bytes(out, (uint64_t[]){2, PERF_CONTEXT_KERNEL, address, PERF_SAMPLE_REGS_ABI_NONE, 0}, 40);
+    end_record(out, start);
     return g_string_free_to_bytes(out);
 }
 

@@ -20,6 +20,8 @@ typedef struct {
 } PerfForm;
 
 GBytes *form_perf_data(PerfForm form);
+/* One sample in this machine's kernel, during a boot in which the symbol `anchor` lay at `base`. */
+GBytes *form_kernel_sample(const char *anchor, uint64_t base, uint64_t address);
 extern const char form_script[];
 /* Has 3 samples with one stack and 2 with another, and no threads. */
 GBytes *form_profile(size_t word_size, const char *path);

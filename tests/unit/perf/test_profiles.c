@@ -136,8 +136,35 @@ static void test_unindented_frames(void)
     g_assert_true(check_has_warning(trace, "1 of them, from line 6"));
 }
 
+static uint64_t find_kernel_symbol(const char *symbols, const char *name)
+{
+    g_autofree char *ending = g_strdup_printf(" T %s\n", name);
+    const char *found = symbols ? strstr(symbols, ending) : NULL;
+    return found ? g_ascii_strtoull(found - 2 * sizeof(void *), NULL, 16) : 0;
+}
+
+static void test_kernel_maps(void)
+{
+    g_autofree char *symbols = NULL;
+    g_file_get_contents("/proc/kallsyms", &symbols, NULL, NULL);
+    const uint64_t moved_by = 1 << 24;
+    for (const char *const *anchor = ARGS("_stext", "_text"); *anchor; anchor++) {
+        const uint64_t base = find_kernel_symbol(symbols, *anchor);
+        if (base == 0 && g_str_equal(*anchor, "_stext"))
+            g_test_skip("The kernel's addresses are hidden");
+        if (base == 0)
+            return;
+        g_autoptr(GBytes) bytes = form_kernel_sample(
+            *anchor, base + moved_by, find_kernel_symbol(symbols, "schedule") + moved_by + 1);
+        g_autoptr(WeftTrace) trace = check_load(bytes);
+        assert_stack(&trace->stacks, trace->threads[0].samples[0].stack, "schedule");
+    }
+}
+
 static void test_perf_reports(void)
 {
+    check_text_refusal("mill      30000 cycles: \n\t 10 grind (/mill)\n", WEFT_ERROR_UNSUPPORTED,
+                       "no thread ids");
     check_text_refusal("   time    cpu  task name  wait time  sch delay   run time\n"
                        "  1.004000 [0000]  mill[5]     0.000      0.000      4.000\n",
                        WEFT_ERROR_UNSUPPORTED,
@@ -219,6 +246,7 @@ static void test_pprof_refusals(void)
         {{{{"alloc_objects", "count"}, {"alloc_space", "bytes"}}, .values = {{1, 8}}},
          "of `alloc_space`"},
         {{{{"contentions", "count"}, {"delay", "nanoseconds"}}, .values = {{1, 8}}}, "of `delay`"},
+        {{{{"\xf0_sample", "count"}}, .values = {{1}}}, "of `\ufffd_sample`"},
         {{{{"samples", "count"}}, {{1}}, .period_name = "wallclock"}, "of `wallclock`"},
         {{{{"cpu", "nanoseconds"}}, .values = {{5}, {-5}}}, "negative values"},
     };
@@ -245,5 +273,6 @@ int main(int argc, char **argv)
     g_test_add_func("/profiles/folded", test_folded);
     g_test_add_func("/profiles/pprof", test_pprof);
     g_test_add_func("/profiles/pprof-refusals", test_pprof_refusals);
+    g_test_add_func("/profiles/kernel-maps", test_kernel_maps);
     return g_test_run();
 }

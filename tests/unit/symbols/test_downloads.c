@@ -5,6 +5,7 @@
 #include <gio/gio.h>
 
 static const char subject[] = FIXTURE("subject-gcc");
+static const char other_subject[] = FIXTURE("subject-clang");
 
 typedef struct {
     TestFolder *folder;
@@ -89,9 +90,9 @@ static void test_mute_server(Setting *setting, const void *refuses)
                      1);
 
     const char *other = test_folder_path(setting->folder, "other");
-    run_tool(ARGS("objcopy", "--strip-all", FIXTURE("subject-clang"), other));
+    run_tool(ARGS("objcopy", "--strip-all", other_subject, other));
     bench_map(bench, other);
-    bench_locate(bench, BENCH_PID, fixture_symbol(FIXTURE("subject-clang"), "update", NULL));
+    bench_locate(bench, BENCH_PID, fixture_symbol(other_subject, "update", NULL));
     g_assert_cmpuint(setting->stages[WEFT_DOWNLOAD_RUNNING], ==, calls);
 }
 
