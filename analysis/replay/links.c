@@ -32,6 +32,23 @@ static bool waits_for_peer(const WeftScope *scope, const WeftHold *hold)
     return false;
 }
 
+/* A hold is known only from when a waiter came. But a thread that the release before it woke most
+ * likely took the lock as it resumed, if the known part is the larger one. */
+static int64_t find_likely_start(const WeftTrace *trace, const WeftHold *hold,
+                                 const WeftHold *before)
+{
+    const WeftThread *holder = &trace->threads[hold->wait->waker];
+    const WeftSlice waits =
+        weft_thread_waits(holder, (WeftRange){before->range.to - 1, hold->range.from});
+    if (waits.end != waits.first + 1 || &holder->waits[waits.first] != before->wait)
+        return hold->range.from;
+    uint32_t next = before->wait->interval + 1;
+    while (next < holder->track.count && weft_state_is_runnable(holder->track.state[next]))
+        next++;
+    const int64_t unseen = hold->range.from - holder->track.start[next];
+    return hold->range.from - (unseen > 0 && unseen < weft_range_length(hold->range) ? unseen : 0);
+}
+
 /* A replay may grant locks in another order, which could deadlock a holder that waits for a peer.
  * The waits behind such holds stay plain wakeups, and are returned. */
 static GHashTable *add_holds(GraphBuilder *builder)
@@ -42,7 +59,9 @@ static GHashTable *add_holds(GraphBuilder *builder)
         const WeftLockUse *use = builder->source->use_of_lock[lock];
         for (guint i = 0; use && i < use->holds->len; i++) {
             const WeftHold *hold = &g_array_index(use->holds, WeftHold, i);
-            const WeftRange range = weft_range_intersect(hold->range, scope->range);
+            const int64_t start = i ? find_likely_start(scope->trace, hold, hold - 1) : hold->range.from;
+            const WeftRange range =
+                weft_range_intersect((WeftRange){start, hold->range.to}, scope->range);
             if (weft_range_length(range) == 0 || !scope->has_thread[hold->wait->waker])
                 continue;
             if (waits_for_peer(scope, hold)) {

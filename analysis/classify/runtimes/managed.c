@@ -171,10 +171,17 @@ bool weft_thread_is_housekeeping(const WeftStacks *stacks, const WeftThread *thr
     return false;
 }
 
-bool weft_stack_is_in_generated_code(const WeftStacks *stacks, uint32_t stack)
+bool weft_stack_goes_by_name(const WeftStacks *stacks, uint32_t stack)
 {
     const WeftFunction *function = &stacks->functions[weft_stack_blamed_function(stacks, stack)];
-    return function->has_symbol && (stacks->modules[function->module].flags & WEFT_MODULE_JIT);
+    if (!(stacks->modules[function->module].flags & WEFT_MODULE_JIT))
+        return false;
+    for (; weft_stack_has_frame(stack); stack = stacks->stacks[stack].caller) {
+        const WeftMeaning *meaning = &weft_stack_function(stacks, stack)->meaning;
+        if (meaning->is_managed && (meaning->tags & TAG_GIVEN_LOCK))
+            return true;
+    }
+    return function->has_symbol;
 }
 
 const char *weft_way_to_park(const WeftStacks *stacks, uint32_t stack)

@@ -107,7 +107,7 @@ static uint32_t add_site(Pass *pass, Role role, uint32_t stack, WeftReason reaso
 {
     const WeftStacks *stacks = &pass->trace->stacks;
     /* Each thread and each tier of a compiler may have its own copy of generated code. */
-    if (reason == WEFT_REASON_FUTEX && weft_stack_is_in_generated_code(stacks, stack)) {
+    if (reason == WEFT_REASON_FUTEX && weft_stack_goes_by_name(stacks, stack)) {
         const WeftFrame *own = weft_stack_frame(stacks, weft_stack_blamed_part(stacks, stack));
         return add_node(pass, role, (uint64_t)own->function << 32 | own->line, reason);
     }

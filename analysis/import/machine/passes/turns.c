@@ -165,7 +165,7 @@ static Fork find_generated_fork(const WeftStacks *stacks, Fork fork)
 static Fork find_fork(const WeftStacks *stacks, const Parked *parked)
 {
     Fork fork = {parked, parked->stack, parked->wait->waker_stack, 0};
-    if (weft_stack_is_in_generated_code(stacks, parked->stack))
+    if (weft_stack_goes_by_name(stacks, parked->stack))
         return find_generated_fork(stacks, fork);
     while (weft_stack_has_frame(fork.taker) && weft_stack_has_frame(fork.releaser)) {
         const uint32_t above_taker = stacks->stacks[fork.taker].caller;
