@@ -2,7 +2,9 @@
  * are taken in one function make one finding. */
 #include "analysis/classify/names.h"
 
+#include "analysis/classify/runtimes/go.h"
 #include "analysis/diagnose/account/prose.h"
+#include "analysis/model/index/search.h"
 #include "analysis/model/text.h"
 
 enum {
@@ -18,6 +20,7 @@ enum {
 
 typedef struct {
     uint32_t usual_site; /* a stack, for the locks none of whose waits has one */
+    const WeftLockUse *goroutines_lock; /* the costliest that goroutines park on; or NULL */
     bool contends_in[];  /* by function: its samples show a contended lock, waits or no waits */
 } State;
 
@@ -42,6 +45,10 @@ static void *prepare(const WeftStudy *study)
         const WeftLockUse *use = &g_array_index(study->locks->uses, WeftLockUse, i);
         if (use_of(study, use->lock) && weft_lock_use_site(use))
             weft_tally_add(&tally, weft_lock_use_site(use), 1, 1);
+        const uint32_t waiter = weft_shares_top(use->waiter_stacks, WEFT_STACK_NONE);
+        if (!state->goroutines_lock && waiter &&
+            weft_go_classify_semaphore(&study->trace->stacks, waiter).kind != WEFT_REASON_NONE)
+            state->goroutines_lock = use;
     }
     /* Only a site with many locks is likely to have those others too. */
     g_autoptr(GArray) sites = weft_tally_finish(&tally);
@@ -142,6 +149,23 @@ static bool claim(const WeftStudy *study, const void *state, const WeftStep *ste
         charge->stack = site_of(state, use) ? site_of(state, use) : charge->stack;
     }
     return is_claimed;
+}
+
+/* A replay keeps work on the thread that ran it. But if goroutines were parked meanwhile, Go would
+ * have run them on the idle threads, had they not needed the lock. */
+static bool claim_gap(const WeftStudy *study, const void *state, const WeftGap *gap,
+                      WeftCharge *charge)
+{
+    (void)study;
+    const WeftLockUse *use = ((const State *)state)->goroutines_lock;
+    if (!use)
+        return false;
+    const WeftHold *holds = (const WeftHold *)use->holds->data;
+    const WeftRange range = gap->step->range;
+    const uint32_t hold = WEFT_BISECT(n, use->holds->len, holds[n].range.to <= range.from);
+    charge->object = use->lock;
+    charge->stack = site_of(state, use);
+    return hold < use->holds->len && holds[hold].range.from < range.to;
 }
 
 /* The library function that has most of the time of `function` in `work`; or 0. */
@@ -350,5 +374,6 @@ const WeftCauseRules weft_cause_lock_contention = {
     .side_effect = 1,
     .prepare = prepare,
     .claim = claim,
+    .claim_gap = claim_gap,
     .describe = describe,
 };
