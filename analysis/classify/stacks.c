@@ -1,5 +1,6 @@
 /* Adds the meanings of a stack's functions up to that of the stack. */
 #include "analysis/classify/rules.h"
+#include "analysis/classify/runtimes/managed.h"
 #include "analysis/classify/runtimes/python.h"
 #include "analysis/classify/waits.h"
 
@@ -105,8 +106,7 @@ static const WeftFunction *find_primitive(const WeftStacks *stacks, uint32_t sta
     for (; weft_stack_has_frame(stack) && weft_stack_function(stacks, stack)->is_runtime;
          stack = stacks->stacks[stack].caller) {
         const WeftFunction *function = weft_stack_function(stacks, stack);
-        if (function->meaning.is_managed && function->meaning.reason == WEFT_REASON_FUTEX &&
-            primitive && !weft_reason_is_lock(primitive->meaning.reason))
+        if (function->meaning.is_managed && function->meaning.reason == WEFT_REASON_FUTEX)
             primitive = NULL;
         if (!(function->meaning.tags & TAG_PRIMITIVE) || !function->meaning.reason)
             continue;
@@ -144,6 +144,8 @@ WeftWaitClass weft_classify_wait(const WeftStacks *stacks, uint32_t stack)
         weft_stack_function(stacks, stack)->has_symbol)
         return kernel;
 
+    if (weft_way_to_park(stacks, stack))
+        return (WeftWaitClass){.reason = WEFT_REASON_FUTEX};
     WeftWaitClass user = classify_user_part(stacks, weft_stack_user_part(stacks, stack));
     if (kernel.reason == WEFT_REASON_FUTEX && !weft_reason_is_futex(user.reason))
         user.reason = WEFT_REASON_FUTEX;

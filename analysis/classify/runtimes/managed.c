@@ -186,7 +186,8 @@ bool weft_stack_goes_by_name(const WeftStacks *stacks, uint32_t stack)
 
 const char *weft_way_to_park(const WeftStacks *stacks, uint32_t stack)
 {
-    for (; weft_stack_has_frame(stack); stack = stacks->stacks[stack].caller) {
+    for (; weft_stack_has_frame(stack) && weft_stack_function(stacks, stack)->is_runtime;
+         stack = stacks->stacks[stack].caller) {
         const WeftMeaning *meaning = &weft_stack_function(stacks, stack)->meaning;
         if (meaning->is_managed && meaning->reason == WEFT_REASON_FUTEX)
             return meaning->label;

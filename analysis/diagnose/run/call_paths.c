@@ -27,7 +27,8 @@ static void number(WeftCallPaths *paths, const WeftStacks *stacks, const uint16_
     }
 }
 
-/* A thread begins in its outermost function, or in the one function that this only calls. */
+/* A thread begins in its outermost function, or in the one function that this only calls. Unlike
+ * jobs may all call one library, so the user's code never passes that role on to a library. */
 static void mark_entries(const WeftCallPaths *paths, const WeftStacks *stacks, const GArray *rows,
                          bool *is_entry)
 {
@@ -40,8 +41,10 @@ static void mark_entries(const WeftCallPaths *paths, const WeftStacks *stacks, c
         callees[all[i].parent]++;
     for (guint i = 1; i < rows->len; i++) {
         const uint32_t parent = all[i].parent;
-        is_entry[all[i].function] |=
-            is_whole[i] && (parent == 0 || (all[parent].parent == 0 && callees[parent] == 1));
+        const bool passes_on = all[parent].parent == 0 && callees[parent] == 1 &&
+                               (!stacks->functions[all[i].function].is_library ||
+                                stacks->functions[all[parent].function].is_library);
+        is_entry[all[i].function] |= is_whole[i] && (parent == 0 || passes_on);
     }
 }
 
