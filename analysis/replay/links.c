@@ -59,7 +59,8 @@ static GHashTable *add_holds(GraphBuilder *builder)
         const WeftLockUse *use = builder->source->use_of_lock[lock];
         for (guint i = 0; use && i < use->holds->len; i++) {
             const WeftHold *hold = &g_array_index(use->holds, WeftHold, i);
-            const int64_t start = i ? find_likely_start(scope->trace, hold, hold - 1) : hold->range.from;
+            const int64_t start =
+                i ? find_likely_start(scope->trace, hold, hold - 1) : hold->range.from;
             const WeftRange range =
                 weft_range_intersect((WeftRange){start, hold->range.to}, scope->range);
             if (weft_range_length(range) == 0 || !scope->has_thread[hold->wait->waker])

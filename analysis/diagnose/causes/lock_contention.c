@@ -19,9 +19,9 @@ enum {
 #define NEARBY_WAITS 8
 
 typedef struct {
-    uint32_t usual_site; /* a stack, for the locks none of whose waits has one */
+    uint32_t usual_site;                /* a stack, for the locks none of whose waits has one */
     const WeftLockUse *goroutines_lock; /* the costliest that goroutines park on; or NULL */
-    bool contends_in[];  /* by function: its samples show a contended lock, waits or no waits */
+    bool contends_in[]; /* by function: its samples show a contended lock, waits or no waits */
 } State;
 
 static const WeftLockUse *use_of(const WeftStudy *study, uint32_t lock)
