@@ -31,7 +31,8 @@ static void put_wait(Writer *writer, TrackRef track, const WeftThread *thread, c
     if (weft_range_length(weft_range_intersect(span, writer->scope->range)) == 0)
         return;
     const WeftReason reason = thread->track.reason[wait->interval];
-    g_autofree char *name = weft_summary_describe_wait(trace, reason, wait->lock);
+    g_autofree char *name =
+        weft_summary_describe_wait(trace, reason, wait->lock, weft_wait_object(thread, wait));
     const guint start = weft_pftrace_begin_event(writer, track, span.from, TYPE_BEGIN, name);
     weft_pftrace_annotate_text(writer, "reason", weft_reason_name(reason));
     weft_pftrace_annotate_text(writer, "object", weft_wait_object(thread, wait));
