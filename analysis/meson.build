@@ -6,7 +6,7 @@ foreach part : [
   'import', 'import/machine', 'import/perf', 'import/perfetto', 'import/profiles', 'import/runs',
   'query', 'query/profile', 'query/view',
   'replay', 'diagnose', 'sql',
-  'export', 'export/pftrace', 'export/report', 'export/scaling',
+  'export', 'export/page', 'export/pftrace', 'export/report', 'export/scaling',
 ]
   subdir(part)
 endforeach

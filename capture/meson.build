@@ -27,6 +27,8 @@ record_sources = files(
   'output/window.c',
   'recorder.c',
   'sources/arguments.c',
+  'sources/counters/counters.c',
+  'sources/counters/pmu.c',
   'sources/descriptors/calls.c',
   'sources/descriptors/descriptors.c',
   'sources/descriptors/history.c',

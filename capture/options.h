@@ -1,6 +1,8 @@
 /* What to record, and how. */
 #pragma once
 
+#include "format/records.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -53,6 +55,13 @@ typedef struct {
     uint32_t most_files;      /* that the limit may cause */
 } WeftFlightOptions;
 
+/* A perf event, of which every `period` makes a sample. */
+typedef struct {
+    uint32_t type;
+    uint64_t config;
+    uint64_t period;
+} WeftCounterEvent;
+
 typedef struct {
     const char *output_path;
 
@@ -68,6 +77,9 @@ typedef struct {
     uint32_t stack_kib;        /* how much of a stack each sample copies */
     uint32_t buffer_kib;       /* of scheduler events for each CPU; 0 for the default */
     const char *const *events; /* patterns for further tracepoints; may be NULL */
+
+    bool has_counters;
+    WeftCounterEvent counter_events[WEFT_COUNTER_KINDS]; /* with no period for the usual one */
 
     /* Each is FUNCTION or FILE:FUNCTION; the lists may be NULL. */
     const char *const *probes; /* whose calls are zones */

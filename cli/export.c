@@ -1,6 +1,7 @@
 /* `weft export` */
 #include "analysis/export/export.h"
 #include "cli/command.h"
+#include "cli/scale/page.h"
 #include "cli/scope_options.h"
 #include "format/spelling.h"
 
@@ -53,12 +54,15 @@ static void add_options(GOptionContext *context, Arguments *arguments)
         G_OPTION_ENTRY_NULL,
     };
     g_option_context_add_main_entries(context, entries, NULL);
-    g_option_context_set_summary(context, "Crops, scrubs or converts a trace of any kind.");
+    g_option_context_set_summary(
+        context, "Crops, scrubs or converts a trace of any kind. For a folder from\n"
+                 "`weft scale`, writes one page with the whole study.");
     g_autofree char *formats = list_formats();
     g_autofree char *description = g_strconcat(
         formats,
         "\nExamples:\n"
         "  weft export -o report.html app.weft\n"
+        "  weft export -o study.html weft-scale\n"
         "  weft export --format weft --scrub --from 2 --to 3 -o shared.weft app.weft\n"
         "  weft export --format svg --view flame --profile wall -o flame.svg app.weft\n",
         NULL);
@@ -146,13 +150,17 @@ int weft_command_export(int argc, char **argv)
 {
     g_auto(Arguments) arguments = {0};
     g_auto(WeftScopeOptions) options;
-    g_autoptr(GOptionContext) context = g_option_context_new("-o OUT FILE");
+    g_auto(WeftPageStudy) study;
+    g_autoptr(GOptionContext) context = g_option_context_new("-o OUT FILE | DIR");
     weft_scope_options_init(&options, true, context);
     add_options(context, &arguments);
+    weft_page_study_init(&study, context);
     if (!weft_command_parse(context, &argc, &argv))
         return WEFT_EXIT_USAGE;
     const WeftExportFormat *format = choose_format(&arguments);
-    if (!format || !weft_command_has_one_trace(argc, argv))
+    const bool is_page = format && g_str_equal(format->name, "html");
+    if (!format || !weft_command_has_one_trace(argc, argv) ||
+        !weft_page_study_check(&study, is_page))
         return WEFT_EXIT_USAGE;
 
     WeftExport request = {
@@ -171,8 +179,11 @@ int weft_command_export(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_auto(WeftSelection) selection = {0};
-    if (!weft_selection_load(&selection, &options, argv[1], &error))
+    const WeftLoadOptions load = weft_scope_options_for_loading(&options);
+    if ((is_page && !weft_page_study_load(&study, argv[1], &load, &error)) ||
+        !weft_selection_load(&selection, &options, is_page ? study.recording : argv[1], &error))
         return weft_command_fail(error);
+    request.study = study.comparison ? &study.page : NULL;
     request.scope = selection.scope;
     const bool is_written =
         strcmp(arguments.output, "-") == 0

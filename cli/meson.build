@@ -1,5 +1,6 @@
 cli_sources = files(
   'command.c',
+  'counter_events.c',
   'doctor.c',
   'export.c',
   'main.c',

@@ -1,6 +1,7 @@
 /* weft record */
 #include "capture/recorder.h"
 #include "cli/command.h"
+#include "cli/counter_events.h"
 #include "cli/record_display.h"
 #include "cli/sudo.h"
 
@@ -17,8 +18,8 @@ typedef struct {
     char *output, *frequency, *duration, *cgroup, *stack_kib, *buffer_kib;
     char *cpus, *directory, *environment_file;
     char *last, *slower_than, *max_files;
-    GStrv pids, events, probes, frames;
-    gboolean all, jit, only_target, stop_on_eof, as_root, no_sudo, quiet, status_lines;
+    GStrv counter_events, pids, events, probes, frames;
+    gboolean counters, all, jit, only_target, stop_on_eof, as_root, no_sudo, quiet, status_lines;
 } Arguments;
 
 static void clear_arguments(Arguments *arguments)
@@ -32,6 +33,7 @@ static void clear_arguments(Arguments *arguments)
     g_free(arguments->cpus);
     g_free(arguments->directory);
     g_free(arguments->environment_file);
+    g_strfreev(arguments->counter_events);
     g_strfreev(arguments->pids);
     g_strfreev(arguments->events);
     g_strfreev(arguments->probes);
@@ -58,6 +60,9 @@ static GOptionContext *create_context(Arguments *into)
          "Samples a second (default: " G_STRINGIFY(WEFT_DEFAULT_FREQUENCY) ", then fewer)", "HZ"},
         {"event", 'e', 0, list, &into->events, "Add tracepoints: SYSTEM:NAME, NAME or a glob",
          "EVENT"},
+        {"counters", 0, 0, flag, &into->counters, "Sample cycles, instructions and cache misses",
+         NULL},
+        WEFT_COUNTER_EVENT_OPTION(&into->counter_events),
         {"probe", 0, 0, list, &into->probes, "Make each call a zone", "[FILE:]FUNCTION"},
         {"frame", 0, 0, list, &into->frames, "Make the time between calls a frame",
          "[FILE:]FUNCTION"},
@@ -253,11 +258,13 @@ int weft_command_record(int argc, char **argv)
         .events = (const char *const *)events,
         .probes = (const char *const *)arguments.probes,
         .frames = (const char *const *)arguments.frames,
+        .has_counters = arguments.counters || arguments.counter_events,
         .stops_at_eof = arguments.stop_on_eof,
         .names_generated_code = arguments.jit,
         .stays_root = arguments.as_root,
     };
     if (!parse_pids(arguments.pids, pids) ||
+        !weft_counter_events_parse(arguments.counter_events, options.counter_events) ||
         !parse_duration("-d", arguments.duration, &options.duration) ||
         !parse_flight(&arguments, &options.flight) ||
         !weft_command_parse_count("-F", arguments.frequency, WEFT_MAX_FREQUENCY,

@@ -119,8 +119,10 @@ static bool parse_sample(const WeftPerfRecord *record, WeftPerfSample *sample)
     WeftCursor cursor = record->body;
     *sample = (WeftPerfSample){0};
     sample->period = fields & PERF_SAMPLE_PERIOD ? weft_cursor_u64(&cursor) : 0;
-    if (fields & PERF_SAMPLE_READ)
+    if (fields & PERF_SAMPLE_READ) {
+        sample->values = cursor;
         skip_counter_values(&cursor, settings->read_format);
+    }
     if (fields & PERF_SAMPLE_CALLCHAIN)
         sample->chain = take_array(&cursor, weft_cursor_u64(&cursor), WORD);
     if (fields & PERF_SAMPLE_RAW)

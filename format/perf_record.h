@@ -10,7 +10,8 @@
 
 /* The body of a sample. Each part is 0 or empty if the sample lacks it. */
 typedef struct {
-    uint64_t period; /* the count of events that it stands for */
+    uint64_t period;   /* the count of events that it stands for */
+    WeftCursor values; /* of PERF_SAMPLE_READ, and all that follows them */
     WeftCursor chain;
     WeftCursor raw;
     WeftCursor registers; /* only of a 64-bit process */

@@ -119,6 +119,8 @@ static const Layout layouts[] = {
         FIELD(kernel_name.kind), FIELD(kernel_name.number), FIELD(kernel_name.name)}},
     [WEFT_RECORD_TIMER] = {TIME(timer.time), {
         FIELD(timer.tid), FIELD(timer.overdue), FIELD(timer.slack), FIELD(timer.cpu)}},
+    [WEFT_RECORD_COUNT] = {TIME(count.time), {
+        FIELD(count.tid), FIELD(count.stack), FIELD(count.counter), FIELD(count.amount)}},
 };
 /* clang-format on */
 

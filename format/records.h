@@ -46,6 +46,7 @@ typedef enum {
     WEFT_RECORD_SPAN = 32,
     WEFT_RECORD_KERNEL_NAME = 33,
     WEFT_RECORD_TIMER = 34,
+    WEFT_RECORD_COUNT = 35,
 } WeftRecordType;
 
 /* Stands for a CPU that is not known, or for all of them. */
@@ -536,6 +537,28 @@ typedef struct {
     uint32_t cpu;
 } WeftTimerRecord;
 
+typedef enum {
+    WEFT_COUNTER_CYCLES = 0,
+    WEFT_COUNTER_INSTRUCTIONS = 1,
+    WEFT_COUNTER_MISSES = 2, /* of the last-level cache */
+} WeftCounterKind;
+
+#define WEFT_COUNTER_KINDS 3
+
+static inline const char *weft_counter_name(WeftCounterKind kind)
+{
+    return (const char *const[]){"cycles", "instructions", "misses"}[kind];
+}
+
+/* A sample that a hardware counter took. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    uint32_t stack;   /* often only its inner frames */
+    uint32_t counter; /* WeftCounterKind */
+    uint64_t amount;  /* since that counter's last sample on the CPU, corrected for multiplexing */
+} WeftCountRecord;
+
 typedef struct {
     WeftRecordType type;
     union {
@@ -573,5 +596,6 @@ typedef struct {
         WeftSpanRecord span;
         WeftKernelNameRecord kernel_name;
         WeftTimerRecord timer;
+        WeftCountRecord count;
     };
 } WeftRecord;

@@ -23,9 +23,9 @@ foreach part : [
   'support', 'simulator',
   'workloads', 'workloads/waits', 'workloads/scaling', 'workloads/unseen',
   'unit/format', 'unit/symbols', 'unit/capture', 'unit/machine', 'unit/import', 'unit/perf',
-  'unit/classify', 'unit/query', 'unit/profile', 'unit/diagnose', 'unit/export', 'unit/manual',
+  'unit/classify', 'unit/query', 'unit/profile', 'unit/export', 'unit/diagnose', 'unit/manual',
   'unit/sql', 'unit/library', 'unit/runtimes', 'unit/versions', 'install',
-  'golden', 'fuzz', 'live', 'live/waits', 'live/scale', 'gui', 'bench',
+  'browser', 'golden', 'fuzz', 'live', 'live/waits', 'live/scale', 'gui', 'bench',
 ]
   subdir(part)
 endforeach

@@ -1,9 +1,19 @@
 /* Writes a part of a trace in another tool's format, or in Weft's own. Any thread may do so. */
 #pragma once
 
+#include "analysis/diagnose/compare/comparison.h"
 #include "analysis/query/profile/profile.h"
 
 #include <stdio.h>
+
+/* The study that a trace is one run of. */
+typedef struct {
+    const WeftComparison *comparison;
+    const char *recording;             /* the trace's file */
+    bool is_explained_repeat;          /* it is the one that the comparison's findings point into */
+    bool has_source;                   /* lines of source code may be shown */
+    const char *const *source_folders; /* or NULL */
+} WeftStudyPage;
 
 typedef struct {
     const WeftScope *scope;
@@ -13,7 +23,8 @@ typedef struct {
     WeftProfileKind profile;
     uint32_t view; /* an index into the format's views */
     bool scrub;
-    bool is_private; /* a new file is for its owner alone */
+    bool is_private;            /* a new file is for its owner alone */
+    const WeftStudyPage *study; /* for a page; or NULL */
 } WeftExport;
 
 /* Need not check its writes: the caller looks at the stream afterwards. */

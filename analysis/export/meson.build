@@ -4,7 +4,6 @@ analysis_sources += files(
   'dot.c',
   'export.c',
   'folded.c',
-  'html.c',
   'perfetto.c',
   'pprof.c',
   'scrub.c',

@@ -10,6 +10,26 @@ void weft_svg_write_flame(const WeftProfile *profile, const char *title, FILE *o
 /* Escapes `text` for XML or HTML, inside an element or an attribute. */
 void weft_svg_put_text(const char *text, FILE *out);
 
+/* The bands of a timeline's lane, from the bottom up. Each wait reason has one after these. */
+enum {
+    WEFT_BAND_RUNNING,
+    WEFT_BAND_RUNNABLE,
+    WEFT_BAND_UNKNOWN,
+    WEFT_BAND_FIRST_REASON,
+    WEFT_BAND_COUNT = WEFT_BAND_FIRST_REASON + WEFT_REASON_COUNT,
+};
+
+typedef struct {
+    int64_t time;
+    WeftColor color;
+    const char *label;
+} WeftBand;
+
+WeftBand weft_band_of(const WeftShares *shares, int band);
+
+/* More threads are folded by name. */
+#define WEFT_SVG_MOST_LANES 64
+
 /* What the two pictures share. Lengths are in pixels. */
 enum {
     WEFT_SVG_WIDTH = 1200,

@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    MAX_LANES = 64, /* more are folded by name */
     LANE_HEIGHT = 20,
     LANE_PITCH = 24,
     BASELINE = 14,
@@ -23,42 +22,27 @@ enum {
 
 #define TEXT_COLOR 0x303030
 
-/* A column's bands, from the bottom up. Each wait reason has one after these. */
-enum {
-    BAND_RUNNING,
-    BAND_RUNNABLE,
-    BAND_UNKNOWN,
-    BAND_FIRST_REASON,
-    BAND_COUNT = BAND_FIRST_REASON + WEFT_REASON_COUNT,
-};
-
-typedef struct {
-    int64_t time;
-    WeftColor color;
-    const char *label;
-} Band;
-
 /* The height at which each band ends. */
 typedef struct {
-    uint8_t top[BAND_COUNT];
+    uint8_t top[WEFT_BAND_COUNT];
 } Column;
 
-static Band get_band(const WeftShares *shares, int band)
+WeftBand weft_band_of(const WeftShares *shares, int band)
 {
     const WeftTheme theme = WEFT_THEME_LIGHT;
-    if (band == BAND_RUNNING)
-        return (Band){shares->state[WEFT_STATE_RUNNING],
-                      weft_color_of_state(WEFT_STATE_RUNNING, theme), "running"};
-    if (band == BAND_RUNNABLE)
-        return (Band){weft_shares_runnable(shares) - shares->reason[WEFT_REASON_THROTTLED],
-                      weft_color_of_state(WEFT_STATE_WOKEN, theme), "waiting for a CPU"};
-    if (band == BAND_UNKNOWN)
-        return (Band){shares->state[WEFT_STATE_UNKNOWN],
-                      weft_color_of_state(WEFT_STATE_UNKNOWN, theme), "unknown state"};
-    const WeftReason reason = (WeftReason)(band - BAND_FIRST_REASON);
-    return (Band){reason == WEFT_REASON_NONE ? 0 : shares->reason[reason],
-                  weft_color_of_reason(reason, theme),
-                  reason == WEFT_REASON_UNKNOWN ? "blocked" : weft_reason_label(reason)};
+    if (band == WEFT_BAND_RUNNING)
+        return (WeftBand){shares->state[WEFT_STATE_RUNNING],
+                          weft_color_of_state(WEFT_STATE_RUNNING, theme), "running"};
+    if (band == WEFT_BAND_RUNNABLE)
+        return (WeftBand){weft_shares_runnable(shares) - shares->reason[WEFT_REASON_THROTTLED],
+                          weft_color_of_state(WEFT_STATE_WOKEN, theme), "waiting for a CPU"};
+    if (band == WEFT_BAND_UNKNOWN)
+        return (WeftBand){shares->state[WEFT_STATE_UNKNOWN],
+                          weft_color_of_state(WEFT_STATE_UNKNOWN, theme), "unknown state"};
+    const WeftReason reason = (WeftReason)(band - WEFT_BAND_FIRST_REASON);
+    return (WeftBand){reason == WEFT_REASON_NONE ? 0 : shares->reason[reason],
+                      weft_color_of_reason(reason, theme),
+                      reason == WEFT_REASON_UNKNOWN ? "blocked" : weft_reason_label(reason)};
 }
 
 static Column divide(const WeftShares *shares, int64_t column_time)
@@ -67,8 +51,8 @@ static Column divide(const WeftShares *shares, int64_t column_time)
     const int64_t whole = MAX(MAX(weft_shares_total(shares), column_time), 1);
     Column column;
     int64_t below = 0;
-    for (int band = 0; band < BAND_COUNT; band++) {
-        below += get_band(shares, band).time;
+    for (int band = 0; band < WEFT_BAND_COUNT; band++) {
+        below += weft_band_of(shares, band).time;
         column.top[band] = (uint8_t)lround(LANE_HEIGHT * (double)below / (double)whole);
     }
     return column;
@@ -104,16 +88,16 @@ static void put_lane(const WeftScope *scope, const WeftReportLane *lane, int y, 
                                  : g_strdup(lane->name);
     fputs("<g><title>", out);
     weft_svg_put_text(label, out);
-    for (int i = 0; i < BAND_COUNT; i++) {
-        const Band band = get_band(&lane->shares, i);
+    for (int i = 0; i < WEFT_BAND_COUNT; i++) {
+        const WeftBand band = weft_band_of(&lane->shares, i);
         if (band.time > 0)
             fprintf(out, "\n%s: %s", band.label, weft_format_duration(band.time).text);
     }
     fputs("</title>", out);
     weft_svg_put_label(label, WEFT_SVG_MARGIN, y + BASELINE, LEFT - 2 * WEFT_SVG_MARGIN, TEXT_COLOR,
                        out);
-    for (int i = 0; i < BAND_COUNT; i++) {
-        const Band band = get_band(&lane->shares, i);
+    for (int i = 0; i < WEFT_BAND_COUNT; i++) {
+        const WeftBand band = weft_band_of(&lane->shares, i);
         if (band.time > 0)
             put_band(columns, i, band.color, y + LANE_HEIGHT, out);
     }
@@ -148,9 +132,9 @@ static GArray *list_bands(const WeftScope *scope)
 {
     WeftShares shares;
     weft_scope_shares(scope, &shares);
-    GArray *bands = g_array_new(FALSE, FALSE, sizeof(Band));
-    for (int i = 0; i < BAND_COUNT; i++) {
-        const Band band = get_band(&shares, i);
+    GArray *bands = g_array_new(FALSE, FALSE, sizeof(WeftBand));
+    for (int i = 0; i < WEFT_BAND_COUNT; i++) {
+        const WeftBand band = weft_band_of(&shares, i);
         if (band.time > 0)
             g_array_append_val(bands, band);
     }
@@ -160,7 +144,7 @@ static GArray *list_bands(const WeftScope *scope)
 static void put_legend(const GArray *bands, int top, FILE *out)
 {
     for (int i = 0; i < (int)bands->len; i++) {
-        const Band *band = &g_array_index(bands, Band, i);
+        const WeftBand *band = &g_array_index(bands, WeftBand, i);
         const int x = WEFT_SVG_MARGIN + i % LEGEND_COLUMNS * LEGEND_PITCH;
         const int y = top + i / LEGEND_COLUMNS * LANE_PITCH;
         fprintf(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#%06x\"/>", x,
@@ -172,7 +156,7 @@ static void put_legend(const GArray *bands, int top, FILE *out)
 
 void weft_svg_write_timeline(const WeftScope *scope, const char *title, FILE *out)
 {
-    g_autoptr(GArray) lanes = weft_report_lanes_create(scope, MAX_LANES);
+    g_autoptr(GArray) lanes = weft_report_lanes_create(scope, WEFT_SVG_MOST_LANES);
     g_autoptr(GArray) bands = list_bands(scope);
     const int top = WEFT_SVG_TOP + LANE_HEIGHT;
     const int bottom = top + (int)lanes->len * LANE_PITCH;

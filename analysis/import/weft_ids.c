@@ -120,6 +120,8 @@ void weft_file_ids_translate(const WeftFileIds *ids, WeftRecord *record)
         record->block.stack = find_stack(ids, record->block.stack);
     else if (record->type == WEFT_RECORD_WAKE)
         record->wake.stack = find_stack(ids, record->wake.stack);
+    else if (record->type == WEFT_RECORD_COUNT)
+        record->count.stack = find_stack(ids, record->count.stack);
     else if (record->type == WEFT_RECORD_PARK)
         record->park.stack = find_stack(ids, record->park.stack);
     else if (record->type == WEFT_RECORD_ADDRESS)

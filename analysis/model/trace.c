@@ -17,6 +17,7 @@ WeftTrace *weft_trace_create(void)
     trace->losses = g_array_new(FALSE, FALSE, sizeof(WeftLossRecord));
     trace->cpu_usage = g_array_new(FALSE, FALSE, sizeof(WeftCpuUsageRecord));
     trace->quotas = g_array_new(FALSE, FALSE, sizeof(WeftQuotaRecord));
+    trace->counts = g_array_new(FALSE, FALSE, sizeof(WeftCountRecord));
     trace->info = g_array_new(FALSE, FALSE, sizeof(WeftInfoRecord));
     trace->notes = g_ptr_array_new();
     trace->warnings = g_ptr_array_new();
@@ -56,6 +57,7 @@ void weft_trace_destroy(WeftTrace *trace)
     g_array_unref(trace->losses);
     g_array_unref(trace->cpu_usage);
     g_array_unref(trace->quotas);
+    g_array_unref(trace->counts);
     g_array_unref(trace->info);
     g_ptr_array_unref(trace->notes);
     g_ptr_array_unref(trace->warnings);

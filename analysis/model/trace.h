@@ -121,6 +121,7 @@ typedef struct {
     GArray *losses;      /* WeftLossRecord, by time */
     GArray *cpu_usage;   /* WeftCpuUsageRecord, by time */
     GArray *quotas;      /* WeftQuotaRecord, by time */
+    GArray *counts;      /* WeftCountRecord, in no order */
     GArray *info;        /* WeftInfoRecord */
     GPtrArray *notes;    /* const char *: the recorder's warnings, which a copy must keep */
     GPtrArray *warnings; /* const char *: those, and all that loading found missing or doubtful */

@@ -117,7 +117,7 @@ void weft_unwind_jobs_find_sleeps(const GPtrArray *jobs)
         } else if (record->type == WEFT_RECORD_WAKE) {
             end_sleep(sleeps, record->wake.tid, job->time);
             end_sleep(sleeps, record->wake.woken_tid, job->time);
-        } else {
+        } else if (record->type != WEFT_RECORD_COUNT) {
             end_sleep(sleeps, record->block.tid, job->time);
             /* The wakeup of a block that was sampled is likely to be missing. */
             if (record->block.sampled)

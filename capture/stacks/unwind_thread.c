@@ -148,6 +148,8 @@ static void unwind(WeftUnwindThread *thread, int32_t pid, int64_t time, WeftStac
     } else if (record->type == WEFT_RECORD_BLOCK) {
         weft_unwinder_block(thread->unwinder, &snapshot, &record->block);
         record->block.stack = without_tracing_frames(thread, record->block.stack);
+    } else if (record->type == WEFT_RECORD_COUNT) {
+        record->count.stack = weft_unwinder_stack(thread->unwinder, &snapshot);
     } else if (record->type == WEFT_RECORD_PARK) {
         record->park.stack = weft_unwinder_stack(thread->unwinder, &snapshot);
     } else {

@@ -3,6 +3,7 @@ cli_sources += files(
   'compare.c',
   'comparison.c',
   'launcher.c',
+  'page.c',
   'recorder_options.c',
   'scale.c',
   'sweep.c',

@@ -1,7 +1,8 @@
 #include "cli/scale/recorder_options.h"
 
-#include "capture/options.h"
+#include "capture/sources/counters/pmu.h"
 #include "cli/command.h"
+#include "cli/counter_events.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -20,6 +21,9 @@ void weft_recorder_options_init(WeftRecorderOptions *options, GOptionContext *co
          "KIB"},
         {"buffer-size", 0, 0, text, &options->buffer_kib, "Buffer this much of each CPU's events",
          "KIB"},
+        {"no-counters", 0, 0, flag, &options->omits_counters, "Do not sample the hardware counters",
+         NULL},
+        WEFT_COUNTER_EVENT_OPTION(&options->counter_events),
         {"jit", 0, 0, flag, &options->jit, "Have Java and Node name the code they generate", NULL},
         {"env-file", 0, 0, text, &options->environment_file, "Give the command this environment",
          "FILE"},
@@ -31,6 +35,7 @@ void weft_recorder_options_init(WeftRecorderOptions *options, GOptionContext *co
 
 void weft_recorder_options_deinit(WeftRecorderOptions *options)
 {
+    g_strfreev(options->counter_events);
     g_strfreev(options->pids);
     g_free(options->cgroup);
     g_free(options->frequency);
@@ -44,6 +49,8 @@ static const char *find_conflict(const WeftRecorderOptions *options, const WeftL
 {
     if (options->as_root && geteuid() != 0)
         return "--as-root needs root for every run. Start the study with `sudo weft scale`.";
+    if (options->omits_counters && options->counter_events)
+        return "--counter-event cannot go with --no-counters.";
     if (!launcher->has_server)
         return NULL;
     if (launcher->sweeps_cpus)
@@ -77,7 +84,9 @@ bool weft_recorder_options_apply(WeftRecorderOptions *options, WeftLauncher *lau
         return false;
     }
     uint32_t number = 0;
-    if (!weft_command_parse_count("-F", options->frequency, WEFT_MAX_FREQUENCY, &number) ||
+    WeftCounterEvent events[WEFT_COUNTER_KINDS];
+    if (!weft_counter_events_parse(options->counter_events, events) ||
+        !weft_command_parse_count("-F", options->frequency, WEFT_MAX_FREQUENCY, &number) ||
         !weft_command_parse_count("--stack-size", options->stack_kib, WEFT_MAX_STACK_KIB,
                                   &number) ||
         !weft_command_parse_count("--buffer-size", options->buffer_kib, WEFT_MAX_BUFFER_KIB,
@@ -93,6 +102,10 @@ bool weft_recorder_options_apply(WeftRecorderOptions *options, WeftLauncher *lau
     add_option(words, "--cgroup", options->cgroup);
     add_option(words, "--stack-size", options->stack_kib);
     add_option(words, "--buffer-size", options->buffer_kib);
+    for (char **event = options->counter_events; event && *event; event++)
+        add_option(words, "--counter-event", *event);
+    if (!options->omits_counters && weft_pmu_exists(WEFT_PMU_FOLDER))
+        g_strv_builder_add(words, "--counters");
     if (options->jit)
         g_strv_builder_add(words, "--jit");
     if (options->as_root)

@@ -7,6 +7,8 @@
 typedef struct {
     GStrv pids;
     char *cgroup, *frequency, *stack_kib, *buffer_kib, *environment_file;
+    GStrv counter_events;
+    gboolean omits_counters;
     gboolean jit, as_root;
     GStrv words; /* for the recorder's command line */
 } WeftRecorderOptions;

@@ -1,15 +1,12 @@
 /* The source file of the chosen function, with the cost of each line. */
 #include "analysis/model/text.h"
 #include "analysis/query/profile/flat.h"
+#include "analysis/query/profile/source_text.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/table/table.h"
 #include "gui/widgets/build.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
-
-/* A trace names the file, and anything larger than this is not source text. */
-#define LARGEST_SOURCE_BYTES (16 << 20)
 
 enum {
     TOTAL,
@@ -54,30 +51,6 @@ static void prepare(void *owner, WeftJob *base)
     job->folders = g_strdupv(self->folders);
 }
 
-static GStrv read_lines(const char *path)
-{
-    GStatBuf status;
-    g_autofree char *text = NULL;
-    if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        status.st_size > LARGEST_SOURCE_BYTES || !g_file_get_contents(path, &text, NULL, NULL))
-        return NULL;
-    return g_strsplit(text, "\n", -1);
-}
-
-/* Tries ever shorter ends of the path in each folder, and then the path itself. */
-static GStrv find_source(const char *file, GStrv folders)
-{
-    for (const char *end = file; folders && end; end = strchr(end + 1, '/')) {
-        for (char **folder = folders; *folder; folder++) {
-            g_autofree char *path = g_build_filename(*folder, end, NULL);
-            GStrv lines = read_lines(path);
-            if (lines)
-                return lines;
-        }
-    }
-    return read_lines(file);
-}
-
 /* The costliest line of the chosen function or, with none chosen, of the program's own code. */
 static const WeftLineRow *find_hottest(const SourceJob *job, const GArray *lines)
 {
@@ -111,7 +84,7 @@ static void run(WeftJob *base)
         return;
     job->function = hottest->function;
     job->file = hottest->file;
-    job->text = find_source(job->file, job->folders);
+    job->text = weft_source_text_find(job->file, (const char *const *)job->folders);
     const uint32_t length = job->text ? g_strv_length(job->text) : 0;
     g_array_set_size(job->rows, length);
     for (uint32_t i = 0; i < length; i++)

@@ -170,7 +170,8 @@ static void predict_machine(WeftAccount *account, WeftTrial *trial, uint32_t sus
     WeftWorth *worth = &account->worths[suspect];
     const double cpus = trial->cpus;
     worth->predicted = account->quiet;
-    if (weft_ledger_rules(account->ledger, suspect) == &weft_cause_slower_cpu) {
+    const WeftCauseRules *rules = weft_ledger_rules(account->ledger, suspect);
+    if (rules == &weft_cause_slower_cpu || rules == &weft_cause_shared_hardware) {
         trial->cpus = account->ledger->study->usable_cpus;
         worth->predicted = weft_trial_run(trial);
         trial->cpus = cpus;

@@ -17,7 +17,7 @@
 #define WEFT_DETAIL_COUNT 4
 #define WEFT_SIDE_EFFECT (WEFT_DETAIL_COUNT - 1)
 
-#define WEFT_RULES_COUNT 24
+#define WEFT_RULES_COUNT 25
 
 /* It comes to a claim with the whole step, and the step's own stack. */
 typedef struct {
@@ -88,7 +88,8 @@ extern const WeftCauseRules weft_cause_affinity, weft_cause_cpu_quota, weft_caus
     weft_cause_false_sharing, weft_cause_handover, weft_cause_io_wait,
     weft_cause_kernel_lock_contention, weft_cause_load_imbalance, weft_cause_lock_contention,
     weft_cause_nested_pool, weft_cause_other_processes, weft_cause_recorder,
-    weft_cause_serial_section, weft_cause_sleep, weft_cause_slow_stage, weft_cause_slower_cpu,
-    weft_cause_spinning, weft_cause_start_up, weft_cause_thread_churn, weft_cause_thundering_herd,
-    weft_cause_true_sharing, weft_cause_turn_taking, weft_cause_unexplained_wait;
+    weft_cause_serial_section, weft_cause_shared_hardware, weft_cause_sleep, weft_cause_slow_stage,
+    weft_cause_slower_cpu, weft_cause_spinning, weft_cause_start_up, weft_cause_thread_churn,
+    weft_cause_thundering_herd, weft_cause_true_sharing, weft_cause_turn_taking,
+    weft_cause_unexplained_wait;
 extern const WeftCauseRules weft_cause_load_generator;

@@ -8,6 +8,10 @@
 /* Contention slows the code that runs within about this long of it on the same thread. */
 #define SIDE_EFFECT_REACH (INT64_C(5) * 1000 * 1000)
 
+#define NOT_PLAIN_WORK                                                                             \
+    (WEFT_OP_MEMORY | WEFT_OP_FUTEX | WEFT_OP_SPIN_CALL | WEFT_OP_KERNEL_SPIN | WEFT_OP_TEAM |     \
+     WEFT_OP_IDLING)
+
 double weft_sampling_noise(double before, double after, double sample_time)
 {
     return 3 * sqrt(MAX(before + after, 0) * sample_time);
@@ -47,6 +51,32 @@ static WeftPlainWork *profile(const WeftLedger *ledger)
     return functions;
 }
 
+/* Without what plain work leaves out. */
+static WeftCounts *count(const WeftStudy *study)
+{
+    g_autofree bool *is_left_out = g_new(bool, study->trace->stacks.stack_count);
+    for (uint32_t stack = 0; stack < study->trace->stacks.stack_count; stack++)
+        is_left_out[stack] = study->operations[stack] & NOT_PLAIN_WORK;
+    return weft_scope_counts(study->scope, is_left_out);
+}
+
+void weft_charge_functions(WeftLedger *ledger, const WeftGrowths *growths,
+                           const WeftGrowthCharge *charges)
+{
+    const WeftGraph *graph = ledger->study->graph;
+    for (uint32_t i = 0; i < graph->step_count; i++) {
+        const uint32_t function = weft_plain_work_function(ledger, i);
+        if (function == WEFT_NONE || charges[function].time <= 0)
+            continue;
+        const WeftGrowthCharge *charge = &charges[function];
+        const float share = (float)MIN(charge->time / growths->rows[function].other.time, 1);
+        weft_ledger_charge(ledger, weft_ledger_find(ledger, charge->rules, 0),
+                           &(WeftCharge){i, share * ledger->unclaimed[i],
+                                         weft_step_stack(&graph->steps[i]), WEFT_NONE,
+                                         charge->detail, false});
+    }
+}
+
 static char *key_of(const WeftStacks *stacks, uint32_t function)
 {
     const WeftFunction *row = &stacks->functions[function];
@@ -61,20 +91,37 @@ static void match_base(const WeftLedger *base, const WeftStudy *study, WeftGrowt
         g_hash_table_insert(by_name, key_of(stacks, i), &growths->rows[i]);
     const WeftStacks *before = &base->study->trace->stacks;
     g_autofree WeftPlainWork *functions = profile(base);
+    g_autofree WeftCounts *counts = count(base->study);
     for (uint32_t i = 0; i < before->function_count; i++) {
         g_autofree char *key = key_of(before, i);
         WeftGrowth *row = g_hash_table_lookup(by_name, key);
         row = row ? row : &growths->rows[growths->count - 1];
         row->base.time += functions[i].time * study->work;
         row->base.at_memory += functions[i].at_memory * study->work;
+        weft_counts_add(&row->base.counts, &counts[i], study->work);
     }
 }
 
 static void refresh(const WeftLedger *ledger, WeftGrowths *growths)
 {
     g_autofree WeftPlainWork *functions = profile(ledger);
-    for (uint32_t i = 0; i + 1 < growths->count; i++)
-        growths->rows[i].other = functions[i];
+    for (uint32_t i = 0; i + 1 < growths->count; i++) {
+        growths->rows[i].other.time = functions[i].time;
+        growths->rows[i].other.at_memory = functions[i].at_memory;
+    }
+}
+
+/* Adds what the control runs and the counters can be asked about. */
+static void gather_evidence(const WeftStudy *study, WeftGrowths *growths)
+{
+    g_autofree WeftCounts *counts = count(study);
+    for (uint32_t i = 0; i + 1 < growths->count; i++) {
+        growths->rows[i].other.whole_time = growths->rows[i].other.time;
+        growths->rows[i].other.counts = counts[i];
+    }
+    growths->has_control = study->base->control != NULL;
+    if (growths->has_control || study->trace->counts->len > 0)
+        weft_find_spread_sharing(study, growths);
 }
 
 double weft_growths_net_share(const WeftGrowths *growths)
@@ -258,10 +305,14 @@ void weft_charge_growth(const WeftLedger *base, WeftLedger *other)
     const int64_t before =
         (int64_t)((double)weft_study_sample_time(base->study) * other->study->work);
     const int64_t after = weft_study_sample_time(other->study);
-    WeftGrowths growths = {rows, trace->stacks.function_count + 1, (double)MAX(before, after)};
+    WeftGrowths growths = {rows, trace->stacks.function_count + 1, (double)MAX(before, after),
+                           false};
     match_base(base, other->study, &growths);
     refresh(other, &growths);
     g_autofree double *claimed = sum_claims(other, &growths);
+    gather_evidence(other->study, &growths);
+    weft_charge_shared_hardware(other, &growths);
+    refresh(other, &growths);
     weft_charge_slower_cpus(other, &growths);
     refresh(other, &growths);
     give_back(other, &growths, claimed);
@@ -269,6 +320,8 @@ void weft_charge_growth(const WeftLedger *base, WeftLedger *other)
     give_back_shortfall(other, &growths);
     refresh(other, &growths);
     charge_side_effects(other, &growths);
+    refresh(other, &growths);
+    weft_charge_spread_sharing(other, &growths);
     refresh(other, &growths);
     weft_charge_extra_work(other, &growths);
 }

@@ -2,9 +2,16 @@
  *
  * Without hardware counters, more time in a function may also be the same instructions waiting
  * longer for memory. Then only the instructions that touch memory gain samples; with more work, all
- * do. */
+ * do. A control run rules the hardware out, and sharing has been claimed by now. */
 #include "analysis/diagnose/account/growth.h"
 #include "analysis/diagnose/account/prose.h"
+
+typedef enum {
+    ARITHMETIC,
+    INSTRUCTIONS,
+    CONTROL,
+    UNDECIDED,
+} Evidence;
 
 /* How much the functions that have not grown by much have grown; 1 if they are too few to tell. */
 static double find_yardstick(const WeftGrowths *growths)
@@ -20,41 +27,50 @@ static double find_yardstick(const WeftGrowths *growths)
     return before >= 4 * WEFT_MIN_SAMPLES * growths->sample_time ? MAX(after / before, 1) : 1;
 }
 
+static Evidence judge(const WeftGrowths *growths, const WeftGrowth *row, double factor)
+{
+    const WeftCounterEvidence counts = weft_growth_counter_evidence(row);
+    if (counts != WEFT_COUNTS_UNKNOWN)
+        return counts == WEFT_COUNTS_MORE_INSTRUCTIONS ? INSTRUCTIONS : UNDECIDED;
+    if (weft_has_grown(row->base.time - row->base.at_memory, row->other.time - row->other.at_memory,
+                       factor, growths->sample_time))
+        return ARITHMETIC;
+    return growths->has_control ? CONTROL : UNDECIDED;
+}
+
 void weft_charge_extra_work(WeftLedger *ledger, const WeftGrowths *growths)
 {
     const double net = weft_growths_net_share(growths);
     const double factor = find_yardstick(growths);
-    g_autofree float *shares = g_new0(float, growths->count);
+    g_autofree WeftGrowthCharge *charges = g_new0(WeftGrowthCharge, growths->count);
     for (uint32_t function = 1; function < growths->count; function++) {
-        const WeftPlainWork base = growths->rows[function].base;
-        const WeftPlainWork other = growths->rows[function].other;
-        if (!weft_has_grown(base.time, other.time, factor, growths->sample_time))
+        const WeftGrowth *row = &growths->rows[function];
+        if (!weft_has_grown(row->base.time, row->other.time, factor, growths->sample_time))
             continue;
-        const double extra = net * (other.time - base.time);
-        if (weft_has_grown(base.time - base.at_memory, other.time - other.at_memory, factor,
-                           growths->sample_time))
-            shares[function] = (float)(extra / other.time);
-        else
+        const double extra = net * (row->other.time - row->base.time);
+        const Evidence evidence = judge(growths, row, factor);
+        if (evidence == UNDECIDED)
             ledger->undecided += (int64_t)extra;
+        else
+            charges[function] =
+                (WeftGrowthCharge){&weft_cause_extra_work, extra, (uint8_t)evidence};
     }
-    const WeftGraph *graph = ledger->study->graph;
-    for (uint32_t i = 0; i < graph->step_count; i++) {
-        const uint32_t function = weft_plain_work_function(ledger, i);
-        if (function != WEFT_NONE && shares[function] > 0)
-            weft_ledger_charge(ledger, weft_ledger_find(ledger, &weft_cause_extra_work, 0),
-                               &(WeftCharge){i, shares[function] * ledger->unclaimed[i],
-                                             weft_step_stack(&graph->steps[i]), WEFT_NONE, 0,
-                                             false});
-    }
+    weft_charge_functions(ledger, growths, charges);
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
 {
+    static const char *const evidence[] = {
+        [ARITHMETIC] = "That includes instructions that do not touch memory, so it is not just "
+                       "waiting for memory.",
+        [INSTRUCTIONS] = "The hardware counters show that it runs more instructions.",
+        [CONTROL] = "The time is at instructions that touch memory. But independent copies do not "
+                    "slow each other that much, and no thread is seen to write what another uses.",
+    };
     g_autofree char *place = weft_prose_mostly_in(study, found, finding->stack);
-    finding->summary = g_strdup_printf(
-        "More threads do more work: the same job takes %s more, %s. That includes instructions "
-        "that do not touch memory, so it is not just waiting for memory.",
-        weft_format_duration(found->time).text, place);
+    finding->summary =
+        g_strdup_printf("More threads do more work: the same job takes %s more, %s. %s",
+                        weft_format_duration(found->time).text, place, evidence[found->detail]);
     finding->advice = g_strdup(
         "Look for work that every thread repeats or that overlaps between them, and do it once.");
 }

@@ -1,5 +1,6 @@
 /* Threads write one cache line: different bytes of it, or the same ones. */
 #include "analysis/classify/waits.h"
+#include "analysis/diagnose/account/growth.h"
 #include "analysis/diagnose/account/prose.h"
 
 /* A store's delay shows up at whichever later instruction finds the store buffer full, so the
@@ -28,6 +29,20 @@ static void describe_line(const WeftStudy *study, const WeftCase *found, const c
                         fault, finding->object, bytes);
 }
 
+static void describe_spread(const WeftStudy *study, const WeftCase *found, const char *fault,
+                            WeftFinding *finding)
+{
+    g_autofree char *place =
+        weft_prose_place_and_call(study, found, finding->stack, "a runtime library");
+    finding->summary = g_strdup_printf(
+        "In %s, threads %s, so cache lines keep moving between CPUs. No single line stands out, "
+        "but the function takes %s more than with fewer threads, %s.",
+        place, fault, weft_format_duration(found->time).text,
+        found->detail == WEFT_SPREAD_BY_CONTROL
+            ? "which independent copies do not, so the sharing is inside the program"
+            : "for the same number of instructions");
+}
+
 static bool claim_false(const WeftStudy *study, const void *state, const WeftStep *step,
                         WeftCharge *charge)
 {
@@ -37,6 +52,13 @@ static bool claim_false(const WeftStudy *study, const void *state, const WeftSte
 
 static void describe_false(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
 {
+    if (found->detail != WEFT_SHARED_LINE) {
+        describe_spread(study, found, "work on elements that lie between each other's", finding);
+        finding->advice =
+            g_strdup("Give each thread one contiguous stretch of the data, or chunks "
+                     "of at least a few hundred bytes, instead of every nth element.");
+        return;
+    }
     describe_line(study, found, "use different bytes of one cache line in", finding);
     finding->advice =
         g_strdup("Keep what different threads write at least 64 bytes apart, with padding or "
@@ -72,7 +94,10 @@ static bool is_reader_count(const WeftStudy *study, const WeftCase *found)
 
 static void describe_true(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
 {
-    describe_line(study, found, "all write the same cache line in", finding);
+    if (found->detail == WEFT_SHARED_LINE)
+        describe_line(study, found, "all write the same cache line in", finding);
+    else
+        describe_spread(study, found, "use data that other threads write", finding);
     if (is_reader_count(study, found)) {
         g_autofree char *summary = finding->summary;
         finding->summary =

@@ -29,6 +29,14 @@ static double measure_part(const WeftLedger *ledger, const WeftGrowths *growths,
     return CLAMP(lost / MAX(possible, 1), 0, 1);
 }
 
+/* The same cycles in more time are a slower clock, whatever the machine says of its clocks. */
+static double count_slowness(const WeftGrowth *row)
+{
+    return weft_growth_counter_evidence(row) == WEFT_COUNTS_SAME_CYCLES
+               ? 1 - row->base.time / MAX(row->other.time, row->base.time)
+               : 0;
+}
+
 void weft_charge_slower_cpus(WeftLedger *ledger, const WeftGrowths *growths)
 {
     const WeftStudy *study = ledger->study;
@@ -43,15 +51,19 @@ void weft_charge_slower_cpus(WeftLedger *ledger, const WeftGrowths *growths)
             WeftSlowness why = WEFT_SLOW_CLOCK;
             const double loss =
                 function == WEFT_NONE ? 0 : weft_cpu_speeds_loss(speeds, &graph->steps[i], &why);
+            const double counted =
+                function == WEFT_NONE ? 0 : count_slowness(&growths->rows[function]);
             if (loss > 0 && pass == 0)
                 most[function] += loss * (double)graph->steps[i].duration * ledger->unclaimed[i];
-            else if (loss * part > 0)
-                weft_ledger_charge(ledger, weft_ledger_find(ledger, &weft_cause_slower_cpu, 0),
-                                   &(WeftCharge){i, (float)(loss * part) * ledger->unclaimed[i],
-                                                 WEFT_STACK_NONE, WEFT_NONE, (uint8_t)why, false});
+            else if (pass > 0 && MAX(loss * part, counted) > 0)
+                weft_ledger_charge(
+                    ledger, weft_ledger_find(ledger, &weft_cause_slower_cpu, 0),
+                    &(WeftCharge){i, (float)MAX(loss * part, counted) * ledger->unclaimed[i],
+                                  WEFT_STACK_NONE, WEFT_NONE, (uint8_t)why, false});
         }
     }
-    ledger->full_speed_cpus = MAX(study->usable_cpus - part * weft_cpu_speeds_full_loss(speeds), 1);
+    ledger->full_speed_cpus =
+        MAX(ledger->full_speed_cpus - part * weft_cpu_speeds_full_loss(speeds), 1);
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)

@@ -10,6 +10,9 @@
 /* A shorter run has few samples, and starting the process is much of it. */
 #define MIN_WALL (INT64_C(50) * 1000 * 1000)
 
+/* More than one part in this many of the lost time is much. */
+#define MUCH_PARTS 4
+
 void weft_comparison_add_note(WeftComparison *comparison, const char *format, ...)
 {
     va_list arguments;
@@ -188,12 +191,18 @@ static void note_remarks(WeftComparison *comparison, const WeftDiagnosis *last)
 static void note_unexplained(WeftComparison *comparison, const WeftDiagnosis *last)
 {
     if (is_large(last, last->ledger->undecided))
+        weft_comparison_add_note(comparison,
+                                 "%s of the unexplained time is extra CPU time at instructions "
+                                 "that wait for memory, as with limited bandwidth or cache. The "
+                                 "table of functions shows where it is.",
+                                 weft_format_duration(last->ledger->undecided).text);
+    const int64_t unexplained = comparison->account[WEFT_CAUSE_UNEXPLAINED];
+    if (is_large(last, unexplained) && unexplained > comparison->lost / MUCH_PARTS &&
+        comparison->control.copies == 0 && !last->study->load && last->study->cpus > 1)
         weft_comparison_add_note(
             comparison,
-            "%s of the unexplained time is extra CPU time at instructions "
-            "that touch memory. Limited memory bandwidth or cache cannot be "
-            "told from extra work there; the table of functions shows where it is.",
-            weft_format_duration(last->ledger->undecided).text);
+            "Much is unexplained. `weft scale --control` also runs independent copies of the "
+            "program, which tells sharing inside it from limits of the hardware.");
     WeftShares shares;
     weft_scope_shares(last->study->scope, &shares);
     if ((double)shares.state[WEFT_STATE_UNKNOWN] >

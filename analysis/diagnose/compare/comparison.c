@@ -185,13 +185,18 @@ static void explain_runs(WeftComparison *comparison)
         g_ptr_array_new_with_free_func((GDestroyNotify)weft_diagnosis_destroy);
     const uint32_t count = 1 + weft_runs_get(comparison->runs, 0)->others->len;
     g_autofree WeftOutcome *outcomes = g_new(WeftOutcome, count);
-    for (guint i = 0; i < count; i++)
-        g_ptr_array_add(bases, diagnose(comparison, 0, i, NULL, &outcomes[i]));
+    for (guint i = 0; i < count; i++) {
+        WeftDiagnosis *base = diagnose(comparison, 0, i, NULL, &outcomes[i]);
+        base->study->control = comparison->is_control_sound ? &comparison->control : NULL;
+        g_ptr_array_add(bases, base);
+    }
     set_quiet_times(comparison, 0, outcomes, count);
     comparison->server =
         weft_scope_find_server(((const WeftDiagnosis *)bases->pdata[0])->study->scope);
     const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
-    comparison->forecast = weft_forecast_create(first->cpus);
+    comparison->forecast = weft_forecast_create(
+        first->cpus, weft_runs_get(comparison->runs, 0)->throughput > 0 ||
+                         weft_trace_has_load(weft_runs_get(comparison->runs, 0)->trace));
     for (guint i = 1; i < comparison->summaries->len; i++)
         explain_run(comparison, i, bases);
 }
@@ -246,6 +251,7 @@ WeftComparison *weft_comparison_allocate(void)
     comparison->summaries = g_array_new(FALSE, FALSE, sizeof(WeftRunSummary));
     comparison->notes = g_ptr_array_new_with_free_func(g_free);
     comparison->ceilings = g_array_new(FALSE, FALSE, sizeof(WeftCeiling));
+    comparison->counted = g_array_new(FALSE, FALSE, sizeof(WeftCountedFunction));
     comparison->strings = g_string_chunk_new(4096);
     return comparison;
 }
@@ -260,12 +266,14 @@ void weft_comparison_measure(WeftComparison *comparison, const WeftRuns *runs)
         g_array_append_val(comparison->summaries, summary);
     }
     weft_comparison_list_differences(comparison);
+    weft_comparison_list_counts(comparison);
 }
 
 WeftComparison *weft_comparison_create(const WeftRuns *runs)
 {
     WeftComparison *comparison = weft_comparison_allocate();
     weft_comparison_measure(comparison, runs);
+    weft_comparison_sum_up_controls(comparison);
     const bool is_unchanged = ignores_thread_count(comparison);
     const char *obstacle =
         is_unchanged ? "the thread count did not change" : find_obstacle(comparison);
@@ -310,6 +318,7 @@ void weft_comparison_destroy(WeftComparison *comparison)
 {
     g_clear_pointer(&comparison->forecast, weft_forecast_destroy);
     g_array_unref(comparison->ceilings);
+    g_array_unref(comparison->counted);
     g_clear_pointer(&comparison->before, weft_comparison_destroy);
     g_clear_pointer(&comparison->after, weft_comparison_destroy);
     g_clear_pointer(&comparison->pair.runs, g_array_unref);

@@ -4,6 +4,7 @@
 #include "analysis/diagnose/forecast/forecast.h"
 #include "analysis/diagnose/spread.h"
 #include "analysis/model/runs.h"
+#include "analysis/query/profile/counts.h"
 
 #define WEFT_UNCHANGED_THREADS                                                                     \
     "The thread count did not change: the command ran the same threads each time. Put {threads} "  \
@@ -60,6 +61,14 @@ typedef struct {
     int64_t other;
 } WeftDifference;
 
+/* A function's hardware counts in the first run and in the last. The strings are the traces'. */
+typedef struct {
+    const char *name;
+    const char *module;
+    WeftCounts base;
+    WeftCounts other;
+} WeftCountedFunction;
+
 typedef struct WeftComparison WeftComparison;
 
 struct WeftComparison {
@@ -85,6 +94,10 @@ struct WeftComparison {
     WeftForecast *forecast;   /* NULL without an account */
     GArray *ceilings;         /* WeftCeiling: those that were asked for */
     uint32_t working_threads; /* if fewer had work than the last run was asked for; otherwise 0 */
+
+    WeftControl control;   /* the median of the rounds; with no copies if there was none */
+    bool is_control_sound; /* its copies really ran side by side */
+    GArray *counted;       /* WeftCountedFunction, most cycles first */
 
     /* WeftDifference rows, largest change first. */
     GArray *states;    /* running, runnable, and each reason for waiting */

@@ -26,6 +26,8 @@ void weft_comparison_add_change(WeftComparison *comparison, const WeftRunSummary
                                 const WeftRunSummary *after);
 
 void weft_comparison_list_differences(WeftComparison *comparison);
+void weft_comparison_list_counts(WeftComparison *comparison);
+void weft_comparison_sum_up_controls(WeftComparison *comparison);
 
 /* Sets `scaling`, `is_in_doubt`, `stops_at` and the verdict, once the findings and the caveats are
  * there. `repeats` are those of the last run. */

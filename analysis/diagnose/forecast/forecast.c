@@ -14,6 +14,7 @@ typedef struct {
 
 struct WeftForecast {
     uint32_t base_cpus;
+    bool is_steady;
     /* Of the run with most threads, and of the largest that had a CPU for each if that is another.
      */
     GPtrArray *shapes;
@@ -21,10 +22,11 @@ struct WeftForecast {
     GArray *measures;
 };
 
-WeftForecast *weft_forecast_create(uint32_t base_cpus)
+WeftForecast *weft_forecast_create(uint32_t base_cpus, bool is_steady)
 {
     WeftForecast *forecast = g_new(WeftForecast, 1);
     forecast->base_cpus = MAX(base_cpus, 1);
+    forecast->is_steady = is_steady;
     forecast->shapes = g_ptr_array_new_with_free_func((GDestroyNotify)weft_shape_destroy);
     forecast->uncrowded = g_ptr_array_new_with_free_func((GDestroyNotify)weft_shape_destroy);
     forecast->measures = g_array_new(FALSE, FALSE, sizeof(Measure));
@@ -41,7 +43,8 @@ void weft_forecast_destroy(WeftForecast *forecast)
 
 void weft_forecast_add_repeat(WeftForecast *forecast, const WeftDiagnosis *diagnosis, bool is_last)
 {
-    g_ptr_array_add(is_last ? forecast->shapes : forecast->uncrowded, weft_shape_create(diagnosis));
+    g_ptr_array_add(is_last ? forecast->shapes : forecast->uncrowded,
+                    weft_shape_create(diagnosis, forecast->is_steady));
 }
 
 void weft_forecast_add_measure(WeftForecast *forecast, uint32_t cpus, double speedup)

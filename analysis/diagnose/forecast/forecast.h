@@ -22,7 +22,9 @@ typedef struct {
 typedef struct WeftDiagnosis WeftDiagnosis;
 typedef struct WeftForecast WeftForecast;
 
-WeftForecast *weft_forecast_create(uint32_t base_cpus);
+/* `is_steady` is for runs that are judged by a rate, or are of a server. They have no fixed job to
+ * come in pieces, and their start and end do not count. */
+WeftForecast *weft_forecast_create(uint32_t base_cpus, bool is_steady);
 void weft_forecast_destroy(WeftForecast *forecast);
 
 /* Takes in one repeat of the last run. If that had more threads than CPUs, which hides some locks,

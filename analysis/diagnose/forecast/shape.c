@@ -191,26 +191,27 @@ static void divide_into_phases(const WeftSurvey *survey, WeftShape *shape)
     }
 }
 
-WeftShape *weft_shape_create(const WeftDiagnosis *diagnosis)
+WeftShape *weft_shape_create(const WeftDiagnosis *diagnosis, bool is_steady)
 {
     g_auto(WeftSurvey) survey;
     g_auto(WeftSurvey) base;
-    weft_survey_init(&survey, diagnosis);
-    weft_survey_init(&base, diagnosis->base);
+    weft_survey_init(&survey, diagnosis, !is_steady);
+    weft_survey_init(&base, diagnosis->base, true);
     WeftShape *shape = g_new0(WeftShape, 1);
     shape->trace = diagnosis->study->trace;
     shape->job = survey.job;
     /* Shares of one run are surer than times of two, between which the machine's speed changes. */
     shape->base_wall =
         survey.job * MIN((double)diagnosis->base->account->quiet / MAX(base.job, 1), 1);
-    shape->working_threads = weft_survey_working_threads(&survey, &base);
+    shape->working_threads = is_steady ? 0 : weft_survey_working_threads(&survey, &base);
     shape->serial = find_serial(&survey, shape->working_threads);
     shape->waste = find_waste(&survey);
     shape->phases = g_array_new(FALSE, FALSE, sizeof(WeftBottleneck));
     g_array_set_clear_func(shape->phases, (GDestroyNotify)weft_bottleneck_deinit);
     weft_find_lock_bottlenecks(&survey, shape->phases);
     find_stage(&survey, shape->phases);
-    weft_find_piece_bottleneck(&survey, &base, shape->phases);
+    if (!is_steady)
+        weft_find_piece_bottleneck(&survey, &base, shape->phases);
     find_repeated_work(&survey, shape->phases);
     divide_into_phases(&survey, shape);
     return shape;

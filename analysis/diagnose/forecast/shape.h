@@ -26,6 +26,7 @@ typedef struct {
     uint32_t working_threads; /* if fewer had work than were asked for; otherwise 0 */
 } WeftShape;
 
-/* The diagnosis must have a base. The shape needs only its trace afterwards. */
-WeftShape *weft_shape_create(const WeftDiagnosis *diagnosis);
+/* The diagnosis must have a base. The shape needs only its trace afterwards. `is_steady` is as for
+ * a forecast. */
+WeftShape *weft_shape_create(const WeftDiagnosis *diagnosis, bool is_steady);
 void weft_shape_destroy(WeftShape *shape);

@@ -35,8 +35,22 @@ static WeftRange find_company(const WeftScope *scope)
     return inner;
 }
 
+/* By step: what no cause claims, and a runtime's start-up, which every run needs. */
+static float *find_useful_shares(const WeftLedger *ledger)
+{
+    float *useful =
+        g_memdup2(ledger->unclaimed, (ledger->study->graph->step_count + 1) * sizeof *useful);
+    const uint32_t start_up = weft_ledger_lookup(ledger, &weft_cause_start_up, false);
+    if (start_up != WEFT_NONE) {
+        WEFT_FOR_EACH_CHARGE (charge, weft_ledger_suspect(ledger, start_up))
+            useful[charge->step] += charge->share;
+    }
+    return useful;
+}
+
 /* A wait for a timer or a device is as serial as the work that leads to it. */
-static void measure_chain(WeftSurvey *survey, WeftSlice chain, WeftRange company)
+static void measure_chain(WeftSurvey *survey, WeftSlice chain, WeftRange company, bool has_ends,
+                          const float *useful)
 {
     const WeftStudy *study = survey->study;
     WeftDuty latest = WEFT_DUTY_SHARED;
@@ -48,13 +62,13 @@ static void measure_chain(WeftSurvey *survey, WeftSlice chain, WeftRange company
         const bool is_wait = step->kind == WEFT_STEP_DELAY && step->wait &&
                              (study->is_worker[step->thread] || is_only_thread);
         latest = is_work && survey->duties[i] ? survey->duties[i] : latest;
-        if ((!is_work && !is_wait) || study->is_housekeeping[step->thread]) {
+        if ((!is_work && !is_wait) || study->is_housekeeping[step->thread] ||
+            (is_only_thread && !has_ends)) {
             survey->duties[i] = WEFT_DUTY_NONE;
             continue;
         }
         survey->duties[i] = (uint8_t)(is_only_thread ? WEFT_DUTY_SERIAL : latest);
-        survey->times[i] =
-            (float)step->duration * (is_work ? survey->diagnosis->ledger->unclaimed[i] : 1);
+        survey->times[i] = (float)step->duration * (is_work ? useful[i] : 1);
         survey->job += survey->times[i];
     }
 }
@@ -105,7 +119,7 @@ static void find_pool(WeftSurvey *survey)
     }
 }
 
-void weft_survey_init(WeftSurvey *survey, const WeftDiagnosis *diagnosis)
+void weft_survey_init(WeftSurvey *survey, const WeftDiagnosis *diagnosis, bool has_ends)
 {
     const WeftStudy *study = diagnosis->study;
     const WeftGraph *graph = study->graph;
@@ -117,9 +131,11 @@ void weft_survey_init(WeftSurvey *survey, const WeftDiagnosis *diagnosis)
         .is_in_pool = g_new0(bool, study->trace->thread_count + 1),
     };
     weft_visit_gaps(study, diagnosis->account->timings, assign_duty, survey);
+    g_autofree float *useful = find_useful_shares(diagnosis->ledger);
     const WeftRange company = find_company(study->scope);
     for (guint i = 0; i < graph->chains->len; i++)
-        measure_chain(survey, weft_graph_chain(graph, i)->steps, company);
+        measure_chain(survey, weft_graph_chain(graph, i)->steps, company,
+                      has_ends || company.from >= company.to, useful);
     find_pool(survey);
 }
 

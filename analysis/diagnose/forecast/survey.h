@@ -22,7 +22,8 @@ typedef struct {
     uint32_t pool_size;
 } WeftSurvey;
 
-void weft_survey_init(WeftSurvey *survey, const WeftDiagnosis *diagnosis);
+/* Without `has_ends`, the time before the second thread starts and after it ends is left out. */
+void weft_survey_init(WeftSurvey *survey, const WeftDiagnosis *diagnosis, bool has_ends);
 void weft_survey_deinit(WeftSurvey *survey);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftSurvey, weft_survey_deinit)
 

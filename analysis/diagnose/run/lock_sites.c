@@ -61,13 +61,16 @@ static void count_calls(const WeftLockSites *sites, const WeftScope *scope, cons
     }
 }
 
+/* By source line, or in a program without lines by address. */
 static bool lies_between(const WeftStacks *stacks, uint32_t stack, const WeftFrame *take,
                          const WeftFrame *release)
 {
     for (; weft_stack_has_frame(stack); stack = stacks->stacks[stack].caller) {
         const WeftFrame *frame = weft_stack_frame(stacks, stack);
-        if (frame->function == take->function && frame->function == release->function &&
-            take->line > 0 && frame->line > take->line && frame->line <= release->line)
+        if (frame->function != take->function || frame->function != release->function)
+            continue;
+        if (take->line > 0 ? frame->line > take->line && frame->line <= release->line
+                           : frame->offset > take->offset && frame->offset <= release->offset)
             return true;
     }
     return false;

@@ -6,6 +6,7 @@
 #include "analysis/diagnose/run/load.h"
 #include "analysis/diagnose/run/lock_sites.h"
 #include "analysis/diagnose/run/signals.h"
+#include "analysis/model/runs.h"
 #include "analysis/replay/graph.h"
 
 /* Fewer samples than this say nothing about a function. */
@@ -25,6 +26,8 @@ struct WeftStudy {
     const WeftStudy *base; /* the run with fewer threads; or NULL */
     double work;    /* how many times the base's work it does; the base's times count as often */
     WeftLoad *load; /* if it is a server that is compared under load; otherwise NULL */
+    /* Of a base, once its caller has set it: how copies of it slow each other; or NULL. */
+    const WeftControl *control;
     WeftStudyKind kind;
     bool is_whole;        /* all of its time was work to do, and none was waiting to be asked */
     uint32_t threads;     /* as asked for, or else its workers */

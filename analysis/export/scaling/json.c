@@ -45,6 +45,7 @@ char *weft_comparison_to_json(const WeftComparison *comparison)
     add_account(comparison, json);
     weft_findings_add(weft_comparison_last_run(comparison)->trace, comparison->findings, json);
     weft_ceilings_add(comparison, json);
+    weft_hardware_add(comparison, json);
     weft_json_array(json, "warnings");
     for (guint i = 0; i < comparison->notes->len; i++)
         weft_json_string(json, NULL, g_ptr_array_index(comparison->notes, i));

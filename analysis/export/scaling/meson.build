@@ -1,1 +1,1 @@
-analysis_sources += files('forecast.c', 'json.c', 'markdown.c', 'tables.c', 'text.c', 'what_if.c')
+analysis_sources += files('forecast.c', 'hardware.c', 'json.c', 'markdown.c', 'tables.c', 'text.c', 'what_if.c')

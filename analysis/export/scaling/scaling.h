@@ -8,6 +8,10 @@
 void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
                                 WeftTerminal *terminal);
 
+/* Only the tables of what changed between the first run and the last. */
+void weft_comparison_write_changes(const WeftComparison *comparison, uint32_t rows,
+                                   WeftTerminal *terminal);
+
 /* Free it with g_free(). */
 char *weft_comparison_to_json(const WeftComparison *comparison);
 

@@ -3,6 +3,11 @@
 #include "analysis/model/text.h"
 #include "analysis/query/profile/units.h"
 
+#include <stdlib.h>
+
+/* Smaller parts of the lost time are shown together. */
+#define MIN_SHOWN_SHARE 0.02
+
 static char *describe_repeats(const WeftRun *run, const WeftRunSummary *summary)
 {
     if (run->throughput <= 0)
@@ -159,4 +164,30 @@ void weft_describe_difference(WeftRow *row, const void *item)
     WEFT_FIELD(row, DURATION, headings->base, "base_ns", .number = difference->base);
     WEFT_FIELD(row, DURATION, headings->other, "other_ns", .number = difference->other);
     WEFT_FIELD(row, FIGURE, "change", NULL, .text = text);
+}
+
+static int compare_parts(gconstpointer a, gconstpointer b)
+{
+    const int64_t left = ((const WeftAccountPart *)a)->time;
+    const int64_t right = ((const WeftAccountPart *)b)->time;
+    return (left < right) - (left > right);
+}
+
+GArray *weft_account_parts(const WeftComparison *comparison)
+{
+    GArray *parts = g_array_new(FALSE, FALSE, sizeof(WeftAccountPart));
+    WeftAccountPart small = {"smaller causes", 0};
+    for (int cause = 0; cause < WEFT_CAUSE_COUNT; cause++) {
+        const WeftAccountPart part = {weft_cause_label((WeftCause)cause),
+                                      comparison->account[cause]};
+        if ((double)llabs(part.time) >= MIN_SHOWN_SHARE * (double)comparison->lost ||
+            cause == WEFT_CAUSE_UNEXPLAINED)
+            g_array_append_val(parts, part);
+        else
+            small.time += part.time;
+    }
+    g_array_sort(parts, compare_parts);
+    if (small.time != 0)
+        g_array_append_val(parts, small);
+    return parts;
 }

@@ -24,6 +24,14 @@ typedef struct {
 /* The items are WeftDifference rows, and the context is a WeftDifferenceHeadings. */
 WeftRowDescriber weft_describe_difference;
 
+typedef struct {
+    const char *label;
+    int64_t time;
+} WeftAccountPart;
+
+/* The lines of the account, largest first, and then the small ones together. */
+GArray *weft_account_parts(const WeftComparison *comparison);
+
 #define WEFT_FORECAST_CAVEAT                                                                       \
     "These are ceilings. They assume a full CPU for each thread, and leave out any contention or " \
     "limit of memory that only more threads would bring."
@@ -32,3 +40,8 @@ WeftRowDescriber weft_describe_difference;
 char *weft_ceilings_describe(const WeftComparison *comparison, guint index);
 void weft_ceilings_write(const WeftComparison *comparison, WeftTerminal *terminal);
 void weft_ceilings_add(const WeftComparison *comparison, JsonBuilder *json);
+
+/* A sentence on the control run; or NULL. Free it with g_free(). */
+char *weft_control_describe(const WeftComparison *comparison);
+void weft_counts_write(const WeftComparison *comparison, uint32_t rows, WeftTerminal *terminal);
+void weft_hardware_add(const WeftComparison *comparison, JsonBuilder *json);

@@ -5,49 +5,19 @@
 #include "analysis/export/scaling/tables.h"
 #include "analysis/query/profile/units.h"
 
-#include <stdlib.h>
-
 /* A line of the account has a label and figures in this many columns, and a bar in the rest. */
 #define TEXT_COLUMNS 42
 #define MIN_BAR_COLUMNS 4
 #define MAX_BAR_COLUMNS 30
 
-/* Smaller parts of the lost time are shown together. */
-#define MIN_SHOWN_SHARE 0.02
-
-typedef struct {
-    const char *label;
-    int64_t time;
-} Part;
-
-static int compare_parts(gconstpointer a, gconstpointer b)
-{
-    const int64_t left = ((const Part *)a)->time;
-    const int64_t right = ((const Part *)b)->time;
-    return (left < right) - (left > right);
-}
-
 static void write_account(const WeftComparison *comparison, WeftTerminal *terminal)
 {
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
-    Part small = {"smaller causes", 0};
-    for (int cause = 0; cause < WEFT_CAUSE_COUNT; cause++) {
-        const Part part = {weft_cause_label((WeftCause)cause), comparison->account[cause]};
-        if ((double)llabs(part.time) >= MIN_SHOWN_SHARE * (double)comparison->lost ||
-            cause == WEFT_CAUSE_UNEXPLAINED)
-            g_array_append_val(parts, part);
-        else
-            small.time += part.time;
-    }
-    g_array_sort(parts, compare_parts);
-    if (small.time != 0)
-        g_array_append_val(parts, small);
-
+    g_autoptr(GArray) parts = weft_account_parts(comparison);
     weft_terminal_heading(terminal, "Where the %s of lost CPU time went",
                           weft_format_duration(comparison->lost).text);
-    const int64_t longest = MAX(comparison->lost, g_array_index(parts, Part, 0).time);
+    const int64_t longest = MAX(comparison->lost, g_array_index(parts, WeftAccountPart, 0).time);
     for (guint i = 0; i < parts->len; i++) {
-        const Part *part = &g_array_index(parts, Part, i);
+        const WeftAccountPart *part = &g_array_index(parts, WeftAccountPart, i);
         g_autofree char *label = g_strdup_printf("  %-23s", part->label);
         g_autofree char *figures = g_strdup_printf(
             " %9s %5s", weft_format_duration(part->time).text,
@@ -76,6 +46,19 @@ static void write_differences(const WeftComparison *comparison, const char *head
     weft_rows_write(terminal, weft_describe_difference, &headings, differences, rows);
 }
 
+void weft_comparison_write_changes(const WeftComparison *comparison, uint32_t rows,
+                                   WeftTerminal *terminal)
+{
+    if (!comparison->has_account) {
+        write_differences(comparison, "Thread time by state", "state", comparison->states,
+                          UINT32_MAX, terminal);
+        write_differences(comparison, "Waiting by lock", "lock", comparison->locks, rows, terminal);
+    }
+    write_differences(comparison, "CPU time by function, largest change first", "function",
+                      comparison->functions, rows, terminal);
+    weft_counts_write(comparison, rows, terminal);
+}
+
 /* The table of a folder's runs does not name their files. */
 static void write_next_step(const WeftComparison *comparison, WeftTerminal *terminal)
 {
@@ -99,6 +82,9 @@ void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
                         UINT32_MAX);
     else
         weft_rows_write(terminal, weft_describe_run, comparison, comparison->summaries, UINT32_MAX);
+    g_autofree char *control = weft_control_describe(comparison);
+    if (control)
+        weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ", "%s", control);
     if (comparison->has_account && comparison->scaling != WEFT_SCALING_GOOD && comparison->lost > 0)
         write_account(comparison, terminal);
     if (!comparison->has_account && comparison->findings->len > 0)
@@ -106,13 +92,7 @@ void weft_comparison_write_text(const WeftComparison *comparison, uint32_t rows,
     weft_findings_write(weft_comparison_last_run(comparison)->trace, comparison->findings,
                         UINT32_MAX, false, terminal);
     weft_ceilings_write(comparison, terminal);
-    if (!comparison->has_account) {
-        write_differences(comparison, "Thread time by state", "state", comparison->states,
-                          UINT32_MAX, terminal);
-        write_differences(comparison, "Waiting by lock", "lock", comparison->locks, rows, terminal);
-    }
-    write_differences(comparison, "CPU time by function, largest change first", "function",
-                      comparison->functions, rows, terminal);
+    weft_comparison_write_changes(comparison, rows, terminal);
     if (comparison->notes->len > 0)
         weft_terminal_gap(terminal);
     for (guint i = 0; i < comparison->notes->len; i++)

@@ -2,6 +2,7 @@
 #include "analysis/export/formats.h"
 
 #include "analysis/export/weft/weft_copy.h"
+#include "analysis/query/profile/counts.h"
 
 uint32_t weft_copy_module(WeftCopy *copy, uint32_t module)
 {
@@ -127,6 +128,17 @@ static void write_readings(WeftCopy *copy)
     }
 }
 
+static void write_counts(WeftCopy *copy)
+{
+    for (guint i = 0; i < copy->trace->counts->len; i++) {
+        WeftCountRecord count = g_array_index(copy->trace->counts, WeftCountRecord, i);
+        if (!weft_scope_has_count(copy->request->scope, &count))
+            continue;
+        count.stack = weft_copy_stack(copy, count.stack);
+        WEFT_COPY_ADD(copy, COUNT, .count = count);
+    }
+}
+
 static void write_end(WeftCopy *copy)
 {
     const bool is_whole = weft_range_length(copy->range) == weft_range_length(copy->trace->range);
@@ -171,6 +183,7 @@ bool weft_export_weft(const WeftExport *request, FILE *out, GError **error)
     weft_copy_series(&copy);
     write_losses(&copy);
     write_readings(&copy);
+    write_counts(&copy);
     write_end(&copy);
     return weft_writer_flush(writer, error);
 }

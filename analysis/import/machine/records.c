@@ -66,6 +66,12 @@ static bool add_timed(WeftMachine *machine, WeftRecord record)
         record.object.name = weft_trace_intern(trace, record.object.name);
         g_array_append_val(machine->objects, record.object);
         return true;
+    case WEFT_RECORD_COUNT:
+        record.count.time = bound(record.count.time);
+        record.count.stack = bound_stack(machine, record.count.stack);
+        if (record.count.counter < WEFT_COUNTER_KINDS)
+            g_array_append_val(trace->counts, record.count);
+        return true;
     case WEFT_RECORD_LOCK:
         weft_stated_lock_add(machine, &record.lock);
         return true;

@@ -1,4 +1,4 @@
-foreach name : ['scale', 'launching']
+foreach name : ['scale', 'launching', 'hardware']
   test(
     name,
     executable('test-' + name, name + '.c', dependencies: live_dep),

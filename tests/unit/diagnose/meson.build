@@ -1,9 +1,9 @@
 verdict_support = static_library('verdict-support', 'support.c', dependencies: test_dep)
-foreach name : ['idle_causes', 'cpu_causes', 'comparisons', 'benchmarks', 'gates', 'forecast', 'stored', 'what_if']
+foreach name : ['idle_causes', 'cpu_causes', 'comparisons', 'benchmarks', 'gates', 'forecast', 'hardware', 'stored', 'what_if']
   test(
     name.replace('_', '-'),
     executable('test-' + name.replace('_', '-'), name + '.c', link_with: verdict_support,
-               dependencies: test_dep),
+               dependencies: export_fixtures_dep),
     suite: 'diagnose',
     kwargs: test_kwargs,
   )

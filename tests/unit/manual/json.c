@@ -185,6 +185,9 @@ static void test_compare(void)
     g_autoptr(JsonObject) object = test_run_weft_json(
         ARGS("compare", "--json", "--forecast", "64", (WEFT_SOURCE_DIR "/traces/demo")));
     visit_object(&fields, "", object);
+    g_autoptr(JsonObject) controlled = test_run_weft_json(
+        ARGS("compare", "--json", (WEFT_SOURCE_DIR "/tests/unit/diagnose/recordings/dither")));
+    visit_object(&fields, "", controlled);
     visit_two_causes(&fields, "compare");
     const char *study = WEFT_SOURCE_DIR "/traces/demo";
     g_autoptr(JsonObject) gated =

@@ -37,6 +37,7 @@ scaling_thread_sources = [
   'overhead/dispatcher.c', 'overhead/fan_out.cpp', 'overhead/mixer.c', 'overhead/quadrature.c',
   'overhead/spell_check.cpp', 'overhead/tagger.c',
   'sharing/card_check.c', 'sharing/digit_audit.c', 'sharing/letter_counts.cpp', 'sharing/meters.c',
+  'sharing/dither.c',
   'sharing/packet_stats.c', 'sharing/price_list.cpp',
   'starved/archive.c', 'starved/backup.cpp', 'starved/billing.cpp', 'starved/csv_import.cpp',
   'starved/log_search.c', 'starved/mailer.cpp', 'starved/multigrid.c', 'starved/ordered_pack.c',

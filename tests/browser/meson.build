@@ -1,0 +1,7 @@
+test(
+  'study-page',
+  find_program('python3'),
+  args: ['-B', files('study_page.py'), weft, meson.project_source_root()],
+  suite: 'export',
+  kwargs: test_kwargs,
+)
