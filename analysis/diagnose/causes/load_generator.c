@@ -1,30 +1,13 @@
 /* A server waits for its next request, or for a CPU that the load generator has. */
 #include "analysis/diagnose/account/prose.h"
 
-/* A thread, or a set of CPUs, that is in demand for this share of the time has no more to give. */
-#define SATURATED 0.85
-
-enum {
-    REQUEST,
-    CPU
-};
-
 static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,
                   WeftCharge *charge)
 {
     (void)state;
-    if (weft_study_is_denied_by_load(study, step)) {
-        charge->detail = CPU;
+    if (step->denial == WEFT_DENIAL_PROCESS)
         charge->stack = WEFT_STACK_NONE;
-        return true;
-    }
-    if (!study->load || !weft_step_is_of_wait(step) || step->kind == WEFT_STEP_AWAIT ||
-        step->kind == WEFT_STEP_ACQUIRE)
-        return false;
-    charge->detail = REQUEST;
-    if (step->wait->waker_kind == WEFT_WAKER_THREAD)
-        return study->load->has_thread[step->wait->waker] && weft_reason_passes_work(step->reason);
-    return step->reason == WEFT_REASON_SOCKET || step->reason == WEFT_REASON_POLL;
+    return weft_load_holds_up(study->load, step);
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
@@ -39,8 +22,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
     finding->object = g_strdup(name);
     /* None of the server's functions is to blame. */
     finding->stack = WEFT_STACK_NONE;
-    if (busiest && (double)load->busiest_demand >= SATURATED * (double)study->wall &&
-        load->busiest_cpu > study->wall / 2) {
+    if (weft_load_is_saturated(load, study->wall)) {
         finding->summary = g_strdup_printf(
             "A thread of the load generator, %s, is busy for %s of the time, while the server "
             "waits "
@@ -48,7 +30,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
             name, weft_format_whole_percent(load->busiest_demand, study->wall).text);
         finding->advice =
             g_strdup("Give the load generator more threads, or run it on another machine.");
-    } else if (busiest && (double)(study->cpu + load->cpu) >= SATURATED * (double)capacity) {
+    } else if (busiest && (double)(study->cpu + load->cpu) >= WEFT_SATURATED * (double)capacity) {
         finding->summary = g_strdup_printf(
             "The load generator, %s, takes %s of the CPUs' time, which leaves the server %s.", name,
             weft_format_whole_percent(load->cpu, capacity).text,

@@ -1,4 +1,5 @@
 /* Threads that could run, and have no CPU to do it on. */
+#include "analysis/classify/names.h"
 #include "analysis/diagnose/account/prose.h"
 
 enum {
@@ -9,8 +10,12 @@ enum {
 static bool claim_recorder(const WeftStudy *study, const void *state, const WeftStep *step,
                            WeftCharge *charge)
 {
-    (void)study, (void)state, (void)charge;
-    return step->denial == WEFT_DENIAL_RECORDER;
+    (void)state, (void)charge;
+    const WeftTrace *trace = study->trace;
+    const uint32_t intruder = weft_load_find_intruder(study->load, trace, step);
+    return step->denial == WEFT_DENIAL_RECORDER ||
+           (intruder != WEFT_NONE &&
+            weft_is_recorder_name(trace->processes[trace->threads[intruder].process].program));
 }
 
 const WeftCauseRules weft_cause_recorder = {
@@ -24,13 +29,15 @@ static bool claim_others(const WeftStudy *study, const void *state, const WeftSt
                          WeftCharge *charge)
 {
     (void)state;
-    if (weft_study_is_denied_by_load(study, step))
-        return false;
     charge->stack = WEFT_STACK_NONE;
-    charge->detail = step->denial == WEFT_DENIAL_PROCESS ? OTHER_PROCESS : PLACEMENT;
-    if (step->denial == WEFT_DENIAL_PROCESS)
-        charge->object = study->trace->threads[step->intruder].process;
-    return step->denial == WEFT_DENIAL_PROCESS || step->denial == WEFT_DENIAL_PLACEMENT;
+    const uint32_t intruder =
+        step->denial == WEFT_DENIAL_PROCESS && !weft_load_holds_up(study->load, step)
+            ? step->intruder
+            : weft_load_find_intruder(study->load, study->trace, step);
+    charge->detail = intruder != WEFT_NONE ? OTHER_PROCESS : PLACEMENT;
+    if (intruder != WEFT_NONE)
+        charge->object = study->trace->threads[intruder].process;
+    return intruder != WEFT_NONE || step->denial == WEFT_DENIAL_PLACEMENT;
 }
 
 static void describe_others(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)

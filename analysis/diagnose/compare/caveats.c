@@ -112,7 +112,7 @@ static void note_load(WeftComparison *comparison, const WeftStudy *last)
                                  weft_format_whole_percent(last->load->cpu, capacity).text,
                                  weft_format_whole_percent(last->cpu, capacity).text);
     const double allowed = (double)last->cpus / last->base->cpus;
-    if (last->load &&
+    if (last->load && allowed > 1 &&
         weft_comparison_last_summary(comparison)->speedup > (1 + WEFT_POOR_LOSS) * allowed)
         weft_comparison_add_note(comparison,
                                  "A server can gain more than its CPUs allow, because under a "

@@ -134,6 +134,19 @@ static void draw_up_account(WeftComparison *comparison, const WeftOutcome *outco
     }
 }
 
+/* A client could not do without the server that takes its CPUs. */
+static void drop_server_as_intruder(const WeftComparison *comparison, GArray *findings)
+{
+    for (guint i = findings->len; comparison->server != WEFT_NONE && i-- > 0;) {
+        const WeftFinding *finding = &g_array_index(findings, WeftFinding, i);
+        const WeftProcess *server =
+            &weft_runs_get(comparison->runs, 0)->trace->processes[comparison->server];
+        if (finding->cause == WEFT_CAUSE_OVERSUBSCRIPTION && finding->object &&
+            g_str_has_prefix(finding->object, server->program))
+            g_array_remove_index(findings, i);
+    }
+}
+
 static void explain_run(WeftComparison *comparison, guint index, const GPtrArray *bases)
 {
     WeftRunSummary *summary = &g_array_index(comparison->summaries, WeftRunSummary, index);
@@ -161,6 +174,7 @@ static void explain_run(WeftComparison *comparison, guint index, const GPtrArray
         findings = weft_scope_findings(shown->study->scope);
     }
     set_quiet_times(comparison, index, outcomes, repeats.count);
+    drop_server_as_intruder(comparison, findings);
     for (guint i = 0; i < findings->len; i++)
         g_array_index(findings, WeftFinding, i).work =
             weft_runs_get(comparison->runs, index)->throughput * (double)summary->span;
@@ -174,6 +188,8 @@ static void explain_run(WeftComparison *comparison, guint index, const GPtrArray
     comparison->working_threads =
         comparison->runs->is_cpu_sweep ? 0 : weft_forecast_working_threads(comparison->forecast);
     comparison->findings = g_steal_pointer(&findings);
+    comparison->is_load_saturated =
+        shown->study->load && weft_load_is_saturated(shown->study->load, shown->study->wall);
     draw_up_account(comparison, &outcomes[0]);
     weft_comparison_add_caveats(comparison, shown);
     weft_comparison_judge(comparison, &repeats);

@@ -42,7 +42,7 @@ typedef struct {
     const WeftRunSummary *before;
     const WeftRunSummary *after;
     double slowdown; /* the share by which the same work takes longer; negative for a gain */
-    bool is_clear;   /* the change is larger than the repeats vary */
+    bool is_clear;   /* the change is larger than noise can explain */
 } WeftCountChange;
 
 typedef enum {
@@ -79,7 +79,8 @@ struct WeftComparison {
     /* Runs that differ in more than their thread count have no account. */
     bool has_account;
     bool is_timed; /* neither do runs that seem to last a fixed time, and have no throughput */
-    int64_t setup; /* what the last run's span leaves out at its start, and at its end */
+    bool is_load_saturated; /* in the last run, a thread of the load generator never rests */
+    int64_t setup;          /* what the last run's span leaves out at its start, and at its end */
     int64_t teardown;
     uint32_t server; /* the process that the first run mostly waits for; or WEFT_NONE */
     WeftScaling scaling;

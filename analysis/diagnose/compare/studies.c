@@ -10,15 +10,45 @@
 /* Fewer repeats than this show little of how much a time varies. */
 #define MIN_REPEATS 3
 
+/* Repeats that follow each other meet the machine in the same state, so two studies of one program
+ * differ by more than their repeats do. On a shared virtual machine, that came to at most about
+ * this share. */
+#define DRIFT_PER_SPREAD 3
+#define MAX_DRIFT 0.1
+
+static double measure_spread(const WeftComparison *study, guint index)
+{
+    const WeftSpread pace = weft_comparison_summary(study, index)->quiet_pace;
+    return (pace.high - pace.low) / pace.median;
+}
+
+static double estimate_drift(const WeftComparison *comparison)
+{
+    if (!comparison->after)
+        return 0;
+    const guint first = comparison->before->summaries->len;
+    const WeftSpread spread = WEFT_SPREAD(i, first + comparison->after->summaries->len,
+                                          i < first ? measure_spread(comparison->before, i)
+                                                    : measure_spread(comparison->after, i - first));
+    return MIN(DRIFT_PER_SPREAD * spread.median, MAX_DRIFT);
+}
+
+/* Noise only ever adds time, so the slower side is taken at its fastest. */
+static bool is_clearly_slower(WeftSpread slow, WeftSpread fast, double drift)
+{
+    return slow.low > fast.high && slow.low > (1 + drift) * fast.median;
+}
+
 void weft_comparison_add_change(WeftComparison *comparison, const WeftRunSummary *before,
                                 const WeftRunSummary *after)
 {
+    const double drift = estimate_drift(comparison);
     const WeftCountChange change = {
         .before = before,
         .after = after,
         .slowdown = after->quiet_pace.median / before->quiet_pace.median - 1,
-        .is_clear = after->quiet_pace.low > before->quiet_pace.high ||
-                    after->quiet_pace.high < before->quiet_pace.low,
+        .is_clear = is_clearly_slower(after->quiet_pace, before->quiet_pace, drift) ||
+                    is_clearly_slower(before->quiet_pace, after->quiet_pace, drift),
     };
     g_array_append_val(comparison->changes, change);
 }
@@ -91,7 +121,7 @@ static char *describe(const WeftComparison *comparison, const WeftCountChange *c
     if (!matters(change))
         return g_strdup(fabs(change->slowdown) < WEFT_NOTICEABLE
                             ? "The second study is about as fast as the first."
-                            : "The two studies differ by no more than their own repeats do.");
+                            : "The two studies differ by no more than noise can explain.");
     const WeftRunSummary *after = change->after;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "With %u %s%s, the second study ", after->threads,

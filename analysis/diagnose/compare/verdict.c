@@ -137,6 +137,10 @@ static char *describe_scaling(const WeftComparison *comparison, guint stop, bool
         g_string_append(text, " The runs disagree with each other, though, as the notes say.");
     else if (!looks_good)
         g_string_append(text, " The recorder and other processes took most of the difference.");
+    if (comparison->is_load_saturated && comparison->findings->len == 0)
+        g_string_append(text,
+                        " In the last run the load generator is the limit: one of its threads is "
+                        "busy all the time. Give it more threads, or run it on another machine.");
     if (stop > 0 && comparison->stops_at && !is_good)
         append_stop(text, comparison, stop);
     if (comparison->server == WEFT_NONE &&
@@ -157,7 +161,11 @@ void weft_comparison_judge(WeftComparison *comparison, const WeftRepeats *repeat
                             ? 1e9 / first->throughput
                             : (double)MAX(weft_comparison_summary(comparison, 0)->wall, 1);
     const double worst = 1 - (1 - loss.median) * base.low / pace;
-    if (comparison->findings->len > 0 || loss.low >= WEFT_POOR_LOSS)
+    /* A client cannot be judged without its server, which is among the other processes. */
+    const bool is_slow_client =
+        comparison->server != WEFT_NONE &&
+        weft_outcome_loss(&all[0], all[0].wall, repeats->job) >= WEFT_POOR_LOSS;
+    if (comparison->findings->len > 0 || loss.low >= WEFT_POOR_LOSS || is_slow_client)
         comparison->scaling = WEFT_SCALING_POOR;
     else if (loss.median < WEFT_POOR_LOSS && worst < WEFT_POOR_LOSS + 2 * WEFT_NOTICEABLE)
         comparison->scaling = WEFT_SCALING_GOOD;

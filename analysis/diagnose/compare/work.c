@@ -122,6 +122,8 @@ bool weft_comparison_seems_timed(const WeftComparison *comparison)
 {
     const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
     const int64_t after = weft_comparison_last_summary(comparison)->cpu;
+    /* On a busy machine, only the demand for CPU time grows. */
+    const int64_t denied = MAX(comparison->account[WEFT_CAUSE_OVERSUBSCRIPTION], 0);
     const int64_t wasted = comparison->account[WEFT_CAUSE_SPINNING] +
                            comparison->account[WEFT_CAUSE_LOCK_CONTENTION] +
                            comparison->account[WEFT_CAUSE_KERNEL_LOCK_CONTENTION];
@@ -130,7 +132,7 @@ bool weft_comparison_seems_timed(const WeftComparison *comparison)
     if (weft_trace_has_load(weft_comparison_last_run(comparison)->trace))
         return true;
     const bool is_round = first->wall > ROUND_TIME && first->wall % ROUND_TIME < MOST_OVERRUN;
-    return (double)after > MIN_CPU_GROWTH * (double)first->cpu &&
+    return (double)(after + (is_round ? denied : 0)) > MIN_CPU_GROWTH * (double)first->cpu &&
            (is_round || (double)wasted < (1 - WEFT_POOR_LOSS) * (double)(after - first->cpu));
 }
 

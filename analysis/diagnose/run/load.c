@@ -45,6 +45,53 @@ WeftLoad *weft_load_create(const WeftScope *scope)
     return load;
 }
 
+static uint32_t find_occupant(const WeftTrace *trace, uint32_t cpu, int64_t time)
+{
+    const uint32_t index = weft_cpu_track_find(&trace->cpus[cpu].track, time);
+    return index == WEFT_NONE ? WEFT_CPU_UNKNOWN : trace->cpus[cpu].track.thread[index];
+}
+
+bool weft_load_holds_up(const WeftLoad *load, const WeftStep *step)
+{
+    if (load && step->denial == WEFT_DENIAL_PROCESS)
+        return load->has_thread[step->intruder];
+    if (!load || !weft_step_is_of_wait(step) || step->kind == WEFT_STEP_AWAIT ||
+        step->kind == WEFT_STEP_ACQUIRE)
+        return false;
+    if (step->wait->waker_kind == WEFT_WAKER_THREAD)
+        return load->has_thread[step->wait->waker] && weft_reason_passes_work(step->reason);
+    return step->reason == WEFT_REASON_SOCKET || step->reason == WEFT_REASON_POLL;
+}
+
+/* The busiest thread stands for a sender that is not known. */
+static bool is_sender_queued(const WeftLoad *load, const WeftTrace *trace, const WeftWait *wait,
+                             int64_t time)
+{
+    const uint32_t sender = wait->waker_kind == WEFT_WAKER_THREAD ? wait->waker : load->busiest;
+    const uint32_t interval =
+        sender == WEFT_NONE ? WEFT_NONE : weft_track_find(&trace->threads[sender].track, time);
+    return interval != WEFT_NONE &&
+           weft_state_is_runnable(trace->threads[sender].track.state[interval]);
+}
+
+/* One instant speaks for the step, and one of the CPUs that the server lacks then for all of them.
+ * Over many steps, that comes out even. */
+uint32_t weft_load_find_intruder(const WeftLoad *load, const WeftTrace *trace, const WeftStep *step)
+{
+    const int64_t middle = step->range.from + weft_range_length(step->range) / 2;
+    if (!weft_load_holds_up(load, step) || step->denial == WEFT_DENIAL_WAKEUP ||
+        (step->kind == WEFT_STEP_DELAY && !is_sender_queued(load, trace, step->wait, middle)))
+        return WEFT_NONE;
+    for (uint32_t i = 0; i < trace->cpu_count; i++) {
+        const uint32_t occupant =
+            find_occupant(trace, (uint32_t)(((uint64_t)middle + i) % trace->cpu_count), middle);
+        if (occupant >= trace->thread_count || !trace->is_target[occupant])
+            return occupant >= trace->thread_count || load->has_thread[occupant] ? WEFT_NONE
+                                                                                 : occupant;
+    }
+    return WEFT_NONE;
+}
+
 typedef struct {
     const WeftScope *scope;
     WeftTally servers;
@@ -81,11 +128,8 @@ static void add_sender(Search *search, uint32_t thread, int64_t time)
 static void add_bystanders(Search *search, int64_t instant, int64_t time)
 {
     const WeftTrace *trace = search->scope->trace;
-    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
-        const uint32_t index = weft_cpu_track_find(&trace->cpus[cpu].track, instant);
-        if (index != WEFT_NONE)
-            add_sender(search, trace->cpus[cpu].track.thread[index], time);
-    }
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+        add_sender(search, find_occupant(trace, cpu, instant), time);
 }
 
 static void add_waits(Search *search, const WeftThread *thread)

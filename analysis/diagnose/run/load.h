@@ -1,7 +1,7 @@
 /* A server and the load on it, seen from either side. */
 #pragma once
 
-#include "analysis/query/scope.h"
+#include "analysis/replay/graph.h"
 
 /* The command that puts load on a server, over a scope's range. */
 typedef struct {
@@ -14,6 +14,23 @@ typedef struct {
 
 /* NULL unless the target is a server that a command put load on. Free it with g_free(). */
 WeftLoad *weft_load_create(const WeftScope *scope);
+
+/* Whether a step of the server is a wait for its next request, or for a CPU that the load has.
+ * `load` may be NULL, here and in the next. */
+bool weft_load_holds_up(const WeftLoad *load, const WeftStep *step);
+/* If so, but only because a third process has taken a CPU, that process's thread; or WEFT_NONE. */
+uint32_t weft_load_find_intruder(const WeftLoad *load, const WeftTrace *trace,
+                                 const WeftStep *step);
+
+/* A thread, or a set of CPUs, that is in demand for this share of the time has no more to give. */
+#define WEFT_SATURATED 0.85
+
+/* Whether its busiest thread hardly ever waits, in a range of that length. */
+static inline bool weft_load_is_saturated(const WeftLoad *load, int64_t length)
+{
+    return (double)load->busiest_demand >= WEFT_SATURATED * (double)length &&
+           load->busiest_cpu > length / 2;
+}
 
 /* The process on this machine that the scope's workers mostly wait for, as clients wait for a
  * server; or WEFT_NONE. Of a server with several processes, it is the first. */

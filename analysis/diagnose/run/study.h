@@ -75,12 +75,6 @@ static inline bool weft_study_is_spin(const WeftStudy *study, const WeftStep *st
     return step->sample && weft_sample_is_spin(step->sample, weft_study_operations(study, step));
 }
 
-static inline bool weft_study_is_denied_by_load(const WeftStudy *study, const WeftStep *step)
-{
-    return study->load && step->denial == WEFT_DENIAL_PROCESS &&
-           study->load->has_thread[step->intruder];
-}
-
 /* Whether a step waits for, holds or handles a mutex that is contended only because of wakeups. */
 bool weft_study_is_of_wakeups_mutex(const WeftStudy *study, const WeftStep *step);
 

@@ -113,6 +113,7 @@ static const char *label_cause(const WeftRunSummary *summary)
 
 void weft_describe_count_change(WeftRow *row, const void *item)
 {
+    const WeftComparison *comparison = row->context;
     const WeftCountChange *change = item;
     const WeftRunSummary *before = change->before;
     const WeftRunSummary *after = change->after;
@@ -129,7 +130,12 @@ void weft_describe_count_change(WeftRow *row, const void *item)
     WEFT_FIELD(row, FIGURE, "slowdown", NULL, .text = slowdown);
     WEFT_FIELD(row, FACTOR, NULL, "slowdown_percent", .factor = 100 * change->slowdown);
     WEFT_FIELD(row, NAME, "clear", NULL, .text = change->is_clear ? "yes" : "no");
-    WEFT_FIELD(row, FIGURE, "speedup", NULL, .text = speedup, .is_optional = true);
+    WEFT_FIELD(row, FIGURE, "speedup", NULL,
+               .text = after == weft_comparison_summary(
+                                    comparison->after ? comparison->after : comparison, 0)
+                           ? ""
+                           : speedup,
+               .is_optional = true);
     WEFT_FIELD(row, NAME, "main cause", NULL, .text = cause);
     if (row->json)
         weft_json_bool(row->json, "clear", change->is_clear);

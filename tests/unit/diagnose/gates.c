@@ -57,8 +57,9 @@ static void test_max_slowdown(void)
          WEFT_GATE_FAILED,
          "With 2 threads, the second study takes 20% longer than the first for the same work. The "
          "CPU time in check went from 0 to 40.0 ms."},
-        {{98, 100, 103}, 8, 0, WEFT_GATE_PASSED, "8% longer"},
-        {{99, 125, 140}, 0, 0, WEFT_GATE_IN_DOUBT, "no more than their own repeats"},
+        {{100, 100, 101}, 8, 0, WEFT_GATE_PASSED, "8% longer"},
+        {{99, 125, 140}, 0, 0, WEFT_GATE_IN_DOUBT, "no more than noise"},
+        {{105, 111, 118}, 0, 0, WEFT_GATE_IN_DOUBT, "no more than noise"},
         {{98, 100, 103}, 0, 50, WEFT_GATE_PASSED, "about as fast"},
         {{78, 80, 83}, 0, 0, WEFT_GATE_PASSED, "1.25 times as fast"},
     };
