@@ -16,6 +16,7 @@ record_sources = files(
   'kernel/descriptor.c',
   'kernel/futex_calls.c',
   'kernel/helper.c',
+  'kernel/helper/confinement.c',
   'kernel/instance.c',
   'kernel/perf_event.c',
   'kernel/perf_rings.c',

@@ -86,6 +86,20 @@ static void warn_of_node(const Recorder *recorder)
                          "folder and may not. For Node, start it in another with --directory.");
 }
 
+static WeftHelper *start_helper(const WeftCapture *capture, GError **error)
+{
+    const WeftRecordOptions *options = capture->options;
+    const bool has_command = capture->command_pid != 0;
+    const WeftTargets targets = {
+        .is_whole_machine = options->samples_everything,
+        .ids = has_command ? &capture->command_pid : options->pids,
+        .id_count = has_command ? 1 : options->pid_count,
+        .cgroup = options->cgroup,
+        .user = capture->user && has_command ? capture->user->uid : (uid_t)-1,
+    };
+    return weft_helper_start(capture->instance_name, &targets, error);
+}
+
 /* Does all that needs privileges, then drops them. No binary has been read by then, except one that
  * the user asked to probe. */
 static bool prepare(Recorder *recorder, GError **error)
@@ -104,7 +118,7 @@ static bool prepare(Recorder *recorder, GError **error)
         return false;
     capture->needs_full_rate |= recorder->flight != NULL;
     capture->instance_name = weft_instance_choose_name();
-    capture->helper = weft_helper_start(capture->instance_name, error);
+    capture->helper = start_helper(capture, error);
     WeftKernelSymbols *symbols = NULL;
     if (!capture->helper || !weft_sources_prepare(recorder->sources, &symbols, error) ||
         (capture->user && !weft_user_become(capture->user, error)) ||

@@ -147,6 +147,37 @@ static int open_requested(const Request *request, bool is_for_another)
     return -1;
 }
 
+static int open_task(int32_t tid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d", tid);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static bool are_admitted(WeftConfinement *confinement, const int *tasks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!weft_confinement_admits(confinement, tasks[i]))
+            return false;
+    return true;
+}
+
+/* Checks before, so as not to touch any other task, and after, in case the id has changed hands. */
+static int open_confined(const Request *request, WeftConfinement *confinement)
+{
+    if (request->action == OPEN_TRACEPOINT &&
+        (request->tid == WEFT_EVERY_THREAD || request->tid == getpid()))
+        return open_requested(request, true);
+    const int tasks[] = {open_task(request->tid),
+                         request->action == DESCRIBE ? open_task(request->pid) : -1};
+    const size_t count = request->action == DESCRIBE ? 2 : 1;
+    int fd = are_admitted(confinement, tasks, count) ? open_requested(request, true) : -1;
+    if (fd >= 0 && !are_admitted(confinement, tasks, count))
+        close(g_steal_fd(&fd));
+    for (size_t i = 0; i < count; i++)
+        close(tasks[i]);
+    return fd;
+}
+
 /* Closes `fd`, and returns the format file of the probe's tracepoint. */
 static int add_probe(const char *instance_name, WeftHelperProbe probe, int fd)
 {
@@ -176,13 +207,13 @@ static int detach(int socket)
     return 0;
 }
 
-G_NORETURN static void serve(int socket, const char *instance_name)
+G_NORETURN static void serve(int socket, const char *instance_name, WeftConfinement *confinement)
 {
     Request request;
     int held;
     while (receive_message(socket, &request, sizeof request, &held)) {
         const int fd = request.action == ADD_PROBE ? add_probe(instance_name, request.probe, held)
-                                                   : open_requested(&request, true);
+                                                   : open_confined(&request, confinement);
         const bool is_done =
             request.action != REMOVE_INSTANCE || weft_instance_remove(instance_name);
         send_message(socket, &is_done, sizeof is_done, fd);
@@ -193,16 +224,18 @@ G_NORETURN static void serve(int socket, const char *instance_name)
     _exit(0);
 }
 
-WeftHelper *weft_helper_start(const char *instance_name, GError **error)
+WeftHelper *weft_helper_start(const char *instance_name, const WeftTargets *targets, GError **error)
 {
+    WeftConfinement *confinement = weft_confinement_create(targets);
     int sockets[2] = {-1, -1};
     long pid = -1;
     /* A fork, but with no signal at its end, which is what hides it from waitpid(). */
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) == 0)
         pid = syscall(SYS_clone, 0L, NULL, NULL, NULL, NULL);
     if (pid == 0)
-        serve(detach(sockets[1]), instance_name);
+        serve(detach(sockets[1]), instance_name, confinement);
     const int cause = errno;
+    weft_confinement_destroy(confinement);
     close(sockets[1]);
     if (pid < 0) {
         close(sockets[0]);
@@ -249,7 +282,8 @@ static int ask_to_open(WeftHelper *helper, const Request *request)
         return open_requested(request, false);
     int fd;
     ask(helper, request, -1, &fd);
-    return fd;
+    /* The helper cannot tell whose orphan a daemon is, but the user may be allowed anyway. */
+    return fd >= 0 || request->action == OPEN_TRACEPOINT ? fd : open_requested(request, false);
 }
 
 int weft_helper_open(WeftHelper *helper, WeftHelperFile file, int32_t tid)

@@ -1,16 +1,19 @@
 /* A small child process that keeps the recorder's privileges after the recorder drops them.
  *
- * It opens a fixed set of things that only root can, and parses none of them. When the recorder
- * ends, even by SIGKILL, it removes the tracefs instance. Any thread may call these functions. */
+ * It opens a fixed set of things that only root can, and only for the target's tasks. When the
+ * recorder ends, even by SIGKILL, it removes the tracefs instance. Any thread may call these
+ * functions. */
 #pragma once
 
+#include "capture/kernel/helper/confinement.h"
 #include "capture/kernel/perf_event.h"
 
 typedef struct WeftHelper WeftHelper;
 
 /* Call this before any thread is started. The instance need not exist yet, or ever. waitpid()
  * does not count the helper among this process's children. */
-WeftHelper *weft_helper_start(const char *instance_name, GError **error);
+WeftHelper *weft_helper_start(const char *instance_name, const WeftTargets *targets,
+                              GError **error);
 /* Lets it go, without waiting for it. */
 void weft_helper_destroy(WeftHelper *helper);
 int32_t weft_helper_pid(const WeftHelper *helper);

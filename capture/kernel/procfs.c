@@ -17,6 +17,7 @@ enum {
     STAT_STATE = 0,
     STAT_PARENT = 1,
     STAT_FLAGS = 6,
+    STAT_START = 19,
     STAT_CPU = 36,
 };
 
@@ -94,6 +95,7 @@ bool weft_proc_parse_stat(const char *text, WeftProcThread *thread)
     thread->state = columns[STAT_STATE][0];
     thread->parent_pid = (int32_t)g_ascii_strtoll(columns[STAT_PARENT], NULL, 10);
     thread->is_kernel = g_ascii_strtoull(columns[STAT_FLAGS], NULL, 10) & KERNEL_THREAD_FLAG;
+    thread->start = g_ascii_strtoull(columns[STAT_START], NULL, 10);
     thread->cpu = (uint32_t)g_ascii_strtoull(columns[STAT_CPU], NULL, 10);
     g_strlcpy(thread->name, name + 1, MIN(sizeof thread->name, (size_t)(name_end - name)));
     return true;

@@ -16,7 +16,8 @@ int64_t weft_proc_field(const char *text, const char *key, int64_t fallback);
 
 /* A thread, as its `stat` file shows it. */
 typedef struct {
-    int64_t time; /* of the reading */
+    int64_t time;   /* of the reading */
+    uint64_t start; /* clock ticks after the boot */
     int32_t tid;
     int32_t pid;
     int32_t parent_pid;

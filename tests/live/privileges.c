@@ -1,7 +1,9 @@
 /* Recording under sudo, as an ordinary user, and with parts of the kernel withheld. */
 #include "tests/live/support.h"
 
+#include "capture/kernel/helper.h"
 #include "capture/kernel/procfs.h"
+#include "format/mapping.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>
@@ -50,6 +52,71 @@ static void test_sudo_attaches_to_another_user(void)
     g_assert_cmpuint(live_count_samples(trace, ARGS("serve")), >, 10);
     g_assert_true(live_stack_has(trace, live_longest_wait(live_thread(trace, "asleep"))->stack,
                                  ARGS("sleep_throughout", "futex_wait*")));
+}
+
+/* How many of the kinds of request that name a task are granted, to a recorder that is nobody. */
+static unsigned count_grants(WeftHelper *helper, int32_t tid)
+{
+    g_autofree char *maps = weft_proc_text("/proc/%d/maps", tid);
+    maps[strcspn(maps, "\n")] = '\0';
+    WeftMapping program;
+    g_assert_true(weft_mapping_parse(maps, &program));
+    g_assert_no_errno(seteuid(LIVE_USER));
+    const int fds[] = {
+        weft_helper_open(helper, WEFT_HELPER_MAPS, tid),
+        weft_helper_open(helper, WEFT_HELPER_MEMORY, tid),
+        weft_helper_open(helper, WEFT_HELPER_ROOT, tid),
+        weft_helper_open_mapped(helper, tid, program.start, program.end),
+    };
+    char *const texts[] = {
+        weft_helper_read(helper, WEFT_HELPER_SYSCALL, tid),
+        weft_helper_read(helper, WEFT_HELPER_KERNEL_STACK, tid),
+        weft_helper_read(helper, WEFT_HELPER_WAIT_CHANNEL, tid),
+        weft_helper_describe(helper, tid, tid, STDIN_FILENO),
+    };
+    g_assert_no_errno(seteuid(0));
+    unsigned count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++) {
+        /* Anybody may read a wait channel, but gets 0. */
+        count += fds[i] >= 0 && close(fds[i]) == 0;
+        count += texts[i] && *texts[i] && !g_str_equal(texts[i], "0");
+        g_free(texts[i]);
+    }
+    return count;
+}
+
+/* A shell of root's that sleeps in a read, as does its child, whose pid it gives. */
+static LiveProcess *start_family(int32_t *child)
+{
+    LiveProcess *shell = live_start(ARGS("sh", "-c", "sh -c 'echo $$ ready; read x'; read x"));
+    live_await(shell, "ready", 1);
+    *child = (int32_t)g_ascii_strtoll(shell->text->str, NULL, 10);
+    for (bool is_asleep = false; !is_asleep; g_usleep(1000)) {
+        g_autofree char *first = weft_proc_text("/proc/%d/stat", shell->pid);
+        g_autofree char *second = weft_proc_text("/proc/%d/stat", *child);
+        is_asleep = strstr(first, ") S ") && strstr(second, ") S ");
+    }
+    return shell;
+}
+
+static void test_helper_is_confined(void)
+{
+    int32_t child, other_child;
+    g_autoptr(LiveProcess) target = start_family(&child);
+    g_autoptr(LiveProcess) other = start_family(&other_child);
+    const WeftTargets targets = {.ids = &target->pid, .id_count = 1, .user = LIVE_USER};
+    WeftHelper *helper = weft_helper_start("weft-test-without-instance", &targets, NULL);
+    g_assert_cmpuint(count_grants(helper, target->pid), >=, 6);
+    g_assert_cmpuint(count_grants(helper, child), >=, 6);
+    g_assert_cmpuint(count_grants(helper, other->pid), ==, 0);
+    g_assert_cmpuint(count_grants(helper, other_child), ==, 0);
+    g_assert_cmpuint(count_grants(helper, weft_helper_pid(helper)), ==, 0);
+
+    g_assert_no_errno(seteuid(LIVE_USER));
+    g_assert_null(weft_helper_describe(helper, other->pid, target->pid, STDIN_FILENO));
+    g_assert_null(weft_helper_describe(helper, target->pid, other->pid, STDIN_FILENO));
+    g_assert_no_errno(seteuid(0));
+    weft_helper_destroy(helper);
 }
 
 static void test_pkexec_with_surroundings(void)
@@ -222,5 +289,6 @@ int main(int argc, char **argv)
     live_add_test("/privileges/perf-is-refused", test_perf_is_refused);
     live_add_test("/privileges/sudo-is-offered", test_sudo_is_offered);
     live_add_test("/privileges/doctor", test_doctor);
+    live_add_test("/privileges/helper-is-confined", test_helper_is_confined);
     return g_test_run();
 }
