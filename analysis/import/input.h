@@ -28,3 +28,6 @@ bool weft_input_advance(const WeftInput *input, double fraction, GError **error)
 
 /* Gives back the memory of a part that has been read. It stays readable. */
 void weft_input_release(const WeftInput *input, const void *part, size_t size);
+
+/* Bytes that may be read from a pipe: half of the memory that this process may use. */
+size_t weft_input_stream_limit(void);

@@ -15,6 +15,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Bytes in which every format shows what it is. A page of systrace has up to 32 MiB of scripts. */
+#define TELLING_SIZE (33 << 20)
+
 typedef struct {
     const char *name;
     bool (*recognise)(const WeftInput *input);
@@ -66,6 +69,11 @@ static bool decompress(WeftInput *input, GError **error)
     return true;
 }
 
+static bool is_utf16(const WeftInput *input)
+{
+    return starts_with(input, "\xff\xfe") || starts_with(input, "\xfe\xff");
+}
+
 static bool drop_byte_order_mark(WeftInput *input, GError **error)
 {
     static const char utf8_mark[] = "\xef\xbb\xbf";
@@ -74,7 +82,7 @@ static bool drop_byte_order_mark(WeftInput *input, GError **error)
         input->size -= strlen(utf8_mark);
         return true;
     }
-    if (!starts_with(input, "\xff\xfe") && !starts_with(input, "\xfe\xff"))
+    if (!is_utf16(input))
         return true;
 
     size_t used;
@@ -166,27 +174,56 @@ static void set_read_error(const char *name, int code, GError **error)
                 name, code == EISDIR ? "it is a folder" : g_strerror(code), remedy);
 }
 
+/* Whether a stream that starts like this could be a trace. */
+static bool check_head(const uint8_t *data, size_t size, const char *name, GError **error)
+{
+    WeftInput input = {data, size, g_bytes_new_static(data, size), .name = name};
+    bool may_be_trace = weft_is_compressed(input.bytes) || is_utf16(&input);
+    if (!may_be_trace && drop_byte_order_mark(&input, NULL)) {
+        mend_line_endings(&input);
+        may_be_trace = find_format(&input, error);
+    }
+    g_bytes_unref(input.bytes);
+    return may_be_trace;
+}
+
+/* Returns the count read, which is short only at the end; or -1. */
+static ssize_t read_fully(int fd, uint8_t *data, size_t size)
+{
+    size_t filled = 0;
+    for (ssize_t count = 1; count > 0 && filled < size; filled += (size_t)count)
+        if ((count = TEMP_FAILURE_RETRY(read(fd, data + filled, size - filled))) < 0)
+            return -1;
+    return (ssize_t)filled;
+}
+
 /* For a pipe, and for files such as tracefs's `trace` that do not know their size. */
 static GBytes *read_stream(int fd, const char *name, GError **error)
 {
-    const size_t step = 1 << 20;
-    const size_t limit = weft_memory_input_limit();
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    for (size_t size = 0; size < limit;) {
-        g_string_set_size(bytes, size + step);
-        ssize_t count = read(fd, bytes->str + size, step);
-        if (count == 0)
-            return g_string_free_to_bytes(g_string_truncate(g_steal_pointer(&bytes), size));
-        if (count < 0 && errno != EINTR) {
+    const size_t limit = weft_input_stream_limit();
+    g_autofree uint8_t *data = NULL;
+    size_t size = 0;
+    for (size_t room = MIN(TELLING_SIZE, limit); room > size; room = MIN(room + room / 4, limit)) {
+        uint8_t *grown = g_try_realloc(data, room);
+        if (!grown)
+            break;
+        data = grown;
+        const ssize_t count = read_fully(fd, data + size, room - size);
+        if (count < 0) {
             set_read_error(name, errno, error);
             return NULL;
         }
-        size += (size_t)MAX(count, 0);
+        const bool is_head = size == 0;
+        size += (size_t)count;
+        if (size < room)
+            return g_bytes_new_take(g_realloc(g_steal_pointer(&data), size + 1), size);
+        if (is_head && !check_head(data, size, name, error))
+            return NULL;
     }
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_TOO_LARGE,
-                "%s has more than %zu MiB, half of this machine's memory. Save it to a file "
-                "first, and open that.",
-                name, limit >> 20);
+                "%s has more than %zu MiB, which is all that fits in the memory that Weft may use. "
+                "Save it to a file first, and open that.",
+                name, size >> 20);
     return NULL;
 }
 

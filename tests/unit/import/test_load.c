@@ -139,6 +139,14 @@ static void test_wrappings(void)
     }
 }
 
+static void test_endless_noise(void)
+{
+    g_autoptr(TestRun) run =
+        test_run(ARGS("sh", "-c", "yes $(printf %04000d 0) | \"$0\" report -", WEFT_PROGRAM));
+    g_assert_cmpint(run->status, ==, 1);
+    assert_contains(run->err, "standard input is not a trace");
+}
+
 static void test_cut_wrappings(void)
 {
     static const char *const commands[] = {
@@ -213,5 +221,6 @@ int main(int argc, char **argv)
     g_test_add_func("/load/runaway-compression", test_runaway_compression);
     g_test_add_func("/load/compressed-atrace", test_compressed_atrace);
     g_test_add_func("/load/cancel", test_cancel);
+    g_test_add_func("/load/endless-noise", test_endless_noise);
     return g_test_run();
 }
