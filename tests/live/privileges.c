@@ -5,7 +5,10 @@
 #include "capture/kernel/procfs.h"
 #include "format/mapping.h"
 
+#include <errno.h>
 #include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define PERF_REFUSED "sudo sysctl kernel.perf_event_paranoid=2"
@@ -117,6 +120,30 @@ static void test_helper_is_confined(void)
     g_assert_null(weft_helper_describe(helper, target->pid, other->pid, STDIN_FILENO));
     g_assert_no_errno(seteuid(0));
     weft_helper_destroy(helper);
+}
+
+static void test_helper_is_confined_to_a_cgroup(void)
+{
+    g_autofree char *cgroup = live_create_limited_cgroup();
+    if (!cgroup)
+        return;
+    int32_t child;
+    g_autoptr(LiveProcess) shell = start_family(&child);
+    WeftHelper *helper = weft_helper_start(
+        "weft-test-without-instance", &(WeftTargets){.cgroup = cgroup, .user = LIVE_USER}, NULL);
+    const unsigned outside = count_grants(helper, child);
+    /* Only an orphan is no descendant of this process, which stands for the recorder. */
+    g_autofree char *pid = g_strdup_printf("%d", child);
+    g_assert_true(live_write_setting(cgroup, "cgroup.procs", pid));
+    kill(shell->pid, SIGKILL);
+    g_assert_no_errno(waitid(P_PID, (id_t)shell->pid, &(siginfo_t){0}, WEXITED | WNOWAIT));
+    const unsigned inside = count_grants(helper, child);
+    weft_helper_destroy(helper);
+    g_clear_pointer(&shell, live_process_destroy);
+    while (g_rmdir(cgroup) != 0 && errno == EBUSY)
+        g_usleep(1000);
+    g_assert_cmpuint(outside, ==, 0);
+    g_assert_cmpuint(inside, >=, 6);
 }
 
 static void test_pkexec_with_surroundings(void)
@@ -290,5 +317,7 @@ int main(int argc, char **argv)
     live_add_test("/privileges/sudo-is-offered", test_sudo_is_offered);
     live_add_test("/privileges/doctor", test_doctor);
     live_add_test("/privileges/helper-is-confined", test_helper_is_confined);
+    live_add_test("/privileges/helper-is-confined-to-a-cgroup",
+                  test_helper_is_confined_to_a_cgroup);
     return g_test_run();
 }
