@@ -47,6 +47,7 @@ record_sources = files(
   'sources/sampler.c',
   'sources/source.c',
   'sources/sources.c',
+  'sources/system.c',
   'sources/tracer.c',
   'sources/wait_budget.c',
   'sources/wait_stacks.c',

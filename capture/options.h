@@ -72,6 +72,7 @@ typedef struct {
     const char *cgroup;
     bool samples_everything;
     bool keeps_only_target;
+    bool records_system; /* interrupts, idle states, frequency, disks and the GPU */
 
     uint32_t frequency;        /* of samples, in Hz; 0 for the default, which may fall */
     uint32_t stack_kib;        /* how much of a stack each sample copies */

@@ -20,6 +20,7 @@ typedef struct {
     char *last, *slower_than, *max_files;
     GStrv counter_events, pids, events, probes, frames;
     gboolean counters, all, jit, only_target, stop_on_eof, as_root, no_sudo, quiet, status_lines;
+    gboolean system;
 } Arguments;
 
 static void clear_arguments(Arguments *arguments)
@@ -58,6 +59,8 @@ static GOptionContext *create_context(Arguments *into)
         {"duration", 'd', 0, text, &into->duration, "Stop after this long", "SECONDS"},
         {"frequency", 'F', 0, text, &into->frequency,
          "Samples a second (default: " G_STRINGIFY(WEFT_DEFAULT_FREQUENCY) ", then fewer)", "HZ"},
+        {"system", 0, 0, flag, &into->system, "Add interrupts, idle states, disks and the GPU",
+         NULL},
         {"event", 'e', 0, list, &into->events, "Add tracepoints: SYSTEM:NAME, NAME or a glob",
          "EVENT"},
         {"counters", 0, 0, flag, &into->counters, "Sample cycles, instructions and cache misses",
@@ -180,6 +183,9 @@ static const char *find_conflict(const Arguments *arguments, bool has_command)
         return "-a samples every process, so it cannot go with -p or --cgroup.";
     if (arguments->all && arguments->only_target)
         return "-a samples every process, so it cannot go with --only-target.";
+    if (arguments->system && arguments->only_target)
+        return "--system needs the events of the whole machine, so it cannot go with "
+               "--only-target.";
     if (!has_command && (arguments->cpus || arguments->directory || arguments->environment_file))
         return "--cpus, --directory and --env-file need a command to apply to.";
     if (arguments->jit && (!has_command || is_attaching))
@@ -255,6 +261,7 @@ int weft_command_record(int argc, char **argv)
         .samples_everything = arguments.all,
         .keeps_only_target = arguments.only_target,
         .stack_kib = arguments.jit ? WEFT_MAX_STACK_KIB : WEFT_DEFAULT_STACK_KIB,
+        .records_system = arguments.system,
         .events = (const char *const *)events,
         .probes = (const char *const *)arguments.probes,
         .frames = (const char *const *)arguments.frames,

@@ -24,7 +24,7 @@ foreach part : [
   'workloads', 'workloads/waits', 'workloads/scaling', 'workloads/unseen',
   'unit/format', 'unit/symbols', 'unit/capture', 'unit/machine', 'unit/import', 'unit/perf',
   'unit/classify', 'unit/query', 'unit/profile', 'unit/export', 'unit/diagnose', 'unit/manual',
-  'unit/sql', 'unit/library', 'unit/runtimes', 'unit/versions', 'install',
+  'unit/sql', 'unit/system', 'unit/library', 'unit/runtimes', 'unit/versions', 'install',
   'browser', 'golden', 'fuzz', 'live', 'live/waits', 'live/scale', 'gui', 'bench',
 ]
   subdir(part)

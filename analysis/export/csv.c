@@ -5,6 +5,7 @@
 #include "analysis/export/report/sections/summary.h"
 #include "analysis/query/locks.h"
 #include "analysis/query/profile/flat.h"
+#include "analysis/query/system/totals.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -205,13 +206,51 @@ static bool write_locks(const WeftExport *request, FILE *out, GError **error)
     return true;
 }
 
+static void put_tid(const WeftTrace *trace, uint32_t thread, FILE *out)
+{
+    put_number_if(thread != WEFT_NONE, thread == WEFT_NONE ? 0 : trace->threads[thread].tid, out);
+}
+
+static void put_series_row(const WeftScope *scope, const WeftSeries *series, uint32_t row,
+                           FILE *out)
+{
+    const WeftSeriesType *type = weft_series_type(series->kind);
+    const WeftSeriesSpan span = weft_series_row(series, row, scope->range);
+    if (span.range.to < span.range.from)
+        return;
+    fputs(type->name, out);
+    put_number_if(type->owner == WEFT_OWNER_CPU, series->owner, out);
+    put_text(series->device, out);
+    put_text(span.name, out);
+    put_number(span.range.from - scope->trace->range.from, out);
+    put_number(weft_range_length(span.range), out);
+    put_number_if(series->has_queue, span.range.from - span.queued, out);
+    put_number_if((series->points || type->unit) && span.value != WEFT_VALUE_UNKNOWN, span.value,
+                  out);
+    put_tid(scope->trace, type->owner == WEFT_OWNER_THREAD ? series->owner : span.thread, out);
+    put_tid(scope->trace, span.waiter, out);
+    fputc('\n', out);
+}
+
+static bool write_tracks(const WeftExport *request, FILE *out, G_GNUC_UNUSED GError **error)
+{
+    const WeftScope *scope = request->scope;
+    fputs("kind,cpu,device,name,start_ns,duration_ns,queued_ns,value,tid,waiter_tid\n", out);
+    g_autoptr(GPtrArray) all = weft_scope_series(scope);
+    for (guint i = 0; i < all->len; i++) {
+        const WeftSlice slice = weft_series_slice(all->pdata[i], scope->range);
+        for (uint32_t row = slice.first; row < slice.end; row++)
+            put_series_row(scope, all->pdata[i], row, out);
+    }
+    return true;
+}
+
 bool weft_export_csv(const WeftExport *request, FILE *out, GError **error)
 {
     static WeftExportWriter *const writers[] = {
-        [WEFT_CSV_THREADS] = write_threads,
-        [WEFT_CSV_INTERVALS] = write_intervals,
-        [WEFT_CSV_FUNCTIONS] = write_functions,
-        [WEFT_CSV_LOCKS] = write_locks,
+        [WEFT_CSV_THREADS] = write_threads,     [WEFT_CSV_INTERVALS] = write_intervals,
+        [WEFT_CSV_FUNCTIONS] = write_functions, [WEFT_CSV_LOCKS] = write_locks,
+        [WEFT_CSV_TRACKS] = write_tracks,
     };
     return writers[request->view](request, out, error);
 }

@@ -70,7 +70,8 @@ static const WeftExportFormat formats[] = {
      {[WEFT_CSV_THREADS] = "threads",
       [WEFT_CSV_INTERVALS] = "intervals",
       [WEFT_CSV_FUNCTIONS] = "functions",
-      [WEFT_CSV_LOCKS] = "locks"}},
+      [WEFT_CSV_LOCKS] = "locks",
+      [WEFT_CSV_TRACKS] = "tracks"}},
     {0},
 };
 

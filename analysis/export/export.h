@@ -35,7 +35,7 @@ typedef enum {
     WEFT_FORMAT_SCRUBS = 1 << 1,
 } WeftFormatFlags;
 
-#define WEFT_MAX_VIEWS 4
+#define WEFT_MAX_VIEWS 5
 
 typedef struct {
     const char *name;

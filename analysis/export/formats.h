@@ -17,6 +17,7 @@ typedef enum {
     WEFT_CSV_INTERVALS,
     WEFT_CSV_FUNCTIONS,
     WEFT_CSV_LOCKS,
+    WEFT_CSV_TRACKS,
 } WeftCsvView;
 
 typedef enum {

@@ -10,6 +10,7 @@ analysis_sources += files(
   'sql_rows.c',
   'svg.c',
   'svg_flame.c',
+  'svg_series.c',
   'svg_timeline.c',
   'ftrace/event_copy.c',
   'ftrace/schedule.c',

@@ -7,6 +7,8 @@
 
 #include "analysis/export/ftrace/systrace.h"
 #include "analysis/export/report/sections/summary.h"
+#include "analysis/query/system/labels.h"
+#include "analysis/query/system/totals.h"
 
 #include <inttypes.h>
 #include <json-glib/json-glib.h>
@@ -143,6 +145,77 @@ static void put_samples(const Writer *writer, uint32_t index)
     fputs("]}}}", out);
 }
 
+/* The series are the threads and counters of a made-up process, whose id is past Linux's largest
+ * and those of the other made-up tasks. */
+#define SYSTEM_PID ((1 << 22) + 2)
+
+static void open_series_event(FILE *out, char phase, int32_t tid, const char *name)
+{
+    fprintf(out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":", phase, SYSTEM_PID, tid);
+    put_string(out, name);
+}
+
+static void put_series_name(FILE *out, int32_t tid, const char *kind, const char *name)
+{
+    open_series_event(out, 'M', tid, kind);
+    fputs(",\"args\":{\"name\":", out);
+    put_string(out, name);
+    fputs("}}", out);
+}
+
+static void put_series_span(const Writer *writer, WeftSpanRef reference, int32_t tid)
+{
+    const WeftTrace *trace = writer->trace;
+    const WeftSeriesSpan *span = reference.span;
+    const char *unit = weft_series_type(reference.series->kind)->unit;
+    open_series_event(writer->out, 'X', tid, weft_series_span_name(trace, reference));
+    put_microseconds(writer->out, "ts", span->range.from - trace->range.from);
+    put_microseconds(writer->out, "dur", weft_range_length(span->range));
+    fprintf(writer->out, ",\"cat\":\"%s\",\"args\":{\"queued_ns\":%" PRId64,
+            weft_series_type(reference.series->kind)->name, span->range.from - span->queued);
+    if (unit)
+        fprintf(writer->out, ",\"%s\":%" PRId64, unit, span->value);
+    if (span->thread != WEFT_NONE)
+        fprintf(writer->out, ",\"tid\":%d", trace->threads[span->thread].tid);
+    if (span->waiter != WEFT_NONE)
+        fprintf(writer->out, ",\"waiter_tid\":%d", trace->threads[span->waiter].tid);
+    fputs("}}", writer->out);
+}
+
+/* The slices of one thread must nest, so each row of spans is a thread, from `first_tid` on. */
+static void put_series(const Writer *writer, const WeftSeries *series, int32_t first_tid)
+{
+    g_autofree char *title = weft_series_title(writer->trace, series);
+    const char *unit = weft_series_type(series->kind)->unit;
+    for (uint32_t row = 0; series->spans && row < series->row_count; row++)
+        put_series_name(writer->out, first_tid + (int32_t)row, "thread_name", title);
+    const WeftSlice slice = weft_series_slice(series, writer->scope->range);
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        const WeftSeriesSpan span = weft_series_row(series, i, writer->scope->range);
+        if (series->spans && span.range.to >= span.range.from) {
+            put_series_span(writer, (WeftSpanRef){series, &span}, first_tid + (int32_t)span.row);
+        } else if (series->points && span.value != WEFT_VALUE_UNKNOWN) {
+            open_series_event(writer->out, 'C', SYSTEM_PID, title);
+            put_microseconds(writer->out, "ts", span.range.from - writer->trace->range.from);
+            fprintf(writer->out, ",\"args\":{\"%s\":%" PRId64 "}}", unit ? unit : "value",
+                    span.value);
+        }
+    }
+}
+
+static void put_system(const Writer *writer)
+{
+    g_autoptr(GPtrArray) all = weft_scope_series(writer->scope);
+    if (all->len > 0)
+        put_series_name(writer->out, SYSTEM_PID, "process_name", "System");
+    int32_t tid = SYSTEM_PID + 1;
+    for (guint i = 0; i < all->len; i++) {
+        const WeftSeries *series = all->pdata[i];
+        put_series(writer, series, tid);
+        tid += (int32_t)series->row_count;
+    }
+}
+
 bool weft_export_perfetto(const WeftExport *request, FILE *out, G_GNUC_UNUSED GError **error)
 {
     const WeftTrace *trace = request->scope->trace;
@@ -166,6 +239,7 @@ bool weft_export_perfetto(const WeftExport *request, FILE *out, G_GNUC_UNUSED GE
             put_wait(&writer, thread, &thread->waits[wait]);
         put_samples(&writer, index);
     }
+    put_system(&writer);
     fputs("\n],\n\"systemTraceEvents\":\"", out);
     weft_systrace_write(request, out);
     fputs("\"}\n", out);

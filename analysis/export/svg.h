@@ -41,3 +41,8 @@ enum {
 void weft_svg_open(const char *title, int height, FILE *out);
 /* A <text> element with its baseline at `y`, cut to fit `width`; nothing if too little does. */
 void weft_svg_put_label(const char *text, int x, int y, int width, WeftColor color, FILE *out);
+
+/* Lanes for some const WeftSeries *, whose times start at `left` and end at the right margin. */
+int weft_svg_series_height(const GPtrArray *series);
+void weft_svg_put_series(const WeftScope *scope, const GPtrArray *series, int left, int top,
+                         FILE *out);

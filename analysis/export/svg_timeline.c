@@ -4,6 +4,7 @@
 #include "analysis/export/report/lanes.h"
 #include "analysis/export/report/text/strip.h"
 #include "analysis/query/profile/units.h"
+#include "analysis/query/system/totals.h"
 
 #include <math.h>
 #include <string.h>
@@ -159,12 +160,15 @@ void weft_svg_write_timeline(const WeftScope *scope, const char *title, FILE *ou
     g_autoptr(GArray) lanes = weft_report_lanes_create(scope, WEFT_SVG_MOST_LANES);
     g_autoptr(GArray) bands = list_bands(scope);
     const int top = WEFT_SVG_TOP + LANE_HEIGHT;
-    const int bottom = top + (int)lanes->len * LANE_PITCH;
+    const int series_top = top + (int)lanes->len * LANE_PITCH;
+    g_autoptr(GPtrArray) series = weft_scope_series(scope);
+    const int bottom = series_top + weft_svg_series_height(series);
     const int legend_rows = ((int)bands->len + LEGEND_COLUMNS - 1) / LEGEND_COLUMNS;
     weft_svg_open(title, bottom + legend_rows * LANE_PITCH + 2 * WEFT_SVG_MARGIN, out);
     put_ruler(scope, bottom, out);
     for (guint i = 0; i < lanes->len; i++)
         put_lane(scope, &g_array_index(lanes, WeftReportLane, i), top + (int)i * LANE_PITCH, out);
+    weft_svg_put_series(scope, series, LEFT, series_top, out);
     put_legend(bands, bottom + WEFT_SVG_MARGIN, out);
     fputs("\n</svg>\n", out);
 }

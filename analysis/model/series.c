@@ -8,6 +8,8 @@
 /* Spans that overlap more deeply share the last row, since finding a row takes linear time. */
 #define MAX_ROWS 64U
 
+#define DEPTH_FLAGS (WEFT_SERIES_IS_COUNTER | WEFT_SERIES_IS_DEPTH | WEFT_SERIES_IS_DERIVED)
+
 /* clang-format off */
 static const WeftSeriesType types[WEFT_SERIES_KIND_COUNT] = {
     [WEFT_SERIES_IRQ] = {"irq", "interrupts", "interrupt", NULL, WEFT_OWNER_CPU},
@@ -16,17 +18,19 @@ static const WeftSeriesType types[WEFT_SERIES_KIND_COUNT] = {
     [WEFT_SERIES_WORK] = {"workqueue", "work items", "work item", NULL, WEFT_OWNER_CPU,
                           WEFT_SERIES_IS_PREEMPTIBLE | WEFT_SERIES_MAY_STAY_OPEN},
     [WEFT_SERIES_IDLE] = {"idle", "idle states", "idle state", NULL, WEFT_OWNER_CPU,
-                          WEFT_SERIES_MAY_STAY_OPEN},
+                          WEFT_SERIES_MAY_STAY_OPEN | WEFT_SERIES_IS_PALE},
     [WEFT_SERIES_FREQUENCY] = {"frequency", "frequency", NULL, "kHz", WEFT_OWNER_CPU,
                                WEFT_SERIES_IS_COUNTER},
+    [WEFT_SERIES_PRIORITY] = {"priority", "priority", "priority", NULL, WEFT_OWNER_THREAD,
+                              WEFT_SERIES_IS_DERIVED | WEFT_SERIES_IS_PALE},
     [WEFT_SERIES_BLOCK] = {"block", "requests", "block request", "B", WEFT_OWNER_DEVICE,
                            .reason = WEFT_REASON_DISK},
     [WEFT_SERIES_BLOCK_DEPTH] = {"block-depth", "queue depth", NULL, NULL, WEFT_OWNER_DEVICE,
-                                 WEFT_SERIES_IS_COUNTER | WEFT_SERIES_IS_DEPTH},
+                                 DEPTH_FLAGS},
     [WEFT_SERIES_GPU] = {"gpu", "GPU jobs", "GPU job", NULL, WEFT_OWNER_DEVICE,
                          WEFT_SERIES_IS_SERIAL, WEFT_REASON_GPU},
     [WEFT_SERIES_GPU_DEPTH] = {"gpu-depth", "queue depth", NULL, NULL, WEFT_OWNER_DEVICE,
-                               WEFT_SERIES_IS_COUNTER | WEFT_SERIES_IS_DEPTH},
+                               DEPTH_FLAGS},
     [WEFT_SERIES_VBLANK] = {"vblank", "vblanks", "vblank", NULL, WEFT_OWNER_DEVICE,
                             WEFT_SERIES_IS_INSTANT},
     [WEFT_SERIES_CLOCK] = {"clock", "clock", NULL, "Hz", WEFT_OWNER_DEVICE, WEFT_SERIES_IS_COUNTER},
@@ -109,6 +113,28 @@ WeftSlice weft_series_slice(const WeftSeries *series, WeftRange range)
     const uint32_t first = WEFT_BISECT(
         i, end, series->reach[i] <= range.from && series->spans[i].range.from < range.from);
     return (WeftSlice){first, end};
+}
+
+WeftSeriesSpan weft_series_row(const WeftSeries *series, uint32_t row, WeftRange range)
+{
+    WeftSeriesSpan span = {.name = "", .thread = WEFT_NONE, .waiter = WEFT_NONE};
+    if (series->spans) {
+        span = series->spans[row];
+    } else {
+        const WeftCounterPoint *point = &series->points[row];
+        span.range = (WeftRange){point->time, row + 1 < series->count ? point[1].time : range.to};
+        span.queued = point->time;
+        span.value = point->value;
+    }
+    if (span.range.to > range.to)
+        span.waiter = WEFT_NONE;
+    if (series->spans && (span.range.from < range.from || span.range.to > range.to))
+        span.flags |= WEFT_SPAN_CUT;
+    const bool has_ended = span.range.from < range.from && span.range.to <= range.from;
+    span.range = weft_range_intersect(span.range, range);
+    span.range.to -= has_ended;
+    span.queued = MAX(span.queued, range.from);
+    return span;
 }
 
 /* The covered time between the start of a span or point and `time`, with no other starting then. */

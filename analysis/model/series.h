@@ -17,6 +17,7 @@ typedef enum {
     WEFT_SERIES_WORK,
     WEFT_SERIES_IDLE,
     WEFT_SERIES_FREQUENCY,
+    WEFT_SERIES_PRIORITY,
     WEFT_SERIES_BLOCK,
     WEFT_SERIES_BLOCK_DEPTH,
     WEFT_SERIES_GPU,
@@ -43,10 +44,14 @@ typedef enum {
     WEFT_SERIES_IS_PREEMPTIBLE = 1 << 3,
     /* A span that is open at the end of the trace is kept, and not taken to have lost its end. */
     WEFT_SERIES_MAY_STAY_OPEN = 1 << 4,
-    /* It counts the queued and running spans of the kind before it, and is never fed or stored. */
+    /* It counts the queued and running spans of the kind before it. */
     WEFT_SERIES_IS_DEPTH = 1 << 5,
     /* Its names are a program's and not the kernel's, so scrubbing leaves it out. */
     WEFT_SERIES_IS_PRIVATE = 1 << 6,
+    /* It follows from the rest of the trace, so it is never fed or stored. */
+    WEFT_SERIES_IS_DERIVED = 1 << 7,
+    WEFT_SERIES_IS_PALE =
+        1 << 8, /* its spans are states and not work, so they must not stand out */
 } WeftSeriesFlags;
 
 typedef struct {
@@ -109,6 +114,18 @@ const WeftSeriesType *weft_series_type(WeftSeriesKind kind);
 /* WEFT_SERIES_KIND_COUNT for a name that is not known. */
 WeftSeriesKind weft_series_kind_from_name(const char *name);
 
+/* Without any series of a kind, its time is unknown and not 0. */
+static inline bool weft_series_has_kind(const WeftSeriesSet *set, WeftSeriesKind kind)
+{
+    return set->kinds >> kind & 1;
+}
+
+static inline bool weft_series_has_interrupts(const WeftSeriesSet *set)
+{
+    return weft_series_has_kind(set, WEFT_SERIES_IRQ) ||
+           weft_series_has_kind(set, WEFT_SERIES_SOFTIRQ);
+}
+
 /* Each of the rest takes logarithmic time. */
 
 /* The series of a kind that a CPU or a thread owns, or NULL. */
@@ -122,6 +139,10 @@ WeftSpanRef weft_series_find_awaited(const WeftSeriesSet *set, uint32_t thread, 
 /* The points that hold during `range`, or the spans that overlap it with the empty ones inside it.
  * Where spans overlap each other, some in the slice may end before the range. */
 WeftSlice weft_series_slice(const WeftSeries *series, WeftRange range);
+
+/* One of those, cut to `range`. A point becomes a span with its value, which lasts until the next.
+ * A span that ended before the range ends before it starts. */
+WeftSeriesSpan weft_series_row(const WeftSeries *series, uint32_t row, WeftRange range);
 
 /* The time in `range` that lies in at least one span, or for which a counter's value is known. */
 int64_t weft_series_covered(const WeftSeries *series, WeftRange range);

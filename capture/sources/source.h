@@ -82,7 +82,8 @@ typedef struct {
 extern const WeftSource weft_counters_source, weft_cpu_sampler_source, weft_tracer_source,
     weft_initial_threads_source, weft_thread_sampler_source, weft_wait_stacks_source,
     weft_marks_source, weft_proc_stacks_source, weft_proc_poller_source, weft_arguments_source,
-    weft_python_source, weft_go_locks_source, weft_descriptors_source, weft_policies_source;
+    weft_python_source, weft_go_locks_source, weft_descriptors_source, weft_policies_source,
+    weft_system_source;
 
 /* Makes an event's samples carry all that unwinding needs. */
 void weft_perf_ask_for_stacks(struct perf_event_attr *attributes, uint32_t stack_size);

@@ -25,7 +25,7 @@ static const WeftSource *const table[] = {
     &weft_thread_sampler_source, &weft_wait_stacks_source, &weft_marks_source,
     &weft_proc_stacks_source,    &weft_proc_poller_source, &weft_arguments_source,
     &weft_python_source,         &weft_go_locks_source,    &weft_descriptors_source,
-    &weft_policies_source,       &weft_counters_source,
+    &weft_policies_source,       &weft_counters_source,    &weft_system_source,
 };
 
 struct WeftSources {
@@ -61,6 +61,8 @@ static const char *find_tracing_option(const WeftRecordOptions *options)
 {
     if (options->samples_everything)
         return "-a";
+    if (options->records_system)
+        return "--system";
     if (options->cgroup)
         return "--cgroup";
     if (options->probes || options->frames)

@@ -4,7 +4,8 @@
 #include "analysis/query/locks.h"
 #include "analysis/query/profile/flat.h"
 #include "analysis/query/sched/preemptions.h"
-#include "analysis/query/sched/runnable.h"
+#include "analysis/query/system/labels.h"
+#include "analysis/query/system/totals.h"
 #include "analysis/query/wakers.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"
@@ -27,7 +28,8 @@ typedef struct {
     WeftShares shares;
     WeftProfile *profile;
     GArray *functions;
-    WeftRunnable *runnable;
+    GArray *delay; /* WeftDelayPart */
+    WeftInterruptTime interrupts;
     WeftCriticalPath *path;
 } DetailsJob;
 
@@ -52,7 +54,8 @@ static void run(WeftJob *base)
     job->profile = weft_profile_create(base->scope, WEFT_PROFILE_CPU);
     job->functions = weft_flat_functions(job->profile);
     if (job->span.thread != WEFT_NONE && weft_shares_runnable(&job->shares) > 0)
-        job->runnable = weft_runnable_create(base->scope);
+        job->delay = weft_delay_split(base->scope->trace, job->span.thread, base->scope->range);
+    job->interrupts = weft_scope_interrupts(base->scope);
     if (job->wants_path)
         job->path = weft_critical_path_create(base->scope);
 }
@@ -62,7 +65,7 @@ static void clear(WeftJob *base)
     DetailsJob *job = (DetailsJob *)base;
     g_clear_pointer(&job->profile, weft_profile_destroy);
     g_clear_pointer(&job->functions, g_array_unref);
-    g_clear_pointer(&job->runnable, weft_runnable_destroy);
+    g_clear_pointer(&job->delay, g_array_unref);
     g_clear_pointer(&job->path, weft_critical_path_destroy);
 }
 
@@ -97,6 +100,15 @@ static void write_functions(const WeftSheet *sheet, const DetailsJob *job)
     }
 }
 
+static void write_interrupts(const WeftSheet *sheet, const DetailsJob *job)
+{
+    if (job->interrupts.irq + job->interrupts.softirq == 0)
+        return;
+    weft_sheet_heading(sheet, "Taken from the running time");
+    weft_sheet_property(sheet, "interrupts", weft_format_duration(job->interrupts.irq).text);
+    weft_sheet_property(sheet, "softirqs", weft_format_duration(job->interrupts.softirq).text);
+}
+
 static void write_lock(const WeftSheet *sheet, const WeftWait *wait)
 {
     const WeftTrace *trace = sheet->trace;
@@ -117,6 +129,11 @@ static void write_lock(const WeftSheet *sheet, const WeftWait *wait)
 static void write_waker(const WeftSheet *sheet, uint32_t thread, const WeftWait *wait)
 {
     const WeftTrace *trace = sheet->trace;
+    const WeftSpanRef awaited = weft_series_find_awaited(
+        &trace->series, thread, weft_track_interval(&trace->threads[thread].track, wait->interval));
+    g_autofree char *request = awaited.span ? weft_series_span_describe(awaited) : NULL;
+    if (request)
+        weft_sheet_add(sheet, weft_build_paragraph(request, "small"));
     g_autofree char *waker = weft_label_waker(trace, wait);
     if (!waker) {
         weft_sheet_note(sheet, "The trace does not show what ended this wait.");
@@ -191,9 +208,9 @@ static void write_span(const WeftSheet *sheet, const DetailsJob *job)
         weft_sheet_heading(sheet, "Wakeup");
         write_waker(sheet, job->span.thread, wait);
     }
-    if (job->runnable)
-        weft_sheet_thread_shares(sheet, "Its CPU was running", job->runnable->holders,
-                                 job->runnable->total);
+    if (job->delay)
+        weft_sheet_delay(sheet, job->delay, weft_shares_runnable(&job->shares));
+    write_interrupts(sheet, job);
     write_functions(sheet, job);
 
     const WeftProfileEntry *commonest = NULL;
@@ -299,6 +316,7 @@ static void write_scope(const WeftSheet *sheet, const DetailsJob *job)
                                job->has_threads ? "selected thread" : "thread");
     g_autofree char *heading = g_strdup_printf("The time of %s", threads);
     write_shares(sheet, heading, &job->shares);
+    write_interrupts(sheet, job);
     if (job->path) {
         write_shares(sheet, "On the critical path", &job->path->shares);
         weft_sheet_thread_shares(sheet, "The path's threads", job->path->threads,

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "analysis/query/system/delay.h"
 #include "analysis/query/tally.h"
 #include "gui/panels/charts/bar.h"
 #include "gui/state/session.h"
@@ -34,6 +35,9 @@ void weft_sheet_stack_shares(const WeftSheet *sheet, const char *heading, const 
                              int64_t whole);
 void weft_sheet_thread_shares(const WeftSheet *sheet, const char *heading, const GArray *shares,
                               int64_t whole);
+
+/* A heading, then WeftDelayPart rows, the last of which holds the rest of `whole`. */
+void weft_sheet_delay(const WeftSheet *sheet, const GArray *parts, int64_t whole);
 
 /* A heading with a button to copy the stack, then its frames, leaf first. Nothing with none. */
 void weft_sheet_stack(const WeftSheet *sheet, const char *heading, uint32_t stack);

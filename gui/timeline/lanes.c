@@ -279,8 +279,15 @@ static int measure_series(const WeftLanes *lanes)
 {
     const WeftSeriesSet *set = &lanes->state->trace->series;
     int height = 0;
-    for (uint32_t i = 0; i < MIN(set->count, FEW_SERIES) && !lanes->is_target_alone; i++)
-        height += weft_series_lane_height(&set->all[i]);
+    for (uint32_t i = 0, count = 0; i < set->count && count < FEW_SERIES; i++) {
+        const WeftSeries *series = &set->all[i];
+        if (weft_series_type(series->kind)->owner == WEFT_OWNER_THREAD
+                ? lanes->state->document->target->has_thread[series->owner]
+                : !lanes->is_target_alone) {
+            height += weft_series_lane_height(series);
+            count++;
+        }
+    }
     return height;
 }
 

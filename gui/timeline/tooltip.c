@@ -1,4 +1,6 @@
 /* Says what lies under the pointer on the canvas. */
+#include "analysis/query/system/delay.h"
+#include "analysis/query/system/labels.h"
 #include "gui/timeline/canvas.h"
 #include "gui/timeline/hit.h"
 #include "gui/timeline/lanes/gutter.h"
@@ -7,6 +9,7 @@
 #include "gui/widgets/labels.h"
 
 #define LONGEST_NAME 90
+#define MOST_DELAY_PARTS 3U
 
 static void add_function(GString *text, const char *before, const WeftStacks *stacks,
                          uint32_t stack)
@@ -31,6 +34,31 @@ static void add_blamed(GString *text, const WeftStacks *stacks, uint32_t stack)
     }
 }
 
+static void add_priority(GString *text, const WeftTrace *trace, uint32_t thread, int64_t time)
+{
+    const WeftPriorityText words =
+        weft_priority_describe(weft_priorities_at(&trace->threads[thread].priorities, time));
+    if (*words.text)
+        g_string_append_printf(text, ", at %s", words.text);
+}
+
+static void add_delay(GString *text, const WeftTrace *trace, uint32_t thread, WeftRange range)
+{
+    g_autoptr(GArray) parts = weft_delay_split(trace, thread, range);
+    int64_t rest = weft_range_length(range);
+    for (guint i = 0; i < MIN(parts->len, MOST_DELAY_PARTS); i++) {
+        const WeftDelayPart *part = &g_array_index(parts, WeftDelayPart, i);
+        g_autofree char *name = weft_delay_part_describe(trace, part);
+        g_string_append_printf(text, "\n%s: %s", weft_format_duration(part->time).text, name);
+        if (part->thread != WEFT_NONE)
+            add_priority(text, trace, part->thread, range.from);
+        rest -= part->time;
+    }
+    if (rest > 0)
+        g_string_append_printf(text, "\n%s: %u more", weft_format_duration(rest).text,
+                               parts->len - MOST_DELAY_PARTS);
+}
+
 static void add_span(GString *text, const WeftSessionState *state, const WeftHit *hit)
 {
     const WeftTrace *trace = state->trace;
@@ -39,13 +67,21 @@ static void add_span(GString *text, const WeftSessionState *state, const WeftHit
     g_autofree char *what = weft_label_interval(trace, hit->span.thread, hit->span.interval);
     g_string_append_printf(text, "\n%s, %s", what,
                            weft_format_duration(weft_range_length(range)).text);
+    add_priority(text, trace, hit->span.thread, hit->pixel.from);
     if (weft_state_is_blocked(thread->track.state[hit->span.interval])) {
         const WeftWait *wait = weft_thread_wait(thread, hit->span.interval);
         g_autofree char *waker = weft_label_waker(trace, wait);
         add_blamed(text, &trace->stacks, wait->stack);
         if (waker)
             g_string_append_printf(text, "\nwoken by %s", waker);
-    } else if (!weft_state_is_runnable(thread->track.state[hit->span.interval])) {
+        const WeftSpanRef awaited =
+            weft_series_find_awaited(&trace->series, hit->span.thread, range);
+        g_autofree char *request = awaited.span ? weft_series_span_describe(awaited) : NULL;
+        if (request)
+            g_string_append_printf(text, "\n%s", request);
+    } else if (weft_state_is_runnable(thread->track.state[hit->span.interval])) {
+        add_delay(text, trace, hit->span.thread, range);
+    } else {
         const int64_t edges[] = {hit->pixel.from, hit->pixel.to};
         WeftHotColumn hot;
         weft_hotspots_columns(state->document->hotspots, hit->span.thread, edges, 1, &hot);

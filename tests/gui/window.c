@@ -360,6 +360,57 @@ static void test_frames(Gui *gui)
     g_assert_cmpint(view_length(gui), <, US(100000));
 }
 
+static void step(Scenario *scenario, WeftSeriesKind kind, WeftStepAction action, const char *name)
+{
+    const WeftSeriesStep one = {AT(scenario_now(scenario)),
+                                kind,
+                                action,
+                                .tid = 1,
+                                .device = "vda",
+                                .name = name,
+                                .value = 4096};
+    weft_machine_feed_series(scenario_machine(scenario), &one);
+}
+
+/* A thread waits 40 ms for a disk, and then 20 ms for its CPU, which spends 5 ms on a softirq. */
+static WeftTrace *create_reader(void)
+{
+    Scenario *scenario = scenario_create(1);
+    scenario_thread(scenario, 1, 1, "reader");
+    scenario_run(scenario, 0, 1);
+    scenario_at(scenario, 10000);
+    step(scenario, WEFT_SERIES_BLOCK, WEFT_STEP_BEGIN, "read");
+    step(scenario, WEFT_SERIES_BLOCK, WEFT_STEP_AWAIT, NULL);
+    scenario_leave(scenario, 1, WEFT_LEAVE_UNINTERRUPTIBLE, NULL);
+    scenario_at(scenario, 50000);
+    step(scenario, WEFT_SERIES_BLOCK, WEFT_STEP_END, NULL);
+    scenario_interrupt(scenario, 0, "virtio0", 1);
+    step(scenario, WEFT_SERIES_SOFTIRQ, WEFT_STEP_BEGIN, "BLOCK");
+    scenario_at(scenario, 55000);
+    step(scenario, WEFT_SERIES_SOFTIRQ, WEFT_STEP_END, NULL);
+    scenario_at(scenario, 70000);
+    scenario_run(scenario, 0, 1);
+    scenario_at(scenario, 100000);
+    return scenario_finish(scenario);
+}
+
+static void test_system(Gui *gui)
+{
+    gui_show(gui, create_reader(), NULL);
+    gui_click(gui_point(0, AT(60000)));
+    gui_wait_until(gui_shows("\nleaving idle\n15.0 ms  75%\nthe BLOCK softirq\n5.00 ms  25%\n"));
+
+    /* The disk's lane and that of its depth come last. */
+    const WeftLanes *lanes = &canvas(0)->lanes;
+    GuiPoint request = gui_point(0, AT(40000));
+    request.y += weft_lanes_row(lanes, lanes->rows->len - 2)->top -
+                 weft_lanes_row(lanes, lanes->threads[0].row)->top;
+    g_assert_cmphex(gui_color_at(gui, request), ==,
+                    weft_color_of_name("read", weft_theme_current()));
+    gui_click(request);
+    gui_wait_until(gui_shows("\nBlock request: read of 4.10 kB on vda, 40.0 ms\n"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -369,6 +420,7 @@ int main(int argc, char **argv)
     gui_add_test("/window/finding-and-panels", test_finding_and_panels);
     gui_add_test("/window/lanes", test_lanes);
     gui_add_test("/window/frames", test_frames);
+    gui_add_test("/window/system", test_system);
     gui_add_test("/window/open-and-select", test_open_and_select);
     gui_add_test("/window/compare", test_compare);
     gui_add_test("/window/narrow", test_narrow);

@@ -1,8 +1,12 @@
 /* The threads of a recording and their states, on the real kernel. */
 #include "tests/live/support.h"
 
+#include "analysis/query/system/totals.h"
+
+#include <arpa/inet.h>
 #include <sched.h>
 #include <signal.h>
+#include <unistd.h>
 
 static unsigned count_runs(const WeftThread *thread)
 {
@@ -150,6 +154,31 @@ static void test_affinity_and_topology(void)
     g_assert_true(recording->trace->cpus[g_ascii_strtoull(cpu, NULL, 10)].has_topology);
 }
 
+/* The kernel delivers a packet on the loopback device in a softirq on the sender's CPU. */
+static void test_system(void)
+{
+    const int receiver = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    g_assert_no_errno(bind(receiver, (struct sockaddr *)&address, size));
+    g_assert_no_errno(getsockname(receiver, (struct sockaddr *)&address, &size));
+    g_autofree char *script = g_strdup_printf(
+        "for i in {1..500}; do echo; done >/dev/udp/127.0.0.1/%d", ntohs(address.sin_port));
+    g_autoptr(LiveRecording) recording = live_record(ARGS("--system", "--", "bash", "-c", script));
+    close(receiver);
+
+    g_autoptr(WeftScope) scope = weft_scope_create(recording->trace);
+    g_autoptr(GArray) groups = weft_scope_span_groups(scope);
+    int64_t receiving = 0;
+    for (guint i = 0; i < groups->len; i++) {
+        const WeftSpanGroup *group = &g_array_index(groups, WeftSpanGroup, i);
+        receiving += g_str_equal(group->name, "NET_RX") ? group->time : 0;
+        /* Each has the name of its function. */
+        g_assert_cmpstr(group->name, !=, "work item");
+    }
+    g_assert_cmpint(receiving, >, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -158,6 +187,7 @@ int main(int argc, char **argv)
     live_add_test("/timelines/odd-names", test_odd_names);
     live_add_test("/timelines/migration", test_migration);
     live_add_test("/timelines/reused-id", test_reused_id);
+    live_add_test("/timelines/system", test_system);
     live_add_test("/timelines/crowd", test_crowd);
     live_add_test("/timelines/overflow", test_overflow);
     live_add_test("/timelines/affinity-and-topology", test_affinity_and_topology);

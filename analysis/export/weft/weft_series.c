@@ -6,32 +6,26 @@ static int32_t tid_of(const WeftTrace *trace, uint32_t thread)
     return thread == WEFT_NONE ? 0 : trace->threads[thread].kernel_tid;
 }
 
-static void copy_point(WeftCopy *copy, const WeftCounterPoint *point, WeftSpanRecord record)
+static void copy_row(WeftCopy *copy, const WeftSeries *series, uint32_t row)
 {
-    const bool is_known = point->value != WEFT_VALUE_UNKNOWN;
-    record.time = MAX(point->time, copy->range.from);
-    record.value = is_known ? point->value : 0;
-    record.flags = is_known ? 0 : WEFT_SPAN_UNKNOWN;
-    WEFT_COPY_ADD(copy, SPAN, .span = record);
-}
-
-static void copy_span(WeftCopy *copy, const WeftSeriesSpan *span, WeftSpanRecord record)
-{
-    if (span->range.from < copy->range.from && span->range.to <= copy->range.from)
-        return;
-    const WeftRange kept = weft_range_intersect(span->range, copy->range);
-    const bool is_cut = weft_range_length(kept) < weft_range_length(span->range);
-    record.time = kept.from;
-    record.duration = weft_range_length(kept);
-    record.queue_time = kept.from - MAX(span->queued, copy->range.from);
-    record.name = span->name;
-    record.value = span->value;
-    record.flags = span->flags | (is_cut ? WEFT_SPAN_CUT : 0);
-    if (record.tid == 0)
-        record.tid = tid_of(copy->trace, span->thread);
-    if (kept.to == span->range.to)
-        record.waiter_tid = tid_of(copy->trace, span->waiter);
-    WEFT_COPY_ADD(copy, SPAN, .span = record);
+    const WeftSeriesType *type = weft_series_type(series->kind);
+    const WeftSeriesSpan span = weft_series_row(series, row, copy->range);
+    const bool is_known = span.value != WEFT_VALUE_UNKNOWN;
+    const WeftSpanRecord record = {
+        .time = span.range.from,
+        .kind = type->name,
+        .cpu = type->owner == WEFT_OWNER_CPU ? series->owner : 0,
+        .duration = series->spans ? weft_range_length(span.range) : 0,
+        .name = span.name,
+        .tid = tid_of(copy->trace, type->owner == WEFT_OWNER_THREAD ? series->owner : span.thread),
+        .value = is_known ? span.value : 0,
+        .device = series->device,
+        .queue_time = span.range.from - span.queued,
+        .waiter_tid = tid_of(copy->trace, span.waiter),
+        .flags = span.flags | (is_known ? 0 : WEFT_SPAN_UNKNOWN),
+    };
+    if (span.range.to >= span.range.from)
+        WEFT_COPY_ADD(copy, SPAN, .span = record);
 }
 
 void weft_copy_series(WeftCopy *copy)
@@ -43,21 +37,11 @@ void weft_copy_series(WeftCopy *copy)
     for (uint32_t i = 0; i < trace->series.count; i++) {
         const WeftSeries *series = &trace->series.all[i];
         const WeftSeriesType *type = weft_series_type(series->kind);
-        if ((type->flags & WEFT_SERIES_IS_DEPTH) ||
+        if ((type->flags & WEFT_SERIES_IS_DERIVED) ||
             (copy->request->scrub && (type->flags & WEFT_SERIES_IS_PRIVATE)))
             continue;
-        const WeftSpanRecord owner = {
-            .kind = type->name,
-            .cpu = type->owner == WEFT_OWNER_CPU ? series->owner : 0,
-            .tid = type->owner == WEFT_OWNER_THREAD ? tid_of(trace, series->owner) : 0,
-            .device = series->device,
-        };
         const WeftSlice slice = weft_series_slice(series, range);
-        for (uint32_t k = slice.first; k < slice.end; k++) {
-            if (series->points)
-                copy_point(copy, &series->points[k], owner);
-            else
-                copy_span(copy, &series->spans[k], owner);
-        }
+        for (uint32_t row = slice.first; row < slice.end; row++)
+            copy_row(copy, series, row);
     }
 }

@@ -123,10 +123,10 @@ static inline void dispatch(WeftMachine *machine, const WeftSchedEvent *event)
     }
     if (G_UNLIKELY(machine->has_completions) && event->kind != WEFT_SCHED_NONE)
         weft_series_follow_completion(machine, event);
-    if (G_UNLIKELY(event->system))
-        weft_handle_system_event(machine, event);
     if (event->kind < G_N_ELEMENTS(handlers) && handlers[event->kind])
         handlers[event->kind](machine, cpu, event);
+    if (G_UNLIKELY(event->system))
+        weft_handle_system_event(machine, event);
 }
 
 void weft_machine_feed(WeftMachine *machine, const WeftSchedEvent *event)

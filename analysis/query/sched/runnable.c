@@ -75,7 +75,7 @@ static void add_behind(Query *query, uint32_t cpu, uint32_t run, WeftRange time,
     const WeftTrace *trace = query->scope->trace;
     const uint32_t holder = trace->cpus[cpu].track.thread[run];
     int64_t total = count * weft_range_length(time);
-    if (trace->series.count > 0 && total > 0) {
+    if (weft_series_has_interrupts(&trace->series) && total > 0) {
         const WeftInterruptTime inside = weft_series_interrupts(&trace->series, cpu, time);
         result->interrupts += count * (inside.irq + inside.softirq);
         total -= count * (inside.irq + inside.softirq);

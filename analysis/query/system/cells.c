@@ -18,6 +18,9 @@
 #define LOWEST_SPAN 0.3F
 #define LOWEST_VALUE 0.06F
 
+/* How far a pale series fades towards the colour of a sleeping thread. */
+#define PALENESS 0.6
+
 uint32_t weft_series_cell_rows(const WeftSeries *series)
 {
     return MIN(series->row_count, MOST_ROWS) + series->has_queue;
@@ -105,8 +108,13 @@ WeftSeriesCell *weft_series_cells(const WeftSeries *series, const int64_t *edges
 WeftColor weft_series_cell_color(const WeftTrace *trace, const WeftSeries *series,
                                  const WeftSeriesCell *cell, WeftTheme theme)
 {
-    if (!cell->span || (weft_series_type(series->kind)->flags & WEFT_SERIES_IS_INSTANT))
-        return weft_color_of_series(0, theme);
-    return weft_color_of_name(weft_series_span_name(trace, (WeftSpanRef){series, cell->span}),
-                              theme);
+    const uint32_t flags = weft_series_type(series->kind)->flags;
+    const WeftColor color =
+        cell->span && !(flags & WEFT_SERIES_IS_INSTANT)
+            ? weft_color_of_name(weft_series_span_name(trace, (WeftSpanRef){series, cell->span}),
+                                 theme)
+            : weft_color_of_series(0, theme);
+    return flags & (WEFT_SERIES_IS_PALE | WEFT_SERIES_IS_COUNTER)
+               ? weft_color_mix(color, weft_color_of_reason(WEFT_REASON_UNKNOWN, theme), PALENESS)
+               : color;
 }

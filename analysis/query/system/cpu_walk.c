@@ -17,8 +17,12 @@ typedef struct {
 /* Returns the innermost span at `time`, or NULL, and lowers `until` to when that changes. */
 static const WeftSeriesSpan *advance(Cursor *cursor, int64_t time, int64_t *until)
 {
-    while (cursor->depth > 0 && cursor->open[cursor->depth - 1]->range.to <= time)
-        cursor->depth--;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < cursor->depth; i++) {
+        if (cursor->open[i]->range.to > time)
+            cursor->open[kept++] = cursor->open[i];
+    }
+    cursor->depth = kept;
     for (; cursor->next != cursor->end && cursor->next->range.from <= time; cursor->next++) {
         if (cursor->next->range.to > time && cursor->depth < MAX_NESTING)
             cursor->open[cursor->depth++] = cursor->next;

@@ -10,6 +10,9 @@
 /* A side also explains a long frame if it accounts for this share of the extra time. */
 #define MOST_OF_THE_EXTRA 0.5
 
+/* A frame that misses a vblank grows by one refresh, which is about the work that filled it. */
+#define LONGEST_MISS 2
+
 /* A display sends no vblanks while nobody asks for them, so a gap this many periods long is not one
  * refresh. */
 #define LONGEST_REFRESH 1.5
@@ -84,6 +87,19 @@ WeftFrameLoad weft_frame_judge_load(const WeftFrameJudge *judge, uint32_t thread
     return load;
 }
 
+/* Every ring's depth is unknown wherever events were lost. */
+static bool is_known(const WeftFrameJudge *judge, WeftRange range)
+{
+    const WeftSeries *depth =
+        weft_series_find(&judge->trace->series, WEFT_SERIES_GPU_DEPTH, WEFT_NONE);
+    return depth && weft_series_covered(depth, range) == weft_range_length(range);
+}
+
+bool weft_frame_judge_applies(const WeftFrameJudge *judge, const WeftZone *zone)
+{
+    return zone->is_frame && judge->rings->len > 0 && is_known(judge, zone->range);
+}
+
 static bool fills(int64_t time, int64_t length)
 {
     return time > 0 && (double)time >= SATURATED * (double)length;
@@ -93,7 +109,7 @@ static bool fills(int64_t time, int64_t length)
 static bool explains(int64_t time, int64_t usual, int64_t extra_length, int64_t usual_length)
 {
     return time > usual && extra_length > 0 &&
-           (fills(time, usual_length) ||
+           ((fills(time, usual_length) && extra_length <= LONGEST_MISS * time) ||
             (double)(time - usual) >= MOST_OF_THE_EXTRA * (double)extra_length);
 }
 
@@ -165,7 +181,8 @@ WeftRefreshes weft_frame_judge_refreshes(const WeftFrameJudge *judge, WeftRange 
     for (uint32_t i = slice.first; i + 1 < slice.end; i++) {
         const WeftFrameLoad load =
             weft_frame_judge_load(judge, WEFT_NONE, refresh_at(result.display, i));
-        if ((double)load.length <= LONGEST_REFRESH * (double)result.period)
+        if ((double)load.length <= LONGEST_REFRESH * (double)result.period &&
+            is_known(judge, refresh_at(result.display, i)))
             result.counts[weft_frame_bound(load, load)]++;
     }
     return result;

@@ -32,10 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftFrameJudge, weft_frame_judge_destroy)
 /* `thread` marked the frame, and counts as a drawing thread; or it is WEFT_NONE. */
 WeftFrameLoad weft_frame_judge_load(const WeftFrameJudge *judge, uint32_t thread, WeftRange frame);
 
-static inline bool weft_frame_judge_applies(const WeftFrameJudge *judge, const WeftZone *zone)
-{
-    return zone->is_frame && judge->rings->len > 0;
-}
+/* Whether it is a frame of a program that uses the GPU, and none of its events were lost. */
+bool weft_frame_judge_applies(const WeftFrameJudge *judge, const WeftZone *zone);
 
 WeftBound weft_frame_bound(WeftFrameLoad frame, WeftFrameLoad typical);
 

@@ -22,7 +22,8 @@ GArray *weft_scope_cpu_totals(const WeftScope *scope)
     const WeftTrace *trace = scope->trace;
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(WeftCpuTotals));
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
-        if (!trace->cpus[cpu].is_online)
+        const WeftSlice owned = weft_series_of_owner(&trace->series, WEFT_OWNER_CPU, cpu);
+        if (!trace->cpus[cpu].is_online && owned.first == owned.end)
             continue;
         WeftCpuShares shares;
         weft_cpu_track_shares(&trace->cpus[cpu].track, trace->is_target, scope->range, &shares);
@@ -42,16 +43,10 @@ GArray *weft_scope_cpu_totals(const WeftScope *scope)
     return rows;
 }
 
-bool weft_trace_has_series(const WeftTrace *trace, WeftSeriesKind kind)
-{
-    return trace->series.kinds >> kind & 1;
-}
-
 WeftInterruptTime weft_thread_interrupts(const WeftTrace *trace, uint32_t thread, WeftRange range)
 {
     WeftInterruptTime sum = {0};
-    if (!weft_trace_has_series(trace, WEFT_SERIES_IRQ) &&
-        !weft_trace_has_series(trace, WEFT_SERIES_SOFTIRQ))
+    if (!weft_series_has_interrupts(&trace->series))
         return sum;
     const WeftTrack *track = &trace->threads[thread].track;
     const WeftSlice slice = weft_track_slice(track, range);
@@ -67,15 +62,34 @@ WeftInterruptTime weft_thread_interrupts(const WeftTrace *trace, uint32_t thread
     return sum;
 }
 
+WeftInterruptTime weft_scope_interrupts(const WeftScope *scope)
+{
+    WeftInterruptTime sum = {0};
+    for (uint32_t i = 0; i < scope->thread_count; i++) {
+        const WeftInterruptTime time =
+            weft_thread_interrupts(scope->trace, scope->threads[i], scope->range);
+        sum = (WeftInterruptTime){sum.irq + time.irq, sum.softirq + time.softirq};
+    }
+    return sum;
+}
+
 static bool is_in_scope(const WeftScope *scope, uint32_t thread)
 {
     return thread != WEFT_NONE && scope->has_thread[thread];
 }
 
-static bool is_counted(const WeftScope *scope, const WeftSeries *series)
+GPtrArray *weft_scope_series(const WeftScope *scope)
 {
-    return weft_series_type(series->kind)->owner != WEFT_OWNER_THREAD ||
-           scope->has_thread[series->owner];
+    GPtrArray *all = g_ptr_array_new();
+    for (uint32_t i = 0; i < scope->trace->series.count; i++) {
+        WeftSeries *series = &scope->trace->series.all[i];
+        const WeftSlice slice = weft_series_slice(series, scope->range);
+        if (slice.end > slice.first &&
+            (weft_series_type(series->kind)->owner != WEFT_OWNER_THREAD ||
+             scope->has_thread[series->owner]))
+            g_ptr_array_add(all, series);
+    }
+    return all;
 }
 
 /* A group while it is counted. Its key ends with its kind. */
@@ -147,13 +161,13 @@ static int compare_groups(gconstpointer a, gconstpointer b)
 
 GArray *weft_scope_span_groups(const WeftScope *scope)
 {
-    const WeftSeriesSet *set = &scope->trace->series;
+    g_autoptr(GPtrArray) all = weft_scope_series(scope);
     g_auto(WeftRowSet) groups;
     weft_row_set_init(&groups, sizeof(Counted),
                       offsetof(WeftSpanGroup, kind) + sizeof(WeftSeriesKind));
-    for (uint32_t i = 0; i < set->count; i++) {
-        const WeftSeries *series = &set->all[i];
-        if (!series->spans || !is_counted(scope, series))
+    for (guint i = 0; i < all->len; i++) {
+        const WeftSeries *series = all->pdata[i];
+        if (!series->spans)
             continue;
         const WeftSlice slice = weft_series_slice(series, scope->range);
         for (uint32_t k = slice.first; k < slice.end; k++)
@@ -172,11 +186,11 @@ GArray *weft_scope_span_groups(const WeftScope *scope)
 
 GArray *weft_scope_counter_totals(const WeftScope *scope)
 {
-    const WeftSeriesSet *set = &scope->trace->series;
+    g_autoptr(GPtrArray) all = weft_scope_series(scope);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(WeftCounterTotals));
-    for (uint32_t i = 0; i < set->count; i++) {
-        const WeftSeries *series = &set->all[i];
-        if (!series->points || !is_counted(scope, series))
+    for (guint i = 0; i < all->len; i++) {
+        const WeftSeries *series = all->pdata[i];
+        if (!series->points)
             continue;
         WeftCounterTotals totals = {series, weft_series_mean(series, scope->range), INT64_MAX,
                                     INT64_MIN};

@@ -4,6 +4,10 @@
 #include "analysis/query/distribution.h"
 #include "analysis/query/scope.h"
 
+/* The const WeftSeries * of all CPUs and devices, and of the scope's threads, that have something
+ * in its range. */
+GPtrArray *weft_scope_series(const WeftScope *scope);
+
 /* The five times sum to the range. */
 typedef struct {
     uint32_t cpu;
@@ -17,11 +21,9 @@ typedef struct {
 /* WeftCpuTotals for each CPU that is online. */
 GArray *weft_scope_cpu_totals(const WeftScope *scope);
 
-/* Whether the trace has any series of this kind, without which its time is unknown and not 0. */
-bool weft_trace_has_series(const WeftTrace *trace, WeftSeriesKind kind);
-
 /* The part of a thread's running time that its CPU spent on interrupts. */
 WeftInterruptTime weft_thread_interrupts(const WeftTrace *trace, uint32_t thread, WeftRange range);
+WeftInterruptTime weft_scope_interrupts(const WeftScope *scope);
 
 /* The spans of one kind and name, on one device or on all CPUs. Those that a thread owns count only
  * if it is in the scope. */

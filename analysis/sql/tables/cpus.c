@@ -63,13 +63,13 @@ static WeftSqlValue get_idle(const WeftSqlRow *row)
 
 static WeftSqlValue get_irq(const WeftSqlRow *row)
 {
-    return weft_sql_integer_if(weft_trace_has_series(row->trace, WEFT_SERIES_IRQ),
+    return weft_sql_integer_if(weft_series_has_kind(&row->trace->series, WEFT_SERIES_IRQ),
                                totals_of(row)->interrupts.irq);
 }
 
 static WeftSqlValue get_softirq(const WeftSqlRow *row)
 {
-    return weft_sql_integer_if(weft_trace_has_series(row->trace, WEFT_SERIES_SOFTIRQ),
+    return weft_sql_integer_if(weft_series_has_kind(&row->trace->series, WEFT_SERIES_SOFTIRQ),
                                totals_of(row)->interrupts.softirq);
 }
 

@@ -10,10 +10,10 @@
 #define COUNTER_HEIGHT 19
 #define QUEUE_HEIGHT 7
 #define NARROWEST_LABEL 30
+#define NARROWEST_VALUE 64
 
 /* How far a queued span, and a counter's peak, fade into the background. */
 #define PALENESS 0.6
-#define COUNTER_PALENESS 0.3
 
 static uint32_t count_full_rows(const WeftSeries *series)
 {
@@ -61,9 +61,7 @@ static void render_row(WeftSeriesImage *image, uint32_t row)
         const WeftColor pure = weft_series_cell_color(scene->state->trace, series,
                                                       &cells[run.first], scene->painter.theme);
         const WeftColor pale = weft_color_mix(pure, background, PALENESS);
-        const WeftColor color = series->points ? weft_color_mix(pure, background, COUNTER_PALENESS)
-                                : row < count_full_rows(series) ? pure
-                                                                : pale;
+        const WeftColor color = row < count_full_rows(series) ? pure : pale;
         /* A gap tells a span from the next one of the same name. */
         const bool has_gap = cells[run.first].span && run.end - run.first > 3 * scale;
         for (uint32_t i = run.first; i < run.end - has_gap; i++) {
@@ -105,6 +103,26 @@ static void label_row(const WeftScene *scene, const WeftSeries *series, const We
     }
 }
 
+/* Writes a counter's value wherever it holds for long enough. */
+static void label_values(const WeftScene *scene, const WeftSeries *series)
+{
+    const WeftRange shown = weft_range_intersect(scene->axis.range, scene->state->trace->range);
+    const int64_t step = weft_axis_resolution(scene->axis) * NARROWEST_VALUE;
+    for (int64_t time = shown.from; time < shown.to;) {
+        const WeftSlice slice = weft_series_slice(series, (WeftRange){time, time + 1});
+        const WeftSeriesSpan held = weft_series_row(series, slice.first, shown);
+        time = MAX(held.range.to, time + step);
+        if (weft_range_length(held.range) < step || held.value == WEFT_VALUE_UNKNOWN)
+            continue;
+        const double left = weft_axis_x(scene->axis, held.range.from) + 3;
+        weft_paint_text(
+            &scene->painter,
+            (WeftBox){left, 0, weft_axis_x(scene->axis, held.range.to) - left, COUNTER_HEIGHT},
+            weft_series_format_value(series->kind, (double)held.value).text, WEFT_TEXT_SMALL,
+            scene->painter.foreground);
+    }
+}
+
 void weft_series_lane_paint(WeftSeriesImage *image)
 {
     const WeftScene *scene = image->band.scene;
@@ -112,6 +130,8 @@ void weft_series_lane_paint(WeftSeriesImage *image)
     for (uint32_t row = 0; row < count_full_rows(image->series); row++)
         label_row(scene, image->series, image->cells + (size_t)row * scene->column_count,
                   row * ROW_HEIGHT);
+    if (image->series->points)
+        label_values(scene, image->series);
     g_free(image->cells);
 }
 

@@ -68,6 +68,29 @@ static void test_agreement(const void *data)
                    !check_has_warning(other, "flag interrupts"));
 }
 
+/* The figures are sums over the entries and exits that `trace-cmd report -t` prints. */
+static void test_interrupts(void)
+{
+    static const WeftInterruptTime expected[] = {
+        {37906761, 36590208}, {7972769, 6771249}, {9637744, 3245196}, {4398442, 466271116}};
+    g_autoptr(WeftTrace) trace = load("dat/v7-zstd-x86_64-4cpu-5.15-kernel-stacks.dat");
+    for (uint32_t cpu = 0; cpu < G_N_ELEMENTS(expected); cpu++) {
+        const WeftInterruptTime time = weft_series_interrupts(&trace->series, cpu, trace->range);
+        g_assert_cmpint(time.irq, ==, expected[cpu].irq);
+        g_assert_cmpint(time.softirq, ==, expected[cpu].softirq);
+    }
+}
+
+/* The other jobs that were submitted lack their start or their end. */
+static void test_gpu_jobs(void)
+{
+    g_autoptr(WeftTrace) trace = load("dat/v6-x86_64-4cpu-4.11-gpuvis-private-option.dat");
+    const WeftSeries *ring = weft_series_find(&trace->series, WEFT_SERIES_GPU, WEFT_NONE);
+    g_assert_cmpstr(ring->device, ==, "gfx");
+    g_assert_cmpuint(ring->count, ==, 639);
+    g_assert_cmpuint(ring->row_count, ==, 1);
+}
+
 /* The forms of one run have the same name up to its first dot. */
 static void add_tests(char **row, GHashTable *runs, GPtrArray *lists)
 {
@@ -119,5 +142,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/corpus/perfetto/", row[FILE_NAME], NULL);
         g_test_add_data_func(path, row, test_perfetto_values);
     }
+    g_test_add_func("/corpus/interrupts", test_interrupts);
+    g_test_add_func("/corpus/gpu-jobs", test_gpu_jobs);
     return g_test_run();
 }

@@ -14,8 +14,8 @@ static void describe_cpu(WeftRow *row, const void *item)
     const WeftTrace *trace = ((const WeftReport *)row->context)->trace;
     const WeftCpuTotals *totals = item;
     const bool has_no_switches = !(trace->contents & WEFT_HAS_ALL_TASKS);
-    const bool has_no_irqs = !weft_trace_has_series(trace, WEFT_SERIES_IRQ);
-    const bool has_no_softirqs = !weft_trace_has_series(trace, WEFT_SERIES_SOFTIRQ);
+    const bool has_no_irqs = !weft_series_has_kind(&trace->series, WEFT_SERIES_IRQ);
+    const bool has_no_softirqs = !weft_series_has_kind(&trace->series, WEFT_SERIES_SOFTIRQ);
     const bool has_no_frequency = isnan(totals->mean_khz);
     const WeftFigure frequency = weft_series_format_value(WEFT_SERIES_FREQUENCY, totals->mean_khz);
     WEFT_FIELD(row, NUMBER, "CPU", "cpu", .number = totals->cpu);
@@ -96,12 +96,7 @@ static void describe_counter(WeftRow *row, const void *item)
 
 static void put_interrupted(const WeftReport *report, WeftTerminal *terminal)
 {
-    WeftInterruptTime sum = {0};
-    for (uint32_t i = 0; i < report->scope->thread_count; i++) {
-        const WeftInterruptTime time =
-            weft_thread_interrupts(report->trace, report->scope->threads[i], report->scope->range);
-        sum = (WeftInterruptTime){sum.irq + time.irq, sum.softirq + time.softirq};
-    }
+    const WeftInterruptTime sum = weft_scope_interrupts(report->scope);
     const int64_t running = report->shares.state[WEFT_STATE_RUNNING];
     if (sum.irq + sum.softirq > 0)
         weft_terminal_paragraph(
@@ -162,20 +157,26 @@ static void write_overview(const WeftReport *report, WeftTerminal *terminal, GAr
 }
 
 static void write_groups(const WeftReport *report, WeftTerminal *terminal, const GArray *groups,
-                         bool of_cpus)
+                         WeftOwnerKind owner)
 {
+    static const char *const headings[] = {
+        [WEFT_OWNER_CPU] = "On the CPUs (theirs: in these threads' time)",
+        [WEFT_OWNER_THREAD] = "Of these threads",
+        [WEFT_OWNER_DEVICE] = "On devices (theirs: submitted by these threads)",
+    };
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(WeftSpanGroup));
     for (guint i = 0; i < groups->len; i++) {
         const WeftSpanGroup *group = &g_array_index(groups, WeftSpanGroup, i);
-        if ((weft_series_type(group->kind)->owner == WEFT_OWNER_CPU) == of_cpus)
+        if (weft_series_type(group->kind)->owner == owner)
             g_array_append_vals(rows, group, 1);
     }
     if (rows->len == 0)
         return;
-    weft_terminal_heading(terminal, "%s",
-                          of_cpus ? "On the CPUs (theirs: in these threads' time)"
-                                  : "On devices (theirs: submitted by these threads)");
-    (of_cpus ? put_interrupted : put_refreshes)(report, terminal);
+    weft_terminal_heading(terminal, "%s", headings[owner]);
+    if (owner == WEFT_OWNER_CPU)
+        put_interrupted(report, terminal);
+    else if (owner == WEFT_OWNER_DEVICE)
+        put_refreshes(report, terminal);
     weft_report_put_rows(report, terminal, describe_group, rows, 0);
 }
 
@@ -190,13 +191,12 @@ void weft_system_text(const WeftReport *report, WeftTerminal *terminal)
     g_autoptr(GArray) counters = weft_scope_counter_totals(report->scope);
     weft_terminal_heading(terminal, "CPUs");
     weft_report_put_rows(report, terminal, describe_cpu, cpus, 0);
-    if (!weft_trace_has_series(report->trace, WEFT_SERIES_IRQ) &&
-        !weft_trace_has_series(report->trace, WEFT_SERIES_SOFTIRQ))
+    if (!weft_series_has_interrupts(&report->trace->series))
         weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "  ",
                                 "The trace does not time interrupts. `weft record --system` does, "
                                 "and adds idle states, disks and the GPU.");
-    write_groups(report, terminal, groups, true);
-    write_groups(report, terminal, groups, false);
+    for (WeftOwnerKind owner = WEFT_OWNER_CPU; owner <= WEFT_OWNER_DEVICE; owner++)
+        write_groups(report, terminal, groups, owner);
     if (counters->len > 0) {
         weft_terminal_heading(terminal, "Counters of the machine");
         weft_report_put_rows(report, terminal, describe_counter, counters, 0);
@@ -231,7 +231,8 @@ void weft_system_add_thread(const WeftReport *report, JsonBuilder *json, uint32_
 {
     const WeftTrace *trace = report->trace;
     const WeftInterruptTime time = weft_thread_interrupts(trace, thread, report->scope->range);
-    weft_json_int_if(json, "irq_ns", weft_trace_has_series(trace, WEFT_SERIES_IRQ), time.irq);
-    weft_json_int_if(json, "softirq_ns", weft_trace_has_series(trace, WEFT_SERIES_SOFTIRQ),
+    weft_json_int_if(json, "irq_ns", weft_series_has_kind(&trace->series, WEFT_SERIES_IRQ),
+                     time.irq);
+    weft_json_int_if(json, "softirq_ns", weft_series_has_kind(&trace->series, WEFT_SERIES_SOFTIRQ),
                      time.softirq);
 }

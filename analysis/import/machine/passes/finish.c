@@ -199,9 +199,9 @@ static void run_passes(WeftMachine *machine)
     }
     weft_pass_find_library_locks(machine);
     weft_pass_join_samples(machine);
-    weft_pass_build_series(machine);
     weft_pass_settle_priorities(machine);
     weft_pass_join_timers(machine);
+    weft_pass_build_series(machine);
 
     weft_parallel_run(trace->thread_count, rows, index_thread, trace);
     if (!has_target)
@@ -209,6 +209,7 @@ static void run_passes(WeftMachine *machine)
     weft_parallel_run(trace->cpu_count, rows, index_cpu, trace);
     weft_name_processes(trace);
     weft_pass_name_objects(machine);
+    weft_pass_name_awaited_devices(trace);
     weft_pass_build_zones(machine);
     weft_pass_warn(machine);
 }

@@ -24,9 +24,11 @@ static void join_waiter(WeftTrace *trace, WeftSeriesSpan *span, WeftReason reaso
         return;
     WeftTrack *track = &trace->threads[span->waiter].track;
     const uint32_t interval = weft_track_find(track, span->range.to - 1);
-    if (interval == WEFT_NONE || !weft_state_is_blocked(track->state[interval]))
+    if (interval == WEFT_NONE || !weft_state_is_blocked(track->state[interval])) {
         span->waiter = WEFT_NONE;
-    else if (track->reason[interval] == WEFT_REASON_UNKNOWN && reason != WEFT_REASON_NONE)
+        return;
+    }
+    if (track->reason[interval] == WEFT_REASON_UNKNOWN && reason != WEFT_REASON_NONE)
         track->reason[interval] = (uint8_t)reason;
 }
 
@@ -107,10 +109,22 @@ static void doubt_points(GArray *rows, const GArray *gaps)
     }
 }
 
+/* Where buffers were overwritten, some CPUs' events start later than the trace. */
+static int64_t start_of_all_cpus(const WeftTrace *trace)
+{
+    int64_t start = trace->range.from;
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
+        const WeftCpuTrack *track = &trace->cpus[cpu].track;
+        if (track->count > 1 && track->thread[0] == WEFT_CPU_UNKNOWN)
+            start = MAX(start, track->start[1]);
+    }
+    return start;
+}
+
 static GArray *count_depth(const WeftTrace *trace, const GArray *spans, const GArray *gaps)
 {
     GArray *changes = g_array_sized_new(FALSE, FALSE, sizeof(WeftCounterPoint), 2 * spans->len + 1);
-    g_array_append_vals(changes, &(WeftCounterPoint){trace->range.from, 0}, 1);
+    g_array_append_vals(changes, &(WeftCounterPoint){start_of_all_cpus(trace), 0}, 1);
     for (guint i = 0; i < spans->len; i++) {
         const WeftSeriesSpan *span = &g_array_index(spans, WeftSeriesSpan, i);
         g_array_append_vals(changes, (WeftCounterPoint[]){{span->queued, 1}, {span->range.to, -1}},
@@ -149,6 +163,26 @@ static void add_polled_frequencies(WeftMachine *machine)
         if (usage->time < first_events[usage->cpu])
             g_array_append_vals(rows, &(WeftCounterPoint){usage->time, usage->khz}, 1);
     }
+}
+
+/* Only a priority that changes is worth a series. */
+static GArray *list_priorities(WeftTrace *trace, const WeftThread *thread)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(WeftSeriesSpan));
+    const WeftPriorities *priorities = &thread->priorities;
+    for (uint32_t i = 0; i < priorities->count; i++) {
+        const WeftPriority *step = &priorities->steps[i];
+        const WeftRange held =
+            weft_range_intersect(weft_thread_life(thread),
+                                 (WeftRange){i > 0 ? step->since : 0,
+                                             i + 1 < priorities->count ? step[1].since : MAX_TIME});
+        const WeftSeriesSpan span = {
+            held, held.from, .name = weft_trace_intern(trace, weft_priority_describe(*step).text),
+            .thread = WEFT_NONE, .waiter = WEFT_NONE};
+        if (weft_range_length(held) > 0 && *span.name)
+            g_array_append_val(rows, span);
+    }
+    return g_array_set_size(rows, rows->len > 1 ? rows->len : 0);
 }
 
 /* Takes `rows`. */
@@ -210,7 +244,28 @@ void weft_pass_build_series(WeftMachine *machine)
             add_series(all, trace, depth, count_depth(trace, draft->rows, gaps));
         add_series(all, trace, series, g_steal_pointer(&draft->rows));
     }
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        if (trace->threads[i].priorities.count > 1)
+            add_series(all, trace, (WeftSeries){WEFT_SERIES_PRIORITY, i, .device = ""},
+                       list_priorities(trace, &trace->threads[i]));
+    }
     trace->series.count = all->len;
     trace->series.all = (WeftSeries *)g_array_free(all, FALSE);
     weft_series_set_index(&trace->series);
+}
+
+void weft_pass_name_awaited_devices(WeftTrace *trace)
+{
+    for (uint32_t i = 0; i < trace->series.awaited_count; i++) {
+        const WeftSpanRef awaited = trace->series.awaited[i];
+        WeftThread *thread = &trace->threads[awaited.span->waiter];
+        const uint32_t interval = weft_track_find(&thread->track, awaited.span->range.to - 1);
+        if (interval == WEFT_NONE || !weft_state_is_blocked(thread->track.state[interval]) ||
+            thread->track.reason[interval] != weft_series_type(awaited.series->kind)->reason)
+            continue;
+        if (!thread->objects)
+            thread->objects = g_new0(const char *, thread->wait_count);
+        const char **object = &thread->objects[thread->track.detail[interval]];
+        *object = *object ? *object : awaited.series->device;
+    }
 }

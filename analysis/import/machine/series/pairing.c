@@ -8,6 +8,10 @@
  * even when it first has to copy or check a large one. */
 #define MAX_COMPLETION_TIME MILLISECOND
 
+/* A CPU's handlers end before this many have begun, unless their ends were not recorded. A default
+ * recording has millions of such entries, which are then not worth looking at. */
+#define MAX_UNENDED 4096
+
 /* The members before `span` are its key. */
 typedef struct {
     uint64_t key[2];
@@ -111,6 +115,12 @@ static void add_row(Draft *draft, const WeftSeriesSpan *span)
         g_array_append_vals(draft->rows, span, 1);
 }
 
+/* An impossible number in a field is no reason to refuse the trace. */
+static bool has_cpu(WeftMachine *machine, uint32_t cpu)
+{
+    return cpu < WEFT_MAX_CPUS && weft_cpu_get(machine, cpu);
+}
+
 static void add_stated(WeftMachine *machine, const WeftSpanRecord *record, uint32_t owner)
 {
     const int64_t from = CLAMP(record->time, 0, MAX_TIME);
@@ -132,7 +142,7 @@ static void add_stated(WeftMachine *machine, const WeftSpanRecord *record, uint3
 void weft_handle_span_record(WeftMachine *machine, const WeftSpanRecord *record)
 {
     const WeftSeriesKind kind = weft_series_kind_from_name(record->kind);
-    if (kind == WEFT_SERIES_KIND_COUNT || (weft_series_type(kind)->flags & WEFT_SERIES_IS_DEPTH))
+    if (kind == WEFT_SERIES_KIND_COUNT || (weft_series_type(kind)->flags & WEFT_SERIES_IS_DERIVED))
         return;
     const WeftSeriesType *type = weft_series_type(kind);
     machine->series->is_stated[kind] = true;
@@ -142,7 +152,7 @@ void weft_handle_span_record(WeftMachine *machine, const WeftSpanRecord *record)
         kept.device = NULL;
         kept.name = weft_trace_intern(machine->trace, record->name);
         g_array_append_val(machine->series->stated, kept);
-    } else if (type->owner == WEFT_OWNER_DEVICE || weft_cpu_get(machine, record->cpu)) {
+    } else if (type->owner == WEFT_OWNER_DEVICE || has_cpu(machine, record->cpu)) {
         add_stated(machine, record, record->cpu);
     }
 }
@@ -157,7 +167,7 @@ static Draft *find_draft(WeftMachine *machine, const WeftSeriesStep *step)
         if (!task)
             return NULL;
         owner = task->index;
-    } else if (owner_kind == WEFT_OWNER_CPU && !weft_cpu_get(machine, step->cpu)) {
+    } else if (owner_kind == WEFT_OWNER_CPU && !has_cpu(machine, step->cpu)) {
         return NULL;
     }
     Draft *draft = weft_series_draft(machine, step->kind, owner, step->device);
@@ -256,11 +266,31 @@ static void end_span(WeftMachine *machine, Open *open, int64_t time, const WeftS
     g_hash_table_remove(machine->series->open, open);
 }
 
+static gboolean is_of_kind(gpointer open, G_GNUC_UNUSED gpointer value, gpointer kind)
+{
+    return ((const Open *)open)->kind == GPOINTER_TO_UINT(kind);
+}
+
+static bool is_needed(SeriesState *state, const WeftSeriesStep *step)
+{
+    if (state->is_stated[step->kind])
+        return false;
+    if (state->has_ends[step->kind] || step->action == WEFT_STEP_POINT)
+        return true;
+    uint64_t *unended = &state->unended[step->kind];
+    if (step->action != WEFT_STEP_END)
+        return weft_series_type(step->kind)->owner != WEFT_OWNER_CPU || ++*unended <= MAX_UNENDED;
+    if (*unended > MAX_UNENDED)
+        g_hash_table_foreach_remove(state->open, is_of_kind, GUINT_TO_POINTER(step->kind));
+    state->has_ends[step->kind] = true;
+    return true;
+}
+
 void weft_series_take_step(WeftMachine *machine, const WeftSeriesStep *step,
                            const WeftSchedEvent *event)
 {
     SeriesState *state = machine->series;
-    if (state->is_stated[step->kind])
+    if (!is_needed(state, step))
         return;
     if (step->action == WEFT_STEP_POINT) {
         Draft *draft = find_draft(machine, step);
@@ -272,9 +302,9 @@ void weft_series_take_step(WeftMachine *machine, const WeftSeriesStep *step,
     Open *open = g_hash_table_lookup(
         state->open, &(Open){.key = {step->key[0], step->key[1]}, .kind = step->kind});
     if (step->action == WEFT_STEP_END) {
-        state->has_ends[step->kind] = true;
-        /* The next wakeup is for this one, and not for the last that was known. */
-        if (event && event->cpu < state->completions->len)
+        /* The next wakeup is for this request, even if it began unseen. An end with no data may be
+         * a part of the last one: the empty request behind a flush, or a job's other fence. */
+        if (event && event->cpu < state->completions->len && step->value != 0)
             g_array_index(state->completions, Completion, event->cpu).draft = 0;
         if (open)
             end_span(machine, open, step->time, event);

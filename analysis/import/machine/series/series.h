@@ -30,6 +30,7 @@ struct SeriesState {
     GArray *stated;           /* WeftSpanRecord: those of threads, until these exist */
     bool is_stated[WEFT_SERIES_KIND_COUNT]; /* there are records, so its events are not needed */
     bool has_ends[WEFT_SERIES_KIND_COUNT];
+    uint64_t unended[WEFT_SERIES_KIND_COUNT]; /* how many began before the first end */
 };
 
 SeriesState *weft_series_state_create(void);
@@ -55,5 +56,7 @@ void weft_series_follow_completion(WeftMachine *machine, const WeftSchedEvent *e
 
 /* Moves all that is still pending to the drafts. */
 void weft_series_close(WeftMachine *machine);
-/* Needs the threads' waits explained, and their tracks not yet indexed. */
+/* Needs the threads' waits and priorities settled, and their tracks not yet indexed. */
 void weft_pass_build_series(WeftMachine *machine);
+/* Gives a wait that has no other object the device whose request ended it. */
+void weft_pass_name_awaited_devices(WeftTrace *trace);
