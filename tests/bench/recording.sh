@@ -82,6 +82,40 @@ bench_ping_pong() {
     judge "events lost" "$(paste -s -d + "$scratch/lost.series")" == 0
 }
 
+# round_of_system COMMAND...: an inner `measure` gives the command's own times.
+round_of_system() {
+    local series option
+    sample alone "$@"
+    for series in default system; do
+        remove_recordings
+        option=()
+        [ $series = default ] || option=(--system)
+        sample "whole-$series" "$weft" record --quiet "${option[@]}" -o "$scratch/recording.weft" \
+            -- "$tools/measure" "$@"
+        tail -n 1 "$scratch/output" >>"$scratch/$series.series"
+        stat -c '0 0 %s' "$scratch/recording.weft" >>"$scratch/file-$series.series"
+    done
+}
+
+# compare_system TITLE COMMAND...
+compare_system() {
+    local series
+    interleave 7 round_of_system "${@:2}"
+    show "$1, alone" alone wall
+    for series in default system; do
+        show "$1, $series" $series wall
+        show "  CPU time with the recorder's" whole-$series cpu
+        show "  the file" file-$series bytes
+    done
+}
+
+bench_system() {
+    seq 3000000 >"$scratch/numbers"
+    compare_system pigz pigz --keep --force "$scratch/numbers"
+    # Across CPUs, each round trip has two interrupts and two idle states.
+    compare_system ping-pong perf bench sched pipe --loop 20000
+}
+
 round_of_convoy() {
     remove_recordings
     sample run "${weft_record[@]}" "$workloads/demo" 4
