@@ -9,7 +9,8 @@
 
 /* Frames that only pass a call on, and so are never the call that the user made. */
 #define GLUE                                                                                       \
-    "*@plt core::ptr::drop_in_place* core::mem::drop* core::ops::function::* std::__invoke* "      \
+    "*@plt ffi_call* core::ptr::drop_in_place* core::mem::drop* core::ops::function::* "           \
+    "std::__invoke* "                                                                              \
     "std::invoke* std::function<* std::_Function_handler* Builtins_CEntry* Builtins_Call* "        \
     "Builtins_Construct* Builtins_*Handler Builtins_*_Baseline Builtins_*IC*"
 

@@ -19,7 +19,7 @@ static const struct {
 };
 
 /* Generated code is the runtime's if its module or its name is one of these. */
-#define GENERATED_MODULES "[jit?stubs] " WEFT_NODE_MODULE_MARK "*"
+#define GENERATED_MODULES "[jit?stubs] *weft-node.cjs " WEFT_NODE_MODULE_MARK "*"
 #define JDK_METHODS                                                                                \
     "java.* javax.* jdk.* sun.* com.sun.crypto.* com.sun.jmx.* com.sun.management.* "              \
     "com.sun.org.* com.sun.proxy.* *$$Lambda.*"
@@ -98,6 +98,10 @@ static bool *find_runtime_modules(const WeftStacks *stacks)
     g_autoptr(GPtrArray) generated = weft_patterns_compile(GENERATED_MODULES);
     for (uint32_t k = 0; k < stacks->module_count; k++)
         is_runtime[k] |= weft_patterns_match(generated, stacks->modules[k].path);
+    /* A scrubbed copy keeps the mark only on source files. */
+    for (uint32_t k = 0; k < stacks->frame_count; k++)
+        is_runtime[stacks->functions[stacks->frames[k].function].module] |=
+            g_str_has_prefix(stacks->frames[k].file, WEFT_NODE_MODULE_MARK);
     return is_runtime;
 }
 

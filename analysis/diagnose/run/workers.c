@@ -1,6 +1,7 @@
 #include "analysis/diagnose/run/workers.h"
 
 #include "analysis/classify/runtimes/managed.h"
+#include "analysis/classify/runtimes/start_up.h"
 #include "analysis/model/runs.h"
 #include "analysis/query/live_threads.h"
 #include "analysis/query/sched/affinity.h"
@@ -25,6 +26,15 @@ static int64_t demand_of(const WeftShares *shares)
     return demand;
 }
 
+static int64_t start_up_time(const WeftThread *thread, WeftRange range, const bool *is_start_up)
+{
+    const WeftSlice samples = weft_thread_samples(thread, range);
+    int64_t time = 0;
+    for (uint32_t i = samples.first; i < samples.end; i++)
+        time += is_start_up[thread->samples[i].stack] ? thread->samples[i].weight : 0;
+    return time;
+}
+
 static bool mostly_awaits_the_outside(const WeftShares *shares)
 {
     int64_t time = weft_shares_blocked(shares) - shares->reason[WEFT_REASON_PIPE];
@@ -40,6 +50,8 @@ bool *weft_scope_workers(const WeftScope *scope)
     const WeftTrace *trace = scope->trace;
     g_autofree int64_t *demands = g_new(int64_t, scope->thread_count + 1);
     g_autofree bool *is_idler = g_new(bool, scope->thread_count + 1);
+    g_autofree bool *is_start_up = g_new(bool, trace->stacks.stack_count);
+    const bool has_start_up = weft_find_start_up(&trace->stacks, is_start_up);
     int64_t by_size[SIZE_CLASS_COUNT + 2] = {0};
     int64_t busiest = 0;
     int64_t total = 0;
@@ -51,7 +63,10 @@ bool *weft_scope_workers(const WeftScope *scope)
             is_idler[i] = true;
             continue;
         }
-        demands[i] = demand_of(&shares);
+        const int64_t start_up = has_start_up ? start_up_time(&trace->threads[scope->threads[i]],
+                                                              scope->range, is_start_up)
+                                              : 0;
+        demands[i] = MAX(demand_of(&shares) - start_up, 0);
         is_idler[i] = mostly_awaits_the_outside(&shares);
         by_size[g_bit_storage((gulong)demands[i])] += is_idler[i] ? 0 : demands[i];
         busiest = MAX(busiest, shares.state[WEFT_STATE_RUNNING]);
