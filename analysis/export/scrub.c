@@ -22,6 +22,7 @@ void weft_scrub_init(WeftScrub *scrub, const WeftExport *request)
     *scrub = (WeftScrub){
         .request = request,
         .is_told = g_new0(bool, trace->process_count),
+        .told_from = g_new0(int64_t, trace->process_count),
         .names = g_new(const char *, trace->thread_count),
         .strings = g_string_chunk_new(4096),
         .folders = g_regex_new(RELATIVE_FOLDERS "|" ROOTED_FOLDERS, 0, 0, NULL),
@@ -32,6 +33,10 @@ void weft_scrub_init(WeftScrub *scrub, const WeftExport *request)
         const WeftThread *thread = &trace->threads[i];
         const WeftProcess *process = &trace->processes[thread->process];
         scrub->names[i] = thread->name == process->name ? process->program : thread->name;
+        if (request->scrub && process->parent != WEFT_NONE && !scrub->is_told[process->parent] &&
+            trace->threads[process->threads[0]].was_born)
+            scrub->told_from[thread->process] =
+                MAX(scrub->told_from[thread->process], thread->first_exec);
         if (request->scrub && !scrub->is_told[thread->process] && !thread->is_kernel) {
             g_autofree char *name = g_strdup_printf("other-%u", thread->process);
             scrub->names[i] = g_string_chunk_insert_const(scrub->strings, name);
@@ -42,6 +47,7 @@ void weft_scrub_init(WeftScrub *scrub, const WeftExport *request)
 void weft_scrub_deinit(WeftScrub *scrub)
 {
     g_free(scrub->is_told);
+    g_free(scrub->told_from);
     g_free(scrub->names);
     g_string_chunk_free(scrub->strings);
     g_regex_unref(scrub->folders);

@@ -5,7 +5,9 @@
 
 typedef struct {
     const WeftExport *request;
-    bool *is_told;      /* by process: it has a thread in the scope */
+    bool *is_told; /* by process: it has a thread in the scope */
+    int64_t
+        *told_from; /* by process: before this, it still ran the program of one that is not told */
     const char **names; /* by thread, without what a process's arguments have added */
     GStringChunk *strings;
     GRegex *folders;

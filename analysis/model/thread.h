@@ -52,9 +52,10 @@ typedef struct {
     int32_t tid;        /* as the user knows it; another thread may have had it earlier */
     int32_t kernel_tid; /* as events have it; differs if recorded inside a PID namespace */
     uint32_t process;
-    uint32_t creator; /* the thread that started it, or WEFT_NONE */
-    const char *name; /* its last; valid UTF-8 without control characters */
-    const char *cpus; /* its last known affinity, such as 0-3,8; or NULL */
+    uint32_t creator;   /* the thread that started it, or WEFT_NONE */
+    const char *name;   /* its last; valid UTF-8 without control characters */
+    const char *cpus;   /* its last known affinity, such as 0-3,8; or NULL */
+    int64_t first_exec; /* when it first called exec; 0 if it did not */
     bool is_kernel;
     bool was_born; /* inside the trace */
     bool has_ended;

@@ -48,8 +48,10 @@ static int64_t first_time(const Threads *threads, uint32_t thread)
                threads->copy->range.from);
 }
 
-static bool has_stacks(const WeftCopy *copy, uint32_t thread)
+static bool has_stacks(const WeftCopy *copy, uint32_t thread, int64_t time)
 {
+    if (time < copy->scrub->told_from[copy->trace->threads[thread].process])
+        return false;
     if (copy->request->is_narrowed)
         return copy->request->scope->has_thread[thread];
     return !copy->request->scrub || copy->scrub->is_told[copy->trace->threads[thread].process];
@@ -125,6 +127,9 @@ static void write_runs(const Threads *threads, uint32_t index)
                                                     ? 0
                                                     : tid_at(threads, thread->creator, life.from),
                                   .name = copy->scrub->names[index]});
+    if (thread->first_exec > copy->range.from && thread->first_exec <= copy->range.to)
+        add_task(threads, index,
+                 (WeftTaskRecord){thread->first_exec, WEFT_TASK_EXEC, .cpu = WEFT_NO_CPU});
     uint32_t cpu = WEFT_NO_CPU;
     const WeftSlice slice = weft_track_slice(track, copy->range);
     for (uint32_t i = slice.first; i < slice.end; i++) {
@@ -153,6 +158,8 @@ static void write_samples(const Threads *threads, uint32_t index)
     const WeftSlice samples = weft_thread_samples(thread, copy->range);
     for (uint32_t i = samples.first; i < samples.end; i++) {
         const WeftSample *sample = &thread->samples[i];
+        if (!has_stacks(copy, index, sample->time))
+            continue;
         const WeftSampleRecord record = {
             .time = sample->time,
             .cpu = sample->cpu,
@@ -200,11 +207,11 @@ static void describe_wait(const Threads *threads, uint32_t index, const WeftWait
             interval->waker_tid = tid_at(threads, wait->waker, span.to);
         else if (wait->waker_kind == WEFT_WAKER_IRQ && wait->waker != WEFT_NONE)
             interval->device = copy->trace->devices->pdata[wait->waker];
-        if (is_by_thread && has_stacks(copy, wait->waker))
+        if (is_by_thread && has_stacks(copy, wait->waker, span.to))
             interval->waker_stack = weft_copy_stack(copy, wait->waker_stack);
     }
     const bool ends_at_cut = span.from < copy->range.from && span.to == copy->range.from;
-    if (has_stacks(copy, index) && !ends_at_cut) {
+    if (has_stacks(copy, index, span.from) && !ends_at_cut) {
         interval->stack = weft_copy_stack(copy, wait->stack);
         interval->flags = (wait->flags & WEFT_WAIT_SAMPLED ? WEFT_INTERVAL_SAMPLED : 0) |
                           (wait->flags & WEFT_WAIT_ESTIMATED ? WEFT_INTERVAL_ESTIMATED : 0);
@@ -276,8 +283,7 @@ static void write_thread(Threads *threads, uint32_t index)
     const WeftTrace *trace = copy->trace;
     const WeftThread *thread = &trace->threads[index];
     write_identity(threads, index);
-    if (has_stacks(copy, index))
-        write_samples(threads, index);
+    write_samples(threads, index);
     if (copy->events->switch_count == 0 && (trace->contents & WEFT_HAS_SWITCHES))
         write_runs(threads, index);
     write_intervals(threads, index);
@@ -320,7 +326,9 @@ static void write_processes(const Threads *threads)
     for (guint i = 0; i < trace->addresses->len; i++) {
         WeftAddress address = g_array_index(trace->addresses, WeftAddress, i);
         const uint32_t anchor = threads->anchors[address.process];
-        if (anchor == WEFT_NONE || (copy->request->scrub && !copy->scrub->is_told[address.process]))
+        if (anchor == WEFT_NONE ||
+            (copy->request->scrub && !copy->scrub->is_told[address.process]) ||
+            address.record.time < copy->scrub->told_from[address.process])
             continue;
         address.record.time = first_time(threads, anchor);
         address.record.pid = tid_at(threads, anchor, address.record.time);

@@ -66,12 +66,20 @@ void weft_handle_birth(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *eve
         weft_task_join_process(task, creator);
 }
 
+static void note_exec(Task *task, int64_t time)
+{
+    if (task->thread.first_exec == 0)
+        task->thread.first_exec = time;
+}
+
 void weft_handle_exec(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
 {
     (void)cpu;
     Task *task = weft_task_get(machine, event->tid, event->time);
-    if (task)
-        task->pid = event->tid;
+    if (!task)
+        return;
+    task->pid = event->tid;
+    note_exec(task, event->time);
 }
 
 void weft_handle_exit(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
@@ -206,6 +214,8 @@ void weft_handle_task_record(WeftMachine *machine, const WeftTaskRecord *record)
     weft_task_rename(task, name_of(record->name));
     if (record->pid > 0)
         task->pid = record->pid;
+    if (record->change == WEFT_TASK_EXEC)
+        note_exec(task, record->time);
 
     /* A thread is running when it calls exec, and perf may have begun to watch it only then. */
     Cpu *cpu = weft_cpu_get(machine, record->cpu);

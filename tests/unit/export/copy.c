@@ -308,6 +308,33 @@ static void test_scrub_names(void)
         g_assert_cmpstr(weft_scrub_text(&scrub, cases[i][0]), ==, cases[i][1]);
 }
 
+static void test_scrub_parent_program(void)
+{
+    Scenario *scenario = scenario_create(1);
+    scenario_thread(scenario, 10, 10, "launcher");
+    scenario_run(scenario, 0, 10);
+    scenario_fork(scenario, 10, 20, 20, "app");
+    scenario_at(scenario, 10);
+    scenario_run(scenario, 0, 20);
+    scenario_sample(scenario, 20, "secret-launcher!secret_spawn");
+    scenario_at(scenario, 20);
+    scenario_wake(scenario, 20, 10, "secret-launcher!secret_waker");
+    scenario_sleep(scenario, 20, "secret-launcher!secret_wait");
+    scenario_at(scenario, 30);
+    scenario_run(scenario, 0, 20);
+    scenario_feed(scenario, (WeftSchedEvent){.kind = WEFT_SCHED_EXEC, .tid = 20, .other_tid = 20});
+    scenario_at(scenario, 40);
+    scenario_sample(scenario, 20, "main;own_work");
+    scenario_at(scenario, 50);
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_assert_true(weft_scope_choose_process(scope, "20", NULL));
+    g_autoptr(GBytes) bytes =
+        fixture_export("weft", (WeftExport){.scope = scope, .is_narrowed = true, .scrub = true});
+    g_assert_false(holds(bytes, "secret"));
+    g_assert_true(holds(bytes, "own_work"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -320,5 +347,6 @@ int main(int argc, char **argv)
     g_test_add_func("/copy/scrub-stale-bytes", test_scrub_stale_bytes);
     g_test_add_func("/copy/scrub-records", test_scrub_records);
     g_test_add_func("/copy/scrub-names", test_scrub_names);
+    g_test_add_func("/copy/scrub-parent-program", test_scrub_parent_program);
     return g_test_run();
 }
