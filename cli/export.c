@@ -122,7 +122,19 @@ static bool is_same_file(const char *input, const char *output)
 static bool is_private_file(const char *path)
 {
     struct stat status;
-    return stat_file(path, STDIN_FILENO, &status) && !(status.st_mode & (S_IRGRP | S_IROTH));
+    return stat_file(path, STDIN_FILENO, &status) && !(status.st_mode & S_IROTH);
+}
+
+/* A study is as private as any of the recordings in its folder. */
+static bool is_private_input(const char *path)
+{
+    bool is_private = is_private_file(path);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && !is_private && (name = g_dir_read_name(folder));) {
+        g_autofree char *file = g_build_filename(path, name, NULL);
+        is_private = is_private_file(file);
+    }
+    return is_private;
 }
 
 /* Returns the exit status so far. */
@@ -167,9 +179,7 @@ int weft_command_export(int argc, char **argv)
         .is_narrowed = options.process || options.thread,
         .profile = options.profile,
         .scrub = arguments.scrub,
-        /* Unscrubbed, these formats tell as much about the machine as the input does. */
-        .is_private =
-            (format->flags & WEFT_FORMAT_SCRUBS) && !arguments.scrub && is_private_file(argv[1]),
+        .is_private = !arguments.scrub && is_private_input(argv[1]),
     };
     int status = check_usage(&arguments, format, argv[1]);
     if (status == WEFT_EXIT_OK && arguments.view)

@@ -151,6 +151,15 @@ static bool export_to_fd(const WeftExportFormat *format, const WeftExport *reque
     return is_written;
 }
 
+/* Gives a draft that has no name the one in `draft`, whose last letters it chooses. */
+static bool name_draft(int fd, char *draft)
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+    snprintf(draft + strlen(draft) - strlen("XXXXXX"), sizeof "XXXXXX", "%06x",
+             g_random_int() >> 8);
+    return linkat(AT_FDCWD, link, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0;
+}
+
 bool weft_export_to_file(const WeftExportFormat *format, const WeftExport *request,
                          const char *path, GError **error)
 {
@@ -166,13 +175,19 @@ bool weft_export_to_file(const WeftExportFormat *format, const WeftExport *reque
     const char *destination = resolved ? resolved : path;
     g_autofree char *folder = g_path_get_dirname(destination);
     g_autofree char *draft = g_build_filename(folder, "weft-export.XXXXXX", NULL);
-    const int new_mode = request->is_private ? 0600 : 0666;
-    const int fd =
-        g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, exists ? (int)(old.st_mode & 0777) : new_mode);
-    if (export_to_fd(format, request, fd, path, error) &&
-        (rename(draft, destination) == 0 || fail_to_write(path, error)))
-        return true;
-    if (fd >= 0)
+    const mode_t mode = (exists ? old.st_mode & 0777 : 0666) & (request->is_private ? 0700 : 0777);
+    /* A draft without a name goes with the process, however that ends. NFS and FAT have none. */
+    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    bool is_named = fd < 0;
+    if (is_named && (fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode)) < 0)
+        return fail_to_write(path, error);
+    bool is_done = export_to_fd(format, request, fcntl(fd, F_DUPFD_CLOEXEC, 0), path, error);
+    if (is_done) {
+        is_named = is_named || name_draft(fd, draft);
+        is_done = (is_named && rename(draft, destination) == 0) || fail_to_write(path, error);
+    }
+    if (!is_done && is_named)
         g_unlink(draft);
-    return false;
+    close(fd);
+    return is_done;
 }

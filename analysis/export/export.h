@@ -23,7 +23,7 @@ typedef struct {
     WeftProfileKind profile;
     uint32_t view; /* an index into the format's views */
     bool scrub;
-    bool is_private;            /* a new file is for its owner alone */
+    bool is_private;            /* the file is for its owner alone */
     const WeftStudyPage *study; /* for a page; or NULL */
 } WeftExport;
 

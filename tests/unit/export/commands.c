@@ -1,8 +1,11 @@
 /* `weft report` and `weft export` as a user runs them. */
 #include "tests/unit/export/fixtures.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char *save_convoy(TestFolder *folder)
@@ -116,8 +119,11 @@ static void test_private_copy(void)
     const char *path = save_convoy(folder);
     g_assert_no_errno(chmod(path, 0600));
     umask(022);
-    for (int scrub = 0; scrub < 2; scrub++) {
-        const char *copy = test_folder_path(folder, scrub ? "shared.weft" : "copy.weft");
+    g_assert_true(g_file_set_contents(test_folder_path(folder, "old.csv"), "public", -1, NULL));
+    for (const char *const *name = ARGS("shared.weft", "copy.weft", "page.html", "old.csv"); *name;
+         name++) {
+        const bool scrub = g_str_has_prefix(*name, "shared");
+        const char *copy = test_folder_path(folder, *name);
         g_autoptr(TestRun) run =
             test_run_weft(ARGS("export", "-o", copy, path, scrub ? "--scrub" : NULL));
         g_assert_cmpint(run->status, ==, 0);
@@ -125,6 +131,33 @@ static void test_private_copy(void)
         g_assert_no_errno(stat(copy, &status));
         g_assert_cmpuint(status.st_mode & 0777, ==, scrub ? 0644 : 0600);
     }
+}
+
+static bool write_and_die(G_GNUC_UNUSED const WeftExport *request, FILE *out,
+                          G_GNUC_UNUSED GError **error)
+{
+    fputs("half", out);
+    fflush(out);
+    return raise(SIGKILL);
+}
+
+static void test_interruption(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const int probe = open(folder->path, O_TMPFILE | O_WRONLY, 0600);
+    if (probe < 0 || close(probe) != 0) {
+        g_test_skip("The file system has no files without a name");
+        return;
+    }
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(weft_export_to_file(&(WeftExportFormat){.write = write_and_die}, &(WeftExport){0},
+                                  test_folder_path(folder, "out"), NULL));
+    int status;
+    g_assert_no_errno(waitpid(child, &status, 0));
+    g_assert_true(WIFSIGNALED(status));
+    g_autoptr(GDir) files = g_dir_open(folder->path, 0, NULL);
+    g_assert_null(g_dir_read_name(files));
 }
 
 int main(int argc, char **argv)
@@ -136,5 +169,6 @@ int main(int argc, char **argv)
     g_test_add_func("/commands/export-errors", test_export_errors);
     g_test_add_func("/commands/files-survive", test_files_survive);
     g_test_add_func("/commands/private-copy", test_private_copy);
+    g_test_add_func("/commands/interruption", test_interruption);
     return g_test_run();
 }
