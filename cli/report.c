@@ -115,12 +115,8 @@ static bool read_arguments(Arguments *arguments, WeftReportOptions *options)
 static bool print_report(const WeftScope *scope, const WeftReportOptions *options, bool is_json,
                          GError **error)
 {
-    if (is_json) {
-        g_autofree char *text = weft_report_to_json(scope, options, error);
-        if (text)
-            fputs(text, stdout);
-        return text != NULL;
-    }
+    if (is_json)
+        return weft_report_write_json(scope, options, stdout, error);
     g_auto(WeftTerminal) terminal;
     weft_terminal_init(&terminal, STDOUT_FILENO);
     if (!weft_report_write_text(scope, options, &terminal, error))

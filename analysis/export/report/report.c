@@ -113,14 +113,30 @@ bool weft_report_write_text(const WeftScope *scope, const WeftReportOptions *opt
     return true;
 }
 
-char *weft_report_to_json(const WeftScope *scope, const WeftReportOptions *options, GError **error)
+static char *write_json(const WeftScope *scope, const WeftReportOptions *options, FILE *out,
+                        GError **error)
 {
     g_auto(WeftReport) report = {0};
     if (!report_init(&report, scope, options, error))
         return NULL;
     g_autoptr(JsonBuilder) json = weft_json_create();
+    weft_json_spill(json, out);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         if (is_shown(i, options, IN_JSON))
             sections[i].json(&report, json);
     return weft_json_finish(json);
+}
+
+char *weft_report_to_json(const WeftScope *scope, const WeftReportOptions *options, GError **error)
+{
+    return write_json(scope, options, NULL, error);
+}
+
+bool weft_report_write_json(const WeftScope *scope, const WeftReportOptions *options, FILE *out,
+                            GError **error)
+{
+    g_autofree char *rest = write_json(scope, options, out, error);
+    if (rest)
+        fputs(rest, out);
+    return rest != NULL;
 }

@@ -3,7 +3,9 @@
 
 #include "analysis/export/report/text/terminal.h"
 #include "analysis/query/profile/profile.h"
+
 #include "analysis/query/view/event_filter.h"
+#include <stdio.h>
 
 /* What can be asked for in full. With none, the report is one screen with the top of each. */
 typedef enum {
@@ -41,8 +43,10 @@ typedef struct {
     bool has_chosen_threads; /* otherwise the events are the whole machine's */
 } WeftReportOptions;
 
-/* Both fail only if the options name a function or an instant that the scope does not have. They
+/* These fail only if the options name a function or an instant that the scope does not have. They
  * only read the trace. Free the JSON with g_free(). */
 bool weft_report_write_text(const WeftScope *scope, const WeftReportOptions *options,
                             WeftTerminal *terminal, GError **error);
 char *weft_report_to_json(const WeftScope *scope, const WeftReportOptions *options, GError **error);
+bool weft_report_write_json(const WeftScope *scope, const WeftReportOptions *options, FILE *out,
+                            GError **error);
