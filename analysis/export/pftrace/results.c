@@ -49,8 +49,8 @@ static void gather_waits(const WeftScope *scope, GArray *const *changes_by_lock)
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
         const WeftSlice waits = weft_thread_waits(thread, scope->range);
-        for (const WeftWait *wait = thread->waits + waits.first; wait < thread->waits + waits.end;
-             wait++) {
+        for (uint32_t w = waits.first; w < waits.end; w++) {
+            const WeftWait *wait = &thread->waits[w];
             const WeftRange span = weft_track_interval(&thread->track, wait->interval);
             const WeftCounterPoint ends[] = {{span.from, 1}, {span.to, -1}};
             if (wait->lock != WEFT_NONE && changes_by_lock[wait->lock])

@@ -80,7 +80,8 @@ static void put_spans(Writer *writer, const WeftSeries *series, WeftSlice slice,
 void weft_pftrace_put_series(Writer *writer)
 {
     const WeftSeriesSet *set = &writer->trace->series;
-    for (const WeftSeries *series = set->all; series < set->all + set->count; series++) {
+    for (uint32_t index = 0; index < set->count; index++) {
+        const WeftSeries *series = &set->all[index];
         const WeftSlice slice = weft_series_slice(series, writer->scope->range);
         if (slice.first == slice.end ||
             (weft_series_type(series->kind)->owner == WEFT_OWNER_THREAD &&
