@@ -19,8 +19,9 @@
 #define ROUND_TIME (INT64_C(500) * 1000 * 1000)
 #define MOST_OVERRUN (INT64_C(50) * 1000 * 1000)
 
-/* Less growth in CPU time leaves no doubt worth the name about how much work was done. */
-#define MIN_CPU_GROWTH 1.25
+/* If the CPU time grows by less than this share, the runs cannot differ much in the work they do.
+ */
+#define MIN_CPU_GROWTH 0.25
 
 /* The first instant by which a thread has run for that long. */
 static int64_t find_progress(const WeftThread *thread, double running)
@@ -116,24 +117,37 @@ static bool all_last_as_long(const WeftComparison *comparison, double share)
     return true;
 }
 
-/* A fixed job can also take as long with any number of threads, if all but one of them spin or
- * fight over a lock. That is believed unless the time is a round one. */
+/* The lost time that went to waiting for other threads, whether asleep or spinning. */
+static int64_t sum_waiting(const WeftComparison *comparison)
+{
+    static const WeftCause causes[] = {
+        WEFT_CAUSE_SPINNING,       WEFT_CAUSE_LOCK_CONTENTION, WEFT_CAUSE_KERNEL_LOCK_CONTENTION,
+        WEFT_CAUSE_SERIAL_SECTION, WEFT_CAUSE_LOAD_IMBALANCE,  WEFT_CAUSE_PIPELINE_STALL,
+    };
+    int64_t sum = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        sum += comparison->account[causes[i]];
+    return sum;
+}
+
+/* A fixed job can also take as long with any number of threads while its CPU time grows, if all but
+ * one of them spin. That is believed unless the time is a round one. */
 bool weft_comparison_seems_timed(const WeftComparison *comparison)
 {
-    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
-    const int64_t after = weft_comparison_last_summary(comparison)->cpu;
-    /* On a busy machine, only the demand for CPU time grows. */
-    const int64_t denied = MAX(comparison->account[WEFT_CAUSE_OVERSUBSCRIPTION], 0);
-    const int64_t wasted = comparison->account[WEFT_CAUSE_SPINNING] +
-                           comparison->account[WEFT_CAUSE_LOCK_CONTENTION] +
-                           comparison->account[WEFT_CAUSE_KERNEL_LOCK_CONTENTION];
     if (!all_last_as_long(comparison, SAME_TIME_SHARE))
         return false;
     if (weft_trace_has_load(weft_comparison_last_run(comparison)->trace))
         return true;
-    const bool is_round = first->wall > ROUND_TIME && first->wall % ROUND_TIME < MOST_OVERRUN;
-    return (double)(after + (is_round ? denied : 0)) > MIN_CPU_GROWTH * (double)first->cpu &&
-           (is_round || (double)wasted < (1 - WEFT_POOR_LOSS) * (double)(after - first->cpu));
+    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
+    const int64_t growth = weft_comparison_last_summary(comparison)->cpu - first->cpu;
+    const int64_t denied = MAX(comparison->account[WEFT_CAUSE_OVERSUBSCRIPTION], 0);
+    const double least = MIN_CPU_GROWTH * (double)first->cpu;
+    /* On a busy machine, only the demand for CPU time grows. */
+    if (first->wall > ROUND_TIME && first->wall % ROUND_TIME < MOST_OVERRUN)
+        return (double)(growth + denied) > least;
+    const int64_t rest = comparison->lost - sum_waiting(comparison) - denied -
+                         comparison->account[WEFT_CAUSE_RECORDER];
+    return (double)MIN(growth, rest) > least;
 }
 
 char *weft_comparison_describe_timed(const WeftComparison *comparison)

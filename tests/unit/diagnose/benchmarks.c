@@ -49,6 +49,22 @@ static void test_fixed_time_gets_no_cause(void)
     expect(longer, 0, WEFT_CAUSE_EXTRA_WORK, "compute", 1200);
 }
 
+/* One thread has nearly all the work, and the other spins in the team's barrier meanwhile. */
+static void test_spinning_is_no_fixed_time(void)
+{
+    Scenario *scenario = start_pair();
+    spend(scenario, MS(10), WORK, WORK);
+    spend(scenario, MS(690), WORK, "worker;libgomp.so.1!gomp_team_barrier_wait_end");
+    g_autoptr(Verdict) verdict =
+        judge_rates(busy_run(1, 0, MS(710)), 0, scenario_finish(scenario), 0);
+    g_assert_false(verdict->comparison->is_timed);
+    expect(verdict, 0, WEFT_CAUSE_LOAD_IMBALANCE, "compute", 690);
+
+    g_autoptr(Verdict) working =
+        judge_rates(busy_run(1, 0, MS(710)), 0, busy_run(2, 0, MS(700)), 0);
+    g_assert_true(working->comparison->is_timed);
+}
+
 static void test_rate_doubles(void)
 {
     g_autoptr(Verdict) verdict =
@@ -183,6 +199,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/benchmarks/fixed-time", test_fixed_time_gets_no_cause);
+    g_test_add_func("/benchmarks/spinning", test_spinning_is_no_fixed_time);
     g_test_add_func("/benchmarks/rate-doubles", test_rate_doubles);
     g_test_add_func("/benchmarks/growth-per-unit", test_growth_per_unit);
     g_test_add_func("/benchmarks/setup", test_setup_is_left_out);
