@@ -1,6 +1,7 @@
 #include "analysis/sql/plan.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The shares of a table's rows that conditions are taken to leave, for the order of a join. */
 #define KEY_SHARE 1e-2
@@ -9,7 +10,9 @@
 
 /* A plan has two letters for each step: a column, and a WeftSqlRelation or one of these. */
 enum {
-    GROUP_UP = WEFT_SQL_AT_MOST + 1,
+    ABOVE = WEFT_SQL_AT_MOST + 1,
+    BELOW,
+    GROUP_UP,
     GROUP_DOWN,
     PLAN_ZERO = '0',
 };
@@ -69,6 +72,34 @@ static void add_share(Shares *shares, const WeftSqlTable *table, const WeftSqlCo
         shares->filter *= FILTER_SHARE;
 }
 
+/* Whether it is text for text, or a whole number for one, far from where adding 1 overflows. */
+static bool is_exact(const WeftSqlColumn *column, sqlite3_value *value)
+{
+    const int type = sqlite3_value_type(value);
+    if (column->type == WEFT_SQL_TEXT)
+        return type == SQLITE_TEXT && strlen((const char *)sqlite3_value_text(value)) ==
+                                          (size_t)sqlite3_value_bytes(value);
+    const double number =
+        type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_value_double(value) : NAN;
+    return number == trunc(number) && fabs(number) < 0x1p62;
+}
+
+/* SQLite need not check again what is compared with a fitting constant. */
+static void take_condition(const WeftSqlTable *table, sqlite3_index_info *info, int number,
+                           WeftSqlRelation relation, GString *plan)
+{
+    const struct sqlite3_index_constraint *constraint = &info->aConstraint[number];
+    append_step(plan, constraint->iColumn,
+                constraint->op == SQLITE_INDEX_CONSTRAINT_GT   ? ABOVE
+                : constraint->op == SQLITE_INDEX_CONSTRAINT_LT ? BELOW
+                                                               : (int)relation);
+    sqlite3_value *constant = NULL;
+    info->aConstraintUsage[number].argvIndex = (int)plan->len / 2;
+    info->aConstraintUsage[number].omit =
+        sqlite3_vtab_rhs_value(info, number, &constant) == SQLITE_OK &&
+        is_exact(&table->columns[constraint->iColumn], constant);
+}
+
 /* Times would make nearly as many groups as rows, and SQLite's own sort needs less memory. */
 static bool can_group(const WeftSqlTable *table, sqlite3_index_info *info)
 {
@@ -95,8 +126,7 @@ int weft_sql_plan_choose(const WeftSqlTable *table, sqlite3_index_info *info)
         WeftSqlRelation relation;
         if (!relation_of(table, info, i, &relation))
             continue;
-        append_step(plan, info->aConstraint[i].iColumn, (int)relation);
-        info->aConstraintUsage[i].argvIndex = (int)plan->len / 2;
+        take_condition(table, info, i, relation, plan);
         add_share(&shares, table, &table->columns[info->aConstraint[i].iColumn], relation);
     }
     info->orderByConsumed = can_group(table, info);
@@ -113,21 +143,25 @@ int weft_sql_plan_choose(const WeftSqlTable *table, sqlite3_index_info *info)
 }
 
 /* A value of another type than its column's is left to SQLite, which knows how they compare. */
-static void narrow(WeftSqlScan *scan, const WeftSqlColumn *column, WeftSqlRelation relation,
+static void narrow(WeftSqlScan *scan, const WeftSqlColumn *column, int step,
                    sqlite3_value *argument)
 {
+    const WeftSqlRelation relation = step == ABOVE   ? WEFT_SQL_AT_LEAST
+                                     : step == BELOW ? WEFT_SQL_AT_MOST
+                                                     : (WeftSqlRelation)step;
     const int type = sqlite3_value_type(argument);
-    const double real = type == SQLITE_FLOAT ? sqlite3_value_double(argument) : NAN;
-    const bool is_integer = column->type == WEFT_SQL_INTEGER;
-    if (type == SQLITE_NULL)
+    if (type == SQLITE_NULL) {
         weft_sql_scan_narrow(scan, column, relation, weft_sql_null());
-    else if (type == SQLITE_TEXT && column->type == WEFT_SQL_TEXT)
+    } else if (type == SQLITE_TEXT && column->type == WEFT_SQL_TEXT) {
         weft_sql_scan_narrow(scan, column, relation,
                              weft_sql_text((const char *)sqlite3_value_text(argument)));
-    else if (is_integer && (type == SQLITE_INTEGER || !isnan(real)))
-        /* 1.5e9 is a handy time. Cutting off a fraction loses no whole number on either side. */
+    } else if ((type == SQLITE_INTEGER || type == SQLITE_FLOAT) &&
+               column->type == WEFT_SQL_INTEGER) {
+        /* Cutting off a fraction loses no whole number on either side. */
+        const int shift = is_exact(column, argument) ? (step == ABOVE) - (step == BELOW) : 0;
         weft_sql_scan_narrow(scan, column, relation,
-                             weft_sql_integer(sqlite3_value_int64(argument)));
+                             weft_sql_integer(sqlite3_value_int64(argument) + shift));
+    }
 }
 
 WeftSqlGroups *weft_sql_plan_start(const WeftSqlTable *table, const char *plan,
@@ -140,7 +174,7 @@ WeftSqlGroups *weft_sql_plan_start(const WeftSqlTable *table, const char *plan,
         const WeftSqlColumn *column = &table->columns[plan[0] - PLAN_ZERO];
         const int step = plan[1] - PLAN_ZERO;
         if (step < GROUP_UP)
-            narrow(scan, column, (WeftSqlRelation)step, *arguments++);
+            narrow(scan, column, step, *arguments++);
         else
             terms[count++] = (WeftSqlGroupTerm){column, step == GROUP_DOWN};
     }

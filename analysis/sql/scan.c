@@ -154,20 +154,20 @@ void weft_sql_scan_narrow(WeftSqlScan *scan, const WeftSqlColumn *column, WeftSq
 {
     if (value.type == WEFT_SQL_NULL) {
         scan->parts.first = scan->parts.end;
-    } else if (column->role == WEFT_SQL_TIME || column->role == WEFT_SQL_INDEX) {
+        return;
+    }
+    if (column->role == WEFT_SQL_TIME || column->role == WEFT_SQL_INDEX) {
         Bounds *bounds = column->role == WEFT_SQL_TIME ? &scan->times : &scan->rows;
         if (relation != WEFT_SQL_AT_MOST)
             bounds->least = MAX(bounds->least, value.integer);
         if (relation != WEFT_SQL_AT_LEAST)
             bounds->most = MIN(bounds->most, value.integer);
     }
-    if (value.type == WEFT_SQL_NULL || relation != WEFT_SQL_EQUAL)
-        return;
-    if (weft_sql_is_key(scan->table, column))
+    if (relation == WEFT_SQL_EQUAL && weft_sql_is_key(scan->table, column))
         choose_parts(scan, column, key_of(value));
     if (value.type == WEFT_SQL_TEXT)
         value.text = g_strdup(value.text);
-    g_array_append_val(scan->row.conditions, ((WeftSqlCondition){column, value}));
+    g_array_append_val(scan->row.conditions, ((WeftSqlCondition){column, relation, value}));
 }
 
 static void enter_part(WeftSqlScan *scan)

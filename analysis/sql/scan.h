@@ -1,15 +1,9 @@
-/* Walks through the rows of a table that a query may want. It may give more: SQLite checks each. */
+/* Walks through the rows of a table that meet some conditions. */
 #pragma once
 
 #include "analysis/sql/table.h"
 
 typedef struct WeftSqlScan WeftSqlScan;
-
-typedef enum {
-    WEFT_SQL_EQUAL,
-    WEFT_SQL_AT_LEAST,
-    WEFT_SQL_AT_MOST,
-} WeftSqlRelation;
 
 /* Whether a value of this column leads straight to the parts that have it. */
 bool weft_sql_is_key(const WeftSqlTable *table, const WeftSqlColumn *column);

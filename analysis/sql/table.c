@@ -46,15 +46,21 @@ WeftSqlValue weft_sql_column_get(const WeftSqlColumn *column, const WeftSqlRow *
     }
 }
 
+static bool relates(WeftSqlValue actual, WeftSqlRelation relation, WeftSqlValue wanted)
+{
+    if (wanted.type == WEFT_SQL_TEXT)
+        return g_str_equal(actual.text, wanted.text);
+    return (relation == WEFT_SQL_AT_MOST || actual.integer >= wanted.integer) &&
+           (relation == WEFT_SQL_AT_LEAST || actual.integer <= wanted.integer);
+}
+
 bool weft_sql_row_is_wanted(const WeftSqlRow *row)
 {
     for (guint i = 0; i < row->conditions->len; i++) {
         const WeftSqlCondition *condition = &g_array_index(row->conditions, WeftSqlCondition, i);
         const WeftSqlValue wanted = condition->value;
         const WeftSqlValue actual = weft_sql_column_get(condition->column, row);
-        if (actual.type != wanted.type ||
-            (wanted.type == WEFT_SQL_TEXT ? !g_str_equal(actual.text, wanted.text)
-                                          : actual.integer != wanted.integer))
+        if (actual.type != wanted.type || !relates(actual, condition->relation, wanted))
             return false;
     }
     return true;

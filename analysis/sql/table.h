@@ -26,9 +26,16 @@ typedef struct {
 
 typedef struct WeftSqlColumn WeftSqlColumn;
 
-/* The query wants only rows that have this value there. */
+/* Text can only be equal. */
+typedef enum {
+    WEFT_SQL_EQUAL,
+    WEFT_SQL_AT_LEAST,
+    WEFT_SQL_AT_MOST,
+} WeftSqlRelation;
+
 typedef struct {
     const WeftSqlColumn *column;
+    WeftSqlRelation relation;
     WeftSqlValue value;
 } WeftSqlCondition;
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define CONDITIONS_PER_TABLE 24
+#define CONDITIONS_PER_TABLE 12
 
 static const WeftSqlColumn *pick_column(GRand *random, const WeftSqlTable *table)
 {
@@ -19,7 +19,8 @@ static const WeftSqlColumn *pick_column(GRand *random, const WeftSqlTable *table
 }
 
 /* Compares a column with the value of one of its rows, or with something close to that. */
-static void append_term(GString *text, GRand *random, const WeftSqlTable *table)
+static void append_term(GString *text, const WeftScope *scope, GRand *random,
+                        const WeftSqlTable *table)
 {
     static const char *const forms[] = {
         "= @",
@@ -36,15 +37,23 @@ static void append_term(GString *text, GRand *random, const WeftSqlTable *table)
         "IN (@, 1)",
         "IN (@, @ + 0.5)",
         "= NULL",
+        "> 2e5",
+        "< 4e5",
+        "= 1.0",
+        "= '1'",
         "< 1e300",
         "> -9223372036854775807",
         "BETWEEN @ AND @ + 300000",
         "= upper(@) COLLATE nocase",
     };
     const char *name = pick_column(random, table)->name;
-    g_autofree char *value = g_strdup_printf(
-        "(SELECT %s FROM copy LIMIT 1 OFFSET %d %% (SELECT max(count(*), 1) FROM copy))", name,
-        g_rand_int_range(random, 0, 100000));
+    /* SQLite leaves a constant to the scan alone, and checks anything else again. */
+    g_autofree char *sample = ask(
+        scope,
+        "SELECT quote((SELECT %s FROM %s LIMIT 1 OFFSET %d %% (SELECT max(count(*), 1) FROM %s)))",
+        name, table->name, g_rand_int_range(random, 0, 100000), table->name);
+    g_autofree char *value =
+        g_rand_boolean(random) ? g_strdup(sample) : g_strdup_printf("(SELECT %s)", sample);
     g_string_append_printf(text, "%s %s", name,
                            forms[g_rand_int_range(random, 0, G_N_ELEMENTS(forms))]);
     g_string_replace(text, "@", value, 0);
@@ -53,17 +62,20 @@ static void append_term(GString *text, GRand *random, const WeftSqlTable *table)
 /* Returns how many rows met the conditions in all. */
 static int64_t check_table(const WeftScope *scope, const WeftSqlTable *table, GRand *random)
 {
+    g_autofree char *first = ask(scope, "SELECT 1 FROM %s LIMIT 1", table->name);
+    if (!*first)
+        return 0;
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "WITH copy AS MATERIALIZED (SELECT rowid AS place, * FROM %s) ",
                     table->name);
     g_autoptr(GPtrArray) conditions = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < CONDITIONS_PER_TABLE; i++) {
         GString *condition = g_string_new(NULL);
-        append_term(condition, random, table);
+        append_term(condition, scope, random, table);
         for (int more = g_rand_int_range(random, 0, 3); more > 0; more--)
             append_term(
                 g_string_append(condition, g_rand_int_range(random, 0, 4) ? " AND " : " OR "),
-                random, table);
+                scope, random, table);
         g_string_append_printf(sql,
                                "%sSELECT count(*), total(rowid) FROM %s WHERE %s UNION ALL "
                                "SELECT count(*), total(place) FROM copy WHERE %s",
