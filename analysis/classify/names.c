@@ -156,3 +156,10 @@ bool weft_is_barrier_name(const char *name)
 {
     return name && strcasestr(name, "barrier");
 }
+
+const char *weft_softirq_name(uint64_t vector)
+{
+    static const char *const names[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                        "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
+    return vector < G_N_ELEMENTS(names) ? names[vector] : NULL;
+}

@@ -12,6 +12,9 @@ char *weft_lock_library(const WeftLock *lock);
 /* The name of the OpenMP critical section that this lock guards; or NULL. */
 const char *weft_lock_critical_section(const WeftLock *lock);
 
+/* Such as "NET_RX"; or NULL. */
+const char *weft_softirq_name(uint64_t vector);
+
 /* Whether this name, which may be NULL, says that a function or a variable is a barrier's. */
 bool weft_is_barrier_name(const char *name);
 

@@ -24,6 +24,13 @@ typedef struct {
 /* Returns false to stop. */
 typedef bool (*WeftEventVisitor)(const WeftEvent *event, void *data);
 
+/* Names the kernel function that holds an address, or gives NULL. Any thread may ask. */
+typedef struct WeftKernelNames WeftKernelNames;
+struct WeftKernelNames {
+    const char *(*find)(WeftKernelNames *names, uint64_t address);
+    void (*destroy)(WeftKernelNames *names);
+};
+
 /* An importer puts this first in a struct of its own. Several threads may read at once. */
 typedef struct WeftEvents WeftEvents;
 struct WeftEvents {
@@ -36,4 +43,5 @@ struct WeftEvents {
     /* The text of the format file that `format` was parsed from. NULL with no formats. */
     const char *(*format_text)(const WeftEvents *events, const struct tep_event *format);
     void (*destroy)(WeftEvents *events);
+    WeftKernelNames *kernel_names; /* or NULL */
 };

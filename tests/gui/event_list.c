@@ -91,8 +91,31 @@ static void test_binary_fields(void)
     WeftEvent event = {.data = data, .size = sizeof data};
     g_assert_cmpint(tep_parse_format(tep, &event.format, format, sizeof format - 1, "test"), ==, 0);
     g_autoptr(GString) text = g_string_new(NULL);
-    weft_event_print_fields(&event, text);
+    weft_event_print_fields(&event, NULL, text);
     g_assert_cmpstr(text->str, ==, "delta=-2 name=ab pair=[7,200] wild=? beyond=?");
+    tep_free(tep);
+}
+
+static const char *find_name(G_GNUC_UNUSED WeftKernelNames *names, uint64_t address)
+{
+    return address == UINT64_C(0xffffffff81000010) ? "tick" : NULL;
+}
+
+static void test_addresses(void)
+{
+    static const char format[] =
+        "name: timer\nID: 1\nformat:\n"
+        "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+        "\tfield:void * timer;\toffset:8;\tsize:8;\tsigned:0;\n"
+        "\tfield:void * function;\toffset:8;\tsize:8;\tsigned:0;\n\n"
+        "print fmt: \"\"\n";
+    static const uint64_t data[] = {1, UINT64_C(0xffffffff81000010)};
+    struct tep_handle *tep = tep_alloc();
+    WeftEvent event = {.data = (const uint8_t *)data, .size = sizeof data};
+    g_assert_cmpint(tep_parse_format(tep, &event.format, format, sizeof format - 1, "test"), ==, 0);
+    g_autoptr(GString) text = g_string_new(NULL);
+    weft_event_print_fields(&event, &(WeftKernelNames){.find = find_name}, text);
+    g_assert_cmpstr(text->str, ==, "timer=0xffffffff81000010 function=0xffffffff81000010 (tick)");
     tep_free(tep);
 }
 
@@ -102,5 +125,6 @@ int main(int argc, char **argv)
     g_test_add_func("/event-list/filters", test_filters);
     g_test_add_func("/event-list/search", test_search);
     g_test_add_func("/event-list/binary-fields", test_binary_fields);
+    g_test_add_func("/event-list/addresses", test_addresses);
     return g_test_run();
 }

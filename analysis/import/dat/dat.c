@@ -1,6 +1,7 @@
 #include "analysis/import/dat/dat.h"
 
 #include "analysis/import/dat/parts.h"
+#include "analysis/import/machine/kernel_names.h"
 #include "analysis/import/pages/page_load.h"
 #include "format/page.h"
 
@@ -8,9 +9,13 @@
 
 static const char magic[] = "\x17\x08\x44tracing";
 
-/* Few files have kernel stacks, so the symbols are parsed when the first is met. */
+/* Few files need their symbols, so these are parsed when the first is asked for, which may be long
+ * after the load. */
 typedef struct {
-    const WeftDat *dat;
+    WeftKernelNames names;
+    WeftInput input; /* only its bytes */
+    WeftDat dat;     /* only the way to its symbols */
+    GMutex lock;
     struct tep_handle *symbols;
 } Namer;
 
@@ -19,22 +24,56 @@ bool weft_dat_recognise(const WeftInput *input)
     return memcmp(input->data, magic, MIN(input->size, strlen(magic))) == 0;
 }
 
-static WeftName name_function(uint64_t address, void *data)
+static struct tep_handle *parse_symbols(const WeftDat *dat)
 {
-    Namer *namer = data;
-    if (!namer->symbols) {
-        namer->symbols = tep_alloc();
-        g_assert(namer->symbols);
-        g_autoptr(GBytes) bytes = namer->dat->read_kallsyms(namer->dat);
-        WeftCursor part = bytes
-                              ? weft_cursor(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))
-                              : weft_cursor(NULL, 0);
-        part = weft_cursor_part(&part, weft_cursor_u32(&part));
-        g_autofree char *text = g_strndup((const char *)part.data, part.size);
-        tep_parse_kallsyms(namer->symbols, text);
-    }
+    struct tep_handle *symbols = tep_alloc();
+    g_assert(symbols);
+    g_autoptr(GBytes) bytes = dat->read_kallsyms ? dat->read_kallsyms(dat) : NULL;
+    WeftCursor part = bytes ? weft_cursor(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))
+                            : weft_cursor(NULL, 0);
+    part = weft_cursor_part(&part, weft_cursor_u32(&part));
+    g_autofree char *text = g_strndup((const char *)part.data, part.size);
+    tep_parse_kallsyms(symbols, text);
+    return symbols;
+}
+
+static const char *find_function(WeftKernelNames *names, uint64_t address)
+{
+    Namer *namer = (Namer *)names;
+    g_mutex_lock(&namer->lock);
+    if (!namer->symbols)
+        namer->symbols = parse_symbols(&namer->dat);
     const char *name = tep_find_function(namer->symbols, address);
+    g_mutex_unlock(&namer->lock);
+    return name;
+}
+
+static WeftName name_function(uint64_t address, void *namer)
+{
+    const char *name = find_function(namer, address);
     return name ? (WeftName){name, (uint32_t)strlen(name)} : (WeftName){"", 0};
+}
+
+static void destroy_namer(WeftKernelNames *names)
+{
+    Namer *namer = (Namer *)names;
+    g_clear_pointer(&namer->symbols, tep_free);
+    g_mutex_clear(&namer->lock);
+    g_bytes_unref(namer->input.bytes);
+    g_free(namer);
+}
+
+static Namer *create_namer(const WeftDat *dat)
+{
+    Namer *namer = g_new(Namer, 1);
+    *namer = (Namer){
+        .names = {find_function, destroy_namer},
+        .input = {dat->input->data, dat->input->size, .bytes = g_bytes_ref(dat->input->bytes)},
+        .dat = {&namer->input, .codec = dat->codec, .read_kallsyms = dat->read_kallsyms,
+                .kallsyms_offset = dat->kallsyms_offset},
+    };
+    g_mutex_init(&namer->lock);
+    return namer;
 }
 
 static bool refuse(const WeftDat *dat, const char *what, GError **error)
@@ -115,10 +154,10 @@ static bool load_events(WeftDat *dat, GError **error)
     warn_of_flaws(dat);
     dat->pages->clock = dat->clock;
 
-    Namer namer = {.dat = dat};
+    Namer *namer = create_namer(dat);
     bool is_loaded =
-        weft_page_set_load(g_steal_pointer(&dat->pages), dat->input, name_function, &namer, error);
-    g_clear_pointer(&namer.symbols, tep_free);
+        weft_page_set_load(g_steal_pointer(&dat->pages), dat->input, name_function, namer, error);
+    weft_machine_set_kernel_names(dat->input->machine, &namer->names);
     return is_loaded;
 }
 

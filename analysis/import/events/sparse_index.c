@@ -61,6 +61,8 @@ void weft_sparse_index_init(WeftSparseIndex *index, GBytes *input, WeftReplay re
 void weft_sparse_index_destroy(WeftEvents *events)
 {
     g_autofree WeftSparseIndex *index = (WeftSparseIndex *)events;
+    if (events->kernel_names)
+        events->kernel_names->destroy(events->kernel_names);
     g_array_unref(index->times);
     g_array_unref(index->places);
     g_bytes_unref(index->input);

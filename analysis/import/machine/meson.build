@@ -1,5 +1,6 @@
 analysis_sources += files(
   'fast_path.c',
+  'kernel_names.c',
   'lifecycle.c',
   'machine.c',
   'marks.c',

@@ -1,5 +1,7 @@
 #include "analysis/query/view/event_fields.h"
 
+#include "analysis/classify/names.h"
+
 #include <event-parse.h>
 #include <string.h>
 
@@ -187,18 +189,42 @@ bool weft_event_print_field(const WeftEvent *event, const char *name, GString *t
     return false;
 }
 
-void weft_event_print_fields(const WeftEvent *event, GString *text)
+/* The fields that the kernel itself prints as symbols. */
+static bool is_code_address(const struct tep_format_field *field)
 {
-    /* The state's bits differ between kernels, so the decoder's reading of them is added. */
+    static const char *const names[] = {"function", "func",      "fn",   "call_site",
+                                        "callsite", "caller",    "site", "callback",
+                                        "ip",       "parent_ip", NULL};
+    return field->flags & (TEP_FIELD_IS_POINTER | TEP_FIELD_IS_LONG) &&
+           g_strv_contains(names, field->name);
+}
+
+/* What a number means, or NULL. `value` is as it was printed. */
+static const char *explain(const WeftEvent *event, WeftKernelNames *names,
+                           const struct tep_format_field *field, const char *value)
+{
+    /* The state's bits differ between kernels, so the decoder's reading of them is given. */
     static const char *const leaves[] = {
-        [WEFT_LEAVE_PREEMPTED] = " (runnable)",
-        [WEFT_LEAVE_SLEEPING] = " (sleeping)",
-        [WEFT_LEAVE_UNINTERRUPTIBLE] = " (uninterruptible)",
-        [WEFT_LEAVE_IDLE] = " (idle)",
-        [WEFT_LEAVE_STOPPED] = " (stopped)",
-        [WEFT_LEAVE_DEAD] = " (dead)",
-        [WEFT_LEAVE_UNKNOWN] = "",
+        [WEFT_LEAVE_PREEMPTED] = "runnable",
+        [WEFT_LEAVE_SLEEPING] = "sleeping",
+        [WEFT_LEAVE_UNINTERRUPTIBLE] = "uninterruptible",
+        [WEFT_LEAVE_IDLE] = "idle",
+        [WEFT_LEAVE_STOPPED] = "stopped",
+        [WEFT_LEAVE_DEAD] = "dead",
+        [WEFT_LEAVE_UNKNOWN] = NULL,
     };
+    if (event->sched.kind == WEFT_SCHED_SWITCH)
+        return g_str_equal(field->name, "prev_state") ? leaves[event->sched.leave] : NULL;
+    if (!g_ascii_isdigit(*value))
+        return NULL;
+    if (g_str_equal(field->name, "vec") && g_str_has_prefix(event->format->name, "softirq_"))
+        return weft_softirq_name(g_ascii_strtoull(value, NULL, 0));
+    const uint64_t address = names && is_code_address(field) ? g_ascii_strtoull(value, NULL, 0) : 0;
+    return address ? names->find(names, address) : NULL;
+}
+
+void weft_event_print_fields(const WeftEvent *event, WeftKernelNames *names, GString *text)
+{
     if (!event->format) {
         const Words words = words_of(event);
         g_string_append_len(text, words.next, words.end - words.next);
@@ -207,9 +233,11 @@ void weft_event_print_fields(const WeftEvent *event, GString *text)
     for (const struct tep_format_field *field = event->format->format.fields; field;
          field = field->next) {
         g_string_append(text, field->name);
-        print_field(g_string_append_c(text, '='), event, field);
-        if (event->sched.kind == WEFT_SCHED_SWITCH && strcmp(field->name, "prev_state") == 0)
-            g_string_append(text, leaves[event->sched.leave]);
+        const size_t start = g_string_append_c(text, '=')->len;
+        print_field(text, event, field);
+        const char *meaning = explain(event, names, field, text->str + start);
+        if (meaning)
+            g_string_append_c(g_string_append(g_string_append(text, " ("), meaning), ')');
         if (field->next)
             g_string_append_c(text, ' ');
     }

@@ -21,5 +21,6 @@ void weft_event_visit_fields(const WeftEvent *event, WeftFieldVisitor *visit, vo
 /* Appends the value of one field. Returns false if the event has no such field. */
 bool weft_event_print_field(const WeftEvent *event, const char *name, GString *text);
 
-/* Appends "name=value name=value", or what a text trace has in its place. */
-void weft_event_print_fields(const WeftEvent *event, GString *text);
+/* Appends "name=value name=value", or what a text trace has in its place. What a task's state, a
+ * softirq's number or a function's address means follows it in brackets. `names` may be NULL. */
+void weft_event_print_fields(const WeftEvent *event, WeftKernelNames *names, GString *text);

@@ -141,10 +141,11 @@ static bool relates_number(const Term *term, int64_t number)
     return relates(term, text);
 }
 
-static const char *fields_of(WeftEventFilter *filter, const WeftEvent *event)
+static const char *fields_of(WeftEventFilter *filter, const WeftTrace *trace,
+                             const WeftEvent *event)
 {
     if (filter->fields->len == 0)
-        weft_event_print_fields(event, filter->fields);
+        weft_event_print_fields(event, trace->events->kernel_names, filter->fields);
     return filter->fields->str;
 }
 
@@ -166,7 +167,7 @@ static bool meets(WeftEventFilter *filter, const Term *term, const WeftTrace *tr
     default:
         return strcasestr(event->name, term->name) ||
                strcasestr(weft_event_task_name(trace, event), term->name) ||
-               strcasestr(fields_of(filter, event), term->name);
+               strcasestr(fields_of(filter, trace, event), term->name);
     }
 }
 

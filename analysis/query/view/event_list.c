@@ -114,7 +114,7 @@ static void walk_rows(Walk *walk)
 static void keep_row(Walk *walk, const WeftEvent *event)
 {
     g_autoptr(GString) fields = g_string_new(NULL);
-    weft_event_print_fields(event, fields);
+    weft_event_print_fields(event, walk->list->trace->events->kernel_names, fields);
     const WeftEventRow row = {
         event->sched.time,
         event->sched.cpu,

@@ -14,14 +14,22 @@ enum {
     /* Events that are passed over between two looks at the cancellable. */
     EVENTS_PER_CHECK = 65536,
     CHUNK_BYTES = 65536,
+    RECENT_TIDS = 64,
 };
+
+typedef struct {
+    int32_t kernel_tid;
+    uint32_t thread;
+    WeftRange life;
+} RecentTid;
 
 typedef struct {
     GArray *events; /* WeftEvent */
     GStringChunk *bytes;
     guint next; /* in `events` */
     guint capacity;
-    uint64_t unread; /* the number of the first event after the batch */
+    uint64_t unread;               /* the number of the first event after the batch */
+    RecentTid recent[RECENT_TIDS]; /* spares most events the search for their thread */
 } Batch;
 
 static uint32_t count_parts(WeftSqlSource *source)
@@ -39,8 +47,17 @@ static WeftSlice slice_events(WeftSqlSource *source, G_GNUC_UNUSED uint32_t part
 
 static uint32_t find_thread(const WeftSqlRow *row, int32_t kernel_tid)
 {
-    return kernel_tid > 0 ? weft_trace_find_thread(row->trace, kernel_tid, row->range.from)
-                          : WEFT_NONE;
+    if (kernel_tid <= 0)
+        return WEFT_NONE;
+    const int64_t time = row->range.from;
+    RecentTid *recent = &((Batch *)row->cache)->recent[kernel_tid % RECENT_TIDS];
+    if (recent->kernel_tid != kernel_tid || time <= recent->life.from || time >= recent->life.to) {
+        *recent = (RecentTid){.kernel_tid = kernel_tid,
+                              .thread = weft_trace_find_thread(row->trace, kernel_tid, time)};
+        if (recent->thread != WEFT_NONE)
+            recent->life = weft_thread_life(&row->trace->threads[recent->thread]);
+    }
+    return recent->thread;
 }
 
 static void show_event(WeftSqlRow *row, const WeftEvent *event)
@@ -161,7 +178,8 @@ static WeftSqlValue get_other_tid(const WeftSqlRow *row)
 
 static WeftSqlValue get_text(const WeftSqlRow *row)
 {
-    weft_event_print_fields(row->item, g_string_truncate(row->scratch, 0));
+    weft_event_print_fields(row->item, row->trace->events->kernel_names,
+                            g_string_truncate(row->scratch, 0));
     return clean_text(row, row->scratch->str);
 }
 

@@ -34,7 +34,7 @@ static bool collect(const WeftEvent *event, void *text)
     const WeftSchedEvent *sched = &event->sched;
     g_string_append_printf(text, "%" G_GINT64_FORMAT " %u %s ", sched->time, sched->cpu,
                            event->name);
-    weft_event_print_fields(event, text);
+    weft_event_print_fields(event, NULL, text);
     g_string_append_c(text, '\n');
     return true;
 }

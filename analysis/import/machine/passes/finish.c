@@ -1,5 +1,6 @@
 /* Closes the tracks, hands them to the trace, and runs the passes over it. */
 #include "analysis/classify/process_names.h"
+#include "analysis/import/machine/kernel_names.h"
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes/passes.h"
 #include "analysis/import/machine/passes/stated_intervals.h"
@@ -202,6 +203,7 @@ static void run_passes(WeftMachine *machine)
     weft_pass_settle_priorities(machine);
     weft_pass_join_timers(machine);
     weft_pass_build_series(machine);
+    weft_pass_keep_kernel_names(machine);
 
     weft_parallel_run(trace->thread_count, rows, index_thread, trace);
     if (!has_target)

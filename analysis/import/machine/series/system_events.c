@@ -1,6 +1,7 @@
 /* A tracepoint feeds a series through one row of the table here, and one decoder. */
 #include "analysis/import/machine/series/system_events.h"
 
+#include "analysis/classify/names.h"
 #include "analysis/import/machine/series/series.h"
 
 #include <inttypes.h>
@@ -33,10 +34,8 @@ static void decode_vector(Decoding *decoding)
 
 static void decode_softirq(Decoding *decoding)
 {
-    static const char *const names[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-                                        "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
     const uint64_t vector = (uint64_t)decoding->step.value;
-    decoding->step.name = vector < G_N_ELEMENTS(names) ? names[vector] : NULL;
+    decoding->step.name = weft_softirq_name(vector);
     decoding->step.key[0] = vector;
     decoding->step.key[1] = decoding->step.cpu;
     decoding->step.value = 0;
