@@ -5,6 +5,7 @@ analysis_sources += files(
   'module.c',
   'plan.c',
   'query.c',
+  'result.c',
   'scan.c',
   'table.c',
   'value.c',

@@ -51,6 +51,7 @@ static void weft_application_startup(GApplication *application)
         {"<Control>o", "win.open"},
         {"<Control>r", "win.record"},
         {"<Control>s", "win.save-picture"},
+        {"<Control>f", "win.find"},
         {"<Control>w", "win.close-trace"},
         {"<Control>q", "window.close"},
         {"<Control>question", "win.shortcuts"},

@@ -5,6 +5,7 @@ gui_sources += files(
   'help.c',
   'loader.c',
   'picture.c',
+  'search_bar.c',
   'switcher.c',
   'trace_view.c',
   'welcome.c',

@@ -1,5 +1,6 @@
 #include "gui/app/trace_view.h"
 
+#include "gui/app/search_bar.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/tabs.h"
 #include "gui/state/settings.h"
@@ -16,6 +17,7 @@ struct _WeftTraceView {
     AdwBin parent;
     WeftSession *session;
     GtkWidget *timeline;
+    WeftSearchBar *search_bar;
     WeftTabs *tabs;
     GtkWidget *sidebar;
     GtkWidget *details_page;
@@ -36,6 +38,7 @@ static const struct {
     {"functions", "Functions", &weft_functions_panel},
     {"source", "Source", &weft_source_panel},
     {"events", "Events", &weft_events_panel},
+    {"sql", "SQL", &weft_sql_panel},
 };
 
 static bool is_narrow(const WeftTraceView *self)
@@ -126,7 +129,9 @@ GtkWidget *weft_trace_view_new(WeftDocument *document, WeftApplication *applicat
     self->sidebar = GTK_WIDGET(weft_panel_new(&weft_details_panel, self->session));
     add_panels(self, weft_application_options(application));
 
-    GtkWidget *rows = weft_build_stacked(self->timeline, GTK_WIDGET(self->tabs), PANELS_HEIGHT);
+    self->search_bar = weft_search_bar_new(self->session, self->timeline);
+    GtkWidget *top = weft_build_column(0, self->search_bar, self->timeline, NULL);
+    GtkWidget *rows = weft_build_stacked(top, GTK_WIDGET(self->tabs), PANELS_HEIGHT);
     GtkWidget *columns = weft_build_split(rows, self->sidebar, DETAILS_WIDTH);
     weft_settings_bind_paned(self->settings, "timeline-height", rows);
     weft_settings_bind_paned(self->settings, "timeline-width", columns);
@@ -152,4 +157,9 @@ void weft_trace_view_toggle_details(WeftTraceView *self)
     }
     weft_settings_set_flag(self->settings, "details", !gtk_widget_get_visible(self->sidebar));
     arrange(self, false);
+}
+
+void weft_trace_view_find(WeftTraceView *self)
+{
+    weft_search_bar_open(self->search_bar);
 }

@@ -14,3 +14,6 @@ GtkWidget *weft_trace_view_new(WeftDocument *document, WeftApplication *applicat
 WeftSession *weft_trace_view_session(WeftTraceView *view);
 
 void weft_trace_view_toggle_details(WeftTraceView *view);
+
+/* Opens the search bar. */
+void weft_trace_view_find(WeftTraceView *view);

@@ -97,8 +97,9 @@ static void follow_page(WeftMainWindow *self)
     enable(self, "compare", session != NULL);
     enable(self, "save-picture", session != NULL);
     enable(self, "close-trace", session != NULL);
-    enable(self, "details",
-           session && WEFT_IS_TRACE_VIEW(gtk_stack_get_visible_child(self->views)));
+    const bool is_trace = session && WEFT_IS_TRACE_VIEW(gtk_stack_get_visible_child(self->views));
+    enable(self, "details", is_trace);
+    enable(self, "find", is_trace);
 }
 
 static void show_page(WeftMainWindow *self, GtkWidget *page)
@@ -202,6 +203,11 @@ static void toggle_details(WeftMainWindow *self)
     weft_trace_view_toggle_details(WEFT_TRACE_VIEW(gtk_stack_get_visible_child(self->views)));
 }
 
+static void find(WeftMainWindow *self)
+{
+    weft_trace_view_find(WEFT_TRACE_VIEW(gtk_stack_get_visible_child(self->views)));
+}
+
 static void weft_main_window_dispose(GObject *object)
 {
     WeftMainWindow *self = WEFT_MAIN_WINDOW(object);
@@ -248,6 +254,7 @@ static void weft_main_window_init(WeftMainWindow *self)
         {"close-trace", G_CALLBACK(close_trace)},
         {"dismiss", G_CALLBACK(dismiss)},
         {"details", G_CALLBACK(toggle_details)},
+        {"find", G_CALLBACK(find)},
         {"shortcuts", G_CALLBACK(weft_help_show_shortcuts)},
         {"about", G_CALLBACK(weft_help_show_about)},
         {0},
@@ -256,6 +263,8 @@ static void weft_main_window_init(WeftMainWindow *self)
     weft_actions_add(G_ACTION_MAP(self), actions, self);
     weft_files_serve(self);
     weft_timeline_add_keys(GTK_WIDGET(self));
+    weft_actions_bind_keys(GTK_WIDGET(self),
+                           (const WeftKey[]){{"slash|KP_Divide", "win.find"}, {0}});
     dismiss_on_escape(self->loading);
     dismiss_on_escape(self->failure);
     g_signal_connect_swapped(self->views, "notify::visible-child", G_CALLBACK(follow_page), self);

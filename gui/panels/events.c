@@ -9,12 +9,17 @@
 /* This many rows are decoded on each side of the top one, which is more than any screen holds. */
 #define PAGE_REACH 320U
 
+/* Longer fields than this many pixels are left to the tooltip. */
+#define WIDEST_COLUMN 2400
+#define FILTER_CHARS 30
+
 #define SYNTAX                                                                                     \
     "Words, or terms such as:\nevent=sched_switch cpu=0,2 task=worker* next_prio<100 "             \
     "prev_state!=0"
 
 enum {
     TIME,
+    TIMESTAMP,
     CPU,
     TASK,
     NAME,
@@ -22,9 +27,13 @@ enum {
 };
 
 static const WeftColumn columns[] = {
-    {"Time", WEFT_COLUMN_NUMBER, 112}, {"CPU", WEFT_COLUMN_NUMBER, 44},
-    {"Task", WEFT_COLUMN_TEXT, 140},   {"Event", WEFT_COLUMN_TEXT, 148},
-    {"Fields", WEFT_COLUMN_TEXT, 0},   {0},
+    {"Time", WEFT_COLUMN_NUMBER, 90},
+    {"Timestamp", WEFT_COLUMN_NUMBER, 90},
+    {"CPU", WEFT_COLUMN_NUMBER, 40},
+    {"Task", WEFT_COLUMN_TEXT, 90},
+    {"Event", WEFT_COLUMN_TEXT, 90},
+    {"Fields", WEFT_COLUMN_TEXT, 0},
+    {0},
 };
 
 /* The three kinds of job share one struct. */
@@ -47,6 +56,9 @@ typedef struct {
     GtkWidget *filter;
     GtkWidget *search;
     GtkWidget *status;
+    GtkWidget *message; /* over the table, when that is empty */
+    GtkWidget *fields;  /* those of the event that was clicked, in full */
+    uint32_t marker;    /* the one that a row gets */
     WeftWorker *pager;
     WeftWorker *finder;
     WeftSlice asked; /* the rows of the latest page */
@@ -110,6 +122,9 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
         return;
     if (column == TIME) {
         cell->text = g_strdup(weft_label_instant(self->base.state->trace, row->time, 1).text);
+    } else if (column == TIMESTAMP) {
+        cell->text =
+            g_strchomp(g_strdelimit(g_strdup(weft_format_seconds(row->time, 1).text), "s", ' '));
     } else if (column == CPU) {
         cell->text = row->cpu != WEFT_NO_CPU ? g_strdup_printf("%u", row->cpu) : NULL;
     } else if (column == TASK) {
@@ -120,7 +135,7 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
     }
 }
 
-/* Puts marker A on the event, and selects what its task was doing. */
+/* Puts a marker on the event, and selects what its task was doing. */
 static void select_row(void *owner, uint32_t index)
 {
     Events *self = owner;
@@ -135,19 +150,22 @@ static void select_row(void *owner, uint32_t index)
     const int64_t half = weft_range_length(view) / 2;
     const WeftTrace *trace = self->base.state->trace;
     const uint32_t thread = weft_trace_find_thread(trace, row->tid, row->time);
+    gtk_label_set_text(GTK_LABEL(self->fields), row->fields);
+    gtk_widget_set_visible(self->fields, true);
     self->is_jumping = true;
     if (row->time < view.from || row->time > view.to)
         weft_session_set_view(
             session, (WeftRange){row->time - half, row->time - half + weft_range_length(view)});
-    weft_session_set_marker(session, 0, row->time);
+    weft_session_set_marker(session, self->marker, row->time);
     weft_session_set_span(session, weft_span_find(trace, thread, row->time - 1));
     weft_session_reveal(session);
     self->is_jumping = false;
 }
 
-static void show_page(void *owner, WeftJob *job G_GNUC_UNUSED)
+static void show_page(void *owner, WeftJob *job)
 {
     Events *self = owner;
+    weft_table_fit(self->table, ((EventsJob *)job)->rows, WIDEST_COLUMN);
     weft_table_refill(self->table);
     if (self->sought != WEFT_NONE)
         select_row(self, self->sought);
@@ -178,6 +196,7 @@ static void show_found(void *owner, WeftJob *base)
         weft_build_toast(self->search, "No event matches");
         return;
     }
+    gtk_widget_set_visible(self->fields, false);
     weft_table_go_to(self->table, job->found);
     ask_for_row(self, job->found);
     if (job->filter)
@@ -260,13 +279,38 @@ static void show_list(void *owner, WeftJob *base)
     weft_table_show(self->table, (WeftSlice){0, count});
     g_autofree char *status = weft_label_count(count, "event");
     gtk_label_set_text(GTK_LABEL(self->status), status);
+    gtk_label_set_text(GTK_LABEL(self->message),
+                       job->error ? job->error->message
+                                  : "No event in the selection passes the filter.");
+    gtk_widget_set_visible(self->message, count == 0);
+    gtk_widget_set_visible(self->fields, false);
     if (!base->scope->trace->events)
         weft_panel_set_message(&self->base, "This trace has no raw events.");
-    else if (count == 0)
-        weft_panel_set_message(&self->base, job->error
-                                                ? job->error->message
-                                                : "No event in the selection passes the filter.");
     go_to_span(self);
+}
+
+static void choose_marker(void *owner, uint32_t marker)
+{
+    ((Events *)owner)->marker = marker;
+}
+
+/* The filter and the search have a row to themselves, since their terms get long. */
+static GtkWidget *arrange(Events *self)
+{
+    GtkWidget *markers =
+        weft_build_choice((const char *const[]){"A", "B", NULL}, choose_marker, self);
+    weft_build_name(markers, "The Marker That a Click on an Event Puts There");
+    gtk_editable_set_width_chars(GTK_EDITABLE(self->filter), FILTER_CHARS);
+    GtkWidget *row = weft_build_row(6, weft_build_expand(self->filter),
+                                    weft_build_expand(self->search), self->status, markers, NULL);
+    self->message = weft_build_paragraph(NULL, "dim-label padded");
+    g_object_set(self->message, "xalign", 0.5, "visible", false, "can-target", false, NULL);
+    self->fields = weft_build_paragraph(NULL, "tools small");
+    g_object_set(self->fields, "selectable", true, "visible", false, "lines", 3, "ellipsize",
+                 PANGO_ELLIPSIZE_END, NULL);
+    GtkWidget *list = g_object_new(GTK_TYPE_OVERLAY, "child", self->table, NULL);
+    gtk_overlay_add_overlay(GTK_OVERLAY(list), self->message);
+    return weft_build_column(0, weft_build_style(row, "tools compact"), list, self->fields, NULL);
 }
 
 static GtkWidget *build(void *owner)
@@ -285,7 +329,7 @@ static GtkWidget *build(void *owner)
     self->finder = weft_worker_create(&search_job, self);
     self->table = weft_table_new(&kind, self);
     self->status = weft_build_figure(NULL, "dim-label numeric tiny");
-    self->filter = weft_build_search("Filter: event=… cpu=…");
+    self->filter = self->base.field = weft_build_search("Filter: event=… cpu=…");
     self->search = weft_build_search("Find next");
     gtk_widget_set_tooltip_text(self->filter, SYNTAX);
     gtk_widget_set_tooltip_text(self->search,
@@ -295,9 +339,7 @@ static GtkWidget *build(void *owner)
     g_signal_connect_swapped(self->search, "activate", G_CALLBACK(search_next), self);
     g_signal_connect_swapped(self->search, "next-match", G_CALLBACK(search_next), self);
     g_signal_connect_swapped(self->search, "previous-match", G_CALLBACK(search_previous), self);
-    gtk_box_append(GTK_BOX(self->base.tools),
-                   weft_build_row(6, self->status, self->filter, self->search, NULL));
-    return GTK_WIDGET(self->table);
+    return arrange(self);
 }
 
 static void clear(void *owner)

@@ -93,7 +93,7 @@ static GtkWidget *build(void *owner)
 {
     Flame *self = owner;
     self->view = weft_flame_view_new(self->base.session);
-    self->search = weft_build_search("Search functions");
+    self->search = self->base.field = weft_build_search("Search functions");
     self->matches = weft_build_figure(NULL, "dim-label numeric small");
     g_signal_connect_swapped(self->search, "search-changed", G_CALLBACK(search), self);
     gtk_box_append(GTK_BOX(self->base.tools), self->matches);

@@ -18,6 +18,8 @@ gui_sources += files(
   'charts/flame_view.c',
   'charts/histogram.c',
   'charts/speedup.c',
+  'sql/panel.c',
+  'sql/results.c',
   'table/cell.c',
   'table/row_model.c',
   'table/table.c',

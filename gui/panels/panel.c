@@ -103,6 +103,27 @@ static void weft_panel_init(WeftPanel *self)
     adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->stack));
 }
 
+static gboolean leave_field(GtkWidget *field, GVariant *argument G_GNUC_UNUSED,
+                            void *data G_GNUC_UNUSED)
+{
+    gtk_root_set_focus(gtk_widget_get_root(field), NULL);
+    return true;
+}
+
+/* It can be typed in before the first job is done, and Esc gives the keys back to the timeline. */
+static void prepare_field(WeftPanel *self)
+{
+    GtkEventController *keys = gtk_shortcut_controller_new();
+    gtk_event_controller_set_propagation_phase(keys, GTK_PHASE_CAPTURE);
+    gtk_shortcut_controller_add_shortcut(
+        GTK_SHORTCUT_CONTROLLER(keys),
+        gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
+                         gtk_callback_action_new(leave_field, NULL, NULL)));
+    gtk_widget_add_controller(self->base->field, keys);
+    if (gtk_widget_is_ancestor(self->base->field, self->contents))
+        weft_panel_set_message(self->base, NULL);
+}
+
 WeftPanel *weft_panel_new(const WeftPanelKind *kind, WeftSession *session)
 {
     WeftPanel *self = g_object_new(WEFT_TYPE_PANEL, NULL);
@@ -112,9 +133,11 @@ WeftPanel *weft_panel_new(const WeftPanelKind *kind, WeftSession *session)
     self->worker = weft_worker_create(&self->job_kind, self);
     self->base = g_malloc0(kind->size);
     *self->base = (WeftPanelBase){self, g_object_ref(session), weft_session_state(session),
-                                  g_object_ref_sink(weft_build_row(6, NULL))};
+                                  g_object_ref_sink(weft_build_row(6, NULL)), NULL};
     self->contents = kind->build(self->base);
     gtk_stack_add_child(self->stack, self->contents);
+    if (self->base->field)
+        prepare_field(self);
     weft_session_follow(session, G_CALLBACK(follow_session), self);
     return self;
 }
@@ -122,6 +145,12 @@ WeftPanel *weft_panel_new(const WeftPanelKind *kind, WeftSession *session)
 void *weft_panel_owner(WeftPanel *self)
 {
     return self->base;
+}
+
+void weft_panel_focus(WeftPanel *self)
+{
+    if (self->base->field)
+        gtk_widget_grab_focus(self->base->field);
 }
 
 void *weft_panel_job(const WeftPanelBase *base)

@@ -16,6 +16,7 @@ typedef struct {
     WeftSession *session;
     const WeftSessionState *state;
     GtkWidget *tools; /* a box for its controls, which stand beside the tabs */
+    GtkWidget *field; /* the text field that its key leads to, if `build` sets one */
 } WeftPanelBase;
 
 typedef struct {
@@ -35,6 +36,9 @@ void *weft_panel_owner(WeftPanel *panel);
 
 /* The job being shown, or NULL. */
 void *weft_panel_job(const WeftPanelBase *base);
+
+/* Gives the keyboard to its text field, if it has one. */
+void weft_panel_focus(WeftPanel *panel);
 
 /* Starts a new job, as after a change. */
 void weft_panel_refresh(WeftPanel *panel);

@@ -12,6 +12,7 @@ extern const WeftPanelKind weft_flame_panel;
 extern const WeftPanelKind weft_functions_panel;
 extern const WeftPanelKind weft_source_panel;
 extern const WeftPanelKind weft_events_panel;
+extern const WeftPanelKind weft_sql_panel;
 
 /* Where to look for source files that have moved. */
 void weft_source_panel_set_folders(WeftPanel *panel, const char *const *folders);

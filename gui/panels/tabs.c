@@ -28,6 +28,14 @@ static void show_page(WeftTabs *self, GVariant *name)
         gtk_stack_set_visible_child(self->pages, page);
 }
 
+static void enter_page(WeftTabs *self, GVariant *name)
+{
+    show_page(self, name);
+    GtkWidget *page = gtk_stack_get_visible_child(self->pages);
+    if (WEFT_IS_PANEL(page))
+        weft_panel_focus(WEFT_PANEL(page));
+}
+
 static void suggest_page(WeftTabs *self, GVariant *name)
 {
     if (self->is_chosen)
@@ -94,6 +102,7 @@ void weft_tabs_serve(WeftTabs *self, GtkWidget *view)
     g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
     GActionMap *map = G_ACTION_MAP(group);
     weft_actions_add_one(map, "show", G_VARIANT_TYPE_STRING, G_CALLBACK(show_page), self);
+    weft_actions_add_one(map, "enter", G_VARIANT_TYPE_STRING, G_CALLBACK(enter_page), self);
     weft_actions_add_one(map, "suggest", G_VARIANT_TYPE_STRING, G_CALLBACK(suggest_page), self);
     gtk_widget_insert_action_group(view, "panels", G_ACTION_GROUP(group));
 
@@ -105,7 +114,7 @@ void weft_tabs_serve(WeftTabs *self, GtkWidget *view)
         gtk_shortcut_controller_add_shortcut(
             keys,
             gtk_shortcut_new_with_arguments(
-                gtk_keyval_trigger_new(key++, GDK_ALT_MASK), gtk_named_action_new("panels.show"),
+                gtk_keyval_trigger_new(key++, GDK_ALT_MASK), gtk_named_action_new("panels.enter"),
                 "s", gtk_stack_page_get_name(gtk_stack_get_page(self->pages, page))));
     gtk_widget_add_controller(view, GTK_EVENT_CONTROLLER(keys));
 }

@@ -9,6 +9,9 @@
 #define THINNEST_SPAN_FRACTION 0.003
 #define SHOWN_SPAN_FRACTION 0.08
 
+/* A stretch that is gone to takes this share of the view, which leaves its causes in sight. */
+#define SHOWN_STRETCH_FRACTION 0.25
+
 void weft_navigate_zoom(WeftSession *session, double factor, int64_t anchor)
 {
     const WeftSessionState *state = weft_session_state(session);
@@ -62,6 +65,45 @@ void weft_navigate_to_thread(WeftSession *session, uint32_t index, int64_t time)
     const uint32_t interval = weft_track_find(&thread->track, time);
     if (interval != WEFT_NONE)
         weft_navigate_to_span(session, (WeftSpan){index, interval}, time);
+}
+
+/* The span with most of the range, or with an instant the nearest. */
+static WeftSpan main_span(const WeftTrace *trace, uint32_t thread, WeftRange range)
+{
+    const WeftTrack *track = &trace->threads[thread].track;
+    const WeftRange life = weft_thread_life(&trace->threads[thread]);
+    WeftSpan best = weft_span_find(trace, thread, MAX(MIN(range.from, life.to - 1), life.from));
+    const WeftSlice slice = weft_track_slice(track, range);
+    int64_t longest = 0;
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        const int64_t length =
+            weft_range_length(weft_range_intersect(weft_track_interval(track, i), range));
+        if (length > longest) {
+            longest = length;
+            best = (WeftSpan){thread, i};
+        }
+    }
+    return best;
+}
+
+void weft_navigate_to_stretch(WeftSession *session, uint32_t thread, WeftRange range)
+{
+    const WeftSessionState *state = weft_session_state(session);
+    const WeftSpan span =
+        thread == WEFT_NONE ? WEFT_NO_SPAN : main_span(state->trace, thread, range);
+    const int64_t middle = range.from + weft_range_length(range) / 2;
+    const double wanted = (double)weft_range_length(range) / SHOWN_STRETCH_FRACTION;
+    const int64_t length = wanted > 0
+                               ? llround(MIN(wanted, (double)weft_range_length(state->extent)))
+                               : weft_range_length(state->view);
+    weft_session_remember(session);
+    weft_session_set_view(session, (WeftRange){middle - length / 2, middle + (length + 1) / 2});
+    if (wanted == 0 && span.thread != WEFT_NONE) {
+        show_span(session, span, middle);
+        return;
+    }
+    weft_session_set_span(session, span);
+    weft_session_reveal(session);
 }
 
 int64_t weft_navigate_focus(const WeftSessionState *state)

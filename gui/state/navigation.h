@@ -18,6 +18,10 @@ void weft_navigate_to_span(WeftSession *session, WeftSpan span, int64_t time);
 /* Selects what a thread did at `time`, or else the nearest end of its life. */
 void weft_navigate_to_thread(WeftSession *session, uint32_t thread, int64_t time);
 
+/* Centres the view on a time or a range, zooming to fit the latter, and selects what `thread` did
+ * there unless that is WEFT_NONE. */
+void weft_navigate_to_stretch(WeftSession *session, uint32_t thread, WeftRange range);
+
 /* Selects the span after the selected one, or with a `step` of -1 the one before it. */
 void weft_navigate_step(WeftSession *session, int step);
 

@@ -24,6 +24,8 @@ static void weft_session_finalize(GObject *object)
     g_array_unref(self->history[WEFT_HISTORY_BACK]);
     g_array_unref(self->history[WEFT_HISTORY_FORWARD]);
     g_array_unref(self->state.threads);
+    g_free(self->state.sought);
+    g_free((char *)self->state.sought_subject.name);
     weft_document_unref(self->state.document);
     G_OBJECT_CLASS(weft_session_parent_class)->finalize(object);
 }
@@ -175,7 +177,8 @@ void weft_session_set_profile(WeftSession *self, WeftProfileKind kind)
         return;
     self->state.profile = kind;
     weft_session_announce(self, WEFT_CHANGE_PROFILE);
-    weft_session_find_marks(self);
+    if (self->state.highlight.kind == WEFT_HIGHLIGHT_FUNCTION)
+        weft_session_find_marks(self);
 }
 
 void weft_session_set_overlays(WeftSession *self, WeftOverlay overlays)
@@ -203,6 +206,16 @@ void weft_session_set_highlight(WeftSession *self, WeftHighlight highlight)
     }
     self->state.highlight = highlight;
     weft_session_find_marks(self);
+}
+
+void weft_session_search(WeftSession *self, const char *text, WeftSubject only)
+{
+    g_autofree char *last_text = self->state.sought;
+    g_autofree char *last_name = (char *)self->state.sought_subject.name;
+    self->state.sought = g_strdup(text);
+    self->state.sought_subject = (WeftSubject){only.kind, g_strdup(only.name)};
+    weft_session_set_highlight(
+        self, (WeftHighlight){*text ? WEFT_HIGHLIGHT_SEARCH : WEFT_HIGHLIGHT_NONE, 0});
 }
 
 void weft_session_reveal(WeftSession *self)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "analysis/query/profile/profile.h"
-#include "analysis/query/view/marks.h"
+#include "analysis/query/view/search.h"
 #include "gui/state/document.h"
 #include "gui/state/span.h"
 
@@ -39,6 +39,7 @@ typedef enum {
     WEFT_HIGHLIGHT_FUNCTION,
     WEFT_HIGHLIGHT_LOCK,
     WEFT_HIGHLIGHT_THREAD,
+    WEFT_HIGHLIGHT_SEARCH, /* the matches of `sought` */
 } WeftHighlightKind;
 
 typedef struct {
@@ -62,6 +63,9 @@ typedef struct {
     WeftHighlight highlight;
     const WeftMarks *marks;         /* of the highlight, or NULL */
     const WeftMarks *critical_path; /* or NULL */
+    char *sought;                   /* the text of the last search */
+    WeftSubject sought_subject;
+    const WeftSearch *search; /* its result, while it is the highlight; or NULL */
 } WeftSessionState;
 
 #define WEFT_TYPE_SESSION (weft_session_get_type())
@@ -96,6 +100,8 @@ void weft_session_set_overlays(WeftSession *session, WeftOverlay overlays);
 void weft_session_set_function(WeftSession *session, uint32_t function);
 /* Highlighting a function also chooses it. */
 void weft_session_set_highlight(WeftSession *session, WeftHighlight highlight);
+/* Highlights what weft_search_create() finds. An empty text clears the highlight. */
+void weft_session_search(WeftSession *session, const char *text, WeftSubject only);
 void weft_session_reveal(WeftSession *session);
 
 /* Notes the view, the selection and the span as a place to come back to. */

@@ -32,7 +32,10 @@ typedef struct {
     WeftJob job;
     WeftHighlight highlight;
     WeftProfileKind profile;
+    char *sought;
+    WeftSubject subject;
     WeftMarks *marks;
+    WeftSearch *search;
 } MarksJob;
 
 static void run_highlight(WeftJob *job)
@@ -45,7 +48,9 @@ static void run_highlight(WeftJob *job)
     MarksJob *marks = (MarksJob *)job;
     const WeftTrace *trace = job->document->trace;
     const uint32_t index = marks->highlight.index;
-    if (marks->highlight.kind == WEFT_HIGHLIGHT_LOCK) {
+    if (marks->highlight.kind == WEFT_HIGHLIGHT_SEARCH) {
+        marks->search = weft_search_create(trace, marks->sought, marks->subject, job->cancellable);
+    } else if (marks->highlight.kind == WEFT_HIGHLIGHT_LOCK) {
         marks->marks = weft_marks_of_lock(trace, index);
     } else if (marks->highlight.kind == WEFT_HIGHLIGHT_FUNCTION) {
         marks->marks = weft_marks_of_function(trace, index, states[marks->profile]);
@@ -58,7 +63,10 @@ static void run_highlight(WeftJob *job)
 static void show_highlight(void *owner, WeftJob *job)
 {
     WeftSession *self = owner;
-    self->state.marks = ((MarksJob *)job)->marks;
+    const WeftSearch *search = self->state.search = ((MarksJob *)job)->search;
+    /* A search that finds nothing fades nothing. */
+    self->state.marks =
+        search && search->matches->len > 0 ? search->marks : ((MarksJob *)job)->marks;
     weft_session_announce(self, WEFT_CHANGE_HIGHLIGHT);
 }
 
@@ -76,7 +84,11 @@ static void show_path(void *owner, WeftJob *job)
 
 static void clear_marks(WeftJob *job)
 {
-    g_clear_pointer(&((MarksJob *)job)->marks, weft_marks_destroy);
+    MarksJob *marks = (MarksJob *)job;
+    g_clear_pointer(&marks->marks, weft_marks_destroy);
+    g_clear_pointer(&marks->search, weft_search_destroy);
+    g_free(marks->sought);
+    g_free((char *)marks->subject.name);
 }
 
 static WeftJob *prepare(WeftSession *self, const WeftWorker *worker)
@@ -103,6 +115,7 @@ void weft_session_set_target(WeftSession *self, uint32_t process)
 
 void weft_session_find_marks(WeftSession *self)
 {
+    self->state.search = NULL;
     if (self->state.highlight.kind == WEFT_HIGHLIGHT_NONE) {
         weft_worker_cancel(self->highlighter);
         self->state.marks = NULL;
@@ -112,6 +125,9 @@ void weft_session_find_marks(WeftSession *self)
     MarksJob *job = (MarksJob *)prepare(self, self->highlighter);
     job->highlight = self->state.highlight;
     job->profile = self->state.profile;
+    job->sought = g_strdup(self->state.sought);
+    job->subject = self->state.sought_subject;
+    job->subject.name = g_strdup(job->subject.name);
     weft_worker_start(self->highlighter, &job->job);
 }
 

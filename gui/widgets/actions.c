@@ -14,7 +14,7 @@ void weft_actions_add(GActionMap *map, const WeftAction *actions, void *owner)
         weft_actions_add_one(map, actions->name, NULL, actions->run, owner);
 }
 
-void weft_actions_bind_keys(GtkWidget *widget, const WeftKey *keys)
+GtkShortcutController *weft_actions_bind_keys(GtkWidget *widget, const WeftKey *keys)
 {
     GtkEventController *controller = gtk_shortcut_controller_new();
     for (; keys->trigger; keys++)
@@ -23,4 +23,5 @@ void weft_actions_bind_keys(GtkWidget *widget, const WeftKey *keys)
             gtk_shortcut_new(gtk_shortcut_trigger_parse_string(keys->trigger),
                              gtk_named_action_new(keys->action)));
     gtk_widget_add_controller(widget, controller);
+    return GTK_SHORTCUT_CONTROLLER(controller);
 }

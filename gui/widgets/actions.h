@@ -20,5 +20,6 @@ void weft_actions_add(GActionMap *map, const WeftAction *actions, void *owner);
 void weft_actions_add_one(GActionMap *map, const char *name, const GVariantType *argument,
                           GCallback run, void *owner);
 
-/* The keys work while the focus is in the widget, unless a child uses them first. */
-void weft_actions_bind_keys(GtkWidget *widget, const WeftKey *keys);
+/* The keys work while the focus is in the widget, unless a child uses them first. The
+ * widget owns the result. */
+GtkShortcutController *weft_actions_bind_keys(GtkWidget *widget, const WeftKey *keys);

@@ -286,7 +286,7 @@ void gui_focus_window(void)
     gui_wait_until(gtk_window_is_active(GTK_WINDOW(window)));
 }
 
-static GuiPoint on_screen(GtkWidget *widget, double x, double y)
+GuiPoint gui_point_in(GtkWidget *widget, double x, double y)
 {
     GtkNative *window = gtk_widget_get_native(widget);
     double left = 0;
@@ -306,10 +306,15 @@ void gui_drag(GuiPoint from, GuiPoint to)
     gui_do("mousemove %d %d mousedown 1 mousemove %d %d mouseup 1", from.x, from.y, to.x, to.y);
 }
 
+static GuiPoint middle_of(GtkWidget *widget)
+{
+    return gui_point_in(widget, gtk_widget_get_width(widget) / 2.0,
+                        gtk_widget_get_height(widget) / 2.0);
+}
+
 void gui_click_widget(GtkWidget *widget)
 {
-    gui_click(
-        on_screen(widget, gtk_widget_get_width(widget) / 2.0, gtk_widget_get_height(widget) / 2.0));
+    gui_click(middle_of(widget));
 }
 
 static GtkWidget *find_text(const char *text)
@@ -323,11 +328,16 @@ static GtkWidget *find_text(const char *text)
     return NULL;
 }
 
-void gui_click_text(const char *text)
+GuiPoint gui_point_of_text(const char *text)
 {
     gui_wait_until(find_text(text) != NULL);
     gui_settle();
-    gui_click_widget(find_text(text));
+    return middle_of(find_text(text));
+}
+
+void gui_click_text(const char *text)
+{
+    gui_click(gui_point_of_text(text));
 }
 
 GuiPoint gui_point(uint32_t thread, int64_t time)
@@ -337,8 +347,8 @@ GuiPoint gui_point(uint32_t thread, int64_t time)
     g_assert_nonnull(lane);
     const WeftAxis axis = weft_axis_of_widget(GTK_WIDGET(canvas), canvas->state->view);
     /* Near the top of the lane, clear of its label. */
-    return on_screen(GTK_WIDGET(canvas), WEFT_GUTTER_WIDTH + weft_axis_x(axis, time),
-                     weft_canvas_lanes_origin(canvas) + lane->top + 4);
+    return gui_point_in(GTK_WIDGET(canvas), WEFT_GUTTER_WIDTH + weft_axis_x(axis, time),
+                        weft_canvas_lanes_origin(canvas) + lane->top + 4);
 }
 
 uint32_t gui_color_at(Gui *gui, GuiPoint point)
@@ -348,7 +358,7 @@ uint32_t gui_color_at(Gui *gui, GuiPoint point)
     const char *path = test_folder_path(gui->folder, "screen.png");
     g_assert_true(weft_picture_save(timeline, path, NULL));
     cairo_surface_t *picture = cairo_image_surface_create_from_png(path);
-    const GuiPoint origin = on_screen(timeline, 0, 0);
+    const GuiPoint origin = gui_point_in(timeline, 0, 0);
     g_assert_cmpint(point.x - origin.x, <, cairo_image_surface_get_width(picture));
     g_assert_cmpint(point.y - origin.y, <, cairo_image_surface_get_height(picture));
     uint32_t color = 0;

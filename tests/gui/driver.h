@@ -58,5 +58,9 @@ void gui_focus_window(void);
 /* Where the first timeline on the screen shows a thread at a time. */
 GuiPoint gui_point(uint32_t thread, int64_t time);
 
+/* Where a point of a widget is on the screen, and where gui_click_text() would click. */
+GuiPoint gui_point_in(GtkWidget *widget, double x, double y);
+GuiPoint gui_point_of_text(const char *text);
+
 /* The colour on the screen, as 0xRRGGBB. */
 uint32_t gui_color_at(Gui *gui, GuiPoint point);

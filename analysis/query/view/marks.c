@@ -47,9 +47,10 @@ WeftMarks *weft_marks_of_lock(const WeftTrace *trace, uint32_t lock)
     return marks;
 }
 
-/* The part of its run that a sample stands for. */
-static WeftRange sample_range(const WeftThread *thread, const WeftSample *sample, int64_t period)
+WeftRange weft_sample_range(const WeftTrace *trace, const WeftThread *thread,
+                            const WeftSample *sample)
 {
+    const int64_t period = weft_trace_usual_weight(trace);
     const WeftRange around = {sample->time - period / 2, sample->time + period / 2 + 1};
     if (sample->interval == WEFT_NONE)
         return around;
@@ -62,13 +63,12 @@ static void mark_thread(WeftMarks *marks, const WeftTrace *trace, uint32_t index
     const WeftThread *thread = &trace->threads[index];
     const uint32_t samples = marks->states & WEFT_MARKS_RUNNING ? thread->sample_count : 0;
     const uint32_t waits = marks->states & WEFT_MARKS_BLOCKED ? thread->wait_count : 0;
-    const int64_t period = weft_trace_usual_weight(trace);
     for (uint32_t s = 0, w = 0; s < samples || w < waits;) {
         if (w == waits || (s < samples && thread->samples[s].time <
                                               thread->track.start[thread->waits[w].interval])) {
             const WeftSample *sample = &thread->samples[s++];
             if (has_stack[sample->stack])
-                weft_marks_add_range(marks, index, sample_range(thread, sample, period));
+                weft_marks_add_range(marks, index, weft_sample_range(trace, thread, sample));
         } else {
             const WeftWait *wait = &thread->waits[w++];
             if (has_stack[wait->stack])
@@ -117,5 +117,25 @@ void weft_marks_columns(const WeftMarks *marks, uint32_t thread, const int64_t *
         const uint32_t next =
             places[i] + (places[i] < ends.count && ranges[places[i]].to == edges[i]);
         columns[i] = next < ends.count && ranges[next].from < MAX(edges[i + 1], edges[i] + 1);
+    }
+}
+
+void weft_marks_cover(const WeftMarks *marks, WeftRange range, uint32_t count, bool *parts)
+{
+    const double scale = count / (double)MAX(weft_range_length(range), 1);
+    g_autofree int32_t *changes = g_new0(int32_t, count + 1);
+    for (uint32_t t = 0; t < marks->thread_count; t++) {
+        for (guint i = 0; marks->ranges[t] && i < marks->ranges[t]->len; i++) {
+            const WeftRange mark = g_array_index(marks->ranges[t], WeftRange, i);
+            const double first = (double)(mark.from - range.from) * scale;
+            const double last = (double)(mark.to - range.from) * scale;
+            changes[(uint32_t)CLAMP(first, 0, count - 1)]++;
+            changes[(uint32_t)CLAMP(last, 0, count - 1) + 1]--;
+        }
+    }
+    int32_t open = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        open += changes[i];
+        parts[i] = open > 0;
     }
 }

@@ -24,6 +24,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMarks, weft_marks_destroy)
 /* A thread's ranges must be added in the order of their starts. */
 void weft_marks_add_range(WeftMarks *marks, uint32_t thread, WeftRange range);
 
+/* The part of its run that a sample stands for. */
+WeftRange weft_sample_range(const WeftTrace *trace, const WeftThread *thread,
+                            const WeftSample *sample);
+
 /* The waits for one lock. */
 WeftMarks *weft_marks_of_lock(const WeftTrace *trace, uint32_t lock);
 
@@ -36,3 +40,6 @@ WeftMarks *weft_marks_of_critical_path(const WeftScope *scope);
 /* Whether each column has a mark, where column i lasts from edges[i] to edges[i + 1]. */
 void weft_marks_columns(const WeftMarks *marks, uint32_t thread, const int64_t *edges,
                         uint32_t count, bool *columns);
+
+/* Whether any thread has a mark in each of `count` equal parts of `range`. Takes linear time. */
+void weft_marks_cover(const WeftMarks *marks, WeftRange range, uint32_t count, bool *parts);

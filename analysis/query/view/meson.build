@@ -6,4 +6,5 @@ analysis_sources += files(
   'event_list.c',
   'hotspots.c',
   'marks.c',
+  'search.c',
 )

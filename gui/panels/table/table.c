@@ -3,6 +3,11 @@
 #include "gui/panels/table/row_model.h"
 #include "gui/panels/table/table_lines.h"
 
+/* The style sheet's padding of a cell with a little to spare, and room for a title's sorting arrow.
+ */
+#define CELL_PADDING 18
+#define ARROW_WIDTH 16
+
 struct _WeftTable {
     AdwBin parent;
     const WeftTableKind *kind;
@@ -49,6 +54,44 @@ void weft_table_refill(WeftTable *self)
     g_hash_table_iter_init(&cells, self->bound);
     for (void *item, *column; g_hash_table_iter_next(&cells, &item, &column);)
         fill_item(item, column);
+}
+
+static int measure(WeftTable *self, const char *text, bool is_title)
+{
+    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(self->view), text);
+    int width = 0;
+    pango_layout_get_pixel_size(layout, &width, NULL);
+    return width + CELL_PADDING + (is_title && self->kind->is_sortable ? ARROW_WIDTH : 0);
+}
+
+/* Only the longest text is laid out. */
+static int measure_column(WeftTable *self, uint32_t column, WeftSlice rows)
+{
+    g_autofree char *longest = g_strdup("");
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        WeftCell cell = {0};
+        self->kind->fill(self->owner, row, column, &cell);
+        if (cell.text && strlen(cell.text) > strlen(longest)) {
+            g_free(longest);
+            longest = g_steal_pointer(&cell.text);
+        }
+        g_free(cell.text);
+    }
+    const int title = measure(self, self->kind->columns[column].title, true);
+    const int cells = measure(self, longest, false);
+    return MAX(title, cells);
+}
+
+void weft_table_fit(WeftTable *self, WeftSlice rows, int widest)
+{
+    for (uint32_t i = 0; self->kind->columns[i].title; i++) {
+        g_autoptr(GObject) column =
+            g_list_model_get_item(gtk_column_view_get_columns(self->view), i);
+        const int width = measure_column(self, i, rows);
+        if (MIN(width, widest) >
+            gtk_column_view_column_get_fixed_width(GTK_COLUMN_VIEW_COLUMN(column)))
+            g_object_set(column, "fixed-width", MIN(width, widest), NULL);
+    }
 }
 
 static void select_quietly(WeftTable *self, uint32_t row)
@@ -102,11 +145,12 @@ static void on_scrolled(WeftTable *self)
 
 void weft_table_show(WeftTable *self, WeftSlice rows)
 {
+    /* GTK can scroll only among rows that it has laid out, so this comes before they go. */
+    if (self->kind->scroll)
+        gtk_adjustment_set_value(adjustment_of(self), 0);
     self->lines.rows = rows;
     g_hash_table_remove_all(self->lines.open);
     arrange(self, WEFT_NONE);
-    if (self->kind->scroll)
-        gtk_adjustment_set_value(adjustment_of(self), 0);
     on_scrolled(self);
 }
 

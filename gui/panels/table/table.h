@@ -27,6 +27,9 @@ void weft_table_show(WeftTable *table, WeftSlice rows);
 /* Asks for the cells on the screen again. */
 void weft_table_refill(WeftTable *table);
 
+/* Widens each column that is too narrow for its title or for one of these rows, up to `widest`. */
+void weft_table_fit(WeftTable *table, WeftSlice rows, int widest);
+
 /* Unfolds a row of a tree. */
 void weft_table_open(WeftTable *table, uint32_t row);
 /* Selects a row and scrolls to it. */

@@ -66,8 +66,12 @@ static void add_hotspots(GString *markup, const WeftSessionState *state, WeftThe
     }
 }
 
-static char *name_highlight(const WeftTrace *trace, WeftHighlight highlight)
+static char *name_highlight(const WeftSessionState *state)
 {
+    const WeftTrace *trace = state->trace;
+    const WeftHighlight highlight = state->highlight;
+    if (highlight.kind == WEFT_HIGHLIGHT_SEARCH)
+        return g_strdup("the matches");
     if (highlight.kind == WEFT_HIGHLIGHT_LOCK)
         return weft_lock_label(&trace->locks[highlight.index]);
     if (highlight.kind == WEFT_HIGHLIGHT_THREAD)
@@ -77,7 +81,7 @@ static char *name_highlight(const WeftTrace *trace, WeftHighlight highlight)
 
 static void add_highlight(GString *markup, const WeftSessionState *state)
 {
-    g_autofree char *name = name_highlight(state->trace, state->highlight);
+    g_autofree char *name = name_highlight(state);
     g_autofree char *escaped = g_markup_escape_text(name, -1);
     g_string_append_printf(
         markup, "<span allow_breaks='false'><b>Highlighting %s</b> <a href='clear'>✕</a></span>",

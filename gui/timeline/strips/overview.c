@@ -8,12 +8,15 @@
 #define HEIGHT 32
 #define NARROWEST_FRAME 5
 #define CLICK_SLOP 3
+#define MARK_HEIGHT 5
+#define NARROWEST_MARK 2
 
 struct _WeftOverview {
     GtkWidget parent;
     WeftSession *session;
     const WeftSessionState *state;
     GskRenderNode *strip; /* kept, since only the frame moves with the view */
+    GskRenderNode *marks; /* likewise */
     WeftRenderKey render_key;
     WeftRange start_view;
     double start_x;
@@ -29,10 +32,45 @@ static WeftBox frame_of(WeftAxis axis, WeftRange view)
     return (WeftBox){MIN(left, axis.width - width), -2, width, HEIGHT - 2 * MARGIN + 4};
 }
 
+static void drop_pictures(WeftOverview *self)
+{
+    g_clear_pointer(&self->strip, gsk_render_node_unref);
+    g_clear_pointer(&self->marks, gsk_render_node_unref);
+}
+
+/* Where any thread has something that is highlighted, whether its lane is in view or not. */
+static GskRenderNode *render_marks(const WeftScene *scene)
+{
+    const uint32_t count = MAX(scene->column_count / NARROWEST_MARK / (uint32_t)scene->scale, 1);
+    const double width = scene->axis.width / count;
+    g_autofree bool *has_mark = g_new(bool, count);
+    weft_marks_cover(scene->state->marks, scene->axis.range, count, has_mark);
+    WeftPainter painter = scene->painter;
+    painter.snapshot = gtk_snapshot_new();
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && has_mark[end] == has_mark[first])
+            end++;
+        if (has_mark[first])
+            weft_paint_box(
+                &painter,
+                (WeftBox){round(first * width), 0, round((end - first) * width), MARK_HEIGHT},
+                painter.accent, 1);
+    }
+    return gtk_snapshot_free_to_node(painter.snapshot);
+}
+
+static void paint_marks(WeftOverview *self, const WeftScene *scene)
+{
+    if (!self->marks && self->state->marks)
+        self->marks = render_marks(scene);
+    if (self->marks)
+        gtk_snapshot_append_node(scene->painter.snapshot, self->marks);
+}
+
 static void paint_strip(WeftOverview *self, const WeftScene *scene, int height)
 {
     if (weft_render_key_update(&self->render_key, scene))
-        g_clear_pointer(&self->strip, gsk_render_node_unref);
+        drop_pictures(self);
     if (!self->strip) {
         WeftScene own = *scene;
         own.painter.snapshot = gtk_snapshot_new();
@@ -66,6 +104,7 @@ static void weft_overview_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         weft_paint_box(painter, (WeftBox){selected.x, height + 2, selected.width, 3},
                        painter->accent, 1);
     }
+    paint_marks(WEFT_OVERVIEW(widget), &scene);
     weft_paint_outline(painter, frame, painter->dim, 2);
     gtk_snapshot_restore(snapshot);
 }
@@ -102,13 +141,15 @@ static void on_drag(WeftOverview *self, double dx)
 static void follow_session(WeftOverview *self, WeftSessionChange changes)
 {
     if (changes & WEFT_CHANGE_TARGET)
-        g_clear_pointer(&self->strip, gsk_render_node_unref);
+        drop_pictures(self);
+    if (changes & WEFT_CHANGE_HIGHLIGHT)
+        g_clear_pointer(&self->marks, gsk_render_node_unref);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 static void weft_overview_finalize(GObject *object)
 {
-    g_clear_pointer(&WEFT_OVERVIEW(object)->strip, gsk_render_node_unref);
+    drop_pictures(WEFT_OVERVIEW(object));
     g_object_unref(WEFT_OVERVIEW(object)->session);
     G_OBJECT_CLASS(weft_overview_parent_class)->finalize(object);
 }
