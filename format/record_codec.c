@@ -118,7 +118,8 @@ static const Layout layouts[] = {
     [WEFT_RECORD_KERNEL_NAME] = {0, {
         FIELD(kernel_name.kind), FIELD(kernel_name.number), FIELD(kernel_name.name)}},
     [WEFT_RECORD_TIMER] = {TIME(timer.time), {
-        FIELD(timer.tid), FIELD(timer.overdue), FIELD(timer.slack), FIELD(timer.cpu)}},
+        FIELD(timer.tid), FIELD(timer.overdue), FIELD(timer.slack), FIELD(timer.cpu),
+        FIELD(timer.return_time)}},
     [WEFT_RECORD_COUNT] = {TIME(count.time), {
         FIELD(count.tid), FIELD(count.stack), FIELD(count.counter), FIELD(count.amount)}},
 };

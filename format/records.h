@@ -535,6 +535,7 @@ typedef struct {
     int64_t overdue; /* since the time that the program asked for */
     uint32_t slack;
     uint32_t cpu;
+    int64_t return_time; /* from then until its system call returned; 0 if not known */
 } WeftTimerRecord;
 
 typedef enum {

@@ -23,6 +23,8 @@ typedef enum {
     WEFT_CAUSE_SHARED_HARDWARE,
     WEFT_CAUSE_LOAD_GENERATOR,
     WEFT_CAUSE_START_UP, /* this and the rest are only in an account, never in a finding */
+    WEFT_CAUSE_PRIORITY_INVERSION,
+    WEFT_CAUSE_SCHEDULING_LATENCY,
     WEFT_CAUSE_RECORDER,
     WEFT_CAUSE_UNEXPLAINED,
     WEFT_CAUSE_COUNT,
@@ -52,7 +54,10 @@ typedef struct {
     int64_t saving;
     int64_t predicted_low;
     int64_t predicted_high;
-    double work;          /* divided by a predicted time, it gives the throughput; 0 with none */
+    double work; /* divided by a predicted time, it gives the throughput; 0 with none */
+    /* A finding about latency has the worst delay, and otherwise this is 0. Its cost is then the
+     * sum of the delays, and it predicts no saving. */
+    int64_t delay;
     WeftLimit next_limit; /* what its cure would leave to hold the run back */
     uint32_t function;    /* the user's own function to change; 0 if not known */
     uint32_t via;         /* the library's function in which it spends that time; or 0 */

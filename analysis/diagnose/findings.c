@@ -1,5 +1,6 @@
 #include "analysis/diagnose/findings.h"
 
+#include "analysis/diagnose/latency/latency.h"
 #include "analysis/diagnose/spread.h"
 
 /* A shorter run is mostly start-up, and has too few samples. */
@@ -255,5 +256,7 @@ GArray *weft_scope_findings(const WeftScope *scope)
     g_autoptr(WeftDiagnosis) diagnosis = weft_diagnosis_create(scope, WEFT_STUDY_ALONE, 0, NULL);
     WeftOutcome outcome = weft_diagnosis_outcome(diagnosis);
     weft_outcomes_fill_overlap(&outcome, 1);
-    return weft_findings_create(diagnosis, &(WeftRepeats){&outcome, 1, 0, 0});
+    GArray *findings = weft_findings_create(diagnosis, &(WeftRepeats){&outcome, 1, 0, 0});
+    weft_findings_add_latency(diagnosis->study, findings);
+    return findings;
 }

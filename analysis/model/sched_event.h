@@ -30,6 +30,7 @@ typedef enum {
     /* The hrtimer `address` is set for `value`, on its own clock. `expected` is the low half of the
      * time that its slack allows. When it expires, `value` is the time on that clock. */
     WEFT_SCHED_TIMER_START,
+    WEFT_SCHED_SLEEP_EXIT,    /* `tid` returns from nanosleep */
     WEFT_SCHED_TIMER_ENTER,   /* a timer's callback starts, of a high-resolution timer or not */
     WEFT_SCHED_IRQ_ENTER,     /* the handler for the device `other_name` starts */
     WEFT_SCHED_SOFTIRQ_ENTER, /* with the vector in `value` */

@@ -43,9 +43,10 @@ typedef struct {
 /* A timer that ended a wait. */
 typedef struct {
     int64_t woken;
-    int64_t due;    /* when the program asked to be woken */
-    uint32_t slack; /* by which the kernel may put that off, to save wakeups */
-    uint32_t cpu;   /* that it expired on; or WEFT_NO_CPU */
+    int64_t due;      /* when the program asked to be woken */
+    int64_t returned; /* when the program had control again; 0 if not known */
+    uint32_t slack;   /* by which the kernel may put that off, to save wakeups */
+    uint32_t cpu;     /* that it expired on; or WEFT_NO_CPU */
 } WeftTimer;
 
 typedef struct {

@@ -51,6 +51,7 @@ static const struct {
     {"syscalls", "sys_exit_futex_wake", NULL},
     {"syscalls", "sys_exit_futex_waitv", NULL},
     {"syscalls", "sys_exit_futex_requeue", NULL},
+    {"syscalls", "sys_exit_clock_nanosleep", NULL},
     {"sched", "sched_wakeup_new", NULL},
     {"sched", "sched_migrate_task", NULL},
     {"sched", "sched_pi_setprio", NULL},

@@ -14,7 +14,8 @@ char *weft_finding_headline(const WeftTrace *trace, const WeftFinding *finding)
 {
     GString *text = g_string_new(weft_cause_label(finding->cause));
     text->str[0] = g_ascii_toupper(text->str[0]);
-    const bool is_on_object = finding->cause <= WEFT_CAUSE_TRUE_SHARING;
+    const bool is_on_object = finding->cause <= WEFT_CAUSE_TRUE_SHARING ||
+                              finding->cause == WEFT_CAUSE_PRIORITY_INVERSION;
     if (finding->object)
         g_string_append_printf(text, is_on_object ? " on %s" : " (%s)", finding->object);
     if (finding->function != 0) {
@@ -27,9 +28,12 @@ char *weft_finding_headline(const WeftTrace *trace, const WeftFinding *finding)
 
 static GtkWidget *build_row(const WeftTrace *trace, const WeftFinding *finding)
 {
+    const bool is_delay = finding->delay > 0;
     GtkWidget *cost = weft_build_column(
-        0, weft_build_figure(weft_format_duration(finding->saving).text, "cost numeric"),
-        weft_build_figure("to be saved", "dim-label tiny"), NULL);
+        0,
+        weft_build_figure(weft_format_duration(is_delay ? finding->delay : finding->saving).text,
+                          "cost numeric"),
+        weft_build_figure(is_delay ? "worst delay" : "to be saved", "dim-label tiny"), NULL);
     gtk_widget_set_size_request(cost, 76, -1);
     g_autofree char *headline = weft_finding_headline(trace, finding);
     g_autofree char *prediction = weft_findings_describe_cost(trace, finding);

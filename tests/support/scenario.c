@@ -325,7 +325,7 @@ const WeftThread *scenario_find(const WeftTrace *trace, int32_t tid)
 void scenario_timer(Scenario *scenario, uint32_t cpu, int32_t tid, int64_t due)
 {
     const int64_t now = AT(scenario_now(scenario));
-    ADD(scenario, WEFT_RECORD_TIMER, timer, now, tid, now - AT(due), 0, cpu);
+    ADD(scenario, WEFT_RECORD_TIMER, timer, now, tid, now - AT(due), 0, cpu, 0);
     scenario_interrupt(scenario, cpu, NULL, tid);
 }
 

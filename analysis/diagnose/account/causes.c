@@ -42,6 +42,8 @@ static const struct {
     [WEFT_CAUSE_THUNDERING_HERD] = {"thundering-herd", "thundering herd"},
     [WEFT_CAUSE_LOAD_GENERATOR] = {"load-generator", "the load generator"},
     [WEFT_CAUSE_START_UP] = {"start-up", "runtime start-up"},
+    [WEFT_CAUSE_PRIORITY_INVERSION] = {"priority-inversion", "priority inversion"},
+    [WEFT_CAUSE_SCHEDULING_LATENCY] = {"scheduling-latency", "scheduling latency"},
     [WEFT_CAUSE_RECORDER] = {"recorder", "recording"},
 };
 

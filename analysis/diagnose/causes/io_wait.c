@@ -1,5 +1,6 @@
 /* Blocked on storage, or on a pipe or socket whose other end is outside the program. */
 #include "analysis/diagnose/account/prose.h"
+#include "analysis/diagnose/run/objects.h"
 
 enum {
     STORAGE,
@@ -30,10 +31,15 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
 {
     g_autofree char *place = weft_prose_place(study, finding->stack, "The program");
     const char *call = weft_prose_call(study, finding->stack);
-    finding->summary = g_strdup_printf(
-        "%s waits for I/O (%s%s%s), which leaves %s of the CPUs' time unused.", place,
-        weft_reason_label((WeftReason)weft_shares_top(found->objects, WEFT_REASON_DISK)),
-        call ? ", in " : "", call ? call : "", weft_prose_share_of_cpus(study, found).text);
+    const WeftReason reason = (WeftReason)weft_shares_top(found->objects, WEFT_REASON_DISK);
+    const WeftMainObject object =
+        weft_main_object_of_function(study->scope, finding->function, reason);
+    g_autofree char *where = weft_main_object_describe(object);
+    finding->object = g_strdup(object.name);
+    finding->summary =
+        g_strdup_printf("%s waits for I/O (%s%s%s%s), which leaves %s of the CPUs' time unused.",
+                        place, weft_reason_label(reason), call ? ", in " : "", call ? call : "",
+                        where, weft_prose_share_of_cpus(study, found).text);
     finding->advice = g_strdup(found->detail == STORAGE
                                    ? "Read and write in larger pieces, sync less often, or overlap "
                                      "the I/O with the computing."

@@ -4,6 +4,7 @@
 
 #include "analysis/classify/runtimes/go.h"
 #include "analysis/diagnose/account/prose.h"
+#include "analysis/diagnose/run/objects.h"
 #include "analysis/model/index/search.h"
 #include "analysis/model/text.h"
 
@@ -285,9 +286,12 @@ static void describe_one(const WeftStudy *study, const WeftLockUse *use, GString
                            weft_format_duration(use->waits.total).text);
 
     const uint32_t function = lock->inside ? 0 : find_held_work(study, use, finding->stack);
+    g_autofree char *where =
+        weft_main_object_describe(weft_main_object_of_holders(study->trace, use, holder_wait(use)));
     if (holder_wait(use) != WEFT_REASON_NONE)
-        g_string_append_printf(text, " While they wait, the holder is mostly waiting itself (%s).",
-                               weft_reason_label(holder_wait(use)));
+        g_string_append_printf(text,
+                               " While they wait, the holder is mostly waiting itself (%s%s).",
+                               weft_reason_label(holder_wait(use)), where);
     else if (function)
         g_string_append_printf(text, " While they wait, the holder is mostly in %s.",
                                weft_text_short_name(study->trace->stacks.functions[function].name));

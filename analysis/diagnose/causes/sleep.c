@@ -1,5 +1,6 @@
 /* Waiting for a timer. */
 #include "analysis/diagnose/account/prose.h"
+#include "analysis/query/latency/pace.h"
 
 static bool has_frames(const WeftZones *zones)
 {
@@ -10,20 +11,34 @@ static bool has_frames(const WeftZones *zones)
     return false;
 }
 
+/* By thread: whether its sleeps count. By itself, a program that paces one thread, its frames or a
+ * periodic or real-time thread with sleeps does as it was told. */
+static void *prepare(const WeftStudy *study)
+{
+    const bool is_alone = study->kind == WEFT_STUDY_ALONE;
+    if (!study->is_whole || (is_alone && (study->cpus <= 1 || has_frames(&study->trace->zones))))
+        return NULL;
+    bool *counts = g_new0(bool, study->trace->thread_count + 1);
+    for (uint32_t i = 0; i < study->scope->thread_count; i++) {
+        const uint32_t thread = study->scope->threads[i];
+        WeftPace pace;
+        counts[thread] = !is_alone || !(weft_pace_find_periodic(study->scope, thread, &pace) ||
+                                        weft_pace_is_real_time(&pace));
+    }
+    return counts;
+}
+
 static bool claim(const WeftStudy *study, const void *state, const WeftStep *step,
                   WeftCharge *charge)
 {
-    (void)state, (void)charge;
+    (void)charge;
     const bool is_timers =
         weft_step_is_of_wait(step) &&
         (step->kind != WEFT_STEP_AWAIT || study->is_worker[step->thread]) &&
         (step->reason == WEFT_REASON_TIMER ||
          (step->wait->waker_kind == WEFT_WAKER_TIMER &&
           (weft_reason_is_futex(step->reason) || step->reason == WEFT_REASON_POLL)));
-    /* By itself, a program that paces one thread or its frames with sleeps does as it was told. */
-    return is_timers && study->is_whole &&
-           (study->kind != WEFT_STUDY_ALONE ||
-            (study->cpus > 1 && !has_frames(&study->trace->zones)));
+    return is_timers && ((const bool *)state)[step->thread];
 }
 
 static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)
@@ -41,6 +56,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
 const WeftCauseRules weft_cause_sleep = {
     .cause = WEFT_CAUSE_SLEEP,
     .is_by_function = true,
+    .prepare = prepare,
     .claim = claim,
     .describe = describe,
 };

@@ -101,6 +101,8 @@ static const WeftTracepoint tracepoints[] = {
     [WEFT_SCHED_FUTEX_EXIT] = {"syscalls", "sys_exit_futex",
         {LONG("ret", SOURCE_VALUE)}, "\"0x%llx\", REC->ret"},
     [WEFT_SCHED_TIMER_START] = {NULL, NULL, {STRING("text", SOURCE_TEXT)}, "\"%s\", __get_str(text)"},
+    [WEFT_SCHED_SLEEP_EXIT] = {"syscalls", "sys_exit_clock_nanosleep",
+        {LONG("ret", SOURCE_ZERO)}, "\"0x%llx\", REC->ret"},
     [WEFT_SCHED_TIMER_ENTER] = {"timer", "timer_expire_entry",
         {LONG("timer", SOURCE_ZERO)}, "\"timer=%llx\", REC->timer"},
     [WEFT_SCHED_IRQ_ENTER] = {"irq", "irq_handler_entry",

@@ -18,6 +18,7 @@ analysis_sources += files(
   'sections/longest.c',
   'sections/notes.c',
   'sections/parallelism.c',
+  'sections/periodic.c',
   'sections/priorities.c',
   'sections/summary.c',
   'sections/system.c',

@@ -26,6 +26,7 @@ static const struct {
     {WEFT_PART_WAITS, IN_JSON, weft_waits_text, weft_waits_json},
     {WEFT_PART_LOCKS, IN_OVERVIEW | IN_JSON, weft_locks_text, weft_locks_json},
     {WEFT_PART_LATENCY, IN_OVERVIEW | IN_JSON, weft_latency_text, weft_latency_json},
+    {WEFT_PART_LATENCY, IN_OVERVIEW | IN_JSON, weft_periodic_text, weft_periodic_json},
     {WEFT_PART_LATENCY, IN_JSON, weft_priorities_text, weft_priorities_json},
     {WEFT_PART_LONGEST, 0, weft_longest_text, weft_longest_json},
     {WEFT_PART_SYSTEM, IN_OVERVIEW | IN_JSON, weft_system_text, weft_system_json},

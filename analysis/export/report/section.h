@@ -32,8 +32,8 @@ WeftJsonSection weft_summary_json, weft_findings_json, weft_threads_json, weft_w
     weft_top_down_json, weft_bottom_up_json, weft_lines_json, weft_function_json, weft_zones_json,
     weft_counters_json, weft_longest_json, weft_events_json, weft_system_json, weft_notes_json;
 
-WeftTextSection weft_priorities_text;
-WeftJsonSection weft_priorities_json;
+WeftTextSection weft_periodic_text, weft_priorities_text;
+WeftJsonSection weft_periodic_json, weft_priorities_json;
 
 /* What other sections add to a thread's JSON object. */
 void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);

@@ -273,7 +273,8 @@ static void write_timers(const Threads *threads, uint32_t index)
         if (timer.woken >= copy->range.from && timer.woken < copy->range.to)
             WEFT_COPY_ADD(copy, TIMER,
                           .timer = {timer.woken, tid_at(threads, index, timer.woken),
-                                    timer.woken - timer.due, timer.slack, timer.cpu});
+                                    timer.woken - timer.due, timer.slack, timer.cpu,
+                                    timer.returned ? timer.returned - timer.woken : 0});
     }
 }
 

@@ -285,6 +285,7 @@ static const struct {
     {NAMED("sys_exit_futex_requeue"), WEFT_SCHED_FUTEX_EXIT, weft_parse_futex_exit},
     {NAMED("sys_enter"), WEFT_SCHED_FUTEX_ENTER, weft_parse_raw_call},
     {NAMED("sys_exit"), WEFT_SCHED_FUTEX_EXIT, weft_parse_raw_call},
+    {NAMED("sys_exit_clock_nanosleep"), WEFT_SCHED_SLEEP_EXIT, NULL},
     {NAMED("hrtimer_start"), WEFT_SCHED_TIMER_START, parse_timer},
     {NAMED("hrtimer_expire_entry"), WEFT_SCHED_TIMER_ENTER, parse_timer},
     {NAMED("timer_expire_entry"), WEFT_SCHED_TIMER_ENTER, NULL},

@@ -50,6 +50,7 @@ static const KnownEvent known_events[] = {
     {"sys_exit_futex_requeue", WEFT_SCHED_FUTEX_EXIT, {[VALUE] = "ret"}},
     {"sys_enter", WEFT_SCHED_FUTEX_ENTER, {[CALL_NUMBER] = "id", [WORDS] = "args"}},
     {"sys_exit", WEFT_SCHED_FUTEX_EXIT, {[CALL_NUMBER] = "id", [VALUE] = "ret"}},
+    {"sys_exit_clock_nanosleep", WEFT_SCHED_SLEEP_EXIT, {0}},
     {"hrtimer_start", WEFT_SCHED_TIMER_START,
      {[ADDRESS] = "?hrtimer", [VALUE] = "?softexpires", [EXPECTED] = "?expires"}},
     {"hrtimer_expire_entry", WEFT_SCHED_TIMER_ENTER, {[ADDRESS] = "?hrtimer", [VALUE] = "?now"}},

@@ -86,6 +86,7 @@ static const Handle handlers[] = {
     [WEFT_SCHED_FUTEX_ENTER] = weft_handle_futex,
     [WEFT_SCHED_FUTEX_EXIT] = weft_handle_futex,
     [WEFT_SCHED_TIMER_START] = weft_handle_timer_start,
+    [WEFT_SCHED_SLEEP_EXIT] = weft_handle_sleep_exit,
     [WEFT_SCHED_TIMER_ENTER] = weft_handle_interrupt,
     [WEFT_SCHED_IRQ_ENTER] = weft_handle_interrupt,
     [WEFT_SCHED_SOFTIRQ_ENTER] = weft_handle_interrupt,

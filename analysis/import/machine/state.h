@@ -75,8 +75,9 @@ struct Task {
     int64_t end;        /* if it has ended */
     GArray *priorities; /* WeftPriority, as events show them; or NULL */
     FutexCall futex;
-    uint32_t futex_row; /* of the last call that it blocked in */
-    int32_t pid;        /* 0 if not known, as are the next two */
+    uint32_t last_timer; /* one more than its latest row of the timers, until its call returns */
+    uint32_t futex_row;  /* of the last call that it blocked in */
+    int32_t pid;         /* 0 if not known, as are the next two */
     int32_t parent_pid;
     int32_t local_pid;
     Task *sibling; /* towards the one thread that stands for its process */

@@ -1,8 +1,13 @@
 #include "analysis/import/machine/timers.h"
 
+#include "analysis/import/machine/tasks.h"
+
 /* A recording's clock is the monotonic one. A timer's clock that agrees with it this well is too.
  */
 #define MAX_CLOCK_GAP (100 * MILLISECOND)
+
+/* Leaving the kernel takes microseconds once a thread runs, even with interrupts on the way. */
+#define MAX_RETURN_TIME (200 * MICROSECOND)
 
 void weft_handle_timer_start(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
 {
@@ -33,13 +38,33 @@ void weft_cpu_expire_timer(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent 
     timer->due = 0;
 }
 
-void weft_cpu_wake_by_timer(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+void weft_cpu_wake_by_timer(WeftMachine *machine, Cpu *cpu, Task *task, int64_t time)
 {
-    const WeftTimerRecord record = {event->time, event->other_tid, event->time - cpu->timer.due,
-                                    cpu->timer.slack, event->cpu};
+    const WeftTimerRecord record = {time,
+                                    task->thread.kernel_tid,
+                                    time - cpu->timer.due,
+                                    cpu->timer.slack,
+                                    (uint32_t)(cpu - machine->cpus),
+                                    0};
     if (cpu->timer.due > 0 && record.overdue >= 0)
-        g_array_append_val(machine->timers, record);
+        task->last_timer = g_array_append_val(machine->timers, record)->len;
     cpu->timer.due = 0;
+}
+
+void weft_handle_sleep_exit(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
+{
+    (void)cpu;
+    Task *task = weft_task_find(machine, event->tid);
+    if (!task || task->last_timer == 0 || task->thread.wait_count == 0)
+        return;
+    WeftTimerRecord *timer = &g_array_index(machine->timers, WeftTimerRecord, task->last_timer - 1);
+    const WeftThread *thread = &task->thread;
+    const uint32_t after_wait = thread->waits[thread->wait_count - 1].interval + 1;
+    /* The end of another call, after one whose return is not traced, must not pass for it. */
+    if (after_wait < thread->track.count && thread->track.start[after_wait] == timer->time &&
+        task->state == WEFT_STATE_RUNNING && event->time - task->since <= MAX_RETURN_TIME)
+        timer->return_time = MAX(event->time - timer->time, 0);
+    task->last_timer = 0;
 }
 
 void weft_machine_forget_timers(WeftMachine *machine)
@@ -64,6 +89,9 @@ void weft_pass_join_timers(WeftMachine *machine)
         thread->timers[count] = (WeftTimer){
             .woken = record->time,
             .due = record->time - CLAMP(record->overdue, 0, record->time),
+            .returned = record->return_time > 0
+                            ? record->time + MIN(record->return_time, MAX_TIME - record->time)
+                            : 0,
             .slack = record->slack,
             .cpu = record->cpu < trace->cpu_count ? record->cpu : WEFT_NO_CPU,
         };

@@ -227,7 +227,7 @@ void weft_handle_wakeup(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *ev
         weft_task_use_early_waker(task);
 
     if (waker.kind == WEFT_WAKER_TIMER && cpu)
-        weft_cpu_wake_by_timer(machine, cpu, event);
+        weft_cpu_wake_by_timer(machine, cpu, task, event->time);
 
     if (!task->has_history) {
         weft_task_block_from_start(machine, task);

@@ -135,6 +135,7 @@ static void rename_system_call(WeftScan *rest, WeftFtraceLine *parsed)
         {"sys_futex_wake", "sys_enter_futex_wake", "sys_exit_futex_wake"},
         {"sys_futex_waitv", "sys_enter_futex_waitv", "sys_exit_futex_waitv"},
         {"sys_futex_requeue", "sys_enter_futex_requeue", "sys_exit_futex_requeue"},
+        {"sys_clock_nanosleep", "sys_enter_clock_nanosleep", "sys_exit_clock_nanosleep"},
     };
     size_t row = 0;
     while (row < G_N_ELEMENTS(calls) && !weft_name_is(parsed->event, calls[row].call))

@@ -1,5 +1,6 @@
 verdict_support = static_library('verdict-support', 'support.c', dependencies: test_dep)
-foreach name : ['idle_causes', 'cpu_causes', 'comparisons', 'benchmarks', 'gates', 'forecast', 'hardware', 'stored', 'what_if']
+foreach name : ['idle_causes', 'cpu_causes', 'comparisons', 'benchmarks', 'gates', 'forecast', 'hardware',
+                'latency', 'stored', 'what_if']
   test(
     name.replace('_', '-'),
     executable('test-' + name.replace('_', '-'), name + '.c', link_with: verdict_support,

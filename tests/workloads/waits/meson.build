@@ -6,7 +6,7 @@ waits_workloads = [
              override_options: ['cpp_std=c++20'], kwargs: workload_kwargs),
 ]
 foreach name : [
-  'convoy', 'crunch', 'game', 'hidden_locks', 'objects', 'reasons', 'sleepers',
+  'convoy', 'crunch', 'game', 'hidden_locks', 'latency', 'objects', 'reasons', 'sleepers',
   'two_processes', 'two_sites',
 ]
   waits_workloads += executable(name.replace('_', '-'), name + '.c', dependencies: waits_threads,

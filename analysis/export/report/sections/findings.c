@@ -21,6 +21,11 @@ static WeftFigure format_prediction(const WeftFinding *finding, int64_t wall)
 char *weft_findings_describe_cost(const WeftTrace *trace, const WeftFinding *finding)
 {
     const bool is_rate = finding->work > 0;
+    if (finding->delay > 0)
+        return g_strdup_printf(
+            "The worst delay began at %s, and together they come to %s.",
+            weft_format_seconds(finding->range.from - trace->range.from, finding->delay / 10).text,
+            weft_format_duration(finding->cost).text);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "It costs %s of CPU time; without it, the %s %s %s",
                     weft_format_duration(finding->cost).text,
@@ -62,9 +67,10 @@ static void put_evidence(const WeftTrace *trace, const WeftFinding *finding, con
         return;
     WeftFigure from = weft_format_seconds(finding->range.from - trace->range.from, length / 100);
     WeftFigure to = weft_format_seconds(finding->range.to - trace->range.from, length / 100);
-    weft_terminal_paragraph(
-        terminal, WEFT_STYLE_DIM, indent, "A typical stretch: --from %s --to %s",
-        g_strchomp(g_strdelimit(from.text, "s", ' ')), g_strchomp(g_strdelimit(to.text, "s", ' ')));
+    weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, indent, "%s: --from %s --to %s",
+                            finding->delay > 0 ? "The worst delay" : "A typical stretch",
+                            g_strchomp(g_strdelimit(from.text, "s", ' ')),
+                            g_strchomp(g_strdelimit(to.text, "s", ' ')));
 }
 
 void weft_findings_write(const WeftTrace *trace, const GArray *findings, uint32_t limit,
@@ -101,6 +107,7 @@ static void add_finding(const WeftTrace *trace, const WeftFinding *finding, Weft
     weft_json_rate(json, "predicted_throughput",
                    predict_throughput(finding, finding->predicted_wall));
     weft_json_int(json, "saving_ns", finding->saving);
+    weft_json_int_if(json, "delay_ns", finding->delay > 0, finding->delay);
     weft_json_bool(json, "rough", finding->is_rough);
     if (finding->next_limit.cause == WEFT_CAUSE_UNEXPLAINED)
         weft_json_null(json, "next_limit");
