@@ -5,7 +5,6 @@
 
 #include "analysis/model/stacks.h"
 
-#include <json-glib/json-glib.h>
 #include <stdio.h>
 
 #define WEFT_JSON_SCHEMA 1
@@ -20,11 +19,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftJson, weft_json_destroy)
 void weft_json_spill(WeftJson *json, FILE *out);
 /* Closes the outermost object. Returns the text that was not spilled, which ends with a newline. */
 char *weft_json_finish(WeftJson *json);
-
-/* The names of the builder that this replaces. */
-#define JsonBuilder WeftJson
-#define json_builder_end_object weft_json_end
-#define json_builder_end_array weft_json_end
 
 /* Closes the innermost open object or array. */
 void weft_json_end(WeftJson *json);

@@ -120,7 +120,7 @@ static char *write_json(const WeftScope *scope, const WeftReportOptions *options
     g_auto(WeftReport) report = {0};
     if (!report_init(&report, scope, options, error))
         return NULL;
-    g_autoptr(JsonBuilder) json = weft_json_create();
+    g_autoptr(WeftJson) json = weft_json_create();
     weft_json_spill(json, out);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         if (is_shown(i, options, IN_JSON))

@@ -18,7 +18,7 @@ typedef struct {
 } WeftReport;
 
 typedef void WeftTextSection(const WeftReport *report, WeftTerminal *terminal);
-typedef void WeftJsonSection(const WeftReport *report, JsonBuilder *json);
+typedef void WeftJsonSection(const WeftReport *report, WeftJson *json);
 
 WeftTextSection weft_summary_text, weft_findings_text, weft_threads_text, weft_waits_text,
     weft_locks_text, weft_latency_text, weft_wakers_text, weft_critical_path_text,
@@ -36,15 +36,15 @@ WeftTextSection weft_periodic_text, weft_priorities_text;
 WeftJsonSection weft_periodic_json, weft_priorities_json;
 
 /* What other sections add to a thread's JSON object. */
-void weft_latency_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
-void weft_system_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
-void weft_priorities_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
-void weft_wakers_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread);
+void weft_latency_add_thread(const WeftReport *report, WeftJson *json, uint32_t thread);
+void weft_system_add_thread(const WeftReport *report, WeftJson *json, uint32_t thread);
+void weft_priorities_add_thread(const WeftReport *report, WeftJson *json, uint32_t thread);
+void weft_wakers_add_thread(const WeftReport *report, WeftJson *json, uint32_t thread);
 
 /* The chain of wakeups behind a blocked interval. */
 void weft_wakers_put_chain(const WeftReport *report, WeftTerminal *terminal, uint32_t thread,
                            uint32_t interval);
-void weft_wakers_add_chain(const WeftReport *report, JsonBuilder *json, const char *name,
+void weft_wakers_add_chain(const WeftReport *report, WeftJson *json, const char *name,
                            uint32_t thread, uint32_t interval);
 
 /* Whether the trace has these contents. If not, a section that was asked for says so. */

@@ -72,7 +72,7 @@ void weft_counts_write(const WeftComparison *comparison, uint32_t rows, WeftTerm
     weft_rows_write(terminal, describe_counts, is_known, comparison->counted, rows);
 }
 
-void weft_hardware_add(const WeftComparison *comparison, JsonBuilder *json)
+void weft_hardware_add(const WeftComparison *comparison, WeftJson *json)
 {
     bool is_known[WEFT_COUNTER_KINDS];
     find_counters(comparison, is_known);
@@ -86,5 +86,5 @@ void weft_hardware_add(const WeftComparison *comparison, JsonBuilder *json)
     weft_json_ratio(json, "cpu_growth", comparison->control.cpu_growth);
     weft_json_ratio(json, "wall_growth", comparison->control.wall_growth);
     weft_json_bool(json, "used", comparison->is_control_sound);
-    json_builder_end_object(json);
+    weft_json_end(json);
 }

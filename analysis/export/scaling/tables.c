@@ -26,17 +26,17 @@ static const char *count_heading(const WeftComparison *comparison)
     return comparison->runs->is_cpu_sweep ? "CPUs" : "threads";
 }
 
-static void add_repeats(const WeftRun *run, JsonBuilder *json)
+static void add_repeats(const WeftRun *run, WeftJson *json)
 {
     weft_json_array(json, "repeats_wall_ns");
     for (guint i = 0; i < run->wall_times->len; i++)
         weft_json_int(json, NULL, g_array_index(run->wall_times, int64_t, i));
-    json_builder_end_array(json);
+    weft_json_end(json);
     weft_json_rate(json, "throughput", run->throughput);
     weft_json_array(json, "repeats_throughput");
     for (guint i = 0; i < run->throughputs->len; i++)
         weft_json_rate(json, NULL, g_array_index(run->throughputs, double, i));
-    json_builder_end_array(json);
+    weft_json_end(json);
 }
 
 void weft_describe_run(WeftRow *row, const void *item)
@@ -103,7 +103,7 @@ static void add_pace(WeftRow *row, const char *heading, const char *key,
     weft_json_string(row->json, "cause",
                      summary->cause == WEFT_CAUSE_UNEXPLAINED ? NULL
                                                               : weft_cause_name(summary->cause));
-    json_builder_end_object(row->json);
+    weft_json_end(row->json);
 }
 
 static const char *label_cause(const WeftRunSummary *summary)

@@ -39,9 +39,9 @@ GArray *weft_account_parts(const WeftComparison *comparison);
 /* What follows the speedup of one of the ceilings: "because ...". Free it with g_free(). */
 char *weft_ceilings_describe(const WeftComparison *comparison, guint index);
 void weft_ceilings_write(const WeftComparison *comparison, WeftTerminal *terminal);
-void weft_ceilings_add(const WeftComparison *comparison, JsonBuilder *json);
+void weft_ceilings_add(const WeftComparison *comparison, WeftJson *json);
 
 /* A sentence on the control run; or NULL. Free it with g_free(). */
 char *weft_control_describe(const WeftComparison *comparison);
 void weft_counts_write(const WeftComparison *comparison, uint32_t rows, WeftTerminal *terminal);
-void weft_hardware_add(const WeftComparison *comparison, JsonBuilder *json);
+void weft_hardware_add(const WeftComparison *comparison, WeftJson *json);

@@ -76,7 +76,7 @@ void weft_instant_text(const WeftReport *report, WeftTerminal *terminal)
     weft_report_put_rest(report, terminal, MIN(count, limit), count);
 }
 
-static void add_status(const WeftReport *report, JsonBuilder *json, uint32_t index,
+static void add_status(const WeftReport *report, WeftJson *json, uint32_t index,
                        const WeftThreadStatus *status)
 {
     const WeftTrace *trace = report->trace;
@@ -96,10 +96,10 @@ static void add_status(const WeftReport *report, JsonBuilder *json, uint32_t ind
         weft_wakers_add_chain(report, json, "chain", index, status->interval);
     else
         weft_json_null(json, "chain");
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
-void weft_instant_json(const WeftReport *report, JsonBuilder *json)
+void weft_instant_json(const WeftReport *report, WeftJson *json)
 {
     weft_json_object(json, "at");
     weft_json_int(json, "time_ns", report->instant - report->trace->range.from);
@@ -110,6 +110,6 @@ void weft_instant_json(const WeftReport *report, JsonBuilder *json)
                                   &status))
             add_status(report, json, report->scope->threads[i], &status);
     }
-    json_builder_end_array(json);
-    json_builder_end_object(json);
+    weft_json_end(json);
+    weft_json_end(json);
 }

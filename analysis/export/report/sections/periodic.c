@@ -156,7 +156,7 @@ static void add_worst(const WeftRow *row, const char *key, uint32_t thread, Weft
     weft_json_int(row->json, "delay_ns", delay);
     weft_report_add_range(context->report, row->json, range);
     weft_rows_add(row->json, "parts", describe_stall, context->report->trace, parts);
-    json_builder_end_object(row->json);
+    weft_json_end(row->json);
 }
 
 static void describe_thread(WeftRow *row, const void *item)
@@ -179,7 +179,7 @@ static void describe_thread(WeftRow *row, const void *item)
     add_worst(row, "worst_cycle", pace->thread, periodic->slowest.range, periodic->slowest.delay);
 }
 
-void weft_periodic_json(const WeftReport *report, JsonBuilder *json)
+void weft_periodic_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(GArray) threads = find_threads(report->scope);
     g_autoptr(WeftStalls) stalls = weft_stalls_create(report->scope);

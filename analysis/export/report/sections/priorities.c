@@ -8,13 +8,13 @@
 /* Hundreds of threads on one CPU preempt each other in every pairing. */
 #define MAX_JSON_PREEMPTIONS 100
 
-static void add_level(JsonBuilder *json, WeftLevel level, WeftPolicy policy)
+static void add_level(WeftJson *json, WeftLevel level, WeftPolicy policy)
 {
     weft_json_string(json, "policy", weft_policy_name(policy ? policy : weft_level_policy(level)));
     weft_json_int_if(json, "priority", level != WEFT_LEVEL_UNKNOWN, weft_level_number(level));
 }
 
-static void add_priority(JsonBuilder *json, WeftPriority priority)
+static void add_priority(WeftJson *json, WeftPriority priority)
 {
     add_level(json, priority.own_level, priority.policy);
     if (!weft_priority_is_boosted(priority)) {
@@ -23,10 +23,10 @@ static void add_priority(JsonBuilder *json, WeftPriority priority)
     }
     weft_json_object(json, "boosted_to");
     add_level(json, priority.level, WEFT_POLICY_UNKNOWN);
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
-void weft_priorities_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread)
+void weft_priorities_add_thread(const WeftReport *report, WeftJson *json, uint32_t thread)
 {
     const WeftPriorities *priorities = &report->trace->threads[thread].priorities;
     const WeftRange range = weft_range_intersect(report->scope->range,
@@ -41,9 +41,9 @@ void weft_priorities_add_thread(const WeftReport *report, JsonBuilder *json, uin
         weft_json_int(json, "from_ns",
                       MAX(priorities->steps[i].since, range.from) - report->trace->range.from);
         add_priority(json, priorities->steps[i]);
-        json_builder_end_object(json);
+        weft_json_end(json);
     }
-    json_builder_end_array(json);
+    weft_json_end(json);
 }
 
 /* The time that one thread spent at one priority. */
@@ -91,7 +91,7 @@ static void describe_party(const WeftRow *row, const char *key, uint32_t thread,
     weft_json_int(row->json, "tid", party->tid);
     weft_json_string(row->json, "name", party->name);
     add_priority(row->json, priority);
-    json_builder_end_object(row->json);
+    weft_json_end(row->json);
 }
 
 static void describe_preemptions(WeftRow *row, const void *item)
@@ -129,7 +129,7 @@ void weft_priorities_text(const WeftReport *report, WeftTerminal *terminal)
     }
 }
 
-void weft_priorities_json(const WeftReport *report, JsonBuilder *json)
+void weft_priorities_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(GArray) pairs = weft_scope_preemptions(report->scope);
     weft_rows_add(json, "preemptions", describe_preemptions, report,

@@ -192,7 +192,7 @@ void weft_summary_text(const WeftReport *report, WeftTerminal *terminal)
                                 report->trace->end.exit_status);
 }
 
-static void add_trace(const WeftTrace *trace, JsonBuilder *json)
+static void add_trace(const WeftTrace *trace, WeftJson *json)
 {
     static const char *const info_keys[] = {"host", "kernel", "architecture", "cpu_model", "date"};
     const WeftCounters *counters = &trace->counters;
@@ -214,10 +214,10 @@ static void add_trace(const WeftTrace *trace, JsonBuilder *json)
     weft_json_bool(json, "scrubbed", trace->flags & WEFT_SESSION_SCRUBBED);
     for (size_t i = 0; i < G_N_ELEMENTS(info_keys); i++)
         weft_json_string(json, info_keys[i], weft_trace_info(trace, info_keys[i]));
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
-static void add_command(const WeftTrace *trace, JsonBuilder *json)
+static void add_command(const WeftTrace *trace, WeftJson *json)
 {
     const WeftEndRecord *end = &trace->end;
     weft_json_object(json, "command");
@@ -225,10 +225,10 @@ static void add_command(const WeftTrace *trace, JsonBuilder *json)
     weft_json_int_if(json, "exit_status", end->exit_status >= 0, end->exit_status);
     weft_json_int_if(json, "user_ns", end->user_time >= 0, end->user_time);
     weft_json_int_if(json, "system_ns", end->system_time >= 0, end->system_time);
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
-void weft_summary_json(const WeftReport *report, JsonBuilder *json)
+void weft_summary_json(const WeftReport *report, WeftJson *json)
 {
     const WeftProfile *profile = report->profile;
     add_trace(report->trace, json);
@@ -237,7 +237,7 @@ void weft_summary_json(const WeftReport *report, JsonBuilder *json)
     weft_json_object(json, "scope");
     weft_report_add_range(report, json, report->scope->range);
     weft_report_add_shares(json, "total_ns", &report->shares);
-    json_builder_end_object(json);
+    weft_json_end(json);
 
     weft_json_object(json, "profile");
     weft_json_string(json, "kind", weft_profile_kind_name(profile->kind));
@@ -245,5 +245,5 @@ void weft_summary_json(const WeftReport *report, JsonBuilder *json)
     weft_report_add_weight(report, json, "cut", &profile->cut);
     weft_report_add_weight(report, json, "stackless", &profile->stackless);
     weft_json_ratio(json, "cut_share", (double)profile->cut.time / (double)profile->total.time);
-    json_builder_end_object(json);
+    weft_json_end(json);
 }

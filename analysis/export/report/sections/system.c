@@ -203,7 +203,7 @@ void weft_system_text(const WeftReport *report, WeftTerminal *terminal)
     }
 }
 
-void weft_system_json(const WeftReport *report, JsonBuilder *json)
+void weft_system_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(GArray) cpus = weft_scope_cpu_totals(report->scope);
     g_autoptr(GArray) groups = weft_scope_span_groups(report->scope);
@@ -220,14 +220,14 @@ void weft_system_json(const WeftReport *report, JsonBuilder *json)
         weft_json_count(json, "count", count_refreshes(&refreshes));
         weft_json_count(json, "gpu_bound", refreshes.counts[WEFT_BOUND_GPU]);
         weft_json_count(json, "cpu_bound", refreshes.counts[WEFT_BOUND_CPU]);
-        json_builder_end_object(json);
+        weft_json_end(json);
     } else {
         weft_json_null(json, "refreshes");
     }
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
-void weft_system_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread)
+void weft_system_add_thread(const WeftReport *report, WeftJson *json, uint32_t thread)
 {
     const WeftTrace *trace = report->trace;
     const WeftInterruptTime time = weft_thread_interrupts(trace, thread, report->scope->range);

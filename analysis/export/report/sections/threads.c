@@ -117,7 +117,7 @@ void weft_threads_text(const WeftReport *report, WeftTerminal *terminal)
     weft_strip_put_legend(&strips, terminal);
 }
 
-static void add_thread(const WeftReport *report, JsonBuilder *json, uint32_t index)
+static void add_thread(const WeftReport *report, WeftJson *json, uint32_t index)
 {
     const WeftThread *thread = &report->trace->threads[index];
     const WeftProcess *process = &report->trace->processes[thread->process];
@@ -139,13 +139,13 @@ static void add_thread(const WeftReport *report, JsonBuilder *json, uint32_t ind
     weft_wakers_add_thread(report, json, index);
     weft_latency_add_thread(report, json, index);
     weft_system_add_thread(report, json, index);
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
-void weft_threads_json(const WeftReport *report, JsonBuilder *json)
+void weft_threads_json(const WeftReport *report, WeftJson *json)
 {
     weft_json_array(json, "threads");
     for (uint32_t thread = 0; thread < report->trace->thread_count; thread++)
         add_thread(report, json, thread);
-    json_builder_end_array(json);
+    weft_json_end(json);
 }

@@ -238,7 +238,7 @@ void weft_waits_text(const WeftReport *report, WeftTerminal *terminal)
     weft_report_put_rows(report, terminal, describe_site, rows, 0);
 }
 
-void weft_waits_json(const WeftReport *report, JsonBuilder *json)
+void weft_waits_json(const WeftReport *report, WeftJson *json)
 {
     g_autoptr(GArray) sites = find_sites(report->scope);
     weft_rows_add(json, "waits", describe_site, report, sites);

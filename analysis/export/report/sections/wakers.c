@@ -5,7 +5,7 @@
 
 #include "analysis/query/wakers.h"
 
-static void add_waker(const WeftTrace *trace, JsonBuilder *json, WeftWakerKind kind, uint32_t waker)
+static void add_waker(const WeftTrace *trace, WeftJson *json, WeftWakerKind kind, uint32_t waker)
 {
     const bool is_thread = kind == WEFT_WAKER_THREAD && waker != WEFT_NONE;
     weft_json_string(json, "kind", weft_waker_kind_name(kind));
@@ -94,7 +94,7 @@ void weft_wakers_text(const WeftReport *report, WeftTerminal *terminal)
     }
 }
 
-void weft_wakers_add_thread(const WeftReport *report, JsonBuilder *json, uint32_t thread)
+void weft_wakers_add_thread(const WeftReport *report, WeftJson *json, uint32_t thread)
 {
     g_autoptr(GArray) edges = weft_thread_wakers(report->trace, thread, report->scope->range);
     for (guint i = edges->len; i-- > 0;)
@@ -103,7 +103,7 @@ void weft_wakers_add_thread(const WeftReport *report, JsonBuilder *json, uint32_
     weft_rows_add(json, "woken_by", describe_edge, report, edges);
 }
 
-static void add_link(const WeftReport *report, JsonBuilder *json, WeftWaitRef link)
+static void add_link(const WeftReport *report, WeftJson *json, WeftWaitRef link)
 {
     const WeftTrace *trace = report->trace;
     const WeftThread *thread = &trace->threads[link.thread];
@@ -121,22 +121,22 @@ static void add_link(const WeftReport *report, JsonBuilder *json, WeftWaitRef li
         weft_json_object(json, "waker");
         add_waker(trace, json, wait->waker_kind, wait->waker);
         weft_report_add_stack(report, json, "stack", wait->waker_stack);
-        json_builder_end_object(json);
+        weft_json_end(json);
     }
-    json_builder_end_object(json);
+    weft_json_end(json);
 }
 
-void weft_wakers_add_chain(const WeftReport *report, JsonBuilder *json, const char *name,
+void weft_wakers_add_chain(const WeftReport *report, WeftJson *json, const char *name,
                            uint32_t thread, uint32_t interval)
 {
     g_autoptr(GArray) chain = weft_wake_chain(report->trace, (WeftWaitRef){thread, interval});
     weft_json_array(json, name);
     for (guint i = 0; i < chain->len; i++)
         add_link(report, json, g_array_index(chain, WeftWaitRef, i));
-    json_builder_end_array(json);
+    weft_json_end(json);
 }
 
-void weft_wakers_json(const WeftReport *report, JsonBuilder *json)
+void weft_wakers_json(const WeftReport *report, WeftJson *json)
 {
     WeftWaitRef longest;
     if (weft_scope_longest_wait(report->scope, &longest))
