@@ -3,6 +3,9 @@
 
 #include "analysis/import/machine/passes/passes.h"
 
+/* Spans may overlap without limit, and any sum of them must fit in 64 bits. This is 73 years. */
+#define MAX_TOTAL_SPAN_TIME (INT64_C(1) << 61)
+
 static bool overlaps_gap(const GArray *gaps, WeftRange range)
 {
     const WeftRange *all = (const WeftRange *)gaps->data;
@@ -77,6 +80,9 @@ static void settle_spans(WeftMachine *machine, const Draft *gathered, const GArr
             span.flags |= WEFT_SPAN_CUT;
         span.range = weft_range_intersect(span.range, trace->range);
         span.queued = MAX(span.queued, trace->range.from);
+        if (span.range.to - span.queued > MAX_TOTAL_SPAN_TIME - machine->series->total_time)
+            continue;
+        machine->series->total_time += span.range.to - span.queued;
         span.thread = find_thread(trace, span.thread, span.queued);
         join_waiter(trace, &span, type->reason);
         if (!is_split || !split_span(machine, gathered->kind, &span))

@@ -8,10 +8,6 @@
  * even when it first has to copy or check a large one. */
 #define MAX_COMPLETION_TIME MILLISECOND
 
-/* A CPU's handlers end before this many have begun, unless their ends were not recorded. A default
- * recording has millions of such entries, which are then not worth looking at. */
-#define MAX_UNENDED 4096
-
 /* The members before `span` are its key. */
 typedef struct {
     uint64_t key[2];
@@ -53,6 +49,7 @@ SeriesState *weft_series_state_create(void)
     state->open = g_hash_table_new_full(hash_open, is_same_open, g_free, NULL);
     state->kernel_names =
         g_hash_table_new_full(hash_kernel_name, is_same_kernel_name, g_free, NULL);
+    state->names = g_hash_table_new(g_str_hash, g_str_equal);
     state->completions = g_array_new(FALSE, TRUE, sizeof(Completion));
     state->stated = g_array_new(FALSE, FALSE, sizeof(WeftSpanRecord));
     return state;
@@ -70,6 +67,7 @@ void weft_series_state_destroy(SeriesState *state)
     weft_row_set_deinit(&state->drafts);
     g_hash_table_unref(state->open);
     g_hash_table_unref(state->kernel_names);
+    g_hash_table_unref(state->names);
     g_array_unref(state->completions);
     g_array_unref(state->stated);
     g_free(state);
@@ -88,13 +86,25 @@ const char *weft_series_kernel_name(const WeftMachine *machine, WeftKernelNameKi
                                &(WeftKernelNameRecord){kind, number, NULL});
 }
 
+/* A few names come millions of times, and cleaning one costs more than all else about its span. */
+static const char *intern(WeftMachine *machine, const char *text)
+{
+    GHashTable *names = machine->series->names;
+    const char *clean = g_hash_table_lookup(names, text ? text : "");
+    if (!clean) {
+        clean = weft_trace_intern(machine->trace, text);
+        g_hash_table_add(names, (char *)clean);
+    }
+    return clean;
+}
+
 Draft *weft_series_draft(WeftMachine *machine, WeftSeriesKind kind, uint32_t owner,
                          const char *device)
 {
     const WeftSeriesType *type = weft_series_type(kind);
     const bool has_device = type->owner == WEFT_OWNER_DEVICE;
     const Draft fresh = {
-        .device = has_device ? weft_trace_intern(machine->trace, device) : "",
+        .device = has_device ? intern(machine, device) : "",
         .kind = kind,
         .owner = has_device ? WEFT_NONE : owner,
     };
@@ -128,7 +138,7 @@ static void add_stated(WeftMachine *machine, const WeftSpanRecord *record, uint3
         .range = {from, from + CLAMP(record->duration, 0, MAX_TIME - from)},
         .queued = from - CLAMP(record->queue_time, 0, from),
         .value = record->flags & WEFT_SPAN_UNKNOWN ? WEFT_VALUE_UNKNOWN : record->value,
-        .name = weft_trace_intern(machine->trace, record->name),
+        .name = intern(machine, record->name),
         .thread = (uint32_t)record->tid,
         .waiter = (uint32_t)record->waiter_tid,
         .flags = (uint8_t)record->flags,
@@ -150,7 +160,7 @@ void weft_handle_span_record(WeftMachine *machine, const WeftSpanRecord *record)
         WeftSpanRecord kept = *record;
         kept.kind = type->name;
         kept.device = NULL;
-        kept.name = weft_trace_intern(machine->trace, record->name);
+        kept.name = intern(machine, record->name);
         g_array_append_val(machine->series->stated, kept);
     } else if (type->owner == WEFT_OWNER_DEVICE || has_cpu(machine, record->cpu)) {
         add_stated(machine, record, record->cpu);
@@ -182,7 +192,7 @@ static WeftSeriesSpan span_of(WeftMachine *machine, const WeftSeriesStep *step)
         .range = {step->time, step->time},
         .queued = step->time,
         .value = step->value,
-        .name = weft_trace_intern(machine->trace, step->name),
+        .name = intern(machine, step->name),
         .thread = (uint32_t)MAX(step->tid, 0),
     };
 }
@@ -280,7 +290,7 @@ static bool is_needed(SeriesState *state, const WeftSeriesStep *step)
     uint64_t *unended = &state->unended[step->kind];
     if (step->action != WEFT_STEP_END)
         return weft_series_type(step->kind)->owner != WEFT_OWNER_CPU || ++*unended <= MAX_UNENDED;
-    if (*unended > MAX_UNENDED)
+    if (weft_series_lacks_ends(state, step->kind))
         g_hash_table_foreach_remove(state->open, is_of_kind, GUINT_TO_POINTER(step->kind));
     state->has_ends[step->kind] = true;
     return true;

@@ -3,6 +3,10 @@
 
 #include "analysis/import/machine/state.h"
 
+/* A CPU's handlers end before this many have begun, unless their ends were not recorded. A default
+ * recording has millions of such entries, which are then not worth looking at. */
+#define MAX_UNENDED 1024
+
 /* A series while it is being gathered. The members before `family` are its key. */
 typedef struct {
     const char *device; /* interned */
@@ -26,12 +30,19 @@ struct SeriesState {
     WeftRowSet drafts;        /* Draft */
     GHashTable *open;         /* the spans that have not ended */
     GHashTable *kernel_names; /* from a WeftKernelNameRecord to its interned name */
+    GHashTable *names;        /* the interned ones that spans and devices have had */
     GArray *completions;      /* Completion, by CPU */
     GArray *stated;           /* WeftSpanRecord: those of threads, until these exist */
+    int64_t total_time;       /* of the settled spans, with their queueing */
     bool is_stated[WEFT_SERIES_KIND_COUNT]; /* there are records, so its events are not needed */
     bool has_ends[WEFT_SERIES_KIND_COUNT];
     uint64_t unended[WEFT_SERIES_KIND_COUNT]; /* how many began before the first end */
 };
+
+static inline bool weft_series_lacks_ends(const SeriesState *state, WeftSeriesKind kind)
+{
+    return state->unended[kind] > MAX_UNENDED && !state->has_ends[kind];
+}
 
 SeriesState *weft_series_state_create(void);
 void weft_series_state_destroy(SeriesState *state);

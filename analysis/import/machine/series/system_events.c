@@ -243,6 +243,8 @@ void weft_handle_system_event(WeftMachine *machine, const WeftSchedEvent *event)
     if (event->system > G_N_ELEMENTS(rows))
         return;
     const Row *row = &rows[event->system - 1];
+    if (row->action == WEFT_STEP_BEGIN && weft_series_lacks_ends(machine->series, row->kind))
+        return;
     Decoding decoding = {machine, event, .event_name = row->event.name};
     decoding.step = (WeftSeriesStep){
         .time = event->time,
