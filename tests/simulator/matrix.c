@@ -82,10 +82,8 @@ static void test_cell(gconstpointer data)
 static void test_forecasts(void)
 {
     static const char *const rows[][2] = {
-        {"rounds", "cpu-bound"},
-        {"convoy", "lock-contention"},
-        {"serial-start", "serial-section"},
-        {"slow-reader", "pipeline-stall"},
+        {"openmp-rounds", "cpu-bound"},      {"convoy", "lock-contention"},
+        {"serial-start", "serial-section"},  {"slow-reader", "pipeline-stall"},
         {"serial+convoy", "serial-section"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {

@@ -29,11 +29,10 @@ static int compare_pieces(gconstpointer a, gconstpointer b)
     return WEFT_COMPARE(((const WeftBottleneck *)b)->time, ((const WeftBottleneck *)a)->time);
 }
 
-/* A runtime's own threads stop and wake the others in the middle of their work. */
+/* A barrier hands nothing over, and a runtime's own threads stop and wake the others in the middle
+ * of their work. */
 static bool is_hand_over(const WeftStudy *study, const WeftStep *step)
 {
-    if (step->reason == WEFT_REASON_BARRIER)
-        return true;
     if ((step->kind != WEFT_STEP_AWAIT && step->kind != WEFT_STEP_SIGNAL) ||
         !weft_reason_passes_work(step->reason))
         return false;

@@ -13,7 +13,7 @@ typedef enum {
 } Layout;
 
 /* Each count is a multiple of the base's; 0 for no counters. */
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order of reading */
     const char *name;
     Layout layout;
     double control; /* 0 for none */

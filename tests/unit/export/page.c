@@ -42,7 +42,7 @@ static void test_names_stay_text(void)
     JsonArray *names = array_of(json_node_get_object(root), "names");
     bool has_script = false;
     for (guint i = 0; i < json_array_get_length(names); i++)
-        has_script |= g_str_has_prefix(json_array_get_string_element(names, i), "<script>");
+        has_script |= g_str_equal(json_array_get_string_element(names, i), "</svg><script>");
     g_assert_true(has_script);
     *strstr(html, DATA_TAG) = '\0';
     g_assert_null(strstr(html, "<script"));
