@@ -142,6 +142,15 @@ WeftLoadOptions weft_scope_options_for_loading(const WeftScopeOptions *options)
                              .show_download = weft_show_download};
 }
 
+/* Bytes of events, about two million of them. A smaller trace loads whole in a moment, and evidence
+ * from outside the range then counts too. */
+#define MIN_STRETCH_SIZE (128 << 20)
+
+static int64_t nanoseconds(double seconds)
+{
+    return llround(MIN(seconds * 1e9, 0x1p62));
+}
+
 bool weft_selection_load(WeftSelection *selection, const WeftScopeOptions *options,
                          const char *path, GError **error)
 {
@@ -153,12 +162,16 @@ bool weft_selection_load(WeftSelection *selection, const WeftScopeOptions *optio
                     path, path);
         return false;
     }
-    const WeftLoadOptions load = weft_scope_options_for_loading(options);
+    WeftLoadOptions load = weft_scope_options_for_loading(options);
+    const bool is_cropped = options->from > 0 || isfinite(options->to);
+    if (is_cropped) {
+        load.stretch = (WeftRange){nanoseconds(options->from), nanoseconds(options->to)};
+        load.min_stretch_size = MIN_STRETCH_SIZE;
+    }
     selection->trace = weft_trace_load(path, &load, error);
     if (!selection->trace)
         return false;
     WeftScope *target = selection->target = weft_scope_create(selection->trace);
-    const bool is_cropped = options->from > 0 || isfinite(options->to);
     if (is_cropped && !weft_scope_choose_seconds(target, options->from, options->to, error))
         return false;
     if (options->process && !weft_scope_choose_process(target, options->process, error))

@@ -24,6 +24,10 @@ typedef struct {
     /* Called like `progress`, with bytes that are 0 until a server answers. `name` is safe to show,
      * and NULL once its download has ended. May be NULL. */
     void (*show_download)(const char *name, int64_t done, int64_t size, void *data);
+    /* Unless it is empty, the only part that is needed, in nanoseconds from the trace's start. The
+     * rest is left out of a file whose binary events take at least `min_stretch_size` bytes. */
+    WeftRange stretch;
+    uint64_t min_stretch_size;
 } WeftLoadOptions;
 
 /* "-" is standard input, and `options` may be NULL. A file that is cut or damaged opens as far as

@@ -8,6 +8,7 @@ analysis_sources += files(
   'queue.c',
   'records.c',
   'storage.c',
+  'stretch.c',
   'switches.c',
   'tasks.c',
   'timers.c',

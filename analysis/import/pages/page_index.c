@@ -17,7 +17,8 @@ static void replay(const WeftSparseIndex *index, const void *place, uint64_t num
 {
     const WeftPageSet *set = ((const PageIndex *)index)->set;
     g_autoptr(WeftMerge) merge = weft_merge_create(set, place, NULL);
-    for (const WeftRawEvent *raw; (raw = weft_merge_next(merge)); number++) {
+    for (const WeftRawEvent *raw; number < index->events.count && (raw = weft_merge_next(merge));
+         number++) {
         if (number < first)
             continue;
 

@@ -3,6 +3,7 @@
 #include "analysis/import/events/feed.h"
 #include "analysis/import/events/task_states.h"
 #include "analysis/import/machine/series/system_events.h"
+#include "analysis/import/machine/stretch.h"
 #include "analysis/import/pages/batches.h"
 #include "analysis/import/pages/merge.h"
 #include "analysis/import/pages/page_index.h"
@@ -129,8 +130,14 @@ static bool feed_events(Loader *loader, WeftSparseIndex *index, GError **error)
 {
     g_autoptr(WeftBatches) batches =
         weft_batches_create(loader->set, loader->input, index, loader->unpacked_size);
+    const WeftLoadOptions *options = loader->input->options;
+    WeftStretch stretch = {.wanted = options->stretch};
+    const bool has_stretch =
+        weft_range_length(stretch.wanted) > 0 && loader->unpacked_size >= options->min_stretch_size;
     for (const WeftBatch *batch; (batch = weft_batches_next(batches));) {
         feed_batch(loader, batch);
+        if (has_stretch && !weft_machine_keep_stretch(loader->input->machine, &stretch))
+            break;
         double fraction = (double)batch->read_size / (double)MAX(loader->total_size, 1);
         if (!weft_input_advance(loader->input, fraction, error))
             return false;

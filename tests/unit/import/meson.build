@@ -9,7 +9,7 @@ story_dep = declare_dependency(
 )
 
 tracecmd_dep = dependency('libtracecmd', include_type: 'system')
-foreach name : ['forms', 'text', 'load', 'damage', 'index', 'pages', 'perfetto']
+foreach name : ['forms', 'text', 'load', 'damage', 'index', 'pages', 'perfetto', 'stretch']
   test(
     'import-' + name,
     executable(

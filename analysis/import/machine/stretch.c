@@ -1,0 +1,118 @@
+#include "analysis/import/machine/stretch.h"
+
+#include "analysis/import/machine/series/series.h"
+
+#include <string.h>
+
+/* Nanoseconds on either side, for the wakeups and stacks of the waits that cross an edge. */
+#define MARGIN (100 * MILLISECOND)
+
+/* A thread's last intervals, which events to come may still change. */
+#define KEPT_INTERVALS 3
+
+/* Switches between two drops: this many, and as many again for each 512 threads, since a drop
+ * visits them all. */
+#define DROP_STEP 4096
+
+#define MOVE_DOWN(rows, first, count)                                                              \
+    memmove((rows) + 1, (rows) + (first), ((count) - (first)) * sizeof *(rows))
+
+/* Interval 0 takes the place of all that go. */
+static void drop_intervals(WeftThread *thread)
+{
+    WeftTrack *track = &thread->track;
+    if (track->count <= KEPT_INTERVALS + 1)
+        return;
+    const uint32_t first = track->count - KEPT_INTERVALS;
+    MOVE_DOWN(track->start, first, track->count);
+    MOVE_DOWN(track->state, first, track->count);
+    MOVE_DOWN(track->reason, first, track->count);
+    MOVE_DOWN(track->detail, first, track->count);
+    track->count = KEPT_INTERVALS + 1;
+    track->state[0] = WEFT_STATE_UNKNOWN;
+    track->reason[0] = WEFT_REASON_NONE;
+    track->detail[0] = WEFT_NO_CPU;
+
+    thread->wait_count = 0;
+    for (uint32_t i = 1; i < track->count; i++) {
+        if (!weft_state_is_blocked(track->state[i]))
+            continue;
+        WeftWait *wait = &thread->waits[thread->wait_count];
+        *wait = thread->waits[track->detail[i]];
+        wait->interval = i;
+        track->detail[i] = thread->wait_count++;
+    }
+}
+
+static void drop_runs(WeftCpuTrack *track)
+{
+    if (track->count <= KEPT_INTERVALS + 1)
+        return;
+    const uint32_t first = track->count - KEPT_INTERVALS;
+    MOVE_DOWN(track->start, first, track->count);
+    MOVE_DOWN(track->thread, first, track->count);
+    track->count = KEPT_INTERVALS + 1;
+    track->thread[0] = WEFT_CPU_UNKNOWN;
+}
+
+/* The last row of each stays, since a counter's value holds on. */
+static void drop_series(SeriesState *series)
+{
+    for (guint i = 0; i < series->drafts.rows->len; i++) {
+        const Draft *draft = &g_array_index(series->drafts.rows, Draft, i);
+        if (!draft->is_stated && draft->rows->len > 1)
+            g_array_remove_range(draft->rows, 0, draft->rows->len - 1);
+    }
+    for (guint i = 0; i < series->completions->len; i++)
+        g_array_index(series->completions, Completion, i).draft = 0;
+}
+
+static void drop_past(WeftMachine *machine)
+{
+    for (guint i = 0; i < machine->tasks->len; i++)
+        drop_intervals(&machine_task(machine, i)->thread);
+    for (uint32_t i = 0; i < machine->cpu_count; i++)
+        drop_runs(&machine->cpus[i].cpu.track);
+    drop_series(machine->series);
+}
+
+static void begin(WeftMachine *machine, WeftStretch *stretch)
+{
+    /* The trace starts where it would with all its samples. */
+    WeftSampleRecord *samples = (WeftSampleRecord *)machine->samples->data;
+    for (guint i = 0; !machine->is_start_stated && i < machine->samples->len; i++)
+        machine->start = MIN(machine->start, samples[i].time);
+    const int64_t room = MAX_TIME - machine->start;
+    stretch->kept = (WeftRange){machine->start + MIN(stretch->wanted.from, room) - MARGIN,
+                                machine->start + MIN(stretch->wanted.to, room) + MARGIN};
+    guint count = 0;
+    for (guint i = 0; i < machine->samples->len; i++)
+        if (samples[i].time >= stretch->kept.from && samples[i].time < stretch->kept.to)
+            samples[count++] = samples[i];
+    g_array_set_size(machine->samples, count);
+    weft_machine_warn(machine,
+                      "This trace is large, so only the range that you chose was loaded. The "
+                      "trace's length and counts of events end soon after it, and threads that "
+                      "first appear later are left out. Without --from and --to, all is loaded.");
+}
+
+bool weft_machine_keep_stretch(WeftMachine *machine, WeftStretch *stretch)
+{
+    /* The intervals that an export states would replace what is dropped. */
+    if (!machine->has_start || machine->stated_intervals->len > 0)
+        return true;
+    if (stretch->kept.to == 0)
+        begin(machine, stretch);
+    const uint64_t switches = machine->trace->counters.switches;
+    if (machine->last_event < stretch->kept.from &&
+        switches - stretch->dropped_at >=
+            DROP_STEP + (uint64_t)machine->tasks->len * (DROP_STEP / 512)) {
+        drop_past(machine);
+        stretch->dropped_at = switches;
+    }
+    if (machine->last_event < stretch->kept.to)
+        return true;
+    machine->stated_end =
+        machine->stated_end ? MIN(machine->stated_end, stretch->kept.to) : stretch->kept.to;
+    return false;
+}
