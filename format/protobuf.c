@@ -2,6 +2,20 @@
 
 #define MAX_VARINT_SIZE 10
 
+size_t weft_proto_long_varint(WeftProto bytes, uint64_t *value)
+{
+    const size_t most = MIN(weft_proto_left(bytes), MAX_VARINT_SIZE);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < most; i++) {
+        sum |= (uint64_t)(bytes.next[i] & 0x7f) << 7 * i;
+        if (bytes.next[i] < 0x80) {
+            *value = sum;
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
 bool weft_proto_gather(WeftProto message, WeftProtoField *fields, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -42,46 +42,74 @@ static inline size_t weft_proto_left(WeftProto message)
     return (size_t)((uintptr_t)message.end - (uintptr_t)message.next);
 }
 
+/* For weft_proto_varint(): the size of a number of any length, or 0 if it is malformed. */
+size_t weft_proto_long_varint(WeftProto bytes, uint64_t *value);
+
 /* The next number of a packed array. */
-static inline bool weft_proto_varint(WeftProto *packed, uint64_t *value)
+__attribute__((always_inline)) static inline bool weft_proto_varint(WeftProto *packed,
+                                                                    uint64_t *value)
 {
-    const uint8_t *next = packed->next;
-    uint64_t sum = 0;
-    for (unsigned shift = 0; shift < 64 && next != packed->end; shift += 7) {
-        const uint8_t byte = *next++;
-        sum |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) {
-            packed->next = next;
-            *value = sum;
-            return true;
-        }
+    const uint64_t high_bits = UINT64_C(0x8080808080808080);
+    const size_t left = weft_proto_left(*packed);
+    if (G_UNLIKELY(left == 0))
+        return false;
+    if (G_LIKELY(*packed->next < 0x80)) {
+        *value = *packed->next++;
+        return true;
     }
-    return false;
+    if (left >= 2 && packed->next[1] < 0x80) {
+        *value = (packed->next[0] & 0x7fU) | (uint64_t)packed->next[1] << 7;
+        packed->next += 2;
+        return true;
+    }
+    const uint64_t word = left >= sizeof word ? weft_load_u64(packed->next) : high_bits;
+    const uint64_t ends = ~word & high_bits;
+    if (!ends) {
+        uint64_t number = 0;
+        const size_t size = weft_proto_long_varint(*packed, &number);
+        packed->next += size;
+        *value = number;
+        return size > 0;
+    }
+    /* The bytes up to the first that ends the number, with their groups of 7 bits closed up. */
+    uint64_t bits = word & (ends ^ (ends - 1)) & ~high_bits;
+    bits = (bits & UINT64_C(0x007f007f007f007f)) | (bits & UINT64_C(0x7f007f007f007f00)) >> 1;
+    bits = (bits & UINT64_C(0x00003fff00003fff)) | (bits & UINT64_C(0x3fff00003fff0000)) >> 2;
+    *value = (bits & UINT64_C(0x0fffffff)) | (bits >> 32) << 28;
+    packed->next += __builtin_ctzll(ends) / 8 + 1;
+    return true;
 }
 
 __attribute__((always_inline)) static inline bool weft_proto_next(WeftProto *message,
                                                                   WeftProtoField *field)
 {
     WeftProto rest = *message;
-    uint64_t key, value = 0, size = 0;
+    uint64_t key, value = 0;
     if (!weft_proto_varint(&rest, &key) || key < 8 || key > UINT32_MAX)
         return false;
     const WeftWireType type = key & 7;
-    if (type == WEFT_WIRE_FIXED64 || type == WEFT_WIRE_FIXED32)
-        size = type == WEFT_WIRE_FIXED64 ? 8 : 4;
-    else if (!(type == WEFT_WIRE_VARINT
-                   ? weft_proto_varint(&rest, &value)
-                   : type == WEFT_WIRE_BYTES && weft_proto_varint(&rest, &size)))
+    const uint8_t *first;
+    if (type == WEFT_WIRE_VARINT) {
+        if (!weft_proto_varint(&rest, &value))
+            return false;
+        first = rest.next;
+    } else if (type == WEFT_WIRE_BYTES) {
+        uint64_t size;
+        if (!weft_proto_varint(&rest, &size) || size > weft_proto_left(rest))
+            return false;
+        first = rest.next;
+        rest.next += size;
+    } else if (type == WEFT_WIRE_FIXED64 && weft_proto_left(rest) >= 8) {
+        value = weft_load_u64(rest.next);
+        first = rest.next += 8;
+    } else if (type == WEFT_WIRE_FIXED32 && weft_proto_left(rest) >= 4) {
+        value = weft_load_u32(rest.next);
+        first = rest.next += 4;
+    } else {
         return false;
-    if (size > weft_proto_left(rest))
-        return false;
-    if (type == WEFT_WIRE_FIXED64 || type == WEFT_WIRE_FIXED32)
-        value = size == 8 ? weft_load_u64(rest.next) : weft_load_u32(rest.next);
-    message->next = rest.next + size;
-    *field = (WeftProtoField){(uint32_t)(key >> 3),
-                              type,
-                              value,
-                              {rest.next, type == WEFT_WIRE_BYTES ? message->next : rest.next}};
+    }
+    message->next = rest.next;
+    *field = (WeftProtoField){(uint32_t)(key >> 3), type, value, {first, rest.next}};
     return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "format/error.h"
 
+#include <libdeflate.h>
 #include <lzma.h>
 #include <string.h>
 #include <unistd.h>
@@ -184,11 +185,32 @@ GBytes *weft_decompress(GBytes *bytes, const char *name, size_t *flaw_offset, GE
     return NULL;
 }
 
+/* libdeflate is several times as fast as zlib, but gives nothing of a stream that is cut, and
+ * starts over whenever the room proves too small. */
+static bool run_whole_zlib(Job *job)
+{
+    const size_t usual_ratio = 8;
+    struct libdeflate_decompressor *decoder = libdeflate_alloc_decompressor();
+    enum libdeflate_result result = LIBDEFLATE_INSUFFICIENT_SPACE;
+    job->out_size = MIN(job->in_size * (usual_ratio / 2), job->limit / 2);
+    while (decoder && result == LIBDEFLATE_INSUFFICIENT_SPACE) {
+        job->out_used = job->out_size;
+        if (!make_room(job))
+            break;
+        result = libdeflate_zlib_decompress(decoder, job->in, job->in_size, job->out, job->out_size,
+                                            &job->out_used);
+    }
+    libdeflate_free_decompressor(decoder);
+    if (result != LIBDEFLATE_SUCCESS)
+        job->out_used = 0;
+    return result == LIBDEFLATE_SUCCESS;
+}
+
 GBytes *weft_decompress_part(const void *data, size_t size, bool is_zstd, size_t limit,
                              WeftUnpacked *outcome)
 {
     Job job = {.in = data, .in_size = size, .limit = limit};
-    const bool is_whole = is_zstd ? run_zstd(&job) : run_zlib(&job);
+    const bool is_whole = is_zstd ? run_zstd(&job) : run_whole_zlib(&job);
     *outcome = job.is_too_large ? WEFT_UNPACKED_TOO_LARGE
                : is_whole       ? WEFT_UNPACKED_WHOLE
                                 : WEFT_UNPACKED_FLAWED;

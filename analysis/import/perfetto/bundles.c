@@ -22,6 +22,7 @@ Bundles *weft_bundles_create(void)
         .layouts = weft_layouts_create(),
         .names = g_array_new(FALSE, TRUE, WEFT_TASK_NAME_SIZE),
         .cpus = g_array_new(FALSE, TRUE, sizeof(CpuPieces)),
+        .fresh_pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
         .windows = g_ptr_array_new_with_free_func(g_free),
         .blocked_reasons = g_array_new(FALSE, FALSE, sizeof(BlockedReason)),
     };
@@ -37,6 +38,7 @@ void weft_bundles_destroy(Bundles *bundles)
     weft_layouts_destroy(bundles->layouts);
     g_array_unref(bundles->names);
     g_array_unref(bundles->cpus);
+    g_array_unref(bundles->fresh_pieces);
     g_ptr_array_unref(bundles->windows);
     g_array_unref(bundles->blocked_reasons);
     g_free(bundles);
@@ -67,10 +69,10 @@ static void copy_name(char *copy, WeftProto name)
     memcpy(copy, name.next, MIN(weft_proto_left(name), WEFT_TASK_NAME_SIZE - 1));
 }
 
-static void note_blocked_reason(Bundles *bundles, const FtraceEvent *event, uint32_t scope)
+static void note_blocked_reason(Bundles *bundles, FtraceEvent event, uint32_t scope)
 {
-    WEFT_PROTO_FIELDS(fields, event->message, BLOCKED_IO_WAIT);
-    const BlockedReason reason = {weft_event_time(event->time), (int32_t)fields[BLOCKED_PID].value,
+    WEFT_PROTO_FIELDS(fields, event.message, BLOCKED_IO_WAIT);
+    const BlockedReason reason = {weft_event_time(event.time), (int32_t)fields[BLOCKED_PID].value,
                                   scope, fields[BLOCKED_CALLER].value,
                                   fields[BLOCKED_IO_WAIT].value};
     g_array_append_val(bundles->blocked_reasons, reason);
@@ -79,13 +81,19 @@ static void note_blocked_reason(Bundles *bundles, const FtraceEvent *event, uint
 typedef struct {
     Piece piece;
     WeftProto last_switch;
+    uint64_t learnt; /* a bit for each low field of FtraceEvent that has a layout */
 } EventScan;
 
 static void scan_event(Bundles *bundles, EventScan *scan, WeftProto bytes)
 {
     const FtraceEvent event = weft_ftrace_event_split(bytes);
-    if (!weft_layouts_learn(bundles->layouts, &event))
+    /* Most are of three kinds, which need learning once in a bundle at most. */
+    const uint64_t kind = event.field < 64 ? UINT64_C(1) << event.field : 0;
+    if (!(scan->learnt & kind) &&
+        !weft_layouts_learn(bundles->layouts,
+                            &(FtraceEvent){.field = event.field, .message = event.message}))
         return;
+    scan->learnt |= kind;
     const int64_t time = weft_event_time(event.time);
     count_event(&scan->piece, time);
     if (event.field == FTRACE_SWITCH) {
@@ -100,7 +108,7 @@ static void scan_event(Bundles *bundles, EventScan *scan, WeftProto bytes)
     } else if (event.field == FTRACE_WAKING || event.field == FTRACE_WAKEUP) {
         bundles->waking_flags |= event.flags;
     } else if (event.field == FTRACE_BLOCKED_REASON) {
-        note_blocked_reason(bundles, &event, scan->piece.scope);
+        note_blocked_reason(bundles, event, scan->piece.scope);
     }
 }
 
@@ -124,18 +132,27 @@ static void cut_events(EventScan *scan, const uint8_t *place, GArray *pieces)
                      .scope = piece->scope};
 }
 
-static void add_events(Bundles *bundles, WeftProto bundle, uint32_t scope, GArray *pieces)
+/* Sets `head` from the bundle's other fields on the way. Returns whether the bundle is sound. */
+static bool add_events(Bundles *bundles, WeftProto bundle, uint32_t scope, WeftProtoField *head,
+                       GArray *pieces)
 {
     EventScan scan = {.piece = {.occupant = no_occupant, .scope = scope}};
     cut_events(&scan, bundle.next, pieces);
     for (WeftProtoField field; weft_proto_next(&bundle, &field);) {
-        if (field.number != BUNDLE_EVENT)
-            continue;
-        scan_event(bundles, &scan, field.bytes);
+        if (G_LIKELY(field.number == BUNDLE_EVENT)) {
+            /* The walk cannot know where the next event starts before it has read this one. */
+            __builtin_prefetch(bundle.next + LOOKAHEAD);
+            scan_event(bundles, &scan, field.bytes);
+        } else if (field.number < BUNDLE_DESCRIPTOR) {
+            head[field.number] = field;
+        } else if (field.number == BUNDLE_DESCRIPTOR) {
+            weft_layouts_describe(bundles->layouts, field.bytes);
+        }
         if (scan.piece.count == PIECE_SIZE)
             cut_events(&scan, bundle.next, pieces);
     }
     cut_events(&scan, bundle.next, pieces);
+    return weft_proto_left(bundle) == 0;
 }
 
 static bool has_compact_event(const Piece *rest)
@@ -223,13 +240,11 @@ static void end_bundle(Bundles *bundles, GArray *pieces, guint first, bool follo
 void weft_bundles_add(Bundles *bundles, WeftProto bundle, uint32_t scope, WeftProtoField *head)
 {
     weft_proto_gather(weft_proto(NULL, 0), head, BUNDLE_DESCRIPTOR);
-    WeftProto rest = bundle;
-    for (WeftProtoField field; weft_proto_next(&rest, &field);) {
-        if (field.number < BUNDLE_DESCRIPTOR)
-            head[field.number] = field;
-        else if (field.number == BUNDLE_DESCRIPTOR)
-            weft_layouts_describe(bundles->layouts, field.bytes);
-    }
+    GArray *fresh = g_array_set_size(bundles->fresh_pieces, 0);
+    const uint64_t malformed = bundles->malformed_count;
+    const bool is_sound = add_events(bundles, bundle, scope, head, fresh);
+    bundles->malformed_count += !is_sound;
+    add_compact(bundles, head[BUNDLE_COMPACT_SCHED].bytes, fresh);
     if (head[BUNDLE_CPU].value >= WEFT_MAX_CPUS) {
         bundles->has_too_many_cpus = true;
         return;
@@ -241,11 +256,7 @@ void weft_bundles_add(Bundles *bundles, WeftProto bundle, uint32_t scope, WeftPr
         cpu->pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
 
     const guint first = cpu->pieces->len;
-    const uint64_t malformed = bundles->malformed_count;
-    bundles->malformed_count += weft_proto_left(rest) > 0;
-    if (head[BUNDLE_EVENT].number)
-        add_events(bundles, bundle, scope, cpu->pieces);
-    add_compact(bundles, head[BUNDLE_COMPACT_SCHED].bytes, cpu->pieces);
+    g_array_append_vals(cpu->pieces, fresh->data, fresh->len);
 
     /* A CPU's first bundle follows another if a ring buffer has overwritten that. */
     bundles->tells_of_start |= head[BUNDLE_PREVIOUS_END].number != 0;

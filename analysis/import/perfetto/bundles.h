@@ -12,6 +12,9 @@
 /* Nanoseconds. Later times are taken for this, which leaves two bits of a key free. */
 #define LAST_EVENT_TIME ((INT64_C(1) << 61) - 1)
 
+/* Bytes: far enough ahead to hide a read from memory. */
+#define LOOKAHEAD 2048
+
 /* In the order in which the events of one instant are taken. */
 typedef enum {
     PIECE_LOSS,
@@ -79,8 +82,9 @@ typedef struct {
     GPtrArray *buffers; /* GBytes: the packets that were compressed */
     WeftRowSet interned;
     Layouts *layouts;
-    GArray *names; /* of compact events, WEFT_TASK_NAME_SIZE bytes each */
-    GArray *cpus;  /* CpuPieces */
+    GArray *names;        /* of compact events, WEFT_TASK_NAME_SIZE bytes each */
+    GArray *cpus;         /* CpuPieces */
+    GArray *fresh_pieces; /* of the bundle that is being read, until its CPU is known */
     GPtrArray *windows;
     GArray *blocked_reasons; /* BlockedReason */
 

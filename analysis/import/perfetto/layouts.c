@@ -48,6 +48,7 @@ static const Type types[] = {
 typedef struct {
     const Type *type; /* NULL if the message has no field with this number */
     uint32_t offset;
+    char letter; /* the type's */
     char *name;
 } Slot;
 
@@ -58,6 +59,7 @@ struct Layout {
     char *name;
     uint32_t size; /* without the strings */
     uint32_t own_pid_offset;
+    bool is_described;          /* by the file */
     Slot slots[MAX_FIELDS + 1]; /* by number; for a generic event, by position from 1 */
 };
 
@@ -130,7 +132,7 @@ static void add_slot(Layout *layout, uint64_t number, char letter, const char *n
         type++;
     const uint32_t alignment = type->size % 8 == 0 && letter != 'c' ? 8 : 4;
     const uint32_t offset = (layout->size + alignment - 1) / alignment * alignment;
-    layout->slots[number] = (Slot){type, offset, g_strdup(name)};
+    layout->slots[number] = (Slot){type, offset, letter, g_strdup(name)};
     layout->size = offset + type->size;
     if (letter == 'p')
         layout->own_pid_offset = offset;
@@ -181,14 +183,17 @@ void weft_layouts_describe(Layouts *layouts, WeftProto descriptor)
 {
     WEFT_PROTO_FIELDS(fields, descriptor, DESCRIPTOR_MESSAGE);
     const FtraceEvent event = {.field = (uint32_t)fields[DESCRIPTOR_FIELD].value};
-    if (event.field < DIRECT_FIELDS || layouts->all->len == MAX_LAYOUTS ||
-        weft_layouts_find(layouts, &event))
+    /* It replaces the layout that events before it have been given. */
+    const Layout *earlier = event.field < DIRECT_FIELDS ? NULL : weft_layouts_find(layouts, &event);
+    if (event.field < DIRECT_FIELDS || layouts->all->len >= MAX_LAYOUTS ||
+        (earlier && earlier->is_described))
         return;
     char name[MAX_NAME_SIZE];
     WeftProto message = fields[DESCRIPTOR_MESSAGE].bytes;
     WEFT_PROTO_FIELDS(head, message, PROTO_NAME);
     Layout *layout =
         add_layout(layouts, event.field, "other", identifier(head[PROTO_NAME].bytes, name));
+    layout->is_described = true;
     for (WeftProtoField field; weft_proto_next(&message, &field);) {
         if (field.number != PROTO_FIELD)
             continue;
@@ -313,36 +318,41 @@ static void store_arguments(Encoder *encoder, const Slot *slot, WeftProtoField f
                    field.value, 8);
 }
 
-static inline void store(Encoder *encoder, const Slot *slot, const WeftProtoField *field)
+static void store_unusual(Encoder *encoder, const Slot *slot, WeftProtoField field)
+{
+    if (slot->letter == 'k')
+        append_symbol(encoder, slot, field.value);
+    else if (slot->letter == 'a')
+        store_arguments(encoder, slot, field);
+    else
+        append_string(encoder, slot, field.bytes);
+}
+
+/* Two copies of a fixed size, which may overlap, take a fraction of the time of a call. */
+static inline void store_task_name(uint8_t *place, WeftProto name)
+{
+    const size_t size = MIN(weft_proto_left(name), WEFT_TASK_NAME_SIZE - 1);
+    if (size >= 8) {
+        memcpy(place, name.next, 8);
+        memcpy(place + size - 8, name.next + size - 8, 8);
+    } else {
+        memcpy(place, name.next, size);
+    }
+}
+
+__attribute__((always_inline)) static inline void store(Encoder *encoder, const Slot *slot,
+                                                        const WeftProtoField *field)
 {
     uint8_t *place = encoder->record + slot->offset;
-    switch (slot->type ? slot->type->letter : '\0') {
-    case 'i':
-    case 'p':
-    case 'u':
+    const char letter = slot->letter;
+    if (letter == 'i' || letter == 'u' || letter == 'p')
         weft_store(place, field->value, 4);
-        break;
-    case 'I':
-    case 'U':
+    else if (letter == 'c')
+        store_task_name(place, field->bytes);
+    else if (letter == 'I' || letter == 'U')
         weft_store(place, field->value, 8);
-        break;
-    case 'c':
-        memcpy(place, field->bytes.next,
-               MIN(weft_proto_left(field->bytes), WEFT_TASK_NAME_SIZE - 1));
-        break;
-    case 's':
-    case 'b':
-        append_string(encoder, slot, field->bytes);
-        break;
-    case 'k':
-        append_symbol(encoder, slot, field->value);
-        break;
-    case 'a':
-        store_arguments(encoder, slot, *field);
-        break;
-    default:
-        break;
-    }
+    else if (letter)
+        store_unusual(encoder, slot, *field);
 }
 
 static void store_generic(Encoder *encoder, const Layout *layout, WeftProto message)
@@ -361,7 +371,9 @@ uint32_t weft_layout_encode(const Layout *layout, const FtraceEvent *event,
                             const WeftRowSet *interned, uint32_t scope, uint8_t *record)
 {
     Encoder encoder = {record, layout->size, interned, scope, 0};
-    memset(record, 0, layout->size);
+    memset(record, 0, sizeof(SwitchRecord));
+    if (layout->size > sizeof(SwitchRecord))
+        memset(record, 0, layout->size);
     memcpy(record, &(RecordHead){layout->type, event->flags, 0, event->pid}, sizeof(RecordHead));
     if (layout->own_pid_offset)
         weft_store(record + layout->own_pid_offset, (uint32_t)event->pid, 4);

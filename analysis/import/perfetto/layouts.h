@@ -47,7 +47,7 @@ typedef struct {
     WeftProto message;
 } FtraceEvent;
 
-static inline FtraceEvent weft_ftrace_event_split(WeftProto bytes)
+__attribute__((always_inline)) static inline FtraceEvent weft_ftrace_event_split(WeftProto bytes)
 {
     FtraceEvent event = {0};
     for (WeftProtoField field; weft_proto_next(&bytes, &field);) {

@@ -9,6 +9,7 @@ enum {
     WINDOW_SIZE = 1024,
     CROWDED_SIZE = 16 * WINDOW_SIZE,
     USUAL_RECORD_SIZE = 64,
+    USUAL_PACKED_SIZE = 12,
     KIND_BITS = 2,
 };
 
@@ -60,6 +61,7 @@ static void read_events(Maker *maker, const Piece *piece)
     for (WeftProtoField field; maker->count < end && weft_proto_next(&rest, &field);) {
         if (field.number != BUNDLE_EVENT)
             continue;
+        __builtin_prefetch(rest.next + LOOKAHEAD);
         const FtraceEvent event = weft_ftrace_event_split(field.bytes);
         const Layout *layout = weft_layouts_find(bundles->layouts, &event);
         if (layout)
@@ -256,7 +258,7 @@ static void end_window(Cutter *cutter, int64_t time)
     g_ptr_array_add(cutter->bundles->windows, window);
     const WeftBlock block = {
         .packed = (const void *)window,
-        .packed_size = (uint32_t)MIN(window->event_count, UINT32_MAX),
+        .packed_size = (uint32_t)MIN(window->event_count * USUAL_PACKED_SIZE, UINT32_MAX),
         .size = (uint32_t)MIN(window->event_count * USUAL_RECORD_SIZE, UINT32_MAX),
     };
     g_array_append_val(cutter->stream->blocks, block);

@@ -1,6 +1,7 @@
 /* Perfetto's traces, in the forms that its several writers give them. */
 #include "analysis/query/view/event_fields.h"
 #include "format/error.h"
+#include "format/protobuf.h"
 #include "tests/support/pftrace.h"
 #include "tests/support/run.h"
 #include "tests/unit/import/check.h"
@@ -332,6 +333,24 @@ static void test_ftrace_clock(void)
     g_assert_true(check_has_warning(trace, "several machines"));
 }
 
+static void test_numbers(void)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    for (unsigned bits = 0; bits < 64; bits++) {
+        const uint64_t number = UINT64_C(0xd1b54a32d192ed03) >> bits;
+        weft_proto_put_varint(g_byte_array_set_size(bytes, 0), number);
+        const guint size = bytes->len;
+        weft_proto_put_varint(bytes, UINT64_MAX);
+        for (guint length = 0; length <= bytes->len; length++) {
+            WeftProto rest = weft_proto(bytes->data, length);
+            uint64_t value = 0;
+            g_assert_cmpint(weft_proto_varint(&rest, &value), ==, length >= size);
+            g_assert_cmphex(value, ==, length >= size ? number : 0);
+            g_assert_cmpuint(weft_proto_left(rest), ==, length >= size ? length - size : length);
+        }
+    }
+}
+
 static void test_cut(void)
 {
     g_autoptr(WeftTrace) whole = load_story(3, 2, 300);
@@ -380,6 +399,7 @@ int main(int argc, char **argv)
     g_test_add_func("/perfetto/states", test_states);
     g_test_add_func("/perfetto/losses", test_losses);
     g_test_add_func("/perfetto/ftrace-clock", test_ftrace_clock);
+    g_test_add_func("/perfetto/numbers", test_numbers);
     g_test_add_func("/perfetto/cut", test_cut);
     g_test_add_func("/perfetto/limits", test_limits);
     return g_test_run();
