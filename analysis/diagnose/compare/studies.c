@@ -33,10 +33,12 @@ static double estimate_drift(const WeftComparison *comparison)
     return MIN(DRIFT_PER_SPREAD * spread.median, MAX_DRIFT);
 }
 
-/* Noise only ever adds time, so the slower side is taken at its fastest. */
+/* Noise only ever adds time, so the slower side is taken at its fastest. If its repeats are
+ * scattered more widely than that lies from the other side, it was disturbed throughout. */
 static bool is_clearly_slower(WeftSpread slow, WeftSpread fast, double drift)
 {
-    return slow.low > fast.high && slow.low > (1 + drift) * fast.median;
+    return slow.low > fast.high && slow.low > (1 + drift) * fast.median &&
+           slow.low - fast.median > (slow.high - slow.low) / 2;
 }
 
 void weft_comparison_add_change(WeftComparison *comparison, const WeftRunSummary *before,

@@ -104,14 +104,16 @@ void weft_comparison_find_setup(WeftComparison *comparison)
         comparison->setup = comparison->teardown = 0;
 }
 
+/* A repeat may overrun its timer on a busy machine, but none ends before it. */
 static bool all_last_as_long(const WeftComparison *comparison, double share)
 {
     const int64_t wall = weft_comparison_summary(comparison, 0)->wall;
+    const int64_t slack = MAX((int64_t)(share * (double)wall), MIN(SAME_TIME_SLACK, wall / 10));
     for (guint i = 0; i < comparison->summaries->len; i++) {
         const WeftRun *run = weft_runs_get(comparison->runs, i);
+        const WeftRunSummary *summary = weft_comparison_summary(comparison, i);
         if (run->throughput > 0 || (run->wall_times->len < 2 && wall < MIN_SINGLE_TIME) ||
-            fabs((double)(weft_comparison_summary(comparison, i)->wall - wall)) >
-                MAX(share * (double)wall, (double)MIN(SAME_TIME_SLACK, wall / 10)))
+            llabs(summary->wall - wall) > slack || summary->fastest < wall - 2 * slack)
             return false;
     }
     return true;

@@ -59,6 +59,7 @@ static void test_max_slowdown(void)
          "CPU time in check went from 0 to 40.0 ms."},
         {{100, 100, 101}, 8, 0, WEFT_GATE_PASSED, "8% longer"},
         {{99, 125, 140}, 0, 0, WEFT_GATE_IN_DOUBT, "no more than noise"},
+        {{118, 139, 180}, 0, 0, WEFT_GATE_IN_DOUBT, "no more than noise"},
         {{105, 111, 118}, 0, 0, WEFT_GATE_IN_DOUBT, "no more than noise"},
         {{98, 100, 103}, 0, 50, WEFT_GATE_PASSED, "about as fast"},
         {{78, 80, 83}, 0, 0, WEFT_GATE_PASSED, "1.25 times as fast"},
@@ -101,6 +102,11 @@ static void test_unlike_studies(void)
     g_autoptr(GError) error = NULL;
     g_assert_null(weft_comparison_of_studies(before, after, &error));
     assert_contains(error->message, "one varies the CPUs");
+
+    g_autoptr(WeftRuns) scattered = study((int[]){150, 200, 201}, 0, 0);
+    g_array_append_val(g_array_index(scattered->runs, WeftRun, 0).wall_times, (int64_t){US(JOB)});
+    g_autoptr(WeftComparison) untimed = weft_comparison_create(scattered);
+    g_assert_false(untimed->is_timed);
 
     /* No gate passes on times that mean nothing. */
     g_autoptr(WeftRuns) timed = study((int[]){200, 200, 201}, 0, 0);
