@@ -42,7 +42,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftStalls, weft_stalls_destroy)
 GArray *weft_stalls_split(WeftStalls *stalls, uint32_t thread, WeftRange range);
 
 /* "cc1 (thread 812, nice 0)", with the priority that it had then. */
-char *weft_stall_name_thread(const WeftTrace *trace, uint32_t thread, int64_t time);
+char *weft_stall_name_thread(const WeftTrace *trace, uint32_t index, int64_t time);
 
 /* A phrase that can follow a length of time: "behind cc1 (thread 812, nice 0)". */
 char *weft_stall_describe(const WeftTrace *trace, const WeftStall *stall);
