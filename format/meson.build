@@ -5,7 +5,7 @@ format_sources = files(
   'mapping.c',
   'page_builder.c',
   'perf_record.c',
-  'protobuf.c',
+  'protobuf/wire.c',
   'reader.c',
   'record_codec.c',
   'spelling.c',

@@ -2,7 +2,7 @@
 #include "analysis/export/formats.h"
 
 #include "analysis/export/report/sections/summary.h"
-#include "format/protobuf.h"
+#include "format/protobuf/wire.h"
 
 #include <gio/gio.h>
 #include <string.h>

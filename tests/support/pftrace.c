@@ -1,6 +1,6 @@
 #include "tests/support/pftrace.h"
 
-#include "format/protobuf.h"
+#include "format/protobuf/wire.h"
 
 #include <event-parse.h>
 #include <zlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/export/export.h"
-#include "format/perfetto.h"
+#include "format/protobuf/perfetto.h"
 
 /* All packets are of one sequence, whose state is never cleared. */
 typedef struct {

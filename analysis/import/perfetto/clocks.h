@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/model/row_set.h"
-#include "format/perfetto.h"
+#include "format/protobuf/perfetto.h"
 
 typedef struct {
     WeftRowSet clocks;

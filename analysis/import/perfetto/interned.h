@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/model/row_set.h"
-#include "format/perfetto.h"
+#include "format/protobuf/perfetto.h"
 
 void weft_interned_init(WeftRowSet *interned);
 

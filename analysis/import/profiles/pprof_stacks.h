@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/import/input.h"
-#include "format/protobuf.h"
+#include "format/protobuf/wire.h"
 
 /* The fields of profile.proto's Profile. */
 enum {

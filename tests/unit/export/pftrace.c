@@ -1,7 +1,7 @@
 /* The export in Perfetto's own format, as Weft reads it back and as its bytes stand. */
 #include "tests/support/pftrace.h"
 #include "analysis/import/load.h"
-#include "format/protobuf.h"
+#include "format/protobuf/wire.h"
 #include "tests/unit/export/fixtures.h"
 
 static GBytes *export_whole(const WeftTrace *trace)

@@ -1,7 +1,7 @@
 /* Perfetto's traces, in the forms that its several writers give them. */
 #include "analysis/query/view/event_fields.h"
 #include "format/error.h"
-#include "format/protobuf.h"
+#include "format/protobuf/wire.h"
 #include "tests/support/pftrace.h"
 #include "tests/support/run.h"
 #include "tests/unit/import/check.h"

@@ -1,7 +1,7 @@
 #include "tests/unit/perf/forms.h"
 
 #include "analysis/import/perf/data_file.h"
-#include "format/protobuf.h"
+#include "format/protobuf/wire.h"
 
 #include <sys/utsname.h>
 #include <zstd.h>

@@ -1,4 +1,4 @@
-#include "format/protobuf.h"
+#include "format/protobuf/wire.h"
 
 #define MAX_VARINT_SIZE 10
 

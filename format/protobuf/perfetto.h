@@ -2,7 +2,7 @@
  * message of protos/perfetto/trace/ in Perfetto's source, and is named as it is there. */
 #pragma once
 
-#include "format/protobuf.h"
+#include "format/protobuf/wire.h"
 
 /* The category of the track events in which Weft writes its own conclusions. */
 #define WEFT_CATEGORY "weft"
