@@ -295,6 +295,14 @@ static void describe_one(const WeftStudy *study, const WeftLockUse *use, GString
     else if (function)
         g_string_append_printf(text, " While they wait, the holder is mostly in %s.",
                                weft_text_short_name(study->trace->stacks.functions[function].name));
+    /* A sync is part CPU time and part waiting, so it may have no majority of either. */
+    const WeftMainObject file = weft_main_object_of_holders(study->trace, use, WEFT_REASON_DISK);
+    if (holder_wait(use) == WEFT_REASON_NONE && file.name &&
+        (double)file.total >= WEFT_NOTICEABLE * (double)weft_shares_total(&use->holder_states)) {
+        g_autofree char *which = weft_main_object_describe(file);
+        g_string_append_printf(text, " The holder waits for the disk for %s%s.",
+                               weft_format_duration(file.total).text, which);
+    }
     finding->advice = advise(lock, function != 0, holder_wait(use) != WEFT_REASON_NONE);
     finding->object = g_strdup(lock->name ? lock->name : label);
 }
