@@ -38,7 +38,7 @@ static void load(WeftLoader *loader)
                                      (const char *const *)loader->own_patterns,
                                      loader->primitives,
                                      WEFT_DOWNLOAD_TO_NAME,
-                                     on_download};
+                                     .show_download = on_download};
     WeftLoaded *loaded = &loader->loaded;
     const char *path = loaded->paths[0];
     if (!loaded->paths[1] && !g_file_test(path, G_FILE_TEST_IS_DIR)) {
