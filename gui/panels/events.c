@@ -320,6 +320,7 @@ static GtkWidget *build(void *owner)
         .columns = columns,
         .fill = fill,
         .select = select_row,
+        .activate = select_row,
         .scroll = ask_for_row,
     };
     static const WeftJobKind page_job = {sizeof(EventsJob), run_page, show_page, clear_job};

@@ -15,7 +15,8 @@ static bool read_cpu(WeftSqlRow *row)
 {
     const WeftCpu *cpu = row->item = &row->trace->cpus[row->part];
     row->cpu = row->part;
-    return cpu->is_online;
+    const WeftSlice owned = weft_series_of_owner(&row->trace->series, WEFT_OWNER_CPU, row->cpu);
+    return cpu->is_online || owned.first < owned.end;
 }
 
 static WeftSqlValue get_core(const WeftSqlRow *row)
@@ -94,8 +95,9 @@ static const WeftSqlColumn cpu_columns[] = {
 };
 
 const WeftSqlTable weft_sql_cpus = {
-    "cpus",     "each CPU that was online", cpu_columns,
-    count_cpus, .read = read_cpu,           .typical_rows = 10,
+    "cpus",           "each CPU that was online or has a track",
+    cpu_columns,      count_cpus,
+    .read = read_cpu, .typical_rows = 10,
 };
 
 static WeftSlice slice_runs(WeftSqlSource *source, uint32_t part, WeftRange range)

@@ -45,7 +45,9 @@ static WeftSqlValue get_unit(const WeftSqlRow *row)
 static WeftSlice slice_spans(WeftSqlSource *source, uint32_t part, WeftRange range)
 {
     const WeftSeries *series = &source->trace->series.all[part];
-    return series->spans ? weft_series_slice(series, range) : (WeftSlice){0};
+    /* Priorities have a table of their own. */
+    return series->spans && series->kind != WEFT_SERIES_PRIORITY ? weft_series_slice(series, range)
+                                                                 : (WeftSlice){0};
 }
 
 static bool read_span(WeftSqlRow *row)

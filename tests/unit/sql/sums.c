@@ -103,8 +103,15 @@ static void check_cpus(const WeftScope *scope, JsonObject *report)
                "SELECT sum(khz) FROM (SELECT round(total(1.0 * value * duration_ns) / "
                "sum(duration_ns)) AS khz FROM track_values WHERE kind = 'frequency' GROUP BY cpu)",
                sum_at(report, "cpus", "mean_khz"));
-    assert_sum(scope, "SELECT sum(self_ns) FROM track_spans",
-               sum_at(json_object_get_object_member(report, "system"), "spans", "time_ns"));
+    JsonArray *groups =
+        json_object_get_array_member(json_object_get_object_member(report, "system"), "spans");
+    int64_t total = 0;
+    for (guint i = 0; i < json_array_get_length(groups); i++) {
+        JsonObject *group = json_array_get_object_element(groups, i);
+        if (!g_str_equal(json_object_get_string_member(group, "kind"), "priority"))
+            total += number_at(group, "time_ns");
+    }
+    assert_sum(scope, "SELECT sum(self_ns) FROM track_spans", total);
 }
 
 static void check_scope(const WeftScope *scope)

@@ -1,5 +1,7 @@
 /* What the tables hold for traces whose story is known, and what a query may do. */
 #include "analysis/import/load.h"
+#include "analysis/query/view/search.h"
+#include "analysis/sql/result.h"
 #include "tests/unit/sql/support.h"
 
 #include <string.h>
@@ -156,6 +158,53 @@ static void test_percentiles(void)
                   "100|1|198|200|12.5|NULL");
 }
 
+/* A search has as many matches as SQL has rows of that name. */
+static void test_search(void)
+{
+    static const struct {
+        WeftTrace *(*create)(void);
+        const char *text;
+        WeftSubject only;
+        const char *sql;
+    } cases[] = {
+        {create_marked_trace, "PHYS", {0}, "zones WHERE name = 'physics'"},
+        {create_marked_trace, "ame", {WEFT_SUBJECT_ZONE, "frame"}, "zones WHERE is_frame"},
+        {create_marked_trace, "ame", {WEFT_SUBJECT_THREAD, "game (1)"}, "threads"},
+        {fixture_convoy, "cache_mu", {0}, "spans WHERE object = 'cache_mutex'"},
+        {create_handover, "db.c", {0}, "spans WHERE function = 'find'"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(WeftTrace) trace = cases[i].create();
+        g_autoptr(WeftScope) scope = weft_scope_create(trace);
+        g_autoptr(WeftSearch) search =
+            weft_search_create(trace, cases[i].text, cases[i].only, NULL);
+        g_autofree char *count = ask(scope, "SELECT count(*) FROM %s", cases[i].sql);
+        g_assert_cmpuint(search->matches->len, >, 0);
+        g_assert_cmpuint(search->matches->len, ==, g_ascii_strtoull(count, NULL, 10));
+    }
+}
+
+static void test_kept_rows(void)
+{
+    g_autoptr(WeftTrace) trace = create_handover();
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_autoptr(WeftSqlQuery) query =
+        weft_sql_query_create("SELECT 1e5 AS time_ns, 50 AS duration_ns, 'waiter' AS thread "
+                              "UNION ALL VALUES (-1, 1, NULL), (0, 0, NULL)",
+                              NULL, NULL);
+    weft_sql_query_start(query, scope, NULL, NULL);
+    g_autoptr(WeftSqlResult) result = weft_sql_result_create(query, 7, NULL);
+    g_assert_cmpuint(result->row_count, ==, 2);
+    g_assert_true(result->has_more);
+    WeftRange range;
+    g_assert_true(weft_sql_result_range(result, 0, trace, &range));
+    g_assert_cmpint(range.from, ==, AT(100));
+    g_assert_cmpint(range.to, ==, AT(100) + 50);
+    g_assert_cmpuint(weft_sql_result_thread(result, 0, trace, range.from), ==,
+                     scenario_index(trace, 2));
+    g_assert_false(weft_sql_result_range(result, 1, trace, &range));
+}
+
 static void *cancel(void *cancellable)
 {
     g_usleep(20 * G_TIME_SPAN_MILLISECOND);
@@ -234,6 +283,8 @@ int main(int argc, char **argv)
     g_test_add_func("/tables/priorities", test_priorities);
     g_test_add_func("/tables/tracks", test_tracks);
     g_test_add_func("/tables/percentiles", test_percentiles);
+    g_test_add_func("/tables/search", test_search);
+    g_test_add_func("/tables/kept-rows", test_kept_rows);
     g_test_add_func("/tables/interruption", test_interruption);
     g_test_add_func("/tables/mistakes", test_mistakes);
     return g_test_run();
