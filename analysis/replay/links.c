@@ -33,7 +33,7 @@ static bool waits_for_peer(const WeftScope *scope, const WeftHold *hold)
 }
 
 /* A hold is known only from when a waiter came. But a thread that the release before it woke most
- * likely took the lock as it resumed, if the known part is the larger one. */
+ * likely took the lock as it resumed, if it has run ever since and the known part is the larger. */
 static int64_t find_likely_start(const WeftTrace *trace, const WeftHold *hold,
                                  const WeftHold *before)
 {
@@ -46,7 +46,10 @@ static int64_t find_likely_start(const WeftTrace *trace, const WeftHold *hold,
     while (next < holder->track.count && weft_state_is_runnable(holder->track.state[next]))
         next++;
     const int64_t unseen = hold->range.from - holder->track.start[next];
-    return hold->range.from - (unseen > 0 && unseen < weft_range_length(hold->range) ? unseen : 0);
+    const bool is_one_run =
+        next < holder->track.count && holder->track.start[next + 1] >= hold->range.to;
+    return hold->range.from -
+           (is_one_run && unseen > 0 && unseen < weft_range_length(hold->range) ? unseen : 0);
 }
 
 /* A replay may grant locks in another order, which could deadlock a holder that waits for a peer.

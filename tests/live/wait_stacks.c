@@ -29,7 +29,12 @@ static void test_rare_waits(void)
     /* The kernel itself drops a switch now and then. */
     g_assert_cmpuint(sleeps, >=, 8);
 
-    const WeftWait *join = live_longest_wait(live_thread(trace, "ratio"));
+    /* Loading the program from a busy disk can be the longer wait. */
+    const WeftThread *first = live_thread(trace, "ratio");
+    const WeftWait *join = first->waits;
+    while (join < first->waits + first->wait_count - 1 &&
+           first->track.reason[join->interval] != WEFT_REASON_JOIN)
+        join++;
     g_assert_true(
         live_stack_has(trace, join->stack, ARGS("main", "*pthread_*join*", "futex_wait*")));
     g_assert_cmpuint(join->waker_kind, ==, WEFT_WAKER_THREAD);

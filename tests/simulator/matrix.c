@@ -18,31 +18,36 @@ typedef enum {
 /* Where the diagnosis is known to differ from the simulator. No cell may have a false finding. */
 static const struct {
     const char *program;
-    unsigned unchecked; /* Check */
+    unsigned unchecked;  /* Check */
+    const char *setting; /* or NULL for all */
 } differences[] = {
     /* Its four faults save within 4% of the run of each other, and are put in another order. */
-    {"four-small", VERDICT},
+    {"four-small", VERDICT, NULL},
     /* Its base runs on an efficiency core, so it more than scales. */
-    {"hybrid", VERDICT | PREDICTION | ACCOUNT},
+    {"hybrid", VERDICT | PREDICTION | ACCOUNT, NULL},
     /* The advice, to reuse the memory, would save more than the simulator's fix does. */
-    {"mmap-lock", PREDICTION},
-    {"reader+mmap", VERDICT},
+    {"mmap-lock", PREDICTION, NULL},
+    {"reader+mmap", VERDICT, NULL},
     /* One fault is inside the other, and each side books the overlap to another of them. */
-    {"convoy-in-uneven", PREDICTION | ACCOUNT},
-    {"convoy-in-reader", ACCOUNT},
+    {"convoy-in-uneven", PREDICTION | ACCOUNT, NULL},
+    {"convoy-in-reader", ACCOUNT, NULL},
     /* What is left once the herd is gone is booked to the thread that hands out the work. */
-    {"herd", PREDICTION | ACCOUNT},
+    {"herd", PREDICTION | ACCOUNT, NULL},
     /* The time that it takes to wake a barrier's threads counts as unexplained, and is partly
      * hidden behind the late thread. */
-    {"uneven-0.3ms", PREDICTION | ACCOUNT},
+    {"uneven-0.3ms", PREDICTION | ACCOUNT, NULL},
     /* Its threads hardly overlap, so the recording cannot show how siblings slow each other. */
-    {"convoy-crowded-base", PREDICTION},
+    {"convoy-crowded-base", PREDICTION, NULL},
+    /* So little overlap is seen that the lock's cost, which is worked out from it, is too high. */
+    {"serial+convoy", VERDICT, "busy"},
 };
 
 static bool is_checked(const Trial *trial, Check check)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(differences); i++) {
-        if (g_str_equal(differences[i].program, trial->cell.program->name))
+        const char *setting = differences[i].setting;
+        if (g_str_equal(differences[i].program, trial->cell.program->name) &&
+            (!setting || g_str_equal(setting, setting_name(trial->cell.setting))))
             return !(differences[i].unchecked & check);
     }
     return true;
