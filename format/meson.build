@@ -1,8 +1,8 @@
 format_sources = files(
   'chunk.c',
-  'cpu_list.c',
+  'proc/cpu_list.c',
   'error.c',
-  'mapping.c',
+  'proc/mapping.c',
   'page_builder.c',
   'perf_record.c',
   'protobuf/wire.c',

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/cursor.h"
-#include "format/mapping.h"
+#include "format/proc/mapping.h"
 
 #include <linux/perf_event.h>
 

@@ -5,7 +5,7 @@
  * Nothing here fails: what cannot be found out is left unknown. One thread at a time may use it. */
 #pragma once
 
-#include "format/mapping.h"
+#include "format/proc/mapping.h"
 #include "symbols/arch/registers.h"
 #include "symbols/elf/search_paths.h"
 #include "symbols/process/kernel_symbols.h"

@@ -1,6 +1,6 @@
 #include "analysis/classify/outlined.h"
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "analysis/model/track.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "analysis/export/formats.h"
 
 #include "analysis/export/report/sections/summary.h"
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 
 #include <inttypes.h>
 #include <string.h>

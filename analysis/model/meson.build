@@ -2,7 +2,7 @@ analysis_sources += files(
   'cpu_track.c',
   'parallel.c',
   'priority.c',
-  'row_set.c',
+  'index/row_set.c',
   'runs.c',
   'series.c',
   'stacks.c',

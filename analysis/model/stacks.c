@@ -1,6 +1,6 @@
 #include "analysis/model/stacks.h"
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "analysis/model/text.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Sums time by an index, such as a stack's, a function's or a thread's. */
 #pragma once
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "analysis/model/stacks.h"
 
 typedef struct {

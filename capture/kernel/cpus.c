@@ -2,7 +2,7 @@
 
 #include "capture/kernel/clock.h"
 #include "capture/kernel/procfs.h"
-#include "format/cpu_list.h"
+#include "format/proc/cpu_list.h"
 
 #include <sched.h>
 #include <string.h>

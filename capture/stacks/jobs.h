@@ -2,8 +2,8 @@
 #pragma once
 
 #include "capture/stacks/files.h"
-#include "format/mapping.h"
 #include "format/perf_record.h"
+#include "format/proc/mapping.h"
 #include "format/records.h"
 #include "symbols/arch/registers.h"
 

@@ -3,7 +3,7 @@
 #include "capture/kernel/clock.h"
 #include "capture/kernel/procfs.h"
 #include "capture/stacks/files.h"
-#include "format/mapping.h"
+#include "format/proc/mapping.h"
 
 #include <stdatomic.h>
 #include <unistd.h>

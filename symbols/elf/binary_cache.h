@@ -1,7 +1,7 @@
 /* Every binary that has been mapped, one for each build id. */
 #pragma once
 
-#include "format/mapping.h"
+#include "format/proc/mapping.h"
 #include "symbols/elf/binary.h"
 
 typedef struct {

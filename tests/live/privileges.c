@@ -3,7 +3,7 @@
 
 #include "capture/kernel/helper.h"
 #include "capture/kernel/procfs.h"
-#include "format/mapping.h"
+#include "format/proc/mapping.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

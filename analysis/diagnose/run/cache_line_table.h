@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/diagnose/run/cache_lines.h"
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 
 typedef struct {
     uint32_t line;

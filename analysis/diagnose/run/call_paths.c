@@ -1,7 +1,7 @@
 #include "analysis/diagnose/run/call_paths.h"
 
 #include "analysis/classify/operations.h"
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 
 typedef struct {
     uint32_t parent;

@@ -1,7 +1,7 @@
 #include "analysis/export/ftrace/event_copy.h"
 
 #include "analysis/export/ftrace/tracepoint.h"
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "format/cursor.h"
 
 #include <string.h>

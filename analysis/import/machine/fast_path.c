@@ -1,9 +1,9 @@
 /* The fast path, for the switches and wakeups that agree with all that went before.
  *
  * It does for them just what switches.c and wakeups.c do, and leaves every other event to those. */
-#include "analysis/import/machine/priorities.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
+#include "analysis/import/machine/threads/priorities.h"
 #include "analysis/import/machine/wakeups.h"
 
 enum {

@@ -1,13 +1,13 @@
 /* Takes the events, and sends each to the part that knows its kind. */
-#include "analysis/import/machine/lifecycle.h"
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes/stated_intervals.h"
-#include "analysis/import/machine/priorities.h"
 #include "analysis/import/machine/queue.h"
 #include "analysis/import/machine/series/series.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"
-#include "analysis/import/machine/timers.h"
+#include "analysis/import/machine/threads/lifecycle.h"
+#include "analysis/import/machine/threads/priorities.h"
+#include "analysis/import/machine/threads/timers.h"
 #include "analysis/import/machine/wakeups.h"
 
 WeftMachine *weft_machine_create(void)

@@ -1,6 +1,6 @@
 #include "analysis/import/machine/queue.h"
 
-#include "analysis/import/machine/lifecycle.h"
+#include "analysis/import/machine/threads/lifecycle.h"
 
 static int64_t time_of(const WeftRecord *record)
 {

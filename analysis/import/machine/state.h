@@ -3,8 +3,8 @@
 
 #include "analysis/import/machine/machine.h"
 #include "analysis/import/machine/storage.h"
+#include "analysis/model/index/row_set.h"
 #include "analysis/model/index/search.h"
-#include "analysis/model/row_set.h"
 
 /* The kernel's PID_MAX_LIMIT. A larger id is taken for one that is not known. */
 #define MAX_TID (1 << 22)

@@ -1,7 +1,7 @@
 #include "analysis/import/machine/switches.h"
 
-#include "analysis/import/machine/priorities.h"
 #include "analysis/import/machine/tasks.h"
+#include "analysis/import/machine/threads/priorities.h"
 #include "analysis/import/machine/wakeups.h"
 
 /* A thread that turns up on a second CPU this long before it leaves the first is put down to the

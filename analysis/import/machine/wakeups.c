@@ -1,7 +1,7 @@
 #include "analysis/import/machine/wakeups.h"
 #include "analysis/classify/names.h"
-#include "analysis/import/machine/priorities.h"
-#include "analysis/import/machine/timers.h"
+#include "analysis/import/machine/threads/priorities.h"
+#include "analysis/import/machine/threads/timers.h"
 
 #include <linux/futex.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "analysis/import/events/event_stack.h"
 #include "analysis/import/perf/common.h"
 #include "analysis/import/perf/stack_sink.h"
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 
 #include <linux/futex.h>
 

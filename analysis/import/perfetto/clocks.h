@@ -1,7 +1,7 @@
 /* Converts the times of packets to one clock: the boot clock, which ftrace's events are on. */
 #pragma once
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "format/protobuf/perfetto.h"
 
 typedef struct {

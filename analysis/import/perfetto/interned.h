@@ -4,7 +4,7 @@
  * here, its scope, so that an id can still be looked up when the whole file has been read. */
 #pragma once
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "format/protobuf/perfetto.h"
 
 void weft_interned_init(WeftRowSet *interned);

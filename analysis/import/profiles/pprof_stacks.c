@@ -2,7 +2,7 @@
 
 #include "analysis/import/perf/stack_sink.h"
 #include "analysis/import/profiles/counted.h"
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "analysis/model/text.h"
 #include "symbols/names.h"
 

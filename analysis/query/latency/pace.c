@@ -1,6 +1,6 @@
 #include "analysis/query/latency/pace.h"
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "analysis/query/distribution.h"
 
 #include <stdlib.h>

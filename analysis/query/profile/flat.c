@@ -1,7 +1,7 @@
 #include "analysis/query/profile/flat.h"
 
+#include "analysis/model/index/row_set.h"
 #include "analysis/model/index/search.h"
-#include "analysis/model/row_set.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "analysis/query/sched/affinity.h"
 
-#include "format/cpu_list.h"
+#include "format/proc/cpu_list.h"
 
 void weft_cpus_add(const WeftTrace *trace, const char *list, bool *has_cpu)
 {

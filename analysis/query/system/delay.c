@@ -1,7 +1,7 @@
 #include "analysis/query/system/delay.h"
 
+#include "analysis/model/index/row_set.h"
 #include "analysis/model/index/search.h"
-#include "analysis/model/row_set.h"
 #include "analysis/query/system/cpu_walk.h"
 
 static void add_part(WeftRowSet *parts, WeftDelayPart key, WeftRange range)

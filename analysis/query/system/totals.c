@@ -1,7 +1,7 @@
 #include "analysis/query/system/totals.h"
 
+#include "analysis/model/index/row_set.h"
 #include "analysis/model/index/search.h"
-#include "analysis/model/row_set.h"
 #include "analysis/query/system/cpu_walk.h"
 #include "analysis/query/system/labels.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/query/zones/zones.h"
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 
 /* Enough to average over, for zones that get one CPU sample each. */
 #define TYPICAL_COUNT 256

@@ -2,7 +2,7 @@
 #include "analysis/export/report/members.h"
 #include "analysis/export/report/places.h"
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "analysis/query/sched/preemptions.h"
 
 /* Hundreds of threads on one CPU preempt each other in every pairing. */

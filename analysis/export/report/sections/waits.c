@@ -3,7 +3,7 @@
 #include "analysis/export/report/places.h"
 #include "analysis/export/report/sections/summary.h"
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* In a storm of waits only some have a stack. The others borrow that of a similar wait. */
 #include "analysis/import/machine/passes/passes.h"
 
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 
 #include <string.h>
 

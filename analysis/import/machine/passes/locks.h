@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/classify/waits.h"
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 #include "analysis/model/trace.h"
 
 /* All that tells one lock from another. */

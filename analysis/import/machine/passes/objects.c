@@ -1,7 +1,7 @@
 /* Gives waits the file, socket or pipe that they were on, with the process at the other end. */
 #include "analysis/classify/waits.h"
 #include "analysis/import/machine/passes/passes.h"
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 
 #include <string.h>
 

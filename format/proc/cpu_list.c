@@ -1,4 +1,4 @@
-#include "format/cpu_list.h"
+#include "format/proc/cpu_list.h"
 
 #include <glib.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/import/machine/lifecycle.h"
+#include "analysis/import/machine/threads/lifecycle.h"
 
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"

@@ -1,4 +1,4 @@
-#include "analysis/model/row_set.h"
+#include "analysis/model/index/row_set.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/import/machine/timers.h"
+#include "analysis/import/machine/threads/timers.h"
 
 #include "analysis/import/machine/tasks.h"
 

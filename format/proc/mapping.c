@@ -1,4 +1,4 @@
-#include "format/mapping.h"
+#include "format/proc/mapping.h"
 
 #include <glib.h>
 #include <string.h>

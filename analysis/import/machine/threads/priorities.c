@@ -1,4 +1,4 @@
-#include "analysis/import/machine/priorities.h"
+#include "analysis/import/machine/threads/priorities.h"
 
 #include "analysis/import/machine/tasks.h"
 
