@@ -4,6 +4,7 @@
 #include "capture/kernel/clock.h"
 #include "capture/kernel/cpus.h"
 #include "capture/kernel/procfs.h"
+#include "capture/sources/counters/pmu.h"
 #include "capture/sources/sources.h"
 #include "capture/target/stop_condition.h"
 
@@ -288,4 +289,9 @@ bool weft_record(const WeftRecordOptions *options, WeftRecordResult *result, GEr
     g_clear_pointer(&recorder.jit, weft_jit_setup_destroy);
     g_array_unref(recorder.watches);
     return is_whole;
+}
+
+bool weft_recorder_has_counters(void)
+{
+    return weft_pmu_exists(WEFT_PMU_FOLDER);
 }

@@ -16,3 +16,6 @@ typedef struct {
  *
  * If writing fails half way, the file keeps what it has, and the command runs to its end. */
 bool weft_record(const WeftRecordOptions *options, WeftRecordResult *result, GError **error);
+
+/* Whether this machine has hardware counters to record. */
+bool weft_recorder_has_counters(void);

@@ -1,6 +1,6 @@
 #include "cli/scale/recorder_options.h"
 
-#include "capture/sources/counters/pmu.h"
+#include "capture/recorder.h"
 #include "cli/command.h"
 #include "cli/counter_events.h"
 
@@ -104,7 +104,7 @@ bool weft_recorder_options_apply(WeftRecorderOptions *options, WeftLauncher *lau
     add_option(words, "--buffer-size", options->buffer_kib);
     for (char **event = options->counter_events; event && *event; event++)
         add_option(words, "--counter-event", *event);
-    if (!options->omits_counters && weft_pmu_exists(WEFT_PMU_FOLDER))
+    if (!options->omits_counters && weft_recorder_has_counters())
         g_strv_builder_add(words, "--counters");
     if (options->jit)
         g_strv_builder_add(words, "--jit");

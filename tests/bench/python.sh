@@ -58,7 +58,7 @@ bench_py_spy() {
 }
 
 bench_python() {
-    python_script unparse "count < 100" >"$scratch/job.py"
+    python_script unparse "count < 60" >"$scratch/job.py"
     interleave 15 round_of_python
     show "alone" alone wall
     show "under weft record" recorded wall
