@@ -303,7 +303,8 @@ bool weft_perf_script_read(const WeftInput *input, GError **error)
     reader.index = weft_script_events_create(input, reader.survey.has_shifted_states);
     weft_machine_set_events(input->machine, &reader.index->events);
     weft_script_stacks_init(&reader.stacks, weft_machine_stacks(input->machine));
-    g_autoptr(GHashTable) names = reader.names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) names G_GNUC_UNUSED = reader.names =
+        g_hash_table_new_full(NULL, NULL, NULL, g_free);
     bool is_read = read_lines(&reader, input, text, error);
     weft_script_stacks_deinit(&reader.stacks);
     return is_read;

@@ -111,7 +111,7 @@ static void read_timebase(Timebase *timebase, WeftProto message)
     g_free(timebase->event);
     *timebase = (Timebase){message.next, event_name(message), USE_EVENT, 0};
     if (g_str_has_suffix(timebase->event, "sched_switch") ||
-        g_str_equal(timebase->event, "context-switches"))
+        g_strcmp0(timebase->event, "context-switches") == 0)
         timebase->use = USE_SWITCH;
     else if (weft_perf_event_measures_time(timebase->event))
         timebase->use = USE_TIME;

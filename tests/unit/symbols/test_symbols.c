@@ -154,7 +154,7 @@ static void build_split(const char *folder, const char *compiler, const char *fl
         "split && "
         "mkdir packed && cp split packed && llvm-dwp first.dwo subject.dwo -o package";
     run_tool(ARGS("sh", "-c", script, "sh", folder, compiler, flags,
-                  WEFT_SOURCE_DIR "/tests/unit/symbols/fixtures/subject.c"));
+                  (WEFT_SOURCE_DIR "/tests/unit/symbols/fixtures/subject.c")));
 }
 
 static char *describe_code(const char *path, const char *symbol_path)
