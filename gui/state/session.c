@@ -210,8 +210,8 @@ void weft_session_set_highlight(WeftSession *self, WeftHighlight highlight)
 
 void weft_session_search(WeftSession *self, const char *text, WeftSubject only)
 {
-    g_autofree char *last_text = self->state.sought;
-    g_autofree char *last_name = (char *)self->state.sought_subject.name;
+    g_autofree char *last_text G_GNUC_UNUSED = self->state.sought;
+    g_autofree char *last_name G_GNUC_UNUSED = (char *)self->state.sought_subject.name;
     self->state.sought = g_strdup(text);
     self->state.sought_subject = (WeftSubject){only.kind, g_strdup(only.name)};
     weft_session_set_highlight(
