@@ -122,7 +122,7 @@ static void add(const WeftSurvey *survey, WeftBottleneck held, const Contention 
 {
     const WeftStudy *study = survey->study;
     const WeftBottleneck *extra = &contention->hand_over;
-    const bool is_mostly_hand_over = extra->time > held.time;
+    const double inside = held.time;
     held.time = MIN(held.time + extra->time, (double)survey->diagnosis->account->quiet);
     held.range =
         (WeftRange){MIN(held.range.from, extra->range.from), MAX(held.range.to, extra->range.to)};
@@ -130,11 +130,17 @@ static void add(const WeftSurvey *survey, WeftBottleneck held, const Contention 
     held.limit.function = weft_study_culprit(study, stack);
     g_autofree char *place = weft_prose_place(study, stack, "code without symbols");
     const char *name = limit.object ? limit.object : "a lock";
-    held.reason = is_mostly_hand_over
-                      ? g_strdup_printf("passing %s between CPUs, in %s, takes %s", name, place,
-                                        weft_format_duration((int64_t)held.time).text)
-                      : g_strdup_printf("%s of the work is done while holding %s, in %s",
-                                        weft_survey_share(survey, held.time).text, name, place);
+    g_autofree char *passing =
+        held.time - inside > WEFT_NOTICEABLE * survey->job
+            ? g_strdup_printf(", and passing it between CPUs takes %s",
+                              weft_format_duration((int64_t)(held.time - inside)).text)
+            : g_strdup("");
+    held.reason =
+        extra->time > inside
+            ? g_strdup_printf("passing %s between CPUs, in %s, takes %s", name, place,
+                              weft_format_duration((int64_t)held.time).text)
+            : g_strdup_printf("%s of the work is done while holding %s, in %s%s",
+                              weft_survey_share(survey, inside).text, name, place, passing);
     if (held.time >= WEFT_MIN_SAMPLES * (double)weft_study_sample_time(study))
         g_array_append_val(found, held);
     else
