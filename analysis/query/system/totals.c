@@ -99,7 +99,7 @@ typedef struct {
     GArray *queueing;
 } Counted;
 
-static int64_t own_time(const WeftTrace *trace, const WeftSeries *series, WeftRange range)
+int64_t weft_series_own_time(const WeftTrace *trace, const WeftSeries *series, WeftRange range)
 {
     if (weft_series_type(series->kind)->owner != WEFT_OWNER_CPU || series->kind == WEFT_SERIES_IRQ)
         return weft_range_length(range);
@@ -124,7 +124,7 @@ static void count_span(const WeftScope *scope, WeftSpanRef reference, WeftRowSet
     }
     WeftSpanGroup *group = &counted->group;
     const int64_t time =
-        own_time(scope->trace, series, weft_range_intersect(span->range, scope->range));
+        weft_series_own_time(scope->trace, series, weft_range_intersect(span->range, scope->range));
     group->time += time;
     group->in_scope += is_in_scope(scope, span->thread) ? time : 0;
     if (!begins)

@@ -25,6 +25,9 @@ GArray *weft_scope_cpu_totals(const WeftScope *scope);
 WeftInterruptTime weft_thread_interrupts(const WeftTrace *trace, uint32_t thread, WeftRange range);
 WeftInterruptTime weft_scope_interrupts(const WeftScope *scope);
 
+/* The length of a part of a span, without the interrupts that came on top of it on a CPU. */
+int64_t weft_series_own_time(const WeftTrace *trace, const WeftSeries *series, WeftRange range);
+
 /* The spans of one kind and name, on one device or on all CPUs. Those that a thread owns count only
  * if it is in the scope. */
 typedef struct {

@@ -1,4 +1,5 @@
 /* The tables `track_spans` and `track_values`, whose parts are the trace's series. */
+#include "analysis/query/system/totals.h"
 #include "analysis/sql/tables/columns.h"
 
 static uint32_t count_series(WeftSqlSource *source)
@@ -67,12 +68,7 @@ static WeftSqlValue get_name(const WeftSqlRow *row)
 
 static WeftSqlValue get_self_time(const WeftSqlRow *row)
 {
-    const WeftSeriesKind kind = series_of(row)->kind;
-    WeftInterruptTime nested = {0};
-    if (row->cpu != WEFT_NONE && kind != WEFT_SERIES_IRQ)
-        nested = weft_series_interrupts(&row->trace->series, row->cpu, row->range);
-    return weft_sql_integer(weft_range_length(row->range) - nested.irq -
-                            (kind == WEFT_SERIES_SOFTIRQ ? 0 : nested.softirq));
+    return weft_sql_integer(weft_series_own_time(row->trace, series_of(row), row->range));
 }
 
 static WeftSqlValue get_queued(const WeftSqlRow *row)
