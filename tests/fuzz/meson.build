@@ -1,7 +1,7 @@
 fuzz_deps = [story_dep, perf_forms_dep]
 fuzz_library = static_library(
   'test-fuzz',
-  'binaries.c', 'fuzzer.c', 'seeds.c', 'targets.c', 'uses.c',
+  'binaries.c', 'fuzzer.c', 'queries.c', 'seeds.c', 'targets.c', 'uses.c',
   dependencies: fuzz_deps,
 )
 test(

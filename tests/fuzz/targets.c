@@ -9,6 +9,7 @@
 #include "format/chunk.h"
 #include "symbols/jit/map.h"
 #include "tests/fuzz/binaries.h"
+#include "tests/fuzz/queries.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/fuzz/uses.h"
 
@@ -201,6 +202,7 @@ const FuzzTarget fuzz_targets[] = {
     {"folded", run_folded, fuzz_add_folded_seeds},
     {"elf", fuzz_run_elf, fuzz_add_elf_seeds},
     {"jit", run_jit, fuzz_add_jit_seeds},
+    {"sql", fuzz_run_sql, fuzz_add_sql_seeds},
     {"compressed", load, fuzz_add_compressed_seeds},
     {0},
 };

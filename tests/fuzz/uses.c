@@ -4,6 +4,7 @@
 #include "analysis/export/report/report.h"
 #include "analysis/export/scaling/scaling.h"
 #include "analysis/export/scaling/what_if.h"
+#include "tests/fuzz/queries.h"
 
 #include <json-glib/json-glib.h>
 #include <sys/mman.h>
@@ -103,6 +104,11 @@ static void compare(const Subject *subject)
     check_json(weft_comparison_to_json(comparison));
 }
 
+static void query(const Subject *subject)
+{
+    fuzz_query_table(subject->scope, subject->random);
+}
+
 static void export(const Subject *subject, const WeftExportFormat *format)
 {
     const uint32_t views = g_strv_length((char **)format->views);
@@ -139,7 +145,8 @@ static void narrow(WeftScope *scope, const Subject *subject)
 
 void fuzz_use_trace(const WeftTrace *trace, GBytes *bytes, bool tries_all)
 {
-    static void (*const analyses[])(const Subject *) = {write_report, write_json, predict, compare};
+    static void (*const analyses[])(const Subject *) = {write_report, write_json, predict, compare,
+                                                        query};
     if (trace->counters.samples > MAX_SAMPLES)
         return;
     g_autoptr(GRand) random = g_rand_new_with_seed(g_bytes_hash(bytes));
