@@ -2,6 +2,7 @@
 #include "analysis/import/machine/marks.h"
 #include "analysis/import/machine/passes/stated_intervals.h"
 #include "analysis/import/machine/queue.h"
+#include "analysis/import/machine/series/atrace.h"
 #include "analysis/import/machine/series/series.h"
 #include "analysis/import/machine/switches.h"
 #include "analysis/import/machine/tasks.h"

@@ -1,12 +1,6 @@
 #include "analysis/import/machine/marks.h"
 
-#include "analysis/import/machine/tasks.h"
-
 #include <inttypes.h>
-#include <string.h>
-
-/* Bytes. atrace's own limit on a marker. */
-#define MAX_MARKER_SIZE 1024
 
 /* A flag beside the WeftMarkFlags. */
 #define MARK_FROM_MARKER (1 << 7)
@@ -35,38 +29,10 @@ void weft_handle_mark_record(WeftMachine *machine, const WeftMarkRecord *record)
         add_mark(machine, record);
 }
 
-/* "B|pid|name", "E" and "C|pid|name|value", each perhaps with more fields. */
-static bool parse_marker(char *text, WeftMarkRecord *mark)
+void weft_marks_add_from_marker(WeftMachine *machine, WeftMarkRecord mark)
 {
-    char *rest = g_strchomp(text);
-    const char *kind = strsep(&rest, "|");
-    if (g_str_equal(kind, "E")) {
-        mark->kind = WEFT_MARK_END;
-        return true;
-    }
-    const char *pid = strsep(&rest, "|");
-    mark->name = strsep(&rest, "|");
-    if (!mark->name || !g_ascii_isdigit(*pid))
-        return false;
-    mark->kind = g_str_equal(kind, "B") ? WEFT_MARK_BEGIN : WEFT_MARK_COUNTER;
-    if (mark->kind == WEFT_MARK_BEGIN)
-        return true;
-    char *end = rest;
-    mark->value = rest ? g_ascii_strtoll(rest, &end, 10) : 0;
-    return g_str_equal(kind, "C") && end != rest;
-}
-
-void weft_handle_marker(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event)
-{
-    (void)cpu;
-    /* An export has records for its marks, and may have the events that they came from too. */
-    if (event->other_name.size == 0 || event->system || machine->has_mark_records)
-        return;
-    char text[MAX_MARKER_SIZE + 1] = "";
-    memcpy(text, event->other_name.text, MIN(event->other_name.size, MAX_MARKER_SIZE));
-    WeftMarkRecord mark = {.time = event->time, .tid = event->tid, .flags = MARK_FROM_MARKER};
-    if (parse_marker(text, &mark) && weft_task_get_unless_ended(machine, event->tid, event->time))
-        add_mark(machine, &mark);
+    mark.flags = MARK_FROM_MARKER;
+    add_mark(machine, &mark);
 }
 
 typedef struct {

@@ -15,7 +15,7 @@ typedef struct {
 /* The record's time must be bounded. */
 void weft_handle_mark_record(WeftMachine *machine, const WeftMarkRecord *record);
 
-/* Takes what was written to trace_marker, if that is in atrace's form. */
-void weft_handle_marker(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *event);
+/* Takes a mark that was written to trace_marker, and that lost events may therefore cut. */
+void weft_marks_add_from_marker(WeftMachine *machine, WeftMarkRecord mark);
 
 void weft_pass_build_zones(WeftMachine *machine);

@@ -32,6 +32,7 @@ analysis_sources += files(
   'passes/track_edit.c',
   'passes/turns.c',
   'passes/warnings.c',
+  'series/atrace.c',
   'series/build.c',
   'series/pairing.c',
   'series/system_events.c',

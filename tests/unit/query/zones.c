@@ -127,6 +127,59 @@ static void test_markers(void)
     check_zones(copy, AT(0), "draw: <b> 10-50 / inner 20-40");
 }
 
+static void check_slices(const WeftTrace *trace, const char *expected)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint32_t i = 0; i < trace->series.count; i++) {
+        const WeftSeries *series = &trace->series.all[i];
+        for (uint32_t k = 0; series->kind == WEFT_SERIES_SLICES && k < series->count; k++) {
+            const WeftSeriesSpan *span = &series->spans[k];
+            g_string_append_printf(text, "%s: %s %d-%d%s\n", series->device, span->name,
+                                   (int)((span->range.from - AT(0)) / 1000),
+                                   (int)((span->range.to - AT(0)) / 1000),
+                                   span->flags & WEFT_SPAN_CUT ? "?" : "");
+        }
+    }
+    g_assert_cmpstr(text->str, ==, expected);
+}
+
+static void test_asynchronous_markers(void)
+{
+    static const char text[] =
+        "# tracer: nop\n"
+        "  app-7 [000] .... 1.000000: sched_switch: prev_comm=x prev_pid=0 prev_prio=120 "
+        "prev_state=R ==> next_comm=app next_pid=7 next_prio=120\n"
+        "  app-7 [000] .... 1.000010: tracing_mark_write: S|7|fetch|1\n"
+        "  app-7 [000] .... 1.000011: tracing_mark_write: S|7|fetch|-2\n"
+        "  app-7 [000] .... 1.000012: tracing_mark_write: S|7|decode|1\n"
+        "  app-7 [000] .... 1.000013: tracing_mark_write: G|7|Camera|open|1\n"
+        "  app-7 [000] .... 1.000014: tracing_mark_write: G|7|Camera|focus|2\n"
+        "  app-7 [000] .... 1.000015: tracing_mark_write: S|7|no cookie\n"
+        "  app-7 [000] .... 1.000016: tracing_mark_write: I|7|tap\n"
+        "  other-9 [001] .... 1.000017: tracing_mark_write: F|9|fetch|1\n"
+        "  pool-8 [001] .... 1.000020: tracing_mark_write: F|7|fetch|1\n"
+        "  pool-8 [001] .... 1.000030: tracing_mark_write: F|7|fetch|-2\n"
+        "  pool-8 [001] .... 1.000040: tracing_mark_write: H|7|Camera|1\n"
+        "  pool-8 [001] .... 1.000050: tracing_mark_write: H|7|Camera|focus|2\n"
+        "  pool-8 [001] .... 1.000060: tracing_mark_write: N|7|Camera|flash\n";
+    static const char expected[] = "Asynchronous slices (process 7): fetch 10-20\n"
+                                   "Asynchronous slices (process 7): fetch 11-30\n"
+                                   "Asynchronous slices (process 7): decode 12-60?\n"
+                                   "Camera (process 7): open 13-40\n"
+                                   "Camera (process 7): focus 14-50\n"
+                                   "Camera (process 7): flash 60-60\n";
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, sizeof text - 1);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WeftTrace) trace = weft_trace_load_bytes(bytes, "text", NULL, &error);
+    g_assert_no_error(error);
+    check_slices(trace, expected);
+    g_assert_cmpuint(trace->zones.zones->len, ==, 1);
+    g_autoptr(WeftTrace) copy = copy_of(trace, trace->range, false);
+    check_slices(copy, expected);
+    g_autoptr(WeftTrace) scrubbed = copy_of(trace, trace->range, true);
+    check_slices(scrubbed, "");
+}
+
 static void work(Scenario *scenario, int32_t tid, int64_t microseconds, const char *stack)
 {
     scenario_work(scenario, tid, microseconds, stack);
@@ -240,6 +293,7 @@ int main(int argc, char **argv)
     g_test_add_func("/zones/endless-nesting", test_endless_nesting);
     g_test_add_func("/zones/crop", test_crop);
     g_test_add_func("/zones/markers", test_markers);
+    g_test_add_func("/zones/asynchronous-markers", test_asynchronous_markers);
     g_test_add_func("/zones/three-stalls", test_three_stalls);
     g_test_add_func("/zones/saturated-machine", test_saturated_machine);
     return g_test_run();
