@@ -1,10 +1,21 @@
 #include "gui/state/session_private.h"
 
+#include "analysis/model/index/search.h"
+
 typedef struct {
     WeftRange view;
     WeftRange selection;
     WeftSpan span;
+    GArray *threads;
+    char *threads_cpus;
 } Place;
+
+static void clear_place(void *data)
+{
+    Place *place = data;
+    g_array_unref(place->threads);
+    g_free(place->threads_cpus);
+}
 
 G_DEFINE_FINAL_TYPE(WeftSession, weft_session, G_TYPE_OBJECT)
 
@@ -24,6 +35,7 @@ static void weft_session_finalize(GObject *object)
     g_array_unref(self->history[WEFT_HISTORY_BACK]);
     g_array_unref(self->history[WEFT_HISTORY_FORWARD]);
     g_array_unref(self->state.threads);
+    g_free(self->state.threads_cpus);
     g_free(self->state.sought);
     g_free((char *)self->state.sought_subject.name);
     weft_document_unref(self->state.document);
@@ -47,8 +59,10 @@ static void weft_session_init(WeftSession *self)
         .function = WEFT_NONE,
         .overlays = WEFT_OVERLAY_HOTSPOTS | WEFT_OVERLAY_WAKEUPS,
     };
-    self->history[WEFT_HISTORY_BACK] = g_array_new(false, false, sizeof(Place));
-    self->history[WEFT_HISTORY_FORWARD] = g_array_new(false, false, sizeof(Place));
+    for (size_t i = 0; i < G_N_ELEMENTS(self->history); i++) {
+        self->history[i] = g_array_new(false, false, sizeof(Place));
+        g_array_set_clear_func(self->history[i], clear_place);
+    }
     weft_session_init_jobs(self);
 }
 
@@ -86,10 +100,7 @@ WeftScope *weft_session_create_scope(WeftSession *self)
 /* Where `thread` is, or belongs, among the selected ones. */
 static uint32_t place_of_thread(const GArray *threads, uint32_t thread)
 {
-    uint32_t place = 0;
-    while (place < threads->len && g_array_index(threads, uint32_t, place) < thread)
-        place++;
-    return place;
+    return WEFT_BISECT(i, threads->len, g_array_index(threads, uint32_t, i) < thread);
 }
 
 bool weft_session_has_thread(WeftSession *self, uint32_t thread)
@@ -131,9 +142,18 @@ void weft_session_set_selection(WeftSession *self, WeftRange selection)
 
 void weft_session_set_threads(WeftSession *self, const uint32_t *threads, uint32_t count)
 {
+    weft_session_set_threads_of(self, threads, count, NULL);
+}
+
+void weft_session_set_threads_of(WeftSession *self, const uint32_t *threads, uint32_t count,
+                                 const char *cpus)
+{
     GArray *selected = self->state.threads;
-    if (count == 0 && selected->len == 0)
+    if (count == selected->len && g_strcmp0(cpus, self->state.threads_cpus) == 0 &&
+        (count == 0 || memcmp(threads, selected->data, count * sizeof *threads) == 0))
         return;
+    g_free(self->state.threads_cpus);
+    self->state.threads_cpus = count > 0 ? g_strdup(cpus) : NULL;
     g_array_set_size(selected, 0);
     for (uint32_t i = 0; i < count; i++) {
         if (!weft_session_has_thread(self, threads[i]))
@@ -145,6 +165,7 @@ void weft_session_set_threads(WeftSession *self, const uint32_t *threads, uint32
 void weft_session_toggle_thread(WeftSession *self, uint32_t thread)
 {
     GArray *selected = self->state.threads;
+    g_clear_pointer(&self->state.threads_cpus, g_free);
     if (weft_session_has_thread(self, thread))
         g_array_remove_index(selected, place_of_thread(selected, thread));
     else
@@ -193,6 +214,14 @@ void weft_session_set_function(WeftSession *self, uint32_t function)
     if (function == self->state.function)
         return;
     self->state.function = function;
+    self->state.frame = 0;
+    weft_session_announce(self, WEFT_CHANGE_FUNCTION);
+}
+
+void weft_session_set_frame(WeftSession *self, uint32_t frame)
+{
+    self->state.function = self->state.trace->stacks.frames[frame].function;
+    self->state.frame = frame;
     weft_session_announce(self, WEFT_CHANGE_FUNCTION);
 }
 
@@ -225,7 +254,9 @@ void weft_session_reveal(WeftSession *self)
 
 static void push_place(WeftSession *self, WeftHistoryDirection direction)
 {
-    const Place here = {self->state.view, self->state.selection, self->state.span};
+    const WeftSessionState *state = &self->state;
+    const Place here = {state->view, state->selection, state->span, g_array_copy(state->threads),
+                        g_strdup(state->threads_cpus)};
     g_array_append_val(self->history[direction], here);
 }
 
@@ -248,6 +279,8 @@ void weft_session_navigate(WeftSession *self, WeftHistoryDirection direction)
         return;
     push_place(self, direction == WEFT_HISTORY_BACK ? WEFT_HISTORY_FORWARD : WEFT_HISTORY_BACK);
     const Place place = g_array_index(places, Place, places->len - 1);
+    weft_session_set_threads_of(self, (const uint32_t *)place.threads->data, place.threads->len,
+                                place.threads_cpus);
     g_array_set_size(places, places->len - 1);
     weft_session_set_view(self, place.view);
     weft_session_set_selection(self, place.selection);

@@ -54,10 +54,12 @@ typedef struct {
     WeftRange view;      /* never empty */
     WeftRange selection; /* empty for the whole trace */
     GArray *threads;     /* uint32_t, ascending: the selected ones; empty for the target */
+    char *threads_cpus;  /* "CPU 2", if they were selected as those that ran there; or NULL */
     WeftSpan span;
     int64_t pointer; /* the time under the pointer, or WEFT_NO_TIME; no signal tells of it */
     int64_t markers[WEFT_MARKER_COUNT];
     uint32_t function; /* the one whose callers and source are shown, or WEFT_NONE */
+    uint32_t frame;    /* a frame of that function, whose line is shown; or 0 for its costliest */
     WeftProfileKind profile;
     WeftOverlay overlays;
     WeftHighlight highlight;
@@ -91,6 +93,9 @@ void weft_session_set_extent(WeftSession *session, int64_t length);
 void weft_session_set_view(WeftSession *session, WeftRange view);
 void weft_session_set_selection(WeftSession *session, WeftRange selection);
 void weft_session_set_threads(WeftSession *session, const uint32_t *threads, uint32_t count);
+/* The same for those that ran on some CPUs. `cpus` may be NULL. */
+void weft_session_set_threads_of(WeftSession *session, const uint32_t *threads, uint32_t count,
+                                 const char *cpus);
 void weft_session_toggle_thread(WeftSession *session, uint32_t thread);
 void weft_session_set_span(WeftSession *session, WeftSpan span);
 void weft_session_set_pointer(WeftSession *session, int64_t time);
@@ -98,13 +103,15 @@ void weft_session_set_marker(WeftSession *session, uint32_t marker, int64_t time
 void weft_session_set_profile(WeftSession *session, WeftProfileKind kind);
 void weft_session_set_overlays(WeftSession *session, WeftOverlay overlays);
 void weft_session_set_function(WeftSession *session, uint32_t function);
+/* Chooses a frame's function and its source line. */
+void weft_session_set_frame(WeftSession *session, uint32_t frame);
 /* Highlighting a function also chooses it. */
 void weft_session_set_highlight(WeftSession *session, WeftHighlight highlight);
 /* Highlights what weft_search_create() finds. An empty text clears the highlight. */
 void weft_session_search(WeftSession *session, const char *text, WeftSubject only);
 void weft_session_reveal(WeftSession *session);
 
-/* Notes the view, the selection and the span as a place to come back to. */
+/* Notes the view, the selected range and threads, and the span as a place to come back to. */
 void weft_session_remember(WeftSession *session);
 
 typedef enum {

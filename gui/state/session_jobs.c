@@ -19,7 +19,9 @@ static void show_target(void *owner, WeftJob *job)
     weft_document_unref(self->state.document);
     self->state.document = g_steal_pointer(&((TargetJob *)job)->retargeted);
     g_array_set_size(self->state.threads, 0);
+    g_clear_pointer(&self->state.threads_cpus, g_free);
     self->state.function = WEFT_NONE;
+    self->state.frame = 0;
     weft_session_announce(self, WEFT_CHANGE_TARGET | WEFT_CHANGE_SCOPE | WEFT_CHANGE_FUNCTION);
 }
 
