@@ -62,10 +62,11 @@ static bool decompress(WeftInput *input, GError **error)
     if (!replace_bytes(input, weft_decompress(input->bytes, input->name, &flaw_offset, error)))
         return false;
     if (flaw_offset != SIZE_MAX)
-        weft_machine_warn(input->machine,
-                          "The compressed file is cut short or damaged at byte %zu, and is shown "
-                          "as far as it unpacks. Copy the file again if you can.",
-                          flaw_offset);
+        weft_machine_warn_cut(
+            input->machine,
+            "The compressed file is cut short or damaged at byte %zu, and is shown "
+            "as far as it unpacks. Copy the file again if you can.",
+            flaw_offset);
     return true;
 }
 

@@ -235,19 +235,22 @@ static void warn_of_flaws(const File *file)
     const WeftReader *reader = file->reader;
     WeftMachine *machine = file->input->machine;
     if (reader->missing_count > 0 || file->flaw_offset > 0)
-        weft_machine_warn(machine,
-                          "The file is damaged at byte %" PRIu64 "; what it held there counts as "
-                          "lost. Copy the file again if you can.",
-                          reader->missing_count > 0 ? reader->damage_offset : file->flaw_offset);
+        weft_machine_warn_damaged(
+            machine,
+            "The file is damaged at byte %" PRIu64 "; what it held there counts as "
+            "lost. Copy the file again if you can.",
+            reader->missing_count > 0 ? reader->damage_offset : file->flaw_offset);
     else if (reader->skipped_size > 0)
-        weft_machine_warn(machine,
-                          "From byte %" PRIu64 " on, the file has %" PRIu64 " bytes that are "
-                          "damaged, repeated or no part of the recording; they were skipped.",
-                          reader->damage_offset, reader->skipped_size);
+        weft_machine_warn_damaged(
+            machine,
+            "From byte %" PRIu64 " on, the file has %" PRIu64 " bytes that are "
+            "damaged, repeated or no part of the recording; they were skipped.",
+            reader->damage_offset, reader->skipped_size);
     if (!file->is_whole)
-        weft_machine_warn(machine, "The file is cut short: the recorder was killed or ran out of "
-                                   "space, or the copy is incomplete. It is shown as far as it "
-                                   "goes.");
+        weft_machine_warn_cut(machine,
+                              "The file is cut short: the recorder was killed or ran out of "
+                              "space, or the copy is incomplete. It is shown as far as it "
+                              "goes.");
 }
 
 bool weft_file_read(const WeftInput *input, GError **error)

@@ -21,6 +21,7 @@ WeftTrace *weft_trace_create(void)
     trace->info = g_array_new(FALSE, FALSE, sizeof(WeftInfoRecord));
     trace->notes = g_ptr_array_new();
     trace->warnings = g_ptr_array_new();
+    trace->damage = g_ptr_array_new();
     trace->strings = g_string_chunk_new(4096);
     return trace;
 }
@@ -61,6 +62,7 @@ void weft_trace_destroy(WeftTrace *trace)
     g_array_unref(trace->info);
     g_ptr_array_unref(trace->notes);
     g_ptr_array_unref(trace->warnings);
+    g_ptr_array_unref(trace->damage);
     g_string_chunk_free(trace->strings);
     g_free(trace);
 }

@@ -125,6 +125,8 @@ typedef struct {
     GArray *info;        /* WeftInfoRecord */
     GPtrArray *notes;    /* const char *: the recorder's warnings, which a copy must keep */
     GPtrArray *warnings; /* const char *: those, and all that loading found missing or doubtful */
+    GPtrArray *damage;   /* const char *: the warnings that tell of a cut or damaged file */
+    bool is_cut;         /* one of them says that the file's end is missing */
     WeftEvents *events;  /* or NULL */
     GStringChunk *strings;
 } WeftTrace;

@@ -129,12 +129,13 @@ static void warn_of_flaws(const WeftDat *dat)
 {
     WeftMachine *machine = dat->input->machine;
     if (dat->is_cut)
-        weft_machine_warn(machine, "The file is cut short or damaged, and is shown as far as each "
-                                   "CPU's data goes. Copy the file again if you can.");
+        weft_machine_warn_cut(machine,
+                              "The file is cut short or damaged, and is shown as far as each "
+                              "CPU's data goes. Copy the file again if you can.");
     if (dat->has_guessed_cpus)
-        weft_machine_warn(machine,
-                          "The file has lost its table of CPUs, so they are numbered in "
-                          "the order of their data; the numbers may not be the real ones.");
+        weft_machine_warn_damaged(machine,
+                                  "The file has lost its table of CPUs, so they are numbered in "
+                                  "the order of their data; the numbers may not be the real ones.");
     if (dat->bad_format_count > 0)
         weft_machine_warn(machine, "Event formats in the file could not be read: %u of them.",
                           dat->bad_format_count);

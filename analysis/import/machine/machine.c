@@ -203,6 +203,17 @@ void weft_machine_warn(WeftMachine *machine, const char *format, ...)
         g_ptr_array_add(machine->trace->warnings, (char *)warning);
 }
 
+void weft_machine_add_damage(WeftMachine *machine, bool is_cut, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    weft_machine_warn(machine, "%s", text);
+    g_ptr_array_add(machine->trace->damage, (char *)weft_trace_intern(machine->trace, text));
+    machine->trace->is_cut |= is_cut;
+}
+
 void weft_machine_count_other_samples(WeftMachine *machine, uint64_t count)
 {
     machine->trace->counters.other_samples += count;

@@ -53,6 +53,11 @@ WeftStacks *weft_machine_stacks(WeftMachine *machine);
 /* Adds a sentence on a flaw of the file. The machine itself tells of losses, missing symbols, and
  * missing wakeups, samples or switches. */
 void weft_machine_warn(WeftMachine *machine, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The same for a file with parts that cannot be read, and for one whose end is missing. */
+#define weft_machine_warn_damaged(machine, ...) weft_machine_add_damage(machine, false, __VA_ARGS__)
+#define weft_machine_warn_cut(machine, ...) weft_machine_add_damage(machine, true, __VA_ARGS__)
+void weft_machine_add_damage(WeftMachine *machine, bool is_cut, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 /* Counts samples that the file has, and that are no part of the CPU profile. */
 void weft_machine_count_other_samples(WeftMachine *machine, uint64_t count);

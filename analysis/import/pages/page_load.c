@@ -148,10 +148,11 @@ static bool feed_events(Loader *loader, WeftSparseIndex *index, GError **error)
 static void warn_of_flaws(const Loader *loader)
 {
     if (loader->damaged_pages > 0)
-        weft_machine_warn(loader->input->machine,
-                          "The file's event data is damaged in %" PRIu64 " place%s; what was "
-                          "there counts as lost. Copy the file again if you can.",
-                          loader->damaged_pages, loader->damaged_pages == 1 ? "" : "s");
+        weft_machine_warn_damaged(loader->input->machine,
+                                  "The file's event data is damaged in %" PRIu64
+                                  " place%s; what was "
+                                  "there counts as lost. Copy the file again if you can.",
+                                  loader->damaged_pages, loader->damaged_pages == 1 ? "" : "s");
     if (loader->undecoded_events > 0)
         weft_machine_warn(loader->input->machine,
                           "Events that match no event format in the file were left out: %" PRIu64

@@ -277,10 +277,11 @@ bool weft_perf_data_read(const WeftInput *input, GError **error)
             entries[event_count++] = entries[i];
     }
     if (player.undecoded_count > 0)
-        weft_machine_warn(input->machine,
-                          "Samples that are damaged, or are of tracepoints whose format the file "
-                          "lacks, were left out: %" PRIu64 " of them.",
-                          player.undecoded_count);
+        weft_machine_warn_damaged(
+            input->machine,
+            "Samples that are damaged, or are of tracepoints whose format the file "
+            "lacks, were left out: %" PRIu64 " of them.",
+            player.undecoded_count);
     weft_machine_set_events(input->machine,
                             weft_perf_data_events_create(g_steal_pointer(&file), event_count));
     return true;

@@ -251,15 +251,17 @@ static bool check(const Reader *reader, GError **error)
 static void warn_of_flaws(const Reader *reader)
 {
     if (reader->flaw_offset != SIZE_MAX)
-        weft_machine_warn(reader->input->machine,
-                          "The file is cut short or damaged at byte %zu, and is shown as far as "
-                          "that. Copy it again, or let `perf record` end by itself or by Ctrl-C.",
-                          reader->flaw_offset);
+        weft_machine_warn_cut(
+            reader->input->machine,
+            "The file is cut short or damaged at byte %zu, and is shown as far as "
+            "that. Copy it again, or let `perf record` end by itself or by Ctrl-C.",
+            reader->flaw_offset);
     if (reader->unreadable_count > 0)
-        weft_machine_warn(reader->input->machine,
-                          "Records that are damaged or belong to no event of the file were left "
-                          "out: %" PRIu64 " of them.",
-                          reader->unreadable_count);
+        weft_machine_warn_damaged(
+            reader->input->machine,
+            "Records that are damaged or belong to no event of the file were left "
+            "out: %" PRIu64 " of them.",
+            reader->unreadable_count);
 }
 
 WeftPerfFile *weft_perf_file_read(const WeftInput *input, GError **error)

@@ -278,10 +278,10 @@ static bool read_lines(Reader *reader, const WeftInput *input, WeftScan text, GE
     }
     finish_head(reader);
     if (reader->unknown_count > 0)
-        weft_machine_warn(reader->machine,
-                          "Lines that were not understood were left out: %" PRIu64
-                          " of them, from line %" PRIu64 " on.",
-                          reader->unknown_count, reader->first_unknown_line);
+        weft_machine_warn_damaged(reader->machine,
+                                  "Lines that were not understood were left out: %" PRIu64
+                                  " of them, from line %" PRIu64 " on.",
+                                  reader->unknown_count, reader->first_unknown_line);
     return true;
 }
 

@@ -288,10 +288,11 @@ static bool read_packets(Walker *walker, GError **error)
                     "damaged, copy it again.",
                     input->name);
     else if (done < input->size)
-        weft_machine_warn(input->machine,
-                          "The file is cut short or damaged at byte %zu, and is shown as far as "
-                          "that. Copy it again if you can.",
-                          done);
+        weft_machine_warn_cut(
+            input->machine,
+            "The file is cut short or damaged at byte %zu, and is shown as far as "
+            "that. Copy it again if you can.",
+            done);
     walker->missing.at_end |= done < input->size;
     return !walker->is_too_large && !walker->reader.bundles->has_too_many_cpus;
 }
@@ -301,10 +302,11 @@ static void warn_of_flaws(const Walker *walker)
     WeftMachine *machine = walker->reader.input->machine;
     const uint64_t malformed = walker->malformed_count + walker->reader.bundles->malformed_count;
     if (malformed > 0)
-        weft_machine_warn(machine,
-                          "The file is damaged in %" PRIu64 " of its packets; what was there "
-                          "counts as lost. Copy it again if you can.",
-                          malformed);
+        weft_machine_warn_damaged(machine,
+                                  "The file is damaged in %" PRIu64
+                                  " of its packets; what was there "
+                                  "counts as lost. Copy it again if you can.",
+                                  malformed);
     if (walker->skipped_count > 0)
         weft_machine_warn(machine,
                           "%" PRIu64 " track events were left out, because Perfetto had dropped "

@@ -61,10 +61,11 @@ static Profile outline(const WeftInput *input)
     while (take_record(&cursor, profile.word_size, &count, &chain) && count > 0)
         continue;
     if (cursor.failed)
-        weft_machine_warn(input->machine,
-                          "The profile is cut short or damaged at byte %zu, before its list of "
-                          "binaries. Let the program end normally, so that it writes the whole.",
-                          cursor.offset);
+        weft_machine_warn_cut(
+            input->machine,
+            "The profile is cut short or damaged at byte %zu, before its list of "
+            "binaries. Let the program end normally, so that it writes the whole.",
+            cursor.offset);
     profile.maps = weft_scan(cursor.data + cursor.offset, weft_cursor_left(&cursor));
     return profile;
 }

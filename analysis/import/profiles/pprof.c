@@ -198,8 +198,9 @@ bool weft_pprof_read(const WeftInput *input, GError **error)
     if (!read_samples(input, tables, &columns, rows, error))
         return false;
     if (weft_pprof_dangling_count(tables) > 0)
-        weft_machine_warn(input->machine, "The profile refers to locations or names that it lacks, "
-                                          "so it is cut short or damaged. They show as unknown.");
+        weft_machine_warn_damaged(input->machine,
+                                  "The profile refers to locations or names that it lacks, "
+                                  "so it is cut short or damaged. They show as unknown.");
     WeftCountedProfile profile = {rows, .name = weft_pprof_program(tables)};
     if (columns.nanoseconds > 0)
         profile.period = columns.period >= 1 && columns.period <= MAX_PERIOD

@@ -271,15 +271,15 @@ static void warn_of_flaws(const Reader *reader, bool is_cut)
     const WeftInput *input = reader->input;
     const Strays *strays = &reader->strays;
     if (is_cut && reader->is_among_events)
-        weft_machine_warn(input->machine,
-                          "The last line, %" PRIu64 ", is cut short and was left out.",
-                          reader->line_number + 1);
+        weft_machine_warn_cut(input->machine,
+                              "The last line, %" PRIu64 ", is cut short and was left out.",
+                              reader->line_number + 1);
     if (strays->count > 0)
-        weft_machine_warn(input->machine,
-                          "%" PRIu64 " line%s not understood and left out, starting with line "
-                          "%" PRIu64 ".",
-                          strays->count, strays->count == 1 ? " was" : "s were",
-                          strays->first_line);
+        weft_machine_warn_damaged(
+            input->machine,
+            "%" PRIu64 " line%s not understood and left out, starting with line "
+            "%" PRIu64 ".",
+            strays->count, strays->count == 1 ? " was" : "s were", strays->first_line);
     if (reader->has_bare_times)
         weft_machine_warn(input->machine,
                           "The times have no unit and are taken as nanoseconds, which is wrong for "

@@ -7,4 +7,5 @@ analysis_sources += files(
   'hotspots.c',
   'marks.c',
   'search.c',
+  'trouble.c',
 )
