@@ -95,7 +95,7 @@ static bool read_arguments(Arguments *arguments, WeftReportOptions *options)
         options->parts |= arguments->has_part[i] ? parts[i].part : 0;
     g_autoptr(GError) error = NULL;
     if (arguments->instant &&
-        !weft_scope_options_parse_seconds("--at", arguments->instant, &options->instant, &error)) {
+        !weft_arguments_parse_seconds("--at", arguments->instant, &options->instant, &error)) {
         weft_command_misuse("%s", error->message);
         return false;
     }

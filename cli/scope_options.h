@@ -1,18 +1,13 @@
 /* The options that choose a part of a trace, which `report`, `what-if` and `export` share. */
 #pragma once
 
-#include "analysis/import/load.h"
+#include "analysis/import/arguments.h"
 #include "analysis/query/profile/profile.h"
 
 typedef struct {
-    double from; /* seconds */
-    double to;
+    WeftLoadArguments load;
     char *process;
     char *thread;
-    char **symbols;
-    char **own;
-    char *primitives;
-    WeftDownloadPolicy downloads;
     WeftProfileKind profile;
 } WeftScopeOptions;
 
@@ -24,12 +19,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftScopeOptions, weft_scope_options_deinit)
 /* A WeftLoadOptions' `show_download`, for standard error. */
 void weft_show_download(const char *name, int64_t done, int64_t size, void *data);
 
-/* The result borrows from `options`. */
+/* For whole traces, whatever the range. The result borrows from `options`. */
 WeftLoadOptions weft_scope_options_for_loading(const WeftScopeOptions *options);
-
-/* Reads the value of an option that is a time: seconds, or a number with s, ms, us or ns. */
-bool weft_scope_options_parse_seconds(const char *option, const char *value, double *seconds,
-                                      GError **error);
 
 /* A loaded trace, and the part of it that the options chose. */
 typedef struct {

@@ -4,7 +4,6 @@
 #include "cli/command.h"
 #include "cli/scope_options.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -121,7 +120,7 @@ int weft_command_what_if(int argc, char **argv)
             return weft_command_fail(error);
         return print(selection.scope, NULL, &changes, rows, arguments.is_json);
     }
-    if (options.from > 0 || isfinite(options.to) || options.process || options.thread)
+    if (weft_load_arguments_have_range(&options.load) || options.process || options.thread)
         return weft_command_misuse("A folder's runs are replayed whole. To choose a part, name one "
                                    "recording inside it.");
     const WeftLoadOptions load = weft_scope_options_for_loading(&options);

@@ -1,5 +1,6 @@
 analysis_deps += dependency('liblzma')
 analysis_sources += files(
+  'arguments.c',
   'dat/dat.c',
   'dat/parts.c',
   'dat/version_6.c',

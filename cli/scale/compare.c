@@ -1,21 +1,18 @@
 /* `weft compare` */
+#include "analysis/import/arguments.h"
 #include "analysis/import/runs/runs.h"
 #include "cli/command.h"
 #include "cli/scale/comparison.h"
 
 typedef struct {
     char *threads;
-    char **symbols;
-    char **own;
-    char *primitives;
+    WeftLoadArguments load;
 } Arguments;
 
 static void arguments_deinit(Arguments *arguments)
 {
     g_free(arguments->threads);
-    g_strfreev(arguments->symbols);
-    g_strfreev(arguments->own);
-    g_free(arguments->primitives);
+    weft_load_arguments_deinit(&arguments->load);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
@@ -26,15 +23,11 @@ static GOptionContext *create_context(Arguments *arguments, WeftComparisonOutput
          "In DIR, explain the run with this many threads", "N"},
         {"max-slowdown", 0, 0, G_OPTION_ARG_FILENAME, &output->max_slowdown,
          "Exit with 3 if OTHER is clearly this much slower", "PERCENT"},
-        {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->symbols,
-         "Take names from this binary, debug file or folder", "PATH"},
-        {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->own,
-         "Blame this function, library or source path first", "PATTERN"},
-        {"primitives", 0, 0, G_OPTION_ARG_FILENAME, &arguments->primitives,
-         "Read your own lock, barrier and idle functions from this file", "FILE"},
         G_OPTION_ENTRY_NULL,
     };
     GOptionContext *context = g_option_context_new("BASE OTHER | DIR");
+    weft_load_arguments_init(&arguments->load, WEFT_ARGUMENTS_SYMBOLS | WEFT_ARGUMENTS_BLAME,
+                             context);
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_set_summary(
         context, "Explains why a run with more threads is not faster. For any other two\n"
@@ -120,9 +113,7 @@ int weft_command_compare(int argc, char **argv)
         return weft_command_misuse(
             "--max-slowdown needs two folders: the study before the change, and the one after it.");
 
-    const WeftLoadOptions options = {.symbol_paths = (const char *const *)arguments.symbols,
-                                     .own_patterns = (const char *const *)arguments.own,
-                                     .primitives = arguments.primitives};
+    const WeftLoadOptions options = weft_load_arguments_options(&arguments.load);
     return has_folders ? compare_folders(paths, threads, &options, &output)
                        : compare_recordings(paths, &options, &output);
 }

@@ -1,5 +1,6 @@
 /* `weft scale` */
 #include "analysis/classify/declarations.h"
+#include "analysis/import/arguments.h"
 #include "cli/command.h"
 #include "cli/scale/comparison.h"
 #include "cli/scale/recorder_options.h"
@@ -10,7 +11,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define DEFAULT_FOLDER "weft-scale"
 #define DEFAULT_THREADS "1,2,4"
@@ -20,6 +23,7 @@
 #define MAX_THREADS 65536
 
 typedef struct {
+    WeftLoadArguments load;
     char *counts;
     char *repeats;
     char *most_repeats;
@@ -27,8 +31,8 @@ typedef struct {
     char *prepare;
     char *input;
     char *throughput;
-    char **own;
-    char *primitives;
+    char *directory;
+    gboolean stops_at_eof;
     gboolean discards_output;
     gboolean has_control;
     bool sweeps_cpus;
@@ -43,8 +47,8 @@ static void arguments_deinit(Arguments *arguments)
     g_free(arguments->prepare);
     g_free(arguments->input);
     g_free(arguments->throughput);
-    g_strfreev(arguments->own);
-    g_free(arguments->primitives);
+    g_free(arguments->directory);
+    weft_load_arguments_deinit(&arguments->load);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_deinit)
 
@@ -89,16 +93,15 @@ static GOptionContext *create_context(Arguments *into)
          "Give each run this file as its standard input", "FILE"},
         {"discard-output", 0, 0, G_OPTION_ARG_NONE, &into->discards_output,
          "Drop the command's standard output", NULL},
-        {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->own,
-         "Blame this function, library or source path first", "PATTERN"},
-        {"primitives", 0, 0, G_OPTION_ARG_FILENAME, &into->primitives,
-         "Read your own lock, barrier and idle functions from this file", "FILE"},
+        {"directory", 0, 0, G_OPTION_ARG_FILENAME, &into->directory, "Run the study in this folder",
+         "DIR"},
+        {"stop-on-eof", 0, 0, G_OPTION_ARG_NONE, &into->stops_at_eof,
+         "Stop when standard input ends", NULL},
         G_OPTION_ENTRY_NULL,
     };
     GOptionContext *context = g_option_context_new("-- COMMAND...");
-    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, into, NULL);
-    g_option_group_add_entries(group, entries);
-    g_option_context_set_main_group(context, group);
+    weft_load_arguments_init(&into->load, WEFT_ARGUMENTS_BLAME, context);
+    g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_set_strict_posix(context, TRUE);
     g_option_context_set_summary(
         context, "Runs a command with more and more threads, and explains where the speedup went.\n"
@@ -208,22 +211,46 @@ static bool plan_control(const WeftLauncher *launcher, WeftSweepPlan *plan)
     return !launcher->has_server && plan->copies >= 2;
 }
 
+static bool enter_directory(const char *directory, GError **error)
+{
+    if (!directory || chdir(directory) == 0)
+        return true;
+    g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
+                "Cannot run the study in %s: %s. Name another folder.", directory,
+                g_strerror(errno));
+    return false;
+}
+
+/* A program that starts a study as root cannot signal it, but it can close its input. This thread
+ * holds no lock, so the process may still fork. */
+static void *interrupt_at_eof(G_GNUC_UNUSED void *data)
+{
+    char ignored[256];
+    while (TEMP_FAILURE_RETRY(read(STDIN_FILENO, ignored, sizeof ignored)) > 0)
+        continue;
+    kill(getpid(), SIGTERM);
+    return NULL;
+}
+
 static int study(const Arguments *arguments, WeftLauncher *launcher, const WeftSweepPlan *plan,
                  const WeftComparisonOutput *output)
 {
     g_autoptr(GError) error = NULL;
-    /* A mistake in this file must not show only after every run has been made. */
-    g_autoptr(WeftDeclarations) declarations G_GNUC_UNUSED =
-        arguments->primitives ? weft_declarations_load(arguments->primitives, &error) : NULL;
-    if (error)
-        return weft_command_fail(error);
     launcher->uses_sudo = weft_sudo_offer();
-    g_autofree char *folder =
-        weft_launcher_init(launcher, &error) ? create_folder(arguments->folder, &error) : NULL;
+    /* The folder is entered as the user, since root may not be allowed in. */
+    if (!weft_launcher_init(launcher, &error) || !enter_directory(arguments->directory, &error))
+        return weft_command_fail(error);
+    /* A mistake in this file must not show only after every run has been made. */
+    const char *primitives = arguments->load.primitives;
+    g_autoptr(WeftDeclarations) declarations G_GNUC_UNUSED =
+        primitives ? weft_declarations_load(primitives, &error) : NULL;
+    g_autofree char *folder = error ? NULL : create_folder(arguments->folder, &error);
     if (!folder)
         return weft_command_fail(error);
 
     weft_interruptions_hold();
+    if (arguments->stops_at_eof)
+        g_thread_unref(g_thread_new("weft-input", interrupt_at_eof, NULL));
     g_autoptr(WeftRuns) runs = weft_scale_sweep(launcher, plan, folder, &error);
     if (runs) {
         fprintf(stderr, "weft: The recordings are in %s; `weft view %s` shows the evidence.\n\n",
@@ -277,7 +304,7 @@ int weft_command_scale(int argc, char **argv)
         (arguments.has_control && !plan_control(&launcher, &plan)))
         return WEFT_EXIT_USAGE;
     plan.gate = output.gate;
-    plan.load_options = &(WeftLoadOptions){.own_patterns = (const char *const *)arguments.own,
-                                           .primitives = arguments.primitives};
+    const WeftLoadOptions load = weft_load_arguments_options(&arguments.load);
+    plan.load_options = &load;
     return study(&arguments, &launcher, &plan, &output);
 }

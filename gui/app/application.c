@@ -74,9 +74,7 @@ static void weft_application_finalize(GObject *object)
 {
     WeftApplication *self = WEFT_APPLICATION(object);
     g_strfreev(self->options.source_folders);
-    g_strfreev(self->options.symbol_paths);
-    g_strfreev(self->options.own_patterns);
-    g_free(self->options.primitives);
+    weft_load_arguments_deinit(&self->options.load);
     g_key_file_unref(self->settings);
     G_OBJECT_CLASS(weft_application_parent_class)->finalize(object);
 }

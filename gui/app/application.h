@@ -1,13 +1,13 @@
 /* The viewer's options, settings and style. Each start is a process of its own. */
 #pragma once
 
+#include "analysis/import/arguments.h"
+
 #include <adwaita.h>
 
 typedef struct {
-    GStrv source_folders; /* each may be NULL */
-    GStrv symbol_paths;
-    GStrv own_patterns;
-    char *primitives;
+    GStrv source_folders;   /* or NULL */
+    WeftLoadArguments load; /* its range is for the trace on the command line alone */
 } WeftOptions;
 
 #define WEFT_TYPE_APPLICATION (weft_application_get_type())

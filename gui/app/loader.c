@@ -2,13 +2,13 @@
 
 #include "analysis/import/runs/runs.h"
 
+#include <math.h>
 #include <stdatomic.h>
 
 struct WeftLoader {
     WeftLoaded loaded;
-    GStrv symbol_paths;
-    GStrv own_patterns;
-    char *primitives;
+    WeftApplication *application;
+    WeftLoadArguments arguments; /* its strings are the application's */
     GCancellable *cancellable;
     void (*done)(void *owner, const WeftLoaded *loaded);
     void *owner;
@@ -29,22 +29,31 @@ static void on_download(const char *name, int64_t done, int64_t size, void *data
     loader->progress = size > 0 ? (double)done / (double)size : 0;
 }
 
+static void load_one(WeftLoader *loader, const WeftLoadOptions *options)
+{
+    WeftLoaded *loaded = &loader->loaded;
+    g_autoptr(WeftTrace) trace = weft_trace_load(loaded->paths[0], options, &loaded->error);
+    if (!trace)
+        return;
+    g_autoptr(WeftScope) part = weft_scope_create(trace);
+    if (weft_scope_choose_seconds(part, loader->arguments.from, loader->arguments.to,
+                                  &loaded->error))
+        g_ptr_array_add(
+            loaded->documents,
+            weft_document_create_part(g_steal_pointer(&trace), loaded->paths[0], part->range));
+}
+
 static void load(WeftLoader *loader)
 {
-    const WeftLoadOptions options = {(const char *const *)loader->symbol_paths,
-                                     loader->cancellable,
-                                     on_progress,
-                                     loader,
-                                     (const char *const *)loader->own_patterns,
-                                     loader->primitives,
-                                     WEFT_DOWNLOAD_TO_NAME,
-                                     .show_download = on_download};
+    WeftLoadOptions options = weft_load_arguments_options(&loader->arguments);
+    options.cancellable = loader->cancellable;
+    options.progress = on_progress;
+    options.progress_data = loader;
+    options.show_download = on_download;
     WeftLoaded *loaded = &loader->loaded;
     const char *path = loaded->paths[0];
     if (!loaded->paths[1] && !g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        WeftTrace *trace = weft_trace_load(path, &options, &loaded->error);
-        if (trace)
-            g_ptr_array_add(loaded->documents, weft_document_create(trace, path));
+        load_one(loader, &options);
         return;
     }
     WeftRuns *runs = loaded->paths[1]
@@ -67,9 +76,7 @@ static void clear(void *data)
     g_strfreev(loader->loaded.paths);
     g_ptr_array_unref(loader->loaded.documents);
     g_clear_error(&loader->loaded.error);
-    g_strfreev(loader->symbol_paths);
-    g_strfreev(loader->own_patterns);
-    g_free(loader->primitives);
+    g_object_unref(loader->application);
     g_object_unref(loader->cancellable);
 }
 
@@ -81,16 +88,18 @@ static void on_done(GObject *source G_GNUC_UNUSED, GAsyncResult *result G_GNUC_U
     g_rc_box_release_full(loader, clear);
 }
 
-WeftLoader *weft_loader_start(const char *const *paths, const char *const *symbol_paths,
-                              const char *const *own_patterns, const char *primitives,
+WeftLoader *weft_loader_start(const char *const *paths, WeftApplication *application, bool is_whole,
                               void (*done)(void *owner, const WeftLoaded *loaded), void *owner)
 {
     WeftLoader *loader = g_rc_box_new0(WeftLoader);
     loader->loaded.paths = g_strdupv((GStrv)paths);
     loader->loaded.documents = g_ptr_array_new_with_free_func((GDestroyNotify)weft_document_unref);
-    loader->symbol_paths = g_strdupv((GStrv)symbol_paths);
-    loader->own_patterns = g_strdupv((GStrv)own_patterns);
-    loader->primitives = g_strdup(primitives);
+    loader->application = g_object_ref(application);
+    loader->arguments = weft_application_options(application)->load;
+    if (is_whole) {
+        loader->arguments.from = 0;
+        loader->arguments.to = INFINITY;
+    }
     loader->cancellable = g_cancellable_new();
     loader->done = done;
     loader->owner = owner;

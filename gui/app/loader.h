@@ -1,6 +1,7 @@
 /* Opens traces off the main thread. */
 #pragma once
 
+#include "gui/app/application.h"
 #include "gui/state/document.h"
 
 typedef struct {
@@ -11,9 +12,9 @@ typedef struct {
 
 typedef struct WeftLoader WeftLoader;
 
-/* Calls `done` on the main thread, unless the loader is destroyed first. */
-WeftLoader *weft_loader_start(const char *const *paths, const char *const *symbol_paths,
-                              const char *const *own_patterns, const char *primitives,
+/* Loads by the application's options, and by their range unless `is_whole`. Calls `done` on the
+ * main thread, unless the loader is destroyed first. */
+WeftLoader *weft_loader_start(const char *const *paths, WeftApplication *application, bool is_whole,
                               void (*done)(void *owner, const WeftLoaded *loaded), void *owner);
 double weft_loader_progress(const WeftLoader *loader);
 /* The progress is then that of a debug file. */

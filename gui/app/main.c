@@ -15,12 +15,6 @@ static char **parse(char **argv, WeftOptions *options, GError **error)
     const GOptionEntry entries[] = {
         {"source-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->source_folders,
          "Look for source files that have moved in DIR; may be repeated", "DIR"},
-        {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->symbol_paths,
-         "Take function names from this binary, debug file or folder; may be repeated", "PATH"},
-        {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->own_patterns,
-         "Blame this function, library or source path first; may be repeated", "PATTERN"},
-        {"primitives", 0, 0, G_OPTION_ARG_FILENAME, &options->primitives,
-         "Read your own lock, barrier and idle functions from this file", "FILE"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, "[FILE [OTHER]]"},
         {0},
     };
@@ -30,8 +24,10 @@ static char **parse(char **argv, WeftOptions *options, GError **error)
     g_option_context_set_description(
         context, "Examples:\n"
                  "  weft view app.weft\n"
+                 "  weft view --from 2 --to 2.5 long.weft\n"
                  "  weft view one-thread.weft four-threads.weft\n"
                  "  weft view --source-dir ~/src/app --symbols build app.weft\n");
+    weft_load_arguments_init(&options->load, WEFT_ARGUMENTS_ALL, context);
     g_option_context_add_main_entries(context, entries, NULL);
     g_auto(GStrv) arguments = g_strdupv(argv);
     if (!g_option_context_parse_strv(context, &arguments, error))
@@ -41,6 +37,12 @@ static char **parse(char **argv, WeftOptions *options, GError **error)
                     "Give one trace, or two to compare.");
         return NULL;
     }
+    if (weft_load_arguments_have_range(&options->load) &&
+        (!files || files[1] || g_file_test(files[0], G_FILE_TEST_IS_DIR))) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                    "--from and --to choose a part of one trace. Name one file.");
+        return NULL;
+    }
     return files ? g_steal_pointer(&files) : g_new0(char *, 1);
 }
 
@@ -48,7 +50,7 @@ static void on_activate(WeftApplication *application, const char *const *files)
 {
     WeftMainWindow *window = weft_main_window_new(application);
     if (files[0])
-        weft_main_window_open(window, files);
+        weft_main_window_open_as_asked(window, files);
     gtk_window_present(GTK_WINDOW(window));
 }
 

@@ -65,7 +65,7 @@ static char *describe(const WeftDocument *document)
     g_autofree char *what =
         weft_label_shorten(program && *program ? program : trace->format, LONGEST_COMMAND);
     g_autofree char *cpus = weft_label_count(trace->cpu_count, "CPU");
-    const int64_t length = weft_range_length(trace->range);
+    const int64_t length = weft_range_length(document->target->range);
     const WeftFigure duration = weft_format_duration(length);
     return g_strdup_printf("%s · %s · %s", what, length > 0 ? duration.text : "one instant", cpus);
 }
@@ -183,19 +183,26 @@ static gboolean show_progress(void *data)
     return G_SOURCE_CONTINUE;
 }
 
-void weft_main_window_open(WeftMainWindow *self, const char *const *paths)
+static void start_loading(WeftMainWindow *self, const char *const *paths, bool is_whole)
 {
     stop_loading(self);
-    const WeftOptions *options = weft_application_options(self->application);
-    self->loader = weft_loader_start(paths, (const char *const *)options->symbol_paths,
-                                     (const char *const *)options->own_patterns,
-                                     options->primitives, on_loaded, self);
+    self->loader = weft_loader_start(paths, self->application, is_whole, on_loaded, self);
     self->progress_timer = g_timeout_add(PROGRESS_PERIOD_MS, show_progress, self);
     g_autofree char *name = g_filename_display_basename(paths[0]);
     g_autofree char *title = g_strdup_printf("Opening %s", name);
     adw_status_page_set_title(ADW_STATUS_PAGE(self->loading), title);
     gtk_progress_bar_set_fraction(self->progress, 0);
     show_page(self, self->loading);
+}
+
+void weft_main_window_open(WeftMainWindow *self, const char *const *paths)
+{
+    start_loading(self, paths, true);
+}
+
+void weft_main_window_open_as_asked(WeftMainWindow *self, const char *const *paths)
+{
+    start_loading(self, paths, false);
 }
 
 static void toggle_details(WeftMainWindow *self)

@@ -11,6 +11,8 @@ WeftMainWindow *weft_main_window_new(WeftApplication *application);
 
 /* One trace, two to compare, or a folder from `weft scale`. Returns at once. */
 void weft_main_window_open(WeftMainWindow *window, const char *const *paths);
+/* The same for the files on the command line, to which --from and --to apply. */
+void weft_main_window_open_as_asked(WeftMainWindow *window, const char *const *paths);
 
 /* Shows documents that are already loaded: one, or those of a comparison. */
 void weft_main_window_show(WeftMainWindow *window, const char *const *paths,

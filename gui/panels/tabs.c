@@ -21,11 +21,23 @@ static void on_page(WeftTabs *self)
     self->is_chosen = true;
 }
 
+const char *weft_tabs_choice(WeftTabs *self)
+{
+    return self->is_chosen ? gtk_stack_get_visible_child_name(self->pages) : NULL;
+}
+
+void weft_tabs_choose(WeftTabs *self, const char *name)
+{
+    GtkWidget *page = gtk_stack_get_child_by_name(self->pages, name);
+    if (!page || !gtk_widget_get_visible(page))
+        return;
+    gtk_stack_set_visible_child(self->pages, page);
+    self->is_chosen = true;
+}
+
 static void show_page(WeftTabs *self, GVariant *name)
 {
-    GtkWidget *page = gtk_stack_get_child_by_name(self->pages, g_variant_get_string(name, NULL));
-    if (page && gtk_widget_get_visible(page))
-        gtk_stack_set_visible_child(self->pages, page);
+    weft_tabs_choose(self, g_variant_get_string(name, NULL));
 }
 
 static void enter_page(WeftTabs *self, GVariant *name)

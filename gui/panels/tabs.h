@@ -11,6 +11,10 @@ WeftTabs *weft_tabs_new(void);
 /* A page that is a panel brings its tools. It has a tab while it is visible. */
 void weft_tabs_add(WeftTabs *tabs, GtkWidget *page, const char *name, const char *title);
 
+/* The name of the page in front, or NULL while that is only a suggestion; and the way to set it. */
+const char *weft_tabs_choice(WeftTabs *tabs);
+void weft_tabs_choose(WeftTabs *tabs, const char *name);
+
 /* Puts the controls under the tabs, or beside them again. */
 void weft_tabs_set_narrow(WeftTabs *tabs, bool is_narrow);
 

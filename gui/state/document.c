@@ -18,10 +18,16 @@ static void build_indexes(WeftDocument *document, const WeftHotspots *model)
 
 WeftDocument *weft_document_create(WeftTrace *trace, const char *path)
 {
+    return weft_document_create_part(trace, path, trace->range);
+}
+
+WeftDocument *weft_document_create_part(WeftTrace *trace, const char *path, WeftRange range)
+{
     WeftDocument *document = g_atomic_rc_box_new0(WeftDocument);
     document->trace = document->own_trace = trace;
     document->path = g_strdup(path);
     document->target = weft_scope_create(trace);
+    document->target->range = range;
     build_indexes(document, NULL);
     return document;
 }
@@ -58,7 +64,8 @@ WeftDocument *weft_document_retarget(WeftDocument *document, uint32_t process)
     copy->original = weft_document_ref(document->original ? document->original : document);
     copy->trace = document->trace;
     copy->path = g_strdup(document->path);
-    copy->target = weft_scope_create(copy->trace);
+    copy->target = weft_scope_copy(document->target);
+    copy->process = process;
     weft_scope_set_process(copy->target, process);
     build_indexes(copy, NULL);
     return copy;

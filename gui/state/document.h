@@ -19,7 +19,8 @@ typedef struct WeftDocument WeftDocument;
 struct WeftDocument {
     const WeftTrace *trace;
     char *path;
-    WeftScope *target;
+    WeftScope *target; /* its range is the part of the trace that is open */
+    uint32_t process;  /* that was made the target, if there is an `original` */
     WeftHotspots *hotspots;
     WeftActivity *activity;
     WeftCpuTrack *cpu_tracks; /* the trace's, indexed for this target */
@@ -32,6 +33,8 @@ struct WeftDocument {
 
 /* These take time in proportion to the trace: call them off the main thread. */
 WeftDocument *weft_document_create(WeftTrace *trace, const char *path); /* takes the trace */
+/* The same, with only `range` to be looked at. */
+WeftDocument *weft_document_create_part(WeftTrace *trace, const char *path, WeftRange range);
 /* Takes the runs, and appends a document for each. */
 void weft_document_create_compared(WeftRuns *runs, GPtrArray *documents);
 WeftDocument *weft_document_retarget(WeftDocument *document, uint32_t process);

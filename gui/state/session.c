@@ -71,7 +71,7 @@ WeftSession *weft_session_new(WeftDocument *document)
     WeftSession *self = g_object_new(WEFT_TYPE_SESSION, NULL);
     self->state.document = weft_document_ref(document);
     self->state.trace = document->trace;
-    weft_session_set_extent(self, weft_range_length(document->trace->range));
+    weft_session_set_extent(self, weft_range_length(document->target->range));
     return self;
 }
 
@@ -112,7 +112,7 @@ bool weft_session_has_thread(WeftSession *self, uint32_t thread)
 
 void weft_session_set_extent(WeftSession *self, int64_t length)
 {
-    const int64_t start = self->state.trace->range.from;
+    const int64_t start = self->state.document->target->range.from;
     self->state.extent = (WeftRange){start, start + MAX(length, WEFT_SHORTEST_VIEW_NS)};
     weft_session_set_view(self, self->state.extent);
 }
@@ -131,7 +131,7 @@ void weft_session_set_view(WeftSession *self, WeftRange view)
 
 void weft_session_set_selection(WeftSession *self, WeftRange selection)
 {
-    selection = weft_range_intersect(selection, self->state.trace->range);
+    selection = weft_range_intersect(selection, self->state.document->target->range);
     if (weft_range_length(selection) == 0)
         selection = (WeftRange){0};
     if (selection.from == self->state.selection.from && selection.to == self->state.selection.to)
@@ -265,6 +265,11 @@ void weft_session_remember(WeftSession *self)
     push_place(self, WEFT_HISTORY_BACK);
     g_array_set_size(self->history[WEFT_HISTORY_FORWARD], 0);
     weft_session_announce(self, WEFT_CHANGE_HISTORY);
+}
+
+uint32_t weft_session_history_depth(WeftSession *self)
+{
+    return self->history[WEFT_HISTORY_BACK]->len;
 }
 
 bool weft_session_can_navigate(WeftSession *self, WeftHistoryDirection direction)

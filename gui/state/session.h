@@ -119,5 +119,7 @@ typedef enum {
     WEFT_HISTORY_FORWARD,
 } WeftHistoryDirection;
 
+/* The number of places that Back leads through. */
+uint32_t weft_session_history_depth(WeftSession *session);
 bool weft_session_can_navigate(WeftSession *session, WeftHistoryDirection direction);
 void weft_session_navigate(WeftSession *session, WeftHistoryDirection direction);

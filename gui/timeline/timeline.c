@@ -1,7 +1,6 @@
 #include "gui/timeline/timeline.h"
 
 #include "gui/state/view_actions.h"
-#include "gui/timeline/canvas.h"
 #include "gui/timeline/strips/frame_strip.h"
 #include "gui/timeline/strips/legend.h"
 #include "gui/timeline/strips/overview.h"
@@ -123,4 +122,9 @@ GtkWidget *weft_timeline_new_titled(WeftSession *session, const char *title)
     gtk_widget_insert_action_group(timeline, "view", G_ACTION_GROUP(actions));
     weft_timeline_add_keys(timeline);
     return timeline;
+}
+
+WeftCanvas *weft_timeline_canvas(WeftTimeline *self)
+{
+    return self->canvas;
 }
