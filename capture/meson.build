@@ -30,6 +30,7 @@ record_sources = files(
   'sources/arguments.c',
   'sources/counters/counters.c',
   'sources/counters/pmu.c',
+  'sources/cpu_poller.c',
   'sources/descriptors/calls.c',
   'sources/descriptors/descriptors.c',
   'sources/descriptors/history.c',

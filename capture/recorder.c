@@ -120,17 +120,14 @@ static bool prepare(Recorder *recorder, GError **error)
     capture->needs_full_rate |= recorder->flight != NULL;
     capture->instance_name = weft_instance_choose_name();
     capture->helper = start_helper(capture, error);
-    WeftKernelSymbols *symbols = NULL;
-    if (!capture->helper || !weft_sources_prepare(recorder->sources, &symbols, error) ||
+    if (!capture->helper || !weft_sources_prepare(recorder->sources, error) ||
         (capture->user && !weft_user_become(capture->user, error)) ||
-        !weft_output_open(capture->output, options->output_path, recorder->flight, error)) {
-        g_clear_pointer(&symbols, weft_kernel_symbols_destroy);
+        !weft_output_open(capture->output, options->output_path, recorder->flight, error))
         return false;
-    }
     warn_of_node(recorder);
-    capture->unwind_thread =
-        weft_unwind_thread_create(capture->helper, capture->output, symbols, niceness,
-                                  recorder->jit ? weft_jit_setup_folder(recorder->jit) : NULL);
+    capture->unwind_thread = weft_unwind_thread_create(
+        capture->helper, capture->output, weft_kernel_symbols_share(capture->kernel_symbols),
+        niceness, recorder->jit ? weft_jit_setup_folder(recorder->jit) : NULL);
     return true;
 }
 

@@ -45,6 +45,7 @@ symbols_sources = files(
   'names.c',
   'process/address_space.c',
   'process/code_site.c',
+  'process/kernel_cache.c',
   'process/kernel_symbols.c',
   'process/processes.c',
   'python/chains.c',

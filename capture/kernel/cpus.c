@@ -117,6 +117,11 @@ char *weft_cpus_model(void)
     return colon ? g_strstrip(g_strndup(colon + 1, strcspn(colon + 1, "\n"))) : NULL;
 }
 
+uint32_t weft_cpus_khz(uint32_t cpu)
+{
+    return read_cpu_number(cpu, "cpufreq/scaling_cur_freq", 0);
+}
+
 GArray *weft_cpus_usage(void)
 {
     GArray *usages = g_array_new(FALSE, FALSE, sizeof(WeftCpuUsage));
@@ -131,7 +136,6 @@ GArray *weft_cpus_usage(void)
         const uint32_t cpu = (uint32_t)g_ascii_strtoull(number, NULL, 10);
         const WeftCpuUsage usage = {
             .cpu = cpu,
-            .khz = read_cpu_number(cpu, "cpufreq/scaling_cur_freq", 0),
             .interrupt_time = tick * (g_ascii_strtoll(columns[STAT_IRQ], NULL, 10) +
                                       g_ascii_strtoll(columns[STAT_SOFTIRQ], NULL, 10)),
             .stolen_time = tick * g_ascii_strtoll(columns[STAT_STEAL], NULL, 10),

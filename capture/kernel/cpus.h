@@ -31,10 +31,11 @@ typedef struct {
 WeftCpuTopology weft_cpus_topology(uint32_t cpu);
 /* NULL if the kernel names none. */
 char *weft_cpus_model(void);
+/* The present clock speed; 0 if not known. It may sleep for tens of milliseconds. */
+uint32_t weft_cpus_khz(uint32_t cpu);
 
 typedef struct {
     uint32_t cpu;
-    uint32_t khz; /* 0 if not known */
     int64_t interrupt_time;
     int64_t stolen_time;
 } WeftCpuUsage;

@@ -1,5 +1,5 @@
-/* What no event tells and must be read from time to time: the machine, the clock speeds and lost
- * time of its CPUs, and the target's CPU affinity and quota. */
+/* What no event tells and must be read: the machine and the command, and from time to time the
+ * target's CPU affinity and quota. */
 #include "capture/kernel/cgroup.h"
 #include "capture/kernel/cpus.h"
 #include "capture/kernel/procfs.h"
@@ -9,8 +9,6 @@
 
 /* Just under a cgroup's usual period, and two rounds of the recorder. */
 #define TARGET_INTERVAL (90 * WEFT_CLOCK_MILLISECOND)
-/* /proc/stat counts in hundredths of a second, so it is of no use more often. */
-#define CPU_INTERVAL (240 * WEFT_CLOCK_MILLISECOND)
 /* With more threads than this, each one's affinity is read less often. */
 #define AFFINITIES_PER_POLL 256
 
@@ -19,13 +17,11 @@ typedef struct {
     WeftCgroupMount cgroups;
     char *membership; /* the target's cgroups when it was last seen */
     int64_t target_time;
-    int64_t cpu_time;
 } Poller;
 
 static void write_info(WeftOutput *output, const char *key, const char *value)
 {
-    if (value)
-        weft_output_add(output, &(WeftRecord){WEFT_RECORD_INFO, .info = {key, value}});
+    weft_output_add(output, &(WeftRecord){WEFT_RECORD_INFO, .info = {key, value}});
 }
 
 /* As a shell would read it. */
@@ -43,17 +39,14 @@ static char *quote_command(const char *const *argv)
 static void describe_machine(const WeftCapture *capture)
 {
     WeftOutput *output = capture->output;
-    const GArray *cpus = capture->cpus;
     const WeftCommandOptions *command = &capture->options->command;
     struct utsname system;
     uname(&system);
-    g_autofree char *model = weft_cpus_model();
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *date = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
     write_info(output, "weft", WEFT_VERSION);
     write_info(output, "kernel", system.release);
     write_info(output, "architecture", system.machine);
-    write_info(output, "cpu_model", model);
     write_info(output, "host", system.nodename);
     write_info(output, "date", date);
     if (command->argv) {
@@ -67,22 +60,6 @@ static void describe_machine(const WeftCapture *capture)
         g_autofree char *tid =
             g_strdup_printf("%d", weft_pid_map_kernel(capture->pid_map, capture->load_pid));
         write_info(output, "load_tid", tid);
-    }
-    for (guint i = 0; i < cpus->len; i++) {
-        const WeftCpuTopology cpu = weft_cpus_topology(g_array_index(cpus, uint32_t, i));
-        const WeftCpuRecord record = {cpu.cpu, cpu.core, cpu.package, cpu.capacity, cpu.max_khz};
-        weft_output_add(output, &(WeftRecord){WEFT_RECORD_CPU, .cpu = record});
-    }
-}
-
-static void read_cpus(WeftOutput *output, int64_t now)
-{
-    g_autoptr(GArray) usages = weft_cpus_usage();
-    for (guint i = 0; i < usages->len; i++) {
-        const WeftCpuUsage *usage = &g_array_index(usages, WeftCpuUsage, i);
-        const WeftCpuUsageRecord record = {now, usage->cpu, usage->khz, usage->interrupt_time,
-                                           usage->stolen_time};
-        weft_output_add(output, &(WeftRecord){WEFT_RECORD_CPU_USAGE, .cpu_usage = record});
     }
 }
 
@@ -149,10 +126,6 @@ static void poll_due(Poller *poller, bool takes_all)
         poller->target_time = now;
         read_quota(poller, capture, now);
         read_affinities(capture, now, takes_all);
-    }
-    if (takes_all || now - poller->cpu_time >= CPU_INTERVAL) {
-        poller->cpu_time = now;
-        read_cpus(capture->output, now);
     }
 }
 

@@ -34,7 +34,7 @@ typedef struct {
     size_t buffer_size;       /* in bytes, for a ring of one CPU */
     uint32_t stack_size;      /* in bytes, of a stack's copy */
     GHashTable *initial_pids; /* the target's; filled by the source that lists the threads */
-    const WeftKernelSymbols *kernel_symbols; /* or NULL */
+    WeftKernelSymbols *kernel_symbols; /* or NULL */
     WeftDescriptors *descriptors;
     WeftSessionRecord session; /* its start is known from begin() on */
 
@@ -83,7 +83,7 @@ extern const WeftSource weft_counters_source, weft_cpu_sampler_source, weft_trac
     weft_initial_threads_source, weft_thread_sampler_source, weft_wait_stacks_source,
     weft_marks_source, weft_proc_stacks_source, weft_proc_poller_source, weft_arguments_source,
     weft_python_source, weft_go_locks_source, weft_descriptors_source, weft_policies_source,
-    weft_system_source;
+    weft_system_source, weft_cpu_poller_source;
 
 /* Makes an event's samples carry all that unwinding needs. */
 void weft_perf_ask_for_stacks(struct perf_event_attr *attributes, uint32_t stack_size);

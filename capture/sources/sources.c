@@ -1,11 +1,10 @@
 #include "capture/sources/sources.h"
 
 #include "capture/kernel/cpus.h"
-
 #include "capture/kernel/procfs.h"
 #include "format/error.h"
+#include "symbols/process/kernel_cache.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 /* Each CPU has three buffers of this size: for events, samples and the stacks of waits. It holds a
@@ -26,6 +25,7 @@ static const WeftSource *const table[] = {
     &weft_proc_stacks_source,    &weft_proc_poller_source, &weft_arguments_source,
     &weft_python_source,         &weft_go_locks_source,    &weft_descriptors_source,
     &weft_policies_source,       &weft_counters_source,    &weft_system_source,
+    &weft_cpu_poller_source,
 };
 
 struct WeftSources {
@@ -112,14 +112,8 @@ static void warn_of_limits(const WeftSources *sources)
 
 static void *read_kernel_symbols(void *access)
 {
-    if (*(const WeftPerfAccess *)access < WEFT_PERF_OWN_KERNEL_CODE)
-        return NULL;
-    const int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    WeftKernelSymbols *symbols = weft_kernel_symbols_read(fd);
-    close(fd);
-    return symbols;
+    const bool sees_kernel = *(const WeftPerfAccess *)access >= WEFT_PERF_OWN_KERNEL_CODE;
+    return sees_kernel ? weft_kernel_cache_read("/") : NULL;
 }
 
 WeftSources *weft_sources_create(WeftCapture *capture, GError **error)
@@ -140,7 +134,7 @@ WeftSources *weft_sources_create(WeftCapture *capture, GError **error)
     return sources;
 }
 
-bool weft_sources_prepare(WeftSources *sources, WeftKernelSymbols **symbols, GError **error)
+bool weft_sources_prepare(WeftSources *sources, GError **error)
 {
     WeftCapture *capture = sources->capture;
     const GArray *cpus = capture->cpus;
@@ -149,10 +143,10 @@ bool weft_sources_prepare(WeftSources *sources, WeftKernelSymbols **symbols, GEr
     capture->session.cpu_count = g_array_index(cpus, uint32_t, cpus->len - 1) + 1;
     capture->session.long_size = sizeof(long);
     capture->perf_access = weft_perf_probe(&sources->perf_refusal);
-    /* Both take the kernel a while. Any later, the reading would take a CPU from the target. */
+    /* Both may take the kernel a while. Any later, the reading would take a CPU from the target. */
     GThread *reader = g_thread_new("weft-symbols", read_kernel_symbols, &capture->perf_access);
     open_tracer(capture, &sources->tracing_refusal);
-    capture->kernel_symbols = *symbols = g_thread_join(reader);
+    capture->kernel_symbols = g_thread_join(reader);
     if (!check_sufficient(sources, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
@@ -227,6 +221,7 @@ void weft_sources_destroy(WeftSources *sources)
         weft_capture_end_round(capture, capture->end);
     g_clear_pointer(&capture->pid_map, weft_pid_map_destroy);
     g_clear_pointer(&capture->tracer, weft_tracer_destroy);
+    g_clear_pointer(&capture->kernel_symbols, weft_kernel_symbols_destroy);
     g_clear_pointer(&capture->cpus, g_array_unref);
     g_clear_pointer(&capture->rings, g_ptr_array_unref);
     g_clear_pointer(&capture->initial_pids, g_hash_table_unref);

@@ -10,8 +10,8 @@ typedef struct WeftSources WeftSources;
 WeftSources *weft_sources_create(WeftCapture *capture, GError **error);
 void weft_sources_destroy(WeftSources *sources);
 
-/* The capture must have its helper. Gives the kernel's symbols, or NULL, even on failure. */
-bool weft_sources_prepare(WeftSources *sources, WeftKernelSymbols **symbols, GError **error);
+/* The capture must have its helper. */
+bool weft_sources_prepare(WeftSources *sources, GError **error);
 /* Appends the struct pollfd that become readable when a buffer fills. */
 void weft_sources_begin(WeftSources *sources, GArray *watches);
 /* Returns how full the fullest tracefs buffer was, from 0 to 1. */

@@ -3,11 +3,6 @@
 #include "capture/sources/source.h"
 
 #include "capture/kernel/procfs.h"
-#include "symbols/elf/symbol_table.h"
-#include "symbols/process/kernel_symbols.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 /* No kernel has all of these. The entries of handlers and softirqs are always recorded. */
 static const char *const patterns[] = {
@@ -38,8 +33,7 @@ static const char *const patterns[] = {
 
 typedef struct {
     WeftCapture *capture;
-    WeftKernelSymbols *symbols; /* or NULL */
-    GHashTable *named;          /* the addresses of the work functions that have been written */
+    GHashTable *named; /* the addresses of the work functions that have been written */
     WeftEventField work_function;
 } System;
 
@@ -56,7 +50,8 @@ static void name_work(const WeftPageEvent *event, void *state)
     const uint64_t address = weft_event_read(system->work_function, event->data, event->size);
     if (!g_hash_table_add(system->named, GSIZE_TO_POINTER(address)))
         return;
-    const WeftSymbol *symbol = weft_address_ranges_find(system->symbols->symbols, address);
+    const WeftSymbol *symbol =
+        weft_address_ranges_find(system->capture->kernel_symbols->symbols, address);
     /* A module that was loaded since is not among the symbols. */
     if (symbol && symbol->span.start == address)
         write_name(system, WEFT_KERNEL_NAME_FUNCTION, address, symbol->name);
@@ -76,15 +71,11 @@ static bool prepare(void *state, G_GNUC_UNUSED GError **error)
 
     g_autoptr(WeftTracefsEvent) work =
         weft_tracefs_event_load("workqueue", "workqueue_execute_start");
-    const int fd = work ? open("/proc/kallsyms", O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
+    if (!work || !system->capture->kernel_symbols)
         return true;
-    system->symbols = weft_kernel_symbols_read(fd);
-    close(fd);
     system->named = g_hash_table_new(NULL, NULL);
     system->work_function = weft_tracefs_event_field(work, "function");
-    if (system->symbols)
-        weft_tracer_intercept(tracer, work, NULL, name_work, system);
+    weft_tracer_intercept(tracer, work, NULL, name_work, system);
     return true;
 }
 
@@ -132,7 +123,6 @@ static void begin(void *state)
 static void finish(void *state)
 {
     System *system = state;
-    weft_kernel_symbols_destroy(system->symbols);
     g_clear_pointer(&system->named, g_hash_table_unref);
 }
 

@@ -1,7 +1,5 @@
 #include "symbols/process/kernel_symbols.h"
 
-#include "symbols/elf/symbol_table.h"
-
 #include <errno.h>
 #include <unistd.h>
 
@@ -41,7 +39,10 @@ static void add_line(WeftKernelSymbols *kernel, const char *line)
         address = address << 4 | (uint64_t)((*digit & 0xf) + (*digit > '9' ? 9 : 0));
     if (address == 0)
         return;
-    name = g_string_chunk_insert_len(kernel->names, name, strchrnul(name, '\t') - name);
+    /* The owner follows the name as a second string. */
+    char *copy = g_string_chunk_insert_len(kernel->names, name, (gssize)strlen(name) + 1);
+    *strchrnul(copy, '\t') = '\0';
+    name = copy;
     WeftSymbol symbol = {{address, address}, name, is_marker(name)};
     g_array_append_val(kernel->symbols, symbol);
     if (!symbol.rank)
@@ -73,11 +74,19 @@ static void add_lines(WeftKernelSymbols *kernel, int fd)
     add_line(kernel, text);
 }
 
-WeftKernelSymbols *weft_kernel_symbols_read(int fd)
+WeftKernelSymbols *weft_kernel_symbols_create(void)
 {
-    WeftKernelSymbols *kernel = g_new0(WeftKernelSymbols, 1);
+    WeftKernelSymbols *kernel = g_atomic_rc_box_new0(WeftKernelSymbols);
     kernel->names = g_string_chunk_new(READ_BYTES);
     kernel->symbols = g_array_new(FALSE, FALSE, sizeof(WeftSymbol));
+    g_mutex_init(&kernel->rest_lock);
+    kernel->rest_fd = -1;
+    return kernel;
+}
+
+WeftKernelSymbols *weft_kernel_symbols_read(int fd)
+{
+    WeftKernelSymbols *kernel = weft_kernel_symbols_create();
     add_lines(kernel, fd);
     if (kernel->symbols->len == 0) {
         weft_kernel_symbols_destroy(kernel);
@@ -91,6 +100,24 @@ WeftKernelSymbols *weft_kernel_symbols_read(int fd)
             all[i].span.end += MIN(next - all[i].span.start, MAX_FUNCTION_BYTES);
     }
     return kernel;
+}
+
+const WeftSymbol *weft_kernel_symbols_find(WeftKernelSymbols *symbols, uint64_t address)
+{
+    const WeftSymbol *symbol = weft_address_ranges_find(symbols->symbols, address);
+    if (symbol || (address >= symbols->base && address < symbols->end))
+        return symbol;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&symbols->rest_lock);
+    if (symbols->rest_fd >= 0) {
+        symbols->rest = weft_kernel_symbols_read(symbols->rest_fd);
+        close(g_steal_fd(&symbols->rest_fd));
+    }
+    return symbols->rest ? weft_address_ranges_find(symbols->rest->symbols, address) : NULL;
+}
+
+const char *weft_kernel_symbol_owner(const WeftSymbol *symbol)
+{
+    return symbol->name + strlen(symbol->name) + 1;
 }
 
 void weft_kernel_symbols_move(WeftKernelSymbols *symbols, uint64_t base)
@@ -111,11 +138,25 @@ void weft_kernel_symbols_move(WeftKernelSymbols *symbols, uint64_t base)
     symbols->end += distance;
 }
 
+WeftKernelSymbols *weft_kernel_symbols_share(WeftKernelSymbols *symbols)
+{
+    return symbols ? g_atomic_rc_box_acquire(symbols) : NULL;
+}
+
+static void clear_symbols(void *data)
+{
+    WeftKernelSymbols *symbols = data;
+    if (symbols->rest_fd >= 0)
+        close(symbols->rest_fd);
+    weft_kernel_symbols_destroy(symbols->rest);
+    g_mutex_clear(&symbols->rest_lock);
+    g_array_unref(symbols->symbols);
+    g_clear_pointer(&symbols->cached_names, g_variant_unref);
+    g_string_chunk_free(symbols->names);
+}
+
 void weft_kernel_symbols_destroy(WeftKernelSymbols *symbols)
 {
-    if (!symbols)
-        return;
-    g_array_unref(symbols->symbols);
-    g_string_chunk_free(symbols->names);
-    g_free(symbols);
+    if (symbols)
+        g_atomic_rc_box_release_full(symbols, clear_symbols);
 }

@@ -107,11 +107,11 @@ WeftCodeSite *weft_processes_unmapped_site(WeftProcesses *processes, uint64_t ad
  * kernel was loaded. */
 WeftCodeSite *weft_processes_kernel_site(WeftProcesses *processes, uint64_t address)
 {
-    const WeftKernelSymbols *known = processes->kernel_symbols;
+    WeftKernelSymbols *known = processes->kernel_symbols;
     uint64_t base = known ? known->base : 0;
     WeftCodeSite *site = weft_code_site_intern(processes->kernel, address - base);
     if (!site->name) {
-        const WeftSymbol *symbol = known ? weft_address_ranges_find(known->symbols, address) : NULL;
+        const WeftSymbol *symbol = known ? weft_kernel_symbols_find(known, address) : NULL;
         g_autofree char *name = weft_name_from_symbol(symbol ? symbol->name : "");
         weft_code_site_set_extent(site, extent_of(symbol, address, base), name);
     }

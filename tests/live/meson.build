@@ -5,7 +5,7 @@ live_dep = declare_dependency(
 )
 
 # These run alone: a storm of switches in one test would flood the recordings of the others.
-foreach name : ['profiles', 'timelines', 'wait-stacks', 'targets', 'runtimes', 'jit', 'python', 'endings', 'privileges']
+foreach name : ['profiles', 'timelines', 'wait-stacks', 'targets', 'runtimes', 'jit', 'python', 'endings', 'privileges', 'machines']
   program = executable('test-live-' + name, name.underscorify() + '.c', dependencies: live_dep)
   test('live-' + name, program, suite: 'live', is_parallel: false, kwargs: test_kwargs)
 endforeach
