@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -144,6 +145,80 @@ static void test_helper_is_confined_to_a_cgroup(void)
         g_usleep(1000);
     g_assert_cmpuint(outside, ==, 0);
     g_assert_cmpuint(inside, >=, 6);
+}
+
+static void test_helper_for_the_whole_machine(void)
+{
+    int32_t child;
+    g_autoptr(LiveProcess) other = start_family(&child);
+    WeftHelper *helper = weft_helper_start(
+        "weft-test-without-instance", &(WeftTargets){.is_whole_machine = true, .user = -1U}, NULL);
+    g_assert_cmpuint(count_grants(helper, other->pid), >=, 6);
+    g_assert_cmpuint(count_grants(helper, child), >=, 6);
+    g_assert_cmpuint(count_grants(helper, weft_helper_pid(helper)), ==, 0);
+    /* A process may look at much of itself, but only root reads a kernel stack. */
+    g_assert_no_errno(seteuid(LIVE_USER));
+    g_autofree char *own = weft_helper_read(helper, WEFT_HELPER_KERNEL_STACK, getpid());
+    g_assert_no_errno(seteuid(0));
+    g_assert_cmpstr(own ? own : "", ==, "");
+    weft_helper_destroy(helper);
+}
+
+/* Has the command start a shell with the words `before`, and waits until that is an orphan. */
+static int32_t make_orphan(LiveProcess *command, const char *before)
+{
+    g_string_truncate(command->text, 0);
+    g_autofree char *line =
+        g_strdup_printf("(%s sh -c 'echo $$ ready; kill -STOP $$' &)\n", before);
+    live_type(command, line);
+    live_await(command, "ready", 1);
+    const int32_t pid = (int32_t)g_ascii_strtoll(command->text->str, NULL, 10);
+    for (WeftProcThread orphan = {0}; orphan.parent_pid != getpid() || orphan.state != 'T';) {
+        g_autofree char *stat = weft_proc_text("/proc/%d/stat", pid);
+        g_assert_true(stat && weft_proc_parse_stat(stat, &orphan));
+        g_usleep(1000);
+    }
+    return pid;
+}
+
+/* Asks for what the user could not read without the helper. */
+static bool grants_kernel_stack(WeftHelper *helper, int32_t tid)
+{
+    g_assert_no_errno(seteuid(LIVE_USER));
+    g_autofree char *stack = weft_helper_read(helper, WEFT_HELPER_KERNEL_STACK, tid);
+    g_assert_no_errno(seteuid(0));
+    return stack && *stack;
+}
+
+static void test_helper_and_orphans(void)
+{
+    g_assert_no_errno(prctl(PR_SET_CHILD_SUBREAPER, 1));
+    g_autoptr(LiveProcess) command = live_start(ARGS("sh"));
+    WeftTargets targets = {.ids = &command->pid, .id_count = 1, .user = LIVE_USER};
+    WeftHelper *helper = weft_helper_start("weft-test-without-instance", &targets, NULL);
+    /* With -p, the recorder's orphans are those of its load, and not of the target. */
+    targets.user = -1U;
+    WeftHelper *attached = weft_helper_start("weft-test-without-instance", &targets, NULL);
+    const int32_t orphans[] = {
+        make_orphan(command, "setpriv --reuid=65534 --regid=65534 --clear-groups"),
+        make_orphan(command, "setpriv --reuid=65533 --regid=65533 --clear-groups"),
+        make_orphan(command, ""),
+    };
+    const bool grants[] = {
+        grants_kernel_stack(helper, orphans[0]),
+        grants_kernel_stack(attached, orphans[0]),
+        count_grants(helper, orphans[1]) > 0,
+        count_grants(helper, orphans[2]) > 0,
+    };
+    weft_helper_destroy(attached);
+    weft_helper_destroy(helper);
+    for (size_t i = 0; i < G_N_ELEMENTS(orphans); i++) {
+        kill(orphans[i], SIGKILL);
+        waitpid(orphans[i], NULL, 0);
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    const bool expected[] = {true, false, false, false};
+    assert_same_bytes(grants, sizeof grants, expected, sizeof expected);
 }
 
 static void test_pkexec_with_surroundings(void)
@@ -319,5 +394,7 @@ int main(int argc, char **argv)
     live_add_test("/privileges/helper-is-confined", test_helper_is_confined);
     live_add_test("/privileges/helper-is-confined-to-a-cgroup",
                   test_helper_is_confined_to_a_cgroup);
+    live_add_test("/privileges/helper-for-the-whole-machine", test_helper_for_the_whole_machine);
+    live_add_test("/privileges/helper-and-orphans", test_helper_and_orphans);
     return g_test_run();
 }
