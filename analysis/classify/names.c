@@ -157,6 +157,17 @@ bool weft_is_barrier_name(const char *name)
     return name && strcasestr(name, "barrier");
 }
 
+bool weft_stack_wakes_one(const WeftStacks *stacks, uint32_t stack)
+{
+    static const char calls[] = "*pthread_cond_signal *cnd_signal *sem_post *::notify_one* "
+                                "*QWaitCondition::wakeOne* absl::*CondVar::Signal";
+    for (; weft_stack_has_frame(stack); stack = stacks->stacks[stack].caller) {
+        if (weft_text_matches(calls, weft_stack_function(stacks, stack)->name))
+            return true;
+    }
+    return false;
+}
+
 const char *weft_softirq_name(uint64_t vector)
 {
     static const char *const names[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",

@@ -18,6 +18,9 @@ const char *weft_softirq_name(uint64_t vector);
 /* Whether this name, which may be NULL, says that a function or a variable is a barrier's. */
 bool weft_is_barrier_name(const char *name);
 
+/* Whether the stack is inside a call that wakes one thread at most. */
+bool weft_stack_wakes_one(const WeftStacks *stacks, uint32_t stack);
+
 /* A library that starts threads of its own. */
 typedef struct {
     const char *modules; /* patterns */

@@ -198,6 +198,44 @@ static void run_slow_reader(Member *member, Step *step, G_GNUC_UNUSED double sha
 
 const Pattern slow_reader = {LOSS_PIPELINE, "unpack_block|read_log", .run = run_slow_reader};
 
+/* For a helper with time to spare, the grain is that of the team's pieces. */
+static void lead_quick_helper(Job *job, Step *step)
+{
+    step->stage.grain *= stage_bottleneck(&step->stage, job->width);
+}
+
+const Pattern quick_reader = {.lead = lead_quick_helper, .run = run_slow_reader};
+
+static void write_blocks(void *data)
+{
+    Step *step = data;
+    while (queue_take(&step->queue, "take_block"))
+        work("pack_block", step->stage.grain);
+}
+
+/* The team feeds one writer. In the fix, each member packs its own blocks. */
+static void run_slow_writer(Member *member, Step *step, G_GNUC_UNUSED double share)
+{
+    const double writing = step->total * stage_bottleneck(&step->stage, member->job->width);
+    const uint32_t count = count_pieces(writing, step->stage.grain);
+    if (!step->is_fixed && step->queue.capacity == 0) {
+        step->queue.capacity = 16;
+        start_helper(member->job, "write_log", write_blocks, step);
+    }
+    while (step->taken++ < count) {
+        step_compute(member, step, (step->total - writing) / count);
+        if (step->is_fixed)
+            work("pack_block", step->stage.grain);
+        else
+            queue_put(&step->queue, "put_block");
+    }
+    if (++step->arrived == member->job->threads)
+        queue_close(&step->queue, "put_block");
+}
+
+const Pattern slow_writer = {LOSS_PIPELINE, "pack_block|write_log", .run = run_slow_writer};
+const Pattern quick_writer = {.lead = lead_quick_helper, .run = run_slow_writer};
+
 /* Half of the team feeds the other half. A lone thread does both. */
 static void run_balanced_pipeline(Member *member, Step *step, G_GNUC_UNUSED double share)
 {

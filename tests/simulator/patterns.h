@@ -5,7 +5,7 @@
 
 /* Healthy. */
 extern const Pattern even_shares, dynamic_shares, even_rounds, balanced_pipeline, light_locking,
-    idle_pool, sleeping_crowd, one_child_at_a_time;
+    idle_pool, quick_reader, quick_writer, sleeping_crowd, one_child_at_a_time;
 
 /* Threads get in each other's way. */
 extern const Pattern convoy, address_space_lock, kernel_spin_lock, user_spin_lock, false_sharing,
@@ -13,8 +13,8 @@ extern const Pattern convoy, address_space_lock, kernel_spin_lock, user_spin_loc
 
 /* The work is badly divided. */
 extern const Pattern serial_start, serial_rounds, serial_beside_tidying, uneven_shares,
-    uneven_rounds, slow_reader, broadcast_requests, thread_per_task, repeated_setup, added_merge,
-    polled_rounds;
+    uneven_rounds, slow_reader, slow_writer, broadcast_requests, thread_per_task, repeated_setup,
+    added_merge, polled_rounds;
 
 /* The machine is at fault. */
 extern const Pattern half_of_the_cpus, crowded_machine, crowded_base, tight_quota, slow_cores;

@@ -77,6 +77,12 @@ static const Program table[] = {
     {"convoy-in-reader", {{&slow_reader, 1, 200, 1.5}, {&convoy, 0, 200, 3}}},
     {"spin-in-quota", {{&tight_quota, 1}, {&user_spin_lock, 0, 100, 1.5}}},
 
+    /* A team with one helper, which is its bottleneck only if it is slow. */
+    {"quick-reader", {{&quick_reader, 1, 800, 0.25}}},
+    {"quick-reader-4ms", {{&quick_reader, 1, 4000, 0.5}}},
+    {"quick-writer", {{&quick_writer, 1, 800, 0.25}}},
+    {"slow-writer", {{&slow_writer, 1, 200}}},
+
     {NULL},
 };
 

@@ -12,6 +12,8 @@ static bool wakes_for_work(const WeftGap *gap)
     return gap->signal && weft_reason_passes_work(gap->signal->reason);
 }
 
+/* A stage with a thread for every CPU is never too narrow. If CPUs stand idle beside it, its own
+ * threads have unequal shares. */
 static bool claim_stage(const WeftStudy *study, const void *state, const WeftGap *gap,
                         WeftCharge *charge)
 {
@@ -20,7 +22,7 @@ static bool claim_stage(const WeftStudy *study, const void *state, const WeftGap
         wakes_for_work(gap) && !gap->wakes_a_peer && study->is_worker[gap->signal->woken];
     if (feeds_another)
         charge->object = gap->signal->wait->stack;
-    return gap->is_stage && (feeds_another || !gap->shares_work);
+    return gap->is_stage && (!gap->shares_work || (feeds_another && !gap->is_of_pool));
 }
 
 static void describe_stage(const WeftStudy *study, const WeftCase *found, WeftFinding *finding)

@@ -1,4 +1,5 @@
 /* One call wakes many threads, and most of them go back to sleep. */
+#include "analysis/classify/names.h"
 #include "analysis/diagnose/account/prose.h"
 
 typedef struct {
@@ -39,6 +40,9 @@ static void *prepare(const WeftStudy *study)
     if (state.object == WEFT_NONE)
         return NULL;
     state.waker = commonest_stack(study, state.object, WEFT_STEP_SIGNAL);
+    /* Single wakeups in quick succession look like one call, as when a late producer catches up. */
+    if (weft_stack_wakes_one(&study->trace->stacks, state.waker))
+        return NULL;
     state.waiter = commonest_stack(study, state.object, WEFT_STEP_AWAIT);
     state.share = (float)(1 - uses[state.object].calls / uses[state.object].wakeups);
     return g_memdup2(&state, sizeof state);

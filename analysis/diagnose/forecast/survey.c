@@ -8,6 +8,10 @@
  */
 #define UNLIKE_PARTS 3
 
+/* The share of a timed run, at each of its ends, in which connections and caches may still be set
+ * up or taken down. That happens once, however long the program then runs. */
+#define SETTLING_SHARE 0.1
+
 static void assign_duty(const WeftGap *gap, void *data)
 {
     WeftSurvey *survey = data;
@@ -132,7 +136,11 @@ void weft_survey_init(WeftSurvey *survey, const WeftDiagnosis *diagnosis, bool h
     };
     weft_visit_gaps(study, diagnosis->account->timings, assign_duty, survey);
     g_autofree float *useful = find_useful_shares(diagnosis->ledger);
-    const WeftRange company = find_company(study->scope);
+    WeftRange company = find_company(study->scope);
+    const int64_t margin = has_ends || company.from >= company.to
+                               ? 0
+                               : (int64_t)(SETTLING_SHARE * (double)weft_range_length(company));
+    company = (WeftRange){company.from + margin, company.to - margin};
     for (guint i = 0; i < graph->chains->len; i++)
         measure_chain(survey, weft_graph_chain(graph, i)->steps, company,
                       has_ends || company.from >= company.to, useful);

@@ -4,10 +4,22 @@
 
 typedef struct {
     int64_t time;
-    int32_t change; /* in the workers that have work */
-    double sum;     /* of `rate` up to this time */
-    double rate;    /* from this time on */
+    double change; /* in the workers that have work */
+    double sum;    /* of `rate` up to this time */
+    double rate;   /* from this time on */
 } Point;
+
+/* While its waker is kept off the CPUs, a thread's idling says nothing about its share of the work.
+ */
+static double telling_share(const WeftTrace *trace, const WeftStep *step)
+{
+    if (!step->wait || step->wait->waker_kind != WEFT_WAKER_THREAD)
+        return 1;
+    WeftShares shares;
+    weft_track_shares(&trace->threads[step->wait->waker].track, step->range, &shares);
+    return 1 -
+           (double)weft_shares_runnable(&shares) / (double)MAX(weft_range_length(step->range), 1);
+}
 
 static void add_chain(const WeftGraph *graph, WeftSlice chain, GArray *points)
 {
@@ -16,12 +28,14 @@ static void add_chain(const WeftGraph *graph, WeftSlice chain, GArray *points)
     g_array_append_vals(points, ends, G_N_ELEMENTS(ends));
     for (uint32_t i = chain.first; i < chain.end; i++) {
         const WeftStep *step = &graph->steps[i];
-        const Point wait[] = {{.time = step->range.from, .change = -1},
-                              {.time = step->range.to, .change = 1}};
         const bool is_unborn = step->kind == WEFT_STEP_DELAY && !step->wait && !step->denial;
         if (is_unborn || (step->kind == WEFT_STEP_AWAIT && !weft_reason_is_lock(step->reason)) ||
-            (step->kind == WEFT_STEP_SPIN && step->reason == WEFT_REASON_BARRIER))
+            (step->kind == WEFT_STEP_SPIN && step->reason == WEFT_REASON_BARRIER)) {
+            const double share = telling_share(graph->trace, step);
+            const Point wait[] = {{.time = step->range.from, .change = -share},
+                                  {.time = step->range.to, .change = share}};
             g_array_append_vals(points, wait, G_N_ELEMENTS(wait));
+        }
     }
 }
 

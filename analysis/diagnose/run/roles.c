@@ -168,6 +168,15 @@ static void find_stages(Roles *roles)
     }
 }
 
+static bool is_of_pool(const Roles *roles, const Player *player)
+{
+    const Usage *rows = (const Usage *)roles->usage.rows->data;
+    double time = 0;
+    for (uint32_t i = player->first_usage; i != WEFT_NONE; i = rows[i].next)
+        time += roles->doers[rows[i].path] >= MAX(roles->study->cpus, 2) ? rows[i].time : 0;
+    return time > player->time / 2;
+}
+
 static void visit_burst(Roles *roles, WeftSlice burst, WeftGap gap, WeftGapVisitor *visit,
                         void *data)
 {
@@ -201,7 +210,8 @@ static void visit_burst(Roles *roles, WeftSlice burst, WeftGap gap, WeftGapVisit
 static void visit_chain(Roles *roles, WeftSlice chain, WeftGapVisitor *visit, void *data)
 {
     const WeftStep *steps = roles->study->graph->steps;
-    WeftGap gap = {.is_stage = roles->players[steps[chain.first].thread].is_stage};
+    const Player *player = &roles->players[steps[chain.first].thread];
+    WeftGap gap = {.is_stage = player->is_stage, .is_of_pool = is_of_pool(roles, player)};
     for (uint32_t end = chain.end, i = chain.end; i-- > chain.first;) {
         /* Waiting for a lock or the disk is part of a thread's share of the work. */
         if (i > chain.first && steps[i].kind != WEFT_STEP_SPIN &&

@@ -14,6 +14,7 @@ typedef struct {
     bool is_in_region;
     bool shares_work; /* its burst has work of a kind that other threads do too */
     bool is_stage;    /* its thread exchanges work with workers of another kind */
+    bool is_of_pool;  /* most of its thread's work is of a kind that has a thread for every CPU */
     bool is_alone;    /* most of the time, no other thread works beside it */
 } WeftGap;
 

@@ -195,6 +195,29 @@ static void test_server_is_suggested(void)
     g_assert_null(strstr(remote->comparison->verdict, "database"));
 }
 
+/* Thread 1 works alone for 4 ms in the second of forty rounds, or in each. */
+static double steady_ceiling(bool recurs)
+{
+    Scenario *scenario = start_pair();
+    for (int round = 0; round < 40; round++) {
+        if (round == 1 || recurs) {
+            scenario_wait(scenario, 2, WEFT_REASON_CONDVAR, 0x5000, "worker;take_block");
+            spend(scenario, MS(4), "main;connect", NULL);
+            scenario_wake(scenario, 1, 2, "main;deal_block");
+            scenario_run(scenario, 1, 2);
+        }
+        spend(scenario, MS(8), WORK, WORK);
+    }
+    g_autoptr(Verdict) verdict = judge_rates(plain_base(), 100, scenario_finish(scenario), 160);
+    return weft_forecast_ceiling(verdict->comparison->forecast, 64).speedup;
+}
+
+static void test_set_up_limits_no_forecast(void)
+{
+    g_assert_cmpfloat(steady_ceiling(false), >, 60);
+    g_assert_cmpfloat_with_epsilon(steady_ceiling(true), 4.7, 0.5);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -205,5 +228,6 @@ int main(int argc, char **argv)
     g_test_add_func("/benchmarks/setup", test_setup_is_left_out);
     g_test_add_func("/benchmarks/load-generator", test_load_generator_is_the_limit);
     g_test_add_func("/benchmarks/server-is-suggested", test_server_is_suggested);
+    g_test_add_func("/benchmarks/set-up-limits-no-forecast", test_set_up_limits_no_forecast);
     return g_test_run();
 }

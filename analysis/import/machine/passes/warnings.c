@@ -122,6 +122,7 @@ static void warn_of_symbols(WeftMachine *machine)
 {
     const WeftTrace *trace = machine->trace;
     g_autofree uint64_t *counts = count_unnamed(trace);
+    const char *last_remedy = NULL;
     for (int i = 0; i < MAX_MODULE_WARNINGS; i++) {
         uint32_t worst = 0;
         for (uint32_t k = 1; k < trace->stacks.module_count; k++)
@@ -130,20 +131,26 @@ static void warn_of_symbols(WeftMachine *machine)
             (double)counts[worst] <= MIN_UNNAMED_SHARE * (double)trace->counters.samples)
             return;
         const WeftModule *module = &trace->stacks.modules[worst];
-        if (module->flags & WEFT_MODULE_JIT)
+        const char *remedy = module->flags & WEFT_MODULE_JIT ? NULL : remedy_for(trace, module);
+        const double percent = 100.0 * (double)counts[worst] / (double)trace->counters.samples;
+        counts[worst] = 0;
+        if (g_str_has_prefix(module->name, "[vdso"))
+            continue;
+        if (!remedy)
             weft_machine_warn(machine,
                               "Code that was generated at run time has no names in %.0f%% of the "
                               "samples. For Java or Node, record with --jit; have any other "
                               "runtime write /tmp/perf-PID.map or a jitdump.",
-                              100.0 * (double)counts[worst] / (double)trace->counters.samples);
-        else if (!g_str_has_prefix(module->name, "[vdso"))
+                              percent);
+        else if (remedy == last_remedy)
+            weft_machine_warn(machine, "%s has no symbols either, in %.0f%% of the samples.",
+                              module->name, percent);
+        else
             weft_machine_warn(machine,
                               "%s has no symbols for code in %.0f%% of the samples, which shows as "
                               "offsets. %s",
-                              module->name,
-                              100.0 * (double)counts[worst] / (double)trace->counters.samples,
-                              remedy_for(trace, module));
-        counts[worst] = 0;
+                              module->name, percent, remedy);
+        last_remedy = remedy;
     }
 }
 
