@@ -1,6 +1,7 @@
 #include "analysis/query/holders.h"
 #include "analysis/classify/blame.h"
 #include "analysis/model/index/search.h"
+#include "analysis/query/wait_holders.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,10 +26,10 @@ typedef struct {
     int64_t total;          /* all the waiting that has a holder */
 } Blame;
 
-/* By when the waits really ended, which may be past the scope's range. */
 static int compare_ends(const void *a, const void *b)
 {
-    return WEFT_COMPARE(((const WeftLockWait *)a)->woken, ((const WeftLockWait *)b)->woken);
+    return WEFT_COMPARE(((const WeftLockWait *)a)->blocked.to,
+                        ((const WeftLockWait *)b)->blocked.to);
 }
 
 static void add_holder_work(Blame *blame, uint32_t holder, WeftRange held)
@@ -53,7 +54,7 @@ static void add_holder_work(Blame *blame, uint32_t holder, WeftRange held)
 static int64_t earliest_hold(const Blame *blame, uint32_t holder, int64_t since)
 {
     const WeftLockWait *last = g_hash_table_lookup(blame->last_waits, GUINT_TO_POINTER(holder));
-    return last && last->woken >= since ? MAX(since, last->resumed) : since;
+    return last ? MAX(since, last->resumed) : since;
 }
 
 /* The waiting that one release answers for. */
@@ -63,11 +64,28 @@ typedef struct {
     int64_t waited;    /* with the time in which the lock was being handed over */
 } Hold;
 
-static void blame_release(Blame *blame, const WeftWait *wait, const Hold *hold)
+/* The waiting for which the thread that ended this wait is named. */
+static int64_t waiting_behind(const Blame *blame, const WeftLockWait *ended, const Hold *hold,
+                              WeftRange held)
 {
+    if (!blame->use->is_held)
+        return hold->waited;
+    if (!weft_lock_is_several(&blame->scope->trace->locks[blame->use->lock]))
+        return hold->witnessed;
+    return ended->is_in_scope ? weft_range_length(weft_range_intersect(held, ended->blocked)) : 0;
+}
+
+static void blame_release(Blame *blame, const WeftLockWait *ended, const Hold *hold)
+{
+    const WeftWait *wait = ended->wait;
     if (wait->waker_kind != WEFT_WAKER_THREAD || hold->waited == 0)
         return;
-    weft_tally_add(&blame->threads, wait->waker, hold->waited, 1);
+    WeftRange held = weft_range_intersect(hold->held, blame->scope->range);
+    held.from = MIN(held.from, held.to);
+    const int64_t behind = waiting_behind(blame, ended, hold, held);
+    if (behind > 0)
+        weft_tally_add(&blame->threads, wait->waker, behind, 1);
+    blame->use->unknown_holder_time -= blame->use->is_held ? behind : 0;
     blame->total += hold->waited;
     /* A handover takes as long after a short hold as after a long one, so it would even them out.
      */
@@ -78,8 +96,8 @@ static void blame_release(Blame *blame, const WeftWait *wait, const Hold *hold)
     else
         weft_tally_add(wait->flags & WEFT_WAIT_WAKE_SAMPLED ? &blame->sampled : &blame->exact,
                        wait->waker_stack, weight, 1);
-    add_holder_work(blame, wait->waker, hold->held);
-    const WeftHold known = {hold->held, wait};
+    add_holder_work(blame, wait->waker, held);
+    const WeftHold known = {held, wait};
     g_array_append_val(blame->use->holds, known);
 }
 
@@ -143,17 +161,44 @@ static GArray *estimate_stacks(Blame *blame)
     return weft_shares_by_culprit(stacks, by_stack);
 }
 
-/* The scope's threads that are asleep on the lock, as time passes. */
+/* The threads that are asleep on the lock, as time passes. */
 typedef struct {
-    const int64_t *starts; /* of their waits, ascending */
+    int64_t *starts; /* of their waits, ascending */
     size_t count;
     size_t started;
     uint32_t asleep;
     int64_t now;
+    int64_t contended_time;
+    uint32_t most_asleep;
 } Queue;
 
+static void sort_starts(Queue *queue)
+{
+    qsort(queue->starts, queue->count, sizeof *queue->starts, weft_compare_times);
+}
+
+/* One queue of all the waits, and one of the scope's parts of them. The caller frees `starts`. */
+static void init_queues(const WeftScope *scope, const WeftLockWait *waits, size_t count, Queue *all,
+                        Queue *own)
+{
+    *all = (Queue){.starts = g_new(int64_t, count), .now = INT64_MIN};
+    *own = (Queue){.starts = g_new(int64_t, count), .now = INT64_MIN};
+    for (const WeftLockWait *wait = waits; wait < waits + count; wait++) {
+        all->starts[all->count++] = wait->blocked.from;
+        if (wait->is_in_scope)
+            own->starts[own->count++] = wait->blocked.from;
+    }
+    sort_starts(all);
+    if (own->count == count)
+        memcpy(own->starts, all->starts, count * sizeof *own->starts);
+    else
+        sort_starts(own);
+    for (size_t i = 0; i < own->count; i++)
+        own->starts[i] = MAX(own->starts[i], scope->range.from);
+}
+
 /* Moves on to `time`, and returns the waiting that was done meanwhile. */
-static int64_t advance(Queue *queue, int64_t time, WeftLockUse *use)
+static int64_t advance(Queue *queue, int64_t time)
 {
     int64_t waited = 0;
     for (;;) {
@@ -162,10 +207,10 @@ static int64_t advance(Queue *queue, int64_t time, WeftLockUse *use)
         const int64_t next = has_newcomer ? queue->starts[queue->started] : time;
         if (next > queue->now && queue->asleep > 0) {
             waited += queue->asleep * (next - queue->now);
-            use->contended_time += next - queue->now;
-            use->most_waiters = MAX(use->most_waiters, queue->asleep);
+            queue->contended_time += next - queue->now;
+            queue->most_asleep = MAX(queue->most_asleep, queue->asleep);
         }
-        queue->now = next;
+        queue->now = MAX(next, queue->now);
         if (!has_newcomer)
             return waited;
         queue->started++;
@@ -173,36 +218,48 @@ static int64_t advance(Queue *queue, int64_t time, WeftLockUse *use)
     }
 }
 
-/* `waits` are in the order in which they ended. */
-static void blame_releases(Blame *blame, Queue *queue, const WeftLockWait *waits, size_t count)
+/* Since when `holder`, whose release comes next, is known to have had the lock. */
+static int64_t find_start(const Blame *blame, const Queue *all, uint32_t holder, int64_t witnessed)
 {
+    const int64_t resumed = earliest_hold(blame, holder, all->now);
+    /* With others still asleep, a thread that was woken cannot release the lock unseen. */
+    return resumed > all->now && all->asleep > 0 ? resumed
+                                                 : earliest_hold(blame, holder, witnessed);
+}
+
+/* `waits` are in the order in which they ended. Who held the lock follows from all of them, so it
+ * is the same in every scope. */
+static void blame_releases(Blame *blame, Queue *all, Queue *own, const WeftLockWait *waits,
+                           size_t count)
+{
+    const WeftRange range = blame->scope->range;
     Hold hold = {0};
     int64_t retry_until = INT64_MIN;
     for (const WeftLockWait *ended = waits; ended < waits + count; ended++) {
         const WeftWait *wait = ended->wait;
         const int64_t end = ended->blocked.to;
         /* Whoever has the lock when a thread goes to sleep on it keeps it until the next wakeup. */
-        const int64_t newcomer =
-            queue->started < queue->count ? queue->starts[queue->started] : INT64_MAX;
-        if (retry_until == INT64_MIN || (queue->asleep == 0 && newcomer > retry_until))
-            hold = (Hold){.held.from = newcomer <= end ? newcomer : queue->now};
+        const int64_t newcomer = all->started < all->count ? all->starts[all->started] : INT64_MAX;
+        if (retry_until == INT64_MIN || (all->asleep == 0 && newcomer > retry_until))
+            hold = (Hold){.held.from = newcomer <= end ? newcomer : all->now};
         hold.held.to = end;
         if (wait->waker_kind == WEFT_WAKER_THREAD) {
-            const int64_t resumed = earliest_hold(blame, wait->waker, queue->now);
-            /* With others still asleep, the thread that was woken last cannot release it unseen. */
-            hold.held.from = resumed > queue->now && queue->asleep > 0
-                                 ? resumed
-                                 : earliest_hold(blame, wait->waker, hold.held.from);
+            const int64_t start = find_start(blame, all, wait->waker, hold.held.from);
+            hold.witnessed = start > hold.held.from ? 0 : hold.witnessed;
+            hold.held.from = start;
         }
+        advance(all, end);
+        all->asleep--;
 
-        hold.waited += advance(queue, CLAMP(hold.held.from, queue->now, end), blame->use);
-        const int64_t witnessed = advance(queue, end, blame->use);
+        const int64_t last = MIN(end, range.to);
+        hold.waited += advance(own, MIN(hold.held.from, last));
+        const int64_t witnessed = advance(own, last);
         hold.witnessed += witnessed;
-        hold.waited += witnessed + (ended->is_in_scope ? ended->resumed - end : 0);
-        queue->asleep -= ended->is_in_scope;
+        hold.waited += witnessed + (ended->is_in_scope ? MIN(ended->resumed, range.to) - last : 0);
+        own->asleep -= ended->is_in_scope;
         retry_until =
             wait->waker_kind == WEFT_WAKER_TIMER ? ended->resumed + MAX_RETRY_TIME : INT64_MIN;
-        blame_release(blame, wait, &hold);
+        blame_release(blame, ended, &hold);
         g_hash_table_insert(blame->last_waits, GUINT_TO_POINTER(ended->thread), (void *)ended);
     }
 }
@@ -218,17 +275,17 @@ void weft_find_holders(const WeftScope *scope, WeftLockWait *waits, size_t count
     weft_tally_init(&blame.work);
     weft_tally_init(&blame.waits);
 
-    g_autofree int64_t *starts = g_new(int64_t, count);
-    Queue queue = {.starts = starts, .now = scope->range.from};
-    for (size_t i = 0; i < count; i++) {
-        if (waits[i].is_in_scope)
-            starts[queue.count++] = waits[i].blocked.from;
-    }
-    qsort(starts, queue.count, sizeof *starts, weft_compare_times);
+    Queue all;
+    Queue own;
+    init_queues(scope, waits, count, &all, &own);
     qsort(waits, count, sizeof *waits, compare_ends);
-    blame_releases(&blame, &queue, waits, count);
+    use->unknown_holder_time = use->is_held ? use->blocked_time : 0;
+    blame_releases(&blame, &all, &own, waits, count);
+    g_free(all.starts);
+    g_free(own.starts);
 
-    use->most_waiters = MAX(use->most_waiters, 1);
+    use->contended_time = own.contended_time;
+    use->most_waiters = MAX(own.most_asleep, 1);
     use->holder_threads = weft_tally_finish(&blame.threads);
     use->holder_stacks = estimate_stacks(&blame);
     use->holder_work = weft_tally_finish(&blame.work);

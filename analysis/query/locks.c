@@ -43,20 +43,16 @@ static char *title_of(const WeftTrace *trace, const WeftLockUse *use)
     return g_strdup_printf("%s (in %s)", label, weft_stack_function(&trace->stacks, taker)->name);
 }
 
-static WeftLockWait measure(const WeftScope *scope, uint32_t thread, const WeftWait *wait)
+static void add_wait(GArray *waits, const WeftTrace *trace, uint32_t thread, const WeftWait *wait,
+                     bool is_in_scope)
 {
-    const WeftTrack *track = &scope->trace->threads[thread].track;
-    uint32_t next = wait->interval + 1;
-    while (next < track->count && weft_state_is_runnable(track->state[next]))
-        next++;
-    return (WeftLockWait){
-        .thread = thread,
-        .wait = wait,
-        .blocked = weft_range_intersect(weft_track_interval(track, wait->interval), scope->range),
-        .resumed = MIN(track->start[next], scope->range.to),
-        .woken = track->start[wait->interval + 1],
-        .is_in_scope = scope->has_thread[thread],
-    };
+    const WeftTrack *track = &trace->threads[thread].track;
+    uint32_t last = wait->interval;
+    while (last + 1 < track->count && weft_state_is_runnable(track->state[last + 1]))
+        last++;
+    const WeftLockWait row = {thread, wait, weft_track_interval(track, wait->interval),
+                              weft_track_interval(track, last).to, is_in_scope};
+    g_array_append_val(waits, row);
 }
 
 static bool is_chosen(WeftReason kind, WeftLockChoice choice)
@@ -64,41 +60,51 @@ static bool is_chosen(WeftReason kind, WeftLockChoice choice)
     return choice == WEFT_LOCKS_ALL || weft_reason_is_lock(kind) || kind == WEFT_REASON_SEMAPHORE;
 }
 
-/* Only a thread of the scope starts a lock's rows. */
-static void collect_thread(const WeftScope *scope, WeftLockChoice choice, uint32_t index,
-                           GArray **by_lock)
+static void collect_own(const WeftScope *scope, WeftLockChoice choice, uint32_t index,
+                        GArray **by_lock)
 {
     const WeftThread *thread = &scope->trace->threads[index];
     const WeftSlice slice = weft_thread_waits(thread, scope->range);
     for (uint32_t i = slice.first; i < slice.end; i++) {
         const uint32_t lock = thread->waits[i].lock;
-        if (lock == WEFT_NONE)
+        if (lock == WEFT_NONE || !is_chosen(scope->trace->locks[lock].kind, choice))
             continue;
-        if (!by_lock[lock] && scope->has_thread[index] &&
-            is_chosen(scope->trace->locks[lock].kind, choice))
+        if (!by_lock[lock])
             by_lock[lock] = g_array_new(FALSE, FALSE, sizeof(WeftLockWait));
-        if (by_lock[lock]) {
-            const WeftLockWait wait = measure(scope, index, &thread->waits[i]);
-            g_array_append_val(by_lock[lock], wait);
-        }
+        add_wait(by_lock[lock], scope->trace, index, &thread->waits[i], true);
     }
 }
 
-/* For each lock, its WeftLockWait rows or NULL. Those of the scope's threads come first. */
+/* The waits outside the scope that tell of its locks' holders: those of other threads, and each
+ * thread's nearest ones before and after the range. */
+static void collect_witnesses(const WeftScope *scope, uint32_t index, GArray **by_lock)
+{
+    const WeftThread *thread = &scope->trace->threads[index];
+    const WeftRange before = {weft_thread_life(thread).from, scope->range.to};
+    const uint32_t end = weft_thread_waits(thread, before).end;
+    const WeftSlice slice = weft_thread_waits(thread, scope->range);
+    const uint32_t first = end - (slice.end - slice.first);
+    for (uint32_t i = first - (first > 0); i < MIN(end + 1, thread->wait_count); i++) {
+        const uint32_t lock = thread->waits[i].lock;
+        const bool is_own = scope->has_thread[index] && i >= first && i < end;
+        if (!is_own && lock != WEFT_NONE && by_lock[lock])
+            add_wait(by_lock[lock], scope->trace, index, &thread->waits[i], false);
+    }
+}
+
+/* For each lock, its WeftLockWait rows or NULL. Those of the scope come first. */
 static GArray **collect_waits(const WeftScope *scope, WeftLockChoice choice)
 {
     const WeftTrace *trace = scope->trace;
     GArray **by_lock = g_new0(GArray *, trace->lock_count);
     for (uint32_t i = 0; by_lock && i < scope->thread_count; i++)
-        collect_thread(scope, choice, scope->threads[i], by_lock);
-    for (uint32_t i = 0; by_lock && i < trace->thread_count; i++) {
-        if (!scope->has_thread[i])
-            collect_thread(scope, choice, i, by_lock);
-    }
+        collect_own(scope, choice, scope->threads[i], by_lock);
+    for (uint32_t i = 0; by_lock && i < trace->thread_count; i++)
+        collect_witnesses(scope, i, by_lock);
     return by_lock;
 }
 
-static void summarise_waiters(const WeftTrace *trace, const GArray *waits, WeftLockUse *use)
+static void summarise_waiters(const WeftScope *scope, const GArray *waits, WeftLockUse *use)
 {
     WeftDurations lengths;
     weft_durations_init(&lengths, waits->len);
@@ -108,12 +114,14 @@ static void summarise_waiters(const WeftTrace *trace, const GArray *waits, WeftL
     weft_tally_init(&stacks);
     for (guint i = 0; i < waits->len && g_array_index(waits, WeftLockWait, i).is_in_scope; i++) {
         const WeftLockWait *wait = &g_array_index(waits, WeftLockWait, i);
-        const int64_t length = wait->resumed - wait->blocked.from;
+        const WeftRange whole =
+            weft_range_intersect((WeftRange){wait->blocked.from, wait->resumed}, scope->range);
+        const int64_t length = weft_range_length(whole);
         weft_durations_add(&lengths, length);
-        use->blocked_time += weft_range_length(wait->blocked);
+        use->blocked_time += weft_range_length(weft_range_intersect(wait->blocked, scope->range));
         use->is_estimated |= (wait->wait->flags & WEFT_WAIT_ESTIMATED) != 0;
         if (i == 0 || length > weft_range_length(use->worst)) {
-            use->worst = (WeftRange){wait->blocked.from, wait->resumed};
+            use->worst = whole;
             use->worst_thread = wait->thread;
         }
         weft_tally_add(&threads, wait->thread, length, 1);
@@ -123,7 +131,7 @@ static void summarise_waiters(const WeftTrace *trace, const GArray *waits, WeftL
     weft_durations_finish(&lengths, &use->waits);
     use->waiter_threads = weft_tally_finish(&threads);
     g_autoptr(GArray) by_stack = weft_tally_finish(&stacks);
-    use->waiter_stacks = weft_shares_by_culprit(&trace->stacks, by_stack);
+    use->waiter_stacks = weft_shares_by_culprit(&scope->trace->stacks, by_stack);
 }
 
 static bool is_used_as_lock(const GArray *waits)
@@ -194,16 +202,15 @@ GArray *weft_scope_locks(const WeftScope *scope, WeftLockChoice choice)
         if (!waits)
             continue;
         WeftLockUse use = {.lock = lock};
-        summarise_waiters(trace, waits, &use);
-        weft_find_holders(scope, (WeftLockWait *)waits->data, waits->len, &use);
-        use.title = title_of(trace, &use);
         const WeftReason kind = trace->locks[lock].kind;
         use.is_held =
             weft_reason_is_lock(kind) || (kind == WEFT_REASON_SEMAPHORE && is_used_as_lock(waits));
-        if (use.is_held || choice == WEFT_LOCKS_ALL)
-            g_array_append_val(uses, use);
-        else
-            clear_use(&use);
+        if (!use.is_held && choice != WEFT_LOCKS_ALL)
+            continue;
+        summarise_waiters(scope, waits, &use);
+        weft_find_holders(scope, (WeftLockWait *)waits->data, waits->len, &use);
+        use.title = title_of(trace, &use);
+        g_array_append_val(uses, use);
     }
     g_array_sort(uses, compare_uses);
     tell_processes_apart(trace, uses);

@@ -29,10 +29,11 @@ typedef struct {
     GArray *holds; /* WeftHold, by time */
     GArray *waiter_threads;
     GArray *waiter_stacks;
-    /* The time that others waited, by who released the lock and where. They sum to less than the
-     * waits where the holder is not known. */
+    /* The blocked time, by the thread that is known to have held the lock meanwhile, and the rest
+     * of it. For what is not held, all the waiting goes to the threads that ended it. */
     GArray *holder_threads;
-    GArray *holder_stacks;
+    int64_t unknown_holder_time;
+    GArray *holder_stacks;    /* the waiting that each release answers for, with its hand-over */
     GArray *holder_work;      /* the holders' CPU samples while others waited, by stack */
     GArray *holder_waits;     /* the holders' own waits meanwhile, by stack */
     WeftShares holder_states; /* and what state they were in */
@@ -46,8 +47,8 @@ typedef enum {
 /* WeftLockUse rows, costliest first. Unreferencing the array frees them. */
 GArray *weft_scope_locks(const WeftScope *scope, WeftLockChoice choice);
 
-/* The thread that held the lock of this wait until it ended, or WEFT_NONE if that is not known. It
- * released the lock in `wait->waker_stack`. */
+/* The last thread to hold the lock of this wait, or WEFT_NONE if that is not known. It released the
+ * lock in `wait->waker_stack`. wait_holders.h has those that held it earlier in the wait. */
 uint32_t weft_wait_holder(const WeftTrace *trace, const WeftWait *wait);
 
 /* A short name for a lock: "cache_mutex", "the lock inside rand", "mutex 0x55d0c0a1b2c0". */

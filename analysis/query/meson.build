@@ -8,6 +8,7 @@ analysis_sources += files(
   'sweep.c',
   'tally.c',
   'thread_status.c',
+  'wait_holders.c',
   'wakers.c',
   'latency/pace.c',
   'latency/stall_words.c',

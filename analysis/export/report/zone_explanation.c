@@ -45,6 +45,31 @@ static void append_step(GString *text, const WeftTrace *trace, const WeftZoneSte
     }
 }
 
+/* One holder for nearly all of the wait needs no share. */
+static void append_holders(GString *text, const WeftTrace *trace,
+                           const WeftZoneExplanation *explanation)
+{
+    const int64_t whole = explanation->cause.activity.time;
+    const bool is_much_unknown = explanation->unknown_holder_time >= whole / NOTABLE_PARTS;
+    for (uint32_t i = 0; i < MIN(explanation->holder_count, WEFT_MAX_ZONE_HOLDERS); i++) {
+        const WeftHolder *holder = &explanation->holders[i];
+        g_autofree char *thread = weft_place_thread(trace, holder->thread);
+        g_string_append_printf(text, "%s %s", i ? ", by" : " Held by", thread);
+        append_place(text, trace, holder->stack);
+        if (explanation->holder_count > 1 || is_much_unknown)
+            g_string_append_printf(text, " for %s",
+                                   weft_format_whole_percent(holder->time, whole).text);
+    }
+    if (explanation->holder_count > WEFT_MAX_ZONE_HOLDERS)
+        g_string_append_printf(text, ", and by %u more",
+                               explanation->holder_count - WEFT_MAX_ZONE_HOLDERS);
+    if (is_much_unknown)
+        g_string_append_printf(
+            text, "; the holder is unknown for %s",
+            weft_format_whole_percent(explanation->unknown_holder_time, whole).text);
+    g_string_append_c(text, '.');
+}
+
 char *weft_zone_explanation_describe(const WeftTrace *trace, const WeftZoneExplanation *explanation)
 {
     const WeftZoneStep *cause = &explanation->cause;
@@ -53,11 +78,11 @@ char *weft_zone_explanation_describe(const WeftTrace *trace, const WeftZoneExpla
     g_string_append_printf(
         text, "; a typical one spends %s.",
         explanation->typical_time ? weft_format_duration(explanation->typical_time).text : "none");
-    if (cause->activity.kind == WEFT_ACTIVITY_BLOCKED && cause->other != WEFT_NONE) {
+    if (explanation->holder_count > 0) {
+        append_holders(text, trace, explanation);
+    } else if (cause->activity.kind == WEFT_ACTIVITY_BLOCKED && cause->other != WEFT_NONE) {
         g_autofree char *waker = weft_place_thread(trace, cause->other);
-        g_string_append_printf(text, " %s by %s",
-                               weft_reason_is_lock(cause->activity.reason) ? "Held" : "Woken",
-                               waker);
+        g_string_append_printf(text, " Woken by %s", waker);
         append_place(text, trace, explanation->waker_stack);
         g_string_append_c(text, '.');
     }

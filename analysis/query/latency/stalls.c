@@ -2,7 +2,7 @@
 
 #include "analysis/model/index/search.h"
 #include "analysis/query/latency/pace.h"
-#include "analysis/query/locks.h"
+#include "analysis/query/wait_holders.h"
 
 /* A holder may wait for a lock in its turn. Longer chains than this are rare. */
 #define MAX_HOLDERS 4
@@ -104,22 +104,19 @@ static int64_t split_among_holders(Split *split, Stretch next, const WeftWait *w
 {
     const WeftTrace *trace = split->stalls->scope->trace;
     const GArray *holds = find_holds(split->stalls, wait->lock);
-    const WeftHold *rows = holds ? (const WeftHold *)holds->data : NULL;
-    /* Locks in the kernel go by their names, so another wait may be for another lock. */
-    const bool is_vague = trace->locks[wait->lock].kind == WEFT_REASON_KERNEL_LOCK;
-    const uint32_t waiter = next.thread;
+    if (!holds)
+        return 0;
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(WeftHold));
+    weft_holds_during(trace, holds, next.thread, wait, part, found);
     int64_t known = 0;
-    for (uint32_t i = holds ? WEFT_BISECT(k, holds->len, rows[k].range.to <= part.from) : 0;
-         holds && i < holds->len && rows[i].range.from < part.to; i++) {
-        next.thread = next.base.holder = rows[i].wait->waker;
-        next.range = weft_range_intersect(weft_range_intersect(rows[i].range, part),
-                                          weft_thread_life(&trace->threads[next.thread]));
-        if (next.thread == waiter || weft_range_length(next.range) == 0 ||
-            (is_vague && rows[i].wait != wait))
+    for (guint i = 0; i < found->len; i++) {
+        const WeftHold *hold = &g_array_index(found, WeftHold, i);
+        next.thread = next.base.holder = hold->wait->waker;
+        next.range =
+            weft_range_intersect(hold->range, weft_thread_life(&trace->threads[next.thread]));
+        if (weft_range_length(next.range) == 0)
             continue;
-        next.base.holder_stack =
-            next.depth == 1 ? rows[i].wait->waker_stack : next.base.holder_stack;
-        part.from = next.range.to;
+        next.base.holder_stack = next.depth == 1 ? hold->wait->waker_stack : next.base.holder_stack;
         known += weft_range_length(next.range);
         g_array_append_val(split->stretches, next);
     }

@@ -4,7 +4,7 @@
  * for another, the zone's critical path runs through that one, and returns when the wait ends. */
 #pragma once
 
-#include "analysis/query/tally.h"
+#include "analysis/query/wait_holders.h"
 #include "analysis/query/zones/zones.h"
 
 typedef enum {
@@ -50,12 +50,18 @@ typedef struct {
 } WeftZoneStep;
 
 #define WEFT_MAX_ZONE_STEPS 3
+#define WEFT_MAX_ZONE_HOLDERS 3
 
 typedef struct {
     WeftZoneStep cause; /* what the zone's own thread spent the most extra time on */
     int64_t typical_time;
     WeftZoneStep second;  /* the next largest; it has no time unless it matters too */
     uint32_t waker_stack; /* where `cause.other` ended the wait; or WEFT_STACK_NONE */
+    /* If it waited for a lock: those that held it longest, the first of which is `cause.other`;
+     * how many held it in all; and for how long nobody is known to have. */
+    WeftHolder holders[WEFT_MAX_ZONE_HOLDERS];
+    uint32_t holder_count;
+    int64_t unknown_holder_time;
     /* If it waited for other threads: what the path through those consists of, largest first. */
     WeftZoneStep path[WEFT_MAX_ZONE_STEPS];
     uint32_t step_count;

@@ -71,6 +71,27 @@ static void find_path(const WeftTrace *trace, const WeftZone *zone,
     }
 }
 
+static void find_holders(const WeftTrace *trace, const WeftZone *zone,
+                         WeftZoneExplanation *explanation)
+{
+    const WeftActivityShare *waiting = &explanation->cause.activity;
+    if (!weft_reason_is_lock(waiting->reason) || waiting->lock == WEFT_NONE)
+        return;
+    g_autoptr(GArray) holders =
+        weft_thread_lock_holders(trace, zone->thread, waiting->lock, zone->range);
+    if (!holders || holders->len == 0)
+        return;
+    explanation->holder_count = holders->len;
+    explanation->unknown_holder_time = waiting->time;
+    for (guint i = 0; i < holders->len; i++) {
+        explanation->unknown_holder_time -= g_array_index(holders, WeftHolder, i).time;
+        if (i < WEFT_MAX_ZONE_HOLDERS)
+            explanation->holders[i] = g_array_index(holders, WeftHolder, i);
+    }
+    explanation->cause.other = explanation->holders->thread;
+    explanation->waker_stack = explanation->holders->stack;
+}
+
 /* On a busy machine, running for longer means queueing for longer too. This much of the extra
  * queueing is put down to the running. */
 static int64_t induced_queueing(const WeftZoneAccount *own, const WeftZoneAccount *typical)
@@ -134,6 +155,8 @@ void weft_zone_explain(const WeftZone *zone, const WeftZoneAccount *typical,
     const Entry *second = find_cause(own, typical, cause, &next);
     if (second && next > 0 && (double)next >= (double)most * MIN_SECOND_SHARE)
         explanation->second = own_step(own, typical, second);
-    if (cause->share.kind == WEFT_ACTIVITY_BLOCKED)
-        find_path(typical->trace, zone, explanation);
+    if (cause->share.kind != WEFT_ACTIVITY_BLOCKED)
+        return;
+    find_holders(typical->trace, zone, explanation);
+    find_path(typical->trace, zone, explanation);
 }

@@ -1,5 +1,5 @@
 /* Locks, their waiters and their holders. */
-#include "analysis/query/locks.h"
+#include "analysis/query/wait_holders.h"
 #include "tests/unit/query/common.h"
 
 #define MUTEX 0x4000
@@ -67,8 +67,9 @@ static void test_queue(void)
     g_assert_cmpuint(use->most_waiters, ==, 2);
     g_assert_false(use->is_estimated);
     g_assert_cmpint(share_of_function(trace, use->waiter_stacks, "peek"), ==, US(6000));
-    g_assert_cmpint(held_by(trace, use, 1), ==, US(4100 + 3000));
-    g_assert_cmpint(held_by(trace, use, 2), ==, US(3000));
+    g_assert_cmpint(held_by(trace, use, 1), ==, US(4000 + 3000));
+    g_assert_cmpint(held_by(trace, use, 2), ==, US(2900));
+    g_assert_cmpint(use->unknown_holder_time, ==, US(100));
     g_assert_cmpint(share_of_function(trace, use->holder_stacks, "rebuild"), ==,
                     US(10100) * 7000 / (7000 + 2900));
     g_assert_cmpint(share_of_function(trace, use->holder_work, "sort"), ==, US(4000));
@@ -85,7 +86,7 @@ static void test_one_thread_sees_every_holder(void)
     g_autoptr(GArray) uses = weft_scope_locks(scope, WEFT_LOCKS_HELD);
     g_assert_cmpint(only_lock(uses)->waits.total, ==, US(6000));
     g_assert_cmpint(held_by(trace, only_lock(uses), 1), ==, US(3000));
-    g_assert_cmpint(held_by(trace, only_lock(uses), 2), ==, US(3000));
+    g_assert_cmpint(held_by(trace, only_lock(uses), 2), ==, US(2900));
 }
 
 static void test_range_ends_inside_a_hold(void)
@@ -105,6 +106,53 @@ static void test_range_ends_inside_a_hold(void)
     g_autoptr(GArray) uses = weft_scope_locks(scope, WEFT_LOCKS_HELD);
     g_assert_cmpuint(only_lock(uses)->holder_threads->len, ==, 1);
     g_assert_cmpint(held_by(trace, only_lock(uses), 1), ==, US(400));
+}
+
+/* Thread 4 waits throughout. Thread 1 wakes 2, takes the mutex again, and wakes 3. Thread 2 gets a
+ * CPU only long after both of those releases. */
+static WeftTrace *create_late_heir(void)
+{
+    Scenario *scenario = start_threads(4);
+    for (int32_t tid = 2; tid <= 4; tid++)
+        wait_for_mutex(scenario, tid, NULL);
+    scenario_at(scenario, 100);
+    scenario_wake(scenario, 1, 2, "main;rebuild" UNLOCK);
+    scenario_at(scenario, 200);
+    scenario_wake(scenario, 1, 3, "main;touch" UNLOCK);
+    scenario_at(scenario, 900);
+    scenario_run(scenario, 1, 2);
+    scenario_at(scenario, 1000);
+    hand_over(scenario, 2, 4, "main;peek" UNLOCK);
+    scenario_at(scenario, 1100);
+    return scenario_finish(scenario);
+}
+
+static void test_holders_of_one_wait(void)
+{
+    static const struct {
+        int64_t from;
+        int64_t to;
+        int64_t held[2]; /* by threads 1 and 2 */
+    } cases[] = {
+        {0, 1100, {200, 100}}, {500, 1100, {0, 100}}, {50, 950, {150, 50}}, {300, 800, {0}}};
+    g_autoptr(WeftTrace) trace = create_late_heir();
+    const uint32_t waiter = scenario_index(trace, 4);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GArray) holders =
+            weft_thread_lock_holders(trace, waiter, trace->threads[waiter].waits->lock,
+                                     (WeftRange){AT(cases[i].from), AT(cases[i].to)});
+        int64_t held[2] = {0};
+        for (guint k = 0; k < holders->len; k++) {
+            const WeftHolder *holder = &g_array_index(holders, WeftHolder, k);
+            g_assert_cmpint(trace->threads[holder->thread].tid, <=, 2);
+            held[trace->threads[holder->thread].tid - 1] = holder->time;
+        }
+        g_assert_cmpint(held[0], ==, US(cases[i].held[0]));
+        g_assert_cmpint(held[1], ==, US(cases[i].held[1]));
+    }
+    g_autoptr(GArray) uses = find_locks(trace, WEFT_LOCKS_HELD);
+    g_assert_cmpint(only_lock(uses)->unknown_holder_time, ==, US(700));
+    g_assert_cmpint(weft_shares_runnable(&only_lock(uses)->holder_states), ==, 0);
 }
 
 static void test_timeouts(void)
@@ -357,7 +405,8 @@ static void test_against_brute_force(void)
             int64_t blamed = 0;
             for (guint k = 0; k < use->holder_threads->len; k++)
                 blamed += g_array_index(use->holder_threads, WeftShare, k).time;
-            g_assert_cmpint(blamed, <=, use->waits.total);
+            g_assert_cmpint(use->unknown_holder_time, >=, 0);
+            g_assert_cmpint(blamed + use->unknown_holder_time, ==, use->blocked_time);
         }
     }
 }
@@ -368,6 +417,7 @@ int main(int argc, char **argv)
     g_test_add_func("/locks/queue", test_queue);
     g_test_add_func("/locks/one-thread-sees-every-holder", test_one_thread_sees_every_holder);
     g_test_add_func("/locks/range-ends-inside-a-hold", test_range_ends_inside_a_hold);
+    g_test_add_func("/locks/holders-of-one-wait", test_holders_of_one_wait);
     g_test_add_func("/locks/timeouts", test_timeouts);
     g_test_add_func("/locks/lost-events", test_lost_events);
     g_test_add_func("/locks/storm", test_storm);

@@ -34,6 +34,7 @@ static void add_stacks_and_threads(const WeftReport *report, WeftJson *json, con
     weft_report_add_stack_shares(report, json, "holder_work", work);
     weft_report_add_thread_shares(report, json, "waiter_threads", use->waiter_threads);
     weft_report_add_thread_shares(report, json, "holder_threads", use->holder_threads);
+    weft_json_int(json, "unknown_holder_ns", use->unknown_holder_time);
 }
 
 static void describe_lock(WeftRow *row, const void *item)
@@ -102,10 +103,14 @@ static void put_holder_threads(const WeftReport *report, WeftTerminal *terminal,
         const WeftShare *share = &g_array_index(use->holder_threads, WeftShare, i);
         g_autofree char *thread = weft_place_thread(report->trace, share->index);
         g_string_append_printf(text, "%s%s (%s)", i ? ", " : "", thread,
-                               weft_format_whole_percent(share->time, use->waits.total).text);
+                               weft_format_whole_percent(share->time, use->blocked_time).text);
     }
     if (use->holder_threads->len > DETAIL_ROWS)
         g_string_append_printf(text, " and %u more", use->holder_threads->len - DETAIL_ROWS);
+    if (use->unknown_holder_time > use->blocked_time / SMALLEST_PART)
+        g_string_append_printf(
+            text, "; the holder is unknown for %s of the blocked time",
+            weft_format_whole_percent(use->unknown_holder_time, use->blocked_time).text);
     if (held > 0)
         g_string_append_printf(
             text,
