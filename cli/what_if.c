@@ -13,6 +13,7 @@
 typedef struct {
     char **faster;
     char **locks;
+    char **fixes;
     char *cpus;
     char *limit;
     gboolean is_quiet;
@@ -23,6 +24,7 @@ static void arguments_deinit(Arguments *arguments)
 {
     g_strfreev(arguments->faster);
     g_strfreev(arguments->locks);
+    g_strfreev(arguments->fixes);
     g_free(arguments->cpus);
     g_free(arguments->limit);
 }
@@ -35,6 +37,8 @@ static void add_options(GOptionContext *context, Arguments *into)
          "Run it and its callees this many times as fast", "FUNCTION=FACTOR"},
         {"without-lock", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->locks,
          "Remove this lock, or those taken in this function", "NAME"},
+        {"fix", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->fixes,
+         "Cure a finding, such as serial-section", "CAUSE[=FUNCTION]"},
         {"cpus", 0, 0, G_OPTION_ARG_FILENAME, &into->cpus, "Run on this many CPUs", "N"},
         {"quiet-machine", 0, 0, G_OPTION_ARG_NONE, &into->is_quiet,
          "Remove other processes and the recorder", NULL},
@@ -76,6 +80,27 @@ static bool parse_faster(char **texts, GArray *faster)
     return true;
 }
 
+static bool parse_fixes(char **texts, GArray *fixes)
+{
+    for (char **text = texts; text && *text; text++) {
+        char *sign = strchr(*text, '=');
+        if (sign)
+            *sign = '\0';
+        WeftFix fix = {0, sign && sign[1] ? sign + 1 : NULL};
+        while (fix.cause < WEFT_CAUSE_START_UP && !g_str_equal(weft_cause_name(fix.cause), *text))
+            fix.cause++;
+        if (fix.cause == WEFT_CAUSE_START_UP) {
+            g_autoptr(GString) names = g_string_new(NULL);
+            for (WeftCause cause = 0; cause < WEFT_CAUSE_START_UP; cause++)
+                g_string_append_printf(names, "%s%s", cause ? ", " : "", weft_cause_name(cause));
+            weft_command_misuse("--fix takes one of %s; not `%s`.", names->str, *text);
+            return false;
+        }
+        g_array_append_val(fixes, fix);
+    }
+    return true;
+}
+
 static int print(const WeftScope *scope, const WeftTrace *base, const WeftChanges *changes,
                  uint32_t rows, bool is_json)
 {
@@ -103,15 +128,22 @@ int weft_command_what_if(int argc, char **argv)
     weft_scope_options_init(&options, false, context);
     add_options(context, &arguments);
     g_autoptr(GArray) faster = g_array_new(FALSE, FALSE, sizeof(WeftFaster));
+    g_autoptr(GArray) fixes = g_array_new(FALSE, FALSE, sizeof(WeftFix));
     uint32_t cpus = 0;
     uint32_t rows = DEFAULT_ROWS;
     if (!weft_command_parse(context, &argc, &argv) || !parse_faster(arguments.faster, faster) ||
+        !parse_fixes(arguments.fixes, fixes) ||
         !weft_command_parse_count("--cpus", arguments.cpus, WEFT_MAX_WHAT_IF_CPUS, &cpus) ||
         !weft_command_parse_count("--limit", arguments.limit, INT32_MAX, &rows) ||
         !weft_command_has_one_trace(argc, argv))
         return WEFT_EXIT_USAGE;
-    const WeftChanges changes = {(const WeftFaster *)faster->data, faster->len,
-                                 (const char *const *)arguments.locks, cpus, arguments.is_quiet};
+    const WeftChanges changes = {(const WeftFaster *)faster->data,
+                                 faster->len,
+                                 (const char *const *)arguments.locks,
+                                 cpus,
+                                 arguments.is_quiet,
+                                 (const WeftFix *)fixes->data,
+                                 fixes->len};
 
     g_autoptr(GError) error = NULL;
     if (!g_file_test(argv[1], G_FILE_TEST_IS_DIR)) {

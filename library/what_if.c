@@ -79,7 +79,7 @@ LibweftWhatIf *libweft_what_if_create(const LibweftScope *scope, const LibweftCh
     if (changes)
         own = (WeftChanges){(const WeftFaster *)changes->faster->data, changes->faster->len,
                             (const char *const *)changes->locks->data, changes->cpus,
-                            changes->is_quiet};
+                            .is_quiet = changes->is_quiet};
     g_autoptr(GError) cause = NULL;
     WeftWhatIf *result = weft_what_if_create(weft_public_scope_model(scope), NULL, &own, &cause);
     if (!result) {

@@ -167,8 +167,69 @@ static bool apply_removals(const WeftChanges *changes, WeftLedger *ledger, float
     return true;
 }
 
-float *weft_changes_apply(const WeftChanges *changes, WeftLedger *ledger, GError **error)
+/* A finding may name another function than the one by which its suspect goes. */
+static bool is_in_function(const WeftAccount *account, uint32_t index, const char *name)
 {
+    const WeftFunction *functions = account->ledger->study->trace->stacks.functions;
+    if (is_called(functions[weft_ledger_suspect(account->ledger, index)->function].name, name))
+        return true;
+    if (account->worths[index].predicted < 0)
+        return false;
+    const WeftLimit limit = weft_account_limit(account, index);
+    g_free(limit.object);
+    return is_called(functions[limit.function].name, name);
+}
+
+static bool choose_suspects(const WeftAccount *account, const WeftFix *fix, bool *is_fixed,
+                            GError **error)
+{
+    const WeftLedger *ledger = account->ledger;
+    bool is_found = false;
+    for (uint32_t i = 0; i < weft_ledger_size(ledger); i++) {
+        WeftSuspect twin = *weft_ledger_suspect(ledger, i);
+        if (weft_ledger_rules(ledger, i)->cause != fix->cause || twin.charges->len == 0 ||
+            (fix->function && !is_in_function(account, i, fix->function)))
+            continue;
+        is_found = is_fixed[i] = true;
+        /* A cause's gaps are cured along with the rest of it. */
+        twin.is_gap = !twin.is_gap;
+        const uint32_t other = weft_row_set_find(&ledger->suspects, &twin);
+        is_fixed[other == WEFT_NONE ? i : other] = true;
+    }
+    if (!is_found)
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
+                    "This run shows no %s%s%s to fix. `weft report --findings` lists what it does "
+                    "show.",
+                    weft_cause_label(fix->cause), fix->function ? " in " : "",
+                    fix->function ? fix->function : "");
+    return is_found;
+}
+
+static bool apply_fixes(const WeftChanges *changes, WeftDiagnosis *diagnosis, float *kept,
+                        GError **error)
+{
+    WeftLedger *ledger = diagnosis->ledger;
+    g_autofree bool *is_fixed = g_new0(bool, weft_ledger_size(ledger) + 1);
+    for (size_t i = 0; i < changes->fix_count; i++) {
+        if (!choose_suspects(diagnosis->account, &changes->fixes[i], is_fixed, error))
+            return false;
+    }
+    for (uint32_t i = 0; i < weft_ledger_size(ledger); i++) {
+        WeftSuspect *suspect = &g_array_index(ledger->suspects.rows, WeftSuspect, i);
+        suspect->is_shared_out = is_fixed[i] && suspect->is_gap;
+        if (!is_fixed[i] || suspect->is_gap)
+            continue;
+        WEFT_FOR_EACH_CHARGE (charge, suspect) {
+            kept[charge->step] = MAX(kept[charge->step] - charge->share, 0);
+            charge->share = 0;
+        }
+    }
+    return true;
+}
+
+float *weft_changes_apply(const WeftChanges *changes, WeftDiagnosis *diagnosis, GError **error)
+{
+    WeftLedger *ledger = diagnosis->ledger;
     const WeftStudy *study = ledger->study;
     if (changes->cpus > WEFT_MAX_WHAT_IF_CPUS) {
         g_set_error(error, WEFT_ERROR, WEFT_ERROR_TOO_LARGE,
@@ -178,7 +239,8 @@ float *weft_changes_apply(const WeftChanges *changes, WeftLedger *ledger, GError
     g_autofree float *kept = g_new(float, study->graph->step_count + 1);
     for (uint32_t i = 0; i <= study->graph->step_count; i++)
         kept[i] = 1;
-    if (!apply_removals(changes, ledger, kept, error))
+    if (!apply_fixes(changes, diagnosis, kept, error) ||
+        !apply_removals(changes, ledger, kept, error))
         return NULL;
     for (size_t i = 0; i < changes->faster_count; i++) {
         if (!make_faster(study, &changes->faster[i], kept, error))

@@ -1,9 +1,10 @@
 #include "analysis/diagnose/changes.h"
 
-#include "analysis/diagnose/diagnosis.h"
+#include "analysis/diagnose/account/trial.h"
 #include "analysis/model/index/search.h"
 #include "analysis/model/text.h"
 #include "analysis/query/profile/units.h"
+#include "analysis/replay/timeline.h"
 #include "format/error.h"
 
 /* Each function that is tried costs a replay. */
@@ -157,8 +158,45 @@ static void add_notes(WeftWhatIf *what_if, const WeftStudy *study, const WeftCha
         g_ptr_array_add(notes, g_strdup(study->trace->warnings->pdata[i]));
 }
 
-WeftWhatIf *weft_what_if_create(const WeftScope *scope, const WeftTrace *base,
-                                const WeftChanges *changes, GError **error)
+/* A trial takes the gain of work that is shared out off the total. In a timeline it has to show
+ * where it arises, so that work is shortened as far as the CPUs that stood idle would shorten it.
+ */
+static void draw(WeftWhatIf *what_if, const WeftLedger *ledger, WeftVariant variant)
+{
+    const WeftStudy *study = ledger->study;
+    g_auto(WeftTrial) trial;
+    weft_trial_init(&trial, ledger, variant);
+    weft_trial_run(&trial);
+    double shared = 0;
+    for (uint32_t i = 0; i < weft_ledger_size(ledger); i++) {
+        if (!weft_ledger_shares_out(ledger, i))
+            continue;
+        WEFT_FOR_EACH_CHARGE (charge, weft_ledger_suspect(ledger, i)) {
+            float *kept = &trial.kept[charge->step];
+            const float work = (float)study->graph->steps[charge->step].duration * *kept;
+            const float idle = trial.timings[charge->step].idle;
+            *kept *= idle > 0 ? work / (work + idle) : 1;
+            shared += MAX(idle, 0);
+        }
+    }
+    const WeftReplayOptions options = {
+        .cpus = trial.cpus, .threads = study->threads, .kept = trial.kept};
+    what_if->timeline = weft_replayed_trace_create(
+        study->graph, &options, (WeftRange){what_if->start, what_if->start + what_if->predicted});
+    if (shared > WEFT_NOTICEABLE * (double)what_if->predicted * trial.cpus)
+        g_ptr_array_add(what_if->notes,
+                        g_strdup("Work that the other threads would share is drawn on the thread "
+                                 "that did it, as short as it would then be."));
+    if (study->graph->windows->len > 1)
+        g_ptr_array_add(what_if->notes,
+                        g_strdup_printf("The run is too long to replay whole. The timeline has %u "
+                                        "short stretches of it, each drawn out to stand for the "
+                                        "time around it.",
+                                        study->graph->windows->len));
+}
+
+static WeftWhatIf *create(const WeftScope *scope, const WeftTrace *base, const WeftChanges *changes,
+                          bool is_drawn, GError **error)
 {
     const uint32_t needed = WEFT_HAS_SWITCHES | WEFT_HAS_WAKEUPS;
     if ((scope->trace->contents & needed) != needed) {
@@ -175,11 +213,12 @@ WeftWhatIf *weft_what_if_create(const WeftScope *scope, const WeftTrace *base,
     g_autoptr(WeftDiagnosis) diagnosis =
         weft_diagnosis_create(scope, WEFT_STUDY_WHAT_IF, 0, before);
     const WeftStudy *study = diagnosis->study;
-    g_autofree float *kept = weft_changes_apply(changes, diagnosis->ledger, error);
+    g_autofree float *kept = weft_changes_apply(changes, diagnosis, error);
     if (!kept)
         return NULL;
 
-    const bool is_changed = changes->faster_count > 0 || changes->cpus > 0 || changes->is_quiet ||
+    const bool is_changed = changes->faster_count > 0 || changes->fix_count > 0 ||
+                            changes->cpus > 0 || changes->is_quiet ||
                             (changes->without_locks && *changes->without_locks);
     const WeftVariant variant = {kept, changes->cpus};
     g_autoptr(WeftAccount) changed =
@@ -200,15 +239,32 @@ WeftWhatIf *weft_what_if_create(const WeftScope *scope, const WeftTrace *base,
         .is_rough = weft_diagnosis_is_rough(diagnosis),
         .opportunities = list_opportunities(diagnosis->ledger, variant, work),
         .notes = g_ptr_array_new_with_free_func(g_free),
+        .cpus = study->usable_cpus,
+        .start = study->scope->range.from,
     };
     find_limit(what_if, account, work);
     what_if->summary = summarise(what_if, account);
     add_notes(what_if, study, changes);
+    if (is_drawn)
+        draw(what_if, diagnosis->ledger, variant);
     return what_if;
+}
+
+WeftWhatIf *weft_what_if_create(const WeftScope *scope, const WeftTrace *base,
+                                const WeftChanges *changes, GError **error)
+{
+    return create(scope, base, changes, false, error);
+}
+
+WeftWhatIf *weft_what_if_create_drawn(const WeftScope *scope, const WeftTrace *base,
+                                      const WeftChanges *changes, GError **error)
+{
+    return create(scope, base, changes, true, error);
 }
 
 void weft_what_if_destroy(WeftWhatIf *what_if)
 {
+    g_clear_pointer(&what_if->timeline, weft_replayed_trace_destroy);
     g_free(what_if->limit.object);
     g_free(what_if->summary);
     g_array_unref(what_if->opportunities);

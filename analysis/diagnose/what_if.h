@@ -12,6 +12,12 @@ typedef struct {
     double factor;        /* for its CPU time and that of its callees; below 1, it is slower */
 } WeftFaster;
 
+/* The cure of a finding. */
+typedef struct {
+    WeftCause cause;
+    const char *function; /* as above; NULL for wherever the cause is */
+} WeftFix;
+
 /* All zero changes nothing. */
 typedef struct {
     const WeftFaster *faster;
@@ -20,6 +26,8 @@ typedef struct {
     const char *const *without_locks;
     uint32_t cpus;
     bool is_quiet; /* without other processes and the recorder */
+    const WeftFix *fixes;
+    size_t fix_count;
 } WeftChanges;
 
 /* What making one function twice as fast would save, on top of the changes. */
@@ -43,12 +51,18 @@ typedef struct {
     char *summary;         /* whole sentences */
     GArray *opportunities; /* WeftOpportunity, largest saving first */
     GPtrArray *notes;      /* char * */
+    uint32_t cpus;         /* that the recorded run could use */
+    int64_t start;         /* of the run, on the trace's clock */
+    WeftTrace *timeline;   /* the changed run, if it was asked for; see replay/timeline.h */
 } WeftWhatIf;
 
 /* `base` is NULL, or a run of the same job with fewer threads: removing a lock then also removes
  * the growth in CPU time that came with it. It only reads the traces, so any thread may call it. */
 WeftWhatIf *weft_what_if_create(const WeftScope *scope, const WeftTrace *base,
                                 const WeftChanges *changes, GError **error);
+/* The same with a timeline. */
+WeftWhatIf *weft_what_if_create_drawn(const WeftScope *scope, const WeftTrace *base,
+                                      const WeftChanges *changes, GError **error);
 void weft_what_if_destroy(WeftWhatIf *what_if);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftWhatIf, weft_what_if_destroy)
 

@@ -200,6 +200,14 @@ static bool begin_step(Replay *replay, uint32_t chain, const WeftStep *step, flo
     g_assert_not_reached();
 }
 
+static void report(const Replay *replay, uint32_t chain, uint32_t step)
+{
+    const WeftReplayOptions *options = replay->options;
+    if (options->observe)
+        options->observe(options->observer, weft_graph_chain(replay->graph, chain), step,
+                         replay->clocks.now);
+}
+
 /* Ends a chain's present step, and takes the next ones until one of them takes time. */
 static void go_on(Replay *replay, uint32_t chain)
 {
@@ -220,7 +228,7 @@ static void go_on(Replay *replay, uint32_t chain)
         if (runner->next == own.end)
             break;
         if (begin_step(replay, chain, step, replay->options->kept[runner->next])) {
-            runner->next++;
+            report(replay, chain, runner->next++);
             count(replay, runner, 1);
             if (runner->feeder != WEFT_NONE)
                 change_hunger(replay, runner->feeder, 1);
@@ -229,6 +237,7 @@ static void go_on(Replay *replay, uint32_t chain)
     }
     runner->counted = NULL;
     release(replay, runner);
+    report(replay, chain, WEFT_NONE);
 }
 
 /* Moves the clocks to the end of the next step, and returns its chain. */

@@ -12,6 +12,10 @@ typedef struct {
     /* By step, the share of its duration that is left. A wait for an event or a lock is left out
      * if this is 0, and otherwise takes as long as it has to. */
     const float *kept;
+    /* If it is not NULL, this hears in the order of time of each step that takes time, as it
+     * begins, and with WEFT_NONE of the end of each chain. */
+    void (*observe)(void *observer, const WeftChain *chain, uint32_t step, double time);
+    void *observer;
 } WeftReplayOptions;
 
 /* What else went on while a step of work ran, in nanoseconds. The first two are shared evenly among

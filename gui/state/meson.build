@@ -6,5 +6,6 @@ gui_sources += files(
   'settings.c',
   'span.c',
   'view_actions.c',
+  'what_if.c',
   'worker.c',
 )

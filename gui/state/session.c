@@ -252,6 +252,22 @@ void weft_session_reveal(WeftSession *self)
     weft_session_announce(self, WEFT_CHANGE_REVEAL);
 }
 
+uint32_t weft_session_lock(const WeftSessionState *state)
+{
+    if (state->highlight.kind == WEFT_HIGHLIGHT_LOCK)
+        return state->highlight.index;
+    const WeftWait *wait = weft_span_wait(state->trace, state->span);
+    const bool is_held = wait && wait->lock != WEFT_NONE &&
+                         weft_reason_is_lock(state->trace->locks[wait->lock].kind);
+    return is_held ? wait->lock : WEFT_NONE;
+}
+
+void weft_session_show_lock(WeftSession *self, uint32_t lock)
+{
+    weft_session_set_highlight(self, (WeftHighlight){WEFT_HIGHLIGHT_LOCK, lock});
+    weft_session_announce(self, WEFT_CHANGE_LOCK_LANE);
+}
+
 static void push_place(WeftSession *self, WeftHistoryDirection direction)
 {
     const WeftSessionState *state = &self->state;

@@ -25,7 +25,9 @@ typedef enum {
     WEFT_CHANGE_FUNCTION = 1 << 7,
     WEFT_CHANGE_PROFILE = 1 << 8,
     WEFT_CHANGE_HISTORY = 1 << 9,
-    WEFT_CHANGE_REVEAL = 1 << 10, /* the span, or else the highlighted thread, should be seen */
+    WEFT_CHANGE_REVEAL = 1 << 10,    /* the span, or else the highlighted thread, should be seen */
+    WEFT_CHANGE_WHAT_IF = 1 << 16,   /* the plan of what_if.h */
+    WEFT_CHANGE_LOCK_LANE = 1 << 17, /* the highlighted lock's lane should be seen */
 } WeftSessionChange;
 
 typedef enum {
@@ -110,6 +112,12 @@ void weft_session_set_highlight(WeftSession *session, WeftHighlight highlight);
 /* Highlights what weft_search_create() finds. An empty text clears the highlight. */
 void weft_session_search(WeftSession *session, const char *text, WeftSubject only);
 void weft_session_reveal(WeftSession *session);
+
+/* The highlighted lock, or else that of the selected wait if it is one that is held; or WEFT_NONE.
+ */
+uint32_t weft_session_lock(const WeftSessionState *state);
+/* Highlights a lock, and scrolls to its lane. */
+void weft_session_show_lock(WeftSession *session, uint32_t lock);
 
 /* Notes the view, the selected range and threads, and the span as a place to come back to. */
 void weft_session_remember(WeftSession *session);

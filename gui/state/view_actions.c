@@ -1,6 +1,7 @@
 #include "gui/state/view_actions.h"
 
 #include "gui/state/navigation.h"
+#include "gui/state/what_if.h"
 
 #include <math.h>
 
@@ -107,6 +108,24 @@ static void toggle_overlay(WeftSession *session, int overlay)
     weft_session_set_overlays(session, weft_session_state(session)->overlays ^ (unsigned)overlay);
 }
 
+static bool has_lock(WeftSession *session, int argument G_GNUC_UNUSED)
+{
+    return weft_session_lock(weft_session_state(session)) != WEFT_NONE;
+}
+
+static void show_lock(WeftSession *session, int argument G_GNUC_UNUSED)
+{
+    weft_session_show_lock(session, weft_session_lock(weft_session_state(session)));
+}
+
+static void what_if(WeftSession *session, int is_wanted)
+{
+    if (is_wanted)
+        weft_what_if_try_subject(session);
+    else
+        weft_what_if_dismiss(session);
+}
+
 typedef struct {
     const char *name;
     void (*run)(WeftSession *session, int argument);
@@ -124,6 +143,9 @@ static const Command commands[] = {
     {"previous-span", weft_navigate_step, -1, has_span},
     {"next-span", weft_navigate_step, 1, has_span},
     {"waker", go_to_waker, 0, has_waker},
+    {"lock-lane", show_lock, 0, has_lock},
+    {"what-if", what_if, true, NULL},
+    {"dismiss-what-if", what_if, false, NULL},
     {"marker-a", place_marker, 0, NULL},
     {"marker-b", place_marker, 1, NULL},
     {"select", select_range, 0, NULL},

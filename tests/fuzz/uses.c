@@ -80,9 +80,15 @@ static void predict(const Subject *subject)
     const char *const names[] = {stacks->functions[pick(subject, stacks->function_count)].name,
                                  NULL};
     const WeftFaster faster = {names[0], pick(subject, 2) ? 2 : 0.001};
-    const WeftChanges changes = {&faster, pick(subject, 2), pick(subject, 4) ? NULL : names,
-                                 pick(subject, 5), pick(subject, 2)};
-    g_autoptr(WeftWhatIf) what_if = weft_what_if_create(subject->scope, NULL, &changes, NULL);
+    const WeftFix fix = {pick(subject, WEFT_CAUSE_START_UP), pick(subject, 2) ? NULL : names[0]};
+    const WeftChanges changes = {&faster,
+                                 pick(subject, 2),
+                                 pick(subject, 4) ? NULL : names,
+                                 pick(subject, 5),
+                                 pick(subject, 2),
+                                 &fix,
+                                 pick(subject, 4) == 0};
+    g_autoptr(WeftWhatIf) what_if = weft_what_if_create_drawn(subject->scope, NULL, &changes, NULL);
     if (!what_if)
         return;
     g_auto(WeftTerminal) terminal = create_terminal(subject);

@@ -104,7 +104,7 @@ WeftAccount *weft_account_create(const WeftLedger *ledger, WeftVariant variant)
         double time = 0;
         WEFT_FOR_EACH_CHARGE (charge, suspect)
             time += weft_account_weigh(account, suspect, charge);
-        worth->time = is_uneven && ledger->is_self_balancing ? 0 : (int64_t)time;
+        worth->time = weft_ledger_shares_out(ledger, i) ? 0 : (int64_t)time;
         worth->cost = suspect->is_gap ? worth->time : 0;
         worth->predicted = -1;
         if (is_uneven)

@@ -10,7 +10,7 @@
 static uint32_t find_suspect(WeftLedger *ledger, uint32_t row, uint32_t function, bool is_gap)
 {
     const uint32_t index =
-        weft_row_set_add(&ledger->suspects, &(WeftSuspect){row, function, is_gap, NULL});
+        weft_row_set_add(&ledger->suspects, &(WeftSuspect){row, function, .is_gap = is_gap});
     WeftSuspect *suspect = &g_array_index(ledger->suspects.rows, WeftSuspect, index);
     if (!suspect->charges)
         suspect->charges = g_array_sized_new(FALSE, FALSE, sizeof(WeftCharge), 1);
@@ -40,7 +40,7 @@ void weft_ledger_return(WeftLedger *ledger, WeftCharge *charge, double part)
 uint32_t weft_ledger_lookup(const WeftLedger *ledger, const WeftCauseRules *rules, bool is_gap)
 {
     return weft_row_set_find(&ledger->suspects,
-                             &(WeftSuspect){weft_cause_row(rules), 0, is_gap, NULL});
+                             &(WeftSuspect){weft_cause_row(rules), 0, .is_gap = is_gap});
 }
 
 /* Whether a step can show a fault of the program. To judge a gap, the threads' work must be told
@@ -148,7 +148,7 @@ void weft_ledger_charge_gaps(WeftLedger *ledger)
     const WeftGraph *graph = study->graph;
     g_autofree WeftStepTiming *timings = g_new(WeftStepTiming, graph->step_count + 1);
     g_autofree float *kept = g_memdup2(ledger->unclaimed, (graph->step_count + 1) * sizeof *kept);
-    const WeftReplayOptions options = {study->usable_cpus, study->threads, kept};
+    const WeftReplayOptions options = {study->usable_cpus, study->threads, .kept = kept};
     weft_graph_blend(graph, kept);
     weft_replay(graph, &options, timings);
     weft_visit_gaps(study, timings, charge_gap, ledger);

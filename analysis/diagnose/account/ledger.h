@@ -5,10 +5,11 @@
 
 /* A cause in one place. */
 typedef struct {
-    uint32_t row;      /* in weft_cause_rules */
-    uint32_t function; /* 0 unless its cause goes by function */
-    uint32_t is_gap;   /* its charges are for work to share out, and not for steps to remove */
-    GArray *charges;   /* WeftCharge */
+    uint32_t row;       /* in weft_cause_rules */
+    uint32_t function;  /* 0 unless its cause goes by function */
+    uint32_t is_gap;    /* its charges are for work to share out, and not for steps to remove */
+    GArray *charges;    /* WeftCharge */
+    bool is_shared_out; /* a gap that the user supposes to be cured */
 } WeftSuspect;
 
 typedef struct {
@@ -53,6 +54,15 @@ static inline const WeftSuspect *weft_ledger_suspect(const WeftLedger *ledger, u
 static inline const WeftCauseRules *weft_ledger_rules(const WeftLedger *ledger, uint32_t index)
 {
     return weft_cause_rules[weft_ledger_suspect(ledger, index)->row];
+}
+
+/* Whether a gap's work is spread over the idle CPUs in every replay. */
+static inline bool weft_ledger_shares_out(const WeftLedger *ledger, uint32_t index)
+{
+    const WeftSuspect *suspect = weft_ledger_suspect(ledger, index);
+    return suspect->is_shared_out ||
+           (suspect->is_gap && ledger->is_self_balancing &&
+            weft_ledger_rules(ledger, index) == &weft_cause_load_imbalance);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `charge` is the name to declare */

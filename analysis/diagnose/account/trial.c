@@ -77,7 +77,8 @@ static double serial_time(const WeftTrial *trial)
 {
     const WeftStudy *study = trial->ledger->study;
     const uint32_t suspect = weft_ledger_lookup(trial->ledger, &weft_cause_serial_section, true);
-    if (suspect == WEFT_NONE || trial->is_cured[suspect])
+    if (suspect == WEFT_NONE || trial->is_cured[suspect] ||
+        weft_ledger_shares_out(trial->ledger, suspect))
         return 0;
     double time = 0;
     WEFT_FOR_EACH_CHARGE (charge, weft_ledger_suspect(trial->ledger, suspect)) {
@@ -145,7 +146,8 @@ int64_t weft_trial_run(WeftTrial *trial)
     const WeftLedger *ledger = trial->ledger;
     const WeftStudy *study = ledger->study;
     apply_cures(trial);
-    const WeftReplayOptions options = {trial->cpus, study->threads, trial->kept};
+    const WeftReplayOptions options = {
+        .cpus = trial->cpus, .threads = study->threads, .kept = trial->kept};
     const int64_t wall = weft_replay(study->graph, &options, trial->timings);
     const double cpus = MIN(trial->cpus, study->threads);
     undo_smearing(trial, cpus);
@@ -153,9 +155,8 @@ int64_t weft_trial_run(WeftTrial *trial)
     /* Work that is shared out runs on the CPUs that stood idle beside it. */
     double idle = 0;
     for (uint32_t i = 0; i < weft_ledger_size(ledger); i++) {
-        if (weft_ledger_suspect(ledger, i)->is_gap &&
-            (trial->is_cured[i] || (ledger->is_self_balancing &&
-                                    weft_ledger_rules(ledger, i) == &weft_cause_load_imbalance)))
+        if ((weft_ledger_suspect(ledger, i)->is_gap && trial->is_cured[i]) ||
+            weft_ledger_shares_out(ledger, i))
             idle += MAX(weft_trial_idle_time(trial, i), 0);
     }
     uint32_t lock = WEFT_NONE;

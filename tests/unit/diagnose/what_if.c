@@ -1,5 +1,8 @@
 /* Replays with changes, on runs whose right answer can be worked out by hand. */
 #include "analysis/diagnose/what_if.h"
+#include "analysis/import/load.h"
+#include "analysis/model/runs.h"
+#include "analysis/query/sched/parallelism.h"
 #include "tests/unit/diagnose/support.h"
 
 #define DEMO WEFT_SOURCE_DIR "/traces/demo"
@@ -96,6 +99,23 @@ static void test_without_a_lock(void)
         replay(trace, (WeftChanges){FASTER("prepare", 60), .without_locks = ARGS("cache_mutex")});
     assert_about(both->predicted, 71);
     g_assert_cmpstr(weft_what_if_limit_name(both), ==, "cpu-bound");
+
+    const WeftFix fixes[] = {{WEFT_CAUSE_LOCK_CONTENTION, "lookup"},
+                             {WEFT_CAUSE_SERIAL_SECTION, NULL}};
+    assert_about(predict(trace, (WeftChanges){.fixes = fixes, .fix_count = 1}), 130);
+    assert_about(predict(trace, (WeftChanges){.fixes = fixes + 1, .fix_count = 1}), 170);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_autoptr(WeftWhatIf) fixed = weft_what_if_create_drawn(
+        scope, NULL, &(WeftChanges){.fixes = fixes, .fix_count = 2}, NULL);
+    assert_about(fixed->predicted, 100);
+    g_assert_cmpstr(weft_what_if_limit_name(fixed), ==, "cpu-bound");
+    /* The serial section is drawn half as long, and then nobody waits for the lock. */
+    const WeftThread *helper = &fixed->timeline->threads[scenario_index(trace, 2)];
+    WeftShares shares;
+    weft_track_shares(&helper->track, fixed->timeline->range, &shares);
+    assert_about(weft_thread_life(helper).from - fixed->start, 30);
+    assert_about(shares.state[WEFT_STATE_RUNNING], 70);
+    g_assert_cmpint(shares.reason[WEFT_REASON_MUTEX], ==, 0);
 }
 
 /* Two threads share one CPU with another process, in slices of 4 ms. */
@@ -156,6 +176,51 @@ static void test_random_runs_obey_the_work_law(void)
     }
 }
 
+static void test_timelines_of_random_runs(void)
+{
+    for (uint32_t seed = 0; seed < 9; seed++) {
+        g_autoptr(WeftTrace) trace = scenario_random(seed, 4, 8, 600);
+        g_autoptr(WeftScope) scope = weft_scope_create(trace);
+        const WeftChanges changes = {.cpus = 1 + seed % 3};
+        g_autoptr(WeftWhatIf) plain = replay(trace, changes);
+        g_autoptr(WeftWhatIf) drawn = weft_what_if_create_drawn(scope, NULL, &changes, NULL);
+        g_assert_cmpint(drawn->predicted, ==, plain->predicted);
+
+        scope->trace = drawn->timeline;
+        scope->range = drawn->timeline->range;
+        int64_t end = 0;
+        for (uint32_t i = 0; i < scope->thread_count; i++)
+            end = MAX(end, weft_thread_life(&scope->trace->threads[scope->threads[i]]).to);
+        g_assert_cmpint(end, ==, drawn->start + drawn->predicted);
+        g_autoptr(GArray) times = weft_scope_parallelism(scope);
+        g_assert_cmpuint(times->len - 1, <=, changes.cpus);
+        WeftShares shares;
+        weft_scope_shares(scope, &shares);
+        g_assert_cmpfloat_with_epsilon((double)shares.state[WEFT_STATE_RUNNING] /
+                                           (double)weft_target_cpu_time(trace),
+                                       1, 0.05);
+    }
+}
+
+static void test_fix_is_the_findings_prediction(void)
+{
+    static const char *const paths[] = {DEMO "/threads-4-run-1.weft",
+                                        WEFT_SOURCE_DIR "/traces/imbalance.weft",
+                                        WEFT_SOURCE_DIR "/traces/false-sharing.weft"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_autoptr(WeftTrace) trace = weft_trace_load(paths[i], NULL, NULL);
+        g_autoptr(WeftScope) scope = weft_scope_create(trace);
+        g_autoptr(GArray) findings = weft_scope_findings(scope);
+        const WeftFinding *finding = &g_array_index(findings, WeftFinding, 0);
+        g_autofree char *fix = g_strdup_printf("--fix=%s=%s", weft_cause_name(finding->cause),
+                                               name_of(trace, finding->function));
+        g_autoptr(JsonObject) json =
+            test_run_weft_json(ARGS("what-if", "--json", fix, "--quiet-machine", paths[i]));
+        assert_about(json_object_get_int_member(json, "predicted_wall_ns"),
+                     (double)finding->predicted_wall / 1e6);
+    }
+}
+
 static void test_command(void)
 {
     g_autoptr(JsonObject) json = test_run_weft_json(
@@ -181,6 +246,9 @@ static void test_refusals(void)
         {"--faster==2", 2, "such as parse=2"},
         {"--faster=entry=2", 1, "The busiest are "},
         {"--without-lock=cache", 1, "The costliest are cache_mutex"},
+        {"--fix=slowness", 2, "serial-section, "},
+        {"--fix=cpu-quota", 1, "shows no CPU quota to fix"},
+        {"--fix=lock-contention=nowhere", 1, "in nowhere"},
         {"--cpus=0", 2, "--cpus takes"},
         {"--cpus=100000", 2, "--cpus takes"},
         {"--from=0.1", 2, "name one recording"},
@@ -210,6 +278,8 @@ int main(int argc, char **argv)
     g_test_add_func("/what-if/cpus-and-other-processes", test_cpus_and_other_processes);
     g_test_add_func("/what-if/polling-thread", test_polling_thread_follows_the_work);
     g_test_add_func("/what-if/work-law", test_random_runs_obey_the_work_law);
+    g_test_add_func("/what-if/timelines", test_timelines_of_random_runs);
+    g_test_add_func("/what-if/fix", test_fix_is_the_findings_prediction);
     g_test_add_func("/what-if/command", test_command);
     g_test_add_func("/what-if/refusals", test_refusals);
     return g_test_run();
