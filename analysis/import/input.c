@@ -1,10 +1,32 @@
 #include "analysis/import/input.h"
 
 #include "analysis/import/decompress.h"
+#include "analysis/model/parallel.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+/* Bytes of events, below which another thread costs more than it saves. */
+#define SIZE_PER_THREAD (256 << 10)
+
+/* So many keep the state machine, which is one of them, busy with any format. */
+#define MAX_THREADS 8
+
+uint32_t weft_input_threads(const WeftInput *input, uint64_t size)
+{
+    if (input->options->threads > 0)
+        return input->options->threads;
+    const uint32_t wanted = (uint32_t)MIN(size / SIZE_PER_THREAD, MAX_THREADS);
+    return wanted > 1 ? MIN(wanted, weft_parallel_cpu_count()) : 1;
+}
+
+WeftStretch weft_input_stretch(const WeftInput *input, uint64_t size)
+{
+    const WeftLoadOptions *options = input->options;
+    return (WeftStretch){.wanted =
+                             size >= options->min_stretch_size ? options->stretch : (WeftRange){0}};
+}
 
 bool weft_input_advance(const WeftInput *input, double fraction, GError **error)
 {

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "analysis/import/load.h"
-#include "analysis/import/machine/machine.h"
+#include "analysis/import/machine/stretch.h"
 #include "format/error.h"
 
 typedef struct {
@@ -25,6 +25,12 @@ typedef struct {
 
 /* Reports progress from 0 to 1; call it every few milliseconds. Returns false once cancelled. */
 bool weft_input_advance(const WeftInput *input, double fraction, GError **error);
+
+/* How many threads, with this one, should read `size` bytes of events. */
+uint32_t weft_input_threads(const WeftInput *input, uint64_t size);
+
+/* For weft_machine_keep_stretch(): what to keep of `size` bytes of binary events. */
+WeftStretch weft_input_stretch(const WeftInput *input, uint64_t size);
 
 /* Gives back the memory of a part that has been read. It stays readable. */
 void weft_input_release(const WeftInput *input, const void *part, size_t size);

@@ -28,6 +28,7 @@ typedef struct {
      * rest is left out of a file whose binary events take at least `min_stretch_size` bytes. */
     WeftRange stretch;
     uint64_t min_stretch_size;
+    uint32_t threads; /* that read the events; with 0, as many as pay. The trace is the same. */
 } WeftLoadOptions;
 
 /* "-" is standard input, and `options` may be NULL. A file that is cut or damaged opens as far as

@@ -45,11 +45,39 @@ static inline size_t weft_proto_left(WeftProto message)
 /* For weft_proto_varint(): the size of a number of any length, or 0 if it is malformed. */
 size_t weft_proto_long_varint(WeftProto bytes, uint64_t *value);
 
+/* The number at the start of eight bytes. Returns its size, or 0 if it is longer than they are.
+ * Short ones take branches, so that the processor need not wait to learn where the next begins. */
+__attribute__((always_inline)) static inline size_t weft_proto_word_varint(uint64_t word,
+                                                                           uint64_t *value)
+{
+    if (!(word & 0x80)) {
+        *value = word & 0x7f;
+        return 1;
+    }
+    if (!(word & 0x8000)) {
+        *value = (word & 0x7f) | (word >> 1 & 0x3f80);
+        return 2;
+    }
+    if (!(word & 0x800000)) {
+        *value = (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000);
+        return 3;
+    }
+    const uint64_t high_bits = UINT64_C(0x8080808080808080);
+    const uint64_t ends = ~word & high_bits;
+    if (G_UNLIKELY(!ends))
+        return 0;
+    /* The bytes up to the first that ends the number, with their groups of 7 bits closed up. */
+    uint64_t bits = word & (ends ^ (ends - 1)) & ~high_bits;
+    bits = (bits & UINT64_C(0x007f007f007f007f)) | (bits & UINT64_C(0x7f007f007f007f00)) >> 1;
+    bits = (bits & UINT64_C(0x00003fff00003fff)) | (bits & UINT64_C(0x3fff00003fff0000)) >> 2;
+    *value = (bits & UINT64_C(0x0fffffff)) | (bits >> 32) << 28;
+    return (size_t)__builtin_ctzll(ends) / 8 + 1;
+}
+
 /* The next number of a packed array. */
 __attribute__((always_inline)) static inline bool weft_proto_varint(WeftProto *packed,
                                                                     uint64_t *value)
 {
-    const uint64_t high_bits = UINT64_C(0x8080808080808080);
     const size_t left = weft_proto_left(*packed);
     if (G_UNLIKELY(left == 0))
         return false;
@@ -62,22 +90,14 @@ __attribute__((always_inline)) static inline bool weft_proto_varint(WeftProto *p
         packed->next += 2;
         return true;
     }
-    const uint64_t word = left >= sizeof word ? weft_load_u64(packed->next) : high_bits;
-    const uint64_t ends = ~word & high_bits;
-    if (!ends) {
+    size_t size = left >= 8 ? weft_proto_word_varint(weft_load_u64(packed->next), value) : 0;
+    if (size == 0) {
         uint64_t number = 0;
-        const size_t size = weft_proto_long_varint(*packed, &number);
-        packed->next += size;
+        size = weft_proto_long_varint(*packed, &number);
         *value = number;
-        return size > 0;
     }
-    /* The bytes up to the first that ends the number, with their groups of 7 bits closed up. */
-    uint64_t bits = word & (ends ^ (ends - 1)) & ~high_bits;
-    bits = (bits & UINT64_C(0x007f007f007f007f)) | (bits & UINT64_C(0x7f007f007f007f00)) >> 1;
-    bits = (bits & UINT64_C(0x00003fff00003fff)) | (bits & UINT64_C(0x3fff00003fff0000)) >> 2;
-    *value = (bits & UINT64_C(0x0fffffff)) | (bits >> 32) << 28;
-    packed->next += __builtin_ctzll(ends) / 8 + 1;
-    return true;
+    packed->next += size;
+    return size > 0;
 }
 
 __attribute__((always_inline)) static inline bool weft_proto_next(WeftProto *message,

@@ -87,7 +87,7 @@ static void begin(WeftMachine *machine, WeftStretch *stretch)
                                 machine->start + MIN(stretch->wanted.to, room) + MARGIN};
     guint count = 0;
     for (guint i = 0; i < machine->samples->len; i++)
-        if (samples[i].time >= stretch->kept.from && samples[i].time < stretch->kept.to)
+        if (weft_stretch_needs(stretch, samples[i].time))
             samples[count++] = samples[i];
     g_array_set_size(machine->samples, count);
     weft_machine_warn(machine,
@@ -99,11 +99,12 @@ static void begin(WeftMachine *machine, WeftStretch *stretch)
 bool weft_machine_keep_stretch(WeftMachine *machine, WeftStretch *stretch)
 {
     /* The intervals that an export states would replace what is dropped. */
-    if (!machine->has_start || machine->stated_intervals->len > 0)
+    if (weft_range_length(stretch->wanted) == 0 || !machine->has_start ||
+        machine->stated_intervals->len > 0)
         return true;
     if (stretch->kept.to == 0)
         begin(machine, stretch);
-    const uint64_t switches = machine->trace->counters.switches;
+    const uint64_t switches = machine->trace->counters.switches + machine->task_switches;
     if (machine->last_event < stretch->kept.from &&
         switches - stretch->dropped_at >=
             DROP_STEP + (uint64_t)machine->tasks->len * (DROP_STEP / 512)) {

@@ -2,7 +2,6 @@
 
 #include "analysis/import/events/feed.h"
 #include "analysis/import/pages/merge.h"
-#include "analysis/model/parallel.h"
 
 enum {
     /* Events in a batch, and batches in flight: enough that the two threads seldom wake each
@@ -15,10 +14,8 @@ enum {
      * atrace's own limit. A batch ends early once its names take more than the second size. */
     MAX_NAME_SIZE = 1024,
     USUAL_NAMES_SIZE = BATCH_SIZE * 64,
-    /* Bytes of pages, below which a thread costs more than it saves. */
-    MIN_THREADED_SIZE = 512 << 10,
     /* Bytes. Memory is given back in steps of this size, since each step is a system call. */
-    RELEASE_STEP = 8 << 20,
+    RELEASE_STEP = 4 << 20,
 };
 
 /* A batch's memory was last read by the other thread, and getting each line back from its cache can
@@ -41,6 +38,7 @@ struct WeftBatches {
     const WeftPageSet *set;
     const WeftInput *input;
     WeftSparseIndex *index;
+    WeftReadAhead *ahead; /* or NULL */
     WeftMerge *merge;
     WeftCompactLayouts layouts;
     Batch *filling;
@@ -182,8 +180,8 @@ static void fill(WeftBatches *batches, Batch *batch)
     batch->free_name = batch->names;
     g_array_set_size(batch->batch.addresses, 0);
     if (!batches->merge)
-        batches->merge =
-            weft_merge_create(batches->set, NULL, &(WeftReaderHooks){lose, finish_block, batches});
+        batches->merge = weft_merge_create(
+            batches->set, NULL, &(WeftReaderHooks){lose, finish_block, batches, batches->ahead});
 
     size_t count = 1;
     for (size_t room = BATCH_SIZE; room > 0 && batch->free_name <= batch->names + USUAL_NAMES_SIZE;
@@ -231,7 +229,10 @@ WeftBatches *weft_batches_create(const WeftPageSet *set, const WeftInput *input,
     };
     batches->given->is_last = false;
     weft_compact_layouts_init(&batches->layouts, set->tracepoints);
-    if (size >= MIN_THREADED_SIZE && weft_parallel_cpu_count() > 1) {
+    const uint32_t threads = weft_input_threads(input, size);
+    if (threads > 1) {
+        /* One thread runs the machine, and one merges. */
+        batches->ahead = weft_read_ahead_create(set, threads - 2);
         for (int i = 1; i < BATCH_COUNT; i++)
             g_async_queue_push(batches->empty, batch_create());
         batches->thread = g_thread_try_new("weft-decoder", run, batches, NULL);
@@ -248,6 +249,7 @@ void weft_batches_destroy(WeftBatches *batches)
     if (batches->thread)
         g_thread_join(batches->thread);
     weft_merge_destroy(batches->merge);
+    g_clear_pointer(&batches->ahead, weft_read_ahead_destroy);
     weft_compact_layouts_deinit(&batches->layouts);
     g_async_queue_unref(batches->empty);
     g_async_queue_unref(batches->full);

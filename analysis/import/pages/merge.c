@@ -83,7 +83,7 @@ WeftMerge *weft_merge_create(const WeftPageSet *set, const WeftStreamPlace *plac
     };
     for (guint i = 0; i < set->streams->len; i++) {
         const WeftPageStream *stream = set->streams->pdata[i];
-        weft_stream_reader_init(&merge->readers[merge->reader_count], &merge->shared, stream,
+        weft_stream_reader_init(&merge->readers[merge->reader_count], &merge->shared, i,
                                 places ? places[merge->reader_count] : (WeftStreamPlace){0});
         /* An unused buffer leaves an empty stream for each CPU, which need not take part. */
         merge->reader_count += stream->blocks->len > 0;

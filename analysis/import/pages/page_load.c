@@ -3,7 +3,6 @@
 #include "analysis/import/events/feed.h"
 #include "analysis/import/events/task_states.h"
 #include "analysis/import/machine/series/system_events.h"
-#include "analysis/import/machine/stretch.h"
 #include "analysis/import/pages/batches.h"
 #include "analysis/import/pages/merge.h"
 #include "analysis/import/pages/page_index.h"
@@ -26,17 +25,14 @@ typedef struct {
 
 static bool check_sizes(Loader *loader, GError **error)
 {
-    uint64_t open_size = 0;
+    const uint64_t open_size = loader->set->maker ? 0 : weft_page_set_open_size(loader->set);
     for (guint i = 0; i < loader->set->streams->len; i++) {
         const WeftPageStream *stream = loader->set->streams->pdata[i];
-        uint32_t largest = 0;
         for (guint j = 0; j < stream->blocks->len; j++) {
             const WeftBlock *block = &g_array_index(stream->blocks, WeftBlock, j);
             loader->total_size += block->packed_size;
             loader->unpacked_size += block->size;
-            largest = MAX(largest, block->size);
         }
-        open_size += stream->codec == WEFT_CODEC_NONE ? 0 : largest;
     }
     /* Streams that claim the same bytes would make the work grow faster than the file. */
     if (loader->total_size > loader->input->size && !loader->set->maker)
@@ -130,13 +126,10 @@ static bool feed_events(Loader *loader, WeftSparseIndex *index, GError **error)
 {
     g_autoptr(WeftBatches) batches =
         weft_batches_create(loader->set, loader->input, index, loader->unpacked_size);
-    const WeftLoadOptions *options = loader->input->options;
-    WeftStretch stretch = {.wanted = options->stretch};
-    const bool has_stretch =
-        weft_range_length(stretch.wanted) > 0 && loader->unpacked_size >= options->min_stretch_size;
+    WeftStretch stretch = weft_input_stretch(loader->input, loader->unpacked_size);
     for (const WeftBatch *batch; (batch = weft_batches_next(batches));) {
         feed_batch(loader, batch);
-        if (has_stretch && !weft_machine_keep_stretch(loader->input->machine, &stretch))
+        if (!weft_machine_keep_stretch(loader->input->machine, &stretch))
             break;
         double fraction = (double)batch->read_size / (double)MAX(loader->total_size, 1);
         if (!weft_input_advance(loader->input, fraction, error))

@@ -41,6 +41,42 @@ WeftPageStream *weft_page_set_add_stream(WeftPageSet *set, const WeftPageStream 
     return copy;
 }
 
+uint64_t weft_page_set_open_size(const WeftPageSet *set)
+{
+    uint64_t size = 0;
+    for (guint i = 0; i < set->streams->len; i++) {
+        const WeftPageStream *stream = set->streams->pdata[i];
+        uint32_t largest = 0;
+        for (guint k = 0; k < stream->blocks->len; k++)
+            largest = MAX(largest, g_array_index(stream->blocks, WeftBlock, k).size);
+        size += stream->codec != WEFT_CODEC_NONE || set->maker ? largest : 0;
+    }
+    return size;
+}
+
+void weft_block_reserve(WeftOpenBlock *open, size_t size)
+{
+    if (size <= open->capacity)
+        return;
+    g_free(open->buffer);
+    open->buffer = g_malloc(size);
+    open->capacity = size;
+}
+
+void weft_block_open(const WeftPageSet *set, const WeftPageStream *stream, const WeftBlock *block,
+                     ZSTD_DCtx **zstd, WeftOpenBlock *open)
+{
+    if (set->maker) {
+        set->maker->make(set->maker, block, open);
+        return;
+    }
+    const bool is_packed = stream->codec != WEFT_CODEC_NONE && block->size > 0;
+    weft_block_reserve(open, is_packed ? block->size : 0);
+    open->is_damaged = is_packed && !weft_block_unpack(zstd, stream->codec, block, open->buffer);
+    open->bytes = is_packed ? open->buffer : block->packed;
+    open->size = open->is_damaged ? 0 : block->size;
+}
+
 bool weft_block_unpack(ZSTD_DCtx **zstd, WeftCodec codec, const WeftBlock *block, uint8_t *bytes)
 {
     g_assert(codec != WEFT_CODEC_NONE);

@@ -41,17 +41,49 @@ typedef struct {
     uint64_t offset;
 } WeftClock;
 
-/* For a format that holds its events in another form, and makes pages of them on demand. It puts
- * this first in a struct of its own. Several threads may ask for pages at once. */
-typedef struct WeftPageMaker WeftPageMaker;
-struct WeftPageMaker {
-    GBytes *(*make)(const WeftPageMaker *maker, const WeftBlock *block);
-    void (*destroy)(WeftPageMaker *maker);
+/* An event that lies in no page. One of size 0 stands for a loss. */
+typedef struct {
+    int64_t time;
+    uint64_t place; /* the offset of its record, and in the low 16 bits its size */
+} WeftMadeEvent;
+
+static inline WeftMadeEvent weft_made_event(int64_t time, size_t offset, uint32_t size)
+{
+    return (WeftMadeEvent){time, (uint64_t)offset << 16 | size};
+}
+
+static inline size_t weft_made_event_offset(WeftMadeEvent event)
+{
+    return (size_t)(event.place >> 16);
+}
+
+static inline uint32_t weft_made_event_size(WeftMadeEvent event)
+{
+    return (uint16_t)event.place;
+}
+
+/* A block that is ready to be read: pages, or else made events, which count as one page. */
+typedef struct {
+    const uint8_t *bytes;
+    uint32_t size;               /* in bytes, or in made events */
+    bool is_damaged;             /* it did not unpack, and has no pages */
+    const WeftMadeEvent *events; /* or NULL */
+    void
+        *buffer; /* for g_free(); it holds what is not the input's, and serves the next block too */
+    size_t capacity;
+} WeftOpenBlock;
+
+/* For a format that holds its events in another form, and makes the kernel's records of them on
+ * demand. It puts this first in a struct of its own. Several threads may ask at once. */
+typedef struct WeftEventMaker WeftEventMaker;
+struct WeftEventMaker {
+    void (*make)(const WeftEventMaker *maker, const WeftBlock *block, WeftOpenBlock *open);
+    void (*destroy)(WeftEventMaker *maker);
 };
 
 typedef struct {
     uint32_t long_size;
-    WeftPageMaker *maker; /* or NULL; the set owns it */
+    WeftEventMaker *maker; /* or NULL; the set owns it */
     WeftTracepoints *tracepoints;
     GPtrArray *streams; /* WeftPageStream */
     WeftClock clock;
@@ -64,6 +96,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftPageSet, weft_page_set_destroy)
 
 /* Adds a stream like `stream`, with no blocks yet. */
 WeftPageStream *weft_page_set_add_stream(WeftPageSet *set, const WeftPageStream *stream);
+
+/* Bytes that the largest block of each stream take together, once they are unpacked or made. */
+uint64_t weft_page_set_open_size(const WeftPageSet *set);
+
+/* Replaces what `open` holds, which is all zero at first. `zstd` is as below. */
+void weft_block_open(const WeftPageSet *set, const WeftPageStream *stream, const WeftBlock *block,
+                     ZSTD_DCtx **zstd, WeftOpenBlock *open);
+
+/* Makes the buffer at least this large, without keeping its contents. */
+void weft_block_reserve(WeftOpenBlock *open, size_t size);
 
 /* Returns false unless the block unpacks to just its size, for which `bytes` has room. `*zstd` is
  * made when first needed; it serves one thread, and the caller frees it. */

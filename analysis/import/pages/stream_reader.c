@@ -21,29 +21,13 @@ static void open_block(WeftReaderShared *shared, WeftStreamReader *reader)
     const WeftBlock *block = current_block(reader);
     if (block->follows_gap)
         report_loss(shared, reader, 0, false);
-    const WeftPageMaker *maker = shared->set->maker;
-    if (maker) {
-        size_t size;
-        g_clear_pointer(&reader->unpacked, g_free);
-        reader->bytes = reader->unpacked = g_bytes_unref_to_data(maker->make(maker, block), &size);
-        reader->size = (uint32_t)MIN(size, UINT32_MAX);
-        return;
-    }
-    reader->size = block->size;
-    reader->bytes = block->packed;
-    if (reader->stream->codec == WEFT_CODEC_NONE || block->size == 0)
-        return;
-
-    if (reader->unpacked_size < block->size) {
-        g_free(reader->unpacked);
-        reader->unpacked = g_malloc(block->size);
-        reader->unpacked_size = block->size;
-    }
-    reader->bytes = reader->unpacked;
-    if (!weft_block_unpack(&shared->zstd, reader->stream->codec, block, reader->unpacked)) {
-        reader->size = 0;
+    if (shared->hooks.ahead)
+        weft_read_ahead_take(shared->hooks.ahead, reader->number, &reader->block);
+    else
+        weft_block_open(shared->set, reader->stream, block, &shared->zstd, &reader->block);
+    reader->is_open = true;
+    if (reader->block.is_damaged)
         report_loss(shared, reader, 0, true);
-    }
 }
 
 /* Opens the page at the reader's place, or the first after it. False at the stream's end. */
@@ -51,12 +35,14 @@ static bool open_page(WeftReaderShared *shared, WeftStreamReader *reader)
 {
     WeftStreamPlace *place = &reader->place;
     for (; place->block < reader->stream->blocks->len; place->block++, place->page_offset = 0) {
-        if (!reader->bytes)
+        if (!reader->is_open)
             open_block(shared, reader);
-        if (place->page_offset < reader->size) {
-            size_t size = MIN(reader->stream->page_size, reader->size - place->page_offset);
-            weft_page_open(&reader->page, reader->bytes + place->page_offset, size,
-                           shared->set->long_size);
+        const WeftOpenBlock *block = &reader->block;
+        if (place->page_offset < block->size) {
+            size_t size = MIN(reader->stream->page_size, block->size - place->page_offset);
+            if (!block->events)
+                weft_page_open(&reader->page, block->bytes + place->page_offset, size,
+                               shared->set->long_size);
             place->event_number = 0;
             if (reader->page.has_missed && !reader->page.is_damaged)
                 report_loss(shared, reader, reader->page.missed_count, false);
@@ -64,7 +50,8 @@ static bool open_page(WeftReaderShared *shared, WeftStreamReader *reader)
         }
         if (shared->hooks.finish_block)
             shared->hooks.finish_block(current_block(reader), shared->hooks.data);
-        reader->bytes = NULL;
+        reader->is_open = false;
+        reader->block.size = 0;
     }
     if (reader->stream->ends_in_gap)
         report_loss(shared, reader, 0, false);
@@ -82,8 +69,7 @@ static void convert_times(WeftStreamReader *reader, const WeftClock *clock)
     }
 }
 
-/* Returns whether the page had any more. */
-static bool read_events(WeftStreamReader *reader, const WeftClock *clock)
+static void read_page(WeftStreamReader *reader)
 {
     WeftPage page = reader->page;
     WeftRawEvent *event = reader->events;
@@ -96,6 +82,35 @@ static bool read_events(WeftStreamReader *reader, const WeftClock *clock)
     }
     reader->page = page;
     reader->event_count = (uint32_t)(event - reader->events);
+}
+
+/* Reads up to the next loss, which is told of once the events before it have been taken. */
+static void read_made(WeftStreamReader *reader, WeftReaderShared *shared)
+{
+    const WeftOpenBlock block = reader->block;
+    uint32_t *first = &reader->place.event_number;
+    for (; *first < block.size && weft_made_event_size(block.events[*first]) == 0; ++*first)
+        report_loss(shared, reader, 0, false);
+    const WeftMadeEvent *made = block.events + *first;
+    const uint32_t most = *first < block.size ? MIN(block.size - *first, WEFT_READER_SIZE) : 0;
+    uint32_t count = 0;
+    for (; count < most && weft_made_event_size(made[count]) > 0; count++) {
+        WeftRawEvent *event = &reader->events[count];
+        event->time = made[count].time;
+        event->data = block.bytes + weft_made_event_offset(made[count]);
+        event->size = weft_made_event_size(made[count]);
+    }
+    reader->event_count = count;
+}
+
+/* Returns whether the page had any more. */
+static bool read_events(WeftStreamReader *reader, WeftReaderShared *shared)
+{
+    const WeftClock *clock = &shared->set->clock;
+    if (reader->block.events)
+        read_made(reader, shared);
+    else
+        read_page(reader);
     if (clock->multiplier || clock->offset)
         convert_times(reader, clock);
     return reader->event_count > 0;
@@ -104,25 +119,29 @@ static bool read_events(WeftStreamReader *reader, const WeftClock *clock)
 void weft_stream_reader_advance(WeftStreamReader *reader, WeftReaderShared *shared)
 {
     reader->place.event_number += reader->event_count;
-    while (!read_events(reader, &shared->set->clock)) {
+    while (!read_events(reader, shared)) {
         if (reader->page.is_damaged)
             report_loss(shared, reader, 0, true);
-        reader->place.page_offset += reader->stream->page_size;
+        reader->place.page_offset +=
+            reader->block.events ? reader->block.size : reader->stream->page_size;
         if (!open_page(shared, reader))
             return;
     }
 }
 
-void weft_stream_reader_init(WeftStreamReader *reader, WeftReaderShared *shared,
-                             const WeftPageStream *stream, WeftStreamPlace place)
+void weft_stream_reader_init(WeftStreamReader *reader, WeftReaderShared *shared, uint32_t number,
+                             WeftStreamPlace place)
 {
     memset(reader, 0, offsetof(WeftStreamReader, events));
-    reader->stream = stream;
+    const WeftPageStream *stream = reader->stream = shared->set->streams->pdata[number];
+    reader->number = number;
     reader->place = place;
     if (!open_page(shared, reader))
         return;
     for (size_t i = 0; i < WEFT_READER_SIZE; i++)
         reader->events[i] = (WeftRawEvent){.cpu = stream->cpu, .buffer = stream->buffer};
+    if (reader->block.events)
+        reader->place.event_number = MIN(place.event_number, reader->block.size);
     WeftPageEvent skipped;
     while (reader->place.event_number < place.event_number &&
            weft_page_next(&reader->page, &skipped))
@@ -132,5 +151,5 @@ void weft_stream_reader_init(WeftStreamReader *reader, WeftReaderShared *shared,
 
 void weft_stream_reader_deinit(WeftStreamReader *reader)
 {
-    g_free(reader->unpacked);
+    g_free(reader->block.buffer);
 }

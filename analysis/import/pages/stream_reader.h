@@ -1,7 +1,7 @@
 /* Reads one stream of a page set, a few events at a time. */
 #pragma once
 
-#include "analysis/import/pages/page_set.h"
+#include "analysis/import/pages/read_ahead.h"
 #include "format/page.h"
 
 /* Where a reader stands in its stream. */
@@ -11,12 +11,13 @@ typedef struct {
     uint32_t event_number; /* in the page */
 } WeftStreamPlace;
 
-/* Either may be NULL. */
+/* Each may be NULL. */
 typedef struct {
     /* Events are missing after the stream's last one; `count` is 0 if not known. */
     void (*lose)(const WeftPageStream *stream, uint64_t count, bool is_damage, void *data);
     void (*finish_block)(const WeftBlock *block, void *data);
     void *data;
+    WeftReadAhead *ahead; /* only for readers that start at the start */
 } WeftReaderHooks;
 
 /* What the readers that one thread reads have in common. */
@@ -45,17 +46,16 @@ typedef struct {
     const WeftPageStream *stream;
     WeftPage page;
     WeftStreamPlace place; /* of the first of `events` */
-    const uint8_t *bytes;  /* of the block; NULL before it is opened */
-    uint32_t size;
-    uint8_t *unpacked;
-    uint32_t unpacked_size;
+    uint32_t number;       /* of the stream, in the set */
+    bool is_open;
+    WeftOpenBlock block;
     uint32_t event_count; /* 0 at the stream's end */
     WeftRawEvent events[WEFT_READER_SIZE];
 } WeftStreamReader;
 
 /* Reads the first events from `place` on. */
-void weft_stream_reader_init(WeftStreamReader *reader, WeftReaderShared *shared,
-                             const WeftPageStream *stream, WeftStreamPlace place);
+void weft_stream_reader_init(WeftStreamReader *reader, WeftReaderShared *shared, uint32_t number,
+                             WeftStreamPlace place);
 void weft_stream_reader_deinit(WeftStreamReader *reader);
 
 /* Replaces the events, whose bytes may then be gone, with the next ones. */

@@ -10,6 +10,8 @@
 #define NANOSECONDS_PER_SECOND 1000000000
 /* Records between two reports of progress: a few milliseconds' worth. */
 #define PROGRESS_STEP 4096
+/* Records between two times that memory is given back, each of which is a system call. */
+#define RELEASE_STEP (64 * PROGRESS_STEP)
 /* Records: far enough ahead to hide a read from memory. */
 #define READ_AHEAD 16
 
@@ -28,6 +30,7 @@ typedef struct {
     WeftPerfSwitches switches;
     bool is_timeless;
     WeftPerfSampling usual;
+    WeftStretch stretch;
     int64_t sample_count;
     uint64_t undecoded_count;
 } Player;
@@ -225,8 +228,9 @@ static bool play(Player *player, WeftPerfRecord *record)
         } else if (weft_perf_attribute_of(record)->is_profiled) {
             if (player->is_timeless)
                 record->time = ++player->sample_count * player->usual.period;
-            weft_perf_stacks_add_sample(player->stacks, record,
-                                        weft_perf_weigh(player->usual, record->sample.period));
+            if (weft_stretch_needs(&player->stretch, record->time))
+                weft_perf_stacks_add_sample(player->stacks, record,
+                                            weft_perf_weigh(player->usual, record->sample.period));
         }
         break;
     case PERF_RECORD_SWITCH:
@@ -261,6 +265,8 @@ bool weft_perf_data_read(const WeftInput *input, GError **error)
     g_autoptr(WeftPerfStacks) stacks = weft_perf_stacks_create(file, input);
     Player player = {.file = file, .machine = input->machine, .stacks = stacks};
     start_session(&player);
+    if (!player.is_timeless)
+        player.stretch = weft_input_stretch(input, MAX(input->size, file->unpacked->len));
 
     WeftPerfEntry *entries = (WeftPerfEntry *)file->entries->data;
     guint event_count = 0;
@@ -268,6 +274,10 @@ bool weft_perf_data_read(const WeftInput *input, GError **error)
         if (i % PROGRESS_STEP == 0 &&
             !weft_input_advance(input, (double)i / file->entries->len, error))
             return false;
+        if (i % PROGRESS_STEP == 0 && !weft_machine_keep_stretch(input->machine, &player.stretch))
+            break;
+        if (i % RELEASE_STEP == 0)
+            weft_input_release(input, input->data, input->size);
         if (file->entries->len - i > READ_AHEAD) {
             __builtin_prefetch(entries[i + READ_AHEAD].bytes);
             __builtin_prefetch(entries[i + READ_AHEAD].bytes + 64);

@@ -1,7 +1,7 @@
 #include "analysis/import/perfetto/bundles.h"
 
-/* Events: few enough that a piece which reaches into a second window costs little. */
-#define PIECE_SIZE 512
+#include "analysis/import/perfetto/columns.h"
+#include "analysis/import/perfetto/usual_events.h"
 
 /* Switches that are not compact, whose states are looked at. Every common state is among them. */
 #define STATES_TO_SEE 100000
@@ -84,9 +84,8 @@ typedef struct {
     uint64_t learnt; /* a bit for each low field of FtraceEvent that has a layout */
 } EventScan;
 
-static void scan_event(Bundles *bundles, EventScan *scan, WeftProto bytes)
+USUAL_INLINE void scan_event(Bundles *bundles, EventScan *scan, FtraceEvent event)
 {
-    const FtraceEvent event = weft_ftrace_event_split(bytes);
     /* Most are of three kinds, which need learning once in a bundle at most. */
     const uint64_t kind = event.field < 64 ? UINT64_C(1) << event.field : 0;
     if (!(scan->learnt & kind) &&
@@ -138,11 +137,17 @@ static bool add_events(Bundles *bundles, WeftProto bundle, uint32_t scope, WeftP
 {
     EventScan scan = {.piece = {.occupant = no_occupant, .scope = scope}};
     cut_events(&scan, bundle.next, pieces);
-    for (WeftProtoField field; weft_proto_next(&bundle, &field);) {
-        if (G_LIKELY(field.number == BUNDLE_EVENT)) {
-            /* The walk cannot know where the next event starts before it has read this one. */
-            __builtin_prefetch(bundle.next + LOOKAHEAD);
-            scan_event(bundles, &scan, field.bytes);
+    for (;;) {
+        /* The walk cannot know where the next event starts before it has read this one. */
+        __builtin_prefetch(bundle.next + LOOKAHEAD);
+        FtraceEvent event;
+        WeftProtoField field;
+        if (G_LIKELY(weft_usual_event_next(&bundle, &event))) {
+            scan_event(bundles, &scan, event);
+        } else if (!weft_proto_next(&bundle, &field)) {
+            break;
+        } else if (field.number == BUNDLE_EVENT) {
+            scan_event(bundles, &scan, weft_ftrace_event_split(field.bytes));
         } else if (field.number < BUNDLE_DESCRIPTOR) {
             head[field.number] = field;
         } else if (field.number == BUNDLE_DESCRIPTOR) {
@@ -155,30 +160,61 @@ static bool add_events(Bundles *bundles, WeftProto bundle, uint32_t scope, WeftP
     return weft_proto_left(bundle) == 0;
 }
 
-static bool has_compact_event(const Piece *rest)
+static uint64_t value_at(WeftProto column, uint32_t row)
 {
-    return weft_proto_left(rest->columns[COLUMN_PID]) > 0 &&
-           weft_proto_left(rest->columns[COLUMN_DETAIL]) > 0;
+    uint64_t value = 0;
+    weft_column_skip(&column, row);
+    weft_proto_varint(&column, &value);
+    return value;
+}
+
+/* Takes a piece off the front of `rest`. Only the numbers that it needs are decoded. */
+static Piece take_rows(Bundles *bundles, Piece *rest)
+{
+    Piece piece = *rest;
+    uint64_t values[PIECE_SIZE], details[PIECE_SIZE];
+    const bool is_switch = rest->kind == PIECE_SWITCHES;
+    uint32_t count = weft_column_read(&rest->columns[COLUMN_TIME], values, PIECE_SIZE);
+    const uint32_t time_count = count;
+    count = weft_column_skip(&rest->columns[COLUMN_PID], count);
+    count = is_switch ? weft_column_read(&rest->columns[COLUMN_DETAIL], details, count)
+                      : weft_column_skip(&rest->columns[COLUMN_DETAIL], count);
+    weft_column_skip(&rest->columns[COLUMN_PRIORITY], count);
+    weft_column_skip(&rest->columns[COLUMN_NAME], count);
+    bundles->malformed_count += count < time_count;
+    if (count < time_count)
+        rest->columns[COLUMN_TIME] = rest->columns[COLUMN_PID] = weft_proto(NULL, 0);
+
+    uint32_t latest = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const int64_t time = weft_event_time(rest->base_time += values[i]);
+        latest = time >= piece.last ? i : latest;
+        count_event(&piece, time);
+    }
+    if (is_switch) {
+        for (uint32_t i = 0; i < count; i++)
+            note_state(bundles, details[i]);
+        piece.occupant =
+            (Occupant){piece.last,
+                       weft_piece_task(bundles, &piece, value_at(piece.columns[COLUMN_PID], latest),
+                                       value_at(piece.columns[COLUMN_PRIORITY], latest),
+                                       value_at(piece.columns[COLUMN_NAME], latest))};
+    } else {
+        uint64_t flags = 0;
+        for (uint32_t i = weft_column_read(&rest->columns[COLUMN_FLAGS], values, count); i-- > 0;)
+            flags |= values[i];
+        bundles->waking_flags |= (uint8_t)flags;
+    }
+    return piece;
 }
 
 /* `rest` has the columns of all the events of one kind. */
 static void add_columns(Bundles *bundles, Piece rest, GArray *pieces)
 {
     const bool is_switch = rest.kind == PIECE_SWITCHES;
-    for (uint32_t count = PIECE_SIZE; count == PIECE_SIZE;) {
-        Piece piece = rest;
-        for (uint64_t delta; piece.count < PIECE_SIZE && has_compact_event(&rest) &&
-                             weft_proto_varint(&rest.columns[COLUMN_TIME], &delta);) {
-            const int64_t time = weft_event_time(rest.base_time += delta);
-            const RecordTask task = weft_piece_next_task(bundles, &rest);
-            const uint64_t detail = weft_column_next(&rest.columns[COLUMN_DETAIL]);
-            count_event(&piece, time);
-            bundles->waking_flags |= (uint8_t)weft_column_next(&rest.columns[COLUMN_FLAGS]);
-            if (is_switch && time >= piece.occupant.since)
-                piece.occupant = (Occupant){time, task};
-            if (is_switch)
-                note_state(bundles, detail);
-        }
+    for (uint32_t count = PIECE_SIZE;
+         count == PIECE_SIZE && weft_proto_left(rest.columns[COLUMN_TIME]) > 0;) {
+        const Piece piece = take_rows(bundles, &rest);
         count = piece.count;
         if (count == 0)
             break;

@@ -2,7 +2,7 @@
  *
  * Reading the packets only notes pieces of each CPU's events and their times (bundles.c). The
  * pieces may overlap, and need not be in order inside. They are then grouped into windows of time,
- * and a window is a block of a page set, whose pages are made on demand (windows.c). */
+ * and a window is a block of a page set, whose events are made on demand (windows.c). */
 #pragma once
 
 #include "analysis/import/input.h"
@@ -14,6 +14,9 @@
 
 /* Bytes: far enough ahead to hide a read from memory. */
 #define LOOKAHEAD 2048
+
+/* Events: few enough that a piece which reaches into a second window costs little. */
+#define PIECE_SIZE 512
 
 /* In the order in which the events of one instant are taken. */
 typedef enum {
@@ -78,7 +81,7 @@ typedef enum {
 } StateTraits;
 
 typedef struct {
-    WeftPageMaker maker;
+    WeftEventMaker maker;
     GPtrArray *buffers; /* GBytes: the packets that were compressed */
     WeftRowSet interned;
     Layouts *layouts;
@@ -132,19 +135,11 @@ static inline int64_t weft_event_time(uint64_t stamp)
     return (int64_t)MIN(stamp, (uint64_t)LAST_EVENT_TIME);
 }
 
-/* The next number of a column, which is 0 past its end. */
-static inline uint64_t weft_column_next(WeftProto *column)
+/* A task from a row of the columns of a piece. */
+static inline RecordTask weft_piece_task(const Bundles *bundles, const Piece *piece, uint64_t pid,
+                                         uint64_t priority, uint64_t name)
 {
-    uint64_t value = 0;
-    weft_proto_varint(column, &value);
-    return value;
-}
-
-static inline RecordTask weft_piece_next_task(const Bundles *bundles, Piece *piece)
-{
-    RecordTask task = {.pid = (int32_t)weft_column_next(&piece->columns[COLUMN_PID]),
-                       .priority = (int32_t)weft_column_next(&piece->columns[COLUMN_PRIORITY])};
-    const uint64_t name = weft_column_next(&piece->columns[COLUMN_NAME]);
+    RecordTask task = {.pid = (int32_t)pid, .priority = (int32_t)priority};
     if (name < piece->name_count)
         memcpy(task.name, bundles->names->data + (piece->first_name + name) * sizeof task.name,
                sizeof task.name);

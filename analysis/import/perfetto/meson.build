@@ -1,6 +1,7 @@
 analysis_sources += files(
   'bundles.c',
   'clocks.c',
+  'columns.c',
   'interned.c',
   'known_events.c',
   'layouts.c',

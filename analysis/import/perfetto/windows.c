@@ -1,9 +1,10 @@
-/* Groups the pieces of each CPU into windows of time, and makes a window's ring-buffer pages. */
+/* Groups the pieces of each CPU into windows of time, and makes the records of a window's events.
+ */
 #include "analysis/import/perfetto/bundles.h"
-#include "format/page_builder.h"
+#include "analysis/import/perfetto/columns.h"
+#include "analysis/import/perfetto/usual_events.h"
 
 enum {
-    PAGE_SIZE = 4096,
     /* Events. A window of this size ends where no piece reaches across; and one of the second size
      * ends even where some do, which are then read for the next window again. */
     WINDOW_SIZE = 1024,
@@ -21,18 +22,16 @@ typedef struct {
     const Piece *pieces[];
 } Window;
 
-typedef struct {
-    uint64_t key; /* the time, and then the kind of piece */
-    uint64_t offset : 36;
-    uint64_t size : 12;
-    uint64_t field : 16; /* of FtraceEvent; 0 for a loss, or if it is too high to matter */
-} Entry;
+/* Until its window is in order, an event's time is a key: the time, and then the kind of piece. */
+typedef WeftMadeEvent Entry;
 
 typedef struct {
     const Bundles *bundles;
-    Entry *entries;
-    size_t count;
-    uint8_t *records;
+    uint16_t switch_type; /* of their records; 0 if the trace has none */
+    uint16_t waking_type;
+    uint16_t wakeup_type;
+    void *buffer;
+    size_t count; /* of its entries */
     size_t used;
     size_t capacity;
 } Maker;
@@ -40,87 +39,125 @@ typedef struct {
 static inline void *next_record(Maker *maker)
 {
     if (G_UNLIKELY(maker->used + MAX_RECORD_SIZE > maker->capacity))
-        maker->records = g_realloc(maker->records, maker->capacity *= 2);
-    return maker->records + maker->used;
+        maker->buffer = g_realloc(maker->buffer, maker->capacity *= 2);
+    return (uint8_t *)maker->buffer + maker->used;
 }
 
-static inline void add_entry(Maker *maker, int64_t time, PieceKind kind, uint32_t field,
-                             uint32_t size)
+static inline void add_entry(Maker *maker, uint64_t stamp, PieceKind kind, uint32_t size)
 {
-    maker->entries[maker->count++] =
-        (Entry){(uint64_t)time << KIND_BITS | kind, maker->used & 0xfffffffff, size & 0xfff,
-                field > UINT16_MAX ? 0 : (uint16_t)field};
+    ((Entry *)maker->buffer)[maker->count++] =
+        weft_made_event(weft_event_time(stamp) << KIND_BITS | (int64_t)kind, maker->used, size);
     maker->used += (size + 7) & ~7U;
 }
 
-static void read_events(Maker *maker, const Piece *piece)
+static uint16_t type_of(const Bundles *bundles, uint32_t field)
 {
-    const Bundles *bundles = maker->bundles;
-    const size_t end = maker->count + piece->count;
-    WeftProto rest = piece->fields;
-    for (WeftProtoField field; maker->count < end && weft_proto_next(&rest, &field);) {
-        if (field.number != BUNDLE_EVENT)
-            continue;
-        __builtin_prefetch(rest.next + LOOKAHEAD);
-        const FtraceEvent event = weft_ftrace_event_split(field.bytes);
-        const Layout *layout = weft_layouts_find(bundles->layouts, &event);
-        if (layout)
-            add_entry(maker, weft_event_time(event.time), PIECE_EVENTS, event.field,
-                      weft_layout_encode(layout, &event, &bundles->interned, piece->scope,
-                                         next_record(maker)));
-    }
+    const Layout *layout = weft_layouts_find(bundles->layouts, &(FtraceEvent){.field = field});
+    return layout ? weft_layout_type(layout) : 0;
 }
 
-static void read_columns(Maker *maker, Piece rest)
+/* Returns the record's size, or 0 if the event is not one of the usual three. */
+USUAL_INLINE uint32_t encode_usual(const Maker *maker, const FtraceEvent *event, void *record)
 {
-    const bool is_switch = rest.kind == PIECE_SWITCHES;
-    const uint32_t field = is_switch ? FTRACE_SWITCH : FTRACE_WAKING;
-    const uint16_t type = weft_layout_type(
-        weft_layouts_find(maker->bundles->layouts, &(FtraceEvent){.field = field}));
-    for (uint32_t i = 0; i < rest.count; i++) {
-        rest.base_time += weft_column_next(&rest.columns[COLUMN_TIME]);
-        const RecordTask task = weft_piece_next_task(maker->bundles, &rest);
-        const uint64_t detail = weft_column_next(&rest.columns[COLUMN_DETAIL]);
-        const RecordHead head = {type, (uint8_t)weft_column_next(&rest.columns[COLUMN_FLAGS]), 0,
-                                 -1};
-        if (is_switch)
-            *(SwitchRecord *)next_record(maker) = (SwitchRecord){head, .state = detail, task};
-        else
-            *(WakingRecord *)next_record(maker) = (WakingRecord){head, task, (int32_t)detail};
-        add_entry(maker, weft_event_time(rest.base_time), rest.kind, field,
-                  is_switch ? sizeof(SwitchRecord) : sizeof(WakingRecord));
+    RecordHead *head = record;
+    if (event->field == FTRACE_SWITCH) {
+        *head = (RecordHead){maker->switch_type, event->flags, 0, event->pid};
+        return weft_usual_switch(event->message, record) ? sizeof(SwitchRecord) : 0;
     }
+    if (event->field != FTRACE_WAKING && event->field != FTRACE_WAKEUP)
+        return 0;
+    *head = (RecordHead){event->field == FTRACE_WAKING ? maker->waking_type : maker->wakeup_type,
+                         event->flags, 0, event->pid};
+    return weft_usual_waking(event->message, record) ? sizeof(WakingRecord) : 0;
+}
+
+G_GNUC_NO_INLINE static uint32_t encode(const Bundles *bundles, FtraceEvent event, uint32_t scope,
+                                        void *record)
+{
+    const Layout *layout = weft_layouts_find(bundles->layouts, &event);
+    return layout ? weft_layout_encode(layout, &event, &bundles->interned, scope, record) : 0;
+}
+
+/* These two work on a copy of the maker, which can stay in registers while records are written. */
+G_GNUC_NO_INLINE static Maker read_events(Maker maker, const Piece *piece)
+{
+    const size_t end = maker.count + piece->count;
+    for (WeftProto rest = piece->fields; maker.count < end;) {
+        __builtin_prefetch(rest.next + LOOKAHEAD);
+        void *record = next_record(&maker);
+        FtraceEvent event;
+        WeftProtoField field;
+        uint32_t size = 0;
+        if (G_LIKELY(weft_usual_event_next(&rest, &event)))
+            size = encode_usual(&maker, &event, record);
+        else if (!weft_proto_next(&rest, &field))
+            break;
+        else if (field.number == BUNDLE_EVENT)
+            event = weft_ftrace_event_split(field.bytes);
+        else
+            continue;
+        if (size > 0 || (size = encode(maker.bundles, event, piece->scope, record)) > 0)
+            add_entry(&maker, event.time, PIECE_EVENTS, size);
+    }
+    return maker;
+}
+
+static Maker read_columns(Maker maker, Piece rest)
+{
+    uint64_t values[COLUMN_COUNT][PIECE_SIZE];
+    const bool is_switch = rest.kind == PIECE_SWITCHES;
+    for (Column column = 0; column < (is_switch ? COLUMN_FLAGS : COLUMN_COUNT); column++)
+        weft_column_read(&rest.columns[column], values[column], rest.count);
+    uint64_t time = rest.base_time;
+    for (uint32_t i = 0; i < rest.count; i++) {
+        const RecordTask task = weft_piece_task(maker.bundles, &rest, values[COLUMN_PID][i],
+                                                values[COLUMN_PRIORITY][i], values[COLUMN_NAME][i]);
+        time += values[COLUMN_TIME][i];
+        if (is_switch) {
+            /* The task that leaves is filled in later. */
+            SwitchRecord *record = next_record(&maker);
+            record->head = (RecordHead){maker.switch_type, 0, 0, -1};
+            record->state = values[COLUMN_DETAIL][i];
+            record->next = task;
+            add_entry(&maker, time, PIECE_SWITCHES, sizeof *record);
+        } else {
+            WakingRecord *record = next_record(&maker);
+            record->head = (RecordHead){maker.waking_type, (uint8_t)values[COLUMN_FLAGS][i], 0, -1};
+            record->woken = task;
+            record->target_cpu = (int32_t)values[COLUMN_DETAIL][i];
+            add_entry(&maker, time, PIECE_WAKINGS, sizeof *record);
+        }
+    }
+    return maker;
 }
 
 static size_t end_of_run(const Entry *entries, size_t first, size_t count)
 {
     size_t end = MIN(first + 1, count);
-    while (end < count && entries[end - 1].key <= entries[end].key)
+    while (end < count && entries[end - 1].time <= entries[end].time)
         end++;
     return end;
 }
 
-/* A stable merge of the runs that are there already, which are usually three. qsort() takes longer
- * than all the rest of making a page. Returns whichever of the two arrays holds the result. */
+/* A stable merge of the runs that are there already, which are usually one or three. qsort() takes
+ * longer than all the rest of opening a window. Returns whichever array holds the result. */
 static const Entry *sort_entries(Entry *from, Entry *to, size_t count)
 {
-    while (end_of_run(from, 0, count) < count) {
-        for (size_t out = 0; out < count;) {
-            const size_t middle = end_of_run(from, out, count);
+    for (size_t middle = end_of_run(from, 0, count); middle < count;) {
+        size_t first_end = 0;
+        for (size_t out = 0; out < count; middle = end_of_run(from, out, count)) {
             const size_t end = end_of_run(from, middle, count);
             size_t left = out, right = middle;
-            while (left < middle && right < end) {
-                const bool is_right = from[right].key < from[left].key;
-                to[out++] = from[is_right ? right : left];
-                right += is_right;
-                left += !is_right;
-            }
+            while (left < middle && right < end)
+                to[out++] = from[right].time < from[left].time ? from[right++] : from[left++];
             memcpy(&to[out], &from[left < middle ? left : right], (end - out) * sizeof *to);
             out = end;
+            first_end = first_end ? first_end : end;
         }
         Entry *spare = from;
         from = to;
         to = spare;
+        middle = first_end;
     }
     return from;
 }
@@ -153,21 +190,22 @@ static inline uint64_t reported_state(uint64_t state, uint32_t traits)
 
 /* A compact event does not name the task that had the CPU, so that is followed here. Writers other
  * than traced name any task in their other events too, so only their switches are believed. */
-static inline void complete(const Bundles *bundles, const Entry *entry, void *record,
-                            RecordTask *current)
+static inline void complete(const Maker *maker, PieceKind kind, void *record, RecordTask *current)
 {
+    const Bundles *bundles = maker->bundles;
     RecordHead *head = record;
-    const PieceKind kind = entry->key % (1 << KIND_BITS);
-    if (kind == PIECE_LOSS)
+    if (kind == PIECE_LOSS) {
         *current = (RecordTask)NO_TASK;
-    else if (kind == PIECE_WAKINGS && bundles->lacks_wakers)
+        return;
+    }
+    if (kind == PIECE_WAKINGS && bundles->lacks_wakers)
         head->pid = -1;
     else if (kind != PIECE_EVENTS || (!bundles->is_from_traced && bundles->switch_count > 0))
         head->pid = current->pid;
     else if (current->pid != head->pid)
         *current = (RecordTask){.pid = head->pid, .priority = UNKNOWN_PRIORITY};
 
-    if (entry->field == FTRACE_SWITCH) {
+    if (head->type == maker->switch_type) {
         SwitchRecord *change = record;
         change->state = reported_state(change->state, bundles->state_traits);
         /* The idle task never sleeps, so a switch away from it is missing. */
@@ -180,55 +218,56 @@ static inline void complete(const Bundles *bundles, const Entry *entry, void *re
     }
 }
 
-static void keep_page(G_GNUC_UNUSED uint32_t cpu, const void *page, size_t size, void *pages)
+/* Leaves the window's own events at the front of the maker's entries, and returns how many. */
+static size_t finish_entries(Maker maker, const Window *window, const Entry *sorted)
 {
-    g_string_append_len(pages, page, (gssize)size);
-}
-
-static GBytes *write_pages(const Maker *maker, const Window *window, const Entry *entries)
-{
-    GString *pages = g_string_sized_new(maker->used + maker->used / 8 + PAGE_SIZE);
-    g_autoptr(WeftPageBuilder) builder =
-        weft_page_builder_create(0, PAGE_SIZE, sizeof(uint64_t), keep_page, pages);
     RecordTask current = window->opening.task;
-    for (const Entry *entry = entries; entry < entries + maker->count; entry++) {
-        const int64_t time = (int64_t)(entry->key >> KIND_BITS);
-        uint8_t *record = maker->records + entry->offset;
-        if (time >= window->range.to)
+    const WeftRange range = window->range;
+    const int64_t since = window->opening.since;
+    size_t count = 0;
+    for (size_t i = 0; i < maker.count; i++) {
+        const Entry entry = sorted[i];
+        const int64_t time = entry.time >> KIND_BITS;
+        if (time >= range.to)
             break;
-        if (time >= window->opening.since)
-            complete(maker->bundles, entry, record, &current);
-        if (time < window->range.from)
-            continue;
-        if (entry->size > 0)
-            weft_page_builder_add(builder, time, record, entry->size);
-        else
-            weft_page_builder_lose(builder, 0);
+        if (time >= since)
+            complete(&maker, (PieceKind)(entry.time % (1 << KIND_BITS)),
+                     (uint8_t *)maker.buffer + weft_made_event_offset(entry), &current);
+        ((Entry *)maker.buffer)[count] = (Entry){time, entry.place};
+        count += time >= range.from;
     }
-    weft_page_builder_flush(builder);
-    return g_string_free_to_bytes(pages);
+    return count;
 }
 
-static GBytes *make_pages(const WeftPageMaker *self, const WeftBlock *block)
+/* The block's buffer holds the entries, as much room again to sort them in, and the records. */
+static void make_events(const WeftEventMaker *self, const WeftBlock *block, WeftOpenBlock *open)
 {
     const Window *window = (const void *)block->packed;
-    g_autofree Entry *entries = g_new(Entry, 2 * window->event_count);
-    Maker maker = {(const Bundles *)self, entries,
-                   .capacity = window->event_count * USUAL_RECORD_SIZE + MAX_RECORD_SIZE};
-    maker.records = g_malloc(maker.capacity);
+    const Bundles *bundles = (const Bundles *)self;
+    const size_t first_record = 2 * window->event_count * sizeof(Entry);
+    weft_block_reserve(open,
+                       first_record + window->event_count * USUAL_RECORD_SIZE + MAX_RECORD_SIZE);
+    Maker maker = {bundles,
+                   type_of(bundles, FTRACE_SWITCH),
+                   type_of(bundles, FTRACE_WAKING),
+                   type_of(bundles, FTRACE_WAKEUP),
+                   .buffer = open->buffer,
+                   .used = first_record,
+                   .capacity = open->capacity};
     for (uint32_t i = 0; i < window->piece_count; i++) {
         const Piece *piece = window->pieces[i];
         if (piece->kind == PIECE_LOSS)
-            add_entry(&maker, piece->first, PIECE_LOSS, 0, 0);
+            add_entry(&maker, (uint64_t)piece->first, PIECE_LOSS, 0);
         else if (piece->kind == PIECE_EVENTS)
-            read_events(&maker, piece);
+            maker = read_events(maker, piece);
         else
-            read_columns(&maker, *piece);
+            maker = read_columns(maker, *piece);
     }
-    GBytes *pages = write_pages(&maker, window,
-                                sort_entries(entries, entries + window->event_count, maker.count));
-    g_free(maker.records);
-    return pages;
+    Entry *entries = maker.buffer;
+    const size_t count =
+        finish_entries(maker, window, sort_entries(entries, entries + maker.count, maker.count));
+    *open = (WeftOpenBlock){maker.buffer, (uint32_t)MIN(count, UINT32_MAX), .events = entries,
+                            .buffer = maker.buffer, .capacity = maker.capacity};
 }
 
 typedef struct {
@@ -308,7 +347,7 @@ static void cut_windows(Bundles *bundles, GArray *pieces, WeftPageStream *stream
     end_window(&cutter, INT64_MAX);
 }
 
-static void destroy_maker(WeftPageMaker *maker)
+static void destroy_maker(WeftEventMaker *maker)
 {
     weft_bundles_destroy((Bundles *)maker);
 }
@@ -316,7 +355,7 @@ static void destroy_maker(WeftPageMaker *maker)
 WeftPageSet *weft_bundles_into_pages(Bundles *bundles, MissingEnds missing)
 {
     WeftPageSet *set = weft_page_set_create(sizeof(uint64_t));
-    bundles->maker = (WeftPageMaker){make_pages, destroy_maker};
+    bundles->maker = (WeftEventMaker){make_events, destroy_maker};
     set->maker = &bundles->maker;
     /* Some tracers give every wakeup the same flags. A real trace has some from interrupts. */
     const bool has_flags = weft_context_from_flags(bundles->waking_flags) != WEFT_CONTEXT_TASK;
@@ -328,7 +367,6 @@ WeftPageSet *weft_bundles_into_pages(Bundles *bundles, MissingEnds missing)
             continue;
         const WeftPageStream model = {
             .cpu = number,
-            .page_size = PAGE_SIZE,
             .ends_in_gap = missing.at_end || cpu->seen_drops != bundles->drops,
         };
         WeftPageStream *stream = weft_page_set_add_stream(set, &model);

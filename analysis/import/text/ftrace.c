@@ -3,7 +3,7 @@
 #include "analysis/import/events/feed.h"
 #include "analysis/import/events/task_states.h"
 #include "analysis/import/text/ftrace_index.h"
-#include "analysis/import/text/ftrace_line.h"
+#include "analysis/import/text/ftrace_slices.h"
 
 #include <inttypes.h>
 
@@ -11,6 +11,10 @@
 #define MAX_PREAMBLE_SIZE (32 << 20)
 /* Bytes. Memory is given back in steps of this size, since each step is a system call. */
 #define RELEASE_STEP (8 << 20)
+/* A line takes about this many times the bytes of the kernel's own record. */
+#define TEXT_EXPANSION 3
+/* Lines. Another thread has written them, and they are slow to come from its cache. */
+#define READ_AHEAD 8
 /* Slots in which to remember whose name the machine has been told already. */
 #define NAMED_SLOTS 4096
 
@@ -25,6 +29,7 @@ typedef struct {
     WeftSparseIndex *index;
     bool has_shifted_states;
     bool has_bare_times;
+    bool has_stopped; /* after the stretch that was asked for */
     uint64_t line_number;
     const char *released; /* up to here */
 
@@ -173,8 +178,10 @@ static uint64_t first_overwritten_count(const Reader *reader)
     return count;
 }
 
-static void start_events(Reader *reader, const WeftFtraceLine *first)
+static void start_events(Reader *reader, WeftScan line)
 {
+    WeftFtraceLine first;
+    weft_ftrace_line_parse(line, &first);
     if (reader->cpu_count > 0 && reader->cpu_count <= WEFT_MAX_CPUS) {
         WeftRecord session = {
             WEFT_RECORD_SESSION,
@@ -183,11 +190,17 @@ static void start_events(Reader *reader, const WeftFtraceLine *first)
         weft_machine_add(reader->input->machine, &session);
     }
     if (reader->overwritten_count > 0)
-        weft_feed_loss(reader->feed, first->cpu, first_overwritten_count(reader));
-    reader->has_bare_times = first->has_bare_time;
+        weft_feed_loss(reader->feed, first.cpu, first_overwritten_count(reader));
+    reader->has_bare_times = first.has_bare_time;
 }
 
-static inline void suggest_name(Reader *reader, const WeftFtraceLine *line)
+static inline void prefetch_line(const WeftParsedLine *line)
+{
+    for (size_t offset = 0; offset < sizeof *line; offset += 64)
+        __builtin_prefetch((const char *)line + offset);
+}
+
+static inline void suggest_name(Reader *reader, const WeftParsedLine *line)
 {
     int32_t *slot = &reader->named_tids[line->tid % NAMED_SLOTS];
     if (*slot == line->tid || line->task.size == 0)
@@ -199,16 +212,23 @@ static inline void suggest_name(Reader *reader, const WeftFtraceLine *line)
     weft_machine_suggest_name(reader->input->machine, line->tid, line->task);
 }
 
-static inline uint32_t buffer_of(WeftName instance)
+static void start_stack(Reader *reader, WeftScan line)
 {
-    uint32_t hash = 0;
-    for (uint32_t i = 0; i < instance.size; i++)
-        hash = hash * 31 + (uint8_t)instance.text[i];
-    return hash;
+    WeftFtraceLine parsed;
+    weft_ftrace_line_parse(line, &parsed);
+    if (weft_feed_wants_stack(reader->feed, parsed.cpu))
+        reader->stack_cpu = parsed.cpu;
+    /* `trace-cmd report -N` has the first frame on this line. */
+    read_frame(reader, weft_scan(parsed.fields.text, parsed.fields.size));
 }
 
-static inline void read_event(Reader *reader, const WeftFtraceLine *line)
+static inline void read_event(Reader *reader, const WeftParsedLine *line)
 {
+    if (G_UNLIKELY(reader->index->events.count == 0))
+        start_events(reader, line->text);
+    const char **place = weft_sparse_index_count(reader->index, line->event.time);
+    if (G_UNLIKELY(place))
+        *place = line->text.next;
     if (G_UNLIKELY(reader->stack_cpu != WEFT_NO_CPU))
         finish_stack(reader);
     if (G_UNLIKELY(reader->pending_strays.count > 0)) {
@@ -218,21 +238,17 @@ static inline void read_event(Reader *reader, const WeftFtraceLine *line)
     }
     reader->is_among_events = true;
 
-    WeftSchedEvent event;
-    if (!weft_ftrace_line_decode(line, reader->has_shifted_states, &event)) {
-        add_strays(&reader->strays, (Strays){1, reader->line_number});
-    } else if (event.kind == WEFT_SCHED_NONE && weft_name_is(line->event, "kernel_stack")) {
-        if (weft_feed_wants_stack(reader->feed, line->cpu))
-            reader->stack_cpu = line->cpu;
-        /* `trace-cmd report -N` has the first frame on this line. */
-        read_frame(reader, weft_scan(line->fields.text, line->fields.size));
-    } else if (event.kind != WEFT_SCHED_NONE || !weft_name_is(line->event, "user_stack")) {
-        weft_feed_event(reader->feed, buffer_of(line->instance), &event);
+    if (G_LIKELY(line->kind == WEFT_LINE_EVENT)) {
+        weft_feed_event(reader->feed, line->buffer, &line->event);
         suggest_name(reader, line);
+    } else if (line->kind == WEFT_LINE_MALFORMED) {
+        add_strays(&reader->strays, (Strays){1, reader->line_number});
+    } else if (line->kind == WEFT_LINE_KERNEL_STACK) {
+        start_stack(reader, line->text);
     }
 }
 
-static bool pass_mark(Reader *reader, const char *position, GError **error)
+static bool advance_to(Reader *reader, const char *position, GError **error)
 {
     const WeftInput *input = reader->input;
     if (position - reader->released >= RELEASE_STEP) {
@@ -245,22 +261,24 @@ static bool pass_mark(Reader *reader, const char *position, GError **error)
 
 static bool read_lines(Reader *reader, WeftScan text, GError **error)
 {
-    WeftFtraceLine parsed;
-    for (WeftScan line; weft_ftrace_next_line(&text, &line);) {
-        reader->line_number++;
-        if (!weft_ftrace_line_parse(line, &parsed)) {
-            read_other_line(reader, line);
-            continue;
+    const WeftInput *input = reader->input;
+    g_autoptr(WeftFtraceSlices) slices = weft_ftrace_slices_create(
+        text, reader->has_shifted_states, weft_input_threads(input, input->size));
+    WeftStretch stretch = weft_input_stretch(input, input->size / TEXT_EXPANSION);
+    const WeftParsedLine *lines;
+    for (size_t count; !reader->has_stopped && (count = weft_ftrace_slices_next(slices, &lines));) {
+        if (!advance_to(reader, lines->text.next, error))
+            return false;
+        for (const WeftParsedLine *line = lines; line < lines + count; line++) {
+            if (lines + count - line > READ_AHEAD)
+                prefetch_line(line + READ_AHEAD);
+            reader->line_number++;
+            if (line->kind == WEFT_LINE_OTHER)
+                read_other_line(reader, line->text);
+            else
+                read_event(reader, line);
         }
-        if (G_UNLIKELY(reader->index->events.count == 0))
-            start_events(reader, &parsed);
-        const char **place = weft_sparse_index_count(reader->index, parsed.time);
-        if (G_UNLIKELY(place)) {
-            *place = line.next;
-            if (!pass_mark(reader, line.next, error))
-                return false;
-        }
-        read_event(reader, &parsed);
+        reader->has_stopped = !weft_machine_keep_stretch(input->machine, &stretch);
     }
     finish_stack(reader);
     return true;
@@ -270,7 +288,7 @@ static void warn_of_flaws(const Reader *reader, bool is_cut)
 {
     const WeftInput *input = reader->input;
     const Strays *strays = &reader->strays;
-    if (is_cut && reader->is_among_events)
+    if (is_cut && reader->is_among_events && !reader->has_stopped)
         weft_machine_warn_cut(input->machine,
                               "The last line, %" PRIu64 ", is cut short and was left out.",
                               reader->line_number + 1);

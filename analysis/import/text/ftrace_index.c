@@ -17,7 +17,7 @@ static void replay(const WeftSparseIndex *index, const void *place, uint64_t num
     const TextIndex *self = (const TextIndex *)index;
     WeftScan text = {*(const char *const *)place, self->end};
     WeftFtraceLine parsed;
-    for (WeftScan line; weft_ftrace_next_line(&text, &line);) {
+    for (WeftScan line; number < index->events.count && weft_ftrace_next_line(&text, &line);) {
         if (!weft_ftrace_line_parse(line, &parsed) || number++ < first)
             continue;
         char name[128];

@@ -1,4 +1,5 @@
 /* A stretch that is loaded by itself is the same as in the whole trace. */
+#include "tests/support/pftrace.h"
 #include "tests/unit/import/check.h"
 #include "tests/unit/import/story.h"
 
@@ -66,6 +67,11 @@ static void test_stretch(void)
     g_autoptr(GBytes) weft = story_as_weft(story, &story_kernel, 100000000, true);
     check_file(dat);
     check_file(weft);
+    g_autoptr(GBytes) text = story_as_text(story, &story_kernel, STORY_TEXT_KERNEL);
+    check_file(text);
+    g_autoptr(WeftTrace) trace = check_load(dat);
+    g_autoptr(GBytes) perfetto = pftrace_from_events(trace, PFTRACE_COMPACT, 500);
+    check_file(perfetto);
 }
 
 int main(int argc, char **argv)
