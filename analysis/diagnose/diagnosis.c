@@ -240,17 +240,19 @@ static GArray *list_threads(const WeftStudy *study, uint32_t culprit)
     return threads;
 }
 
+const WeftSuspect *weft_account_described(const WeftAccount *account, uint32_t index)
+{
+    WeftSuspect key = *weft_ledger_suspect(account->ledger, index);
+    key.is_gap = false;
+    const uint32_t twin = weft_row_set_find(&account->ledger->suspects, &key);
+    return weft_ledger_suspect(account->ledger, twin == WEFT_NONE ? index : twin);
+}
+
 WeftFinding weft_account_describe(const WeftAccount *account, uint32_t index, int64_t cost)
 {
     const WeftStudy *study = account->ledger->study;
     const WeftCauseRules *rules = weft_ledger_rules(account->ledger, index);
-    /* A cause that has both is described by its steps, and not by its gaps. */
-    WeftSuspect key = *weft_ledger_suspect(account->ledger, index);
-    key.is_gap = false;
-    const uint32_t twin = weft_row_set_find(&account->ledger->suspects, &key);
-    const WeftSuspect *suspect =
-        weft_ledger_suspect(account->ledger, twin == WEFT_NONE ? index : twin);
-
+    const WeftSuspect *suspect = weft_account_described(account, index);
     WeftCase found = gather(account, suspect, cost);
     WeftFinding finding = {
         .cause = rules->cause,

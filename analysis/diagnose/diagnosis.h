@@ -52,7 +52,11 @@ bool weft_diagnosis_is_rough(const WeftDiagnosis *diagnosis);
  * or WEFT_NONE. */
 uint32_t weft_account_next_best(const WeftAccount *account, uint32_t row, uint32_t below);
 
-/* A suspect in words, with its evidence and no predictions. Free it with weft_finding_deinit(). */
+/* The suspect that stands for this one. A cause that has both is described by its steps, and not by
+ * its gaps. */
+const WeftSuspect *weft_account_described(const WeftAccount *account, uint32_t index);
+
+/* A suspect in words, with no predictions. Free it with weft_finding_deinit(). */
 WeftFinding weft_account_describe(const WeftAccount *account, uint32_t index, int64_t cost);
 void weft_finding_deinit(WeftFinding *finding);
 

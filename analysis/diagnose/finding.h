@@ -44,6 +44,15 @@ typedef struct {
 /* Such as "serial section in load_index". Free it with g_free(). */
 char *weft_limit_describe(const WeftTrace *trace, const WeftLimit *limit);
 
+/* The part of a timeline that shows a cause best, with one interval of it that lies wholly inside.
+ */
+typedef struct {
+    WeftRange stretch; /* empty if no interval shows it */
+    uint32_t thread;
+    uint32_t interval;
+    bool is_in_function; /* it runs or is blocked in the finding's function */
+} WeftEvidence;
+
 /* Its indexes are those of the trace in which it was found. */
 typedef struct {
     WeftCause cause;
@@ -72,6 +81,7 @@ typedef struct {
     WeftRange range; /* a typical stretch */
     GArray *threads; /* uint32_t: the threads involved, with the culprit first; may be empty */
     uint32_t lock;   /* or WEFT_NONE */
+    WeftEvidence evidence;
 } WeftFinding;
 
 /* What one trace can show: WeftFinding rows, by what their cure saves, and none for a healthy

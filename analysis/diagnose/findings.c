@@ -1,5 +1,6 @@
 #include "analysis/diagnose/findings.h"
 
+#include "analysis/diagnose/evidence.h"
 #include "analysis/diagnose/latency/latency.h"
 #include "analysis/diagnose/spread.h"
 
@@ -220,6 +221,7 @@ static void add_findings(const WeftDiagnosis *shown, const WeftRepeats *repeats,
             break;
         const int64_t cost = is_split ? (int64_t)(net * (double)worth->cost) : unclaimed;
         WeftFinding finding = weft_account_describe(account, suspect, cost);
+        finding.evidence = weft_evidence_of_suspect(account, suspect, &finding);
         finding.saving =
             suspect == best ? (int64_t)choice->saving : MIN(worth->saving, (int64_t)choice->saving);
         finding.predicted_wall = finding.predicted_low = finding.predicted_high = worth->predicted;

@@ -38,6 +38,7 @@ analysis_sources += files(
   'compare/verdict.c',
   'compare/work.c',
   'diagnosis.c',
+  'evidence.c',
   'findings.c',
   'forecast/forecast.c',
   'forecast/locks.c',

@@ -2,6 +2,7 @@
 
 #include "analysis/classify/names.h"
 #include "analysis/diagnose/diagnosis.h"
+#include "analysis/diagnose/evidence.h"
 #include "analysis/model/index/search.h"
 #include "analysis/query/locks.h"
 
@@ -172,6 +173,7 @@ static void merge(const WeftLatencyCase *found, GArray *findings)
             weft_finding_deinit(finding);
             continue;
         }
+        finding->evidence = weft_evidence_of_delay(found->study->trace, finding);
         const bool leads = found->is_paced || finding->cause == WEFT_CAUSE_PRIORITY_INVERSION;
         g_array_insert_vals(findings, leads ? first++ : findings->len, finding, 1);
         added++;

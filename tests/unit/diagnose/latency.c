@@ -2,6 +2,7 @@
 #include "analysis/diagnose/finding.h"
 #include "analysis/query/latency/pace.h"
 #include "analysis/query/latency/stalls.h"
+#include "tests/unit/diagnose/evidence.h"
 #include "tests/unit/query/common.h"
 
 #define PERIOD 10000
@@ -130,6 +131,7 @@ static GArray *findings_of(const WeftTrace *trace, guint count)
 {
     g_autoptr(WeftScope) scope = weft_scope_create(trace);
     GArray *findings = weft_scope_findings(scope);
+    assert_evidence(trace, findings);
     for (guint i = 0; i < findings->len; i++)
         g_test_message("%s", g_array_index(findings, WeftFinding, i).summary);
     g_assert_cmpuint(findings->len, ==, count);

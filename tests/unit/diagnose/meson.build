@@ -1,4 +1,4 @@
-verdict_support = static_library('verdict-support', 'support.c', dependencies: test_dep)
+verdict_support = static_library('verdict-support', 'support.c', 'evidence.c', dependencies: test_dep)
 foreach name : ['idle_causes', 'cpu_causes', 'comparisons', 'benchmarks', 'gates', 'forecast', 'hardware',
                 'latency', 'stored', 'what_if']
   test(

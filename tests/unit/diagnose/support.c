@@ -1,5 +1,7 @@
 #include "tests/unit/diagnose/support.h"
 
+#include "tests/unit/diagnose/evidence.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,6 +58,7 @@ Verdict *judge(WeftTrace *base, WeftTrace *other)
     weft_runs_add(verdict->runs, "other", other)->threads = 2;
     verdict->comparison = weft_comparison_create(verdict->runs);
     g_assert_true(verdict->comparison->has_account);
+    assert_evidence(other, verdict->comparison->findings);
     return verdict;
 }
 
