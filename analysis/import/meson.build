@@ -6,6 +6,7 @@ analysis_sources += files(
   'dat/version_6.c',
   'dat/version_7.c',
   'decompress.c',
+  'disassembly.c',
   'events/call_text.c',
   'events/event_format.c',
   'events/event_text.c',

@@ -19,6 +19,7 @@ analysis_sources += files(
   'sched/preemptions.c',
   'sched/runnable.c',
   'sched/spans.c',
+  'sched/usage.c',
   'system/cells.c',
   'system/cpu_walk.c',
   'system/delay.c',
@@ -28,5 +29,6 @@ analysis_sources += files(
   'zones/account.c',
   'zones/causes.c',
   'zones/differences.c',
+  'zones/portrait.c',
   'zones/zones.c',
 )

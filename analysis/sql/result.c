@@ -86,6 +86,15 @@ bool weft_sql_result_range(const WeftSqlResult *result, uint32_t row, const Weft
     return true;
 }
 
+char *weft_sql_result_place(const WeftSqlResult *result, uint32_t row)
+{
+    const WeftSqlValue file = value_named(result, row, "file");
+    const int64_t line = number_named(result, row, "line", UINT32_MAX);
+    return file.type == WEFT_SQL_TEXT && line > 0
+               ? g_strdup_printf("%s:%u", file.text, (uint32_t)line)
+               : NULL;
+}
+
 uint32_t weft_sql_result_thread(const WeftSqlResult *result, uint32_t row, const WeftTrace *trace,
                                 int64_t time)
 {

@@ -30,6 +30,9 @@ static inline WeftSqlValue weft_sql_result_at(const WeftSqlResult *result, uint3
 bool weft_sql_result_range(const WeftSqlResult *result, uint32_t row, const WeftTrace *trace,
                            WeftRange *range);
 
+/* Its place goes by `file` and `line`. Returns "file:line", or NULL. */
+char *weft_sql_result_place(const WeftSqlResult *result, uint32_t row);
+
 /* Its thread goes by `thread_id`, `tid` or `thread`, of those that lived at `time`; or WEFT_NONE.
  */
 uint32_t weft_sql_result_thread(const WeftSqlResult *result, uint32_t row, const WeftTrace *trace,

@@ -45,6 +45,18 @@ bool weft_decoder_decode(WeftDecoder *decoder, const uint8_t *code, size_t size,
     return decoder->set->decode(decoder->capstone, decoder->decoded, code, size, instruction);
 }
 
+bool weft_decoder_print(WeftDecoder *decoder, const uint8_t *code, size_t size, uint64_t address,
+                        GString *text)
+{
+    if (!code || (!decoder->decoded && !start_capstone(decoder)) ||
+        !cs_disasm_iter(decoder->capstone, &code, &size, &address, decoder->decoded))
+        return false;
+    const char *operands = decoder->decoded->op_str;
+    g_string_append_printf(text, "%s%s%s", decoder->decoded->mnemonic, *operands ? " " : "",
+                           operands);
+    return true;
+}
+
 GArray *weft_decoder_decode_all(WeftDecoder *decoder, const uint8_t *code, WeftAddressRange span)
 {
     GArray *instructions = g_array_new(FALSE, FALSE, sizeof(WeftInstruction));

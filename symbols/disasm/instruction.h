@@ -63,6 +63,10 @@ void weft_decoder_destroy(WeftDecoder *decoder);
 bool weft_decoder_decode(WeftDecoder *decoder, const uint8_t *code, size_t size, uint64_t address,
                          WeftInstruction *instruction);
 
+/* Appends it in assembly language, for x86 in Intel's syntax. Returns false if it has none. */
+bool weft_decoder_print(WeftDecoder *decoder, const uint8_t *code, size_t size, uint64_t address,
+                        GString *text);
+
 /* The WeftInstruction array of the code of `span`, as far as it can be decoded. */
 GArray *weft_decoder_decode_all(WeftDecoder *decoder, const uint8_t *code, WeftAddressRange span);
 

@@ -32,7 +32,6 @@ static void put_code(GStrv text, uint32_t line, FILE *out)
     /* Tabs would not survive cleaning. */
     g_autoptr(GString) spaced = g_string_new(code ? g_strchomp(code) : "");
     g_string_truncate(spaced, LONGEST_LINE_BYTES);
-    g_string_replace(spaced, "\xef\xbb\xbf", "", 1);
     g_string_replace(spaced, "\t", "    ", 0);
     g_autofree char *clean = weft_text_clean(spaced->str, -1);
     weft_page_print(out, "<td class=\"code\">%s</td></tr>\n", clean);

@@ -1,5 +1,6 @@
 #include "analysis/export/report/places.h"
 
+#include "analysis/model/text.h"
 #include "analysis/query/wakers.h"
 
 #include <string.h>
@@ -51,6 +52,61 @@ char *weft_place_stack(const WeftStacks *stacks, uint32_t stack)
     if (stacks->stacks[stack].via)
         g_string_append_printf(text, ", in %s", weft_stack_via_name(stacks, stack));
     return g_string_free(text, FALSE);
+}
+
+static bool has_before(const char *text, size_t end, const char *part)
+{
+    const size_t size = strlen(part);
+    return size > 0 && size <= end && memcmp(text + end - size, part, size) == 0;
+}
+
+/* Of files with one name, it takes that whose whole path or whose function the text gives. */
+static bool resolve(const WeftStacks *stacks, const char *text, size_t colon, uint64_t line,
+                    WeftMention *mention)
+{
+    int best = 0;
+    for (uint32_t i = 1; i < stacks->frame_count; i++) {
+        const WeftFrame *frame = &stacks->frames[i];
+        if (frame->line != line)
+            continue;
+        const char *slash = strrchr(frame->file, '/');
+        const bool is_whole = slash && has_before(text, colon, frame->file);
+        const char *name = slash && !is_whole ? slash + 1 : frame->file;
+        if (!has_before(text, colon, name))
+            continue;
+        const size_t start = colon - strlen(name);
+        if (start > 0 && (g_ascii_isalnum(text[start - 1]) || strchr("_-.", text[start - 1])))
+            continue;
+        const char *function = weft_text_short_name(stacks->functions[frame->function].name);
+        const int score = 1 + 2 * is_whole +
+                          (has_before(text, start, " (") && has_before(text, start - 2, function));
+        if (score > best) {
+            best = score;
+            mention->start = start;
+            mention->frame = i;
+        }
+    }
+    return best > 0;
+}
+
+bool weft_place_find_mention(const WeftStacks *stacks, const char *text, size_t from,
+                             WeftMention *mention)
+{
+    for (const char *colon = strchr(text + from, ':'); colon; colon = strchr(colon + 1, ':')) {
+        /* Addresses, times and the names of kernel threads have a digit before their colons. */
+        const bool has_extension =
+            colon - text >= 4 && colon[-4] == '.' && g_ascii_isalpha(colon[-3]);
+        if (colon == text || (g_ascii_isdigit(colon[-1]) && !has_extension) ||
+            !g_ascii_isdigit(colon[1]))
+            continue;
+        char *end = NULL;
+        const uint64_t line = g_ascii_strtoull(colon + 1, &end, 10);
+        mention->end = (size_t)(end - text);
+        if (line > 0 && resolve(stacks, text, (size_t)(colon - text), line, mention) &&
+            mention->start >= from)
+            return true;
+    }
+    return false;
 }
 
 void weft_place_put_stack(WeftTerminal *terminal, const char *lead, const WeftStacks *stacks,

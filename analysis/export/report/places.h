@@ -19,6 +19,17 @@ uint32_t weft_place_blame(const WeftStacks *stacks, uint32_t stack);
 /* That frame, and any library call that it made: "total (report.c:41), in sqlite3_step". */
 char *weft_place_stack(const WeftStacks *stacks, uint32_t stack);
 
+/* A "report.c:41" in a text, as offsets of bytes, and a frame on that line. */
+typedef struct {
+    size_t start;
+    size_t end;
+    uint32_t frame;
+} WeftMention;
+
+/* The first at or after `from` that names a line of the trace. Returns false if there is none. */
+bool weft_place_find_mention(const WeftStacks *stacks, const char *text, size_t from,
+                             WeftMention *mention);
+
 /* The stack, leaf first, as a paragraph: "malloc < lookup (cache.c:88) < main (app.c:11)". It is
  * trimmed. */
 void weft_place_put_stack(WeftTerminal *terminal, const char *lead, const WeftStacks *stacks,

@@ -211,6 +211,40 @@ GArray *weft_flat_lines(const WeftProfile *profile, uint32_t function)
     return list_rows(&lines, sizeof(WeftLineRow), compare_lines);
 }
 
+static int compare_addresses(const void *left, const void *right, void *data)
+{
+    const WeftStacks *stacks = data;
+    const WeftFrame *a = &stacks->frames[((const WeftFrameRow *)left)->frame];
+    const WeftFrame *b = &stacks->frames[((const WeftFrameRow *)right)->frame];
+    const int order =
+        WEFT_COMPARE(stacks->functions[a->function].module, stacks->functions[b->function].module);
+    return order ? order : WEFT_COMPARE(a->offset, b->offset);
+}
+
+GArray *weft_flat_frames(const WeftProfile *profile, const WeftLineRow *line)
+{
+    const WeftStacks *stacks = profile->stacks;
+    g_auto(WeftRowSet) frames;
+    weft_row_set_init(&frames, sizeof(WeftFrameRow), sizeof(uint32_t));
+    for (uint32_t entry = 0; entry < profile->entry_count; entry++) {
+        uint32_t stack = profile->entries[entry].stack;
+        for (uint32_t depth = 0; weft_stack_has_frame(stack) && depth < WEFT_PROFILE_MAX_DEPTH;
+             depth++, stack = stacks->stacks[stack].caller) {
+            const WeftFrame *frame = weft_stack_frame(stacks, stack);
+            if (line->line > 0 ? frame->line != line->line || frame->file != line->file
+                               : frame->function != line->function)
+                continue;
+            WeftFrameRow *row =
+                weft_row_set_get(&frames, &(WeftFrameRow){.frame = stacks->stacks[stack].frame});
+            weft_weight_add(&row->total, &profile->entries[entry].weight);
+            break;
+        }
+    }
+    GArray *rows = g_array_copy(frames.rows);
+    g_array_sort_with_data(rows, compare_addresses, (void *)stacks);
+    return rows;
+}
+
 uint32_t weft_flat_find_function(const WeftProfile *profile, const char *name)
 {
     g_autoptr(GArray) rows = weft_flat_functions(profile);

@@ -40,5 +40,14 @@ typedef struct {
  * with WEFT_NONE. Frames without a line are left out. */
 GArray *weft_flat_lines(const WeftProfile *profile, uint32_t function);
 
+typedef struct {
+    uint32_t frame;
+    WeftWeight total;
+} WeftFrameRow;
+
+/* An array of WeftFrameRow, by module and offset: the frames on one line, or with a line of 0 all
+ * those of its function. A stack counts for the innermost that it has. */
+GArray *weft_flat_frames(const WeftProfile *profile, const WeftLineRow *line);
+
 /* The heaviest function with this name, else the heaviest whose name holds it; or WEFT_NONE. */
 uint32_t weft_flat_find_function(const WeftProfile *profile, const char *name);

@@ -199,20 +199,21 @@ static bool is_code_address(const struct tep_format_field *field)
            g_strv_contains(names, field->name);
 }
 
+/* The state's bits differ between kernels, so the decoder's reading of them is given. */
+static const char *const leaves[] = {
+    [WEFT_LEAVE_PREEMPTED] = "runnable",
+    [WEFT_LEAVE_SLEEPING] = "sleeping",
+    [WEFT_LEAVE_UNINTERRUPTIBLE] = "uninterruptible",
+    [WEFT_LEAVE_IDLE] = "idle",
+    [WEFT_LEAVE_STOPPED] = "stopped",
+    [WEFT_LEAVE_DEAD] = "dead",
+    [WEFT_LEAVE_UNKNOWN] = NULL,
+};
+
 /* What a number means, or NULL. `value` is as it was printed. */
 static const char *explain(const WeftEvent *event, WeftKernelNames *names,
                            const struct tep_format_field *field, const char *value)
 {
-    /* The state's bits differ between kernels, so the decoder's reading of them is given. */
-    static const char *const leaves[] = {
-        [WEFT_LEAVE_PREEMPTED] = "runnable",
-        [WEFT_LEAVE_SLEEPING] = "sleeping",
-        [WEFT_LEAVE_UNINTERRUPTIBLE] = "uninterruptible",
-        [WEFT_LEAVE_IDLE] = "idle",
-        [WEFT_LEAVE_STOPPED] = "stopped",
-        [WEFT_LEAVE_DEAD] = "dead",
-        [WEFT_LEAVE_UNKNOWN] = NULL,
-    };
     if (event->sched.kind == WEFT_SCHED_SWITCH)
         return g_str_equal(field->name, "prev_state") ? leaves[event->sched.leave] : NULL;
     if (!g_ascii_isdigit(*value))
@@ -241,4 +242,29 @@ void weft_event_print_fields(const WeftEvent *event, WeftKernelNames *names, GSt
         if (field->next)
             g_string_append_c(text, ' ');
     }
+}
+
+/* `side` is "prev" or "next". */
+static bool print_party(const WeftEvent *event, const char *side, GString *text)
+{
+    static const char *const parts[][2] = {{"comm", ":"}, {"pid", " ["}, {"prio", "]"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autofree char *name = g_strconcat(side, "_", parts[i][0], NULL);
+        if (!weft_event_print_field(event, name, text))
+            return false;
+        g_string_append(text, parts[i][1]);
+    }
+    return true;
+}
+
+void weft_event_print_brief(const WeftEvent *event, WeftKernelNames *names, GString *text)
+{
+    const size_t start = text->len;
+    const char *leave = event->sched.kind == WEFT_SCHED_SWITCH ? leaves[event->sched.leave] : NULL;
+    if (leave && print_party(event, "prev", text)) {
+        g_string_append_printf(text, " %s → ", leave);
+        if (print_party(event, "next", text))
+            return;
+    }
+    weft_event_print_fields(event, names, g_string_truncate(text, start));
 }

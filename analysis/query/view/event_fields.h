@@ -24,3 +24,6 @@ bool weft_event_print_field(const WeftEvent *event, const char *name, GString *t
 /* Appends "name=value name=value", or what a text trace has in its place. What a task's state, a
  * softirq's number or a function's address means follows it in brackets. `names` may be NULL. */
 void weft_event_print_fields(const WeftEvent *event, WeftKernelNames *names, GString *text);
+
+/* The same, but for a switch only "worker:12 [120] sleeping → swapper/0:0 [120]". */
+void weft_event_print_brief(const WeftEvent *event, WeftKernelNames *names, GString *text);

@@ -115,6 +115,8 @@ static void keep_row(Walk *walk, const WeftEvent *event)
 {
     g_autoptr(GString) fields = g_string_new(NULL);
     weft_event_print_fields(event, walk->list->trace->events->kernel_names, fields);
+    g_autoptr(GString) brief = g_string_new(NULL);
+    weft_event_print_brief(event, walk->list->trace->events->kernel_names, brief);
     const WeftEventRow row = {
         event->sched.time,
         event->sched.cpu,
@@ -122,6 +124,7 @@ static void keep_row(Walk *walk, const WeftEvent *event)
         weft_event_task_name(walk->list->trace, event),
         weft_text_clean(event->name, -1),
         weft_text_clean(fields->str, -1),
+        weft_text_clean(brief->str, -1),
     };
     g_array_append_val(walk->data, row);
 }
@@ -131,6 +134,7 @@ static void clear_row(void *data)
     WeftEventRow *row = data;
     g_free(row->name);
     g_free(row->fields);
+    g_free(row->brief);
 }
 
 GArray *weft_event_list_read(const WeftEventList *list, WeftSlice rows, GCancellable *cancellable)

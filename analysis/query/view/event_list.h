@@ -22,6 +22,7 @@ typedef struct {
     const char *task;
     char *name;
     char *fields;
+    char *brief; /* the same, as short as a list needs it */
 } WeftEventRow;
 
 /* The events in the scope's range that pass the filter and, if `by_thread`, happen in or to one of
