@@ -69,7 +69,16 @@ if get_option('gui')
 endif
 
 install_headers('include/weft.h', 'include/weft-analysis.h')
-install_subdir('traces', install_dir: get_option('datadir') / 'weft')
+install_subdir('traces', install_dir: get_option('datadir') / 'weft', exclude_directories: ['source'])
+# In a checkout, traces/source is a link to all the workloads.
+install_data(
+  'tests/workloads/scaling/common.h',
+  'tests/workloads/scaling/demo.c',
+  'tests/workloads/scaling/sharing/packet_stats.c',
+  'tests/workloads/scaling/starved/billing.cpp',
+  'tests/workloads/scaling/starved/log_search.c',
+  install_dir: get_option('datadir') / 'weft/traces/source',
+)
 install_data('README.md', install_dir: get_option('datadir') / 'doc/weft')
 install_subdir('docs', install_dir: get_option('datadir') / 'doc/weft')
 subdir('data')

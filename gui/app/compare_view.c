@@ -5,6 +5,7 @@
 #include "gui/panels/differences.h"
 #include "gui/panels/finding_list.h"
 #include "gui/panels/panels.h"
+#include "gui/panels/source/links.h"
 #include "gui/panels/summary.h"
 #include "gui/panels/tabs.h"
 #include "gui/state/settings.h"
@@ -74,8 +75,10 @@ static GtkWidget *build_verdict(const WeftComparison *comparison)
 {
     const bool has_trouble = comparison->findings->len > 0;
     const char *icon = has_trouble ? "dialog-warning-symbolic" : "dialog-information-symbolic";
-    GtkWidget *row = weft_build_row(12, gtk_image_new_from_icon_name(icon),
-                                    weft_build_paragraph(comparison->verdict, "heading"), NULL);
+    const WeftStacks *stacks = &weft_comparison_last_run(comparison)->trace->stacks;
+    GtkWidget *row =
+        weft_build_row(12, gtk_image_new_from_icon_name(icon),
+                       weft_links_paragraph(stacks, comparison->verdict, "heading"), NULL);
     return weft_build_style(row, has_trouble ? "headline-bar trouble" : "headline-bar");
 }
 
@@ -90,6 +93,16 @@ static void on_finding(WeftCompareView *self, GtkListBoxRow *row)
     gtk_stack_set_visible_child(GTK_STACK(views), view);
     weft_finding_show_evidence(session, finding);
     weft_panel_request(view, weft_finding_panel(weft_session_state(session)->trace, finding));
+    gtk_widget_grab_focus(view);
+}
+
+/* So is a line of the source. */
+static void on_link(WeftCompareView *self, GVariant *frame)
+{
+    GtkWidget *views = gtk_widget_get_parent(GTK_WIDGET(self));
+    GtkWidget *view = gtk_widget_get_last_child(views);
+    gtk_stack_set_visible_child(GTK_STACK(views), view);
+    weft_links_follow(view, g_variant_get_uint32(frame));
     gtk_widget_grab_focus(view);
 }
 
@@ -117,6 +130,8 @@ static GtkWidget *build_tabs(WeftCompareView *self)
         weft_tabs_add(tabs, weft_differences_new(comparison, tables[i].rows, tables[i].subject),
                       tables[i].name, tables[i].title);
     weft_tabs_serve(tabs, GTK_WIDGET(self));
+    weft_links_serve(GTK_WIDGET(self), &weft_session_state(self->other)->trace->stacks,
+                     G_CALLBACK(on_link));
     return GTK_WIDGET(tabs);
 }
 

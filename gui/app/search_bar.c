@@ -2,6 +2,7 @@
 
 #include "analysis/model/index/search.h"
 #include "analysis/query/locks.h"
+#include "analysis/query/zones/portrait.h"
 #include "gui/state/navigation.h"
 #include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
@@ -21,9 +22,10 @@ struct _WeftSearchBar {
     GtkWidget *choice;
     GtkWidget *count;
     GtkWidget *arrows;
-    uint32_t current; /* the match that was gone to, or WEFT_NONE */
-    int pending_step; /* to take once the search has its result */
-    bool is_filling;  /* so a change of the choice is not the user's */
+    uint32_t current;     /* the match that was gone to, or WEFT_NONE */
+    int pending_step;     /* to take once the search has its result */
+    const WeftZone *zone; /* that it selected last, or NULL */
+    bool is_filling;      /* so a change of the choice is not the user's */
 };
 
 G_DEFINE_FINAL_TYPE(WeftSearchBar, weft_search_bar, ADW_TYPE_BIN)
@@ -83,6 +85,22 @@ static bool search_anew(WeftSearchBar *self)
     return true;
 }
 
+/* A zone is selected, so that the details are about it, for as long as it is the match. */
+static void go_to_match(WeftSearchBar *self, const WeftMatch *match)
+{
+    const WeftRange selection = self->state->selection;
+    const bool has_zone = self->zone && selection.from == self->zone->range.from &&
+                          selection.to == self->zone->range.to;
+    weft_navigate_to_stretch(self->session, match->thread, match->range);
+    self->zone = weft_zone_find(self->state->trace, match->thread, match->range);
+    if (self->zone) {
+        weft_navigate_select_zone(self->session, self->zone);
+    } else if (has_zone) {
+        weft_session_set_selection(self->session, (WeftRange){0});
+        weft_session_set_threads(self->session, NULL, 0);
+    }
+}
+
 /* The first step starts from the view, and steps go around at the ends. */
 static void step(WeftSearchBar *self, int direction)
 {
@@ -99,8 +117,7 @@ static void step(WeftSearchBar *self, int direction)
             ? (int64_t)self->current + direction
             : (int64_t)WEFT_BISECT(i, count, matches[i].range.from < edge) - (direction < 0);
     self->current = (uint32_t)((next + count) % count);
-    weft_navigate_to_stretch(self->session, matches[self->current].thread,
-                             matches[self->current].range);
+    go_to_match(self, &matches[self->current]);
     show_count(self);
 }
 

@@ -2,6 +2,7 @@
 
 #include "gui/app/search_bar.h"
 #include "gui/panels/panels.h"
+#include "gui/panels/source/links.h"
 #include "gui/panels/tabs.h"
 #include "gui/state/settings.h"
 #include "gui/timeline/timeline.h"
@@ -100,17 +101,27 @@ static void weft_trace_view_init(WeftTraceView *self)
     self->tabs = weft_tabs_new();
 }
 
+static void show_source(WeftTraceView *self, GVariant *frame)
+{
+    weft_session_set_frame(self->session, g_variant_get_uint32(frame));
+    weft_panel_request(GTK_WIDGET(self), "source");
+}
+
 static void add_panels(WeftTraceView *self, const WeftOptions *options)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(panels); i++) {
         WeftPanel *panel = weft_panel_new(panels[i].kind, self->session);
         if (panels[i].kind == &weft_source_panel)
-            weft_source_panel_set_folders(panel, (const char *const *)options->source_folders);
+            weft_source_panel_set_up(panel, (const char *const *)options->source_folders,
+                                     (const char *const *)options->load.symbols, self->settings);
         weft_tabs_add(self->tabs, GTK_WIDGET(panel), panels[i].name, panels[i].title);
     }
     self->details_page = GTK_WIDGET(weft_panel_new(&weft_details_panel, self->session));
     weft_tabs_add(self->tabs, self->details_page, "details", "Details");
+    weft_tabs_set_stand_in(self->tabs, self->sidebar);
     weft_tabs_serve(self->tabs, GTK_WIDGET(self));
+    weft_links_serve(GTK_WIDGET(self), &weft_session_state(self->session)->trace->stacks,
+                     G_CALLBACK(show_source));
 }
 
 static const char *first_panel(const WeftTrace *trace)

@@ -4,11 +4,14 @@
 #include "analysis/query/locks.h"
 #include "analysis/query/profile/flat.h"
 #include "analysis/query/sched/preemptions.h"
+#include "analysis/query/sched/usage.h"
 #include "analysis/query/system/labels.h"
 #include "analysis/query/system/totals.h"
 #include "analysis/query/wakers.h"
+#include "gui/panels/caption.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"
+#include "gui/panels/zone_sheet.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
 
@@ -31,6 +34,8 @@ typedef struct {
     GArray *delay; /* WeftDelayPart */
     WeftInterruptTime interrupts;
     WeftCriticalPath *path;
+    GArray *runners;       /* WeftShare, of threads */
+    WeftZonePortrait zone; /* has none unless the selection is one */
 } DetailsJob;
 
 static void prepare(void *owner, WeftJob *base)
@@ -58,6 +63,12 @@ static void run(WeftJob *base)
     job->interrupts = weft_scope_interrupts(base->scope);
     if (job->wants_path)
         job->path = weft_critical_path_create(base->scope);
+    if (job->span.thread != WEFT_NONE)
+        return;
+    job->runners = weft_scope_running_threads(base->scope);
+    const WeftZone *zone = job->has_range ? weft_scope_find_zone(base->scope) : NULL;
+    if (zone)
+        weft_zone_portray(base->scope->trace, zone, &job->zone);
 }
 
 static void clear(WeftJob *base)
@@ -66,6 +77,7 @@ static void clear(WeftJob *base)
     g_clear_pointer(&job->profile, weft_profile_destroy);
     g_clear_pointer(&job->functions, g_array_unref);
     g_clear_pointer(&job->delay, g_array_unref);
+    g_clear_pointer(&job->runners, g_array_unref);
     g_clear_pointer(&job->path, weft_critical_path_destroy);
 }
 
@@ -123,7 +135,7 @@ static void write_lock(const WeftSheet *sheet, const WeftWait *wait)
     g_autofree char *text = weft_stack_blamed_part(&trace->stacks, wait->waker_stack)
                                 ? g_strdup_printf("Held by %s, in %s", thread, place)
                                 : g_strdup_printf("Held by %s", thread);
-    weft_sheet_add(sheet, weft_build_paragraph(text, "small"));
+    weft_sheet_text(sheet, text);
 }
 
 static void write_waker(const WeftSheet *sheet, uint32_t thread, const WeftWait *wait)
@@ -263,15 +275,19 @@ static void write_shares(const WeftSheet *sheet, const char *heading, const Weft
 }
 
 /* The command that prints the same totals. */
-static GtkWidget *build_command_button(const WeftJob *job)
+static GtkWidget *build_command_button(const WeftJob *job, bool names_thread)
 {
     const WeftRange range = job->scope->range;
     const int64_t origin = job->scope->trace->range.from;
     g_autofree char *path = g_filename_display_name(job->document->path);
     g_autofree char *quoted = g_shell_quote(path);
-    g_autofree char *command =
-        g_strdup_printf("weft report --from %.9f --to %.9f %s", (double)(range.from - origin) / 1e9,
-                        (double)(range.to - origin) / 1e9, quoted);
+    g_autofree char *thread =
+        names_thread ? g_strdup_printf("--thread %d ",
+                                       job->scope->trace->threads[job->scope->threads[0]].tid)
+                     : g_strdup("");
+    g_autofree char *command = g_strdup_printf("weft report --from %.9f --to %.9f %s%s",
+                                               (double)(range.from - origin) / 1e9,
+                                               (double)(range.to - origin) / 1e9, thread, quoted);
     return weft_sheet_copy_button("Copy the weft report Command for This Range", command);
 }
 
@@ -287,27 +303,44 @@ static void write_notes(const WeftSheet *sheet, const DetailsJob *job)
     if (job->has_range || weft_range_length(sheet->trace->range) == 0)
         return;
     weft_sheet_heading(sheet, "Look closer");
-    weft_sheet_note(sheet, "Click a span to see why it waited. Drag to select time. "
-                           "Ctrl+wheel, or W and S, zoom.");
+    weft_sheet_note(sheet,
+                    "Click a span to see why it waited. Drag over lanes to select their time. "
+                    "Ctrl+wheel, or W and S, zoom.");
     if (!(sheet->trace->contents & WEFT_HAS_TARGET))
         weft_sheet_note(sheet, "Right-click a lane to make its process the target.");
 }
 
-static void write_scope(const WeftSheet *sheet, const DetailsJob *job)
+static void write_title(const WeftSheet *sheet, const DetailsJob *job)
 {
-    const WeftScope *scope = job->job.scope;
-    const char *title = job->has_range ? "Selection" : "Whole trace";
+    const WeftZone *zone = job->zone.zone;
+    const char *title = zone             ? weft_zones_name(&sheet->trace->zones, zone->name)
+                        : job->has_range ? "Selection"
+                                         : "Whole trace";
     GtkWidget *top = weft_sheet_add(
-        sheet, weft_build_row(0, weft_build_expand(weft_build_label(title, "heading")), NULL));
-    if (job->has_range && !job->has_threads && !job->job.document->original)
-        gtk_box_append(GTK_BOX(top), build_command_button(&job->job));
+        sheet, weft_build_row(0, weft_build_expand(weft_build_paragraph(title, "heading")), NULL));
+    if (job->has_range &&
+        (job->has_threads ? job->job.scope->thread_count == 1 : !job->job.document->original))
+        gtk_box_append(GTK_BOX(top), build_command_button(&job->job, job->has_threads));
     if (job->has_range || job->has_threads) {
         GtkWidget *button =
             weft_build_icon_button("edit-clear-symbolic", "Clear the Selection (Esc)");
         gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "view.clear");
         gtk_box_append(GTK_BOX(top), weft_build_style(button, "compact"));
     }
+}
+
+static void write_scope(const WeftSheet *sheet, const DetailsJob *job)
+{
+    const WeftScope *scope = job->job.scope;
+    const WeftSessionState *state = weft_session_state(sheet->session);
+    write_title(sheet, job);
+    if (weft_caption_is_needed(state, scope)) {
+        g_autofree char *whose = weft_caption_threads(state, scope);
+        weft_sheet_text(sheet, whose);
+    }
     write_range(sheet, scope->range);
+    if (job->zone.zone)
+        weft_zone_sheet_write(sheet, &job->zone);
 
     g_autofree char *threads =
         scope->thread_count == 1
@@ -317,6 +350,9 @@ static void write_scope(const WeftSheet *sheet, const DetailsJob *job)
     g_autofree char *heading = g_strdup_printf("The time of %s", threads);
     write_shares(sheet, heading, &job->shares);
     write_interrupts(sheet, job);
+    if (job->has_threads && job->runners->len > 1)
+        weft_sheet_thread_shares(sheet, "The threads that ran most", job->runners,
+                                 job->shares.state[WEFT_STATE_RUNNING]);
     if (job->path) {
         write_shares(sheet, "On the critical path", &job->path->shares);
         weft_sheet_thread_shares(sheet, "The path's threads", job->path->threads,
@@ -347,6 +383,7 @@ static GtkWidget *build(void *owner)
 const WeftPanelKind weft_details_panel = {
     .size = sizeof(Details),
     .follows = WEFT_CHANGE_SCOPE | WEFT_CHANGE_SPAN | WEFT_CHANGE_OVERLAYS,
+    .coverage = WEFT_COVERS_UNSAID,
     .job = {sizeof(DetailsJob), run, show, clear},
     .build = build,
     .prepare = prepare,

@@ -3,6 +3,7 @@
 #include "analysis/query/view/event_list.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/table/table.h"
+#include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
 
@@ -18,6 +19,7 @@
     "prev_state!=0"
 
 enum {
+    MARKERS,
     TIME,
     TIMESTAMP,
     CPU,
@@ -27,6 +29,7 @@ enum {
 };
 
 static const WeftColumn columns[] = {
+    {"", WEFT_COLUMN_CODE, 28},
     {"Time", WEFT_COLUMN_NUMBER, 90},
     {"Timestamp", WEFT_COLUMN_NUMBER, 90},
     {"CPU", WEFT_COLUMN_NUMBER, 40},
@@ -56,9 +59,10 @@ typedef struct {
     GtkWidget *filter;
     GtkWidget *search;
     GtkWidget *status;
-    GtkWidget *message; /* over the table, when that is empty */
-    GtkWidget *fields;  /* those of the event that was clicked, in full */
-    uint32_t marker;    /* the one that a row gets */
+    GtkWidget *message;  /* over the table, when that is empty */
+    GtkWidget *distance; /* between them */
+    GtkWidget *fields;   /* those of the event that was clicked, in full */
+    uint32_t marker;     /* the one that a row gets */
     WeftWorker *pager;
     WeftWorker *finder;
     WeftSlice asked; /* the rows of the latest page */
@@ -120,7 +124,11 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
     const WeftEventRow *row = fetch_row(self, index);
     if (!row)
         return;
-    if (column == TIME) {
+    if (column == MARKERS) {
+        const int64_t *markers = self->base.state->markers;
+        cell->text = g_strconcat(markers[0] == row->time ? "A" : "",
+                                 markers[1] == row->time ? "B" : "", NULL);
+    } else if (column == TIME) {
         cell->text = g_strdup(weft_label_instant(self->base.state->trace, row->time, 1).text);
     } else if (column == TIMESTAMP) {
         cell->text =
@@ -131,7 +139,7 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
         cell->text =
             row->tid > 0 ? g_strdup_printf("%s (%d)", row->task, row->tid) : g_strdup(row->task);
     } else {
-        cell->text = g_strdup(column == NAME ? row->name : row->fields);
+        cell->text = g_strdup(column == NAME ? row->name : row->brief);
     }
 }
 
@@ -244,8 +252,20 @@ static void go_to_span(Events *self)
     weft_worker_start(self->finder, &job->job);
 }
 
+static void show_markers(const Events *self)
+{
+    const int64_t *markers = self->base.state->markers;
+    const bool has_both = markers[0] != WEFT_NO_TIME && markers[1] != WEFT_NO_TIME;
+    g_autofree char *change = has_both ? weft_label_change(markers[1] - markers[0]) : NULL;
+    g_autofree char *text = has_both ? g_strconcat("A to B: ", change, NULL) : g_strdup("");
+    gtk_label_set_text(GTK_LABEL(self->distance), text);
+    weft_table_refill(self->table);
+}
+
 static void follow(void *owner, WeftSessionChange changes)
 {
+    if (changes & WEFT_CHANGE_MARKERS)
+        show_markers(owner);
     if (changes & WEFT_CHANGE_SPAN && gtk_widget_get_mapped(GTK_WIDGET(((Events *)owner)->table)))
         go_to_span(owner);
 }
@@ -294,15 +314,46 @@ static void choose_marker(void *owner, uint32_t marker)
     ((Events *)owner)->marker = marker;
 }
 
+static void use_marker_a(GtkWidget *markers)
+{
+    g_signal_emit_by_name(gtk_widget_get_first_child(markers), "clicked");
+}
+
+static void use_marker_b(GtkWidget *markers)
+{
+    g_signal_emit_by_name(gtk_widget_get_last_child(markers), "clicked");
+}
+
+/* In the list, the markers' keys choose which one goes on the next event. */
+static GtkWidget *build_markers(Events *self)
+{
+    static const WeftAction actions[] = {
+        {"a", G_CALLBACK(use_marker_a)}, {"b", G_CALLBACK(use_marker_b)}, {0}};
+    static const WeftKey keys[] = {{"<Shift>a", "marker.a"}, {"<Shift>b", "marker.b"}, {0}};
+    GtkWidget *markers =
+        weft_build_choice((const char *const[]){"A", "B", NULL}, choose_marker, self);
+    weft_build_name(markers, "The Marker That Goes on the Next Event (Shift+A, Shift+B)");
+    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
+    weft_actions_add(G_ACTION_MAP(group), actions, markers);
+    gtk_widget_insert_action_group(GTK_WIDGET(self->table), "marker", G_ACTION_GROUP(group));
+    weft_actions_bind_keys(GTK_WIDGET(self->table), keys);
+    self->distance = weft_build_figure(NULL, "numeric small");
+    return weft_build_row(6, self->distance, weft_build_figure("Marker", "dim-label small"),
+                          markers, NULL);
+}
+
+static void enter_list(Events *self)
+{
+    gtk_widget_child_focus(GTK_WIDGET(self->table), GTK_DIR_TAB_FORWARD);
+}
+
 /* The filter and the search have a row to themselves, since their terms get long. */
 static GtkWidget *arrange(Events *self)
 {
-    GtkWidget *markers =
-        weft_build_choice((const char *const[]){"A", "B", NULL}, choose_marker, self);
-    weft_build_name(markers, "The Marker That a Click on an Event Puts There");
+    gtk_box_append(GTK_BOX(self->base.tools), build_markers(self));
     gtk_editable_set_width_chars(GTK_EDITABLE(self->filter), FILTER_CHARS);
     GtkWidget *row = weft_build_row(6, weft_build_expand(self->filter),
-                                    weft_build_expand(self->search), self->status, markers, NULL);
+                                    weft_build_expand(self->search), self->status, NULL);
     self->message = weft_build_paragraph(NULL, "dim-label padded");
     g_object_set(self->message, "xalign", 0.5, "visible", false, "can-target", false, NULL);
     self->fields = weft_build_paragraph(NULL, "tools small");
@@ -337,6 +388,7 @@ static GtkWidget *build(void *owner)
                                 "Enter finds the next, Ctrl+Shift+G the previous.\n" SYNTAX);
     g_signal_connect_object(self->filter, "search-changed", G_CALLBACK(weft_panel_refresh),
                             self->base.panel, G_CONNECT_SWAPPED);
+    g_signal_connect_swapped(self->filter, "activate", G_CALLBACK(enter_list), self);
     g_signal_connect_swapped(self->search, "activate", G_CALLBACK(search_next), self);
     g_signal_connect_swapped(self->search, "next-match", G_CALLBACK(search_next), self);
     g_signal_connect_swapped(self->search, "previous-match", G_CALLBACK(search_previous), self);
@@ -353,6 +405,7 @@ static void clear(void *owner)
 const WeftPanelKind weft_events_panel = {
     .size = sizeof(Events),
     .follows = WEFT_CHANGE_SCOPE,
+    .coverage = WEFT_COVERS_MACHINE,
     .job = {sizeof(EventsJob), run_filter, show_list, clear_job},
     .build = build,
     .prepare = prepare,

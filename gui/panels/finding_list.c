@@ -1,6 +1,7 @@
 #include "gui/panels/finding_list.h"
 
 #include "analysis/export/report/sections/findings.h"
+#include "gui/panels/source/links.h"
 #include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
@@ -38,9 +39,10 @@ static GtkWidget *build_row(const WeftTrace *trace, const WeftFinding *finding)
     g_autofree char *headline = weft_finding_headline(trace, finding);
     g_autofree char *prediction = weft_findings_describe_cost(trace, finding);
     g_autofree char *advice = g_strjoin(" ", finding->advice, prediction, NULL);
-    GtkWidget *words = weft_build_column(2, weft_build_label(headline, "heading"),
-                                         weft_build_paragraph(finding->summary, "small"),
-                                         weft_build_paragraph(advice, "accent small"), NULL);
+    GtkWidget *words =
+        weft_build_column(2, weft_build_label(headline, "heading"),
+                          weft_links_paragraph(&trace->stacks, finding->summary, "small"),
+                          weft_links_paragraph(&trace->stacks, advice, "accent small"), NULL);
     return g_object_new(GTK_TYPE_LIST_BOX_ROW, "tooltip-text", "Show the Evidence", "child",
                         weft_build_row(12, cost, weft_build_expand(words),
                                        gtk_image_new_from_icon_name("go-next-symbolic"), NULL),
@@ -85,47 +87,42 @@ const char *weft_finding_panel(const WeftTrace *trace, const WeftFinding *findin
     }
 }
 
-/* The longest wait for the finding's lock, or else what the culprit did in the middle. */
-static WeftSpan telling_span(const WeftTrace *trace, const WeftFinding *finding)
+/* The highlight fades all else, so it has to be something that the span is of. */
+static WeftHighlight choose_highlight(const WeftTrace *trace, const WeftFinding *finding,
+                                      WeftSpan span)
 {
-    const WeftRange range = finding->range;
-    WeftSpan span = WEFT_NO_SPAN;
-    int64_t longest = 0;
-    for (uint32_t t = 0; finding->lock != WEFT_NONE && t < trace->thread_count; t++) {
-        const WeftThread *thread = &trace->threads[t];
-        const WeftSlice waits = weft_thread_waits(thread, range);
-        for (uint32_t i = waits.first; i < waits.end; i++) {
-            const WeftSpan wait = {t, thread->waits[i].interval};
-            const int64_t length =
-                weft_range_length(weft_range_intersect(weft_span_range(trace, wait), range));
-            if (thread->waits[i].lock == finding->lock && length > longest) {
-                longest = length;
-                span = wait;
-            }
-        }
-    }
-    if (span.thread != WEFT_NONE || finding->threads->len == 0)
-        return span;
-    const uint32_t culprit = g_array_index(finding->threads, uint32_t, 0);
-    return weft_span_find(trace, culprit, range.from + weft_range_length(range) / 2);
+    const WeftWait *wait = weft_span_wait(trace, span);
+    const WeftState state = span.thread != WEFT_NONE
+                                ? trace->threads[span.thread].track.state[span.interval]
+                                : WEFT_STATE_RUNNING;
+    if (weft_state_is_blocked(state) && wait->lock != WEFT_NONE && finding->lock != WEFT_NONE)
+        return (WeftHighlight){WEFT_HIGHLIGHT_LOCK, wait->lock};
+    if (finding->function == 0 || !finding->evidence.is_in_function)
+        return (WeftHighlight){0};
+    return (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, finding->function};
 }
 
 void weft_finding_show_evidence(WeftSession *session, const WeftFinding *finding)
 {
-    const WeftTrace *trace = weft_session_state(session)->trace;
-    weft_navigate_to_range(session,
-                           weft_range_length(finding->range) > 0 ? finding->range : trace->range);
-    WeftHighlight highlight = {0};
-    if (finding->function != 0) {
-        weft_session_set_function(session, finding->function);
-        highlight = (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, finding->function};
-    }
-    if (finding->lock != WEFT_NONE)
-        highlight = (WeftHighlight){WEFT_HIGHLIGHT_LOCK, finding->lock};
-    else if (finding->cause == WEFT_CAUSE_IO_WAIT || finding->cause == WEFT_CAUSE_SLEEP)
-        weft_session_set_profile(session, WEFT_PROFILE_WALL);
+    const WeftSessionState *state = weft_session_state(session);
+    const WeftTrace *trace = state->trace;
+    const WeftEvidence *evidence = &finding->evidence;
+    const bool has_span = weft_range_length(evidence->stretch) > 0;
+    const WeftSpan span =
+        has_span ? (WeftSpan){evidence->thread, evidence->interval} : WEFT_NO_SPAN;
+    const WeftRange range = has_span ? evidence->stretch : finding->range;
+    weft_navigate_to_range(session, weft_range_length(range) > 0 ? range : trace->range);
+
+    const WeftHighlight highlight = choose_highlight(trace, finding, span);
+    const bool is_wait =
+        has_span && weft_state_is_blocked(trace->threads[span.thread].track.state[span.interval]);
+    if (highlight.kind == WEFT_HIGHLIGHT_FUNCTION)
+        weft_session_set_profile(session, is_wait ? WEFT_PROFILE_WALL : WEFT_PROFILE_CPU);
+    const uint32_t blamed = weft_stack_blamed_part(&trace->stacks, finding->stack);
+    if (finding->function != 0)
+        weft_session_set_frame(session, trace->stacks.stacks[blamed].frame);
     weft_session_set_highlight(session, highlight);
-    weft_session_set_span(session, telling_span(trace, finding));
+    weft_session_set_span(session, span);
     weft_session_reveal(session);
 }
 

@@ -17,7 +17,7 @@ GtkWidget *weft_finding_list_new(void);
 /* The name of the panel that shows the most about it. */
 const char *weft_finding_panel(const WeftTrace *trace, const WeftFinding *finding);
 
-/* Zooms to its typical stretch, highlights its lock or function, and selects a telling span. */
+/* Zooms to its evidence, selects the span of that, and highlights its lock or function. */
 void weft_finding_show_evidence(WeftSession *session, const WeftFinding *finding);
 
 /* The job of the panels that show findings. */

@@ -1,9 +1,15 @@
 #include "gui/panels/panel.h"
 
+#include "gui/panels/caption.h"
 #include "gui/widgets/build.h"
+#include "gui/widgets/labels.h"
 
 /* A panel dims only if its job takes this long. Dimming restyles every widget in it. */
 #define PATIENCE_MS 300
+
+/* After its job, a table takes this many frames to lay out its rows and scroll to the chosen one.
+ */
+#define FRAMES_TO_SETTLE 4
 
 struct _WeftPanel {
     AdwBin parent;
@@ -14,6 +20,7 @@ struct _WeftPanel {
     GtkStack *stack;
     GtkWidget *contents;
     GtkWidget *message;
+    GtkWidget *caption;
     bool is_stale;
     bool is_working;
     unsigned dim_timer;
@@ -48,6 +55,28 @@ bool weft_panel_is_working(WeftPanel *self)
     return self->is_working;
 }
 
+static void show_caption(WeftPanel *self, const WeftScope *scope)
+{
+    const WeftSessionState *state = self->base->state;
+    const bool is_shown = self->kind->follows & WEFT_CHANGE_SCOPE &&
+                          self->kind->coverage != WEFT_COVERS_UNSAID &&
+                          weft_caption_is_needed(state, scope);
+    gtk_widget_set_visible(self->caption, is_shown);
+    if (!is_shown)
+        return;
+    g_autofree char *whose = self->kind->coverage == WEFT_COVERS_MACHINE && state->threads->len == 0
+                                 ? g_strdup("All processes")
+                                 : weft_caption_threads(state, scope);
+    const int64_t length = weft_range_length(scope->range);
+    g_autofree char *text =
+        weft_range_length(state->selection) > 0
+            ? g_strdup_printf(
+                  "%s · %s from %s", whose, weft_format_duration(length).text,
+                  weft_label_instant(state->trace, scope->range.from, length / 100).text)
+            : g_strdup(whose);
+    gtk_label_set_text(GTK_LABEL(self->caption), text);
+}
+
 static void show_job(void *owner, WeftJob *job)
 {
     WeftPanel *self = owner;
@@ -55,6 +84,7 @@ static void show_job(void *owner, WeftJob *job)
     g_clear_handle_id(&self->dim_timer, g_source_remove);
     gtk_widget_remove_css_class(GTK_WIDGET(self), "working");
     weft_panel_set_message(self->base, NULL);
+    show_caption(self, job->scope);
     self->kind->job.show(self->base, job);
 }
 
@@ -99,15 +129,16 @@ static void weft_panel_init(WeftPanel *self)
     self->message = weft_build_paragraph("Working…", "dim-label padded");
     g_object_set(self->message, "xalign", 0.5, "justify", GTK_JUSTIFY_CENTER, NULL);
     self->stack = g_object_new(GTK_TYPE_STACK, "vhomogeneous", false, NULL);
+    self->caption = weft_build_label(NULL, "caption-line tiny");
+    gtk_widget_set_visible(self->caption, false);
     gtk_stack_add_child(self->stack, self->message);
-    adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->stack));
+    adw_bin_set_child(ADW_BIN(self), weft_build_column(0, self->caption, self->stack, NULL));
 }
 
 static gboolean leave_field(GtkWidget *field, GVariant *argument G_GNUC_UNUSED,
                             void *data G_GNUC_UNUSED)
 {
-    gtk_root_set_focus(gtk_widget_get_root(field), NULL);
-    return true;
+    return gtk_widget_activate_action(field, "panels.leave", NULL);
 }
 
 /* It can be typed in before the first job is done, and Esc gives the keys back to the timeline. */
@@ -136,6 +167,7 @@ WeftPanel *weft_panel_new(const WeftPanelKind *kind, WeftSession *session)
                                   g_object_ref_sink(weft_build_row(6, NULL)), NULL};
     self->contents = kind->build(self->base);
     gtk_stack_add_child(self->stack, self->contents);
+    gtk_widget_set_vexpand(GTK_WIDGET(self->stack), kind->follows & WEFT_CHANGE_SCOPE);
     if (self->base->field)
         prepare_field(self);
     weft_session_follow(session, G_CALLBACK(follow_session), self);
@@ -147,10 +179,27 @@ void *weft_panel_owner(WeftPanel *self)
     return self->base;
 }
 
-void weft_panel_focus(WeftPanel *self)
+static gboolean pass_focus_on(GtkWidget *page, GdkFrameClock *clock G_GNUC_UNUSED, void *data)
 {
-    if (self->base->field)
-        gtk_widget_grab_focus(self->base->field);
+    unsigned *frames = data;
+    if (!gtk_widget_is_focus(page))
+        return G_SOURCE_REMOVE;
+    *frames = WEFT_IS_PANEL(page) && WEFT_PANEL(page)->is_working ? 0 : *frames + 1;
+    if (*frames < FRAMES_TO_SETTLE)
+        return G_SOURCE_CONTINUE;
+    gtk_widget_child_focus(page, GTK_DIR_TAB_FORWARD);
+    return G_SOURCE_REMOVE;
+}
+
+void weft_panel_focus(GtkWidget *page)
+{
+    if (WEFT_IS_PANEL(page) && WEFT_PANEL(page)->base->field) {
+        gtk_widget_grab_focus(WEFT_PANEL(page)->base->field);
+        return;
+    }
+    gtk_widget_set_focusable(page, true);
+    gtk_root_set_focus(gtk_widget_get_root(page), page);
+    gtk_widget_add_tick_callback(page, pass_focus_on, g_new0(unsigned, 1), g_free);
 }
 
 void *weft_panel_job(const WeftPanelBase *base)

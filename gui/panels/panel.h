@@ -19,9 +19,18 @@ typedef struct {
     GtkWidget *field; /* the text field that its key leads to, if `build` sets one */
 } WeftPanelBase;
 
+/* Whose time a panel that follows the selection shows while no thread is selected. A line over it
+ * says so. */
+typedef enum {
+    WEFT_COVERS_SCOPE, /* that of its job's scope */
+    WEFT_COVERS_MACHINE,
+    WEFT_COVERS_UNSAID, /* it says so itself */
+} WeftCoverage;
+
 typedef struct {
     size_t size;
     WeftSessionChange follows;
+    WeftCoverage coverage;
     WeftJobKind job;
     GtkWidget *(*build)(void *owner);
     /* These may be NULL. */
@@ -37,8 +46,9 @@ void *weft_panel_owner(WeftPanel *panel);
 /* The job being shown, or NULL. */
 void *weft_panel_job(const WeftPanelBase *base);
 
-/* Gives the keyboard to its text field, if it has one. */
-void weft_panel_focus(WeftPanel *panel);
+/* Gives the keyboard to a panel's text field. Without one, or in any other widget, it goes to the
+ * first thing inside that takes it, once that is there. */
+void weft_panel_focus(GtkWidget *page);
 
 /* Starts a new job, as after a change. */
 void weft_panel_refresh(WeftPanel *panel);

@@ -14,8 +14,10 @@ extern const WeftPanelKind weft_source_panel;
 extern const WeftPanelKind weft_events_panel;
 extern const WeftPanelKind weft_sql_panel;
 
-/* Where to look for source files that have moved. */
-void weft_source_panel_set_folders(WeftPanel *panel, const char *const *folders);
+/* Where to look for source files and binaries that have moved, and where to remember the user's
+ * answers. The settings must outlive the panel. */
+void weft_source_panel_set_up(WeftPanel *panel, const char *const *folders,
+                              const char *const *symbol_paths, GKeyFile *settings);
 
 /* Colours the flame graph by what changed since the target of `base`. */
 void weft_flame_panel_set_base(WeftPanel *panel, WeftDocument *base);

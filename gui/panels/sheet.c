@@ -1,5 +1,6 @@
 #include "gui/panels/sheet.h"
 
+#include "gui/panels/source/links.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
 
@@ -26,9 +27,15 @@ GtkWidget *weft_sheet_heading(const WeftSheet *sheet, const char *text)
     return weft_sheet_add(sheet, weft_build_style(row, "section"));
 }
 
+void weft_sheet_text(const WeftSheet *sheet, const char *text)
+{
+    weft_sheet_add(sheet, weft_links_paragraph(&sheet->trace->stacks, text, "small"));
+}
+
 void weft_sheet_note(const WeftSheet *sheet, const char *text)
 {
-    weft_sheet_add(sheet, weft_build_paragraph(text, "dim-label small note"));
+    weft_sheet_add(sheet,
+                   weft_links_paragraph(&sheet->trace->stacks, text, "dim-label small note"));
 }
 
 GtkWidget *weft_sheet_property(const WeftSheet *sheet, const char *name, const char *value)
@@ -44,18 +51,35 @@ static void on_link(GObject *button, WeftSession *session)
                                *(const WeftHighlight *)g_object_get_data(button, "subject"));
 }
 
+static GtkWidget *build_link(const WeftSheet *sheet, GtkWidget *child, const char *tooltip,
+                             WeftHighlight subject)
+{
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", child, "tooltip-text", tooltip,
+                                     "focus-on-click", false, "hexpand", true, NULL);
+    g_object_set_data_full(G_OBJECT(button), "subject", g_memdup2(&subject, sizeof subject),
+                           g_free);
+    g_signal_connect_object(button, "clicked", G_CALLBACK(on_link), sheet->session, 0);
+    return weft_build_style(button, "flat line");
+}
+
 GtkWidget *weft_sheet_link(const WeftSheet *sheet, const char *name, const char *value,
                            WeftHighlight subject)
 {
     GtkWidget *row = weft_build_row(8, weft_build_expand(weft_build_label(name, "small")),
-                                    weft_build_label(value, "dim-label numeric small"), NULL);
+                                    weft_build_figure(value, "dim-label numeric small"), NULL);
     g_autofree char *tooltip = g_strdup_printf("%s\n%s", name, value);
-    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", row, "tooltip-text", tooltip,
-                                     "focus-on-click", false, NULL);
-    g_object_set_data_full(G_OBJECT(button), "subject", g_memdup2(&subject, sizeof subject),
-                           g_free);
-    g_signal_connect_object(button, "clicked", G_CALLBACK(on_link), sheet->session, 0);
-    return weft_sheet_add(sheet, weft_build_style(button, "flat line"));
+    return weft_sheet_add(sheet, build_link(sheet, row, tooltip, subject));
+}
+
+/* A row whose name highlights the function, and whose place leads to the source. */
+static GtkWidget *add_frame(const WeftSheet *sheet, const char *name, uint32_t stack)
+{
+    const WeftStacks *stacks = &sheet->trace->stacks;
+    const WeftHighlight subject = {WEFT_HIGHLIGHT_FUNCTION,
+                                   weft_stack_frame(stacks, stack)->function};
+    GtkWidget *button = build_link(sheet, weft_build_label(name, "small"), name, subject);
+    return weft_sheet_add(
+        sheet, weft_build_row(8, button, weft_links_place(stacks, stack, "numeric small"), NULL));
 }
 
 void weft_sheet_stack_shares(const WeftSheet *sheet, const char *heading, const GArray *shares,
@@ -70,15 +94,12 @@ void weft_sheet_stack_shares(const WeftSheet *sheet, const char *heading, const 
             continue;
         if (shown++ == 0)
             weft_sheet_heading(sheet, heading);
-        g_autofree char *place = weft_label_place(stacks, stack);
-        g_autofree char *value =
-            g_strdup_printf("%s  %s", place, weft_format_whole_percent(share->time, whole).text);
         const char *via = weft_stack_via_name(stacks, share->index);
         g_autofree char *name =
             g_strconcat(weft_stack_function(stacks, stack)->name, via ? ", in " : NULL, via, NULL);
-        weft_sheet_link(
-            sheet, name, value,
-            (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, weft_stack_frame(stacks, stack)->function});
+        gtk_box_append(GTK_BOX(add_frame(sheet, name, stack)),
+                       weft_build_figure(weft_format_whole_percent(share->time, whole).text,
+                                         "dim-label numeric small"));
     }
 }
 
@@ -162,11 +183,8 @@ void weft_sheet_stack(const WeftSheet *sheet, const char *heading, uint32_t stac
             shown = 0;
         }
         const WeftFunction *function = weft_stack_function(stacks, stack);
-        g_autofree char *place = weft_label_place(stacks, stack);
-        GtkWidget *link = weft_sheet_link(
-            &part, function->name, place,
-            (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, weft_stack_frame(stacks, stack)->function});
-        weft_build_style(link, function->is_runtime ? "dim-label" : NULL);
+        weft_build_style(add_frame(&part, function->name, stack),
+                         function->is_runtime ? "dim-label" : NULL);
         stack = stacks->stacks[stack].caller;
     }
     if (stack == WEFT_STACK_CUT)

@@ -21,6 +21,8 @@ GtkWidget *weft_sheet_add(const WeftSheet *sheet, GtkWidget *widget);
 
 /* Returns its row, to which a button may be added. */
 GtkWidget *weft_sheet_heading(const WeftSheet *sheet, const char *text);
+/* A paragraph, and a dim one. Each `file:line` in them is a link. */
+void weft_sheet_text(const WeftSheet *sheet, const char *text);
 void weft_sheet_note(const WeftSheet *sheet, const char *text);
 /* Returns its row. */
 GtkWidget *weft_sheet_property(const WeftSheet *sheet, const char *name, const char *value);

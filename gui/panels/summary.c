@@ -3,6 +3,7 @@
 #include "gui/panels/charts/bar.h"
 #include "gui/panels/charts/speedup.h"
 #include "gui/panels/finding_list.h"
+#include "gui/panels/source/links.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
 
@@ -72,9 +73,10 @@ static GtkWidget *build_account(const WeftComparison *comparison)
             ? build_causes(comparison)
             : weft_build_paragraph("The other tabs show what changed.", "small"),
         NULL);
+    const WeftStacks *stacks = &weft_comparison_last_run(comparison)->trace->stacks;
     for (guint i = 0; i < comparison->notes->len; i++) {
         g_autofree char *note = weft_label_sentence(g_ptr_array_index(comparison->notes, i));
-        gtk_box_append(GTK_BOX(column), weft_build_paragraph(note, "dim-label tiny"));
+        gtk_box_append(GTK_BOX(column), weft_links_paragraph(stacks, note, "dim-label tiny"));
     }
     return weft_build_style(column, "padded");
 }

@@ -8,6 +8,8 @@ struct _WeftTabs {
     GtkWidget *row;
     GtkStack *pages;
     GtkStack *tools;
+    GtkWidget *stand_in; /* for a page that is not visible; or NULL */
+    GtkWidget *view;
     bool is_chosen; /* the page in front is more than a suggestion */
 };
 
@@ -42,10 +44,19 @@ static void show_page(WeftTabs *self, GVariant *name)
 
 static void enter_page(WeftTabs *self, GVariant *name)
 {
+    GtkWidget *page = gtk_stack_get_child_by_name(self->pages, g_variant_get_string(name, NULL));
     show_page(self, name);
-    GtkWidget *page = gtk_stack_get_visible_child(self->pages);
-    if (WEFT_IS_PANEL(page))
-        weft_panel_focus(WEFT_PANEL(page));
+    if (!gtk_widget_get_visible(page) && self->stand_in) {
+        page = self->stand_in;
+        gtk_widget_set_visible(page, true);
+    }
+    weft_panel_focus(page);
+}
+
+static void leave_page(WeftTabs *self)
+{
+    if (!gtk_widget_grab_focus(self->view))
+        gtk_root_set_focus(gtk_widget_get_root(self->view), NULL);
 }
 
 static void suggest_page(WeftTabs *self, GVariant *name)
@@ -100,6 +111,11 @@ void weft_tabs_add(WeftTabs *self, GtkWidget *page, const char *name, const char
                            "visible", G_BINDING_SYNC_CREATE);
 }
 
+void weft_tabs_set_stand_in(WeftTabs *self, GtkWidget *widget)
+{
+    self->stand_in = widget;
+}
+
 void weft_tabs_set_narrow(WeftTabs *self, bool is_narrow)
 {
     gtk_orientable_set_orientation(GTK_ORIENTABLE(self->row), is_narrow
@@ -116,9 +132,12 @@ void weft_tabs_serve(WeftTabs *self, GtkWidget *view)
     weft_actions_add_one(map, "show", G_VARIANT_TYPE_STRING, G_CALLBACK(show_page), self);
     weft_actions_add_one(map, "enter", G_VARIANT_TYPE_STRING, G_CALLBACK(enter_page), self);
     weft_actions_add_one(map, "suggest", G_VARIANT_TYPE_STRING, G_CALLBACK(suggest_page), self);
+    weft_actions_add(map, (const WeftAction[]){{"leave", G_CALLBACK(leave_page)}, {0}}, self);
+    self->view = view;
     gtk_widget_insert_action_group(view, "panels", G_ACTION_GROUP(group));
 
-    GtkShortcutController *keys = GTK_SHORTCUT_CONTROLLER(gtk_shortcut_controller_new());
+    GtkShortcutController *keys =
+        weft_actions_bind_keys(view, (const WeftKey[]){{"<Alt>0", "panels.leave"}, {0}});
     gtk_shortcut_controller_set_scope(keys, GTK_SHORTCUT_SCOPE_GLOBAL);
     unsigned key = GDK_KEY_1;
     for (GtkWidget *page = gtk_widget_get_first_child(GTK_WIDGET(self->pages)); page;
@@ -128,5 +147,4 @@ void weft_tabs_serve(WeftTabs *self, GtkWidget *view)
             gtk_shortcut_new_with_arguments(
                 gtk_keyval_trigger_new(key++, GDK_ALT_MASK), gtk_named_action_new("panels.enter"),
                 "s", gtk_stack_page_get_name(gtk_stack_get_page(self->pages, page))));
-    gtk_widget_add_controller(view, GTK_EVENT_CONTROLLER(keys));
 }

@@ -15,9 +15,13 @@ void weft_tabs_add(WeftTabs *tabs, GtkWidget *page, const char *name, const char
 const char *weft_tabs_choice(WeftTabs *tabs);
 void weft_tabs_choose(WeftTabs *tabs, const char *name);
 
+/* Where the key of a page leads while that is not visible. */
+void weft_tabs_set_stand_in(WeftTabs *tabs, GtkWidget *widget);
+
 /* Puts the controls under the tabs, or beside them again. */
 void weft_tabs_set_narrow(WeftTabs *tabs, bool is_narrow);
 
-/* Gives `view` the keys Alt+1 and on, and the actions "panels.show" and "panels.suggest", of which
- * the second yields to a choice already made. Call it after the last page. */
+/* Gives `view` the keys Alt+1 and on, Alt+0 for its own focus, and the actions "panels.show" and
+ * "panels.suggest", of which the second yields to a choice already made. Call it after the last
+ * page. */
 void weft_tabs_serve(WeftTabs *tabs, GtkWidget *view);

@@ -1,5 +1,6 @@
 /* Each thread's time in the selection, and how long threads waited for a CPU. */
 #include "analysis/query/sched/latency.h"
+#include "analysis/query/sched/usage.h"
 #include "gui/panels/charts/histogram.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"
@@ -8,8 +9,12 @@
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
 
+/* More threads than this do not fit on the screen, so the busiest come first. */
+#define MANY_THREADS 12
+
 enum {
     NAME,
+    PROCESS,
     STATES,
     RUNNING,
     RUNNABLE,
@@ -20,15 +25,11 @@ enum {
 };
 
 static const WeftColumn columns[] = {
-    {"Thread", WEFT_COLUMN_TEXT, 0},
-    {"States", WEFT_COLUMN_BAR, 110},
-    {"Running", WEFT_COLUMN_NUMBER, 76},
-    {"Runnable", WEFT_COLUMN_NUMBER, 80},
-    {"Blocked", WEFT_COLUMN_NUMBER, 76},
-    {"Delay p99", WEFT_COLUMN_NUMBER, 82},
-    {"Migrations", WEFT_COLUMN_NUMBER, 86},
-    {"Priority", WEFT_COLUMN_NUMBER, 90},
-    {0},
+    {"Thread", WEFT_COLUMN_TEXT, 0},       {"Process", WEFT_COLUMN_TEXT, 0},
+    {"States", WEFT_COLUMN_BAR, 90},       {"Running", WEFT_COLUMN_NUMBER, 76},
+    {"Runnable", WEFT_COLUMN_NUMBER, 80},  {"Blocked", WEFT_COLUMN_NUMBER, 76},
+    {"Delay p99", WEFT_COLUMN_NUMBER, 82}, {"Migrations", WEFT_COLUMN_NUMBER, 86},
+    {"Priority", WEFT_COLUMN_NUMBER, 90},  {0},
 };
 
 typedef struct {
@@ -48,8 +49,20 @@ typedef struct {
     WeftPanelBase base;
     WeftTable *table;
     WeftSheet sheet;
+    GtkWidget *lists_all;
     const WeftScheduling *described;
 } Threads;
+
+static void prepare(void *owner, WeftJob *job)
+{
+    if (!gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(((Threads *)owner)->lists_all)))
+        return;
+    const uint32_t count = job->scope->trace->thread_count;
+    g_autofree uint32_t *all = g_new(uint32_t, count);
+    for (uint32_t t = 0; t < count; t++)
+        all[t] = t;
+    weft_scope_set_threads(job->scope, all, count);
+}
 
 static void run(WeftJob *base)
 {
@@ -94,10 +107,13 @@ static void fill(void *owner, uint32_t index, uint32_t column, WeftCell *cell)
     };
     if (column == NAME) {
         cell->text = weft_label_thread(self->base.state->trace, row->thread);
+    } else if (column == PROCESS) {
+        const WeftTrace *trace = self->base.state->trace;
+        cell->text = weft_label_process(trace, trace->threads[row->thread].process);
     } else if (column == STATES) {
         weft_segments_add_shares(&cell->segments, &row->shares,
                                  weft_range_length(job->scope->range));
-        cell->value = weft_shares_total(&row->shares);
+        cell->value = weft_shares_busy(&row->shares);
     } else if (column == PRIORITY) {
         cell->text = g_strdup(weft_priority_describe(row->priority).text);
         cell->value = row->priority.level ? WEFT_LEVEL_LAST - row->priority.level : -1;
@@ -156,11 +172,24 @@ static void activate_row(void *owner, uint32_t index)
     weft_session_set_threads(self->base.session, &row_at(self, index)->thread, 1);
 }
 
+static bool has_several_processes(const WeftScope *scope)
+{
+    const WeftThread *threads = scope->trace->threads;
+    for (uint32_t i = 1; i < scope->thread_count; i++) {
+        if (threads[scope->threads[i]].process != threads[scope->threads[0]].process)
+            return true;
+    }
+    return false;
+}
+
 static void show(void *owner, WeftJob *base)
 {
     Threads *self = owner;
     const ThreadsJob *job = (ThreadsJob *)base;
     weft_table_show(self->table, (WeftSlice){0, job->rows->len});
+    weft_table_show_column(self->table, PROCESS, has_several_processes(base->scope));
+    if (job->rows->len > MANY_THREADS)
+        weft_table_suggest_order(self->table, STATES);
     describe(self, "all", &job->scheduling);
     if (job->rows->len == 0)
         weft_panel_set_message(&self->base,
@@ -179,6 +208,11 @@ static GtkWidget *build(void *owner)
     };
     Threads *self = owner;
     self->table = weft_table_new(&kind, self);
+    self->lists_all = gtk_toggle_button_new_with_label("All Processes");
+    gtk_widget_set_tooltip_text(self->lists_all, "List the Threads of Every Process");
+    g_signal_connect_object(self->lists_all, "toggled", G_CALLBACK(weft_panel_refresh),
+                            self->base.panel, G_CONNECT_SWAPPED);
+    gtk_box_append(GTK_BOX(self->base.tools), self->lists_all);
     return weft_build_split(GTK_WIDGET(self->table),
                             weft_sheet_init(&self->sheet, self->base.session), 260);
 }
@@ -188,4 +222,5 @@ const WeftPanelKind weft_threads_panel = {
     .follows = WEFT_CHANGE_SCOPE,
     .job = {sizeof(ThreadsJob), run, show, clear},
     .build = build,
+    .prepare = prepare,
 };

@@ -51,28 +51,81 @@ static void show_span(WeftSession *session, WeftSpan span, int64_t time)
     weft_session_reveal(session);
 }
 
-void weft_navigate_to_span(WeftSession *session, WeftSpan span, int64_t time)
+static WeftSpan nearest_span(const WeftTrace *trace, uint32_t thread, int64_t *time)
 {
+    const WeftRange life = weft_thread_life(&trace->threads[thread]);
+    *time = MAX(MIN(*time, life.to - 1), life.from);
+    return weft_span_find(trace, thread, *time);
+}
+
+void weft_navigate_to_instant(WeftSession *session, uint32_t thread, int64_t time)
+{
+    const WeftSpan span = nearest_span(weft_session_state(session)->trace, thread, &time);
+    if (span.thread == WEFT_NONE)
+        return;
     weft_session_remember(session);
     show_span(session, span, time);
 }
 
-void weft_navigate_to_thread(WeftSession *session, uint32_t index, int64_t time)
+/* Leaves the view alone if that shows the range with a margin, and not too thin. */
+static void show_whole(WeftSession *session, WeftRange range)
 {
-    const WeftThread *thread = &weft_session_state(session)->trace->threads[index];
-    const WeftRange life = weft_thread_life(thread);
-    time = MAX(MIN(time, life.to - 1), life.from);
-    const uint32_t interval = weft_track_find(&thread->track, time);
-    if (interval != WEFT_NONE)
-        weft_navigate_to_span(session, (WeftSpan){index, interval}, time);
+    const WeftRange view = weft_session_state(session)->view;
+    const double share = (double)weft_range_length(range) / (double)weft_range_length(view);
+    const int64_t margin = llround(MARGIN_FRACTION * (double)weft_range_length(view));
+    const bool fits = share >= SHOWN_SPAN_FRACTION && share <= 1 - 2 * MARGIN_FRACTION;
+    if (fits && range.from >= view.from + margin && range.to <= view.to - margin)
+        return;
+    const int64_t length =
+        fits ? weft_range_length(view)
+             : llround(MIN((double)weft_range_length(range) / SHOWN_STRETCH_FRACTION,
+                           (double)weft_range_length(weft_session_state(session)->extent)));
+    const int64_t from = range.from + (weft_range_length(range) - length) / 2;
+    weft_session_set_view(session, (WeftRange){from, from + length});
+}
+
+void weft_navigate_to_thread(WeftSession *session, uint32_t thread, int64_t time)
+{
+    const WeftTrace *trace = weft_session_state(session)->trace;
+    const WeftTrack *track = &trace->threads[thread].track;
+    const WeftSpan span = nearest_span(trace, thread, &time);
+    if (span.thread == WEFT_NONE)
+        return;
+    uint32_t first = span.interval;
+    uint32_t end = first + 1;
+    while (first > 0 && weft_state_is_runnable(track->state[first]) &&
+           weft_state_is_runnable(track->state[first - 1]))
+        first--;
+    while (end < track->count && track->state[first] != WEFT_STATE_RUNNING &&
+           weft_state_is_runnable(track->state[end]))
+        end++;
+    weft_session_remember(session);
+    show_whole(session, (WeftRange){track->start[first], track->start[end]});
+    weft_session_set_span(session, span);
+    weft_session_reveal(session);
+}
+
+void weft_navigate_select_zone(WeftSession *session, const WeftZone *zone)
+{
+    weft_session_set_span(session, WEFT_NO_SPAN);
+    weft_session_set_threads(session, &zone->thread, 1);
+    weft_session_set_selection(session, zone->range);
+    weft_session_reveal(session);
+}
+
+void weft_navigate_to_zone(WeftSession *session, const WeftZone *zone)
+{
+    weft_session_remember(session);
+    show_whole(session, zone->range);
+    weft_navigate_select_zone(session, zone);
 }
 
 /* The span with most of the range, or with an instant the nearest. */
 static WeftSpan main_span(const WeftTrace *trace, uint32_t thread, WeftRange range)
 {
     const WeftTrack *track = &trace->threads[thread].track;
-    const WeftRange life = weft_thread_life(&trace->threads[thread]);
-    WeftSpan best = weft_span_find(trace, thread, MAX(MIN(range.from, life.to - 1), life.from));
+    int64_t start = range.from;
+    WeftSpan best = nearest_span(trace, thread, &start);
     const WeftSlice slice = weft_track_slice(track, range);
     int64_t longest = 0;
     for (uint32_t i = slice.first; i < slice.end; i++) {

@@ -12,11 +12,17 @@ void weft_navigate_pan(WeftSession *session, double fraction);
 /* Fills the view with `range` and a margin. Like the next, it can be undone with Back. */
 void weft_navigate_to_range(WeftSession *session, WeftRange range);
 
-/* Selects a span, and moves the view as little as will show it around `time`. */
-void weft_navigate_to_span(WeftSession *session, WeftSpan span, int64_t time);
+/* Selects what a thread did at `time`, or else the nearest end of its life, and moves the view as
+ * little as will show that instant. */
+void weft_navigate_to_instant(WeftSession *session, uint32_t thread, int64_t time);
 
-/* Selects what a thread did at `time`, or else the nearest end of its life. */
+/* The same, but shows all of that span, and of any wait for a CPU that it is a part of or ends in.
+ */
 void weft_navigate_to_thread(WeftSession *session, uint32_t thread, int64_t time);
+
+/* Selects a zone's range and its thread. The second also shows all of it. */
+void weft_navigate_select_zone(WeftSession *session, const WeftZone *zone);
+void weft_navigate_to_zone(WeftSession *session, const WeftZone *zone);
 
 /* Centres the view on a time or a range, zooming to fit the latter, and selects what `thread` did
  * there unless that is WEFT_NONE. */

@@ -1,5 +1,6 @@
 #include "gui/state/view_actions.h"
 
+#include "analysis/query/zones/portrait.h"
 #include "gui/state/navigation.h"
 #include "gui/state/what_if.h"
 
@@ -20,7 +21,7 @@ static void go_to_waker(WeftSession *session, int argument G_GNUC_UNUSED)
     const WeftSessionState *state = weft_session_state(session);
     const WeftWait *wait = weft_span_wait(state->trace, state->span);
     const WeftSpan blocked = {state->span.thread, wait->interval};
-    weft_navigate_to_thread(session, wait->waker, weft_span_range(state->trace, blocked).to - 1);
+    weft_navigate_to_instant(session, wait->waker, weft_span_range(state->trace, blocked).to - 1);
 }
 
 static bool has_span(WeftSession *session, int argument G_GNUC_UNUSED)
@@ -81,6 +82,22 @@ static void select_range(WeftSession *session, int argument G_GNUC_UNUSED)
         range = weft_span_range(state->trace, state->span);
     weft_session_set_span(session, WEFT_NO_SPAN);
     weft_session_set_selection(session, range);
+}
+
+/* The zone at the time in focus in the selected span's thread, or else the one around the selection
+ * of one thread. */
+static void select_zone(WeftSession *session, int argument G_GNUC_UNUSED)
+{
+    const WeftSessionState *state = weft_session_state(session);
+    g_autoptr(WeftScope) scope = weft_session_create_scope(session);
+    const int64_t time = weft_navigate_focus(state);
+    const WeftZone *zone = NULL;
+    if (state->span.thread != WEFT_NONE)
+        zone = weft_zone_around(state->trace, state->span.thread, (WeftRange){time, time});
+    else if (scope->thread_count == 1)
+        zone = weft_zone_around(state->trace, scope->threads[0], scope->range);
+    if (zone)
+        weft_navigate_to_zone(session, zone);
 }
 
 static void clear(WeftSession *session, int argument G_GNUC_UNUSED)
@@ -149,6 +166,7 @@ static const Command commands[] = {
     {"marker-a", place_marker, 0, NULL},
     {"marker-b", place_marker, 1, NULL},
     {"select", select_range, 0, NULL},
+    {"zone", select_zone, 0, NULL},
     {"clear", clear, 0, NULL},
     {"back", navigate, WEFT_HISTORY_BACK, can_navigate},
     {"forward", navigate, WEFT_HISTORY_FORWARD, can_navigate},

@@ -75,14 +75,47 @@ static void fit_scrollbar(WeftCanvas *self)
     gtk_widget_set_child_visible(self->scrollbar, self->lanes.height > room);
 }
 
+static uint32_t thread_to_reveal(const WeftSessionState *state)
+{
+    if (state->span.thread != WEFT_NONE)
+        return state->span.thread;
+    if (state->highlight.kind == WEFT_HIGHLIGHT_THREAD)
+        return state->highlight.index;
+    return state->threads->len == 1 ? g_array_index(state->threads, uint32_t, 0) : WEFT_NONE;
+}
+
+static void scroll_to_thread(WeftCanvas *self, uint32_t thread)
+{
+    const WeftLane *lane = weft_lanes_row(&self->lanes, self->lanes.threads[thread].row);
+    if (lane)
+        gtk_adjustment_clamp_page(self->scroll, lane->top,
+                                  lane->top + lane->band_height + lane->zones_height);
+}
+
+/* The waker's lane comes into sight too, if both fit. */
+static void scroll_to_revealed(WeftCanvas *self)
+{
+    const WeftWait *wait = weft_span_wait(self->state->trace, self->state->span);
+    const uint32_t thread = thread_to_reveal(self->state);
+    if (wait && wait->waker_kind == WEFT_WAKER_THREAD && wait->waker != WEFT_NONE)
+        scroll_to_thread(self, wait->waker);
+    if (thread != WEFT_NONE)
+        scroll_to_thread(self, thread);
+}
+
 static void weft_canvas_size_allocate(GtkWidget *widget, int width, int height,
                                       int baseline G_GNUC_UNUSED)
 {
     WeftCanvas *self = WEFT_CANVAS(widget);
     if (self->lanes.room != height - WEFT_HEAD_HEIGHT) {
+        const bool is_on_revealed = self->revealed_scroll == gtk_adjustment_get_value(self->scroll);
         self->lanes.room = height - WEFT_HEAD_HEIGHT;
         weft_lanes_arrange(&self->lanes);
         fit_scrollbar(self);
+        if (is_on_revealed) {
+            scroll_to_revealed(self);
+            self->revealed_scroll = gtk_adjustment_get_value(self->scroll);
+        }
     }
     GtkRequisition least;
     gtk_widget_get_preferred_size(self->scrollbar, &least, NULL);
@@ -116,18 +149,16 @@ void weft_canvas_go_to_row(WeftCanvas *self, uint32_t row)
 
 static void reveal(WeftCanvas *self)
 {
-    const WeftHighlight highlight = self->state->highlight;
-    const uint32_t thread =
-        self->state->span.thread == WEFT_NONE && highlight.kind == WEFT_HIGHLIGHT_THREAD
-            ? highlight.index
-            : self->state->span.thread;
+    const uint32_t thread = thread_to_reveal(self->state);
     if (thread == WEFT_NONE)
         return;
     if (self->lanes.threads[thread].row == WEFT_NONE) {
         weft_lanes_reveal(&self->lanes, thread);
         weft_canvas_arrange(self);
     }
+    scroll_to_revealed(self);
     weft_canvas_go_to_row(self, self->lanes.threads[thread].row);
+    self->revealed_scroll = gtk_adjustment_get_value(self->scroll);
 }
 
 static void follow_session(WeftCanvas *self, WeftSessionChange changes)
@@ -183,6 +214,7 @@ static void weft_canvas_init(WeftCanvas *self)
 {
     GtkWidget *widget = GTK_WIDGET(self);
     self->current_row = WEFT_NONE;
+    self->revealed_scroll = -1;
     self->scroll = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
     self->scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, self->scroll);
     self->menu = gtk_popover_menu_new_from_model(NULL);

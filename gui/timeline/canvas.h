@@ -19,6 +19,7 @@ struct _WeftCanvas {
     char *title; /* or NULL */
     WeftLanes lanes;
     GtkAdjustment *scroll;
+    double revealed_scroll; /* until the user scrolls from it, what was revealed stays in sight */
     GtkWidget *scrollbar;
     GtkWidget *menu;
     uint32_t current_row; /* the one that keys and the menu act on, or WEFT_NONE */

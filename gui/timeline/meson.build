@@ -3,6 +3,7 @@ gui_sources += files(
   'hit.c',
   'lane_actions.c',
   'lanes.c',
+  'picking.c',
   'pictures.c',
   'pointer.c',
   'scene.c',

@@ -3,6 +3,7 @@
 #include "gui/timeline/canvas.h"
 #include "gui/timeline/hit.h"
 #include "gui/timeline/lanes/gutter.h"
+#include "gui/timeline/picking.h"
 
 #include <math.h>
 
@@ -20,11 +21,13 @@
 typedef enum {
     DRAG_NONE,
     DRAG_SELECT,
+    DRAG_EDGE,
     DRAG_PAN
 } DragKind;
 
 typedef struct {
     WeftCanvas *canvas;
+    WeftPicker *picker;
     double x; /* where the pointer was last */
     DragKind drag;
     bool has_moved;
@@ -118,6 +121,14 @@ static void click_series(WeftCanvas *canvas, const WeftSeriesSpan *span)
                               : weft_span_find(trace, span->thread, span->queued));
 }
 
+/* Selects a range of some rows, or with none of the target. */
+static void select_in_rows(Pointer *pointer, WeftRange range, WeftSlice rows)
+{
+    weft_session_set_span(pointer->canvas->session, WEFT_NO_SPAN);
+    weft_session_set_selection(pointer->canvas->session, range);
+    weft_picker_cross(pointer->picker, rows);
+}
+
 static void click(Pointer *pointer, GdkModifierType modifiers)
 {
     WeftCanvas *canvas = pointer->canvas;
@@ -133,19 +144,18 @@ static void click(Pointer *pointer, GdkModifierType modifiers)
     } else if (hit.series.span) {
         click_series(canvas, hit.series.span);
     } else if (hit.marked.zone) {
-        weft_session_set_span(canvas->session, WEFT_NO_SPAN);
-        weft_session_set_selection(canvas->session, hit.marked.zone->range);
+        select_in_rows(pointer, hit.marked.zone->range, (WeftSlice){hit.row, hit.row + 1});
+        gtk_widget_activate_action(GTK_WIDGET(canvas), "panels.show", "s", "details");
     } else if (hit.stack != WEFT_STACK_NONE) {
         const uint32_t function =
             weft_stack_frame(&canvas->state->trace->stacks, hit.stack)->function;
         weft_session_set_highlight(canvas->session,
                                    (WeftHighlight){WEFT_HIGHLIGHT_FUNCTION, function});
-    } else {
+    } else if (hit.span.thread != WEFT_NONE) {
         weft_session_set_span(canvas->session, hit.span);
-        if (hit.span.thread == WEFT_NONE) {
-            weft_session_set_selection(canvas->session, (WeftRange){0});
-            weft_session_set_highlight(canvas->session, (WeftHighlight){0});
-        }
+    } else {
+        select_in_rows(pointer, (WeftRange){0}, (WeftSlice){0});
+        weft_session_set_highlight(canvas->session, (WeftHighlight){0});
     }
 }
 
@@ -164,13 +174,27 @@ static void on_drag_begin(GtkGestureSingle *gesture, double x, double y, Pointer
     const int64_t edge = opposite_edge(pointer, x);
     const bool pans =
         button == GDK_BUTTON_MIDDLE || modifiers & GDK_SHIFT_MASK || x < WEFT_GUTTER_WIDTH;
-    pointer->drag = pans ? DRAG_PAN : DRAG_SELECT;
+    pointer->drag = pans ? DRAG_PAN : edge != WEFT_NO_TIME ? DRAG_EDGE : DRAG_SELECT;
+    weft_picker_begin(pointer->picker, modifiers & GDK_CONTROL_MASK);
     pointer->has_moved = false;
     pointer->start_x = x;
     pointer->start_y = y;
     pointer->start_view = canvas->state->view;
     pointer->start_scroll = gtk_adjustment_get_value(canvas->scroll);
     pointer->anchor = edge != WEFT_NO_TIME ? edge : time_at(pointer, x);
+}
+
+/* A drag that starts over the lanes crosses none, wherever it strays. */
+static WeftSlice crossed_rows(const Pointer *pointer, double dy)
+{
+    WeftCanvas *canvas = pointer->canvas;
+    if (pointer->start_y < WEFT_HEAD_HEIGHT)
+        return (WeftSlice){0};
+    const double start = pointer->start_y - WEFT_HEAD_HEIGHT + round(pointer->start_scroll);
+    const double end = CLAMP(pointer->start_y + dy, WEFT_HEAD_HEIGHT,
+                             gtk_widget_get_height(GTK_WIDGET(canvas)) - 1) -
+                       weft_canvas_lanes_origin(canvas);
+    return weft_lanes_slice(&canvas->lanes, MIN(start, end), MAX(start, end));
 }
 
 static void on_drag_update(Pointer *pointer, double dx, double dy)
@@ -181,11 +205,16 @@ static void on_drag_update(Pointer *pointer, double dx, double dy)
     if (!pointer->has_moved)
         weft_session_remember(canvas->session);
     pointer->has_moved = true;
+    const int64_t time = time_at(pointer, pointer->start_x + dx);
+    const WeftRange range = {MIN(time, pointer->anchor), MAX(time, pointer->anchor)};
     if (pointer->drag == DRAG_SELECT) {
-        const int64_t time = time_at(pointer, pointer->start_x + dx);
+        select_in_rows(pointer, range, crossed_rows(pointer, dy));
+        return;
+    }
+    if (pointer->drag == DRAG_EDGE) {
         weft_session_set_span(canvas->session, WEFT_NO_SPAN);
-        weft_session_set_selection(
-            canvas->session, (WeftRange){MIN(time, pointer->anchor), MAX(time, pointer->anchor)});
+        weft_session_set_selection(canvas->session, range);
+        weft_picker_repeat(pointer->picker);
         return;
     }
     const int64_t from = weft_axis_time(axis_of(pointer, pointer->start_view), -dx);
@@ -265,11 +294,18 @@ static void on_pinch(Pointer *pointer, double scale)
     pointer->pinch = scale;
 }
 
+static void destroy_pointer(void *data)
+{
+    weft_picker_destroy(((Pointer *)data)->picker);
+    g_free(data);
+}
+
 void weft_canvas_add_pointer(WeftCanvas *canvas)
 {
     Pointer *pointer = g_new0(Pointer, 1);
     pointer->canvas = canvas;
-    g_object_set_data_full(G_OBJECT(canvas), "pointer", pointer, g_free);
+    pointer->picker = weft_picker_create(canvas->session, &canvas->lanes);
+    g_object_set_data_full(G_OBJECT(canvas), "pointer", pointer, destroy_pointer);
 
     GtkEventController *motion = gtk_event_controller_motion_new();
     g_object_set_data(G_OBJECT(motion), "pointer", pointer);

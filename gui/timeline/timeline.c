@@ -31,6 +31,7 @@ void weft_timeline_add_keys(GtkWidget *widget)
         {"<Shift>a", "view.marker-a"},
         {"<Shift>b", "view.marker-b"},
         {"m", "view.select"},
+        {"z", "view.zone"},
         {"Escape", "view.clear"},
         {"<Alt>Left", "view.back"},
         {"<Alt>Right", "view.forward"},

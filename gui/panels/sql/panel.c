@@ -259,6 +259,7 @@ static void clear(void *owner)
 const WeftPanelKind weft_sql_panel = {
     .size = sizeof(Sql),
     .follows = WEFT_CHANGE_SCOPE,
+    .coverage = WEFT_COVERS_MACHINE,
     .job = {sizeof(SqlJob), run, show, clear_job},
     .build = build,
     .prepare = prepare,

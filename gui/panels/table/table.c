@@ -1,7 +1,11 @@
 #include "gui/panels/table/table.h"
 
+#include "gui/panels/source/links.h"
+#include "gui/panels/table/cell_link.h"
 #include "gui/panels/table/row_model.h"
 #include "gui/panels/table/table_lines.h"
+
+#include <math.h>
 
 /* The style sheet's padding of a cell with a little to spare, and room for a title's sorting arrow.
  */
@@ -38,6 +42,10 @@ static void fill_item(GtkListItem *item, const Column *column)
     WeftCell cell = {0};
     self->kind->fill(self->owner, line.row, column->index, &cell);
     weft_cell_widget_fill(gtk_list_item_get_child(item), &cell);
+    if (self->kind->link && self->kind->columns[column->index].kind == WEFT_COLUMN_TEXT)
+        weft_cell_link_update(gtk_list_item_get_child(item),
+                              self->kind->link(self->owner, line.row, column->index),
+                              weft_links_stacks(GTK_WIDGET(self)));
     g_free(cell.text);
     if (self->kind->columns[column->index].kind != WEFT_COLUMN_TREE)
         return;
@@ -94,6 +102,22 @@ void weft_table_fit(WeftTable *self, WeftSlice rows, int widest)
     }
 }
 
+void weft_table_show_column(WeftTable *self, uint32_t index, bool is_shown)
+{
+    g_autoptr(GObject) column =
+        g_list_model_get_item(gtk_column_view_get_columns(self->view), index);
+    g_object_set(column, "visible", is_shown, NULL);
+}
+
+void weft_table_suggest_order(WeftTable *self, uint32_t index)
+{
+    g_autoptr(GObject) column =
+        g_list_model_get_item(gtk_column_view_get_columns(self->view), index);
+    if (self->lines.sort_column == WEFT_NONE)
+        gtk_column_view_sort_by_column(self->view, GTK_COLUMN_VIEW_COLUMN(column),
+                                       GTK_SORT_ASCENDING);
+}
+
 static void select_quietly(WeftTable *self, uint32_t row)
 {
     self->is_changing = true;
@@ -134,13 +158,19 @@ static GtkAdjustment *adjustment_of(WeftTable *self)
     return gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view));
 }
 
+/* That of the first row that is wholly in sight. */
+static uint32_t top_position(WeftTable *self)
+{
+    GtkAdjustment *scroll = adjustment_of(self);
+    return (uint32_t)ceil(weft_table_lines_count(&self->lines) * gtk_adjustment_get_value(scroll) /
+                          MAX(gtk_adjustment_get_upper(scroll), 1));
+}
+
 static void on_scrolled(WeftTable *self)
 {
-    GtkAdjustment *scroll = self->view ? adjustment_of(self) : NULL;
-    if (scroll && self->kind->scroll && weft_table_lines_count(&self->lines) > 0)
-        self->kind->scroll(self->owner, (uint32_t)(weft_table_lines_count(&self->lines) *
-                                                   gtk_adjustment_get_value(scroll) /
-                                                   MAX(gtk_adjustment_get_upper(scroll), 1)));
+    if (self->view && adjustment_of(self) && self->kind->scroll &&
+        weft_table_lines_count(&self->lines) > 0)
+        self->kind->scroll(self->owner, top_position(self));
 }
 
 void weft_table_show(WeftTable *self, WeftSlice rows)
@@ -281,6 +311,34 @@ static void align_titles(WeftTable *self)
     }
 }
 
+/* The keyboard enters at the selected row, or else the top one. GTK's own choice is a row out of
+ * sight, to which it then scrolls. */
+static gboolean weft_table_focus(GtkWidget *widget, GtkDirectionType direction)
+{
+    WeftTable *self = WEFT_TABLE(widget);
+    const uint32_t count = weft_table_lines_count(&self->lines);
+    uint32_t position = gtk_single_selection_get_selected(self->selection);
+    if (position >= count)
+        position = top_position(self);
+    GHashTableIter cells;
+    g_hash_table_iter_init(&cells, self->bound);
+    for (void *item;
+         !gtk_widget_get_focus_child(widget) && g_hash_table_iter_next(&cells, &item, NULL);) {
+        GtkWidget *cell = gtk_widget_get_parent(gtk_list_item_get_child(item));
+        if (gtk_list_item_get_position(item) == position)
+            return gtk_widget_grab_focus(gtk_widget_get_parent(cell));
+    }
+    return GTK_WIDGET_CLASS(weft_table_parent_class)->focus(widget, direction);
+}
+
+static void weft_table_map(GtkWidget *widget)
+{
+    GTK_WIDGET_CLASS(weft_table_parent_class)->map(widget);
+    /* Links lead nowhere until it is in a view. */
+    if (WEFT_TABLE(widget)->kind->link)
+        weft_table_refill(WEFT_TABLE(widget));
+}
+
 static void weft_table_dispose(GObject *object)
 {
     WeftTable *self = WEFT_TABLE(object);
@@ -304,6 +362,8 @@ static void weft_table_class_init(WeftTableClass *class)
 {
     G_OBJECT_CLASS(class)->dispose = weft_table_dispose;
     G_OBJECT_CLASS(class)->finalize = weft_table_finalize;
+    GTK_WIDGET_CLASS(class)->focus = weft_table_focus;
+    GTK_WIDGET_CLASS(class)->map = weft_table_map;
 }
 
 static void weft_table_init(WeftTable *self)

@@ -14,6 +14,9 @@ typedef struct {
     void (*select)(void *owner, uint32_t row);
     void (*activate)(void *owner, uint32_t row);
     WeftSlice (*children)(void *owner, uint32_t row);
+    /* With this, a `file:line` in a column of text is a link. It gives the frame that all of a cell
+     * leads to instead, or 0. */
+    uint32_t (*link)(void *owner, uint32_t row, uint32_t column);
     void (*scroll)(void *owner, uint32_t top_position);
 } WeftTableKind;
 
@@ -29,6 +32,10 @@ void weft_table_refill(WeftTable *table);
 
 /* Widens each column that is too narrow for its title or for one of these rows, up to `widest`. */
 void weft_table_fit(WeftTable *table, WeftSlice rows, int widest);
+
+void weft_table_show_column(WeftTable *table, uint32_t column, bool is_shown);
+/* Does nothing if the table is sorted already. */
+void weft_table_suggest_order(WeftTable *table, uint32_t column);
 
 /* Unfolds a row of a tree. */
 void weft_table_open(WeftTable *table, uint32_t row);
