@@ -5,12 +5,12 @@
 
 uint32_t weft_cpu_track_find(const WeftCpuTrack *track, int64_t time)
 {
-    return weft_times_find(track->start, track->count, time);
+    return weft_starts_find(&track->starts, track->count, time);
 }
 
 WeftSlice weft_cpu_track_slice(const WeftCpuTrack *track, WeftRange range)
 {
-    return weft_times_slice(track->start, track->count, range);
+    return weft_starts_slice(&track->starts, track->count, range);
 }
 
 enum {
@@ -42,7 +42,7 @@ static inline void prefetch_kind(const void *source, uint32_t interval)
 
 static inline WeftIntervals intervals_of(const WeftCpuTrack *track, const Runners *runners)
 {
-    return (WeftIntervals){track->start, track->count, runners, kind_of, prefetch_kind};
+    return (WeftIntervals){&track->starts, track->count, runners, kind_of, prefetch_kind};
 }
 
 void weft_cpu_track_columns(const WeftCpuTrack *track, const bool *is_target, const int64_t *edges,
@@ -75,16 +75,16 @@ void weft_cpu_track_shares(const WeftCpuTrack *track, const bool *is_target, Wef
                            NULL);
 }
 
-void weft_cpu_track_index(WeftCpuTrack *track, const bool *is_target)
+void weft_cpu_track_index(WeftCpuTrack *track, const bool *is_target, WeftStride stride)
 {
     g_free(track->sums);
-    track->sums =
-        weft_sums_create(intervals_of(track, &(Runners){track->thread, is_target}), KIND_COUNT);
+    track->sums = weft_sums_create(intervals_of(track, &(Runners){track->thread, is_target}),
+                                   KIND_COUNT, stride);
 }
 
 void weft_cpu_track_deinit(WeftCpuTrack *track)
 {
-    g_free(track->start);
+    weft_starts_deinit(&track->starts);
     g_free(track->thread);
     g_free(track->sums);
 }

@@ -14,13 +14,24 @@ typedef struct {
     int64_t unknown;
 } WeftCpuShares;
 
-/* Interval i lasts from start[i] to start[i + 1]. */
+/* Interval i lasts from time i to time i + 1. */
 typedef struct {
     uint32_t count;
-    int64_t *start; /* count + 1 of them */
+    WeftStarts starts; /* count + 1 of them */
     uint32_t *thread;
     WeftSums *sums;
 } WeftCpuTrack;
+
+/* When an interval starts; with the track's count, when the last one ends. */
+static inline int64_t weft_cpu_track_time(const WeftCpuTrack *track, uint32_t index)
+{
+    return weft_starts_get(&track->starts, index);
+}
+
+static inline WeftRange weft_cpu_track_interval(const WeftCpuTrack *track, uint32_t index)
+{
+    return (WeftRange){weft_cpu_track_time(track, index), weft_cpu_track_time(track, index + 1)};
+}
 
 /* The interval that holds `time`, or WEFT_NONE outside the trace. */
 uint32_t weft_cpu_track_find(const WeftCpuTrack *track, int64_t time);
@@ -37,5 +48,5 @@ void weft_cpu_track_columns(const WeftCpuTrack *track, const bool *is_target, co
                             uint32_t count, WeftCpuShares *columns, uint32_t *holders);
 
 /* For importers: builds the cumulative index once the intervals are final. */
-void weft_cpu_track_index(WeftCpuTrack *track, const bool *is_target);
+void weft_cpu_track_index(WeftCpuTrack *track, const bool *is_target, WeftStride stride);
 void weft_cpu_track_deinit(WeftCpuTrack *track);

@@ -3,6 +3,7 @@ analysis_sources += files(
   'parallel.c',
   'priority.c',
   'index/row_set.c',
+  'index/starts.c',
   'runs.c',
   'series.c',
   'stacks.c',

@@ -25,6 +25,13 @@ static uint32_t waits_before(const WeftThread *thread, uint32_t interval)
     return WEFT_BISECT(i, thread->wait_count, thread->waits[i].interval < interval);
 }
 
+uint32_t weft_thread_search_wait(const WeftThread *thread, uint32_t interval)
+{
+    const uint32_t step = UINT16_MAX + 1, first = thread->track.detail[interval];
+    return first + step * WEFT_BISECT(i, (thread->wait_count - 1 - first) / step,
+                                      thread->waits[first + step * i].interval < interval);
+}
+
 int64_t weft_thread_weigh(const WeftThread *thread, WeftSlice samples)
 {
     int64_t sum = 0;
@@ -36,6 +43,8 @@ int64_t weft_thread_weigh(const WeftThread *thread, WeftSlice samples)
 WeftSlice weft_thread_waits(const WeftThread *thread, WeftRange range)
 {
     const WeftSlice intervals = weft_track_slice(&thread->track, range);
+    if (intervals.end - intervals.first == thread->track.count)
+        return (WeftSlice){0, thread->wait_count};
     return (WeftSlice){waits_before(thread, intervals.first), waits_before(thread, intervals.end)};
 }
 

@@ -53,33 +53,45 @@ typedef struct {
     int32_t tid;        /* as the user knows it; another thread may have had it earlier */
     int32_t kernel_tid; /* as events have it; differs if recorded inside a PID namespace */
     uint32_t process;
-    uint32_t creator;   /* the thread that started it, or WEFT_NONE */
-    const char *name;   /* its last; valid UTF-8 without control characters */
-    const char *cpus;   /* its last known affinity, such as 0-3,8; or NULL */
-    int64_t first_exec; /* when it first called exec; 0 if it did not */
-    bool is_kernel;
-    bool was_born; /* inside the trace */
-    bool has_ended;
-    WeftTrack track;
-    WeftWait *waits; /* by time */
-    uint32_t wait_count;
+    uint32_t creator;     /* the thread that started it, or WEFT_NONE */
+    const char *name;     /* its last; valid UTF-8 without control characters */
+    const char *cpus;     /* its last known affinity, such as 0-3,8; or NULL */
+    int64_t first_exec;   /* when it first called exec; 0 if it did not */
     const char **objects; /* by wait, as weft_wait_object() gives them; or NULL */
     WeftPriorities priorities;
     WeftTimer *timers; /* by time; only those whose start the trace has */
     uint32_t timer_count;
     WeftSample *samples; /* by time */
     uint32_t sample_count;
+    /* What loading touches at every event comes last, to share cache lines with its own state. */
+    WeftTrack track;
+    WeftWait *waits; /* by time */
+    uint32_t wait_count;
+    bool is_kernel;
+    bool was_born; /* inside the trace */
+    bool has_ended;
 } WeftThread;
 
 static inline WeftRange weft_thread_life(const WeftThread *thread)
 {
-    return (WeftRange){thread->track.start[0], thread->track.start[thread->track.count]};
+    return (WeftRange){weft_track_time(&thread->track, 0),
+                       weft_track_time(&thread->track, thread->track.count)};
+}
+
+/* For a thread with more waits than the track's details can number. */
+uint32_t weft_thread_search_wait(const WeftThread *thread, uint32_t interval);
+
+/* The index among the thread's waits of a blocked interval's. */
+static inline uint32_t weft_thread_wait_index(const WeftThread *thread, uint32_t interval)
+{
+    return thread->wait_count <= UINT16_MAX ? thread->track.detail[interval]
+                                            : weft_thread_search_wait(thread, interval);
 }
 
 /* The wait of a blocked interval. */
 static inline const WeftWait *weft_thread_wait(const WeftThread *thread, uint32_t interval)
 {
-    return &thread->waits[thread->track.detail[interval]];
+    return &thread->waits[weft_thread_wait_index(thread, interval)];
 }
 
 /* The file, socket or pipe that one of the thread's waits was on; or NULL. Equal names are equal

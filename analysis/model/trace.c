@@ -1,6 +1,8 @@
 #include "analysis/model/trace.h"
 
 #include "analysis/model/index/search.h"
+#include "analysis/model/index/track_columns.h"
+#include "analysis/model/parallel.h"
 #include "analysis/model/text.h"
 
 #include <string.h>
@@ -71,6 +73,36 @@ const char *weft_trace_intern(WeftTrace *trace, const char *text)
 {
     g_autofree char *clean = weft_text_clean(text ? text : "", -1);
     return g_string_chunk_insert_const(trace->strings, clean);
+}
+
+typedef struct {
+    WeftTrace *trace;
+    WeftStride stride;
+} Indexing;
+
+static void index_thread(uint32_t index, void *data)
+{
+    const Indexing *indexing = data;
+    weft_track_index(&indexing->trace->threads[index].track, indexing->stride);
+}
+
+static void index_cpu(uint32_t index, void *data)
+{
+    const Indexing *indexing = data;
+    weft_cpu_track_index(&indexing->trace->cpus[index].track, indexing->trace->is_target,
+                         indexing->stride);
+}
+
+void weft_trace_index_threads(WeftTrace *trace, WeftStride stride)
+{
+    weft_parallel_run(trace->thread_count, trace->counters.switches, index_thread,
+                      &(Indexing){trace, stride});
+}
+
+void weft_trace_index_cpus(WeftTrace *trace, WeftStride stride)
+{
+    weft_parallel_run(trace->cpu_count, trace->counters.switches, index_cpu,
+                      &(Indexing){trace, stride});
 }
 
 const char *weft_trace_info(const WeftTrace *trace, const char *key)

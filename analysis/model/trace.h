@@ -139,6 +139,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTrace, weft_trace_destroy)
 /* For importers: a clean copy of `text` that lives as long as the trace. NULL counts as empty. */
 const char *weft_trace_intern(WeftTrace *trace, const char *text);
 
+/* Build the running totals of the threads' tracks, and of the CPUs' once the target is known. The
+ * viewer has them built again with the fine stride, before it shares the trace. */
+void weft_trace_index_threads(WeftTrace *trace, WeftStride stride);
+void weft_trace_index_cpus(WeftTrace *trace, WeftStride stride);
+
 /* The weight of a usual sample. Where the period is not known, weights are only in proportion. */
 static inline uint32_t weft_trace_usual_weight(const WeftTrace *trace)
 {

@@ -61,12 +61,12 @@ const char *weft_reason_label(WeftReason reason)
 
 uint32_t weft_track_find(const WeftTrack *track, int64_t time)
 {
-    return weft_times_find(track->start, track->count, time);
+    return weft_starts_find(&track->starts, track->count, time);
 }
 
 WeftSlice weft_track_slice(const WeftTrack *track, WeftRange range)
 {
-    return weft_times_slice(track->start, track->count, range);
+    return weft_starts_slice(&track->starts, track->count, range);
 }
 
 int64_t weft_shares_runnable(const WeftShares *shares)
@@ -100,9 +100,17 @@ void weft_track_shares(const WeftTrack *track, WeftRange range, WeftShares *shar
     weft_track_columns(track, (const int64_t[]){range.from, MAX(range.from, range.to)}, 1, shares);
 }
 
+void weft_track_resize(WeftTrack *track, uint32_t count)
+{
+    weft_starts_resize(&track->starts, count + 1);
+    track->state = g_renew(uint8_t, track->state, count);
+    track->reason = g_renew(uint8_t, track->reason, count);
+    track->detail = g_renew(uint16_t, track->detail, count);
+}
+
 void weft_track_deinit(WeftTrack *track)
 {
-    g_free(track->start);
+    weft_starts_deinit(&track->starts);
     g_free(track->state);
     g_free(track->reason);
     g_free(track->detail);

@@ -1,8 +1,9 @@
 /* A thread's gapless run of intervals, and the time in each state over any range. */
 #pragma once
 
+#include "analysis/model/index/starts.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 /* Stands for no thread, interval, wait or lock. */
 #define WEFT_NONE UINT32_MAX
@@ -60,17 +61,23 @@ typedef struct {
 typedef struct WeftSums WeftSums;
 typedef struct WeftTrackKinds WeftTrackKinds;
 
-/* Interval i lasts from start[i] to start[i + 1], which may be the same instant. */
-typedef struct {
-    uint32_t count;
-    int64_t *start;   /* count + 1 of them */
-    uint8_t *state;   /* WeftState */
-    uint8_t *reason;  /* WeftReason */
-    uint32_t *detail; /* running or runnable: the CPU; blocked: an index into the thread's waits */
+/* Intervals between two of a track's running totals. A query walks a quarter of that on average. */
+typedef enum {
+    WEFT_STRIDE_FINE = 32,    /* for drawing; takes a fifth as much memory as the intervals */
+    WEFT_STRIDE_COARSE = 256, /* as a trace is loaded */
+} WeftStride;
 
+/* Interval i lasts from time i to time i + 1, which may be the same instant. */
+typedef struct {
     /* The index, which track_columns.h builds and reads. */
     WeftTrackKinds *kinds;
     WeftSums *sums;
+
+    WeftStarts starts; /* count + 1 of them */
+    uint8_t *state;    /* WeftState */
+    uint8_t *reason;   /* WeftReason */
+    uint16_t *detail;  /* running or runnable: the CPU; blocked: the low bits of the wait's index */
+    uint32_t count;
 } WeftTrack;
 
 static inline bool weft_state_is_runnable(WeftState state)
@@ -121,9 +128,15 @@ static inline WeftRange weft_range_intersect(WeftRange a, WeftRange b)
     return (WeftRange){a.from > b.from ? a.from : b.from, a.to < b.to ? a.to : b.to};
 }
 
+/* When an interval starts; with the track's count, when the last one ends. */
+static inline int64_t weft_track_time(const WeftTrack *track, uint32_t index)
+{
+    return weft_starts_get(&track->starts, index);
+}
+
 static inline WeftRange weft_track_interval(const WeftTrack *track, uint32_t index)
 {
-    return (WeftRange){track->start[index], track->start[index + 1]};
+    return (WeftRange){weft_track_time(track, index), weft_track_time(track, index + 1)};
 }
 
 /* The indexes from `first` up to, and not including, `end`. */
@@ -152,4 +165,6 @@ int64_t weft_shares_blocked(const WeftShares *shares);
 int64_t weft_shares_total(const WeftShares *shares);
 void weft_shares_add(WeftShares *sum, const WeftShares *shares);
 
+/* For those who build a track: makes room for `count` intervals, and keeps those that fit. */
+void weft_track_resize(WeftTrack *track, uint32_t count);
 void weft_track_deinit(WeftTrack *track);

@@ -8,7 +8,7 @@ static int64_t last_activity(const WeftTrack *track, WeftRange range)
         const WeftState state = track->state[i - 1];
         /* At the same time, a thread that runs goes before one that could. */
         if (state == WEFT_STATE_RUNNING || weft_state_is_runnable(state))
-            return MIN(track->start[i], range.to) - (state != WEFT_STATE_RUNNING);
+            return MIN(weft_track_time(track, i), range.to) - (state != WEFT_STATE_RUNNING);
     }
     return slice.end > slice.first ? range.from - 1 : INT64_MIN;
 }

@@ -22,8 +22,8 @@ void weft_sweep_init(WeftSweep *sweep, const WeftScope *scope)
         const WeftSlice slice = weft_track_slice(track, scope->range);
         if (slice.first < slice.end)
             sweep->heap[sweep->count++] =
-                (WeftChange){MAX(track->start[slice.first], scope->range.from), scope->threads[i],
-                             WEFT_NONE, slice.first};
+                (WeftChange){MAX(weft_track_time(track, slice.first), scope->range.from),
+                             scope->threads[i], WEFT_NONE, slice.first};
     }
     for (uint32_t i = sweep->count / 2; i > 0; i--)
         sift_down(sweep, i - 1);
@@ -41,11 +41,11 @@ bool weft_sweep_next(WeftSweep *sweep, WeftChange *change)
     WeftChange *top = &sweep->heap[0];
     *change = *top;
     const WeftTrack *track = &sweep->scope->trace->threads[top->thread].track;
-    if (top->to == WEFT_NONE || track->start[top->to + 1] >= sweep->scope->range.to) {
+    if (top->to == WEFT_NONE || weft_track_time(track, top->to + 1) >= sweep->scope->range.to) {
         *top = sweep->heap[--sweep->count];
     } else {
         top->from = top->to++;
-        top->time = track->start[top->to];
+        top->time = weft_track_time(track, top->to);
         top->to = top->to < track->count ? top->to : WEFT_NONE;
     }
     sift_down(sweep, 0);

@@ -25,7 +25,7 @@ static bool waits_for_peer(const WeftScope *scope, const WeftHold *hold)
     const WeftSlice waits = weft_thread_waits(holder, hold->range);
     for (uint32_t i = waits.first; i < waits.end; i++) {
         const uint32_t interval = holder->waits[i].interval;
-        if (holder->track.start[interval + 1] > hold->range.from &&
+        if (weft_track_time(&holder->track, interval + 1) > hold->range.from &&
             is_ended_by_peer(scope, &holder->waits[i], holder->track.reason[interval]))
             return true;
     }
@@ -45,9 +45,9 @@ static int64_t find_likely_start(const WeftTrace *trace, const WeftHold *hold,
     uint32_t next = before->wait->interval + 1;
     while (next < holder->track.count && weft_state_is_runnable(holder->track.state[next]))
         next++;
-    const int64_t unseen = hold->range.from - holder->track.start[next];
+    const int64_t unseen = hold->range.from - weft_track_time(&holder->track, next);
     const bool is_one_run =
-        next < holder->track.count && holder->track.start[next + 1] >= hold->range.to;
+        next < holder->track.count && weft_track_time(&holder->track, next + 1) >= hold->range.to;
     return hold->range.from -
            (is_one_run && unseen > 0 && unseen < weft_range_length(hold->range) ? unseen : 0);
 }

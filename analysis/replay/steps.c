@@ -167,7 +167,7 @@ static void lay_thread(Layer *layer, uint32_t index)
     /* Every chain begins with a step for the time before its thread's birth. */
     WeftStep step = blank;
     step.kind = WEFT_STEP_DELAY;
-    step.range = (WeftRange){scope->range.from, MAX(track->start[0], scope->range.from)};
+    step.range = (WeftRange){scope->range.from, MAX(weft_track_time(track, 0), scope->range.from)};
     step.duration = weft_range_length(step.range);
     g_array_append_val(layer->builder->steps, step);
 

@@ -169,28 +169,23 @@ static void fill_thread(WeftThread *thread, Pen *pen, int64_t origin)
 {
     const uint32_t count = pen->intervals ? pen->intervals->len - 1 : 0;
     WeftTrack *track = &thread->track;
-    *track = (WeftTrack){count,
-                         g_new(int64_t, count + 1),
-                         g_new(uint8_t, count),
-                         g_new(uint8_t, count),
-                         g_new(uint32_t, count),
-                         NULL,
-                         NULL};
-    track->start[count] = pen->intervals ? last_interval(pen)->start : origin;
+    *track = (WeftTrack){.count = count};
+    weft_track_resize(track, count);
     thread->waits = g_new(WeftWait, count);
     for (uint32_t i = 0; i < count; i++) {
         const Interval *interval = &g_array_index(pen->intervals, Interval, i);
         const bool is_woken = interval->state == WEFT_STATE_PREEMPTED && i > 0 &&
                               weft_state_is_blocked(track->state[i - 1]);
-        track->start[i] = interval->start;
+        weft_starts_put(&track->starts, i, interval->start);
         track->state[i] = is_woken ? WEFT_STATE_WOKEN : interval->state;
         track->reason[i] = interval->reason;
         track->detail[i] =
-            weft_state_is_blocked(interval->state) ? thread->wait_count : WEFT_NO_CPU;
+            (uint16_t)(weft_state_is_blocked(interval->state) ? thread->wait_count : WEFT_NO_CPU);
         if (weft_state_is_blocked(interval->state))
             thread->waits[thread->wait_count++] = wait_of(interval->step, i);
     }
-    weft_track_index(track);
+    weft_starts_put(&track->starts, count, pen->intervals ? last_interval(pen)->start : origin);
+    weft_track_index(track, WEFT_STRIDE_FINE);
     if (!pen->intervals)
         return;
     thread->sample_count = pen->samples->len;

@@ -1,5 +1,11 @@
 #include "gui/state/document.h"
 
+static void refine_totals(WeftTrace *trace)
+{
+    weft_trace_index_threads(trace, WEFT_STRIDE_FINE);
+    weft_trace_index_cpus(trace, WEFT_STRIDE_FINE);
+}
+
 static void build_indexes(WeftDocument *document, const WeftHotspots *model)
 {
     const WeftTrace *trace = document->trace;
@@ -11,7 +17,7 @@ static void build_indexes(WeftDocument *document, const WeftHotspots *model)
         *track = trace->cpus[cpu].track;
         if (document->original) {
             track->sums = NULL;
-            weft_cpu_track_index(track, document->target->has_thread);
+            weft_cpu_track_index(track, document->target->has_thread, WEFT_STRIDE_FINE);
         }
     }
 }
@@ -24,6 +30,7 @@ WeftDocument *weft_document_create(WeftTrace *trace, const char *path)
 WeftDocument *weft_document_create_part(WeftTrace *trace, const char *path, WeftRange range)
 {
     WeftDocument *document = g_atomic_rc_box_new0(WeftDocument);
+    refine_totals(trace);
     document->trace = document->own_trace = trace;
     document->path = g_strdup(path);
     document->target = weft_scope_create(trace);
@@ -48,6 +55,7 @@ void weft_document_create_compared(WeftRuns *runs, GPtrArray *documents)
     for (guint i = runs->runs->len; i-- > 0;) {
         WeftDocument *document = g_atomic_rc_box_new0(WeftDocument);
         document->compared = g_atomic_rc_box_acquire(compared);
+        refine_totals(weft_runs_get(runs, i)->trace);
         document->trace = weft_runs_get(runs, i)->trace;
         document->path = g_strdup(weft_runs_get(runs, i)->path);
         document->target = weft_scope_create(document->trace);

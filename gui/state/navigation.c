@@ -100,7 +100,7 @@ void weft_navigate_to_thread(WeftSession *session, uint32_t thread, int64_t time
            weft_state_is_runnable(track->state[end]))
         end++;
     weft_session_remember(session);
-    show_whole(session, (WeftRange){track->start[first], track->start[end]});
+    show_whole(session, (WeftRange){weft_track_time(track, first), weft_track_time(track, end)});
     weft_session_set_span(session, span);
     weft_session_reveal(session);
 }

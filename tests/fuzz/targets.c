@@ -44,7 +44,8 @@ static void check_trace(const WeftTrace *trace)
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         const WeftThread *thread = &trace->threads[i];
         for (uint32_t k = 0; k < thread->track.count; k++)
-            g_assert_cmpint(thread->track.start[k], <=, thread->track.start[k + 1]);
+            g_assert_cmpint(weft_track_time(&thread->track, k), <=,
+                            weft_track_time(&thread->track, k + 1));
         WeftShares shares;
         weft_track_shares(&thread->track, weft_thread_life(thread), &shares);
         g_assert_cmpint(weft_shares_total(&shares), ==,

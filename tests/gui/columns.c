@@ -86,15 +86,17 @@ static void test_short_tracks(void)
     int64_t start[LONGEST + 1] = {10};
     uint8_t state[LONGEST];
     uint8_t reason[LONGEST];
-    WeftTrack track = {.start = start, .state = state, .reason = reason};
+    WeftTrack track = {.state = state, .reason = reason};
     for (; track.count < LONGEST; track.count++) {
-        weft_track_index(&track);
+        weft_starts_init(&track.starts, start, track.count + 1);
+        weft_track_index(&track, WEFT_STRIDE_FINE);
         for (int32_t widest = 2; widest < 40; widest++) {
             int64_t edges[COLUMNS + 1] = {g_rand_int_range(random, 0, (int32_t)start[track.count])};
             for (int i = 0; i < COLUMNS; i++)
                 edges[i + 1] = edges[i] + g_rand_int_range(random, 0, widest);
             check_track(&track, edges);
         }
+        weft_starts_deinit(&track.starts);
         start[track.count + 1] = start[track.count] + g_rand_int_range(random, 0, 4);
         state[track.count] = (uint8_t)g_rand_int_range(random, 0, WEFT_STATE_COUNT);
         reason[track.count] = (uint8_t)g_rand_int_range(random, 0, WEFT_REASON_COUNT);
@@ -116,7 +118,7 @@ static void check_cpus(const WeftScope *scope, const int64_t *edges)
                              : thread == WEFT_CPU_UNKNOWN      ? &shares.unknown
                              : scope->trace->is_target[thread] ? &shares.target
                                                                : &shares.other;
-            *share += overlap((WeftRange){track->start[k], track->start[k + 1]}, edges + i);
+            *share += overlap(weft_cpu_track_interval(track, k), edges + i);
         }
         assert_same_bytes(&columns[i].shares, sizeof shares, &shares, sizeof shares);
     }

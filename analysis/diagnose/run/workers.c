@@ -95,8 +95,8 @@ const WeftWait *weft_thread_awaited_at_once(const WeftTrace *trace, uint32_t thr
     const int64_t margin = weft_range_length(life) / 4;
     const uint32_t index = weft_track_find(&creator->track, life.from + margin);
     if (index == WEFT_NONE || !weft_state_is_blocked(creator->track.state[index]) ||
-        creator->track.start[index] < life.from ||
-        creator->track.start[index + 1] < life.to - margin)
+        weft_track_time(&creator->track, index) < life.from ||
+        weft_track_time(&creator->track, index + 1) < life.to - margin)
         return NULL;
     const WeftWait *wait = weft_thread_wait(creator, index);
     return wait->waker_kind == WEFT_WAKER_THREAD && wait->waker == thread ? wait : NULL;

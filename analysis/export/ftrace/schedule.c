@@ -44,8 +44,9 @@ static void add_switches(const WeftExport *request, uint32_t cpu, GArray *steps)
     for (uint32_t i = slice.first; i <= slice.end; i++) {
         const bool is_end = i == slice.end;
         const uint32_t next = is_end ? WEFT_CPU_IDLE : conceal(request, track->thread[i]);
-        const int64_t time = is_end ? range.to : MAX(track->start[i], range.from);
-        if (next == current || (!is_end && track->start[i] == track->start[i + 1]))
+        const int64_t time = is_end ? range.to : MAX(weft_cpu_track_time(track, i), range.from);
+        if (next == current ||
+            (!is_end && weft_cpu_track_time(track, i) == weft_cpu_track_time(track, i + 1)))
             continue;
         const WeftScheduleStep step = {time, WEFT_SCHEDULE_SWITCH,
                                        cpu,  current,

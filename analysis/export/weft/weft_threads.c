@@ -229,7 +229,7 @@ static void write_intervals(const Threads *threads, uint32_t index)
     const WeftTrack *track = &thread->track;
     WeftSlice slice = weft_track_slice(track, copy->range);
     /* A wakeup at the very cut belongs to the range, and needs its wait to carry it. */
-    if (slice.first > 0 && track->start[slice.first] == copy->range.from &&
+    if (slice.first > 0 && weft_track_time(track, slice.first) == copy->range.from &&
         weft_state_is_blocked(track->state[slice.first - 1]))
         slice.first--;
     for (uint32_t i = slice.first; i < slice.end; i++) {

@@ -101,13 +101,14 @@ static void fetch_threads(WeftMachine *machine, const WeftCompactEvent *events, 
             continue;
         *recent = tid;
         cold[cold_count++] = task;
-        for (size_t offset = 0; offset < offsetof(Task, name) + CACHE_LINE; offset += CACHE_LINE)
+        for (size_t offset = offsetof(Task, thread.track.starts.lows);
+             offset < offsetof(Task, name) + CACHE_LINE; offset += CACHE_LINE)
             __builtin_prefetch((const char *)task + offset, 1);
     }
     for (size_t i = 0; i < cold_count; i++) {
         const WeftThread *thread = &cold[i]->thread;
         const uint32_t end = thread->track.count;
-        __builtin_prefetch(&thread->track.start[end], 1);
+        __builtin_prefetch(&thread->track.starts.lows[end], 1);
         __builtin_prefetch(&thread->track.state[end], 1);
         __builtin_prefetch(&thread->track.reason[end], 1);
         __builtin_prefetch(&thread->track.detail[end], 1);

@@ -53,10 +53,11 @@ typedef struct {
     uint32_t slack;
 } SetTimer;
 
-/* A thread while it is being built. What each switch and wakeup needs lies up to `name`. */
+/* A thread while it is being built. What each switch and wakeup needs lies from the track to
+ * `name`. */
 typedef struct Task Task;
 struct Task {
-    WeftThread thread; /* the track's last interval is open: start[count] is not yet set */
+    WeftThread thread; /* the track's last interval is open: its end is not yet set */
     int64_t since;     /* when that interval began */
     WeftState state;
     uint32_t index;
@@ -85,6 +86,7 @@ struct Task {
 
 typedef struct {
     WeftCpu cpu; /* as with a thread, the last interval is open */
+    int64_t since;
     Extent intervals;
     int32_t tid; /* of what is running: 0 for the idle task, negative if not known */
     Task *task;

@@ -28,10 +28,8 @@ Extent weft_extent_next(Extent extent)
     return (Extent){(uint32_t)MIN((uint64_t)extent.room + STEP, capacity), (uint32_t)capacity};
 }
 
-void *weft_extent_apply(void *rows, size_t row_size, Extent from, Extent to)
+static void populate(void *rows, size_t row_size, Extent from, Extent to)
 {
-    if (to.capacity != from.capacity)
-        rows = g_realloc_n(rows, (size_t)to.capacity + 1, row_size);
     const size_t size = (to.room - from.room) * row_size;
     if (from.room >= LARGE_CAPACITY && size >= MIN_POPULATED_SIZE) {
         char *start = (char *)rows + from.room * row_size;
@@ -39,5 +37,19 @@ void *weft_extent_apply(void *rows, size_t row_size, Extent from, Extent to)
         /* Before Linux 5.14 this fails, and the pages come by faults. */
         madvise(start - lead, lead + size, MADV_POPULATE_WRITE);
     }
+}
+
+void *weft_extent_apply(void *rows, size_t row_size, Extent from, Extent to)
+{
+    if (to.capacity != from.capacity)
+        rows = g_realloc_n(rows, to.capacity, row_size);
+    populate(rows, row_size, from, to);
     return rows;
+}
+
+void weft_extent_apply_to_starts(WeftStarts *starts, Extent from, Extent to)
+{
+    if (to.capacity != from.capacity)
+        weft_starts_resize(starts, to.capacity + 1);
+    populate(starts->lows, sizeof *starts->lows, from, to);
 }

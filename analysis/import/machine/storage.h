@@ -5,8 +5,9 @@
  * third less than a fault for each. */
 #pragma once
 
+#include "analysis/model/index/starts.h"
+
 #include <glib.h>
-#include <stdint.h>
 
 /* For arrays that grow side by side. */
 typedef struct {
@@ -19,6 +20,8 @@ Extent weft_extent_next(Extent extent);
 
 /* Takes one of the arrays from one extent to the next, and returns where it now is. */
 void *weft_extent_apply(void *rows, size_t row_size, Extent from, Extent to);
+
+void weft_extent_apply_to_starts(WeftStarts *starts, Extent from, Extent to);
 
 /* Asks for the rows that will be written after this one. The processor follows only a few such
  * streams of its own accord, and each store that misses the cache holds up all later ones. */

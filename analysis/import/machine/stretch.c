@@ -17,6 +17,16 @@
 #define MOVE_DOWN(rows, first, count)                                                              \
     memmove((rows) + 1, (rows) + (first), ((count) - (first)) * sizeof *(rows))
 
+static void move_starts_down(WeftStarts *starts, uint32_t first)
+{
+    int64_t times[KEPT_INTERVALS + 1] = {weft_starts_get(starts, 0)};
+    for (uint32_t i = 0; i < KEPT_INTERVALS; i++)
+        times[i + 1] = weft_starts_get(starts, first + i);
+    starts->spill_count = 0;
+    for (uint32_t i = 0; i <= KEPT_INTERVALS; i++)
+        weft_starts_put(starts, i, times[i]);
+}
+
 /* Interval 0 takes the place of all that go. */
 static void drop_intervals(WeftThread *thread)
 {
@@ -24,7 +34,7 @@ static void drop_intervals(WeftThread *thread)
     if (track->count <= KEPT_INTERVALS + 1)
         return;
     const uint32_t first = track->count - KEPT_INTERVALS;
-    MOVE_DOWN(track->start, first, track->count);
+    move_starts_down(&track->starts, first);
     MOVE_DOWN(track->state, first, track->count);
     MOVE_DOWN(track->reason, first, track->count);
     MOVE_DOWN(track->detail, first, track->count);
@@ -33,14 +43,15 @@ static void drop_intervals(WeftThread *thread)
     track->reason[0] = WEFT_REASON_NONE;
     track->detail[0] = WEFT_NO_CPU;
 
-    thread->wait_count = 0;
-    for (uint32_t i = 1; i < track->count; i++) {
-        if (!weft_state_is_blocked(track->state[i]))
-            continue;
-        WeftWait *wait = &thread->waits[thread->wait_count];
-        *wait = thread->waits[track->detail[i]];
-        wait->interval = i;
-        track->detail[i] = thread->wait_count++;
+    uint32_t oldest = thread->wait_count;
+    while (oldest > 0 && thread->waits[oldest - 1].interval >= first)
+        oldest--;
+    thread->wait_count -= oldest;
+    for (uint16_t i = 0; i < thread->wait_count; i++) {
+        WeftWait *wait = &thread->waits[i];
+        *wait = thread->waits[oldest + i];
+        wait->interval -= first - 1;
+        track->detail[wait->interval] = i;
     }
 }
 
@@ -49,7 +60,7 @@ static void drop_runs(WeftCpuTrack *track)
     if (track->count <= KEPT_INTERVALS + 1)
         return;
     const uint32_t first = track->count - KEPT_INTERVALS;
-    MOVE_DOWN(track->start, first, track->count);
+    move_starts_down(&track->starts, first);
     MOVE_DOWN(track->thread, first, track->count);
     track->count = KEPT_INTERVALS + 1;
     track->thread[0] = WEFT_CPU_UNKNOWN;

@@ -13,7 +13,7 @@ void weft_cpu_extend_track(Cpu *cpu)
     WeftCpuTrack *track = &cpu->cpu.track;
     const Extent from = cpu->intervals;
     const Extent to = cpu->intervals = weft_extent_next(from);
-    track->start = weft_extent_apply(track->start, sizeof *track->start, from, to);
+    weft_extent_apply_to_starts(&track->starts, from, to);
     track->thread = weft_extent_apply(track->thread, sizeof *track->thread, from, to);
 }
 

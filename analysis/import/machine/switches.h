@@ -21,15 +21,18 @@ static inline void weft_cpu_append(Cpu *cpu, int64_t time, uint32_t thread)
     if (G_LIKELY(index > 0)) {
         if (track->thread[index - 1] == thread)
             return;
-        if (G_UNLIKELY(time <= track->start[index - 1]))
-            time = track->start[--index];
+        if (G_UNLIKELY(time <= cpu->since)) {
+            time = cpu->since;
+            index--;
+        }
     }
     if (G_UNLIKELY(index == cpu->intervals.room))
         weft_cpu_extend_track(cpu);
-    track->start[index] = time;
+    weft_starts_append(&track->starts, index, time, cpu->since);
+    cpu->since = time;
     track->thread[index] = thread;
     track->count = index + 1;
-    weft_prefetch_next_rows(&track->start[index]);
+    weft_prefetch_next_rows(&track->starts.lows[index]);
     weft_prefetch_next_rows(&track->thread[index]);
 }
 

@@ -5,7 +5,7 @@ void weft_task_extend_track(Task *task)
     WeftTrack *track = &task->thread.track;
     const Extent from = task->intervals;
     const Extent to = task->intervals = weft_extent_next(from);
-    track->start = weft_extent_apply(track->start, sizeof *track->start, from, to);
+    weft_extent_apply_to_starts(&track->starts, from, to);
     track->state = weft_extent_apply(track->state, sizeof *track->state, from, to);
     track->reason = weft_extent_apply(track->reason, sizeof *track->reason, from, to);
     track->detail = weft_extent_apply(track->detail, sizeof *track->detail, from, to);

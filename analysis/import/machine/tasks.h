@@ -67,12 +67,12 @@ static inline uint32_t weft_task_append(Task *task, int64_t time, WeftState stat
     }
     if (G_UNLIKELY(index == task->intervals.room))
         weft_task_extend_track(task);
-    track->start[index] = time;
-    track->detail[index] = detail;
+    weft_starts_append(&track->starts, index, time, task->since);
+    track->detail[index] = (uint16_t)detail;
     track->state[index] = (uint8_t)state;
     track->reason[index] = (uint8_t)reason;
     track->count = index + 1;
-    weft_prefetch_next_rows(&track->start[index]);
+    weft_prefetch_next_rows(&track->starts.lows[index]);
     weft_prefetch_next_rows(&track->detail[index]);
     weft_prefetch_next_rows(&track->state[index]);
     weft_prefetch_next_rows(&track->reason[index]);
@@ -94,7 +94,7 @@ static inline void weft_task_start_run(Task *task, int64_t time, uint32_t cpu)
 {
     /* A waking names the CPU that the thread last ran on, not the one that it was queued on. */
     if (task->state == WEFT_STATE_WOKEN)
-        task->thread.track.detail[task->thread.track.count - 1] = cpu;
+        task->thread.track.detail[task->thread.track.count - 1] = (uint16_t)cpu;
     task->early_waker.kind = WEFT_WAKER_NONE;
     task->cpu = cpu;
     task->has_run = true;

@@ -39,23 +39,40 @@ static inline uint32_t weft_times_count_until(const int64_t *times, uint32_t cou
     return low;
 }
 
-/* Of `count` adjoining intervals, the one that holds `time`, or WEFT_NONE. */
-static inline uint32_t weft_times_find(const int64_t *start, uint32_t count, int64_t time)
+static inline uint32_t weft_starts_count_until(const WeftStarts *starts, uint32_t count,
+                                               int64_t time)
 {
-    if (count == 0 || time < start[0] || time >= start[count])
+    uint32_t low = 0;
+    while (count > 0) {
+        const uint32_t half = count / 2;
+        const bool is_before = weft_starts_get(starts, low + half) <= time;
+        low = is_before ? low + half + 1 : low;
+        count = is_before ? count - half - 1 : half;
+    }
+    return low;
+}
+
+/* Of `count` adjoining intervals, the one that holds `time`, or WEFT_NONE. */
+static inline uint32_t weft_starts_find(const WeftStarts *starts, uint32_t count, int64_t time)
+{
+    if (count == 0 || time < weft_starts_get(starts, 0) || time >= weft_starts_get(starts, count))
         return WEFT_NONE;
-    return weft_times_count_until(start, count, time) - 1;
+    return weft_starts_count_until(starts, count, time) - 1;
 }
 
 /* Those that overlap `range`, with the empty ones inside it. */
-static inline WeftSlice weft_times_slice(const int64_t *start, uint32_t count, WeftRange range)
+static inline WeftSlice weft_starts_slice(const WeftStarts *starts, uint32_t count, WeftRange range)
 {
-    if (count == 0 || range.to <= range.from || range.from >= start[count])
+    if (count == 0 || range.to <= range.from || range.from >= weft_starts_get(starts, count))
         return (WeftSlice){0, 0};
-    uint32_t first = weft_times_count_until(start, count, range.from);
-    first -= first > 0;
-    while (first > 0 && start[first - 1] == range.from)
+    /* Most ranges are the whole trace, and need no search. */
+    uint32_t first = range.from <= weft_starts_get(starts, 0)
+                         ? 0
+                         : weft_starts_count_until(starts, count, range.from) - 1;
+    while (first > 0 && weft_starts_get(starts, first - 1) == range.from)
         first--;
-    const uint32_t end = weft_times_count_until(start, count, range.to - 1);
+    const uint32_t end = range.to > weft_starts_get(starts, count - 1)
+                             ? count
+                             : weft_starts_count_until(starts, count, range.to - 1);
     return (WeftSlice){first, end > first ? end : first};
 }

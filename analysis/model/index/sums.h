@@ -1,6 +1,6 @@
 /* Running totals over a gapless run of intervals, each of which is of one of a few kinds.
  *
- * The totals are kept at a checkpoint every WEFT_SUMS_STRIDE intervals. Those at any other time are
+ * The totals are kept at a checkpoint every so many intervals. Those at any other time are
  * a short walk from the nearest checkpoint, and the time of each kind in a range is a subtraction.
  * The functions are inline so that each sort of track gets loops with its own `kind_of` in them. */
 #pragma once
@@ -11,8 +11,6 @@
 #include <glib.h>
 #include <string.h>
 
-/* A walk then reads two cache lines of times, and three kinds take one byte for each interval. */
-#define WEFT_SUMS_STRIDE 32U
 #define WEFT_SUMS_MOST_KINDS (WEFT_STATE_COUNT * WEFT_REASON_COUNT)
 
 /* Longer rows are queried in parts, whose results stay in the first-level cache. */
@@ -25,12 +23,13 @@
 struct WeftSums {
     uint32_t kind_count;
     uint32_t checkpoint_count; /* the last one is at the end of the last interval */
-    int64_t *totals;           /* by checkpoint, then by kind */
-    int64_t times[];           /* by checkpoint */
+    uint32_t stride;
+    int64_t *totals; /* by checkpoint, then by kind */
+    int64_t times[]; /* by checkpoint */
 };
 
 typedef struct {
-    const int64_t *start; /* count + 1 of them */
+    const WeftStarts *starts; /* count + 1 of them */
     uint32_t count;
     const void *source; /* for the two functions */
     uint32_t (*kind_of)(const void *source, uint32_t interval);
@@ -39,22 +38,46 @@ typedef struct {
 
 #define WEFT_SUMS_INLINE static inline __attribute__((always_inline))
 
-WEFT_SUMS_INLINE uint32_t weft_sums_interval_at(WeftIntervals intervals, uint32_t checkpoint)
+WEFT_SUMS_INLINE uint32_t weft_sums_interval_at(const WeftSums *sums, WeftIntervals intervals,
+                                                uint32_t checkpoint)
 {
-    return (uint32_t)MIN((uint64_t)checkpoint * WEFT_SUMS_STRIDE, intervals.count);
+    return (uint32_t)MIN((uint64_t)checkpoint * sums->stride, intervals.count);
 }
 
-WEFT_SUMS_INLINE WeftSums *weft_sums_create(WeftIntervals intervals, uint32_t kind_count)
+/* Adds the intervals from `first` up to `end`, the first of which starts at `time`,
+ * and returns the time at `end`. */
+WEFT_SUMS_INLINE int64_t weft_sums_add(WeftIntervals intervals, uint32_t first, uint32_t end,
+                                       int64_t time, int64_t *restrict totals)
 {
-    const uint32_t count = intervals.count / WEFT_SUMS_STRIDE + 2;
+    const WeftStarts *starts = intervals.starts;
+    const int64_t last = weft_starts_get(starts, end);
+    if (G_LIKELY(last - time <= UINT32_MAX)) {
+        const uint32_t *lows = starts->lows;
+        for (size_t i = first; i < end; i++)
+            totals[intervals.kind_of(intervals.source, (uint32_t)i)] += lows[i + 1] - lows[i];
+        return last;
+    }
+    for (uint32_t i = first; i < end; i++)
+        totals[intervals.kind_of(intervals.source, i)] +=
+            weft_starts_get(starts, i + 1) - weft_starts_get(starts, i);
+    return last;
+}
+
+WEFT_SUMS_INLINE WeftSums *weft_sums_create(WeftIntervals intervals, uint32_t kind_count,
+                                            WeftStride stride)
+{
+    const uint32_t count = intervals.count / stride + 2;
     WeftSums *sums = g_malloc(sizeof *sums + sizeof(int64_t) * count * (1 + kind_count));
-    *sums = (WeftSums){kind_count, count, sums->times + count};
-    int64_t totals[WEFT_SUMS_MOST_KINDS] = {0};
-    for (uint32_t checkpoint = 0, i = 0; checkpoint < count; checkpoint++) {
-        for (const uint32_t end = weft_sums_interval_at(intervals, checkpoint); i < end; i++)
-            totals[intervals.kind_of(intervals.source, i)] +=
-                intervals.start[i + 1] - intervals.start[i];
-        sums->times[checkpoint] = intervals.start ? intervals.start[i] : 0;
+    *sums = (WeftSums){kind_count, count, stride, sums->times + count};
+    int64_t totals[WEFT_SUMS_MOST_KINDS];
+    memset(totals, 0, kind_count * sizeof *totals);
+    int64_t time = intervals.starts->lows ? weft_starts_get(intervals.starts, 0) : 0;
+    for (uint32_t checkpoint = 0, first = 0; checkpoint < count; checkpoint++) {
+        const uint32_t end = weft_sums_interval_at(sums, intervals, checkpoint);
+        if (first < end)
+            time = weft_sums_add(intervals, first, end, time, totals);
+        first = end;
+        sums->times[checkpoint] = time;
         memcpy(sums->totals + (size_t)checkpoint * kind_count, totals, kind_count * sizeof *totals);
     }
     return sums;
@@ -77,29 +100,39 @@ static inline void weft_sums_find_nearest(const WeftSums *sums, const int64_t *e
 WEFT_SUMS_INLINE void weft_sums_prefetch(const WeftSums *sums, WeftIntervals intervals,
                                          uint32_t checkpoint, int64_t time)
 {
-    const uint32_t half = WEFT_SUMS_STRIDE / 2;
-    const uint32_t from = weft_sums_interval_at(intervals, checkpoint);
+    const uint32_t half = WEFT_STRIDE_FINE / 2;
+    const uint32_t from = weft_sums_interval_at(sums, intervals, checkpoint);
     const uint32_t first = from - (time < sums->times[checkpoint]) * MIN(from, half);
-    const uint32_t middle = MIN(first + half / 2, intervals.count);
-    __builtin_prefetch(intervals.start + first);
-    __builtin_prefetch(intervals.start + middle);
-    __builtin_prefetch(intervals.start + MIN(first + half, intervals.count));
-    intervals.prefetch_kind(intervals.source, middle);
+    __builtin_prefetch(intervals.starts->lows + first);
+    __builtin_prefetch(intervals.starts->lows + MIN(first + half, intervals.count));
+    __builtin_prefetch(intervals.starts->highs + first / WEFT_STARTS_BLOCK);
+    intervals.prefetch_kind(intervals.source, MIN(first + half / 2, intervals.count));
     __builtin_prefetch(sums->totals + (size_t)checkpoint * sums->kind_count);
     __builtin_prefetch(sums->totals + (size_t)(checkpoint + 1) * sums->kind_count - 1);
 }
 
-/* Moves from the interval `i` to the one that holds `time`, which is the count at the very end, and
- * keeps `totals` at those of the intervals before it. */
-WEFT_SUMS_INLINE uint32_t weft_sums_walk(WeftIntervals intervals, uint32_t i, int64_t time,
-                                         int64_t *restrict totals)
+typedef struct {
+    uint32_t interval; /* the count at the very end */
+    int64_t start;
+} WeftSumsPlace;
+
+/* Moves to the interval that holds `time`, and keeps `totals` at those of the intervals before it.
+ */
+WEFT_SUMS_INLINE WeftSumsPlace weft_sums_walk(WeftIntervals intervals, WeftSumsPlace place,
+                                              int64_t time, int64_t *restrict totals)
 {
-    const int64_t *start = intervals.start;
-    for (; start[i] > time; i--)
-        totals[intervals.kind_of(intervals.source, i - 1)] -= start[i] - start[i - 1];
-    for (; i < intervals.count && start[i + 1] <= time; i++)
-        totals[intervals.kind_of(intervals.source, i)] += start[i + 1] - start[i];
-    return i;
+    const WeftStarts starts = *intervals.starts;
+    while (place.start > time) {
+        const int64_t earlier = weft_starts_get(&starts, --place.interval);
+        totals[intervals.kind_of(intervals.source, place.interval)] -= place.start - earlier;
+        place.start = earlier;
+    }
+    for (int64_t later; place.interval < intervals.count &&
+                        (later = weft_starts_get(&starts, place.interval + 1)) <= time;) {
+        totals[intervals.kind_of(intervals.source, place.interval++)] += later - place.start;
+        place.start = later;
+    }
+    return place;
 }
 
 /* The time of each kind in `count` columns, of which column i lasts from edges[i] to edges[i + 1].
@@ -119,9 +152,9 @@ WEFT_SUMS_INLINE void weft_sums_columns(const WeftSums *sums, WeftIntervals inte
     int64_t totals[WEFT_SUMS_MOST_KINDS];   /* before the interval `holder` */
     int64_t previous[WEFT_SUMS_MOST_KINDS]; /* before the previous edge */
     uint32_t checkpoint = WEFT_NONE;
-    uint32_t holder = 0;
-    int64_t time = intervals.start[0];
-    const int64_t end = intervals.start[intervals.count];
+    WeftSumsPlace holder = {0};
+    int64_t time = sums->times[0];
+    const int64_t end = sums->times[sums->checkpoint_count - 1];
     for (uint32_t i = 0; i <= count; i++) {
         const uint32_t ahead = i + WEFT_SUMS_LOOKAHEAD;
         if (ahead <= count && nearest[ahead] != nearest[ahead - 1])
@@ -129,15 +162,17 @@ WEFT_SUMS_INLINE void weft_sums_columns(const WeftSums *sums, WeftIntervals inte
         time = CLAMP(edges[i], time, end);
         if (nearest[i] != checkpoint) {
             checkpoint = nearest[i];
-            holder = weft_sums_interval_at(intervals, checkpoint);
+            holder = (WeftSumsPlace){weft_sums_interval_at(sums, intervals, checkpoint),
+                                     sums->times[checkpoint]};
             memcpy(totals, sums->totals + (size_t)checkpoint * kinds, kinds * sizeof *totals);
         }
         holder = weft_sums_walk(intervals, holder, time, totals);
         if (holders)
-            holders[i] = holder;
+            holders[i] = holder.interval;
 
-        const uint32_t open = intervals.kind_of(intervals.source, MIN(holder, intervals.count - 1));
-        const int64_t part = time - intervals.start[holder];
+        const uint32_t open =
+            intervals.kind_of(intervals.source, MIN(holder.interval, intervals.count - 1));
+        const int64_t part = time - holder.start;
         totals[open] += part;
         for (uint32_t kind = 0; kind < kinds; kind++) {
             if (i > 0)

@@ -17,7 +17,7 @@ static inline void prefetch_kind(const void *source, uint32_t interval)
 
 static inline WeftIntervals intervals_of(const WeftTrack *track)
 {
-    return (WeftIntervals){track->start, track->count, track, kind_of, prefetch_kind};
+    return (WeftIntervals){&track->starts, track->count, track, kind_of, prefetch_kind};
 }
 
 static WeftTrackKinds *list_kinds(const WeftTrack *track)
@@ -38,12 +38,12 @@ static WeftTrackKinds *list_kinds(const WeftTrack *track)
     return g_realloc(kinds, sizeof *kinds + sizeof *kinds->items * kinds->count);
 }
 
-void weft_track_index(WeftTrack *track)
+void weft_track_index(WeftTrack *track, WeftStride stride)
 {
     g_free(track->kinds);
     g_free(track->sums);
     track->kinds = list_kinds(track);
-    track->sums = weft_sums_create(intervals_of(track), track->kinds->count);
+    track->sums = weft_sums_create(intervals_of(track), track->kinds->count, stride);
 }
 
 void weft_track_kind_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,

@@ -18,7 +18,7 @@ struct WeftTrackKinds {
 };
 
 /* For importers: builds the track's kinds and sums once its intervals are final. */
-void weft_track_index(WeftTrack *track);
+void weft_track_index(WeftTrack *track, WeftStride stride);
 
 void weft_track_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
                         WeftShares *columns);

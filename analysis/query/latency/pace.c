@@ -198,19 +198,20 @@ bool weft_pace_find_requests(const WeftScope *scope, uint32_t index, WeftPace *p
 static void measure_cycle(const WeftThread *thread, uint32_t first, WeftCycle *cycle)
 {
     const WeftTrack *track = &thread->track;
-    cycle->delay = cycle->wake_delay = track->start[first] - cycle->range.from;
-    const WeftTimer *timer = weft_thread_timer(thread, track->start[first]);
+    cycle->delay = cycle->wake_delay = weft_track_time(track, first) - cycle->range.from;
+    const WeftTimer *timer = weft_thread_timer(thread, weft_track_time(track, first));
     const WeftRange returning = {cycle->range.from,
                                  timer ? MIN(timer->returned, cycle->range.to) : 0};
     bool is_waking = true;
-    for (uint32_t i = first; i < track->count && track->start[i] < cycle->range.to; i++) {
-        const int64_t length = MIN(track->start[i + 1], cycle->range.to) - track->start[i];
+    for (uint32_t i = first; i < track->count && weft_track_time(track, i) < cycle->range.to; i++) {
+        const int64_t length =
+            MIN(weft_track_time(track, i + 1), cycle->range.to) - weft_track_time(track, i);
         const bool is_runnable = weft_state_is_runnable(track->state[i]);
         const int64_t in_kernel =
             track->state[i] == WEFT_STATE_RUNNING
                 ? weft_range_length(weft_range_intersect(weft_track_interval(track, i), returning))
                 : 0;
-        is_waking &= is_runnable || track->start[i] < returning.to;
+        is_waking &= is_runnable || weft_track_time(track, i) < returning.to;
         cycle->wake_delay += is_waking && is_runnable ? length : in_kernel;
         cycle->delay += is_runnable || holds_up(track->reason[i]) ? length : in_kernel;
         cycle->io += weft_reason_is_storage(track->reason[i]) ? length : 0;
@@ -227,7 +228,7 @@ bool weft_pace_next_cycle(const WeftPace *pace, WeftCycle *cycle)
         thread->waits + (cycle->next ? cycle->next : weft_thread_waits(thread, pace->range).first);
     while (wait < end && !(is_periodic ? is_tick(thread, wait) : is_request(thread, wait)))
         wait++;
-    if (wait == end || thread->track.start[wait->interval + 1] >= pace->range.to)
+    if (wait == end || weft_track_time(&thread->track, wait->interval + 1) >= pace->range.to)
         return false;
     const WeftWait *next = wait + 1;
     while (next < end && (holds_up(reason_of(thread, next)) ||
@@ -235,8 +236,9 @@ bool weft_pace_next_cycle(const WeftPace *pace, WeftCycle *cycle)
         next++;
     *cycle = (WeftCycle){
         .range = weft_range_intersect(
-            pace->range, (WeftRange){find_due_time(thread, wait),
-                                     next < end ? thread->track.start[next->interval] : INT64_MAX}),
+            pace->range,
+            (WeftRange){find_due_time(thread, wait),
+                        next < end ? weft_track_time(&thread->track, next->interval) : INT64_MAX}),
         .next = (uint32_t)(next - thread->waits),
     };
     measure_cycle(thread, wait->interval + 1, cycle);

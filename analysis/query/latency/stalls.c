@@ -128,7 +128,8 @@ static void split_wait(Split *split, const Stretch *stretch, uint32_t interval, 
     const WeftThread *thread = &split->stalls->scope->trace->threads[stretch->thread];
     const WeftWait *wait = weft_thread_wait(thread, interval);
     const WeftReason reason = thread->track.reason[interval];
-    const WeftTimer *timer = weft_thread_timer(thread, thread->track.start[interval + 1]);
+    const WeftTimer *timer =
+        weft_thread_timer(thread, weft_track_time(&thread->track, interval + 1));
     Stretch next = {stretch->thread, part, stretch->depth + 1, stretch->base};
     if (weft_reason_is_lock(reason) && wait->lock != WEFT_NONE && stretch->depth < MAX_HOLDERS) {
         if (stretch->depth == 0) {

@@ -47,24 +47,25 @@ static void offer_worst(WeftScheduling *scheduling, uint32_t thread, WeftRange d
 static void add_runs(Part *part, const WeftTrack *track, uint32_t thread, const uint32_t *runs,
                      size_t count)
 {
-    const int64_t *start = track->start;
+    const WeftStarts starts = track->starts;
     const uint8_t *state = track->state;
     int64_t worst = weft_range_length(part->scheduling.worst);
     uint64_t preemptions = 0;
     for (size_t i = 0; i < count; i++) {
-        const size_t run = runs[i];
-        size_t first = run;
+        const uint32_t run = runs[i];
+        uint32_t first = run;
         while (first > 0 && weft_state_is_runnable(state[first - 1]))
             first--;
         /* A delay that began in unknown time has no known length. */
         if (first == run || (first > 0 && state[first - 1] == WEFT_STATE_UNKNOWN))
             continue;
-        const int64_t length = start[run] - start[first];
+        const WeftRange delay = {weft_starts_get(&starts, first), weft_starts_get(&starts, run)};
+        const int64_t length = delay.to - delay.from;
         preemptions += state[first] == WEFT_STATE_PREEMPTED;
         weft_durations_add(&part->delays, length);
         if (G_UNLIKELY(length > worst)) {
             worst = length;
-            offer_worst(&part->scheduling, thread, (WeftRange){start[first], start[run]});
+            offer_worst(&part->scheduling, thread, delay);
         }
     }
     part->scheduling.runs += count;
@@ -85,7 +86,7 @@ static uint32_t pick_runs(const WeftTrack *track, WeftSlice slice, uint32_t runs
 static void add_thread(Part *part, const WeftTrack *track, uint32_t thread, WeftRange range)
 {
     WeftSlice slice = weft_track_slice(track, range);
-    slice.first += slice.first < slice.end && track->start[slice.first] < range.from;
+    slice.first += slice.first < slice.end && weft_track_time(track, slice.first) < range.from;
     uint32_t last_cpu = WEFT_NO_CPU;
     while (slice.first < slice.end) {
         const uint32_t end = slice.first + MIN(CHUNK_SIZE, slice.end - slice.first);

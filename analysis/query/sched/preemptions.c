@@ -13,7 +13,7 @@ uint32_t weft_find_preemptor(const WeftTrace *trace, uint32_t thread, uint32_t i
         track->detail[interval - 1] >= trace->cpu_count)
         return WEFT_NONE;
     const WeftCpuTrack *cpu = &trace->cpus[track->detail[interval - 1]].track;
-    const uint32_t run = weft_cpu_track_find(cpu, track->start[interval]);
+    const uint32_t run = weft_cpu_track_find(cpu, weft_track_time(track, interval));
     const uint32_t by = run == WEFT_NONE ? WEFT_NONE : cpu->thread[run];
     return by < trace->thread_count && by != thread ? by : WEFT_NONE;
 }
@@ -34,20 +34,20 @@ static void add_thread(const WeftScope *scope, uint32_t thread, WeftRowSet *rows
     const WeftSlice slice = weft_track_slice(track, scope->range);
     for (uint32_t i = slice.first; i < slice.end; i++) {
         const uint32_t by = weft_find_preemptor(trace, thread, i);
-        if (by == WEFT_NONE || track->start[i] < scope->range.from)
+        if (by == WEFT_NONE || weft_track_time(track, i) < scope->range.from)
             continue;
         WeftPreemptions key;
         memset(&key, 0, sizeof key);
         key.thread = thread;
         key.by = by;
-        copy_priority(&key.priority, &trace->threads[thread], track->start[i]);
-        copy_priority(&key.by_priority, &trace->threads[by], track->start[i]);
+        copy_priority(&key.priority, &trace->threads[thread], weft_track_time(track, i));
+        copy_priority(&key.by_priority, &trace->threads[by], weft_track_time(track, i));
         uint32_t end = i + 1;
         while (end < track->count && track->state[end] == WEFT_STATE_PREEMPTED)
             end++;
         WeftPreemptions *row = weft_row_set_get(rows, &key);
         row->count++;
-        row->time += MIN(track->start[end], scope->range.to) - track->start[i];
+        row->time += MIN(weft_track_time(track, end), scope->range.to) - weft_track_time(track, i);
     }
 }
 

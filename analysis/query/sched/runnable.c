@@ -11,7 +11,7 @@ typedef struct {
 
 static WeftRange run_of(const WeftCpuTrack *track, uint32_t index)
 {
-    return (WeftRange){track->start[index], track->start[index + 1]};
+    return weft_cpu_track_interval(track, index);
 }
 
 static GArray *merge_idle(const GArray *spans, const WeftCpuTrack *track, WeftRange range)
@@ -23,7 +23,7 @@ static GArray *merge_idle(const GArray *spans, const WeftCpuTrack *track, WeftRa
     for (uint32_t i = slice.first; i < slice.end; i++) {
         if (track->thread[i] != WEFT_CPU_IDLE)
             continue;
-        while (next < spans->len && old[next].from < track->start[i])
+        while (next < spans->len && old[next].from < weft_cpu_track_time(track, i))
             weft_ranges_append(merged, old[next++]);
         weft_ranges_append(merged, run_of(track, i));
     }

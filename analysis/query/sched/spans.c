@@ -56,7 +56,7 @@ static void rank_thread(Ranking *ranking, const WeftScope *scope, uint32_t threa
         end = is_delay ? skip_runnable(track, first) : first + 1;
         if (choice == WEFT_SPANS_DELAYS ? !is_delay : !weft_state_is_blocked(track->state[first]))
             continue;
-        const WeftRange whole = {track->start[first], track->start[end]};
+        const WeftRange whole = {weft_track_time(track, first), weft_track_time(track, end)};
         const WeftRange range = weft_range_intersect(whole, scope->range);
         const int64_t length = weft_range_length(range);
         ranking->count += length > 0;

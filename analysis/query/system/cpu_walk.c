@@ -50,9 +50,9 @@ void weft_cpu_walk(const WeftTrace *trace, uint32_t cpu, WeftRange range, WeftCp
     const WeftCpuTrack *track = &trace->cpus[cpu].track;
     uint32_t run = weft_cpu_track_find(track, range.from);
     for (int64_t time = range.from; time < range.to;) {
-        while (track->start[run + 1] <= time)
+        while (weft_cpu_track_time(track, run + 1) <= time)
             run++;
-        WeftCpuPiece piece = {{time, MIN(range.to, track->start[run + 1])},
+        WeftCpuPiece piece = {{time, MIN(range.to, weft_cpu_track_time(track, run + 1))},
                               .thread = track->thread[run]};
         for (size_t i = 0; i < G_N_ELEMENTS(layers) && !piece.span; i++) {
             piece.span = advance(&cursors[i], time, &piece.range.to);

@@ -58,8 +58,9 @@ static void add_changes(WeftActivity *activity, const WeftTrack *track)
     for (uint32_t i = 0; i <= track->count; i++) {
         const Kind entered = i < track->count ? kind_of(track, i) : INACTIVE;
         if (entered != left)
-            activity->changes[activity->count++] =
-                since_origin(activity, track->start[i]) << TIME_SHIFT | left << KIND_BITS | entered;
+            activity->changes[activity->count++] = since_origin(activity, weft_track_time(track, i))
+                                                       << TIME_SHIFT |
+                                                   left << KIND_BITS | entered;
         left = entered;
     }
 }

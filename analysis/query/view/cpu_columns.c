@@ -12,7 +12,7 @@ static uint32_t longest_runner(const WeftCpuTrack *track, WeftSlice slice, WeftR
     uint32_t runner = WEFT_NONE;
     int64_t longest = 0;
     for (uint32_t i = slice.first; i < slice.end; i++) {
-        const WeftRange run = {track->start[i], track->start[i + 1]};
+        const WeftRange run = weft_cpu_track_interval(track, i);
         const int64_t length = weft_range_length(weft_range_intersect(run, column));
         if (length > longest && track->thread[i] < WEFT_CPU_IDLE) {
             longest = length;

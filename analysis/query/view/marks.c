@@ -64,8 +64,9 @@ static void mark_thread(WeftMarks *marks, const WeftTrace *trace, uint32_t index
     const uint32_t samples = marks->states & WEFT_MARKS_RUNNING ? thread->sample_count : 0;
     const uint32_t waits = marks->states & WEFT_MARKS_BLOCKED ? thread->wait_count : 0;
     for (uint32_t s = 0, w = 0; s < samples || w < waits;) {
-        if (w == waits || (s < samples && thread->samples[s].time <
-                                              thread->track.start[thread->waits[w].interval])) {
+        if (w == waits ||
+            (s < samples && thread->samples[s].time <
+                                weft_track_time(&thread->track, thread->waits[w].interval))) {
             const WeftSample *sample = &thread->samples[s++];
             if (has_stack[sample->stack])
                 weft_marks_add_range(marks, index, weft_sample_range(trace, thread, sample));

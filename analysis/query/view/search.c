@@ -107,7 +107,7 @@ static void search_stacks(Searcher *searcher, uint32_t index)
         const bool is_sample =
             w == thread->wait_count ||
             (s < thread->sample_count &&
-             thread->samples[s].time < thread->track.start[thread->waits[w].interval]);
+             thread->samples[s].time < weft_track_time(&thread->track, thread->waits[w].interval));
         const bool is_inside =
             searcher->has_stack[is_sample ? thread->samples[s].stack : thread->waits[w].stack];
         if (is_inside)

@@ -53,7 +53,7 @@ static void add_cpu_holders(Entry *entry, const WeftCpuTrack *track, WeftRange q
 {
     const WeftSlice slice = weft_cpu_track_slice(track, queued);
     for (uint32_t i = slice.first; i < slice.end; i++) {
-        const WeftRange run = {track->start[i], track->start[i + 1]};
+        const WeftRange run = weft_cpu_track_interval(track, i);
         if (track->thread[i] != WEFT_CPU_UNKNOWN)
             weft_tally_add(&entry->others, track->thread[i],
                            weft_range_length(weft_range_intersect(run, queued)), 1);

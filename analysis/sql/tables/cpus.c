@@ -110,7 +110,7 @@ static bool read_run(WeftSqlRow *row)
 {
     const WeftCpuTrack *track = row->item = &row->trace->cpus[row->part].track;
     row->cpu = row->part;
-    row->range = (WeftRange){track->start[row->index], track->start[row->index + 1]};
+    row->range = weft_cpu_track_interval(track, row->index);
     if (track->thread[row->index] < row->trace->thread_count)
         row->thread = track->thread[row->index];
     /* A track may open with an empty interval, which only says what state came before. */

@@ -161,7 +161,7 @@ static bool read_wakeup(WeftSqlRow *row)
 {
     const WeftThread *thread = &row->trace->threads[row->part];
     const WeftWait *wait = row->item = &thread->waits[row->index];
-    const int64_t time = thread->track.start[wait->interval + 1];
+    const int64_t time = weft_track_time(&thread->track, wait->interval + 1);
     row->thread = row->part;
     row->range = (WeftRange){time, time};
     row->stack = wait->stack;
@@ -177,8 +177,9 @@ static WeftSqlValue get_wait_length(const WeftSqlRow *row)
 static WeftSqlValue get_delay(const WeftSqlRow *row)
 {
     const uint32_t run = weft_track_next_run(track_of(row), interval_of(row) + 1);
-    return run == WEFT_NONE ? weft_sql_null()
-                            : weft_sql_integer(track_of(row)->start[run] - row->range.from);
+    return run == WEFT_NONE
+               ? weft_sql_null()
+               : weft_sql_integer(weft_track_time(track_of(row), run) - row->range.from);
 }
 
 static WeftSqlValue get_next_cpu(const WeftSqlRow *row)

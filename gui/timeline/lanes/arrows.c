@@ -22,7 +22,7 @@ static void paint_arrow(const WeftScene *scene, const WeftLanes *lanes, uint32_t
     if (!from || !to || from == to)
         return;
     const WeftTrack *track = &scene->state->trace->threads[thread].track;
-    const double x = floor(weft_axis_x(scene->axis, track->start[wait->interval + 1]));
+    const double x = floor(weft_axis_x(scene->axis, weft_track_time(track, wait->interval + 1)));
     const double tail = from->top + round(from->band_height * 0.45);
     const double tip = to->top + round(to->band_height * 0.45);
     const double back = tip > tail ? -1 : 1;

@@ -85,8 +85,8 @@ static void test_random_crops(void)
         const WeftTrack *track = &scenario_find(trace, 100)->track;
         /* Cuts fall on events, and between them. */
         if (seed % 4 != 0)
-            scope->range = (WeftRange){track->start[track->count / 4] + seed % 2,
-                                       track->start[track->count * 3 / 4] - seed % 3};
+            scope->range = (WeftRange){weft_track_time(track, track->count / 4) + seed % 2,
+                                       weft_track_time(track, track->count * 3 / 4) - seed % 3};
         assert_copy_agrees(scope, "weft", seed % 5 == 0);
     }
 }

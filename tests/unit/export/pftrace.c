@@ -48,7 +48,7 @@ static void assert_same_thread(const WeftTrace *trace, const WeftThread *thread,
             span.to >= range.to || span.from == span.to || !trace->is_target[wait->waker])
             continue;
         const uint32_t interval = weft_track_find(&twin->track, span.from);
-        g_assert_cmpint(twin->track.start[interval + 1], ==, span.to);
+        g_assert_cmpint(weft_track_time(&twin->track, interval + 1), ==, span.to);
         g_assert_cmpint(copy->threads[weft_thread_wait(twin, interval)->waker].tid, ==,
                         trace->threads[wait->waker].tid);
     }

@@ -78,7 +78,9 @@ void check_same(const WeftTrace *trace, const WeftTrace *expected, int64_t toler
         assert_same_bytes(thread->track.state, thread->track.count, other->track.state,
                           other->track.count);
         for (uint32_t k = 0; k <= thread->track.count; k++)
-            g_assert_cmpint(ABS(thread->track.start[k] - other->track.start[k]), <=, tolerance);
+            g_assert_cmpint(
+                ABS(weft_track_time(&thread->track, k) - weft_track_time(&other->track, k)), <=,
+                tolerance);
         check_same_waits(trace, expected, i, compares_wakers);
     }
 }

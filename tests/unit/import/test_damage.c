@@ -25,7 +25,8 @@ static void check_states_are_true(const WeftTrace *trace, const WeftTrace *whole
                                : shares.state[WEFT_STATE_RUNNING];
             if (same + shares.state[WEFT_STATE_UNKNOWN] != weft_shares_total(&shares))
                 g_error("thread %d was not %s from %" PRId64 " to %" PRId64, trace->threads[i].tid,
-                        weft_state_name(track->state[k]), track->start[k], track->start[k + 1]);
+                        weft_state_name(track->state[k]), weft_track_time(track, k),
+                        weft_track_time(track, k + 1));
         }
     }
 }

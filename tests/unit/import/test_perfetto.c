@@ -52,7 +52,7 @@ static void check_same_after_start(const WeftTrace *trace, const WeftTrace *expe
 {
     WeftRange range = expected->range;
     for (uint32_t cpu = 0; cpu < expected->cpu_count; cpu++)
-        range.from = MAX(range.from, expected->cpus[cpu].track.start[2]);
+        range.from = MAX(range.from, weft_cpu_track_time(&expected->cpus[cpu].track, 2));
     range.from += weft_range_length(range) / 4;
     g_assert_cmpuint(trace->counters.switches, ==, expected->counters.switches);
     g_assert_cmpuint(trace->counters.wakeups, ==, expected->counters.wakeups);

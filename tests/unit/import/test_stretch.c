@@ -17,9 +17,11 @@ static void check_same_thread(const WeftThread *thread, const WeftThread *expect
     const WeftSlice want = weft_track_slice(&expected->track, range);
     g_assert_cmpuint(got.end - got.first, ==, want.end - want.first);
     for (uint32_t i = got.first, k = want.first; i < got.end; i++, k++) {
-        g_assert_cmpint(thread->track.start[i], ==, expected->track.start[k]);
+        g_assert_cmpint(weft_track_time(&thread->track, i), ==,
+                        weft_track_time(&expected->track, k));
         g_assert_cmpuint(thread->track.state[i], ==, expected->track.state[k]);
-        if (!weft_state_is_blocked(thread->track.state[i]) || thread->track.start[i + 1] > range.to)
+        if (!weft_state_is_blocked(thread->track.state[i]) ||
+            weft_track_time(&thread->track, i + 1) > range.to)
             continue;
         g_assert_cmpuint(weft_thread_wait(thread, i)->interval, ==, i);
         g_assert_cmpuint(weft_thread_wait(thread, i)->waker, ==,

@@ -15,8 +15,8 @@ static inline char *describe_track(const WeftThread *thread)
                                track->reason[i] == WEFT_REASON_THROTTLED
                                    ? "throttled"
                                    : weft_state_name(track->state[i]),
-                               (track->start[i] - SCENARIO_START) / US(1),
-                               (track->start[i + 1] - SCENARIO_START) / US(1));
+                               (weft_track_time(track, i) - SCENARIO_START) / US(1),
+                               (weft_track_time(track, i + 1) - SCENARIO_START) / US(1));
     return g_string_free(text, FALSE);
 }
 

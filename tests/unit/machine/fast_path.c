@@ -158,13 +158,19 @@ static void step(World *world)
 #define assert_same_rows(rows, others, count)                                                      \
     assert_same_bytes(rows, (count) * sizeof *(rows), others, (count) * sizeof *(rows))
 
+static void check_same_starts(const WeftStarts *starts, const WeftStarts *others, uint32_t count)
+{
+    for (uint32_t i = 0; i <= count; i++)
+        g_assert_cmpint(weft_starts_get(starts, i), ==, weft_starts_get(others, i));
+}
+
 static void check_same_thread(const WeftThread *thread, const WeftThread *other)
 {
     const uint32_t count = other->track.count;
     g_assert_cmpstr(thread->name, ==, other->name);
     g_assert_cmpuint(thread->process, ==, other->process);
     g_assert_cmpuint(thread->track.count, ==, count);
-    assert_same_rows(thread->track.start, other->track.start, count + 1);
+    check_same_starts(&thread->track.starts, &other->track.starts, count);
     assert_same_rows(thread->track.state, other->track.state, count);
     assert_same_rows(thread->track.reason, other->track.reason, count);
     assert_same_rows(thread->track.detail, other->track.detail, count);
@@ -188,7 +194,7 @@ static void check_same_trace(const WeftTrace *trace, const WeftTrace *other)
     for (uint32_t i = 0; i < CPU_COUNT; i++) {
         const WeftCpuTrack *track = &trace->cpus[i].track;
         g_assert_cmpuint(track->count, ==, other->cpus[i].track.count);
-        assert_same_rows(track->start, other->cpus[i].track.start, track->count + 1);
+        check_same_starts(&track->starts, &other->cpus[i].track.starts, track->count);
         assert_same_rows(track->thread, other->cpus[i].track.thread, track->count);
     }
 }

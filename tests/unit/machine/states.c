@@ -257,10 +257,10 @@ static void check_consistency(const WeftTrace *trace)
         const WeftThread *thread = &trace->threads[i];
         const WeftTrack *track = &thread->track;
         uint32_t waits = 0;
-        g_assert_cmpint(track->start[0], >=, trace->range.from);
-        g_assert_cmpint(track->start[track->count], <=, trace->range.to);
+        g_assert_cmpint(weft_track_time(track, 0), >=, trace->range.from);
+        g_assert_cmpint(weft_track_time(track, track->count), <=, trace->range.to);
         for (uint32_t k = 0; k < track->count; k++) {
-            g_assert_cmpint(track->start[k], <=, track->start[k + 1]);
+            g_assert_cmpint(weft_track_time(track, k), <=, weft_track_time(track, k + 1));
             if (!weft_state_is_blocked(track->state[k]))
                 continue;
             g_assert_cmpuint(track->detail[k], ==, waits++);
@@ -270,9 +270,9 @@ static void check_consistency(const WeftTrace *trace)
     }
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
         const WeftCpuTrack *track = &trace->cpus[cpu].track;
-        g_assert_cmpint(track->start[0], ==, trace->range.from);
+        g_assert_cmpint(weft_cpu_track_time(track, 0), ==, trace->range.from);
         for (uint32_t k = 0; k < track->count; k++)
-            g_assert_cmpint(track->start[k], <=, track->start[k + 1]);
+            g_assert_cmpint(weft_cpu_track_time(track, k), <=, weft_cpu_track_time(track, k + 1));
     }
 }
 

@@ -89,10 +89,10 @@ static inline WeftScope *random_scope(const WeftTrace *trace, uint32_t seed)
 }
 
 /* The interval that holds `time`, by looking at every one; or WEFT_NONE. */
-static inline uint32_t scan_intervals(const int64_t *start, uint32_t count, int64_t time)
+static inline uint32_t scan_intervals(const WeftStarts *starts, uint32_t count, int64_t time)
 {
     for (uint32_t i = 0; i < count; i++) {
-        if (start[i] <= time && time < start[i + 1])
+        if (weft_starts_get(starts, i) <= time && time < weft_starts_get(starts, i + 1))
             return i;
     }
     return WEFT_NONE;
@@ -101,6 +101,6 @@ static inline uint32_t scan_intervals(const int64_t *start, uint32_t count, int6
 /* WEFT_STATE_COUNT outside the thread's life. */
 static inline WeftState scan_state(const WeftThread *thread, int64_t time)
 {
-    const uint32_t index = scan_intervals(thread->track.start, thread->track.count, time);
+    const uint32_t index = scan_intervals(&thread->track.starts, thread->track.count, time);
     return index == WEFT_NONE ? WEFT_STATE_COUNT : thread->track.state[index];
 }

@@ -377,7 +377,7 @@ static uint32_t count_waiters(const WeftScope *scope, uint32_t lock, int64_t tim
     uint32_t count = 0;
     for (uint32_t i = 0; i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
-        const uint32_t index = scan_intervals(thread->track.start, thread->track.count, time);
+        const uint32_t index = scan_intervals(&thread->track.starts, thread->track.count, time);
         count += weft_state_is_blocked(scan_state(thread, time)) &&
                  weft_thread_wait(thread, index)->lock == lock;
     }

@@ -116,7 +116,7 @@ static uint32_t step_back(const WeftScope *scope, uint32_t thread, int64_t time)
         return current->creator;
     for (uint32_t i = 0; i < current->wait_count; i++) {
         const WeftWait *wait = &current->waits[i];
-        if (current->track.start[wait->interval + 1] == time &&
+        if (weft_track_time(&current->track, wait->interval + 1) == time &&
             wait->waker_kind == WEFT_WAKER_THREAD && scope->has_thread[wait->waker])
             return wait->waker;
     }
@@ -134,7 +134,7 @@ static void check_path(const WeftScope *scope, uint32_t thread)
         step -= g_array_index(path->steps, WeftPathStep, step).range.from == time;
         g_assert_cmpuint(g_array_index(path->steps, WeftPathStep, step).thread, ==, thread);
         const WeftTrack *track = &scope->trace->threads[thread].track;
-        const uint32_t index = scan_intervals(track->start, track->count, time - 1);
+        const uint32_t index = scan_intervals(&track->starts, track->count, time - 1);
         expected.state[track->state[index]] += US(1);
         expected.reason[track->reason[index]] += US(1);
     }

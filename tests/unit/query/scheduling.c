@@ -12,14 +12,14 @@
 static uint32_t scan_cpu(const WeftTrace *trace, uint32_t cpu, int64_t time)
 {
     const WeftCpuTrack *track = &trace->cpus[cpu].track;
-    return track->thread[scan_intervals(track->start, track->count, time)];
+    return track->thread[scan_intervals(&track->starts, track->count, time)];
 }
 
 static void add_runnable_microsecond(const WeftScope *scope, const WeftTrack *track, int64_t time,
                                      WeftRunnable *sum, int64_t *by_holder)
 {
     const WeftTrace *trace = scope->trace;
-    const uint32_t cpu = track->detail[scan_intervals(track->start, track->count, time)];
+    const uint32_t cpu = track->detail[scan_intervals(&track->starts, track->count, time)];
     const uint32_t holder = cpu < trace->cpu_count ? scan_cpu(trace, cpu, time) : WEFT_CPU_UNKNOWN;
     sum->total += US(1);
     if (holder >= WEFT_CPU_IDLE) {
@@ -140,8 +140,9 @@ static void add_delays(const WeftTrack *track, WeftRange range, GArray *delays,
     uint32_t queued = WEFT_NONE;
     for (uint32_t i = 0; i < track->count; i++) {
         const bool is_run = track->state[i] == WEFT_STATE_RUNNING;
-        if (is_run && track->start[i] >= range.from && track->start[i] < range.to) {
-            const int64_t delay = track->start[i] - track->start[queued];
+        if (is_run && weft_track_time(track, i) >= range.from &&
+            weft_track_time(track, i) < range.to) {
+            const int64_t delay = weft_track_time(track, i) - weft_track_time(track, queued);
             g_array_append_val(delays, delay);
             expected->runs++;
             expected->preemptions += track->state[queued] == WEFT_STATE_PREEMPTED;

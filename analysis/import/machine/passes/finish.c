@@ -10,8 +10,6 @@
 #include "analysis/import/machine/tasks.h"
 #include "analysis/import/machine/threads/priorities.h"
 #include "analysis/import/machine/threads/timers.h"
-#include "analysis/model/index/track_columns.h"
-#include "analysis/model/parallel.h"
 #include "format/error.h"
 
 /* Totals over all threads and CPUs must fit in 64 bits, with room to add a few together. */
@@ -64,9 +62,9 @@ static void add_sampled_threads(WeftMachine *machine)
 static void close_thread(WeftThread *thread, int64_t end)
 {
     WeftTrack *track = &thread->track;
-    while (track->count > 1 && track->start[track->count - 1] > end)
+    while (track->count > 1 && weft_track_time(track, track->count - 1) > end)
         track->count--;
-    if (track->count > 1 && track->start[track->count - 1] == end &&
+    if (track->count > 1 && weft_track_time(track, track->count - 1) == end &&
         track->state[track->count - 1] == WEFT_STATE_UNKNOWN)
         track->count--;
     while (thread->wait_count > 0 && thread->waits[thread->wait_count - 1].interval >= track->count)
@@ -76,8 +74,8 @@ static void close_thread(WeftThread *thread, int64_t end)
         thread->waits[thread->wait_count - 1].waker_kind = WEFT_WAKER_NONE;
         thread->waits[thread->wait_count - 1].waker = WEFT_NONE;
     }
-    track->start[0] = MIN(track->start[0], end);
-    track->start[track->count] = end;
+    weft_starts_change(&track->starts, 0, MIN(weft_track_time(track, 0), end));
+    weft_starts_put(&track->starts, track->count, end);
 }
 
 static void hand_over_threads(WeftMachine *machine, bool has_switches)
@@ -99,7 +97,7 @@ static void hand_over_threads(WeftMachine *machine, bool has_switches)
             thread->wait_count = 0;
         }
         if (!thread->was_born)
-            thread->track.start[0] = trace->range.from;
+            weft_starts_change(&thread->track.starts, 0, trace->range.from);
         thread->has_ended = thread->has_ended && task->end <= trace->range.to;
         close_thread(thread, thread->has_ended ? task->end : trace->range.to);
     }
@@ -116,14 +114,14 @@ static void hand_over_cpus(WeftMachine *machine, bool has_switches)
 
         WeftCpuTrack *track = &trace->cpus[i].track;
         while (track->count > 1 &&
-               (!has_switches || track->start[track->count - 1] >= trace->range.to))
+               (!has_switches || weft_cpu_track_time(track, track->count - 1) >= trace->range.to))
             track->count--;
         if (!has_switches)
             track->thread[0] = WEFT_CPU_UNKNOWN;
-        for (uint32_t k = 0; k < track->count && (k == 0 || track->start[k] < trace->range.from);
-             k++)
-            track->start[k] = trace->range.from;
-        track->start[track->count] = trace->range.to;
+        for (uint32_t k = 0;
+             k < track->count && (k == 0 || weft_cpu_track_time(track, k) < trace->range.from); k++)
+            weft_starts_change(&track->starts, k, trace->range.from);
+        weft_starts_put(&track->starts, track->count, trace->range.to);
     }
 }
 
@@ -162,28 +160,16 @@ static bool check_limits(const WeftMachine *machine, GError **error)
     return !exceeded;
 }
 
-static void index_thread(uint32_t index, void *trace)
-{
-    weft_track_index(&((WeftTrace *)trace)->threads[index].track);
-}
-
-static void index_cpu(uint32_t index, void *data)
-{
-    WeftTrace *trace = data;
-    weft_cpu_track_index(&trace->cpus[index].track, trace->is_target);
-}
-
 static void run_passes(WeftMachine *machine)
 {
     WeftTrace *trace = machine->trace;
-    const uint64_t rows = trace->counters.switches;
     weft_pass_classify_code(machine);
     weft_pass_mark_losses(machine);
 
     /* A guess needs an index, so it is put off unless one of the next two passes has work to do. */
     bool has_target = weft_pass_mark_stated_target(machine);
     if (!has_target && ((trace->flags & WEFT_SESSION_ONLY_TARGET) || trace->quotas->len > 0)) {
-        weft_parallel_run(trace->thread_count, rows, index_thread, trace);
+        weft_trace_index_threads(trace, WEFT_STRIDE_COARSE);
         weft_pass_guess_target(machine);
         has_target = true;
     }
@@ -205,10 +191,10 @@ static void run_passes(WeftMachine *machine)
     weft_pass_build_series(machine);
     weft_pass_keep_kernel_names(machine);
 
-    weft_parallel_run(trace->thread_count, rows, index_thread, trace);
+    weft_trace_index_threads(trace, WEFT_STRIDE_COARSE);
     if (!has_target)
         weft_pass_guess_target(machine);
-    weft_parallel_run(trace->cpu_count, rows, index_cpu, trace);
+    weft_trace_index_cpus(trace, WEFT_STRIDE_COARSE);
     weft_name_processes(trace);
     weft_pass_name_objects(machine);
     weft_pass_name_awaited_devices(trace);

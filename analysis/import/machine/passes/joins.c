@@ -80,12 +80,14 @@ WeftWait *weft_find_stamped_wait(WeftThread *thread, int64_t time)
     if (index == WEFT_NONE)
         return NULL;
     if (track->state[index] == WEFT_STATE_RUNNING && index + 1 < track->count &&
-        track->start[index + 1] - time <= MAX_STAMP_GAP)
+        weft_track_time(track, index + 1) - time <= MAX_STAMP_GAP)
         index++;
     else if (track->state[index] == WEFT_STATE_WOKEN && index > 0 &&
-             time - track->start[index] <= MAX_STAMP_GAP)
+             time - weft_track_time(track, index) <= MAX_STAMP_GAP)
         index--;
-    return weft_state_is_blocked(track->state[index]) ? &thread->waits[track->detail[index]] : NULL;
+    return weft_state_is_blocked(track->state[index])
+               ? &thread->waits[weft_thread_wait_index(thread, index)]
+               : NULL;
 }
 
 /* A thread that parks on a futex of its own counts as waiting at the address of the lock. `moved`

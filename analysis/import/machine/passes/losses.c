@@ -39,7 +39,7 @@ static void doubt_runs(WeftMachine *machine, uint32_t cpu)
         const WeftRange gap = g_array_index(gaps, WeftRange, i);
         const WeftSlice slice = weft_cpu_track_slice(track, gap);
         for (uint32_t k = slice.first; k < slice.end; k++) {
-            const WeftRange run = {track->start[k], track->start[k + 1]};
+            const WeftRange run = weft_cpu_track_interval(track, k);
             const ThreadSpan unknown = {track->thread[k], weft_range_intersect(run, gap)};
             if (unknown.thread < WEFT_CPU_IDLE)
                 g_array_append_val(machine->unknown_spans, unknown);

@@ -159,7 +159,7 @@ static WeftReason reason_from_waker(const WakerPass *pass, const WeftThread *thr
     if (!is_sleep || !waker->has_ended ||
         trace->processes[waker->process].parent != thread->process)
         return WEFT_REASON_UNKNOWN;
-    const int64_t woken = thread->track.start[wait->interval + 1];
+    const int64_t woken = weft_track_time(&thread->track, wait->interval + 1);
     const WeftRange last_run = weft_track_interval(&waker->track, waker->track.count - 1);
     return last_run.from <= woken && last_run.to - woken < MILLISECOND ? WEFT_REASON_CHILD
                                                                        : WEFT_REASON_UNKNOWN;

@@ -123,11 +123,13 @@ static void append_interval(WeftTrace *trace, WeftThread *thread, const StatedIn
         trace->contents |= WEFT_HAS_SWITCHES;
 
     if (index == 0)
-        track->start[0] = CLAMP(stated->range.from, trace->range.from, trace->range.to);
-    track->start[index + 1] = CLAMP(stated->range.to, track->start[index], trace->range.to);
+        weft_starts_put(&track->starts, 0,
+                        CLAMP(stated->range.from, trace->range.from, trace->range.to));
+    const int64_t start = weft_track_time(track, index);
+    weft_starts_put(&track->starts, index + 1, CLAMP(stated->range.to, start, trace->range.to));
     track->state[index] = (uint8_t)state;
     track->reason[index] = (uint8_t)reason;
-    track->detail[index] = detail;
+    track->detail[index] = (uint16_t)detail;
     track->count++;
 }
 
@@ -145,10 +147,7 @@ static void make_room(WeftThread *thread, Needs needs)
         return;
     }
     WeftTrack *track = &thread->track;
-    track->start = g_renew(int64_t, track->start, (size_t)needs.intervals + 1);
-    track->state = g_renew(uint8_t, track->state, needs.intervals);
-    track->reason = g_renew(uint8_t, track->reason, needs.intervals);
-    track->detail = g_renew(uint32_t, track->detail, needs.intervals);
+    weft_track_resize(track, needs.intervals);
     thread->waits = g_renew(WeftWait, thread->waits, needs.waits);
     track->count = thread->wait_count = 0;
 }

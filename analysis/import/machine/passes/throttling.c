@@ -74,7 +74,7 @@ static void search_interval(Search *search, uint32_t thread, uint32_t cpu, WeftR
         const uint32_t first = i;
         while (i < slice.end && !runs_target(search->trace, track, i))
             i++;
-        const WeftRange gap = {track->start[first], track->start[i]};
+        const WeftRange gap = {weft_cpu_track_time(track, first), weft_cpu_track_time(track, i)};
         add_candidate(search, thread, cpu, first, weft_range_intersect(gap, queued));
     }
 }
@@ -96,7 +96,7 @@ static void choose_gaps(Search *search, int64_t budget)
         const WeftCpuTrack *track = &search->trace->cpus[gap->cpu].track;
         const WeftSlice slice = weft_cpu_track_slice(track, gap->range);
         for (uint32_t k = slice.first; k < slice.end; k++) {
-            const WeftRange run = {track->start[k], track->start[k + 1]};
+            const WeftRange run = weft_cpu_track_interval(track, k);
             if (track->thread[k] == WEFT_CPU_IDLE)
                 gap->idle += weft_range_length(weft_range_intersect(run, gap->range));
         }

@@ -13,10 +13,10 @@ static void emit(Rebuilt *rebuilt, int64_t start, uint8_t state, uint8_t reason,
     WeftTrack *track = &rebuilt->track;
     if (state == WEFT_STATE_UNKNOWN && track->count > 0 && track->state[track->count - 1] == state)
         return;
-    track->start[track->count] = start;
+    weft_starts_put(&track->starts, track->count, start);
     track->state[track->count] = state;
     track->reason[track->count] = reason;
-    track->detail[track->count++] = detail;
+    track->detail[track->count++] = (uint16_t)detail;
 }
 
 static void emit_unknown(Rebuilt *rebuilt, int64_t start)
@@ -30,7 +30,8 @@ static void emit_unknown(Rebuilt *rebuilt, int64_t start)
 static void emit_part(Rebuilt *rebuilt, const WeftThread *thread, uint32_t index, WeftRange part)
 {
     const WeftTrack *old = &thread->track;
-    const bool is_after_gap = rebuilt->edit != EDIT_THROTTLED && part.from > old->start[index];
+    const bool is_after_gap =
+        rebuilt->edit != EDIT_THROTTLED && part.from > weft_track_time(old, index);
     if (is_after_gap && weft_state_is_runnable(old->state[index])) {
         emit_unknown(rebuilt, part.from);
         return;
@@ -40,7 +41,7 @@ static void emit_part(Rebuilt *rebuilt, const WeftThread *thread, uint32_t index
         return;
     }
     WeftWait wait = *weft_thread_wait(thread, index);
-    if (part.to < old->start[index + 1]) {
+    if (part.to < weft_track_time(old, index + 1)) {
         wait.waker_kind = WEFT_WAKER_NONE;
         wait.waker = WEFT_NONE;
     }
@@ -66,15 +67,11 @@ static bool is_affected(WeftState state, TrackEdit edit)
 void weft_edit_thread(WeftThread *thread, const WeftRange *ranges, uint32_t count, TrackEdit edit)
 {
     const WeftTrack *old = &thread->track;
-    const size_t room = old->count + 2 * (size_t)count + 1;
     Rebuilt rebuilt = {
         .edit = edit,
-        .track.start = g_new(int64_t, room),
-        .track.state = g_new(uint8_t, room),
-        .track.reason = g_new(uint8_t, room),
-        .track.detail = g_new(uint32_t, room),
         .waits = g_new(WeftWait, (size_t)thread->wait_count + count),
     };
+    weft_track_resize(&rebuilt.track, old->count + 2 * count + 1);
     uint32_t next = 0;
     for (uint32_t i = 0; i < old->count; i++) {
         WeftRange rest = weft_track_interval(old, i);
@@ -96,7 +93,7 @@ void weft_edit_thread(WeftThread *thread, const WeftRange *ranges, uint32_t coun
         if (is_empty || rest.from < rest.to)
             emit_part(&rebuilt, thread, i, rest);
     }
-    rebuilt.track.start[rebuilt.track.count] = old->start[old->count];
+    weft_starts_put(&rebuilt.track.starts, rebuilt.track.count, weft_track_time(old, old->count));
 
     weft_track_deinit(&thread->track);
     g_free(thread->waits);
@@ -132,29 +129,31 @@ static void emit_cpu(WeftCpuTrack *track, int64_t start, uint32_t thread)
 {
     if (track->count > 0 && track->thread[track->count - 1] == thread)
         return;
-    track->start[track->count] = start;
+    weft_starts_put(&track->starts, track->count, start);
     track->thread[track->count++] = thread;
 }
 
 void weft_edit_cpu(WeftCpuTrack *track, const WeftRange *ranges, uint32_t count)
 {
-    const size_t room = track->count + 2 * (size_t)count + 1;
-    WeftCpuTrack fresh = {.start = g_new(int64_t, room), .thread = g_new(uint32_t, room)};
+    const uint32_t room = track->count + 2 * count + 1;
+    WeftCpuTrack fresh = {.thread = g_new(uint32_t, room)};
+    weft_starts_resize(&fresh.starts, room);
     uint32_t next = 0;
     for (uint32_t i = 0; i < track->count; i++) {
-        int64_t from = track->start[i];
+        int64_t from = weft_cpu_track_time(track, i);
+        const int64_t to = weft_cpu_track_time(track, i + 1);
         while (next < count && ranges[next].to <= from)
             next++;
-        for (uint32_t k = next; k < count && ranges[k].from < track->start[i + 1]; k++) {
+        for (uint32_t k = next; k < count && ranges[k].from < to; k++) {
             if (ranges[k].from > from)
                 emit_cpu(&fresh, from, track->thread[i]);
             emit_cpu(&fresh, MAX(from, ranges[k].from), WEFT_CPU_UNKNOWN);
             from = ranges[k].to;
         }
-        if (from < track->start[i + 1] || fresh.count == 0)
+        if (from < to || fresh.count == 0)
             emit_cpu(&fresh, from, track->thread[i]);
     }
-    fresh.start[fresh.count] = track->start[track->count];
+    weft_starts_put(&fresh.starts, fresh.count, weft_cpu_track_time(track, track->count));
     weft_cpu_track_deinit(track);
     *track = fresh;
 }

@@ -122,7 +122,7 @@ static int64_t start_of_all_cpus(const WeftTrace *trace)
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
         const WeftCpuTrack *track = &trace->cpus[cpu].track;
         if (track->count > 1 && track->thread[0] == WEFT_CPU_UNKNOWN)
-            start = MAX(start, track->start[1]);
+            start = MAX(start, weft_cpu_track_time(track, 1));
     }
     return start;
 }
@@ -271,7 +271,7 @@ void weft_pass_name_awaited_devices(WeftTrace *trace)
             continue;
         if (!thread->objects)
             thread->objects = g_new0(const char *, thread->wait_count);
-        const char **object = &thread->objects[thread->track.detail[interval]];
+        const char **object = &thread->objects[weft_thread_wait_index(thread, interval)];
         *object = *object ? *object : awaited.series->device;
     }
 }

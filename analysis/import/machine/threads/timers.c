@@ -61,7 +61,8 @@ void weft_handle_sleep_exit(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent
     const WeftThread *thread = &task->thread;
     const uint32_t after_wait = thread->waits[thread->wait_count - 1].interval + 1;
     /* The end of another call, after one whose return is not traced, must not pass for it. */
-    if (after_wait < thread->track.count && thread->track.start[after_wait] == timer->time &&
+    if (after_wait < thread->track.count &&
+        weft_track_time(&thread->track, after_wait) == timer->time &&
         task->state == WEFT_STATE_RUNNING && event->time - task->since <= MAX_RETURN_TIME)
         timer->return_time = MAX(event->time - timer->time, 0);
     task->last_timer = 0;
