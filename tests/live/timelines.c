@@ -20,14 +20,19 @@ static unsigned count_runs(const WeftThread *thread)
  * interrupts. The readings count in steps of 10 ms. */
 static int64_t time_taken_from_cpus(const WeftTrace *trace)
 {
-    const guint count = trace->cpu_usage->len;
+    g_assert_cmpuint(trace->cpu_usage->len, >=, 2);
     int64_t taken = 0;
-    g_assert_cmpuint(count, >=, 2);
-    const WeftCpuUsageRecord *readings = &g_array_index(trace->cpu_usage, WeftCpuUsageRecord, 0);
-    for (guint i = 0; i < count; i++) {
-        const int sign =
-            (readings[i].time == readings[count - 1].time) - (readings[i].time == readings[0].time);
-        taken += sign * (readings[i].stolen_time + readings[i].interrupt_time);
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
+        int64_t least = INT64_MAX, most = 0;
+        for (guint i = 0; i < trace->cpu_usage->len; i++) {
+            const WeftCpuUsageRecord *reading =
+                &g_array_index(trace->cpu_usage, WeftCpuUsageRecord, i);
+            if (reading->cpu == cpu) {
+                least = MIN(least, reading->stolen_time + reading->interrupt_time);
+                most = MAX(most, reading->stolen_time + reading->interrupt_time);
+            }
+        }
+        taken += MAX(most - least, 0);
     }
     return taken;
 }
