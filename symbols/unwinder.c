@@ -236,6 +236,13 @@ void weft_unwinder_sample(WeftUnwinder *unwinder, const WeftSnapshot *snapshot,
     }
     WeftWalk *walk = &unwinder->walk;
     walk_copy(unwinder, snapshot);
+    WeftRegisters in_caller = *snapshot->registers;
+    WeftSnapshot moved = *snapshot;
+    if (is_unwindable(snapshot) && weft_access_leave_helper(walk->frames[0].site, &in_caller)) {
+        moved.registers = &in_caller;
+        snapshot = &moved;
+        walk_copy(unwinder, snapshot);
+    }
     const WeftRegisters *registers = snapshot->registers;
     uint64_t sp = registers->values[weft_architecture_info(registers->architecture)->sp];
     /* A walk is cut where the stack goes on past its copy. */
@@ -288,7 +295,8 @@ WeftAddressRecord weft_unwinder_describe(WeftUnwinder *unwinder, int32_t pid, ui
         data.shared_device = range->device;
         data.shared_inode = range->inode;
         data.shared_offset = range->file_offset + (address - range->span.start);
-    } else if (!describe_global(unwinder, space, address, &data) && range) {
+    } else if (!describe_global(unwinder, space, address, &data) && range && !range->binary) {
+        /* A binary's first mapping may be larger than it, and the rest given back unannounced. */
         data.region = range->is_stack ? WEFT_REGION_STACK : WEFT_REGION_HEAP;
     }
     return data;

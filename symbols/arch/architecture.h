@@ -27,6 +27,8 @@ enum {
     WEFT_NO_REGISTER = 0xff,
 };
 
+#define WEFT_ATOMIC_HELPER_BYTES 24
+
 typedef struct {
     const char *bytes;
     size_t size;
@@ -45,6 +47,14 @@ typedef struct {
     uint32_t ifunc_relocation;
     /* The slot that the PLT stub at `address` jumps through, or 0. `size` is at least 8. */
     uint64_t (*stub_slot)(const uint8_t *code, size_t size, uint64_t address);
+    /* If `code` starts a function that stands for one atomic instruction, the offset of that
+     * instruction; or 0. It has WEFT_ATOMIC_HELPER_BYTES. NULL where there are no such functions.
+     */
+    size_t (*atomic_in_helper)(const uint8_t *code);
+    /* If the code that runs straight to the end of `code` has set up a frame pointer, how many
+     * bytes that lies below the caller's stack pointer; or 0. NULL where code is not searched
+     * backwards. */
+    int32_t (*frame_before)(const uint8_t *code, size_t size);
     const WeftInstructionSet *instructions;
 
     uint8_t pc, sp, fp;

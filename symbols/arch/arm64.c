@@ -20,11 +20,45 @@ static uint64_t stub_slot(const uint8_t *code, size_t size, uint64_t address)
     return ((address + at) & ~UINT64_C(0xfff)) + (uint64_t)distance + (load >> 10 & 0xfff) * 8;
 }
 
+/* gcc, clang and rustc call a helper for each atomic, which falls back to exclusive loads and
+ * stores on a CPU before Armv8.1: [bti c] adrp x16,page; ldrb w16,[x16,offset]; cbz w16,old;
+ * ATOMIC; ret */
+static size_t atomic_in_helper(const uint8_t *code)
+{
+    const size_t at = weft_load_u32(code) == BTI_C ? 4 : 0;
+    const bool is_helper = (weft_load_u32(code + at) & 0x9f00001f) == 0x90000010 &&
+                           (weft_load_u32(code + at + 4) & 0xffc003ff) == 0x39400210 &&
+                           weft_load_u32(code + at + 8) == 0x34000070 &&
+                           weft_load_u32(code + at + 16) == 0xd65f03c0;
+    return is_helper ? at + 12 : 0;
+}
+
+static bool ends_frame(uint32_t word)
+{
+    const bool jumps = word >> 26 == 5 || (word & 0xfe200000) == 0xd6000000;
+    const bool loads_frame_pointer = (word & 0x0a4003ff) == 0x084003fd;
+    return jumps || loads_frame_pointer;
+}
+
+/* stp x29,x30,[sp,-size]!; mov x29,sp */
+static int32_t frame_before(const uint8_t *code, size_t size)
+{
+    for (; size >= 8 && !ends_frame(weft_load_u32(code + size - 4)); size -= 4) {
+        const uint32_t store = weft_load_u32(code + size - 8);
+        if (weft_load_u32(code + size - 4) == 0x910003fd)
+            return (store & 0xffe07fff) == 0xa9a07bfd ? 8 * (128 - (int32_t)(store >> 15 & 127))
+                                                      : 0;
+    }
+    return 0;
+}
+
 const WeftArchitectureInfo weft_arm64 = {
     .names = {"aarch64", "arm64"},
     .elf_machine = EM_AARCH64,
     .ifunc_relocation = R_AARCH64_IRELATIVE,
     .stub_slot = stub_slot,
+    .atomic_in_helper = atomic_in_helper,
+    .frame_before = frame_before,
     .instructions = &weft_arm64_instructions,
     .pc = WEFT_ARM64_PC,
     .sp = WEFT_ARM64_SP,

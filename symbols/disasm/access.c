@@ -56,6 +56,36 @@ static GArray *list_jumps(const GArray *instructions)
     return jumps;
 }
 
+/* The address of the atomic instruction that the function at `start` stands for; or 0. */
+static uint64_t find_atomic_in_helper(WeftBinary *binary, uint64_t start)
+{
+    const WeftArchitectureInfo *info = weft_architecture_info(weft_binary_architecture(binary));
+    const uint8_t *code =
+        info->atomic_in_helper ? weft_binary_code(binary, start, WEFT_ATOMIC_HELPER_BYTES) : NULL;
+    const size_t offset = code ? info->atomic_in_helper(code) : 0;
+    return offset ? start + offset : 0;
+}
+
+/* A helper works on the registers that it is called with, so its atomic can replace the call. */
+static GArray *decode_with_atomics(WeftBinary *binary, WeftDecoder *decoder, WeftAddressRange span)
+{
+    GArray *instructions = weft_decoder_decode_all(
+        decoder, weft_binary_code(binary, span.start, span.end - span.start), span);
+    for (guint i = 0; i < instructions->len; i++) {
+        WeftInstruction *call = &g_array_index(instructions, WeftInstruction, i), atomic;
+        const uint64_t address = call->operation == WEFT_OPERATION_CALL && call->target
+                                     ? find_atomic_in_helper(binary, call->target)
+                                     : 0;
+        const size_t size = call->span.end - call->span.start;
+        if (address &&
+            weft_decoder_decode(decoder, weft_binary_code(binary, address, size), size,
+                                call->span.start, &atomic) &&
+            (atomic.memory.flags & WEFT_ACCESS_ATOMIC))
+            *call = atomic;
+    }
+    return instructions;
+}
+
 static const Body *decode_when_hot(const WeftCodeSite *site, WeftDecoder *decoder)
 {
     WeftBinary *binary = site->binary;
@@ -70,8 +100,7 @@ static const Body *decode_when_hot(const WeftCodeSite *site, WeftDecoder *decode
     }
     uint64_t size = span.end - span.start;
     if (!body->instructions && ++body->sample_count >= size / DECODED_BYTES_PER_SAMPLE)
-        body->instructions =
-            weft_decoder_decode_all(decoder, weft_binary_code(binary, span.start, size), span);
+        body->instructions = decode_with_atomics(binary, decoder, span);
     if (body->instructions && !body->jumps)
         body->jumps = list_jumps(body->instructions);
     return body->instructions ? body : NULL;
@@ -211,6 +240,23 @@ static bool took_lock(const Candidate *candidate, const WeftRegisters *registers
     return weft_registers_has(registers, atomic->result) &&
            !(candidate->overwritten & WEFT_BIT(atomic->result)) &&
            (registers->values[atomic->result] & mask) == 0;
+}
+
+bool weft_access_leave_helper(const WeftCodeSite *landed, WeftRegisters *registers)
+{
+    const WeftArchitectureInfo *info = weft_architecture_info(registers->architecture);
+    const uint64_t atomic = info->atomic_in_helper && landed->extent.span.end > landed->offset
+                                ? find_atomic_in_helper(landed->binary, landed->extent.span.start)
+                                : 0;
+    if (!atomic || !weft_registers_has(registers, info->link))
+        return false;
+    registers->values[info->pc] = registers->values[info->link];
+    /* The old value is in register 0 after the atomic, and after the fallback's move and load.
+     * Until then, an attempt to take a lock has not failed. */
+    const uint64_t step = info->call_sizes[0];
+    if (landed->offset != atomic + step && landed->offset < atomic + 4 * step)
+        registers->values[0] = 0;
+    return true;
 }
 
 WeftAccess weft_access_find(WeftCodeSite **landed, WeftDecoder *decoder,

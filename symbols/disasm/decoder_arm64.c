@@ -40,6 +40,7 @@ static const Form forms[] = {
     {"*cmp*", WEFT_OPERATION_OTHER, 0, 0, true},
     {"*cmn", WEFT_OPERATION_OTHER, 0, 0, true},
     {"tst", WEFT_OPERATION_OTHER, 0, 0, true},
+    {"adrp", WEFT_OPERATION_ADDRESS, 1, 0, false},
     {"add", WEFT_OPERATION_STEP, 1, 0, false},
     {"sub", WEFT_OPERATION_STEP, 1, 0, false},
     {"adds", WEFT_OPERATION_STEP, 1, 0, true},
@@ -135,6 +136,10 @@ static void describe(const cs_insn *decoded, WeftInstruction *instruction)
     }
     if (form->operation == WEFT_OPERATION_STEP)
         describe_step(decoded, instruction);
+    if (form->operation == WEFT_OPERATION_ADDRESS) {
+        instruction->memory.base = WEFT_BASE_MODULE;
+        instruction->memory.displacement = arm64->operands[1].imm;
+    }
     if (form->operation == WEFT_OPERATION_CALL)
         instruction->writes |= WEFT_BIT(WEFT_ARM64_LR);
     if (form->sets_flags)

@@ -20,6 +20,7 @@ typedef enum {
     WEFT_OPERATION_OTHER,
     WEFT_OPERATION_UNKNOWN, /* could not be decoded */
     WEFT_OPERATION_STEP,    /* adds `amount` to a register or to memory */
+    WEFT_OPERATION_ADDRESS, /* puts the address of `memory` into a register */
     WEFT_OPERATION_PUSH,
     WEFT_OPERATION_POP,
     WEFT_OPERATION_PAUSE,

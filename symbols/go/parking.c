@@ -63,12 +63,24 @@ static uint64_t find_processors(const WeftElfFile *file, WeftDecoder *decoder,
         if (g_str_equal(function.name, "runtime.procresize"))
             body = decode_start(file, decoder, function.span);
     }
+    /* On arm64, the instructions just before a load put most of its address into a register. */
+    uint64_t holder = 0;
+    int64_t address = 0;
     for (guint i = 0; body && i < body->len; i++) {
-        const WeftMemoryOperand *memory = &g_array_index(body, WeftInstruction, i).memory;
-        if (memory->flags && memory->base == WEFT_BASE_MODULE)
+        const WeftInstruction *instruction = &g_array_index(body, WeftInstruction, i);
+        const WeftMemoryOperand *memory = &instruction->memory;
+        if (memory->flags && (memory->base == WEFT_BASE_MODULE || WEFT_BIT(memory->base) == holder))
             return memory->flags == WEFT_ACCESS_LOAD && memory->size == sizeof(int32_t)
-                       ? (uint64_t)memory->displacement
+                       ? (uint64_t)(address + memory->displacement)
                        : 0;
+        if (instruction->operation == WEFT_OPERATION_STEP && holder &&
+            instruction->writes == holder) {
+            address += instruction->amount;
+        } else {
+            const bool is_address = instruction->operation == WEFT_OPERATION_ADDRESS;
+            holder = is_address ? instruction->writes : 0;
+            address = is_address ? memory->displacement : 0;
+        }
     }
     return 0;
 }

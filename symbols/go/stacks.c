@@ -2,6 +2,9 @@
 
 /* The runtime makes it look as if the interrupted code had called these. */
 static const char *const injected_functions[] = {"runtime.asyncPreempt", NULL};
+/* Where there is a link register, it first saves that of the interrupted code in this much stack.
+ */
+#define SPILLED_LINK_BYTES 16
 
 /* These leave the goroutine for good, or start a thread, so the scheduler's stack begins in them.
  * The frame pointer may still lead to a goroutine that another thread has taken over. */
@@ -25,21 +28,27 @@ bool weft_go_find_rule(WeftRule *rule, WeftBinary *binary, uint64_t address)
         return true;
     }
     const int32_t size = weft_go_table_frame_size(weft_binary_go_table(binary), &function, address);
-    if ((function.flags & WEFT_GO_SWITCHES_STACK) || size < 0 || size > INT32_MAX - 8)
+    if ((function.flags & WEFT_GO_SWITCHES_STACK) || size < 0 ||
+        size > INT32_MAX - SPILLED_LINK_BYTES)
         return true;
 
     const WeftArchitectureInfo *info = weft_architecture_info(weft_binary_architecture(binary));
     const int32_t pushed = info->link ? 0 : 8;
-    rule->kind = g_strv_contains(injected_functions, function.name) && !info->link
-                     ? WEFT_RULE_SIGNAL
-                     : WEFT_RULE_CALL;
-    rule->frame =
-        (WeftRecipe){.kind = WEFT_RECIPE_REGISTER, .source = info->sp, .offset = size + pushed};
+    const bool is_injected = g_strv_contains(injected_functions, function.name);
+    const int32_t spilled = is_injected && info->link ? SPILLED_LINK_BYTES : 0;
+    rule->kind = is_injected ? WEFT_RULE_SIGNAL : WEFT_RULE_CALL;
+    rule->frame = (WeftRecipe){
+        .kind = WEFT_RECIPE_REGISTER, .source = info->sp, .offset = size + pushed + spilled};
+    if (spilled)
+        rule->recipes[rule->recipe_count++] =
+            (WeftRecipe){.kind = WEFT_RECIPE_LOAD, .offset = -spilled, .target = info->link};
     /* With a link register, a function saves it at the bottom of its frame. */
     rule->recipes[rule->recipe_count++] = (WeftRecipe){
         .kind = info->link && size == 0 ? WEFT_RECIPE_REGISTER : WEFT_RECIPE_LOAD,
         .source = info->link,
-        .offset = info->link ? -size : -pushed,
+        .offset = !info->link ? -pushed
+                  : size == 0 ? 0
+                              : -size - spilled,
         .target = info->pc,
     };
     return true;

@@ -47,6 +47,14 @@ static void note_target(WeftCodeSite *site, const WeftInstruction *instruction)
         site->target = target;
 }
 
+static void note_call(WeftCodeSite *caller, WeftDecoder *decoder)
+{
+    WeftInstruction call;
+    if (!caller->has_target && decode_call(caller, decoder, &call))
+        note_target(caller, &call);
+    caller->has_target = true;
+}
+
 /* The function that the dynamic linker binds `symbol` to, unless that is in doubt. */
 static WeftCodeSite *find_definition(const WeftAddressSpace *space, const char *symbol)
 {
@@ -116,14 +124,20 @@ static bool leaves(const WeftCodeSite *function, const WeftInstruction *instruct
            !is_same_function(function, weft_code_site_find(function->binary, instruction->target));
 }
 
+/* Empty if it is too large. */
+static GArray *decode_function(const WeftCodeSite *function, WeftDecoder *decoder)
+{
+    const WeftAddressRange span = function->extent.span;
+    const bool fits = span.end > span.start && span.end - span.start <= MAX_SEARCHED_BYTES;
+    return weft_decoder_decode_all(
+        decoder,
+        fits ? weft_binary_code(function->binary, span.start, span.end - span.start) : NULL, span);
+}
+
 /* The only jump that leaves `function`; with several or none, the function's start. */
 static WeftCodeSite *find_exit(WeftCodeSite *function, WeftDecoder *decoder)
 {
-    WeftAddressRange span = function->extent.span;
-    if (span.end <= span.start || span.end - span.start > MAX_SEARCHED_BYTES)
-        return function;
-    const uint8_t *code = weft_binary_code(function->binary, span.start, span.end - span.start);
-    g_autoptr(GArray) body = weft_decoder_decode_all(decoder, code, span);
+    g_autoptr(GArray) body = decode_function(function, decoder);
     const WeftInstruction *only = NULL;
     for (guint i = 0; i < body->len; i++) {
         const WeftInstruction *instruction = &g_array_index(body, WeftInstruction, i);
@@ -133,7 +147,7 @@ static WeftCodeSite *find_exit(WeftCodeSite *function, WeftDecoder *decoder)
             return function;
         only = instruction;
     }
-    if (!only || !weft_address_ranges_find(body, span.end - 1))
+    if (!only || !weft_address_ranges_find(body, function->extent.span.end - 1))
         return function;
     WeftCodeSite *exit = weft_code_site_find(function->binary, only->span.end - 1);
     exit->has_target = true;
@@ -145,12 +159,7 @@ size_t weft_calls_find_skipped(WeftAddressSpace *space, WeftDecoder *decoder, We
                                const WeftCodeSite *callee,
                                WeftCodeSite *skipped[WEFT_MAX_TAIL_CALLS])
 {
-    if (!caller->has_target) {
-        WeftInstruction call;
-        caller->has_target = true;
-        if (decode_call(caller, decoder, &call))
-            note_target(caller, &call);
-    }
+    note_call(caller, decoder);
     size_t count = 0;
     for (WeftCodeSite *from = caller, *function;
          count < WEFT_MAX_TAIL_CALLS && (function = find_other_target(space, from, callee));) {
@@ -159,4 +168,43 @@ size_t weft_calls_find_skipped(WeftAddressSpace *space, WeftDecoder *decoder, We
         from = skipped[count++] = function->exit;
     }
     return count;
+}
+
+static bool goes_to(const WeftCodeSite *call, const WeftCodeSite *callee)
+{
+    uint64_t address;
+    if (call->target_symbol)
+        return weft_binary_find_export(callee->binary, call->target_symbol, &address) &&
+               address == callee->extent.span.start;
+    return call->target && is_same_function(call->target, callee);
+}
+
+/* How many bytes it takes from the stack: by a subtraction, or by a store that moves its base. */
+static uint64_t stack_taken(const WeftInstruction *instruction, unsigned sp)
+{
+    const int64_t change = instruction->amount + instruction->memory.displacement;
+    return (instruction->writes & WEFT_BIT(sp)) && change < 0 ? (uint64_t)-change : 0;
+}
+
+WeftLostCall weft_calls_find_lost(WeftAddressSpace *space, WeftDecoder *decoder,
+                                  WeftCodeSite *outer, const WeftCodeSite *callee)
+{
+    const unsigned sp = weft_architecture_info(weft_binary_architecture(callee->binary))->sp;
+    WeftLostCall found = {0};
+    note_call(outer, decoder);
+    WeftCodeSite *function = find_other_target(space, outer, callee);
+    g_autoptr(GArray) body = function ? decode_function(function, decoder) : NULL;
+    for (guint i = 0; body && i < body->len; i++) {
+        const WeftInstruction *instruction = &g_array_index(body, WeftInstruction, i);
+        found.frame_size += stack_taken(instruction, sp);
+        if (instruction->operation != WEFT_OPERATION_CALL)
+            continue;
+        WeftCodeSite *call = weft_code_site_find(function->binary, instruction->span.end - 1);
+        note_call(call, decoder);
+        if (goes_to(call, callee)) {
+            found.shown = found.call ? function : call;
+            found.call = call;
+        }
+    }
+    return found;
 }

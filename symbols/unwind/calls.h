@@ -14,6 +14,17 @@ typedef enum {
 /* What kind of call ends at the site of a caller. */
 WeftCallKind weft_call_kind(const WeftCodeSite *caller, WeftDecoder *decoder);
 
+/* A call to a function whose return address is lost. */
+typedef struct {
+    WeftCodeSite *call;  /* NULL if none was found */
+    WeftCodeSite *shown; /* that call, or its function's start if there are several */
+    uint64_t frame_size; /* of that function, in bytes */
+} WeftLostCall;
+
+/* Looks for a call to `callee` in the function that `outer` calls. */
+WeftLostCall weft_calls_find_lost(WeftAddressSpace *space, WeftDecoder *decoder,
+                                  WeftCodeSite *outer, const WeftCodeSite *callee);
+
 /* Longer chains of tail calls are given as far as this. */
 #define WEFT_MAX_TAIL_CALLS 4
 

@@ -38,7 +38,8 @@ bool weft_generated_step(const WeftAddressSpace *space, const WeftCodeSite *site
         !weft_memory_read(memory, frame, &next_frame) ||
         !weft_memory_read(memory, frame + WORD_BYTES, &pc))
         return false;
-    weft_registers_init(registers, registers->architecture, pc, frame + 16);
+    weft_registers_init(registers, registers->architecture, pc & ~info->non_address_bits,
+                        frame + 16);
     weft_registers_set(registers, info->fp, next_frame);
     return true;
 }

@@ -7,6 +7,8 @@
 #define MAX_INSTRUCTIONS 96
 #define LONGEST_INSTRUCTION_BYTES 15
 #define WORD_BYTES 8
+/* The longest of OpenSSL's unrolled hashes has about 5 KiB. */
+#define MAX_BYTES_AFTER_PROLOGUE 8192
 
 typedef struct {
     WeftArchitecture architecture;
@@ -133,8 +135,34 @@ static void follow(Search *search, Progress progress, uint64_t address)
     }
 }
 
+/* OpenSSL's assembly for arm64 has no table and is too long to follow, but keeps a frame pointer.
+ */
+static void find_prologue(WeftRule *rule, WeftBinary *binary, uint64_t address)
+{
+    const WeftArchitectureInfo *info = weft_architecture_info(weft_binary_architecture(binary));
+    if (!info->frame_before)
+        return;
+    GArray *described = weft_binary_cfi_ranges(binary);
+    const guint earlier = weft_address_ranges_count_up_to(described, address);
+    const uint64_t start =
+        earlier ? g_array_index(described, WeftAddressRange, earlier - 1).end : 0;
+    const uint64_t length = MIN(address - MIN(start, address), MAX_BYTES_AFTER_PROLOGUE);
+    const uint8_t *code = weft_binary_code(binary, address - length, length);
+    const int32_t size = code ? info->frame_before(code, length) : 0;
+    if (size == 0)
+        return;
+    rule->kind = WEFT_RULE_CALL;
+    rule->is_inferred = true;
+    rule->frame = (WeftRecipe){.kind = WEFT_RECIPE_REGISTER, .source = info->fp, .offset = size};
+    rule->recipes[rule->recipe_count++] =
+        (WeftRecipe){.kind = WEFT_RECIPE_LOAD, .offset = WORD_BYTES - size, .target = info->pc};
+    rule->recipes[rule->recipe_count++] =
+        (WeftRecipe){.kind = WEFT_RECIPE_LOAD, .offset = -size, .target = info->fp};
+}
+
 void weft_rule_infer(WeftRule *rule, WeftBinary *binary, WeftDecoder *decoder, uint64_t address)
 {
+    find_prologue(rule, binary, address);
     Search search = {rule, binary, decoder, MAX_INSTRUCTIONS};
     follow(&search, (Progress){.architecture = weft_binary_architecture(binary)}, address);
 }

@@ -7,8 +7,8 @@
 /* Until a new thread has tested the result of its clone call, a few bytes further on, it runs the
  * creator's code on a stack of its own. */
 #define CLONE_TEST_BYTES 9
-/* The largest frame that is searched for a saved stack pointer. SHA-512's has up to 3.4 KiB. */
-#define MAX_MOVING_FRAME_BYTES 4096
+/* The largest frame that is searched for a saved register. SHA-512's has up to 3.4 KiB. */
+#define MAX_SEARCHED_FRAME_BYTES 4096
 
 static bool is_new_thread(const WeftCodeSite *site, const WeftRegisters *registers)
 {
@@ -27,19 +27,6 @@ static bool is_new_thread(const WeftCodeSite *site, const WeftRegisters *registe
     return false;
 }
 
-/* Checks a caller that no table vouches for. */
-static bool can_have_called(WeftCodeSite *caller, WeftCodeSite *callee, WeftDecoder *decoder,
-                            WeftArchitecture architecture)
-{
-    if (weft_generated_holds(caller, decoder))
-        return true;
-    WeftCallKind kind = weft_call_kind(caller, decoder);
-    if (!weft_generated_holds(callee, decoder) || weft_python_is_trampoline(callee))
-        return kind != WEFT_CALL_NONE;
-    return kind == WEFT_CALL_INDIRECT &&
-           weft_architecture_info(architecture)->frame_pointer_gives_sp;
-}
-
 typedef struct {
     WeftProcesses *processes;
     WeftAddressSpace *space;
@@ -48,12 +35,47 @@ typedef struct {
     WeftMemory memory;
 } Walker;
 
+/* Generated code gives its caller's frame pointer. On arm64 that does not lie at a fixed distance
+ * from the stack pointer, but the caller's rule says where in the frame it is saved. */
+static bool find_stack_pointer(Walker *walker, WeftCodeSite *caller)
+{
+    const WeftArchitectureInfo *info = weft_architecture_info(walker->registers.architecture);
+    if (info->frame_pointer_gives_sp)
+        return true;
+    const WeftRule *rule = weft_code_site_rule(caller, walker->decoder, true);
+    if (rule->kind != WEFT_RULE_CALL || rule->frame.kind != WEFT_RECIPE_REGISTER)
+        return false;
+    uint64_t *values = walker->registers.values;
+    for (uint32_t i = 0; rule->frame.source == info->sp && i < rule->recipe_count; i++) {
+        const WeftRecipe *saved = &rule->recipes[i];
+        const uint64_t sp =
+            values[info->fp] - (uint64_t)((int64_t)saved->offset + rule->frame.offset);
+        if (saved->target == info->fp && saved->kind == WEFT_RECIPE_LOAD &&
+            sp >= values[info->sp]) {
+            values[info->sp] = sp;
+            return true;
+        }
+    }
+    return rule->frame.source == info->fp;
+}
+
+/* Checks a caller that no table vouches for. */
+static bool can_have_called(Walker *walker, WeftCodeSite *caller, WeftCodeSite *callee)
+{
+    if (weft_generated_holds(caller, walker->decoder))
+        return true;
+    WeftCallKind kind = weft_call_kind(caller, walker->decoder);
+    if (!weft_generated_holds(callee, walker->decoder) || weft_python_is_trampoline(callee))
+        return kind != WEFT_CALL_NONE;
+    return kind == WEFT_CALL_INDIRECT && find_stack_pointer(walker, caller);
+}
+
 /* OpenSSL's hashes move the stack pointer as they go, and keep the original just below it. They
  * also have it further up: it is the first word there that points to a return address. */
 static bool leave_moving_frame(Walker *walker, const WeftRule *rule)
 {
     const WeftArchitectureInfo *info = weft_architecture_info(walker->registers.architecture);
-    const uint64_t sp = walker->registers.values[info->sp], end = sp + MAX_MOVING_FRAME_BYTES;
+    const uint64_t sp = walker->registers.values[info->sp], end = sp + MAX_SEARCHED_FRAME_BYTES;
     for (uint64_t at = sp, word; at < end && weft_memory_read(&walker->memory, at, &word);
          at += sizeof word) {
         WeftRegisters caller = walker->registers;
@@ -108,8 +130,63 @@ static bool step(Walker *walker, WeftWalkedFrame *frame, bool *is_outermost)
         weft_code_site_rule(frame->site, walker->decoder, true)->kind == WEFT_RULE_SIGNAL)
         *frame = (WeftWalkedFrame){weft_processes_user_site(walker->processes, walker->space, pc),
                                    false};
-    return frame->site && (!needs_check || can_have_called(frame->site, callee, walker->decoder,
-                                                           registers->architecture));
+    return frame->site && (!needs_check || can_have_called(walker, frame->site, callee));
+}
+
+static bool returns_by_lost_link(Walker *walker, WeftCodeSite *site)
+{
+    const WeftArchitectureInfo *info = weft_architecture_info(walker->registers.architecture);
+    if (!info->link || weft_registers_has(&walker->registers, info->link) ||
+        weft_generated_holds(site, walker->decoder))
+        return false;
+    const WeftRule *rule = weft_code_site_rule(site, walker->decoder, false);
+    return rule->kind == WEFT_RULE_CALL && rule->recipes[0].kind == WEFT_RECIPE_REGISTER &&
+           rule->recipes[0].source == info->link && rule->frame.offset == 0;
+}
+
+static void add_frame(WeftWalk *walk, const Walker *walker, WeftWalkedFrame frame)
+{
+    if (walk->registers)
+        walk->registers[walk->count] = walker->registers;
+    frame.site = weft_generated_find_interpreted(walker->space, frame.site, &walker->memory,
+                                                 &walker->registers);
+    walk->frames[walk->count++] = frame;
+    walk->stack_end =
+        walker->registers.values[weft_architecture_info(walker->registers.architecture)->sp];
+}
+
+/* /proc does not give a sleeping thread's link register, which has the return address of a function
+ * with no frame, such as syscall(). But that function's caller has saved its own: a word that
+ * follows a call to a function that calls the first, and lies where that function would have saved
+ * it. If there is one, adds both inner frames and moves `frame` to the third. */
+static void pass_lost_link(WeftWalk *walk, Walker *walker, WeftWalkedFrame *frame)
+{
+    const WeftArchitectureInfo *info = weft_architecture_info(walker->registers.architecture);
+    const uint64_t sp = walker->registers.values[info->sp], end = sp + MAX_SEARCHED_FRAME_BYTES;
+    for (uint64_t at = sp, word; at < end && weft_memory_read(&walker->memory, at, &word);
+         at += sizeof word) {
+        word &= ~info->non_address_bits;
+        WeftCodeSite *outer = weft_processes_user_site(walker->processes, walker->space, word - 1);
+        if (!outer || weft_generated_holds(outer, walker->decoder))
+            continue;
+        const WeftLostCall lost =
+            weft_calls_find_lost(walker->space, walker->decoder, outer, frame->site);
+        const WeftRule *rule =
+            lost.call ? weft_code_site_rule(lost.call, walker->decoder, true) : NULL;
+        if (!rule || rule->kind != WEFT_RULE_CALL)
+            continue;
+        WeftRegisters caller = walker->registers;
+        if (rule->frame.source == info->fp)
+            weft_registers_set(&caller, info->fp,
+                               sp + lost.frame_size - (uint64_t)rule->frame.offset);
+        if (weft_rule_apply(rule, &walker->memory, &caller) && caller.values[info->pc] == word) {
+            add_frame(walk, walker, *frame);
+            add_frame(walk, walker, (WeftWalkedFrame){lost.shown, lost.shown == lost.call});
+            walker->registers = caller;
+            *frame = (WeftWalkedFrame){outer, true};
+            return;
+        }
+    }
 }
 
 void weft_walk_stack(WeftWalk *walk, WeftProcesses *processes, WeftDecoder *decoder,
@@ -122,8 +199,8 @@ void weft_walk_stack(WeftWalk *walk, WeftProcesses *processes, WeftDecoder *deco
         .registers = *snapshot->registers,
     };
     WeftArchitecture architecture = walker.registers.architecture;
-    const uint64_t *sp = &walker.registers.values[weft_architecture_info(architecture)->sp];
-    walker.memory = (WeftMemory){*sp, snapshot->stack, snapshot->stack_size};
+    const uint64_t sp = walker.registers.values[weft_architecture_info(architecture)->sp];
+    walker.memory = (WeftMemory){sp, snapshot->stack, snapshot->stack_size};
 
     uint64_t pc = walker.registers.values[weft_architecture_info(architecture)->pc];
     WeftWalkedFrame frame = {weft_processes_user_site(processes, walker.space, pc), false};
@@ -133,13 +210,10 @@ void weft_walk_stack(WeftWalk *walk, WeftProcesses *processes, WeftDecoder *deco
     walk->is_whole = is_new_thread(frame.site, &walker.registers);
     if (snapshot->python && !walk->registers)
         walk->registers = g_new(WeftRegisters, WEFT_MAX_FRAMES);
+    if (returns_by_lost_link(&walker, frame.site))
+        pass_lost_link(walk, &walker, &frame);
     do {
-        if (snapshot->python)
-            walk->registers[walk->count] = walker.registers;
-        frame.site = weft_generated_find_interpreted(walker.space, frame.site, &walker.memory,
-                                                     &walker.registers);
-        walk->frames[walk->count++] = frame;
-        walk->stack_end = *sp;
+        add_frame(walk, &walker, frame);
     } while (!walk->is_whole && walk->count < WEFT_MAX_FRAMES &&
              step(&walker, &frame, &walk->is_whole));
 }

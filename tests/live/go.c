@@ -1,7 +1,11 @@
 /* The probes on Go's locks, in a program that only looks as if Go had built it. */
 #include "tests/live/support.h"
 
+#ifdef __aarch64__
+#define PROGRAM (WEFT_BUILD_DIR "/tests/unit/symbols/go-arm64")
+#else
 #define PROGRAM (WEFT_BUILD_DIR "/tests/unit/symbols/go-1.20")
+#endif
 
 static void check_lock(const WeftTrace *trace)
 {

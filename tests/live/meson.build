@@ -10,7 +10,7 @@ foreach name : ['profiles', 'timelines', 'wait-stacks', 'targets', 'runtimes', '
   test('live-' + name, program, suite: 'live', is_parallel: false, kwargs: test_kwargs)
 endforeach
 
-if host_machine.cpu_family() == 'x86_64'
+if host_machine.cpu_family() in ['x86_64', 'aarch64']
   program = executable('test-live-go', 'go.c', dependencies: live_dep)
   test('live-go', program, depends: unwind_fixtures, suite: 'live', is_parallel: false, kwargs: test_kwargs)
 endif

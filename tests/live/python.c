@@ -101,7 +101,8 @@ static void test_openssl(void)
 {
     if (!has_known_python())
         return;
-    g_autoptr(LiveRecording) recording = live_record(ARGS("--", python(), ARCHIVE, "1"));
+    /* It ends sooner by itself, except in an emulator. */
+    g_autoptr(LiveRecording) recording = live_record(ARGS("-d", "4", "--", python(), ARCHIVE, "1"));
     const WeftTrace *trace = recording->trace;
     g_assert_cmpuint(live_count_samples(trace, ARGS("Thread.run", "hash_file")), >,
                      trace->counters.samples / 4);

@@ -1,7 +1,7 @@
 # The fixtures are built by named compilers, with no sanitizers, whatever builds the rest.
 optimised = ['-O2', '-g', '-Wl,--build-id']
 freestanding = ['-shared', '-nostdlib', '-fuse-ld=lld', '-Wl,--build-id']
-like_go = ['-static-pie', '-nostdlib', '-fuse-ld=lld', '-Wl,--build-id', '--target=x86_64-linux-gnu']
+like_go = ['-static-pie', '-nostdlib', '-fuse-ld=lld', '-Wl,--build-id']
 unwind_fixtures = []
 foreach name, recipe : {
   'subject-gcc': ['subject.c', 'gcc', optimised, '-Wl,-z,lazy'],
@@ -12,8 +12,9 @@ foreach name, recipe : {
   ],
   'scopes.so': ['scopes.cpp', 'g++', optimised, '-shared', '-fPIC'],
   'x86_64.so': ['x86_64.S', 'clang', freestanding, '--target=x86_64-linux-gnu'],
-  'go-1.18': ['go.S', 'clang', like_go, '-DOLD'],
-  'go-1.20': ['go.S', 'clang', like_go],
+  'go-1.18': ['go.S', 'clang', like_go, '--target=x86_64-linux-gnu', '-DOLD'],
+  'go-1.20': ['go.S', 'clang', like_go, '--target=x86_64-linux-gnu'],
+  'go-arm64': ['go.S', 'clang', like_go, '--target=aarch64-linux-gnu'],
   'arm64.so': ['arm64.S', 'clang', freestanding, '--target=aarch64-linux-gnu'],
 }
   arguments = []

@@ -6,6 +6,7 @@
 #define ARM64 FIXTURE("arm64.so")
 #define DATA 0x5000
 #define STACK 0x9000
+#define SIGNATURE UINT64_C(0x005a000000000000)
 
 enum {
     LOAD = WEFT_ACCESS_LOAD,
@@ -129,6 +130,41 @@ static uint64_t arm64_symbol(const char *name)
     return fixture_symbol(ARM64, name, NULL);
 }
 
+static void assert_in_helper(const char *label, const char *link, uint64_t first_register,
+                             WeftAccess access, const char *expected)
+{
+    g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_ARM64, NULL);
+    bench_map(bench, ARM64);
+    const WeftRegisters registers = {
+        WEFT_ARCHITECTURE_ARM64,
+        (UINT64_C(1) << WEFT_REGISTER_COUNT) - 1,
+        {first_register, DATA, DATA + 8, [WEFT_ARM64_LR] = arm64_symbol(link), STACK,
+         arm64_symbol(label)},
+    };
+    const uint64_t frame[4] = {0, arm64_symbol("at_start")};
+    const WeftSnapshot snapshot = {BENCH_PID, .registers = &registers, (const uint8_t *)frame,
+                                   sizeof frame};
+    WeftSampleRecord sample = {0};
+    weft_unwinder_sample(bench->unwinder, &snapshot, &sample);
+    g_assert_cmphex(sample.access, ==, access.flags);
+    g_assert_cmpuint(sample.access_size, ==, access.size);
+    g_assert_cmphex(sample.access_address, ==, access.address);
+    g_autofree char *stack = describe_stack(&bench->stacks, sample.stack);
+    g_assert_true(g_str_has_prefix(stack, expected));
+}
+
+static void test_arm64_atomic_helpers(void)
+{
+    const WeftAccess failed = {WAIT | ATOMIC, 4, DATA}, not_failed = {ATOMIC, 4, DATA};
+    assert_in_helper("after_swap", "at_spin", 1, failed, "spin <");
+    assert_in_helper("fallback_swap", "at_spin", 1, failed, "spin <");
+    assert_in_helper("at_spin", "at_spin", 1, failed, "spin <");
+    assert_in_helper("after_swap", "at_spin", 0, not_failed, "spin <");
+    assert_in_helper("before_swap", "at_spin", 1, not_failed, "spin <");
+    assert_in_helper("after_compare_swap", "at_add_by_helper", 7,
+                     (WeftAccess){RETRY | ATOMIC, 8, DATA + 8}, "add_by_helper <");
+}
+
 static void assert_unwinds(uint64_t pc, const char *link, const uint64_t *stack, size_t size,
                            const char *expected)
 {
@@ -144,8 +180,7 @@ static void assert_unwinds(uint64_t pc, const char *link, const uint64_t *stack,
 
 static void test_arm64_stacks(void)
 {
-    const uint64_t signature = UINT64_C(0x005a000000000000);
-    const uint64_t frame[4] = {0, arm64_symbol("at_start") | signature};
+    const uint64_t frame[4] = {0, arm64_symbol("at_start") | SIGNATURE};
     uint64_t leaf = arm64_symbol("at_store");
     assert_unwinds(leaf, "at_outer", frame, sizeof frame, "leaf < [forward] < outer < start");
     assert_unwinds(leaf, "at_outer", frame, 8, "leaf < [forward] < outer < ...");
@@ -170,11 +205,78 @@ static void test_arm64_stacks(void)
                    "leaf < signal_return < forward < outer < start");
 }
 
+static void test_arm64_lost_link(void)
+{
+    const uint64_t leaf = arm64_symbol("at_store");
+    const uint64_t in_park = arm64_symbol("at_park"), in_wake = arm64_symbol("at_wake");
+    assert_unwinds(leaf, NULL, (uint64_t[]){0, in_wake}, 16, "leaf < wake < root");
+    assert_unwinds(leaf, NULL, (uint64_t[]){[5] = in_park}, 48, "leaf < park < root");
+    /* Earlier calls have left return addresses among the locals. */
+    assert_unwinds(leaf, NULL, (uint64_t[]){[3] = in_wake, [5] = in_park}, 48,
+                   "leaf < park < root");
+    assert_unwinds(leaf, NULL, (uint64_t[6]){[3] = in_park}, 48, "leaf < ...");
+}
+
+static void test_arm64_assembly_without_a_table(void)
+{
+    g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_ARM64, NULL);
+    bench_map(bench, ARM64);
+    const uint64_t words[10] = {
+        [3] = arm64_symbol("at_generated"), [7] = arm64_symbol("at_enter_generated")};
+    const char *const cases[][2] = {{"at_hash", "hash < enter_generated < root"},
+                                    {"at_mix", "mix < ..."}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        WeftRegisters registers;
+        weft_registers_init(&registers, WEFT_ARCHITECTURE_ARM64, arm64_symbol(cases[i][0]), STACK);
+        weft_registers_set(&registers, WEFT_ARM64_FP, STACK + 16);
+        const WeftSnapshot snapshot = {BENCH_PID, .registers = &registers, (const uint8_t *)words,
+                                       sizeof words};
+        assert_stack(&bench->stacks, weft_unwinder_stack(bench->unwinder, &snapshot), cases[i][1]);
+    }
+}
+
+/* The frame of the generated code goes on for two words above its frame pointer and return address.
+ */
+static void test_arm64_leaves_generated_code(void)
+{
+    g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_ARM64, NULL);
+    bench_map(bench, ARM64);
+    weft_unwinder_map_all(bench->unwinder, BENCH_PID,
+                          "1000-2000 rwxp 0 00:00 0\n10000-11000 r-xp 0 08:01 7 /none/libjvm.so");
+    WeftRegisters registers;
+    weft_registers_init(&registers, WEFT_ARCHITECTURE_ARM64, 0x1000, STACK);
+    weft_registers_set(&registers, WEFT_ARM64_FP, STACK);
+    const uint64_t words[8] = {
+        STACK + 32,
+        arm64_symbol("at_generated") | SIGNATURE, [5] = arm64_symbol("at_enter_generated")};
+    const WeftSnapshot snapshot = {BENCH_PID, .registers = &registers, (const uint8_t *)words,
+                                   sizeof words};
+    assert_stack(&bench->stacks, weft_unwinder_stack(bench->unwinder, &snapshot),
+                 "[generated code] < enter_generated < root");
+}
+
+/* The loader maps a library with room to align it, and gives the room back. */
+static void test_arm64_room_after_a_library(void)
+{
+    g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_ARM64, NULL);
+    uint8_t id[20];
+    WeftMapping mapping = fixture_mapping(ARM64, id);
+    mapping.end += 0x100000;
+    weft_unwinder_map(bench->unwinder, BENCH_PID, &mapping);
+    g_assert_cmpuint(weft_unwinder_describe(bench->unwinder, BENCH_PID, mapping.end - 8).region, ==,
+                     WEFT_REGION_UNKNOWN);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/code/x86/accesses", test_x86_accesses);
     g_test_add_func("/code/arm64/accesses", test_arm64_accesses);
     g_test_add_func("/code/arm64/stacks", test_arm64_stacks);
+    g_test_add_func("/code/arm64/atomic-helpers", test_arm64_atomic_helpers);
+    g_test_add_func("/code/arm64/lost-link", test_arm64_lost_link);
+    g_test_add_func("/code/arm64/assembly-without-a-table", test_arm64_assembly_without_a_table);
+    g_test_add_func("/code/arm64/leaves-generated-code", test_arm64_leaves_generated_code);
+    g_test_add_func("/code/arm64/room-after-a-library", test_arm64_room_after_a_library);
     return g_test_run();
 }

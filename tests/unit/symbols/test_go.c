@@ -120,10 +120,8 @@ static GArray *find_sites(const char *path)
     return sites;
 }
 
-static void test_parking_sites(void)
+static void check_parking_sites(const char *path)
 {
-    g_assert_null(find_sites(FIXTURE("subject-gcc")));
-    const char *path = layouts[1];
     g_autoptr(GArray) sites = find_sites(path);
     g_assert_cmpuint(sites->len, ==, 1);
     const WeftGoParkingSite *site = &g_array_index(sites, WeftGoParkingSite, 0);
@@ -133,6 +131,30 @@ static void test_parking_sites(void)
     g_assert_cmpuint(site->processors_offset - site->offset, ==,
                      label(path, "processors") - label(path, "acquire_call"));
     g_assert_false(site->is_release);
+}
+
+static void test_parking_sites(void)
+{
+    g_assert_null(find_sites(FIXTURE("subject-gcc")));
+    check_parking_sites(layouts[1]);
+    check_parking_sites(FIXTURE("go-arm64"));
+}
+
+/* The interrupted function has no frame yet, so only its link register tells its caller. */
+static void test_preemption_on_arm64(void)
+{
+    const char *path = FIXTURE("go-arm64");
+    g_autoptr(Bench) bench = bench_create(WEFT_ARCHITECTURE_ARM64, NULL);
+    bench_map(bench, path);
+    WeftRegisters registers;
+    weft_registers_init(&registers, WEFT_ARCHITECTURE_ARM64, label(path, "preempt_body"),
+                        STACK_ADDRESS);
+    const uint64_t copy[] = {label(path, "lock_slow"),      0, label(path, "post_return"),   0,
+                             label(path, "wrapper_return"), 0, label(path, "goexit_return"), 0};
+    const WeftSnapshot snapshot = {BENCH_PID, .registers = &registers, (const uint8_t *)copy,
+                                   sizeof copy};
+    assert_stack(&bench->stacks, weft_unwinder_stack(bench->unwinder, &snapshot),
+                 "runtime.asyncPreempt < " IN_POST);
 }
 
 /* The sanitizers check the reads. Most damage leaves some names, and some changes the stack. */
@@ -171,6 +193,7 @@ int main(int argc, char **argv)
     g_test_add_func("/go/stripped", test_stripped);
     g_test_add_func("/go/stack-switches", test_stack_switches);
     g_test_add_func("/go/parking-sites", test_parking_sites);
+    g_test_add_func("/go/preemption-on-arm64", test_preemption_on_arm64);
     g_test_add_func("/go/damage", test_damage);
     return g_test_run();
 }
