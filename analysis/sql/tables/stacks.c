@@ -38,6 +38,8 @@ static const WeftSqlColumn sample_columns[] = {
     WEFT_SQL_COLUMN("leaf", TEXT, weft_sql_leaf, "the innermost function, whoever's it is"),
     WEFT_SQL_PLACE("that was running"),
     WEFT_SQL_COLUMN("address", TEXT, get_access, "the memory that was being accessed, in hex"),
+    WEFT_SQL_MEMBER("weight", WeftSample, weight,
+                    "what shares go by; the same as weight_ns where that is known"),
     {0},
 };
 

@@ -69,6 +69,13 @@ static void test_stacks(void)
         "0|memcpy|libc.so.6|runtime\n1|insert|app|program\n2|main|app|program");
     assert_answer(scope, "SELECT DISTINCT file, line FROM frames WHERE function = 'find'",
                   "db.c|7");
+
+    g_autoptr(WeftTrace) folded = fixture_load_text("a;big 0.75\na;small 0.25\n");
+    g_autoptr(WeftScope) all = weft_scope_create(folded);
+    assert_answer(all,
+                  "SELECT round(100.0 * sum(weight * (leaf = 'big')) / sum(weight)), "
+                  "sum(weight_ns) FROM samples",
+                  "75.0|NULL");
 }
 
 static void test_choices(void)
