@@ -258,11 +258,9 @@ bool weft_file_read(const WeftInput *input, GError **error)
     g_autoptr(WeftReader) reader = weft_reader_create(input->data, input->size, input->name, error);
     if (!reader)
         return false;
-    const WeftFileSources sources = weft_input_file_sources(input);
-    const bool renames = (sources.symbol_paths && sources.symbol_paths[0]) ||
-                         input->options->downloads == WEFT_DOWNLOAD_ALWAYS;
     g_autoptr(WeftFileIds) ids =
-        weft_file_ids_create(weft_machine_stacks(input->machine), sources, renames);
+        weft_file_ids_create(weft_machine_stacks(input->machine), weft_input_file_sources(input),
+                             weft_input_wants_renaming(input));
     File file = {.input = input, .reader = reader, .ids = ids, .until = INT64_MAX};
     find_ending(&file);
     find_late_frames(&file, find_last_rate(&file));

@@ -29,14 +29,19 @@ static bool lacks_debug_information(const WeftFrameRecord *frame)
     return !(frame->flags & WEFT_FRAME_INLINED) && (!frame->file || !*frame->file);
 }
 
+bool weft_renamer_push(WeftRenamer *renamer, const WeftFrameRecord *frame, uint32_t *stack)
+{
+    const WeftModule *known = &renamer->stacks->modules[frame->module];
+    WeftModuleRecord module = {.flags = known->flags, known->path, known->build_id};
+    return lacks_debug_information(frame) &&
+           weft_unwinder_rename(renamer->unwinder, &module, frame->offset, frame->flags, stack);
+}
+
 uint32_t weft_renamer_add_stack(WeftRenamer *renamer, uint32_t caller, const WeftFrameRecord *frame)
 {
     WeftStacks *stacks = renamer->stacks;
-    const WeftModule *known = &stacks->modules[frame->module];
-    WeftModuleRecord module = {.flags = known->flags, known->path, known->build_id};
     uint32_t stack = caller;
-    if (lacks_debug_information(frame) &&
-        weft_unwinder_rename(renamer->unwinder, &module, frame->offset, frame->flags, &stack))
+    if (weft_renamer_push(renamer, frame, &stack))
         return stack;
     return weft_stacks_add_stack(stacks, caller, weft_stacks_add_frame(stacks, frame));
 }

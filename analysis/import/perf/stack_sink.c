@@ -68,6 +68,13 @@ WeftFileSources weft_input_file_sources(const WeftInput *input)
     };
 }
 
+bool weft_input_wants_renaming(const WeftInput *input)
+{
+    const WeftLoadOptions *options = input->options;
+    return (options->symbol_paths && options->symbol_paths[0]) ||
+           options->downloads == WEFT_DOWNLOAD_ALWAYS;
+}
+
 WeftUnwinder *weft_stacks_create_unwinder(WeftStacks *stacks, WeftArchitecture architecture,
                                           WeftFileSources sources)
 {

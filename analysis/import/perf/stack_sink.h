@@ -15,6 +15,9 @@ WeftUnwindSink weft_stacks_as_sink(WeftStacks *stacks);
 /* Where to look for the binaries that an input names. The input must outlive what uses it. */
 WeftFileSources weft_input_file_sources(const WeftInput *input);
 
+/* Whether the user has asked for frames that came without symbols to be looked up. */
+bool weft_input_wants_renaming(const WeftInput *input);
+
 /* An unwinder for processes that are gone, whose ids are indexes into `stacks`. */
 WeftUnwinder *weft_stacks_create_unwinder(WeftStacks *stacks, WeftArchitecture architecture,
                                           WeftFileSources sources);

@@ -28,6 +28,7 @@ typedef struct {
     uint64_t malformed_count;
     uint64_t skipped_count; /* of the packets that depend on lost ones */
     uint64_t remote_count;
+    bool has_other_samples;
 } Walker;
 
 /* There is no magic number: the file is one field, the packet, over and over. So is the start of a
@@ -178,6 +179,10 @@ static void read_content(Walker *walker, Sequence *sequence, const WeftProtoFiel
     case PACKET_PERF_SAMPLE:
         weft_samples_add(reader, sequence, content->bytes, time);
         break;
+    case PACKET_STREAMING_PROFILE:
+    case PACKET_STACK_SAMPLE:
+        walker->has_other_samples = true;
+        break;
     default:
         break;
     }
@@ -316,6 +321,11 @@ static void warn_of_flaws(const Walker *walker)
     if (walker->reader.bundles->lacks_wakers)
         weft_machine_warn(machine, "This trace lists every wakeup under one CPU, as systing does, "
                                    "so it does not tell who woke a thread. `weft record` does.");
+    if (walker->has_other_samples)
+        weft_machine_warn(machine,
+                          "The trace has stack samples that did not come from perf events, "
+                          "such as Chrome's. They need not be of CPU time, and were left "
+                          "out. Record with the data source linux.perf.");
     if (walker->remote_count > 0)
         weft_machine_warn(machine,
                           "The trace covers several machines, and only the one that recorded it "
@@ -386,7 +396,7 @@ bool weft_perfetto_read(const WeftInput *input, GError **error)
 {
     Walker walker = {
         .reader = {input, weft_bundles_create(), .identities = weft_identities_create(),
-                   .stacks = weft_callstacks_create(), .samples = weft_samples_create(),
+                   .stacks = weft_callstacks_create(input), .samples = weft_samples_create(),
                    .tracks = weft_tracks_create(), .span = {INT64_MAX, 0}},
         .packet_span = {INT64_MAX, 0},
     };

@@ -58,7 +58,7 @@ void weft_identities_list(Reader *reader, int32_t tid, int64_t time);
 void weft_identities_feed(Reader *reader);
 
 /* stacks.c: interned call stacks. */
-Stacks *weft_callstacks_create(void);
+Stacks *weft_callstacks_create(const WeftInput *input);
 void weft_callstacks_destroy(Stacks *stacks);
 void weft_callstacks_add_symbols(Reader *reader, WeftProto symbols);
 /* One of the machine's stacks, or WEFT_STACK_NONE. */

@@ -1,4 +1,6 @@
 /* Turns interned call stacks into the trace's own. */
+#include "analysis/import/perf/renamer.h"
+#include "analysis/import/perf/stack_sink.h"
 #include "analysis/import/perfetto/reader.h"
 #include "symbols/names.h"
 
@@ -20,6 +22,7 @@ typedef struct {
     bool is_made[2]; /* whole, and cut */
     uint32_t index[2];
     uint32_t count;
+    bool has_elf_address; /* a frame's offset is one */
 } Made;
 
 struct Stacks {
@@ -27,14 +30,18 @@ struct Stacks {
     Made *made; /* by the number of the entry */
     GArray *frames;
     GArray *ids;
+    WeftRenamer *renamer; /* or NULL */
 };
 
-Stacks *weft_callstacks_create(void)
+Stacks *weft_callstacks_create(const WeftInput *input)
 {
     Stacks *stacks = g_new0(Stacks, 1);
     weft_row_set_init(&stacks->addresses, sizeof(Address), offsetof(Address, symbols));
     stacks->frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     stacks->ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    if (weft_input_wants_renaming(input))
+        stacks->renamer = weft_renamer_create(weft_machine_stacks(input->machine),
+                                              weft_input_file_sources(input));
     return stacks;
 }
 
@@ -44,6 +51,7 @@ void weft_callstacks_destroy(Stacks *stacks)
     g_free(stacks->made);
     g_array_unref(stacks->frames);
     g_array_unref(stacks->ids);
+    weft_renamer_destroy(stacks->renamer);
     g_free(stacks);
 }
 
@@ -62,6 +70,16 @@ static char *interned_name(const Reader *reader, uint32_t scope, uint32_t table,
     return copy_name(weft_interned_string(reader->interned, scope, table, id));
 }
 
+/* Writers give a build id as bytes or as text. The shortest that linkers make has 16 digits. */
+static bool is_hexadecimal(WeftProto build_id)
+{
+    const size_t size = MIN(weft_proto_left(build_id), MAX_PARTS);
+    size_t digits = 0;
+    while (digits < size && g_ascii_isxdigit(build_id.next[digits]))
+        digits++;
+    return digits == size && size >= 16;
+}
+
 static uint32_t add_module(const Reader *reader, const char *path, WeftProto build_id)
 {
     path += g_str_has_prefix(path, "/[") || g_str_has_prefix(path, "//");
@@ -70,8 +88,7 @@ static uint32_t add_module(const Reader *reader, const char *path, WeftProto bui
             model(reader), &(WeftModuleRecord){.flags = WEFT_MODULE_KERNEL, .path = "[kernel]"});
     if (!*path || g_str_equal(path, "/"))
         return 0;
-    /* Perfetto takes one of 32 bytes or more to be in hexadecimal already. */
-    const bool is_text = weft_proto_left(build_id) >= 32;
+    const bool is_text = is_hexadecimal(build_id);
     g_autoptr(GString) digits = g_string_new(NULL);
     for (size_t i = 0; i < MIN(weft_proto_left(build_id), MAX_PARTS); i++)
         g_string_append_printf(digits, is_text ? "%c" : "%02x", build_id.next[i]);
@@ -227,6 +244,28 @@ static void make_frames(Reader *reader, uint32_t scope, uint64_t id)
     append_frame(reader, frame);
 }
 
+/* Perfetto's own unwinder gives a file's virtual addresses, and states the bias that it added to
+ * get them. What other writers count an offset from is not known. */
+static bool has_elf_address(const Reader *reader, uint32_t scope, uint64_t id)
+{
+    WEFT_PROTO_FIELDS(frame, weft_interned_message(reader->interned, scope, INTERNED_FRAME, id),
+                      FRAME_OFFSET);
+    WEFT_PROTO_FIELDS(mapping,
+                      weft_interned_message(reader->interned, scope, INTERNED_MAPPING,
+                                            frame[FRAME_MAPPING].value),
+                      MAPPING_LOAD_BIAS);
+    return frame[FRAME_OFFSET].number && mapping[MAPPING_LOAD_BIAS].number;
+}
+
+static bool push_renamed(const Reader *reader, uint32_t index, uint32_t *stack)
+{
+    const WeftFrame *frame = &model(reader)->frames[index];
+    const WeftFrameRecord record = {.module = model(reader)->functions[frame->function].module,
+                                    .offset = frame->offset,
+                                    .file = frame->file};
+    return reader->stacks->renamer && weft_renamer_push(reader->stacks->renamer, &record, stack);
+}
+
 static uint32_t push_frames(Reader *reader, uint32_t stack, uint32_t scope, uint64_t id)
 {
     const GArray *frames = reader->stacks->frames;
@@ -234,10 +273,13 @@ static uint32_t push_frames(Reader *reader, uint32_t stack, uint32_t scope, uint
     if (!made)
         return weft_stacks_add_stack(model(reader), stack, 0);
     if (!made->is_made[0]) {
-        *made = (Made){{true}, {frames->len}, 0};
+        *made = (Made){{true}, {frames->len}, 0, has_elf_address(reader, scope, id)};
         make_frames(reader, scope, id);
         made->count = frames->len - made->index[0];
     }
+    if (made->has_elf_address && made->count == 1 &&
+        push_renamed(reader, g_array_index(frames, uint32_t, made->index[0]), &stack))
+        return stack;
     for (uint32_t i = 0; i < made->count; i++)
         stack = weft_stacks_add_stack(model(reader), stack,
                                       g_array_index(frames, uint32_t, made->index[0] + i));
