@@ -99,12 +99,13 @@ bool weft_foreign_refuse(const WeftInput *input, GError **error)
     return advice;
 }
 
+/* With no module, the width of the address's column tells a frame from other text. */
 static bool has_script_frame(WeftScan text)
 {
     WeftScriptFrame frame;
     for (WeftScan line; weft_scan_line(&text, &line);)
         if (weft_scan_literal(&line, "\t ") && weft_script_parse_frame(line, &frame) &&
-            frame.has_module)
+            (frame.has_module || weft_scan_literal(&line, "   ")))
             return true;
     return false;
 }
@@ -114,8 +115,8 @@ void weft_foreign_explain(const WeftInput *input, GError **error)
     WeftScan head = weft_scan(input->data, MIN(input->size, HEAD_SIZE));
     if (has_script_frame(head))
         refuse(input,
-               "has the stacks of `perf script`, but no thread ids. Make it again with `perf "
-               "script -F +tid`, or open the perf.data.",
+               "has the stacks of `perf script`, but no thread ids with a time or an event after "
+               "them. Make it again with plain `perf script`, or open the perf.data.",
                error);
     else if (weft_scan_past(&head, "# tracer: function_graph"))
         refuse(input,

@@ -39,10 +39,24 @@ void weft_perf_lose(WeftMachine *machine, WeftPerfSwitches switches, int64_t tim
         weft_machine_lose(machine, cpu, count);
 }
 
-void weft_perf_note_command(WeftMachine *machine, int64_t time, int32_t pid, WeftName name)
+void weft_perf_settle_command(WeftMachine *machine, WeftTargetRecord *command)
 {
-    if (weft_name_is(name, "perf-exec"))
-        weft_machine_add(machine, &(WeftRecord){WEFT_RECORD_TARGET, .target = {time, pid}});
+    if (command->pid > 0)
+        weft_machine_add(machine, &(WeftRecord){WEFT_RECORD_TARGET, .target = *command});
+    command->pid = 0;
+}
+
+void weft_perf_note_name(WeftMachine *machine, WeftTargetRecord *command, int64_t time, int32_t tid,
+                         WeftName name)
+{
+    const bool is_starting = weft_name_is(name, "perf-exec");
+    /* In `perf record -a sleep 5`, the command only says how long to record. */
+    if (tid == command->pid && (is_starting || weft_name_is(name, "sleep")))
+        command->pid = 0;
+    if (is_starting || tid == command->pid)
+        weft_perf_settle_command(machine, command);
+    if (is_starting)
+        *command = (WeftTargetRecord){time, tid};
 }
 
 void weft_perf_target_all(WeftMachine *machine)
@@ -55,6 +69,22 @@ void weft_perf_rename(WeftMachine *machine, int64_t time, int32_t tid, WeftName 
     g_autofree char *text = g_strndup(name.text, name.size);
     weft_machine_add(machine,
                      &(WeftRecord){WEFT_RECORD_THREAD_NAME, .thread_name = {time, tid, text}});
+}
+
+WeftName weft_perf_event_without_unit(WeftName event)
+{
+    /* Any other word before a slash is the event itself, as in cycles/period=1000/. */
+    static const char *const units[] = {"cpu/", "cpu_", "armv", "apple_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        WeftScan name = weft_scan(event.text, event.size);
+        if (!weft_scan_literal(&(WeftScan){name.next, name.end}, units[i]) ||
+            !weft_scan_past(&name, "/"))
+            continue;
+        const char *slash = memchr(name.next, '/', weft_scan_left(&name));
+        name.end = slash ? slash : name.end;
+        return weft_scan_rest(&name);
+    }
+    return event;
 }
 
 bool weft_perf_event_measures_time(const char *name)

@@ -27,8 +27,12 @@ void weft_perf_feed(WeftMachine *machine, WeftPerfSwitches switches, const WeftS
 void weft_perf_lose(WeftMachine *machine, WeftPerfSwitches switches, int64_t time, uint32_t cpu,
                     uint64_t count);
 
-/* Notes the target if `name` is the one that perf gives the command that it is about to start. */
-void weft_perf_note_command(WeftMachine *machine, int64_t time, int32_t pid, WeftName name);
+/* Follows the names of tasks, to make a target of the command that perf started. `command` starts
+ * as zeros, and holds one that has not shown its own name yet. */
+void weft_perf_note_name(WeftMachine *machine, WeftTargetRecord *command, int64_t time, int32_t tid,
+                         WeftName name);
+/* Ends that, after the last name. */
+void weft_perf_settle_command(WeftMachine *machine, WeftTargetRecord *command);
 
 /* Makes every process a target. That suits samples with no CPU, since perf leaves the CPU out only
  * when it follows a command or the processes that it was given. */
@@ -37,6 +41,8 @@ void weft_perf_target_all(WeftMachine *machine);
 /* Replaces a thread's name, in a file that has no events to tell of the change. */
 void weft_perf_rename(WeftMachine *machine, int64_t time, int32_t tid, WeftName name);
 
+/* On a CPU with two kinds of core, cpu_core/cycles/ and cpu_atom/cycles/ are one event: cycles. */
+WeftName weft_perf_event_without_unit(WeftName event);
 /* Whether the samples of the event with this name are spread evenly over CPU time. */
 bool weft_perf_event_measures_time(const char *name);
 /* Says that the profile is of an event that does not measure time. `name` may be anything. */

@@ -31,6 +31,7 @@ typedef struct {
     bool is_timeless;
     WeftPerfSampling usual;
     WeftStretch stretch;
+    WeftTargetRecord command;
     int64_t sample_count;
     uint64_t undecoded_count;
 } Player;
@@ -53,6 +54,16 @@ static bool is_same_event(const struct perf_event_attr *a, const struct perf_eve
     return a->type == b->type && (uint32_t)a->config == (uint32_t)b->config;
 }
 
+/* Or else each kind has a type of its own, and only the names show that the event is the same. */
+static bool is_same_but_for_unit(const char *a, const char *b)
+{
+    if (!a || !b)
+        return false;
+    const WeftName left = weft_perf_event_without_unit((WeftName){a, (uint32_t)strlen(a)});
+    const WeftName right = weft_perf_event_without_unit((WeftName){b, (uint32_t)strlen(b)});
+    return left.size == right.size && memcmp(left.text, right.text, left.size) == 0;
+}
+
 static bool measures_time(const WeftPerfAttribute *attribute)
 {
     const struct perf_event_attr cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES};
@@ -72,7 +83,8 @@ static const WeftPerfAttribute *choose_profiled(const WeftPerfFile *file)
     }
     for (guint i = 0; chosen && i < file->attributes->len; i++) {
         WeftPerfAttribute *attribute = file->attributes->pdata[i];
-        attribute->is_profiled = is_same_event(&attribute->settings, &chosen->settings);
+        attribute->is_profiled = is_same_event(&attribute->settings, &chosen->settings) ||
+                                 is_same_but_for_unit(attribute->name, chosen->name);
     }
     return chosen;
 }
@@ -186,7 +198,7 @@ static void play_name(Player *player, const WeftPerfRecord *record)
                                       .cpu = record->cpu, .tid = record->tid, .pid = record->pid,
                                       .name = record->name});
     const WeftName name = {record->name, (uint32_t)strlen(record->name)};
-    weft_perf_note_command(player->machine, record->time, record->pid, name);
+    weft_perf_note_name(player->machine, &player->command, record->time, record->tid, name);
     if (player->is_timeless)
         weft_perf_rename(player->machine, record->time, record->tid, name);
 }
@@ -286,6 +298,7 @@ bool weft_perf_data_read(const WeftInput *input, GError **error)
         if (parse_entry(file, i, &record) && play(&player, &record))
             entries[event_count++] = entries[i];
     }
+    weft_perf_settle_command(input->machine, &player.command);
     if (player.undecoded_count > 0)
         weft_machine_warn_damaged(
             input->machine,

@@ -12,13 +12,16 @@
 #define MAX_PREAMBLE (1 << 20)
 /* Lines between two reports of progress: a few milliseconds' worth. */
 #define PROGRESS_STEP 16384
+/* perf sorts by time, so a few lines at most go back. Of gaps between lines, about half do. */
+#define LINES_PER_STEP_BACK 4
 
 /* What must be known of the whole text before its first event is passed on. */
 typedef struct {
     char *profiled; /* the name of the event that the profile is of; NULL with no samples */
     WeftPerfSampling usual;
     WeftPerfSwitches switches;
-    bool has_times;
+    uint64_t timed_count;
+    uint64_t back_count; /* of the heads whose time is before that of the last */
     bool is_system_wide; /* it has CPUs or the idle task */
     bool has_shifted_states;
 } Survey;
@@ -31,7 +34,9 @@ typedef struct {
     WeftScriptHead head; /* of the current sample or event */
     WeftSchedEvent event;
     bool has_head;
+    bool follows_blank_line;
     int64_t time;
+    WeftTargetRecord command;
     GHashTable *names; /* by tid, the last WeftName that was passed on */
     uint64_t unknown_count;
     uint64_t first_unknown_line;
@@ -62,20 +67,12 @@ bool weft_perf_script_recognise(const WeftInput *input)
         if (!weft_script_parse_head(line, &head))
             continue;
         WeftScan ahead = text;
-        if (weft_script_is_event(&head) || weft_script_parse_frame(head.rest, &frame) ||
+        if (weft_script_is_event(&head) || weft_script_parse_own_frame(&head, &frame) ||
             (head.time >= 0 && head.period > 0) ||
             (take_filled_line(&ahead, &line) && parse_frame_line(line, &frame)))
             return true;
     }
     return false;
-}
-
-/* On a CPU with two kinds of core, cpu_core/cycles/ and cpu_atom/cycles/ are one event. */
-static WeftName without_unit(WeftName event)
-{
-    WeftScan name = weft_scan(event.text, event.size);
-    weft_scan_past(&name, "/");
-    return weft_scan_rest(&name);
 }
 
 static bool is_sample(const WeftScriptHead *head)
@@ -86,7 +83,7 @@ static bool is_sample(const WeftScriptHead *head)
 static bool is_profiled(const Survey *survey, const WeftScriptHead *head)
 {
     return is_sample(head) && survey->profiled &&
-           weft_name_is(without_unit(head->event), survey->profiled);
+           weft_name_is(weft_perf_event_without_unit(head->event), survey->profiled);
 }
 
 static bool measures_time(const char *event)
@@ -99,7 +96,7 @@ static bool survey_sample(Survey *survey, const WeftScriptHead *head)
 {
     if (survey->profiled && measures_time(survey->profiled))
         return false;
-    WeftName event = without_unit(head->event);
+    WeftName event = weft_perf_event_without_unit(head->event);
     g_autofree char *name = g_strndup(event.text, event.size);
     if (survey->profiled && !measures_time(name))
         return false;
@@ -124,15 +121,22 @@ static Survey survey_text(WeftScan text)
     WeftPeriodEstimate estimate;
     weft_period_estimate_init(&estimate);
     bool knows_states = false;
+    int64_t last_time = 0;
     WeftScriptHead head;
     WeftSchedEvent event;
     for (WeftScan line; weft_scan_line(&text, &line);) {
         if (!weft_script_parse_head(line, &head))
             continue;
-        survey.has_times |= head.time >= 0;
+        if (head.time >= 0) {
+            survey.timed_count++;
+            survey.back_count += head.time < last_time;
+            last_time = head.time;
+        }
         WeftPerfSwitches source = source_of_switch(&head);
         survey.switches = MIN(survey.switches, source);
-        survey.is_system_wide |= head.cpu != WEFT_NO_CPU || head.tid == 0;
+        /* The records that perf makes up at the start have the id 0. */
+        survey.is_system_wide |=
+            head.cpu != WEFT_NO_CPU || (head.tid == 0 && !weft_script_is_record(&head));
         if (is_sample(&head) && survey_sample(&survey, &head))
             g_array_set_size(estimate.samples, 0);
         if (is_profiled(&survey, &head))
@@ -187,7 +191,7 @@ static void note_task(Reader *reader, const WeftScriptHead *head)
                         g_memdup2(&head->task, sizeof head->task));
     if (head->pid > 0)
         weft_machine_suggest_process(reader->machine, head->tid, head->pid);
-    weft_perf_note_command(reader->machine, reader->time, head->tid, head->task);
+    weft_perf_note_name(reader->machine, &reader->command, reader->time, head->tid, head->task);
 }
 
 static bool read_event(Reader *reader, const char *line)
@@ -209,7 +213,7 @@ static bool read_head(Reader *reader, const WeftScriptHead *head, const char *li
     reader->event.kind = WEFT_SCHED_NONE;
     if (head->time >= 0)
         reader->time = head->time;
-    else if (!reader->survey.has_times && is_profiled(&reader->survey, head))
+    else if (reader->survey.timed_count == 0 && is_profiled(&reader->survey, head))
         reader->time += reader->survey.usual.period;
     if (weft_script_is_event(head) && !read_event(reader, line))
         return false;
@@ -219,7 +223,7 @@ static bool read_head(Reader *reader, const WeftScriptHead *head, const char *li
     WeftScan rest = head->rest;
     WeftScriptFrame frame;
     uint64_t count;
-    if (is_sample(head) && weft_script_parse_frame(rest, &frame))
+    if (is_sample(head) && weft_script_parse_own_frame(head, &frame))
         g_array_append_val(reader->stacks.pending, frame);
     if (weft_name_is(head->event, "PERF_RECORD_LOST") && weft_scan_literal(&rest, "lost ") &&
         weft_scan_decimal(&rest, &count))
@@ -232,22 +236,26 @@ static bool read_line(Reader *reader, WeftScan line)
 {
     WeftScriptHead head;
     WeftScriptFrame frame;
+    const bool follows_blank_line = reader->follows_blank_line;
+    reader->follows_blank_line = line.next == line.end;
     /* A frame of generated code, such as `1234 Stub: add (perf-1.map)`, can pass for a head. */
     if (weft_script_parse_head(line, &head) &&
         (head.time >= 0 || head.task.size > 0 || !reader->has_head ||
          !parse_frame_line(line, &frame)))
         return read_head(reader, &head, line.next);
-    if (line.next == line.end || *line.next == '#')
-        return true;
-    if (!reader->has_head)
-        return false;
     GArray *pending = reader->stacks.pending;
-    if (!parse_frame_line(line, &frame))
-        return pending->len > 0 &&
-               weft_script_parse_source(line,
-                                        &g_array_index(pending, WeftScriptFrame, pending->len - 1));
-    g_array_append_val(pending, frame);
-    return true;
+    if (reader->has_head && parse_frame_line(line, &frame)) {
+        g_array_append_val(pending, frame);
+        return true;
+    }
+    if (line.next == line.end ||
+        (pending->len > 0 && weft_script_parse_source(
+                                 line, &g_array_index(pending, WeftScriptFrame, pending->len - 1))))
+        return true;
+    /* It stands where a head would, so any frames below it are not the last sample's. */
+    if (follows_blank_line && pending->len > 0)
+        finish_head(reader);
+    return *line.next == '#' || weft_scan_literal(&line, "PERF_RECORD_");
 }
 
 /* A last line with no newline may have been cut, unless it ends like a frame or an event. */
@@ -277,6 +285,7 @@ static bool read_lines(Reader *reader, const WeftInput *input, WeftScan text, GE
         has_begun |= reader->has_head;
     }
     finish_head(reader);
+    weft_perf_settle_command(reader->machine, &reader->command);
     if (reader->unknown_count > 0)
         weft_machine_warn_damaged(reader->machine,
                                   "Lines that were not understood were left out: %" PRIu64
@@ -292,13 +301,17 @@ bool weft_perf_script_read(const WeftInput *input, GError **error)
     g_autofree char *profiled = reader.survey.profiled;
     WeftSessionRecord session = {
         .sample_period = reader.survey.usual.period,
-        .flags = reader.survey.has_times ? 0 : WEFT_SESSION_TIMELESS,
+        .flags = reader.survey.timed_count > 0 ? 0 : WEFT_SESSION_TIMELESS,
     };
     weft_machine_add(input->machine, &(WeftRecord){WEFT_RECORD_SESSION, .session = session});
     if (profiled && !reader.survey.is_system_wide)
         weft_perf_target_all(input->machine);
     if (profiled && !measures_time(profiled))
         weft_perf_warn_of_event(input->machine, profiled);
+    if (reader.survey.back_count > MAX(reader.survey.timed_count / LINES_PER_STEP_BACK, 1))
+        weft_machine_warn(input->machine,
+                          "The times keep going back, as those of `perf script --deltatime` do, so "
+                          "durations are wrong. Make the text again with plain `perf script`.");
 
     reader.index = weft_script_events_create(input, reader.survey.has_shifted_states);
     weft_machine_set_events(input->machine, &reader.index->events);

@@ -8,6 +8,9 @@
 #define NANOSECOND_DIGITS 9
 /* Columns, with the blank before them. */
 #define PERIOD_WIDTH 11
+#define ADDRESS_WIDTH 17
+/* The letters of the column that -F +misc adds. */
+#define MISC_FLAGS "KUHGgMESp"
 /* What may follow the colon in an event's name without making it a tracepoint's. */
 #define EVENT_MODIFIERS "ukhIGHpPSDWebR"
 
@@ -65,30 +68,63 @@ static void take_time(WeftScan *scan, WeftScriptHead *head)
     }
 }
 
-static bool is_modifiers(WeftScan text)
+static bool has_only(WeftScan text, const char *letters)
 {
-    while (text.next < text.end && *text.next && strchr(EVENT_MODIFIERS, *text.next))
+    while (text.next < text.end && *text.next && strchr(letters, *text.next))
         text.next++;
     return text.next == text.end;
+}
+
+static void take_flags_and_time(WeftScan *scan, WeftScriptHead *head)
+{
+    WeftScan ahead = *scan;
+    const WeftName flags = weft_scan_word(&ahead);
+    weft_scan_blanks(&ahead);
+    if (!has_only(weft_scan(flags.text, flags.size), MISC_FLAGS))
+        ahead = *scan;
+    take_time(&ahead, head);
+    if (head->time >= 0)
+        *scan = ahead;
+}
+
+/* Of the word from `start` to `end` and the blanks before it. Something must precede those. */
+static ptrdiff_t column_width(const char *start, const char *end)
+{
+    while (weft_is_blank(start[-1]))
+        start--;
+    return end - start;
+}
+
+/* `Worker 1 4711 cycles:` has no period. With nothing else after the id, only the width tells. */
+static uint64_t take_period(WeftScan *scan, const WeftScriptHead *head)
+{
+    const bool follows_lone_id = head->time < 0 && head->cpu == WEFT_NO_CPU && head->pid == 0;
+    WeftScan ahead = *scan;
+    uint64_t period;
+    if (!weft_scan_decimal(&ahead, &period) ||
+        (follows_lone_id && column_width(scan->next, ahead.next) < PERIOD_WIDTH) ||
+        !weft_scan_blanks(&ahead))
+        return 0;
+    *scan = ahead;
+    return period;
 }
 
 static bool take_event(WeftScan *scan, WeftScriptHead *head)
 {
     WeftScan ahead = *scan;
-    uint64_t period = 0;
-    if (!weft_scan_decimal(&ahead, &period) || !weft_scan_blanks(&ahead)) {
-        ahead = *scan;
-        period = 0;
-    }
+    const uint64_t period = take_period(&ahead, head);
     WeftName word = weft_scan_word(&ahead);
     WeftScan name = weft_scan(word.text, word.size);
     WeftScan prefix = name;
     if (!weft_scan_suffix(&name, ":") && !weft_scan_literal(&prefix, "PERF_RECORD_"))
         return false;
+    /* That is the time, so what was taken for the id is the end of the task's name. */
+    if (has_only(name, "0123456789."))
+        return false;
     WeftScan after_colon = name;
     if (weft_scan_past(&after_colon, ":")) {
         name.end = after_colon.next - 1;
-        if (!is_modifiers(after_colon) && prefix.next == word.text) {
+        if (!has_only(after_colon, EVENT_MODIFIERS) && prefix.next == word.text) {
             head->system = weft_scan_rest(&name);
             name = after_colon;
         }
@@ -103,12 +139,10 @@ static bool take_event(WeftScan *scan, WeftScriptHead *head)
 /* With no event after it, only the width of its column tells a period from an address. */
 static void take_lone_period(WeftScan *scan, WeftScriptHead *head)
 {
-    const char *start = scan->next;
-    while (weft_is_blank(start[-1]))
-        start--;
     WeftScan ahead = *scan;
     uint64_t period;
-    if (weft_scan_decimal(&ahead, &period) && ahead.next - start == PERIOD_WIDTH &&
+    if (weft_scan_decimal(&ahead, &period) &&
+        column_width(scan->next, ahead.next) == PERIOD_WIDTH &&
         (weft_scan_blanks(&ahead) || ahead.next == ahead.end)) {
         head->period = period;
         *scan = ahead;
@@ -121,7 +155,7 @@ static bool parse_after_task(WeftScan scan, bool is_indented, WeftScriptHead *he
     if (!take_ids(&scan, head))
         return false;
     take_cpu(&scan, head);
-    take_time(&scan, head);
+    take_flags_and_time(&scan, head);
     bool has_event = take_event(&scan, head);
     if (!has_event && head->time >= 0)
         take_lone_period(&scan, head);
@@ -168,6 +202,17 @@ bool weft_script_parse_head(WeftScan line, WeftScriptHead *head)
     return false;
 }
 
+/* Takes a last `+0x...` off `text`, and returns its value or 0. */
+static uint64_t take_offset(WeftScan *text)
+{
+    const char *plus = memrchr(text->next, '+', weft_scan_left(text));
+    WeftScan digits = {plus ? plus : text->end, text->end};
+    uint64_t offset = 0;
+    if (weft_scan_literal(&digits, "+0x") && weft_scan_hex(&digits, &offset))
+        text->end = plus;
+    return offset;
+}
+
 /* Takes a last ` (...)` off `text`. Symbols have brackets too, but with no blank before them. */
 static WeftName take_module(WeftScan *text)
 {
@@ -183,6 +228,7 @@ static WeftName take_module(WeftScan *text)
             break;
         inside.next = open + 1;
         text->end = open > text->next ? open - 1 : open;
+        take_offset(&inside);
         weft_scan_suffix(&inside, " (deleted)");
         return weft_scan_rest(&inside);
     }
@@ -205,12 +251,45 @@ bool weft_script_parse_frame(WeftScan line, WeftScriptFrame *frame)
     frame->has_module = module.size > 0;
     frame->is_inlined = weft_name_is(module, "inlined");
     frame->module = frame->is_inlined ? no_name : known(module);
-    const char *plus = memrchr(line.next, '+', weft_scan_left(&line));
-    WeftScan offset = {plus ? plus : line.end, line.end};
-    if (weft_scan_literal(&offset, "+0x") && weft_scan_hex(&offset, &frame->symbol_offset))
-        line.end = plus;
+    frame->symbol_offset = take_offset(&line);
     frame->symbol = known(weft_scan_rest(&line));
     return true;
+}
+
+/* Columns such as the data's address and the weight come before the frame, and are no wider. */
+static const char *find_frame_start(WeftScan rest)
+{
+    const char *start = rest.next;
+    for (weft_scan_word(&rest); rest.next < rest.end;) {
+        const char *column = rest.next;
+        weft_scan_blanks(&rest);
+        const WeftName word = weft_scan_word(&rest);
+        if (rest.next - column >= ADDRESS_WIDTH &&
+            has_only(weft_scan(word.text, word.size), "0123456789abcdef"))
+            start = word.text;
+    }
+    return start;
+}
+
+/* Registers, branches and the instruction's bytes come after the module. */
+static const char *find_frame_end(WeftScan rest)
+{
+    const char *end = rest.end;
+    while (weft_scan_past(&rest, " (") && rest.next < rest.end) {
+        const bool is_module = *rest.next == '/' || *rest.next == '[';
+        for (unsigned depth = 1; depth > 0 && rest.next < rest.end; rest.next++)
+            depth = *rest.next == '(' ? depth + 1 : *rest.next == ')' ? depth - 1 : depth;
+        if (is_module || rest.next == rest.end)
+            end = rest.next;
+    }
+    return end;
+}
+
+bool weft_script_parse_own_frame(const WeftScriptHead *head, WeftScriptFrame *frame)
+{
+    WeftScan text = {head->rest.next, find_frame_end(head->rest)};
+    text.next = find_frame_start(text);
+    return weft_script_parse_frame(text, frame);
 }
 
 bool weft_script_parse_source(WeftScan line, WeftScriptFrame *frame)

@@ -30,6 +30,8 @@ typedef struct {
 
 bool weft_script_parse_head(WeftScan line, WeftScriptHead *head);
 bool weft_script_parse_frame(WeftScan line, WeftScriptFrame *frame);
+/* The frame that a sample with no call chain has on its own line. */
+bool weft_script_parse_own_frame(const WeftScriptHead *head, WeftScriptFrame *frame);
 /* Adds to `frame` a line such as `  cache.c:88`, which -F +srcline prints. */
 bool weft_script_parse_source(WeftScan line, WeftScriptFrame *frame);
 

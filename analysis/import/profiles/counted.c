@@ -1,5 +1,7 @@
 #include "analysis/import/profiles/counted.h"
 
+#include "analysis/model/text.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -21,6 +23,14 @@ uint32_t weft_counted_add_frame(WeftStacks *stacks, uint32_t caller, uint32_t fr
     if (caller == WEFT_STACK_NONE && g_str_equal(name, "[cut stack]"))
         return WEFT_STACK_CUT;
     return weft_stacks_add_stack(stacks, caller, frame);
+}
+
+uint32_t weft_counted_make_frame(WeftStacks *stacks, WeftFrameRecord frame)
+{
+    if (!*stacks->modules[frame.module].path && frame.file &&
+        weft_text_matches("*.py *.rb *.js *.mjs *.cjs *.ts *.php", frame.file))
+        frame.module = weft_stacks_add_module(stacks, &(WeftModuleRecord){.path = frame.file});
+    return weft_stacks_add_frame(stacks, &frame);
 }
 
 static Plan make_plan(const WeftCountedProfile *profile)

@@ -25,6 +25,10 @@ typedef struct {
  */
 uint32_t weft_counted_add_frame(WeftStacks *stacks, uint32_t caller, uint32_t frame);
 
+/* Adds a frame. If it has no module and its file is a script, that becomes the module, since every
+ * script may have a function such as `run` or `<module>` of its own. */
+uint32_t weft_counted_make_frame(WeftStacks *stacks, WeftFrameRecord frame);
+
 /* Where counts are missing or past the limit, a stack gets as few samples as can carry its weight,
  * and a warning says so. */
 bool weft_counted_profile_add(const WeftCountedProfile *profile, const WeftInput *input,

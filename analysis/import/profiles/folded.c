@@ -48,31 +48,33 @@ static bool drop_last_blanks(WeftScan *line)
     return line->end < end;
 }
 
-/* Takes the last word off `line`, if it is a number and not the only word. */
+/* Takes the last word off `line`, if it is a number and not the only word. awk and Perl write a
+ * large one as 1.5e+06. */
 static bool take_figure(WeftScan *line, double *figure)
 {
     WeftScan rest = *line;
-    while (rest.end > rest.next && (weft_is_digit(rest.end[-1]) || rest.end[-1] == '.'))
+    while (rest.end > rest.next && rest.end[-1] && strchr("0123456789.e+-", rest.end[-1]))
         rest.end--;
     const size_t size = (size_t)(line->end - rest.end);
-    if (size == 0 || size > MAX_FIGURE)
+    if (size == 0 || size > MAX_FIGURE || *rest.end == '+' || *rest.end == '-')
         return false;
     char digits[MAX_FIGURE + 1];
     char *end = mempcpy(digits, rest.end, size);
     char *used;
     *end = '\0';
     *figure = g_ascii_strtod(digits, &used);
-    if (used != end || !drop_last_blanks(&rest))
+    if (used != end || *figure >= 0x1p128 || !drop_last_blanks(&rest))
         return false;
     *line = rest;
     return true;
 }
 
-/* Returns false for an empty line or a comment. */
+/* Returns false for an empty line or a comment. Ruby has names such as #<Class:Oven>#bake. */
 static bool trim(WeftScan *line)
 {
     weft_scan_blanks(line);
-    return line->next < line->end && *line->next != '#';
+    return line->next < line->end &&
+           (*line->next != '#' || weft_scan_literal(&(WeftScan){line->next, line->end}, "#<"));
 }
 
 typedef struct {
@@ -109,17 +111,21 @@ bool weft_folded_recognise(const WeftInput *input)
     return is_flat || (found.nested > 0 && 2 * found.counted >= found.lines);
 }
 
-/* py-spy and rbspy end a name with its place, as in `work (app.py:12)`. */
+/* py-spy ends a name with its place, as in `work (app.py:12)`, and rbspy as in `work - app.rb:12`.
+ */
 static void split_place(char *name, WeftFrameRecord *frame)
 {
-    char *open = g_str_has_suffix(name, ")") ? g_strrstr(name, " (") : NULL;
+    const bool has_brackets = g_str_has_suffix(name, ")");
+    const char *opening = has_brackets ? " (" : " - ";
+    char *open = g_strrstr(name, opening);
     char *colon = open ? strrchr(open, ':') : NULL;
     WeftScan number = colon ? weft_scan(colon + 1, strlen(colon + 1)) : (WeftScan){0};
     int32_t line;
-    if (!colon || open == name || !weft_scan_id(&number, &line) || weft_scan_left(&number) != 1)
+    if (!colon || open == name || !weft_scan_id(&number, &line) ||
+        weft_scan_left(&number) != has_brackets)
         return;
     *open = *colon = '\0';
-    frame->file = open + strlen(" (");
+    frame->file = open + strlen(opening);
     frame->line = (uint32_t)line;
 }
 
@@ -147,7 +153,7 @@ static uint32_t add_frame(WeftStacks *stacks, const char *text)
     g_autofree char *tidy = weft_name_from_profile(name);
     frame.function = g_str_equal(name, "[unknown]") ? NULL : tidy;
     frame.module = weft_stacks_add_module(stacks, &module);
-    return weft_stacks_add_frame(stacks, &frame);
+    return weft_counted_make_frame(stacks, frame);
 }
 
 static uint32_t add_stack(Reader *reader, WeftScan line)

@@ -91,6 +91,13 @@ static Type read_type(const WeftPprofStacks *tables, WeftProto message)
     return type;
 }
 
+/* async-profiler calls its column `cpu` whether it holds samples or their time. */
+static bool is_count(Type type)
+{
+    return (weft_text_matches(COUNT_NAMES, type.name) && type.nanoseconds == 0) ||
+           (g_str_equal(type.name, "cpu") && g_str_equal(type.unit, "count"));
+}
+
 static Columns choose_columns(const WeftPprofStacks *tables, WeftProto profile)
 {
     Columns columns = {NO_COLUMN, NO_COLUMN, .other = {"", "", 0}};
@@ -100,7 +107,7 @@ static Columns choose_columns(const WeftPprofStacks *tables, WeftProto profile)
         if (field.number != WEFT_PPROF_SAMPLE_TYPE)
             continue;
         const Type type = read_type(tables, field.bytes);
-        if (weft_text_matches(COUNT_NAMES, type.name) && type.nanoseconds == 0) {
+        if (is_count(type)) {
             columns.count = MIN(columns.count, index);
         } else if (!weft_text_matches(CPU_NAMES, type.name)) {
             columns.other = type;

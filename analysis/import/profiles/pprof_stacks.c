@@ -147,7 +147,7 @@ static void add_frame(WeftPprofStacks *tables, WeftFrameRecord frame, WeftProto 
         frame.file = weft_pprof_string(tables, function->file);
         frame.line = (uint32_t)fields[LINE_NUMBER].value;
     }
-    const uint32_t index = weft_stacks_add_frame(tables->stacks, &frame);
+    const uint32_t index = weft_counted_make_frame(tables->stacks, frame);
     g_array_append_val(tables->frames, index);
 }
 

@@ -323,6 +323,33 @@ GBytes *form_perf_data(PerfForm form)
     return g_string_free_to_bytes(out);
 }
 
+GBytes *form_two_kinds_of_core(void)
+{
+    GString *out = g_string_new(WEFT_PERF_MAGIC);
+    put(out, 16, 8);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (uint32_t id = 1; id <= 2; id++) {
+        const struct perf_event_attr settings = {PERF_TYPE_MAX + id, sizeof settings, 0x11,
+                                                 .sample_type = COMMON_FIELDS};
+        size_t start = begin_record(out, WEFT_PERF_ATTRIBUTE, 0);
+        put_bytes(out, &settings, sizeof settings);
+        put(out, id, 8);
+        end_record(out, start);
+        start = begin_record(out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+        put(out, id, 8);
+        put_moment(out, (Moment){id, id, BENCH_PID});
+        end_record(out, start);
+        put(names, UINT64_C(32) << 32, 8); /* no ids, and the size of the name */
+        put_text(names, id == 1 ? "armv8_cortex_a53/cycles/P" : "armv8_cortex_a72/cycles/P", 32);
+    }
+    const size_t start = begin_record(out, WEFT_PERF_FEATURE, 0);
+    put(out, 12, 8); /* the names of events */
+    put(out, 2, 8);  /* two, with settings of no size */
+    put_bytes(out, names->str, names->len);
+    end_record(out, start);
+    return g_string_free_to_bytes(out);
+}
+
 GBytes *form_kernel_sample(const char *anchor, uint64_t base, uint64_t address)
 {
     GString *out = g_string_new("PERFILE2");

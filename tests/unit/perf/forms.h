@@ -22,6 +22,8 @@ typedef struct {
 GBytes *form_perf_data(PerfForm form);
 /* One sample in this machine's kernel, during a boot in which the symbol `anchor` lay at `base`. */
 GBytes *form_kernel_sample(const char *anchor, uint64_t base, uint64_t address);
+/* One sample of cycles from each kind of core, as events of two types. */
+GBytes *form_two_kinds_of_core(void);
 extern const char form_script[];
 /* Has 3 samples with one stack and 2 with another, and no threads. */
 GBytes *form_profile(size_t word_size, const char *path);

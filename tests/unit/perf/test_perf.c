@@ -115,6 +115,12 @@ static void test_script_heads(void)
         {":-1 -1 [1] 2.5: 3 cpu_core/cycles/P:", " 0/-1 1 2500000000 3 :cpu_core/cycles/P"},
         {"a 1 2.5: PERF_RECORD_COMM: a:1/1", "a 0/1 65535 2500000000 0 :PERF_RECORD_COMM"},
         {"a 1 2.5:", "a 0/1 65535 2500000000 0 :"},
+        {"Worker 1  4711 2.5:    9 cycles: ", "Worker 1 0/4711 65535 2500000000 9 :cycles"},
+        {"job 1/4 4711 12345.5: 9 cycles:", "job 1/4 0/4711 65535 12345500000000 9 :cycles"},
+        {"7 4711 2.5: 9 cycles:", "7 0/4711 65535 2500000000 9 :cycles"},
+        {"Worker 1  4711 cycles:", "Worker 1 0/4711 65535 -1 0 :cycles"},
+        {"Worker 1  4711          9 cycles:", "Worker 1 0/4711 65535 -1 9 :cycles"},
+        {"a 1 [002] K     2.5: 9 cycles:", "a 0/1 2 2500000000 9 :cycles"},
         {"      1234 RegExp: [a-z] (/tmp/perf-1.map)", NULL},
         {"bash-12 [000] d... 2.5: sched_switch: prev_comm=a", NULL},
     };
@@ -156,6 +162,42 @@ static void test_script_frames(void)
     g_assert_cmpstr(trace->stacks.modules[module].path, ==, "/opt/my app (v2)/node");
 }
 
+/* With no call chain, the frame shares its line with whatever -F adds. */
+static void test_script_columns(void)
+{
+    for (const char *const *columns =
+             ARGS("     5595e9f8d1aa f (x)+0x11 (/opt/mill (2)/mill+0x11aa)",
+                  "               0     5595e9f8d1aa f (x)+0x11 (/opt/mill (2)/mill)",
+                  "    7ffc2e4b1000 v ([stack])     5595e9f8d1aa f (x) (/opt/mill (2)/mill)",
+                  "     5595e9f8d1aa f (x)+0x11 (/opt/mill (2)/mill) ilen: 3 insn: 48 01 c2",
+                  "     5595e9f8d1aa f (x) (/opt/mill (2)/mill) g+0x4/h+0x8/P/-/-/0",
+                  "     5595e9f8d1aa f (x)+0x11 (/opt/mill (2)/mill) AX:0x1                0 4K");
+         *columns; columns++) {
+        g_autofree char *text = g_strconcat("  mill 5 1.0: 9 cycles: ", *columns, "\n", NULL);
+        g_autoptr(WeftTrace) trace = check_load_text(text);
+        const uint32_t stack = first_stack(trace, 5);
+        assert_stack(&trace->stacks, stack, "f (x)");
+        g_assert_cmphex(weft_stack_frame(&trace->stacks, stack)->offset, ==, 0x5595e9f8d1aa);
+        g_assert_cmpstr(
+            trace->stacks.modules[weft_stack_function(&trace->stacks, stack)->module].path, ==,
+            "/opt/mill (2)/mill");
+    }
+}
+
+static void test_script_flaws(void)
+{
+    g_autoptr(WeftTrace) trace = check_load_text("mill 5 1.0: 9 cycles:\n\t 10 grind (/mill)\n\n"
+                                                 "mill 5 1.1 9 cyc\n\t 20 stray (/mill)\n\n"
+                                                 "PERF_RECORD_FINISHED_ROUND\n");
+    assert_stack(&trace->stacks, first_stack(trace, 5), "grind");
+    g_assert_true(check_has_warning(trace, "2 of them, from line 4"));
+    g_assert_false(check_has_warning(trace, "--deltatime"));
+
+    g_autoptr(WeftTrace) gaps = check_load_text("a 5 0.004: 9 cycles:\na 5 0.001: 9 cycles:\n"
+                                                "a 5 0.003: 9 cycles:\na 5 0.002: 9 cycles:\n");
+    g_assert_true(check_has_warning(gaps, "--deltatime"));
+}
+
 static void test_profile(void)
 {
     for (size_t word_size = 4; word_size <= 8; word_size += 4) {
@@ -192,6 +234,8 @@ int main(int argc, char **argv)
     g_test_add_func("/perf/script/forms", test_script_forms);
     g_test_add_func("/perf/script/heads", test_script_heads);
     g_test_add_func("/perf/script/frames", test_script_frames);
+    g_test_add_func("/perf/script/columns", test_script_columns);
+    g_test_add_func("/perf/script/flaws", test_script_flaws);
     g_test_add_func("/perf/profile", test_profile);
     return g_test_run();
 }

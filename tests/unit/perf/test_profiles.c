@@ -2,6 +2,7 @@
 #include "analysis/export/export.h"
 #include "analysis/export/report/report.h"
 #include "format/error.h"
+#include "tests/support/pftrace.h"
 #include "tests/support/run.h"
 #include "tests/unit/import/check.h"
 #include "tests/unit/perf/forms.h"
@@ -61,8 +62,8 @@ static void test_periods(void)
         "mill 5 1.000002: 9 cycles:P: in mill start\n"
         "mill 5 1.000010: 29990 cycles:P: in mill start\n"
         "mill 5 1.000400: 970000 cycles:P: in mill grind\n",
-        "mill 5 30000 cycles: in mill start\n"
-        "mill 5 970000 cycles: in mill grind\n",
+        "mill 5      30000 cycles: in mill start\n"
+        "mill 5     970000 cycles: in mill grind\n",
         "mill 5 1.0:      30000 in mill start\n"
         "mill 5 1.1:     970000 in mill grind\n",
         "mill 5 1.0:      30000  1010 start (/mill)\nmill 5 1.1:     970000  1020 grind (/mill)\n",
@@ -82,6 +83,41 @@ static void test_periods(void)
     g_autoptr(WeftTrace) trace = check_load(bytes);
     assert_percent(trace, "start", 3);
     g_assert_cmpuint(check_thread(trace, 101)->samples[0].weight, ==, FORM_PERIOD);
+}
+
+static void test_event_names(void)
+{
+    const char *const *texts = ARGS("mill 5 1.0: 3 cpu_atom/cycles/P: in mill start\n"
+                                    "mill 5 1.1: 97 cpu_core/cycles/P: in mill grind\n",
+                                    "mill 5 0.9: 50 instructions/freq=99/: in mill start\n"
+                                    "mill 5 1.0: 3 cycles/freq=99/: in mill start\n"
+                                    "mill 5 1.1: 97 cycles/freq=99/: in mill grind\n");
+    for (; *texts; texts++) {
+        g_autoptr(WeftTrace) trace = load_script(*texts);
+        assert_percent(trace, "grind", 97);
+        g_assert_false(check_has_warning(trace, "The samples are of"));
+    }
+    g_autoptr(GBytes) bytes = form_two_kinds_of_core();
+    g_autoptr(WeftTrace) trace = check_load(bytes);
+    g_assert_cmpuint(trace->counters.samples, ==, 2);
+}
+
+static void test_commands(void)
+{
+    for (const char *const *command = ARGS("sleep", "oven"); *command; command++) {
+        g_autofree char *text = g_strdup_printf("perf-exec 8 [0] 1.0: 1 cpu-clock: in perf start\n"
+                                                "%s 8 [0] 1.1: 1 cpu-clock: in other start\n"
+                                                "mill 5 [1] 1.2: 9 cpu-clock: in mill grind\n",
+                                                *command);
+        g_autoptr(WeftTrace) trace = load_script(text);
+        g_assert_cmpuint(count_targets(trace), ==, 1);
+        const int32_t target = g_str_equal(*command, "sleep") ? 5 : 8;
+        g_assert_true(trace->is_target[check_thread(trace, target) - trace->threads]);
+    }
+    g_autoptr(WeftTrace) followed = load_script("swapper 0 0.0: PERF_RECORD_MMAP -1/0: [0x1]\n"
+                                                "mill 5/5 1.0: 9 cpu-clock: in mill grind\n"
+                                                "oven 8/8 1.1: 3 cpu-clock: in oven bake\n");
+    g_assert_cmpuint(count_targets(followed), ==, 2);
 }
 
 static void test_threads_without_pids(void)
@@ -165,6 +201,8 @@ static void test_perf_reports(void)
 {
     check_text_refusal("mill      30000 cycles: \n\t 10 grind (/mill)\n", WEFT_ERROR_UNSUPPORTED,
                        "no thread ids");
+    check_text_refusal("mill 5/5 \n\t            11aa grind\n", WEFT_ERROR_UNSUPPORTED,
+                       "a time or an event");
     check_text_refusal("   time    cpu  task name  wait time  sch delay   run time\n"
                        "  1.004000 [0000]  mill[5]     0.000      0.000      4.000\n",
                        WEFT_ERROR_UNSUPPORTED,
@@ -194,7 +232,8 @@ static void test_folded(void)
     g_assert_true(check_has_warning(trace, "1 of them, from line 1 "));
 
     for (const char *const *text =
-             ARGS("a;big 750000000000000\na;small 250000000000000\n", "a;big 0.75\na;small .25\n");
+             ARGS("a;big 750000000000000\na;small 250000000000000\n", "a;big 0.75\na;small .25\n",
+                  "a;big 7.5e+06\na;small 2500000\n");
          *text; text++) {
         g_autoptr(WeftTrace) weighted = check_load_text(*text);
         assert_percent(weighted, "big", 75);
@@ -204,6 +243,55 @@ static void test_folded(void)
     check_text_refusal("a;b\u00a012\na;c 1,234\n", WEFT_ERROR_DAMAGED,
                        "comma in the count on line 2");
     check_text_refusal("name;age\nAda;36\n", WEFT_ERROR_NOT_A_TRACE, "is not a trace");
+}
+
+static void test_folded_scripts(void)
+{
+    g_autoptr(WeftTrace) trace = check_load_text("main;run (a.py:3) 1\n"
+                                                 "main;run (b.py:3) 1\n"
+                                                 "#<Class:Oven>#heat;bake - oven.rb:12 1\n"
+                                                 "main;bake - oven.rb:13 1\n");
+    const WeftStacks *stacks = &trace->stacks;
+    const WeftSample *samples = trace->threads[0].samples;
+    g_assert_true(weft_stack_function(stacks, samples[0].stack) !=
+                  weft_stack_function(stacks, samples[1].stack));
+    assert_stack(stacks, samples[2].stack, "bake < #<Class:Oven>#heat");
+    g_assert_true(weft_stack_function(stacks, samples[2].stack) ==
+                  weft_stack_function(stacks, samples[3].stack));
+}
+
+/* The trace's one frame has no name. `bias` is the mapping's field for that, or nothing. */
+static WeftTrace *load_perfetto_frame(const char *bias, uint8_t id_change)
+{
+    uint8_t id[20];
+    const WeftMapping mapping = fixture_mapping(FORM_PROGRAM, id);
+    id[0] ^= id_change;
+    g_autoptr(GString) digits = g_string_new(NULL);
+    for (size_t i = 0; i < mapping.build_id_size; i++)
+        g_string_append_printf(digits, "%02x", id[i]);
+    g_autofree char *text = g_strdup_printf(
+        "10:1 13:1 12{17{1:1 2:'arm64.so'} 16{1:1 2:'%s'} 19{1:1 2:1 %s 7:1} 6{1:1 3:1 4:%u} "
+        "7{1:1 2:1}} 8:2000 66{1:0 2:10 3:11 4:1}\n"
+        "10:2 8:3000 54{1:1}\n",
+        digits->str, bias, (unsigned)(fixture_symbol(FORM_PROGRAM, "at_store", NULL) - BENCH_BIAS));
+    g_autoptr(GBytes) bytes = pftrace_from_text(text);
+    const WeftLoadOptions options = {.symbol_paths = ARGS(FORM_PROGRAM)};
+    return weft_trace_load_bytes(bytes, "input", &options, NULL);
+}
+
+static void test_perfetto_symbols(void)
+{
+    g_autoptr(WeftTrace) trace = load_perfetto_frame("6:0", 0);
+    assert_stack(&trace->stacks, trace->threads[0].samples[0].stack, "leaf");
+    g_assert_true(check_has_warning(trace, "did not come from perf events"));
+
+    g_autoptr(WeftTrace) other_build = load_perfetto_frame("6:0", 1);
+    g_autoptr(WeftTrace) other_writer = load_perfetto_frame("", 0);
+    const WeftTrace *unnamed[] = {other_build, other_writer};
+    for (size_t i = 0; i < G_N_ELEMENTS(unnamed); i++)
+        g_assert_false(
+            weft_stack_function(&unnamed[i]->stacks, unnamed[i]->threads[0].samples[0].stack)
+                ->has_symbol);
 }
 
 static void test_pprof(void)
@@ -216,6 +304,7 @@ static void test_pprof(void)
         {{{{"cpu", "microseconds"}}, {{30000}, {20000}}, .period_name = "cpu"}, 50 * MILLISECOND},
         {{{{"samples", "count"}}, {{3}, {2}}, .period_name = "cpu"}, 50 * MILLISECOND},
         {{{{"cpu", "nanoseconds"}, {"samples", "count"}}, .values = {{60, 1}, {40, 4}}}, 100},
+        {{{{"cpu", "count"}}, .values = {{3}, {2}}}, 0},
         {{{{"cycles_sample", "count"}, {"cycles_event", "count"}}, .values = {{1, 60}, {4, 40}}},
          0},
     };
@@ -267,10 +356,14 @@ int main(int argc, char **argv)
     g_unsetenv("DEBUGINFOD_URLS");
     g_test_add_func("/profiles/periods", test_periods);
     g_test_add_func("/profiles/threads-without-pids", test_threads_without_pids);
+    g_test_add_func("/profiles/event-names", test_event_names);
+    g_test_add_func("/profiles/commands", test_commands);
     g_test_add_func("/profiles/omission", test_omission);
     g_test_add_func("/profiles/unindented-frames", test_unindented_frames);
     g_test_add_func("/profiles/perf-reports", test_perf_reports);
     g_test_add_func("/profiles/folded", test_folded);
+    g_test_add_func("/profiles/folded-scripts", test_folded_scripts);
+    g_test_add_func("/profiles/perfetto-symbols", test_perfetto_symbols);
     g_test_add_func("/profiles/pprof", test_pprof);
     g_test_add_func("/profiles/pprof-refusals", test_pprof_refusals);
     g_test_add_func("/profiles/kernel-maps", test_kernel_maps);
