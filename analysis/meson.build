@@ -2,7 +2,7 @@ analysis_sources = []
 analysis_deps = [base_dep, format_dep, symbols_dep, json_dep, sqlite_dep, traceevent_dep]
 
 foreach part : [
-  'model', 'classify',
+  'model', 'classify', 'notes',
   'import', 'import/machine', 'import/perf', 'import/perfetto', 'import/profiles', 'import/runs',
   'query', 'query/profile', 'query/view',
   'replay', 'diagnose', 'sql',

@@ -1,12 +1,13 @@
 /* `weft export` */
 #include "analysis/export/export.h"
+#include "analysis/notes/store.h"
 #include "cli/command.h"
 #include "cli/scale/page.h"
 #include "cli/scope_options.h"
+#include "format/file/output.h"
 #include "format/spelling.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     char *output;
     char *view;
     gboolean scrub;
+    gboolean omits_notes;
 } Arguments;
 
 static void arguments_deinit(Arguments *arguments)
@@ -50,7 +52,9 @@ static void add_options(GOptionContext *context, Arguments *arguments)
         {"view", 0, 0, G_OPTION_ARG_STRING, &arguments->view,
          "What to show, where a format has several views", "VIEW"},
         {"scrub", 0, 0, G_OPTION_ARG_NONE, &arguments->scrub,
-         "Drop other processes' names, the host and paths", NULL},
+         "Drop other processes' names, the host, paths and notes", NULL},
+        {"no-notes", 0, 0, G_OPTION_ARG_NONE, &arguments->omits_notes,
+         "Leave out the notes that were made in the viewer", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -107,43 +111,13 @@ static int choose_view(const WeftExportFormat *format, const char *name, uint32_
                                views);
 }
 
-static bool stat_file(const char *path, int standard_fd, struct stat *status)
-{
-    return (strcmp(path, "-") == 0 ? fstat(standard_fd, status) : stat(path, status)) == 0;
-}
-
-static bool is_same_file(const char *input, const char *output)
-{
-    struct stat a, b;
-    return stat_file(input, STDIN_FILENO, &a) && stat_file(output, STDOUT_FILENO, &b) &&
-           S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-static bool is_private_file(const char *path)
-{
-    struct stat status;
-    return stat_file(path, STDIN_FILENO, &status) && !(status.st_mode & S_IROTH);
-}
-
-/* A study is as private as any of the recordings in its folder. */
-static bool is_private_input(const char *path)
-{
-    bool is_private = is_private_file(path);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name; folder && !is_private && (name = g_dir_read_name(folder));) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
-        is_private = is_private_file(file);
-    }
-    return is_private;
-}
-
 /* Returns the exit status so far. */
 static int check_usage(const Arguments *arguments, const WeftExportFormat *format,
                        const char *input)
 {
     if (!arguments->output)
         return weft_command_misuse("Name the file to write with -o, or - for standard output.");
-    if (is_same_file(input, arguments->output))
+    if (weft_file_is_same(input, arguments->output))
         return weft_command_misuse(
             "The output would replace the input. Name another file with -o.");
     if (arguments->scrub && !(format->flags & WEFT_FORMAT_SCRUBS))
@@ -156,6 +130,38 @@ static int check_usage(const Arguments *arguments, const WeftExportFormat *forma
         return weft_command_misuse("The format %s is binary. Name a file with -o, or use a pipe.",
                                    format->name);
     return WEFT_EXIT_OK;
+}
+
+/* Reads the notes of the trace at `path` into `found`, and lends them to the request. */
+static void add_notes(const Arguments *arguments, const WeftExportFormat *format, const char *path,
+                      WeftNotesFound *found, WeftExport *request)
+{
+    if (arguments->scrub || arguments->omits_notes ||
+        !(format->flags & (WEFT_FORMAT_NOTES | WEFT_FORMAT_NOTES_BESIDE)))
+        return;
+    g_autoptr(WeftNoteStore) store = weft_note_store_create(path, request->scope->trace);
+    weft_note_store_read(store, found);
+    if (found->problem)
+        fprintf(stderr, "weft: Warning: %s\n", found->problem);
+    if (found->notes->len > 0 && (format->flags & WEFT_FORMAT_NOTES_BESIDE) &&
+        strcmp(arguments->output, "-") == 0)
+        fputs(
+            "weft: Warning: The notes are left out. Name a file with -o to have them beside it.\n",
+            stderr);
+    request->notes = found->notes;
+    request->is_private |= found->is_private && found->notes->len > 0;
+}
+
+static int write_output(const WeftExportFormat *format, const WeftExport *request, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    if (strcmp(path, "-") == 0
+            ? weft_export_to_stream(format, request, stdout, "the output", &error)
+            : weft_export_to_file(format, request, path, &error))
+        return WEFT_EXIT_OK;
+    if (error->domain == G_FILE_ERROR)
+        weft_error_append(&error, " Name another file with -o.");
+    return weft_command_fail(error);
 }
 
 int weft_command_export(int argc, char **argv)
@@ -179,7 +185,7 @@ int weft_command_export(int argc, char **argv)
         .is_narrowed = options.process || options.thread,
         .profile = options.profile,
         .scrub = arguments.scrub,
-        .is_private = !arguments.scrub && is_private_input(argv[1]),
+        .is_private = !arguments.scrub && weft_file_is_private(argv[1]),
     };
     int status = check_usage(&arguments, format, argv[1]);
     if (status == WEFT_EXIT_OK && arguments.view)
@@ -195,9 +201,7 @@ int weft_command_export(int argc, char **argv)
         return weft_command_fail(error);
     request.study = study.comparison ? &study.page : NULL;
     request.scope = selection.scope;
-    const bool is_written =
-        strcmp(arguments.output, "-") == 0
-            ? weft_export_to_stream(format, &request, stdout, "the output", &error)
-            : weft_export_to_file(format, &request, arguments.output, &error);
-    return is_written ? WEFT_EXIT_OK : weft_command_fail(error);
+    g_auto(WeftNotesFound) found = {0};
+    add_notes(&arguments, format, is_page ? study.recording : argv[1], &found, &request);
+    return write_output(format, &request, arguments.output);
 }

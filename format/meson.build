@@ -2,6 +2,7 @@ format_sources = files(
   'chunk.c',
   'proc/cpu_list.c',
   'error.c',
+  'file/output.c',
   'proc/mapping.c',
   'page_builder.c',
   'perf_record.c',

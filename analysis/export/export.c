@@ -1,28 +1,24 @@
 #include "analysis/export/formats.h"
 
 #include "analysis/model/text.h"
+#include "analysis/notes/store.h"
 #include "format/error.h"
+#include "format/file/output.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const WeftExportFormat formats[] = {
     {"weft",
      "*.weft",
      "Weft's own: a crop, or a scrubbed copy to share",
      weft_export_weft,
-     WEFT_FORMAT_BINARY | WEFT_FORMAT_SCRUBS,
+     WEFT_FORMAT_BINARY | WEFT_FORMAT_SCRUBS | WEFT_FORMAT_NOTES_BESIDE,
      {NULL}},
     {"html",
      "*.html *.htm",
      "one page with the findings and pictures",
      weft_export_html,
-     0,
+     WEFT_FORMAT_NOTES,
      {NULL}},
     {"svg",
      "*.svg",
@@ -34,9 +30,14 @@ static const WeftExportFormat formats[] = {
      "*.pftrace *.perfetto-trace",
      "a trace for the Perfetto UI, with locks and findings",
      weft_export_pftrace,
-     WEFT_FORMAT_BINARY,
+     WEFT_FORMAT_BINARY | WEFT_FORMAT_NOTES,
      {NULL}},
-    {"perfetto", "*.json", "JSON for the Perfetto UI", weft_export_perfetto, 0, {NULL}},
+    {"perfetto",
+     "*.json",
+     "JSON for the Perfetto UI",
+     weft_export_perfetto,
+     WEFT_FORMAT_NOTES,
+     {NULL}},
     {"trace-dat",
      "*.dat",
      "events for KernelShark and trace-cmd",
@@ -121,73 +122,50 @@ bool weft_export_require_switches(const WeftExport *request, GError **error)
     return false;
 }
 
-static bool fail_to_write(const char *name, GError **error)
+GArray *weft_export_notes(const WeftExport *request)
 {
-    const int cause = errno;
-    g_autofree char *shown = g_filename_display_name(name);
-    g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
-                "Cannot write %s: %s. Name another file with -o.", shown, g_strerror(cause));
-    return false;
+    return request->notes && !request->scrub
+               ? weft_notes_crop(request->notes, request->scope->trace, request->scope->range)
+               : weft_notes_create();
+}
+
+typedef struct {
+    const WeftExportFormat *format;
+    const WeftExport *request;
+} Job;
+
+static bool write_job(const void *data, FILE *out, GError **error)
+{
+    const Job *job = data;
+    return job->format->write(job->request, out, error);
 }
 
 bool weft_export_to_stream(const WeftExportFormat *format, const WeftExport *request, FILE *out,
                            const char *name, GError **error)
 {
-    if (!format->write(request, out, error))
-        return false;
-    return (fflush(out) == 0 && !ferror(out)) || fail_to_write(name, error);
+    return weft_file_output_to_stream((WeftFileOutput){write_job, &(Job){format, request}, false},
+                                      out, name, error);
 }
 
-/* Takes `fd`, which is negative if it could not be opened. */
-static bool export_to_fd(const WeftExportFormat *format, const WeftExport *request, int fd,
-                         const char *name, GError **error)
+/* The copy's times count from its own start. */
+static bool save_notes(const WeftExport *request, const char *path, GError **error)
 {
-    FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
-    if (!out)
-        return fail_to_write(name, error);
-    const bool is_written = weft_export_to_stream(format, request, out, name, error);
-    if (fclose(out) != 0 && is_written)
-        return fail_to_write(name, error);
-    return is_written;
-}
-
-/* Gives a draft that has no name the one in `draft`, whose last letters it chooses. */
-static bool name_draft(int fd, char *draft)
-{
-    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
-    snprintf(draft + strlen(draft) - strlen("XXXXXX"), sizeof "XXXXXX", "%06x",
-             g_random_int() >> 8);
-    return linkat(AT_FDCWD, link, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0;
+    g_autoptr(GArray) notes = weft_export_notes(request);
+    const WeftScope *scope = request->scope;
+    if (notes->len == 0)
+        return true;
+    for (guint i = 0; i < notes->len; i++) {
+        g_array_index(notes, WeftNote, i).start -= scope->range.from - scope->trace->range.from;
+        g_array_index(notes, WeftNote, i).end -= scope->range.from - scope->trace->range.from;
+    }
+    g_autoptr(WeftNoteStore) store = weft_note_store_create(path, scope->trace);
+    return !store->path || weft_note_store_change(store, NULL, notes, error);
 }
 
 bool weft_export_to_file(const WeftExportFormat *format, const WeftExport *request,
                          const char *path, GError **error)
 {
-    struct stat old;
-    const bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
-        return export_to_fd(format, request, open(path, O_WRONLY | O_CLOEXEC), path, error);
-    if (exists && access(path, W_OK) != 0)
-        return fail_to_write(path, error);
-
-    /* A symbolic link is followed, so that it still leads to the result. */
-    g_autofree char *resolved = realpath(path, NULL);
-    const char *destination = resolved ? resolved : path;
-    g_autofree char *folder = g_path_get_dirname(destination);
-    g_autofree char *draft = g_build_filename(folder, "weft-export.XXXXXX", NULL);
-    const mode_t mode = (exists ? old.st_mode & 0777 : 0666) & (request->is_private ? 0700 : 0777);
-    /* A draft without a name goes with the process, however that ends. NFS and FAT have none. */
-    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
-    bool is_named = fd < 0;
-    if (is_named && (fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode)) < 0)
-        return fail_to_write(path, error);
-    bool is_done = export_to_fd(format, request, fcntl(fd, F_DUPFD_CLOEXEC, 0), path, error);
-    if (is_done) {
-        is_named = is_named || name_draft(fd, draft);
-        is_done = (is_named && rename(draft, destination) == 0) || fail_to_write(path, error);
-    }
-    if (!is_done && is_named)
-        g_unlink(draft);
-    close(fd);
-    return is_done;
+    const WeftFileOutput output = {write_job, &(Job){format, request}, request->is_private};
+    return weft_file_output_to_path(output, path, error) &&
+           (!(format->flags & WEFT_FORMAT_NOTES_BESIDE) || save_notes(request, path, error));
 }

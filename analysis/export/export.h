@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diagnose/compare/comparison.h"
+#include "analysis/notes/notes.h"
 #include "analysis/query/profile/profile.h"
 
 #include <stdio.h>
@@ -15,6 +16,9 @@ typedef struct {
     const char *const *source_folders; /* or NULL */
 } WeftStudyPage;
 
+/* Forecasts the counts that a page shows unless others are asked for. */
+void weft_study_page_forecast(WeftComparison *comparison);
+
 typedef struct {
     const WeftScope *scope;
     /* The scope's threads were chosen by the user. If not, the formats that hold a whole machine's
@@ -25,6 +29,7 @@ typedef struct {
     bool scrub;
     bool is_private;            /* the file is for its owner alone */
     const WeftStudyPage *study; /* for a page; or NULL */
+    const GArray *notes;        /* WeftNote, of the whole trace; or NULL */
 } WeftExport;
 
 /* Need not check its writes: the caller looks at the stream afterwards. */
@@ -33,6 +38,8 @@ typedef bool WeftExportWriter(const WeftExport *request, FILE *out, GError **err
 typedef enum {
     WEFT_FORMAT_BINARY = 1 << 0,
     WEFT_FORMAT_SCRUBS = 1 << 1,
+    WEFT_FORMAT_NOTES = 1 << 2,        /* it holds the user's notes */
+    WEFT_FORMAT_NOTES_BESIDE = 1 << 3, /* they go into a notes file of its own */
 } WeftFormatFlags;
 
 #define WEFT_MAX_VIEWS 5
@@ -52,10 +59,8 @@ const WeftExportFormat *weft_export_formats(void);
 const WeftExportFormat *weft_export_find_format(const char *name);
 const WeftExportFormat *weft_export_find_format_of_file(const char *path);
 
-/* `name` is for messages. */
+/* Both write as format/file/output.h describes. */
 bool weft_export_to_stream(const WeftExportFormat *format, const WeftExport *request, FILE *out,
                            const char *name, GError **error);
-
-/* A regular file is replaced only once its successor is whole. */
 bool weft_export_to_file(const WeftExportFormat *format, const WeftExport *request,
                          const char *path, GError **error);

@@ -28,6 +28,9 @@ typedef enum {
 /* The profile that was asked for. An empty one is an error, which says what to ask for instead. */
 WeftProfile *weft_export_create_profile(const WeftExport *request, GError **error);
 
+/* A new list of the notes that belong in the export, cut to its range. */
+GArray *weft_export_notes(const WeftExport *request);
+
 /* Fails for a trace that has no scheduler events. */
 bool weft_export_require_switches(const WeftExport *request, GError **error);
 

@@ -4,6 +4,7 @@ analysis_sources += files(
   'dot.c',
   'export.c',
   'folded.c',
+  'note_place.c',
   'perfetto.c',
   'pprof.c',
   'scrub.c',

@@ -149,9 +149,13 @@ static void put_samples(const Writer *writer, uint32_t index)
  * and those of the other made-up tasks. */
 #define SYSTEM_PID ((1 << 22) + 2)
 
+/* The user's notes are likewise those of a process, whose id is past any of those threads'. */
+#define NOTES_PID (1 << 30)
+
 static void open_series_event(FILE *out, char phase, int32_t tid, const char *name)
 {
-    fprintf(out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":", phase, SYSTEM_PID, tid);
+    fprintf(out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":", phase,
+            tid < NOTES_PID ? SYSTEM_PID : NOTES_PID, tid);
     put_string(out, name);
 }
 
@@ -216,6 +220,29 @@ static void put_system(const Writer *writer)
     }
 }
 
+static void put_notes(const WeftExport *request, FILE *out)
+{
+    g_autoptr(GArray) notes = weft_export_notes(request);
+    g_autofree uint32_t *rows = weft_notes_stack(notes);
+    if (notes->len > 0)
+        put_series_name(out, NOTES_PID, "process_name", "Notes");
+    for (guint i = 0, row_count = 0; i < notes->len; i++) {
+        const WeftNote *note = &g_array_index(notes, WeftNote, i);
+        const int32_t tid = NOTES_PID + (int32_t)rows[i];
+        if (rows[i] == row_count) {
+            put_series_name(out, tid, "thread_name", "Notes");
+            row_count++;
+        }
+        open_series_event(out, note->end > note->start ? 'X' : 'i', tid, note->name);
+        put_microseconds(out, "ts", note->start);
+        if (note->end > note->start)
+            put_microseconds(out, "dur", note->end - note->start);
+        if (note->tid != WEFT_NO_NOTE_TID)
+            fprintf(out, ",\"args\":{\"tid\":%d}", note->tid);
+        fputs(",\"cat\":\"note\"}", out);
+    }
+}
+
 bool weft_export_perfetto(const WeftExport *request, FILE *out, G_GNUC_UNUSED GError **error)
 {
     const WeftTrace *trace = request->scope->trace;
@@ -240,6 +267,7 @@ bool weft_export_perfetto(const WeftExport *request, FILE *out, G_GNUC_UNUSED GE
         put_samples(&writer, index);
     }
     put_system(&writer);
+    put_notes(request, out);
     fputs("\n],\n\"systemTraceEvents\":\"", out);
     weft_systrace_write(request, out);
     fputs("\"}\n", out);

@@ -7,11 +7,6 @@
 
 #include <stdio.h>
 
-/* Without --forecast, the counts grow by the first factor until they pass the second and have
- * passed what was measured. */
-#define FORECAST_STEP 4
-#define USUAL_FORECAST 64
-
 void weft_page_study_init(WeftPageStudy *study, GOptionContext *context)
 {
     *study = (WeftPageStudy){.counts = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
@@ -82,16 +77,6 @@ static WeftRuns *load_runs_up_to(const char *path, const WeftLoadOptions *option
     return runs;
 }
 
-static void choose_counts(WeftPageStudy *study)
-{
-    const uint32_t measured = weft_comparison_last_summary(study->comparison)->cpus;
-    for (uint32_t count = FORECAST_STEP; count <= USUAL_FORECAST || study->counts->len == 0;
-         count *= FORECAST_STEP) {
-        if (count > measured)
-            g_array_append_val(study->counts, count);
-    }
-}
-
 bool weft_page_study_load(WeftPageStudy *study, const char *input, const WeftLoadOptions *options,
                           GError **error)
 {
@@ -108,9 +93,10 @@ bool weft_page_study_load(WeftPageStudy *study, const char *input, const WeftLoa
     if (!study->runs)
         return !is_folder;
     study->comparison = weft_comparison_create(study->runs);
-    if (!study->forecast && study->comparison->forecast)
-        choose_counts(study);
-    weft_comparison_forecast(study->comparison, study->counts);
+    if (study->forecast)
+        weft_comparison_forecast(study->comparison, study->counts);
+    else
+        weft_study_page_forecast(study->comparison);
     const char *explained = weft_comparison_last_run(study->comparison)->path;
     study->recording = is_folder ? explained : input;
     g_autofree char *shown_name = g_path_get_basename(study->recording);

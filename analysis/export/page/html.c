@@ -2,6 +2,7 @@
  * script which makes the pictures zoom, and reads the same without it. Any other has no script. */
 #include "analysis/export/formats.h"
 
+#include "analysis/export/note_place.h"
 #include "analysis/export/page/page.h"
 #include "analysis/export/report/report.h"
 #include "analysis/export/report/sections/findings.h"
@@ -10,6 +11,7 @@
 #include "analysis/model/text.h"
 
 #include <gio/gio.h>
+#include <inttypes.h>
 
 /* Generated from resources.xml. */
 GResource *weft_page_get_resource(void);
@@ -132,13 +134,33 @@ static bool put_chapter(const WeftExport *request, const Chapter *chapter, FILE 
     return true;
 }
 
-static void put_notes(const GPtrArray *notes, FILE *out)
+static void put_warnings(const GPtrArray *notes, FILE *out)
 {
     if (notes->len == 0)
         return;
     fputs("<h2>Notes</h2>\n<ul class=\"note\">\n", out);
     for (guint i = 0; i < notes->len; i++)
         weft_page_print(out, "<li>%s</li>\n", (const char *)notes->pdata[i]);
+    fputs("</ul>\n", out);
+}
+
+/* The script of a study's page adds a button to each that leads there. */
+static void put_user_notes(const WeftExport *request, FILE *out)
+{
+    g_autoptr(GArray) notes = weft_export_notes(request);
+    if (notes->len == 0)
+        return;
+    fputs("<h2>Notes on the timeline</h2>\n<ul id=\"notes\">\n", out);
+    for (guint i = 0; i < notes->len; i++) {
+        const WeftNote *note = &g_array_index(notes, WeftNote, i);
+        g_autofree char *place = weft_note_describe_place(note, request->scope->trace);
+        weft_page_print(out, "<li><strong>%s</strong> <span class=\"note\">%s</span>", note->name,
+                        place);
+        if (request->study && note->end > note->start)
+            fprintf(out, "<div data-from=\"%" PRId64 "\" data-to=\"%" PRId64 "\"></div>",
+                    note->start, note->end);
+        fputs("</li>\n", out);
+    }
     fputs("</ul>\n", out);
 }
 
@@ -177,10 +199,11 @@ bool weft_export_html(const WeftExport *request, FILE *out, GError **error)
         fputs("<h2>Pictures</h2>\n", out);
     }
     put_pictures(scope, out);
+    put_user_notes(request, out);
     for (size_t i = 0; i < G_N_ELEMENTS(chapters); i++)
         if (!put_chapter(request, &chapters[i], out, error))
             return false;
-    put_notes(study ? study->comparison->notes : scope->trace->warnings, out);
+    put_warnings(study ? study->comparison->notes : scope->trace->warnings, out);
     fputs("<footer>Made by Weft " WEFT_VERSION ".</footer>\n", out);
     if (study) {
         fputs("<script type=\"application/json\" id=\"data\">", out);

@@ -5,6 +5,24 @@
 
 #include <inttypes.h>
 
+/* The counts to forecast grow by the first factor until they pass the second and have passed what
+ * was measured. */
+#define FORECAST_STEP 4
+#define USUAL_FORECAST 64
+
+void weft_study_page_forecast(WeftComparison *comparison)
+{
+    const uint32_t measured = weft_comparison_last_summary(comparison)->cpus;
+    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t count = FORECAST_STEP;
+         comparison->forecast && (count <= USUAL_FORECAST || counts->len == 0);
+         count *= FORECAST_STEP) {
+        if (count > measured)
+            g_array_append_val(counts, count);
+    }
+    weft_comparison_forecast(comparison, counts);
+}
+
 static void put_runs(const WeftComparison *comparison, FILE *out)
 {
     const bool has_rates = weft_comparison_last_run(comparison)->throughput > 0;

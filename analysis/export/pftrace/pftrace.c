@@ -117,6 +117,7 @@ bool weft_export_pftrace(const WeftExport *request, FILE *out, G_GNUC_UNUSED GEr
     weft_pftrace_put_series(&writer);
     weft_pftrace_put_locks(&writer);
     weft_pftrace_put_findings(&writer);
+    weft_pftrace_put_notes(&writer);
     weft_pftrace_deinit(&writer);
     return true;
 }

@@ -1,4 +1,5 @@
-/* Writes what Weft has worked out about locks and findings, as tracks. */
+/* Writes what Weft has worked out about locks and findings, and the user's notes, as tracks. */
+#include "analysis/export/formats.h"
 #include "analysis/export/pftrace/writer.h"
 #include "analysis/export/report/sections/findings.h"
 #include "analysis/model/index/search.h"
@@ -103,5 +104,28 @@ void weft_pftrace_put_findings(Writer *writer)
         weft_pftrace_annotate_stack(writer, "stack", finding->stack);
         weft_pftrace_end(writer, start);
         weft_pftrace_put_event(writer, track, range.to, TYPE_END, NULL);
+    }
+}
+
+/* The slices of a track must nest, so each row of notes is one. */
+void weft_pftrace_put_notes(Writer *writer)
+{
+    g_autoptr(GArray) notes = weft_export_notes(writer->request);
+    g_autofree uint32_t *rows = weft_notes_stack(notes);
+    g_autofree uint64_t *tracks = g_new0(uint64_t, notes->len + 1);
+    for (guint i = 0; i < notes->len; i++) {
+        const WeftNote *note = &g_array_index(notes, WeftNote, i);
+        const WeftRange range = weft_note_range(note, writer->trace);
+        if (!tracks[rows[i]])
+            tracks[rows[i]] = weft_pftrace_add_track(writer, 0, "Notes", NULL);
+        const TrackRef track = {tracks[rows[i]], true};
+        const guint start =
+            weft_pftrace_begin_event(writer, track, range.from,
+                                     range.to > range.from ? TYPE_BEGIN : TYPE_INSTANT, note->name);
+        if (note->tid != WEFT_NO_NOTE_TID)
+            weft_pftrace_annotate(writer, "tid", NULL, note->tid);
+        weft_pftrace_end(writer, start);
+        if (range.to > range.from)
+            weft_pftrace_put_event(writer, track, range.to, TYPE_END, NULL);
     }
 }

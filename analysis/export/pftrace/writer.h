@@ -66,3 +66,4 @@ void weft_pftrace_put_threads(Writer *writer);
 void weft_pftrace_put_series(Writer *writer);
 void weft_pftrace_put_locks(Writer *writer);
 void weft_pftrace_put_findings(Writer *writer);
+void weft_pftrace_put_notes(Writer *writer);

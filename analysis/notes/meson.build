@@ -1,0 +1,1 @@
+analysis_sources += files('file.c', 'notes.c', 'store.c')
