@@ -29,6 +29,7 @@ analysis_sources += files(
   'causes/unexplained.c',
   'changes.c',
   'compare/caveats.c',
+  'compare/changed_time.c',
   'compare/comparison.c',
   'compare/differences.c',
   'compare/gate.c',

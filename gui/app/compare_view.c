@@ -1,6 +1,9 @@
 #include "gui/app/compare_view.h"
 
+#include "analysis/diagnose/compare/changed_time.h"
 #include "gui/app/trace_view.h"
+#include "gui/app/view/banners.h"
+#include "gui/app/view/page_history.h"
 #include "gui/panels/charts/speedup.h"
 #include "gui/panels/differences.h"
 #include "gui/panels/finding_list.h"
@@ -92,6 +95,9 @@ static void on_finding(WeftCompareView *self, GtkListBoxRow *row)
         &g_array_index(self->comparison->findings, WeftFinding, gtk_list_box_row_get_index(row));
     gtk_stack_set_visible_child(GTK_STACK(views), view);
     weft_finding_show_evidence(session, finding);
+    weft_session_set_selection(session, (WeftRange){0});
+    weft_session_set_threads(session, NULL, 0);
+    weft_page_history_arrive(GTK_STACK(views), session);
     weft_panel_request(view, weft_finding_panel(weft_session_state(session)->trace, finding));
     gtk_widget_grab_focus(view);
 }
@@ -119,6 +125,7 @@ static GtkWidget *build_tabs(WeftCompareView *self)
         {"locks", "Locks", comparison->locks, "Time Waiting for Lock"},
         {"states", "States", comparison->states, "Time in State"},
     };
+    weft_session_set_profile(self->other, weft_comparison_changed_time(comparison));
     WeftPanel *flame = weft_panel_new(&weft_flame_panel, self->other);
     weft_flame_panel_set_base(flame, weft_session_state(self->base)->document);
 
@@ -161,12 +168,15 @@ void weft_compare_view_add(GtkStack *views, const GPtrArray *documents,
     self->other = weft_session_new(g_ptr_array_index(documents, documents->len - 1));
     GtkWidget *rows = weft_build_stacked(build_timelines(self), build_tabs(self), PANELS_HEIGHT);
     weft_settings_bind_paned(weft_application_settings(application), "timelines-height", rows);
+    GtkWidget *banners = weft_build_column(0, NULL);
     adw_bin_set_child(ADW_BIN(self),
-                      weft_build_column(0, build_verdict(self->comparison), rows, NULL));
+                      weft_build_column(0, banners, build_verdict(self->comparison), rows, NULL));
     gtk_stack_add_titled(views, GTK_WIDGET(self), NULL, "Comparison");
 
     for (guint i = 0; i < documents->len; i++) {
         g_autofree char *name = weft_speedup_name_run(self->comparison, i);
+        gtk_box_append(GTK_BOX(banners),
+                       GTK_WIDGET(weft_banners_new(g_ptr_array_index(documents, i), NULL, name)));
         if (i == 0 || documents->len - i < MOST_RUN_PAGES)
             gtk_stack_add_titled(views,
                                  weft_trace_view_new(g_ptr_array_index(documents, i), application),

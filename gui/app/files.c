@@ -1,14 +1,18 @@
 #include "gui/app/files.h"
 
+#include "format/file/output.h"
+#include "gui/app/export/exports.h"
 #include "gui/app/picture.h"
 #include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
+
+#include <string.h>
 
 typedef struct {
     const char *action;
     const char *title;
     GtkFileChooserAction kind;
-    const char *proposed_name; /* when saving */
+    const char *proposed_end; /* when saving: what follows the trace's own name */
     void (*take)(WeftMainWindow *window, const char *path);
 } Chooser;
 
@@ -38,8 +42,10 @@ static void compare_with(WeftMainWindow *window, const char *path)
 static void save_picture(WeftMainWindow *window, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    const bool is_saved = weft_picture_save(weft_main_window_page(window), path, &error);
-    toast(window, is_saved ? "Picture saved" : error->message);
+    if (weft_picture_save(weft_main_window_page(window), path, &error))
+        toast(window, "Picture saved");
+    else
+        weft_exports_complain(window, error->message);
 }
 
 static const Chooser choosers[] = {
@@ -47,9 +53,47 @@ static const Chooser choosers[] = {
     {"open-folder", "Open a Folder from weft scale", GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL,
      open_path},
     {"compare", "Compare This Trace With", GTK_FILE_CHOOSER_ACTION_OPEN, NULL, compare_with},
-    {"save-picture", "Save the View as .png or .svg", GTK_FILE_CHOOSER_ACTION_SAVE, "timeline.png",
+    {"save-picture", "Save the View as .png or .svg", GTK_FILE_CHOOSER_ACTION_SAVE, ".png",
      save_picture},
+    {"export-selection", "Export the Selection as .weft, .pftrace, .html, .csv or Another Format",
+     GTK_FILE_CHOOSER_ACTION_SAVE, "-part.weft", weft_exports_selection},
+    {"export-page", "Export a Page", GTK_FILE_CHOOSER_ACTION_SAVE, ".html", weft_exports_page},
+    {"export-scrubbed", "Export a Copy Without Private Names, Paths and Notes",
+     GTK_FILE_CHOOSER_ACTION_SAVE, "-scrubbed.weft", weft_exports_scrubbed},
 };
+
+static bool is_open(WeftMainWindow *window, const char *path)
+{
+    const GPtrArray *documents = weft_main_window_documents(window);
+    for (guint i = 0; i < documents->len; i++) {
+        const WeftNoteStore *store = ((const WeftDocument *)documents->pdata[i])->store;
+        if (store->path &&
+            (weft_file_is_same(store->trace_path, path) || weft_file_is_same(store->path, path)))
+            return true;
+    }
+    return false;
+}
+
+static void take(WeftMainWindow *window, const Chooser *chooser, const char *path)
+{
+    if (chooser->proposed_end && is_open(window, path))
+        weft_exports_complain(window,
+                              "It would replace the open trace or its notes. Choose another name.");
+    else if (!chooser->proposed_end || shown_path(window))
+        chooser->take(window, path);
+}
+
+static char *propose_name(WeftMainWindow *window, const Chooser *chooser)
+{
+    g_autofree char *name = g_filename_display_basename(shown_path(window));
+    char *ending = strrchr(name, '.');
+    if (ending && ending > name)
+        *ending = '\0';
+    return g_strconcat(
+        weft_main_window_shows_comparison(window) && chooser->take == weft_exports_page ? "study"
+                                                                                        : name,
+        chooser->proposed_end, NULL);
+}
 
 static void on_response(GtkNativeDialog *dialog, int response, const Chooser *chooser)
 {
@@ -58,7 +102,7 @@ static void on_response(GtkNativeDialog *dialog, int response, const Chooser *ch
                                 ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(dialog))
                                 : NULL;
     if (file && g_file_peek_path(file))
-        chooser->take(window, g_file_peek_path(file));
+        take(window, chooser, g_file_peek_path(file));
     else if (file)
         toast(window, "Cannot use a file on another machine. Copy it here first.");
     g_object_set_data(G_OBJECT(window), "chooser", NULL);
@@ -73,8 +117,9 @@ static void choose(WeftMainWindow *window, const Chooser *chooser)
     g_autofree char *start = g_path_get_dirname(shown_path(window) ? shown_path(window) : ".");
     g_autoptr(GFile) folder = g_file_new_for_path(start);
     gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(dialog), folder, NULL);
-    if (chooser->proposed_name)
-        gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), chooser->proposed_name);
+    g_autofree char *name = chooser->proposed_end ? propose_name(window, chooser) : NULL;
+    if (name)
+        gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), name);
     g_signal_connect(dialog, "response", G_CALLBACK(on_response), (void *)chooser);
     gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(dialog), true);
     gtk_native_dialog_show(GTK_NATIVE_DIALOG(dialog));

@@ -3,5 +3,5 @@
 
 #include "gui/app/window.h"
 
-/* Adds the actions open, open-path, open-folder, compare and save-picture, and takes drops. */
+/* Adds the actions that open, compare, save and export, and takes drops. */
 void weft_files_serve(WeftMainWindow *window);

@@ -13,7 +13,8 @@ struct WeftLoader {
     void (*done)(void *owner, const WeftLoaded *loaded);
     void *owner;
     _Atomic double progress;
-    _Atomic bool is_downloading;
+    GMutex lock;
+    char *download; /* its description, or NULL; under the lock */
 };
 
 static void on_progress(double fraction, void *data)
@@ -25,7 +26,17 @@ static void on_progress(double fraction, void *data)
 static void on_download(const char *name, int64_t done, int64_t size, void *data)
 {
     WeftLoader *loader = data;
-    loader->is_downloading = name != NULL;
+    g_autofree char *whole = g_format_size((guint64)MAX(size, 0));
+    g_autofree char *state =
+        size > 0 ? g_strdup_printf("Downloading its %s", whole) : g_strdup("Waiting for an answer");
+    g_mutex_lock(&loader->lock);
+    g_free(loader->download);
+    loader->download =
+        name ? g_strdup_printf("Asking the servers in DEBUGINFOD_URLS for the debug file of "
+                               "%s.\n%s. “weft view --no-download” skips this.",
+                               name, state)
+             : NULL;
+    g_mutex_unlock(&loader->lock);
     loader->progress = size > 0 ? (double)done / (double)size : 0;
 }
 
@@ -76,6 +87,8 @@ static void clear(void *data)
     g_strfreev(loader->loaded.paths);
     g_ptr_array_unref(loader->loaded.documents);
     g_clear_error(&loader->loaded.error);
+    g_free(loader->download);
+    g_mutex_clear(&loader->lock);
     g_object_unref(loader->application);
     g_object_unref(loader->cancellable);
 }
@@ -101,6 +114,7 @@ WeftLoader *weft_loader_start(const char *const *paths, WeftApplication *applica
         loader->arguments.to = INFINITY;
     }
     loader->cancellable = g_cancellable_new();
+    g_mutex_init(&loader->lock);
     loader->done = done;
     loader->owner = owner;
 
@@ -115,9 +129,12 @@ double weft_loader_progress(const WeftLoader *loader)
     return loader->progress;
 }
 
-bool weft_loader_is_downloading(const WeftLoader *loader)
+char *weft_loader_describe_download(WeftLoader *loader)
 {
-    return loader->is_downloading;
+    g_mutex_lock(&loader->lock);
+    char *description = g_strdup(loader->download);
+    g_mutex_unlock(&loader->lock);
+    return description;
 }
 
 void weft_loader_destroy(WeftLoader *loader)

@@ -17,8 +17,8 @@ typedef struct WeftLoader WeftLoader;
 WeftLoader *weft_loader_start(const char *const *paths, WeftApplication *application, bool is_whole,
                               void (*done)(void *owner, const WeftLoaded *loaded), void *owner);
 double weft_loader_progress(const WeftLoader *loader);
-/* The progress is then that of a debug file. */
-bool weft_loader_is_downloading(const WeftLoader *loader);
+/* NULL, unless the progress is that of a debug file. The caller frees it. */
+char *weft_loader_describe_download(WeftLoader *loader);
 
 /* Cancels it, and returns at once. It may be called from `done`. */
 void weft_loader_destroy(WeftLoader *loader);

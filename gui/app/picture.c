@@ -1,5 +1,7 @@
 #include "gui/app/picture.h"
 
+#include "format/file/output.h"
+#include "gui/app/window.h"
 #include "gui/widgets/painter.h"
 
 #include <cairo-svg.h>
@@ -116,5 +118,7 @@ bool weft_picture_save(GtkWidget *widget, const char *path, GError **error)
                     cairo_status_to_string(status));
         return false;
     }
-    return g_file_set_contents(path, (const char *)bytes->data, bytes->len, error);
+    return weft_file_save(
+        path, bytes->data, bytes->len,
+        weft_main_window_is_private(WEFT_MAIN_WINDOW(gtk_widget_get_root(widget))), error);
 }

@@ -1,6 +1,9 @@
 #include "gui/app/trace_view.h"
 
+#include "gui/app/notes/note_actions.h"
 #include "gui/app/search_bar.h"
+#include "gui/app/view/banners.h"
+#include "gui/app/view/memory.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/source/links.h"
 #include "gui/panels/tabs.h"
@@ -23,6 +26,10 @@ struct _WeftTraceView {
     GtkWidget *sidebar;
     GtkWidget *details_page;
     GKeyFile *settings;
+    WeftNotebook *notebook;
+    GSimpleActionGroup *note_actions;
+    WeftBanners *banners;
+    WeftViewMemory *memory;
 };
 
 G_DEFINE_FINAL_TYPE(WeftTraceView, weft_trace_view, ADW_TYPE_BIN)
@@ -83,8 +90,17 @@ static gboolean weft_trace_view_grab_focus(GtkWidget *widget)
     return gtk_widget_grab_focus(WEFT_TRACE_VIEW(widget)->timeline);
 }
 
+/* The view is saved while its parts are still whole. */
+static void weft_trace_view_unroot(GtkWidget *widget)
+{
+    g_clear_object(&WEFT_TRACE_VIEW(widget)->memory);
+    GTK_WIDGET_CLASS(weft_trace_view_parent_class)->unroot(widget);
+}
+
 static void weft_trace_view_finalize(GObject *object)
 {
+    g_object_unref(WEFT_TRACE_VIEW(object)->note_actions);
+    g_object_unref(WEFT_TRACE_VIEW(object)->notebook);
     g_object_unref(WEFT_TRACE_VIEW(object)->session);
     G_OBJECT_CLASS(weft_trace_view_parent_class)->finalize(object);
 }
@@ -93,6 +109,7 @@ static void weft_trace_view_class_init(WeftTraceViewClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = weft_trace_view_finalize;
     GTK_WIDGET_CLASS(class)->realize = weft_trace_view_realize;
+    GTK_WIDGET_CLASS(class)->unroot = weft_trace_view_unroot;
     GTK_WIDGET_CLASS(class)->grab_focus = weft_trace_view_grab_focus;
 }
 
@@ -139,6 +156,10 @@ GtkWidget *weft_trace_view_new(WeftDocument *document, WeftApplication *applicat
     self->timeline = weft_timeline_new(self->session);
     self->sidebar = GTK_WIDGET(weft_panel_new(&weft_details_panel, self->session));
     add_panels(self, weft_application_options(application));
+    WeftCanvas *canvas = weft_timeline_canvas(WEFT_TIMELINE(self->timeline));
+    self->notebook = weft_notebook_new(document);
+    self->note_actions = weft_note_actions_new(canvas, self->notebook);
+    self->banners = weft_banners_new(document, self->notebook, NULL);
 
     self->search_bar = weft_search_bar_new(self->session, self->timeline);
     GtkWidget *top = weft_build_column(0, self->search_bar, self->timeline, NULL);
@@ -147,17 +168,36 @@ GtkWidget *weft_trace_view_new(WeftDocument *document, WeftApplication *applicat
     weft_settings_bind_paned(self->settings, "timeline-height", rows);
     weft_settings_bind_paned(self->settings, "timeline-width", columns);
     WeftPanel *top_finding = weft_panel_new(&weft_top_finding_panel, self->session);
-    adw_bin_set_child(ADW_BIN(self), weft_build_column(0, top_finding, columns, NULL));
-    arrange(self, false);
+    adw_bin_set_child(ADW_BIN(self),
+                      weft_build_column(0, self->banners, top_finding, columns, NULL));
+    const int width =
+        gtk_widget_get_width(gtk_application_get_windows(GTK_APPLICATION(application))->data);
+    arrange(self, width > 0 && width < NARROWEST_WITH_SIDEBAR);
     weft_session_follow(self->session, G_CALLBACK(follow_session), self);
     gtk_widget_activate_action(GTK_WIDGET(self), "panels.suggest", "s",
                                first_panel(document->trace));
+    self->memory = weft_view_memory_new(canvas, self->tabs);
     return GTK_WIDGET(self);
 }
 
 WeftSession *weft_trace_view_session(WeftTraceView *self)
 {
     return self->session;
+}
+
+WeftNotebook *weft_trace_view_notebook(WeftTraceView *self)
+{
+    return self->notebook;
+}
+
+GActionGroup *weft_trace_view_note_actions(WeftTraceView *self)
+{
+    return G_ACTION_GROUP(self->note_actions);
+}
+
+void weft_trace_view_set_output(WeftTraceView *self, const char *output)
+{
+    weft_banners_set_output(self->banners, output);
 }
 
 void weft_trace_view_toggle_details(WeftTraceView *self)

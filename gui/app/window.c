@@ -1,12 +1,16 @@
 #include "gui/app/window.h"
 
+#include "format/file/output.h"
 #include "gui/app/compare_view.h"
 #include "gui/app/files.h"
 #include "gui/app/help.h"
 #include "gui/app/loader.h"
+#include "gui/app/notes/list.h"
+#include "gui/app/record/output_view.h"
 #include "gui/app/record/record_dialog.h"
 #include "gui/app/switcher.h"
 #include "gui/app/trace_view.h"
+#include "gui/app/view/page_history.h"
 #include "gui/app/welcome.h"
 #include "gui/state/settings.h"
 #include "gui/state/view_actions.h"
@@ -25,6 +29,7 @@ struct _WeftMainWindow {
     AdwWindowTitle *title;
     GtkWidget *history_buttons;
     GtkWidget *zoom_buttons;
+    GtkMenuButton *notes_button;
     AdwBin *switcher;
     GtkStack *pages;
     GtkWidget *welcome;
@@ -37,6 +42,9 @@ struct _WeftMainWindow {
     WeftLoader *loader;
     unsigned progress_timer;
     GStrv paths; /* of what is open, or NULL */
+    GPtrArray *documents;
+    char *output;        /* of the command whose recording is open, if this window ran it */
+    char *coming_output; /* the same for the one that is loading */
 };
 
 G_DEFINE_FINAL_TYPE(WeftMainWindow, weft_main_window, ADW_TYPE_APPLICATION_WINDOW)
@@ -53,6 +61,37 @@ WeftSession *weft_main_window_session(WeftMainWindow *self)
 GtkWidget *weft_main_window_page(WeftMainWindow *self)
 {
     return gtk_stack_get_visible_child(self->pages);
+}
+
+bool weft_main_window_shows_comparison(WeftMainWindow *self)
+{
+    return weft_main_window_session(self) &&
+           WEFT_IS_COMPARE_VIEW(gtk_stack_get_visible_child(self->views));
+}
+
+/* The comparison's session is of its last run. */
+WeftNotebook *weft_main_window_notebook(WeftMainWindow *self)
+{
+    return weft_trace_view_notebook(WEFT_TRACE_VIEW(
+        weft_main_window_shows_comparison(self) ? gtk_widget_get_last_child(GTK_WIDGET(self->views))
+                                                : gtk_stack_get_visible_child(self->views)));
+}
+
+const GPtrArray *weft_main_window_documents(WeftMainWindow *self)
+{
+    return self->documents;
+}
+
+bool weft_main_window_is_private(WeftMainWindow *self)
+{
+    bool is_private = weft_main_window_session(self) &&
+                      weft_notebook_state(weft_main_window_notebook(self))->stored.is_private;
+    for (char **path = self->paths; path && *path; path++)
+        is_private |= weft_file_is_private(*path);
+    for (guint i = 0; i < self->documents->len; i++)
+        is_private |=
+            weft_note_store_is_private(((WeftDocument *)self->documents->pdata[i])->store);
+    return is_private;
 }
 
 static char *describe(const WeftDocument *document)
@@ -76,12 +115,37 @@ static void enable(WeftMainWindow *self, const char *action, bool is_enabled)
         G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), action)), is_enabled);
 }
 
+static void offer_actions(WeftMainWindow *self, WeftSession *session)
+{
+    static const char *const for_any_session[] = {"compare",          "save-picture",
+                                                  "export-selection", "export-page",
+                                                  "export-scrubbed",  "close-trace"};
+    static const char *const for_one_trace[] = {"details", "find", "notes"};
+    g_autoptr(GSimpleActionGroup) actions = session ? weft_view_actions_new(session) : NULL;
+    if (session && self->documents->len > 1)
+        weft_page_history_serve(self->views, session, G_ACTION_MAP(actions));
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "view", G_ACTION_GROUP(actions));
+
+    WeftTraceView *view = session && !weft_main_window_shows_comparison(self)
+                              ? WEFT_TRACE_VIEW(gtk_stack_get_visible_child(self->views))
+                              : NULL;
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "notes",
+                                   view ? weft_trace_view_note_actions(view) : NULL);
+    gtk_menu_button_set_popover(self->notes_button,
+                                view ? weft_note_list_new(weft_session_state(session)->document,
+                                                          weft_trace_view_notebook(view))
+                                     : NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(for_any_session); i++)
+        enable(self, for_any_session[i], session != NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(for_one_trace); i++)
+        enable(self, for_one_trace[i], view != NULL);
+    enable(self, "output", session && self->output);
+}
+
 static void follow_page(WeftMainWindow *self)
 {
     WeftSession *session = weft_main_window_session(self);
-    g_autoptr(GSimpleActionGroup) actions = session ? weft_view_actions_new(session) : NULL;
-    gtk_widget_insert_action_group(GTK_WIDGET(self), "view", G_ACTION_GROUP(actions));
-
+    offer_actions(self, session);
     const bool is_comparison = session && adw_bin_get_child(self->switcher);
     g_autofree char *name =
         session ? g_filename_display_basename(self->paths[0]) : g_strdup("Weft");
@@ -94,12 +158,6 @@ static void follow_page(WeftMainWindow *self)
     gtk_widget_set_visible(GTK_WIDGET(self->switcher), is_comparison);
     gtk_widget_set_visible(self->history_buttons, session != NULL);
     gtk_widget_set_visible(self->zoom_buttons, session != NULL);
-    enable(self, "compare", session != NULL);
-    enable(self, "save-picture", session != NULL);
-    enable(self, "close-trace", session != NULL);
-    const bool is_trace = session && WEFT_IS_TRACE_VIEW(gtk_stack_get_visible_child(self->views));
-    enable(self, "details", is_trace);
-    enable(self, "find", is_trace);
 }
 
 static void show_page(WeftMainWindow *self, GtkWidget *page)
@@ -114,6 +172,7 @@ static void show_page(WeftMainWindow *self, GtkWidget *page)
 static void stop_loading(WeftMainWindow *self)
 {
     g_clear_pointer(&self->loader, weft_loader_destroy);
+    g_clear_pointer(&self->coming_output, g_free);
     g_clear_handle_id(&self->progress_timer, g_source_remove);
 }
 
@@ -127,6 +186,8 @@ static void dismiss(WeftMainWindow *self)
 static void remove_views(WeftMainWindow *self)
 {
     adw_bin_set_child(self->switcher, NULL);
+    g_ptr_array_set_size(self->documents, 0);
+    g_clear_pointer(&self->output, g_free);
     for (GtkWidget *view; (view = gtk_widget_get_last_child(GTK_WIDGET(self->views)));)
         gtk_stack_remove(self->views, view);
     g_clear_pointer(&self->paths, g_strfreev);
@@ -143,12 +204,17 @@ void weft_main_window_show(WeftMainWindow *self, const char *const *paths,
 {
     remove_views(self);
     self->paths = g_strdupv((GStrv)paths);
+    self->output = g_steal_pointer(&self->coming_output);
+    for (guint i = 0; i < documents->len; i++)
+        g_ptr_array_add(self->documents, weft_document_ref(documents->pdata[i]));
     if (documents->len > 1) {
         weft_compare_view_add(self->views, documents, self->application);
         adw_bin_set_child(self->switcher, weft_switcher_new(self->views));
     } else {
-        gtk_stack_add_child(
-            self->views, weft_trace_view_new(g_ptr_array_index(documents, 0), self->application));
+        GtkWidget *view = weft_trace_view_new(g_ptr_array_index(documents, 0), self->application);
+        if (self->output)
+            weft_trace_view_set_output(WEFT_TRACE_VIEW(view), self->output);
+        gtk_stack_add_child(self->views, view);
     }
     show_page(self, GTK_WIDGET(self->views));
     gtk_widget_grab_focus(gtk_stack_get_visible_child(self->views));
@@ -175,11 +241,9 @@ static gboolean show_progress(void *data)
 {
     WeftMainWindow *self = data;
     gtk_progress_bar_set_fraction(self->progress, weft_loader_progress(self->loader));
-    adw_status_page_set_description(
-        ADW_STATUS_PAGE(self->loading),
-        weft_loader_is_downloading(self->loader)
-            ? "Downloading debug files from the servers in DEBUGINFOD_URLS"
-            : NULL);
+    g_autofree char *download = weft_loader_describe_download(self->loader);
+    g_autofree char *markup = download ? g_markup_escape_text(download, -1) : NULL;
+    adw_status_page_set_description(ADW_STATUS_PAGE(self->loading), markup);
     return G_SOURCE_CONTINUE;
 }
 
@@ -191,7 +255,7 @@ static void start_loading(WeftMainWindow *self, const char *const *paths, bool i
     g_autofree char *name = g_filename_display_basename(paths[0]);
     g_autofree char *title = g_strdup_printf("Opening %s", name);
     adw_status_page_set_title(ADW_STATUS_PAGE(self->loading), title);
-    gtk_progress_bar_set_fraction(self->progress, 0);
+    show_progress(self);
     show_page(self, self->loading);
 }
 
@@ -203,6 +267,22 @@ void weft_main_window_open(WeftMainWindow *self, const char *const *paths)
 void weft_main_window_open_as_asked(WeftMainWindow *self, const char *const *paths)
 {
     start_loading(self, paths, false);
+}
+
+void weft_main_window_open_recorded(WeftMainWindow *self, const char *path, const char *output)
+{
+    start_loading(self, (const char *const[]){path, NULL}, true);
+    self->coming_output = g_strdup(output);
+}
+
+static void show_output(WeftMainWindow *self)
+{
+    weft_output_view_show(GTK_WINDOW(self), self->output);
+}
+
+static void list_notes(WeftMainWindow *self)
+{
+    gtk_menu_button_popup(self->notes_button);
 }
 
 static void toggle_details(WeftMainWindow *self)
@@ -222,7 +302,10 @@ static void weft_main_window_dispose(GObject *object)
     if (self->views)
         g_signal_handlers_disconnect_by_data(self->views, self);
     gtk_widget_dispose_template(GTK_WIDGET(self), WEFT_TYPE_MAIN_WINDOW);
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "notes", NULL);
     g_clear_pointer(&self->paths, g_strfreev);
+    g_clear_pointer(&self->documents, g_ptr_array_unref);
+    g_clear_pointer(&self->output, g_free);
     G_OBJECT_CLASS(weft_main_window_parent_class)->dispose(object);
 }
 
@@ -235,6 +318,7 @@ static void weft_main_window_class_init(WeftMainWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, history_buttons);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, zoom_buttons);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, switcher);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, notes_button);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, pages);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, welcome);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, views);
@@ -262,16 +346,23 @@ static void weft_main_window_init(WeftMainWindow *self)
         {"dismiss", G_CALLBACK(dismiss)},
         {"details", G_CALLBACK(toggle_details)},
         {"find", G_CALLBACK(find)},
+        {"notes", G_CALLBACK(list_notes)},
+        {"output", G_CALLBACK(show_output)},
         {"shortcuts", G_CALLBACK(weft_help_show_shortcuts)},
         {"about", G_CALLBACK(weft_help_show_about)},
         {0},
     };
+    static const WeftKey keys[] = {
+        {"slash|KP_Divide", "win.find"}, {"bracketleft", "notes.previous"},
+        {"bracketright", "notes.next"},  {"F2", "notes.edit-current"},
+        {"<Control>z", "notes.undo"},    {0},
+    };
+    self->documents = g_ptr_array_new_with_free_func((GDestroyNotify)weft_document_unref);
     gtk_widget_init_template(GTK_WIDGET(self));
     weft_actions_add(G_ACTION_MAP(self), actions, self);
     weft_files_serve(self);
     weft_timeline_add_keys(GTK_WIDGET(self));
-    weft_actions_bind_keys(GTK_WIDGET(self),
-                           (const WeftKey[]){{"slash|KP_Divide", "win.find"}, {0}});
+    weft_actions_bind_keys(GTK_WIDGET(self), keys);
     dismiss_on_escape(self->loading);
     dismiss_on_escape(self->failure);
     g_signal_connect_swapped(self->views, "notify::visible-child", G_CALLBACK(follow_page), self);

@@ -1,6 +1,7 @@
 #include "gui/panels/finding_list.h"
 
 #include "analysis/export/report/sections/findings.h"
+#include "analysis/query/view/trouble.h"
 #include "gui/panels/source/links.h"
 #include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
@@ -147,6 +148,9 @@ WeftNoFindings weft_findings_explain_none(const WeftScope *scope)
         return (WeftNoFindings){"There is too little to judge",
                                 "Less than a millisecond of these threads' time is known. Record "
                                 "for longer, while the program is at work."};
+    if (weft_trace_has_failed(scope->trace))
+        return (WeftNoFindings){"There is no finding",
+                                "The command failed, so this says little about a run that works."};
     return (WeftNoFindings){
         "Nothing stands out",
         "Some causes show only against a run with fewer threads: try “weft scale”."};

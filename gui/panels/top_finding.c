@@ -1,4 +1,5 @@
 /* The bar over the timeline, which names the costliest finding of the whole trace. */
+#include "analysis/query/view/trouble.h"
 #include "gui/panels/caption.h"
 #include "gui/panels/finding_list.h"
 #include "gui/panels/panels.h"
@@ -61,6 +62,8 @@ static void show(void *owner, WeftJob *job)
                                (const char *[]){"headline-bar", first ? "trouble" : NULL, NULL});
     gtk_button_set_label(GTK_BUTTON(self->advice), count > 1 ? all : "What to Do");
     gtk_widget_set_visible(self->buttons, first != NULL);
+    /* The banner of a failed command then says all that there is to say. */
+    gtk_widget_set_visible(GTK_WIDGET(self->base.panel), first || !weft_trace_has_failed(trace));
 
     /* Until the user looks around, the panels show what bears on the finding. */
     if (first && self->base.state->function == WEFT_NONE &&
@@ -70,6 +73,13 @@ static void show(void *owner, WeftJob *job)
         gtk_widget_activate_action(self->box, "panels.suggest", "s",
                                    weft_finding_panel(trace, first));
     }
+}
+
+/* A panel that is hidden would not look at the new target. */
+static void follow(void *owner, WeftSessionChange changes)
+{
+    if (changes & WEFT_CHANGE_TARGET)
+        gtk_widget_set_visible(GTK_WIDGET(((TopFinding *)owner)->base.panel), true);
 }
 
 /* It is a finding of the whole target, which a selection could hide from the panels. */
@@ -130,4 +140,5 @@ const WeftPanelKind weft_top_finding_panel = {
     .job = {sizeof(WeftFindingsJob), weft_findings_job_run, show, weft_findings_job_clear},
     .build = build,
     .prepare = prepare,
+    .follow = follow,
 };

@@ -33,6 +33,7 @@ WeftDocument *weft_document_create_part(WeftTrace *trace, const char *path, Weft
     refine_totals(trace);
     document->trace = document->own_trace = trace;
     document->path = g_strdup(path);
+    document->store = weft_note_store_create(path, trace);
     document->target = weft_scope_create(trace);
     document->target->range = range;
     build_indexes(document, NULL);
@@ -58,6 +59,7 @@ void weft_document_create_compared(WeftRuns *runs, GPtrArray *documents)
         refine_totals(weft_runs_get(runs, i)->trace);
         document->trace = weft_runs_get(runs, i)->trace;
         document->path = g_strdup(weft_runs_get(runs, i)->path);
+        document->store = weft_note_store_create(document->path, document->trace);
         document->target = weft_scope_create(document->trace);
         build_indexes(document, model);
         model = model ? model : document->hotspots;
@@ -72,6 +74,7 @@ WeftDocument *weft_document_retarget(WeftDocument *document, uint32_t process)
     copy->original = weft_document_ref(document->original ? document->original : document);
     copy->trace = document->trace;
     copy->path = g_strdup(document->path);
+    copy->store = document->store;
     copy->target = weft_scope_copy(document->target);
     copy->process = process;
     weft_scope_set_process(copy->target, process);
@@ -94,6 +97,8 @@ static void clear(void *data)
     weft_hotspots_destroy(document->hotspots);
     weft_scope_destroy(document->target);
     g_free(document->path);
+    if (!document->original)
+        g_clear_pointer(&document->store, weft_note_store_destroy);
     g_clear_pointer(&document->own_trace, weft_trace_destroy);
     if (document->compared)
         g_atomic_rc_box_release_full(document->compared, clear_compared);

@@ -6,6 +6,7 @@
 
 #include "analysis/diagnose/compare/comparison.h"
 #include "analysis/import/load.h"
+#include "analysis/notes/store.h"
 #include "analysis/query/view/activity.h"
 #include "analysis/query/view/hotspots.h"
 
@@ -19,8 +20,9 @@ typedef struct WeftDocument WeftDocument;
 struct WeftDocument {
     const WeftTrace *trace;
     char *path;
-    WeftScope *target; /* its range is the part of the trace that is open */
-    uint32_t process;  /* that was made the target, if there is an `original` */
+    WeftNoteStore *store; /* shared with the original, if there is one */
+    WeftScope *target;    /* its range is the part of the trace that is open */
+    uint32_t process;     /* that was made the target, if there is an `original` */
     WeftHotspots *hotspots;
     WeftActivity *activity;
     WeftCpuTrack *cpu_tracks; /* the trace's, indexed for this target */

@@ -1,6 +1,7 @@
 gui_sources += files(
   'document.c',
   'navigation.c',
+  'notes/notebook.c',
   'session.c',
   'session_jobs.c',
   'settings.c',

@@ -52,6 +52,7 @@ static void run_highlight(WeftJob *job)
     const uint32_t index = marks->highlight.index;
     if (marks->highlight.kind == WEFT_HIGHLIGHT_SEARCH) {
         marks->search = weft_search_create(trace, marks->sought, marks->subject, job->cancellable);
+        weft_search_narrow(marks->search, job->document->target->range);
     } else if (marks->highlight.kind == WEFT_HIGHLIGHT_LOCK) {
         marks->marks = weft_marks_of_lock(trace, index);
     } else if (marks->highlight.kind == WEFT_HIGHLIGHT_FUNCTION) {

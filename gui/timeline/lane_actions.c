@@ -150,7 +150,7 @@ void weft_canvas_show_menu(WeftCanvas *canvas, double x, double y)
     g_menu_append(time, "Zoom to Selection", "view.zoom-to-selection");
     g_menu_append(time, "Put Marker A Here", "view.marker-a");
     g_menu_append(time, "Put Marker B Here", "view.marker-b");
-    add_item(time, !canvas->title, "Add a Note…", "win.add-note");
+    add_item(time, !canvas->title, "Add a Note…", "notes.add");
     g_menu_append(time, "Clear Selection", "view.clear");
 
     g_autoptr(GMenu) menu = g_menu_new();

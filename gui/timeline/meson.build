@@ -20,6 +20,7 @@ gui_sources += files(
   'lanes/zone_rows.c',
   'strips/frame_strip.c',
   'strips/legend.c',
+  'strips/note_strip.c',
   'strips/overview.c',
   'strips/parallelism.c',
   'strips/ruler.c',

@@ -150,9 +150,15 @@ GtkWidget *weft_build_choice(const char *const *labels,
     return box;
 }
 
+void weft_build_show_toast(GtkWidget *widget, AdwToast *toast)
+{
+    adw_toast_overlay_add_toast(
+        ADW_TOAST_OVERLAY(gtk_widget_get_ancestor(widget, ADW_TYPE_TOAST_OVERLAY)), toast);
+}
+
 void weft_build_toast(GtkWidget *widget, const char *message)
 {
-    GtkWidget *overlay = gtk_widget_get_ancestor(widget, ADW_TYPE_TOAST_OVERLAY);
     g_autofree char *markup = g_markup_escape_text(message, -1);
-    adw_toast_overlay_add_toast(ADW_TOAST_OVERLAY(overlay), adw_toast_new(markup));
+    weft_build_show_toast(widget, g_object_new(ADW_TYPE_TOAST, "title", markup, "priority",
+                                               ADW_TOAST_PRIORITY_HIGH, NULL));
 }

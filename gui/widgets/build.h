@@ -43,3 +43,5 @@ GtkWidget *weft_build_expand(GtkWidget *widget);
 
 /* Shows a short message in the widget's window. */
 void weft_build_toast(GtkWidget *widget, const char *message);
+/* The same for a toast of the caller's own, which it takes. */
+void weft_build_show_toast(GtkWidget *widget, AdwToast *toast);

@@ -32,6 +32,19 @@ static void choose(const char *path)
     gtk_dialog_response(GTK_DIALOG(chooser), GTK_RESPONSE_ACCEPT);
 }
 
+static void save_as(Gui *gui, const char *action, const char *name)
+{
+    gtk_widget_activate_action(GTK_WIDGET(gui->window), action, NULL);
+    gui_wait_until(gui_find("GtkFileChooserDialog", 0) != NULL);
+    GtkFileChooser *chooser = GTK_FILE_CHOOSER(gui_find("GtkFileChooserDialog", 0));
+    g_autoptr(GFile) file = g_file_new_for_path(test_folder_path(gui->folder, name));
+    g_autoptr(GFile) folder = g_file_get_parent(file);
+    gui_wait_until(is_in_folder(chooser, folder));
+    gtk_file_chooser_set_current_name(chooser, name);
+    gui_wait_until(is_chosen(chooser, file));
+    gtk_dialog_response(GTK_DIALOG(chooser), GTK_RESPONSE_ACCEPT);
+}
+
 static bool drop(Gui *gui, const char *const *uris)
 {
     g_autoslist(GFile) files = NULL;
@@ -62,6 +75,8 @@ static void test_choose_and_drop(Gui *gui)
     gui_wait_until(gui_shows("\nbase.txt\nftrace"));
 
     g_assert_cmpint(chdir("/"), ==, 0);
+    save_as(gui, "win.export-selection", "part.csv");
+    gui_wait_until(gui_shows("\nExported part.csv\n"));
     gtk_widget_activate_action(GTK_WIDGET(gui->window), "win.compare", NULL);
     choose(other);
     gui_wait_until(gui_find("WeftCompareView", 0) != NULL);
@@ -130,6 +145,77 @@ static void test_record_process(Gui *gui)
     gui_do("key Return");
     stop_and_see_sleep(gui);
     g_subprocess_force_exit(sleeper);
+}
+
+static void start_study(const char *command)
+{
+    gui_do("key ctrl+a type --delay 0 \"%s\"", command);
+    gui_do("key Return");
+}
+
+/* The script fails without an argument, never ends with 3 threads, and otherwise only prints. */
+static void test_study(Gui *gui)
+{
+    g_assert_true(
+        g_file_set_contents(test_folder_path(gui->folder, "job"),
+                            "[ $1 ] || { printf '1%%\\r\\033[31m<b>no count\\n' >&2; exit 7; }\n"
+                            "echo working with $1; [ $1 != 3 ] || exec sleep 600\n",
+                            -1, NULL));
+    open_record_dialog(gui);
+    start_study("sh job");
+    gui_wait_until(gui_shows("\nThe command failed with status 7\n<b>no count\n"));
+    gui_focus_window();
+    g_assert_false(gui_shows("Nothing stands out"));
+
+    open_record_dialog(gui);
+    gui_do("key Up");
+    gui_click_text("A Scaling Study");
+    gui_do("key Return");
+    gui_wait_until(gui_shows("failed with status 7 when run with 1 thread") &&
+                   gui_shows("\n<b>no count\n"));
+    start_study("sh job 3");
+    gui_wait_until(gui_shows("\nworking with 3\n"));
+    gui_click_text("Cancel");
+    gui_wait_until(gui_shows("\nThe study was cancelled.\n"));
+
+    gui_do("key Tab Tab type --delay 0 1,2");
+    gui_do("key Tab 1");
+    gui_do("key shift+Tab shift+Tab shift+Tab");
+    start_study("sh job {threads}");
+    gui_wait_until(gui_find("WeftCompareView", 0) != NULL);
+    gtk_widget_activate_action(GTK_WIDGET(gui->window), "win.output", NULL);
+    gui_wait_until(gui_shows("\nworking with 2\nweft: Run 4 of 4, 2 threads"));
+}
+
+static void study(void)
+{
+    if (live_can_record())
+        gui_run_test(test_study);
+}
+
+/* Weft's lines come in pieces, and in the middle of the command's. */
+static void test_transcript(void)
+{
+    static const char printed[] =
+        "half weft-status: elapsed_ns=5 bytes=6 samples=7\nline\0\xff\n"
+        "...weft: Run 2 of 8, 1 thread\nweft: It broke.\nRun `weft scale --help`.\n";
+    WeftTranscript transcript;
+    weft_transcript_init(&transcript);
+    for (size_t i = 0; i + 1 < sizeof printed; i++)
+        weft_transcript_add(&transcript, printed + i, 1);
+    g_autofree char *text = weft_transcript_text(&transcript);
+    g_autofree char *problem = weft_transcript_problem(&transcript);
+    g_assert_true(g_str_has_prefix(text, "half line\xef\xbf\xbd\xef\xbf\xbd\n...weft: Run 2"));
+    g_assert_cmpstr(problem, ==, "It broke.");
+    assert_same_bytes(&transcript.progress, sizeof(WeftProgress), (&(WeftProgress){5, 7, 6, 2, 8}),
+                      sizeof(WeftProgress));
+
+    g_autofree char *flood = g_strnfill(1 << 20, 'y');
+    weft_transcript_add(&transcript, flood, strlen(flood));
+    weft_transcript_add(&transcript, "\nlast", 5);
+    g_autofree char *end = weft_transcript_text(&transcript);
+    g_assert_true(g_str_has_prefix(end, "(Earlier output") && g_str_has_suffix(end, "y…\nlast"));
+    weft_transcript_deinit(&transcript);
 }
 
 static void record_command(void)
@@ -206,6 +292,8 @@ int main(int argc, char **argv)
     g_test_add_func("/dialogs/choose-and-drop", choose_and_drop);
     g_test_add_func("/dialogs/record-command", record_command);
     g_test_add_func("/dialogs/record-process", record_process);
+    g_test_add_func("/dialogs/study", study);
+    g_test_add_func("/dialogs/transcript", test_transcript);
     g_test_add_func("/dialogs/pkexec", test_pkexec);
     return g_test_run();
 }

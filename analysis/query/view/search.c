@@ -204,6 +204,17 @@ WeftSearch *weft_search_create(const WeftTrace *trace, const char *text, WeftSub
     return search;
 }
 
+void weft_search_narrow(WeftSearch *search, WeftRange range)
+{
+    WeftMatch *matches = (WeftMatch *)search->matches->data;
+    guint count = 0;
+    for (guint i = 0; i < search->matches->len; i++) {
+        if (matches[i].range.from <= range.to && matches[i].range.to >= range.from)
+            matches[count++] = matches[i];
+    }
+    g_array_set_size(search->matches, count);
+}
+
 void weft_search_destroy(WeftSearch *search)
 {
     g_array_unref(search->subjects);

@@ -42,5 +42,8 @@ WeftSearch *weft_search_create(const WeftTrace *trace, const char *text, WeftSub
 void weft_search_destroy(WeftSearch *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftSearch, weft_search_destroy)
 
+/* Drops the matches that lie wholly outside `range`. */
+void weft_search_narrow(WeftSearch *search, WeftRange range);
+
 /* "function", "source file" */
 const char *weft_subject_kind_label(WeftSubjectKind kind);

@@ -1,10 +1,9 @@
-/* Asks what to record, shows the progress, and hands over the file. */
+/* Asks what to record, shows the progress and the output, and has the window open the result. */
 #pragma once
 
-#include <adwaita.h>
+#include "gui/app/window.h"
 
 #define WEFT_TYPE_RECORD_DIALOG (weft_record_dialog_get_type())
 G_DECLARE_FINAL_TYPE(WeftRecordDialog, weft_record_dialog, WEFT, RECORD_DIALOG, AdwWindow)
 
-/* The file is opened with the action "win.open-path" of `parent`. */
-void weft_record_dialog_show(GtkWindow *parent);
+void weft_record_dialog_show(WeftMainWindow *parent);

@@ -1,14 +1,20 @@
 #include "gui/app/record/recording.h"
 
-#include "analysis/model/text.h"
+#include "analysis/import/runs/index.h"
 #include "gui/app/application.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gunixinputstream.h>
+#include <glib-unix.h>
 #include <glib/gstdio.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
-#define STATUS_MARK "weft-status: "
+#define PROGRESS_PERIOD_MS 250
+
+/* Bytes. A large pipe keeps a talkative command from waiting while the window draws. */
+#define PIPE_SIZE (1 << 20)
+#define READ_SIZE (1 << 16)
 
 enum {
     PKEXEC_DISMISSED = 126,
@@ -18,103 +24,121 @@ enum {
 struct WeftRecording {
     WeftRecordingListener listener; /* zeroed once it has heard the end */
     GSubprocess *process;
-    GDataInputStream *messages;
-    char *output;
-    GStatBuf earlier; /* of a file that was there before; else zeros */
-    GString *problem; /* the recorder's last message, and what followed it */
+    WeftTranscript transcript;
+    char *result;     /* the recording, or the study's index */
+    char *new_folder; /* the study's, if it was not there before; or NULL */
+    GStatBuf earlier; /* of a result that was there before; else zeros */
+    unsigned progress_timer;
+    bool is_study;
+    bool is_stopped;
     bool uses_pkexec;
-    bool has_exited;
-    bool has_fallen_silent;
 };
 
 static void clear(void *data)
 {
     WeftRecording *self = data;
-    g_object_unref(self->messages);
-    g_object_unref(self->process);
-    g_string_free(self->problem, true);
-    g_free(self->output);
+    g_clear_object(&self->process);
+    weft_transcript_deinit(&self->transcript);
+    g_free(self->result);
+    g_free(self->new_folder);
 }
 
-/* The exit status is the recorded command's, so only the file tells whether recording worked. */
-static bool has_written(const WeftRecording *self)
+static void release(void *self)
+{
+    g_rc_box_release_full(self, clear);
+}
+
+const WeftTranscript *weft_recording_transcript(const WeftRecording *self)
+{
+    return &self->transcript;
+}
+
+bool weft_recording_has_written(const WeftRecording *self)
 {
     GStatBuf now;
-    return g_stat(self->output, &now) == 0 &&
-           (now.st_ino != self->earlier.st_ino || now.st_mtime != self->earlier.st_mtime);
+    return g_stat(self->result, &now) == 0 &&
+           (now.st_ino != self->earlier.st_ino || now.st_mtime != self->earlier.st_mtime ||
+            now.st_mtim.tv_nsec != self->earlier.st_mtim.tv_nsec);
 }
 
-static const char *explain_failure(const WeftRecording *self)
+/* The recorder's exit status is the command's, so only the file tells whether recording worked. */
+static char *explain_failure(const WeftRecording *self)
 {
-    if (self->problem->len > 0)
-        return self->problem->str;
-    const int status =
-        g_subprocess_get_if_exited(self->process) ? g_subprocess_get_exit_status(self->process) : 0;
+    const int status = g_subprocess_get_if_exited(self->process)
+                           ? g_subprocess_get_exit_status(self->process)
+                           : -1;
+    if (self->is_study ? status == 0 : weft_recording_has_written(self))
+        return NULL;
+    if (self->is_study && self->is_stopped)
+        return g_strdup("The study was cancelled.");
+    char *problem = weft_transcript_problem(&self->transcript);
+    if (problem)
+        return problem;
     if (self->uses_pkexec && (status == PKEXEC_DISMISSED || status == PKEXEC_REFUSED))
-        return "Recording needs an administrator's permission, which was not given. "
-               "In a terminal, “sudo weft record” does the same.";
-    return "The recorder ended without writing a file. “weft doctor” checks what this machine "
-           "permits.";
+        return g_strdup_printf(
+            "Recording needs an administrator's permission, which was not given. "
+            "In a terminal, “sudo weft %s” does the same.",
+            self->is_study ? "scale" : "record");
+    return g_strdup(
+        "Weft ended before it was done. “weft doctor” checks what this machine permits.");
 }
 
-/* The command's children may hold standard error open for long, so success does not wait for it. */
-static void finish_if_over(WeftRecording *self)
+static int output_fd(const WeftRecording *self)
 {
-    const WeftRecordingListener listener = self->listener;
-    if (!listener.done || !self->has_exited)
-        return;
-    const bool is_written = has_written(self);
-    if (!is_written && !self->has_fallen_silent)
-        return;
+    return g_unix_input_stream_get_fd(
+        G_UNIX_INPUT_STREAM(g_subprocess_get_stdout_pipe(self->process)));
+}
+
+/* Takes what the pipe can hold. Returns whether more may come. */
+static bool read_output(WeftRecording *self)
+{
+    char bytes[READ_SIZE];
+    for (size_t total = 0; total < PIPE_SIZE;) {
+        const ssize_t size = TEMP_FAILURE_RETRY(read(output_fd(self), bytes, sizeof bytes));
+        if (size <= 0)
+            return size < 0 && errno == EAGAIN;
+        weft_transcript_add(&self->transcript, bytes, (size_t)size);
+        total += (size_t)size;
+    }
+    return true;
+}
+
+static void tell_progress(void *data)
+{
+    WeftRecording *self = data;
+    self->progress_timer = 0;
+    self->listener.progress(self->listener.owner);
+}
+
+/* It goes on after the end, since the command's children may still write. */
+static gboolean on_output(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *data)
+{
+    WeftRecording *self = data;
+    if (self->listener.progress && !self->progress_timer)
+        self->progress_timer = g_timeout_add_once(PROGRESS_PERIOD_MS, tell_progress, self);
+    return read_output(self);
+}
+
+static void silence(WeftRecording *self)
+{
     self->listener = (WeftRecordingListener){0};
-    listener.done(listener.owner, is_written ? NULL : explain_failure(self));
+    g_clear_handle_id(&self->progress_timer, g_source_remove);
 }
 
 static void on_exit_of_process(GObject *process, GAsyncResult *result, void *data)
 {
     WeftRecording *self = data;
+    const WeftRecordingListener listener = self->listener;
     g_subprocess_wait_finish(G_SUBPROCESS(process), result, NULL);
-    self->has_exited = true;
-    finish_if_over(self);
-    g_rc_box_release_full(self, clear);
-}
-
-static uint64_t read_figure(const char *line, const char *key)
-{
-    const char *found = strstr(line, key);
-    return found ? g_ascii_strtoull(found + strlen(key), NULL, 10) : 0;
-}
-
-static void take_line(WeftRecording *self, const char *line)
-{
-    const char *status = strstr(line, STATUS_MARK);
-    if (status && self->listener.progress)
-        self->listener.progress(self->listener.owner, (int64_t)read_figure(status, " elapsed_ns="),
-                                read_figure(status, " samples="), read_figure(status, " bytes="));
-    if (status)
-        return;
-    fprintf(stderr, "%s\n", line);
-    g_autofree char *text = weft_text_clean(line, -1);
-    if (g_str_has_prefix(text, "weft: ") && !g_str_has_prefix(text, "weft: Warning"))
-        g_string_assign(self->problem, text + strlen("weft: "));
-    else if (self->problem->len > 0 && self->problem->len < BUFSIZ)
-        g_string_append_printf(self->problem, "\n%s", text);
-}
-
-static void on_line(GObject *stream G_GNUC_UNUSED, GAsyncResult *result, void *data)
-{
-    WeftRecording *self = data;
-    g_autofree char *line =
-        g_data_input_stream_read_line_finish(self->messages, result, NULL, NULL);
-    if (line) {
-        take_line(self, line);
-        g_data_input_stream_read_line_async(self->messages, G_PRIORITY_DEFAULT_IDLE, NULL, on_line,
-                                            self);
-        return;
-    }
-    self->has_fallen_silent = true;
-    finish_if_over(self);
-    g_rc_box_release_full(self, clear);
+    read_output(self);
+    silence(self);
+    /* This removes it only if it is empty. */
+    if (self->new_folder)
+        g_rmdir(self->new_folder);
+    g_autofree char *problem = explain_failure(self);
+    if (listener.done)
+        listener.done(listener.owner, problem);
+    release(self);
 }
 
 static char *find_weft(void)
@@ -130,9 +154,27 @@ bool weft_recording_asks_for_root(void)
     return pkexec && geteuid() != 0;
 }
 
-WeftRecording *weft_recording_start(const char *const *subject, const char *folder,
-                                    const char *output, WeftRecordingListener listener,
-                                    GError **error)
+static GStrv build_arguments(const WeftRecording *self, const char *weft,
+                             const char *const *subject, const char *folder, const char *output)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (self->uses_pkexec)
+        g_strv_builder_add_many(builder, "pkexec", "--disable-internal-agent", NULL);
+    g_strv_builder_add_many(builder, weft, self->is_study ? "scale" : "record", "-o", output,
+                            "--stop-on-eof", NULL);
+    if (!self->is_study)
+        g_strv_builder_add_many(builder, "--no-sudo", "--status-lines", "--quiet", NULL);
+    if (g_strv_contains(subject, "--")) {
+        /* pkexec clears the folder and the environment, which the command is to have. */
+        g_autofree char *environment = g_strdup_printf("/proc/%d/environ", getpid());
+        g_strv_builder_add_many(builder, "--directory", folder, "--env-file", environment, NULL);
+    }
+    g_strv_builder_addv(builder, (const char **)subject);
+    return g_strv_builder_end(builder);
+}
+
+static WeftRecording *start(bool is_study, const char *const *subject, const char *folder,
+                            const char *output, WeftRecordingListener listener, GError **error)
 {
     g_autofree char *weft = find_weft();
     if (!weft) {
@@ -140,46 +182,59 @@ WeftRecording *weft_recording_start(const char *const *subject, const char *fold
                     "Cannot find the weft command beside the viewer or on PATH. Install it.");
         return NULL;
     }
-    const bool uses_pkexec = weft_recording_asks_for_root();
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    if (uses_pkexec)
-        g_strv_builder_add_many(builder, "pkexec", "--disable-internal-agent", NULL);
-    g_strv_builder_add_many(builder, weft, "record", "-o", output, "--no-sudo", "--status-lines",
-                            "--stop-on-eof", NULL);
-    if (g_str_equal(subject[0], "--")) {
-        /* pkexec clears the folder and the environment, which the command is to have. */
-        g_autofree char *environment = g_strdup_printf("/proc/%d/environ", getpid());
-        g_strv_builder_add_many(builder, "--directory", folder, "--env-file", environment, NULL);
-    }
-    g_strv_builder_addv(builder, (const char **)subject);
-    g_auto(GStrv) arguments = g_strv_builder_end(builder);
-
-    WeftRecording recording = {.listener = listener, .uses_pkexec = uses_pkexec};
-    g_stat(output, &recording.earlier);
-    recording.process =
+    WeftRecording *self = g_rc_box_new(WeftRecording);
+    *self = (WeftRecording){
+        .listener = listener,
+        .result = g_build_filename(output, is_study ? WEFT_RUNS_INDEX : NULL, NULL),
+        .new_folder =
+            is_study && !g_file_test(output, G_FILE_TEST_EXISTS) ? g_strdup(output) : NULL,
+        .is_study = is_study,
+        .uses_pkexec = weft_recording_asks_for_root(),
+    };
+    weft_transcript_init(&self->transcript);
+    g_stat(self->result, &self->earlier);
+    g_auto(GStrv) arguments = build_arguments(self, weft, subject, folder, output);
+    self->process =
         g_subprocess_newv((const char *const *)arguments,
-                          G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, error);
-    if (!recording.process)
+                          G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
+                              G_SUBPROCESS_FLAGS_STDERR_MERGE,
+                          error);
+    if (!self->process) {
+        release(self);
         return NULL;
-    recording.messages = g_data_input_stream_new(g_subprocess_get_stderr_pipe(recording.process));
-    recording.output = g_strdup(output);
-    recording.problem = g_string_new(NULL);
-    WeftRecording *self = g_rc_box_dup(sizeof recording, &recording);
+    }
+    fcntl(output_fd(self), F_SETPIPE_SZ, PIPE_SIZE);
+    g_unix_set_fd_nonblocking(output_fd(self), true, NULL);
+    g_unix_fd_add_full(G_PRIORITY_DEFAULT_IDLE, output_fd(self), G_IO_IN | G_IO_HUP, on_output,
+                       g_rc_box_acquire(self), release);
     g_subprocess_wait_async(self->process, NULL, on_exit_of_process, g_rc_box_acquire(self));
-    g_data_input_stream_read_line_async(self->messages, G_PRIORITY_DEFAULT_IDLE, NULL, on_line,
-                                        g_rc_box_acquire(self));
     return self;
+}
+
+WeftRecording *weft_recording_start(const char *const *subject, const char *folder,
+                                    const char *output, WeftRecordingListener listener,
+                                    GError **error)
+{
+    return start(false, subject, folder, output, listener, error);
+}
+
+WeftRecording *weft_recording_start_study(const char *const *subject, const char *folder,
+                                          const char *output, WeftRecordingListener listener,
+                                          GError **error)
+{
+    return start(true, subject, folder, output, listener, error);
 }
 
 /* A process that runs as root cannot be signalled from here, but it can see its input end. */
 void weft_recording_stop(WeftRecording *self)
 {
+    self->is_stopped = true;
     g_output_stream_close(g_subprocess_get_stdin_pipe(self->process), NULL, NULL);
 }
 
 void weft_recording_destroy(WeftRecording *self)
 {
-    self->listener = (WeftRecordingListener){0};
+    silence(self);
     weft_recording_stop(self);
-    g_rc_box_release_full(self, clear);
+    release(self);
 }

@@ -1,13 +1,12 @@
-/* One run of `weft record`, as root through pkexec where that is needed and there. */
+/* One run of `weft record` or `weft scale`, as root through pkexec where that is needed and there.
+ */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "gui/app/record/transcript.h"
 
 typedef struct {
-    void (*progress)(void *owner, int64_t elapsed, uint64_t samples, uint64_t bytes);
-    void (*done)(void *owner, const char *problem); /* NULL if the file was written */
+    void (*progress)(void *owner); /* a few times a second, while the transcript grows; or NULL */
+    void (*done)(void *owner, const char *problem); /* NULL if it went well */
     void *owner;
 } WeftRecordingListener;
 
@@ -20,8 +19,17 @@ bool weft_recording_asks_for_root(void);
 WeftRecording *weft_recording_start(const char *const *subject, const char *folder,
                                     const char *output, WeftRecordingListener listener,
                                     GError **error);
+/* The same for a study, whose output is a folder. */
+WeftRecording *weft_recording_start_study(const char *const *subject, const char *folder,
+                                          const char *output, WeftRecordingListener listener,
+                                          GError **error);
 
-/* Ends it as Ctrl-C would. `done` follows when the file is whole. */
+const WeftTranscript *weft_recording_transcript(const WeftRecording *recording);
+
+/* Whether there is something to open. A study that ended early may have left some runs. */
+bool weft_recording_has_written(const WeftRecording *recording);
+
+/* Ends it as Ctrl-C would. `done` follows when the files are whole. */
 void weft_recording_stop(WeftRecording *recording);
 
 /* Stops it, and tells the listener no more. */
