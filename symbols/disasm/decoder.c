@@ -22,6 +22,8 @@ void weft_decoder_destroy(WeftDecoder *decoder)
     g_free(decoder);
 }
 
+G_LOCK_DEFINE_STATIC(first_instruction);
+
 static bool start_capstone(WeftDecoder *decoder)
 {
     if (!decoder->set || cs_open(decoder->set->capstone_architecture, decoder->set->capstone_mode,
@@ -29,6 +31,13 @@ static bool start_capstone(WeftDecoder *decoder)
         return false;
     cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
     decoder->decoded = cs_malloc(decoder->capstone);
+    /* Capstone 4 sorts a global table as it decodes its first x86 instruction, without a lock. */
+    G_LOCK(first_instruction);
+    cs_insn *first;
+    const size_t count = cs_disasm(decoder->capstone, (const uint8_t[2]){0}, 2, 0, 1, &first);
+    if (count > 0)
+        cs_free(first, count);
+    G_UNLOCK(first_instruction);
     return decoder->decoded;
 }
 

@@ -23,6 +23,7 @@ WeftBinary *weft_binary_create(WeftFileFinder *finder, const WeftFileRequest *re
 void weft_binary_destroy(WeftBinary *binary)
 {
     g_clear_pointer(&binary->sites, g_hash_table_unref);
+    g_clear_pointer(&binary->site_names, g_string_chunk_free);
     g_clear_pointer(&binary->bodies, g_hash_table_unref);
     g_clear_pointer(&binary->symbols[WEFT_SYMBOLS_CODE], g_array_unref);
     g_clear_pointer(&binary->symbols[WEFT_SYMBOLS_DATA], g_array_unref);

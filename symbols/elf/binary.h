@@ -18,14 +18,15 @@ typedef enum {
 
 typedef struct {
     WeftFileFinder *finder;
-    WeftFileRequest request; /* of the first mapping; owns its path */
-    char *build_id;          /* in hex; empty if not known */
-    uint32_t flags;          /* WeftModuleFlags */
-    uint32_t module;         /* the sink's id; 0 until it is sent */
-    bool skips_source;       /* its frames get no lines and no inlined functions */
-    WeftJitHost jit_host;    /* the runtime that it is */
-    GHashTable *sites;       /* see place.h */
-    GHashTable *bodies;      /* see access.c */
+    WeftFileRequest request;  /* of the first mapping; owns its path */
+    char *build_id;           /* in hex; empty if not known */
+    uint32_t flags;           /* WeftModuleFlags */
+    uint32_t module;          /* the sink's id; 0 until it is sent */
+    bool skips_source;        /* its frames get no lines and no inlined functions */
+    WeftJitHost jit_host;     /* the runtime that it is */
+    GHashTable *sites;        /* see place.h */
+    GStringChunk *site_names; /* or NULL */
+    GHashTable *bodies;       /* see access.c */
 
     int fd; /* held from the mapping until the file is read; or -1 */
     bool has_read_file;

@@ -4,7 +4,6 @@
 
 void weft_code_site_destroy(WeftCodeSite *site)
 {
-    g_clear_pointer((char **)&site->name, g_ref_string_release);
     g_free(site->frames.ids);
     g_free(site->tail_call_frames.ids);
     g_free(site->rules[false]);
@@ -31,9 +30,11 @@ WeftCodeSite *weft_code_site_intern(WeftBinary *binary, uint64_t offset)
 
 void weft_code_site_set_extent(WeftCodeSite *site, WeftFunctionExtent extent, const char *name)
 {
-    g_clear_pointer((char **)&site->name, g_ref_string_release);
     site->extent = extent;
-    site->name = g_ref_string_new_intern(name);
+    /* GLib's interned strings are not safe to release while another thread makes the same. */
+    if (!site->binary->site_names)
+        site->binary->site_names = g_string_chunk_new(1024);
+    site->name = g_string_chunk_insert_const(site->binary->site_names, name);
     site->frames.count = 0;
 }
 

@@ -121,8 +121,8 @@ static WeftPythonCode *add_code(WeftPythonCodes *codes, const WeftPythonCode *mo
     if (!is_return)
         return NULL;
     WeftPythonCode *code = g_memdup2(model, sizeof *model);
-    code->name = g_ref_string_new_intern(name);
-    code->file = g_ref_string_new_intern(file);
+    code->name = g_ref_string_new(name);
+    code->file = g_ref_string_new(file);
     code->lines = decode_lines(table, code->first_line, units);
     code->is_return = is_return;
     codes->size += sizeof *code + strlen(name) + strlen(file) +

@@ -199,7 +199,7 @@ static void add_chain(WeftPythonSighting sighting, const RawFrame *raw, size_t c
             continue;
         }
         /* A frame that the interpreter puts under __init__ has its name for a file. */
-        if (code->name != code->file)
+        if (!g_str_equal(code->name, code->file))
             frames[kept++] =
                 (WeftPythonFrame){code, frame->is_in_generator ? 0 : frame->address,
                                   .line = weft_python_code_line(code, frame->instruction)};
