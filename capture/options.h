@@ -79,6 +79,8 @@ typedef struct {
     uint32_t buffer_kib;       /* of scheduler events for each CPU; 0 for the default */
     const char *const *events; /* patterns for further tracepoints; may be NULL */
 
+    const char *shared_setup; /* the name of a WeftSharedSetup; or NULL */
+
     bool has_counters;
     WeftCounterEvent counter_events[WEFT_COUNTER_KINDS]; /* with no period for the usual one */
 

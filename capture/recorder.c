@@ -4,18 +4,17 @@
 #include "capture/kernel/clock.h"
 #include "capture/kernel/cpus.h"
 #include "capture/kernel/procfs.h"
+#include "capture/output/heap.h"
 #include "capture/sources/counters/pmu.h"
 #include "capture/sources/sources.h"
 #include "capture/target/stop_condition.h"
 
-#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 
 /* The recorder works in rounds, and sleeps in between. The first ones are short, to catch the files
  * and settings of a command that is soon gone. A perf ring that fills starts a round early. */
 #define FIRST_ROUND_TIME (5 * WEFT_CLOCK_MILLISECOND)
-#define MAX_ROUND_TIME (50 * WEFT_CLOCK_MILLISECOND)
 #define MIN_ROUND_TIME WEFT_CLOCK_MILLISECOND
 /* Rounds get shorter when tracefs's buffers fill further than this, leaving room for a burst. */
 #define WANTED_FULLNESS 0.2
@@ -26,9 +25,6 @@
 #define MIN_SPARE_CPUS 0.75
 /* Ahead of the target's threads, however many, so that no buffer overflows behind them. */
 #define DRAINING_NICENESS (-15)
-/* A round may allocate megabytes of stack copies that the next frees. Handing them back to the
- * kernel each time would cost more in page faults than all the copying does. */
-#define KEPT_FREE_MEMORY (32 << 20)
 
 typedef struct {
     const WeftRecordOptions *options;
@@ -54,7 +50,6 @@ static int take_resources(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_MEMORY);
     const int niceness = getpriority(PRIO_PROCESS, 0);
     setpriority(PRIO_PROCESS, 0, MIN(niceness, DRAINING_NICENESS));
     return niceness;
@@ -125,9 +120,15 @@ static bool prepare(Recorder *recorder, GError **error)
         !weft_output_open(capture->output, options->output_path, recorder->flight, error))
         return false;
     warn_of_node(recorder);
-    capture->unwind_thread = weft_unwind_thread_create(
-        capture->helper, capture->output, weft_kernel_symbols_share(capture->kernel_symbols),
-        niceness, recorder->jit ? weft_jit_setup_folder(recorder->jit) : NULL);
+    capture->unwind_pool = weft_unwind_pool_create(&(WeftUnwindPoolOptions){
+        .helper = capture->helper,
+        .output = capture->output,
+        .kernel_symbols = capture->kernel_symbols,
+        .agent_folder = recorder->jit ? weft_jit_setup_folder(recorder->jit) : NULL,
+        .thread_count = capture->sizing.unwind_threads,
+        .niceness = niceness,
+    });
+    weft_heap_warm();
     return true;
 }
 
@@ -142,11 +143,18 @@ static bool begin(Recorder *recorder, GError **error)
     return true;
 }
 
+static bool is_flush_due(const Recorder *recorder, int64_t now)
+{
+    return now - recorder->flush_time >= FLUSH_INTERVAL;
+}
+
 /* Returns how full tracefs's buffers were. */
 static double do_round(Recorder *recorder, int64_t now)
 {
     WeftCapture *capture = &recorder->capture;
-    WeftRound round = {.time = now};
+    WeftRound round = {.time = now, .is_flushed = is_flush_due(recorder, now)};
+    if (now - capture->session.start >= FLUSH_INTERVAL)
+        weft_output_stop_holding_pages(capture->output);
     const double fullness = weft_sources_drain(recorder->sources, &round);
     if (recorder->flight)
         weft_flight_step(recorder->flight, capture, recorder->sources, &round);
@@ -154,16 +162,15 @@ static double do_round(Recorder *recorder, int64_t now)
     const int64_t elapsed = now - capture->session.start;
     const bool has_spare_cpu =
         (double)capture->busy_time < (recorder->usable_cpus - MIN_SPARE_CPUS) * (double)elapsed;
-    weft_unwind_thread_submit(capture->unwind_thread, &(WeftBacklogRound){elapsed, has_spare_cpu});
+    weft_unwind_pool_submit(capture->unwind_pool, &(WeftBacklogRound){elapsed, has_spare_cpu});
     return fullness;
 }
 
 static bool report_progress(Recorder *recorder, int64_t drained, GError **error)
 {
     const WeftRecordListener *listener = &recorder->options->listener;
-    const bool has_stacks = weft_unwind_thread_has_caught_up(recorder->capture.unwind_thread);
-    if (drained - recorder->flush_time >= FLUSH_INTERVAL ||
-        has_stacks != recorder->has_flushed_stacks) {
+    const bool has_stacks = weft_unwind_pool_has_caught_up(recorder->capture.unwind_pool);
+    if (is_flush_due(recorder, drained) || has_stacks != recorder->has_flushed_stacks) {
         recorder->has_flushed_stacks = has_stacks;
         recorder->flush_time = drained;
         weft_output_add(recorder->capture.output,
@@ -199,6 +206,7 @@ static bool do_rounds(Recorder *recorder, GError **error)
 {
     int64_t last_round = recorder->capture.session.start;
     int64_t round_time = FIRST_ROUND_TIME;
+    const int64_t longest = recorder->capture.sizing.longest_round;
     for (;;) {
         sleep_until(recorder, last_round + round_time);
         if (weft_stop_condition_is_met(recorder->stop, is_attached_target_gone(recorder)))
@@ -207,10 +215,10 @@ static bool do_rounds(Recorder *recorder, GError **error)
         const double fullness = do_round(recorder, now);
         if (!report_progress(recorder, now, error))
             return false;
-        round_time = MIN(round_time * 2, MAX_ROUND_TIME);
+        round_time = MIN(round_time * 2, longest);
         if (fullness > WANTED_FULLNESS)
             round_time = (int64_t)((double)(now - last_round) * WANTED_FULLNESS / fullness);
-        round_time = CLAMP(round_time, MIN_ROUND_TIME, MAX_ROUND_TIME);
+        round_time = CLAMP(round_time, MIN_ROUND_TIME, longest);
         last_round = now;
     }
 }
@@ -219,12 +227,14 @@ static bool do_rounds(Recorder *recorder, GError **error)
 static void close_sources(Recorder *recorder)
 {
     g_clear_pointer(&recorder->sources, weft_sources_destroy);
+    if (recorder->capture.unwind_pool)
+        weft_unwind_pool_release(recorder->capture.unwind_pool);
     const WeftRecordListener *listener = &recorder->options->listener;
     if (recorder->capture.helper && !weft_helper_remove_instance(recorder->capture.helper) &&
         listener->show_notice)
         listener->show_notice("The tracefs instance could not be removed; `weft doctor` shows how.",
                               listener->data);
-    g_clear_pointer(&recorder->capture.unwind_thread, weft_unwind_thread_destroy);
+    g_clear_pointer(&recorder->capture.unwind_pool, weft_unwind_pool_destroy);
     g_clear_pointer(&recorder->capture.helper, weft_helper_destroy);
 }
 

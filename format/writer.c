@@ -8,9 +8,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* Bytes. Enough to compress well, yet little to lose to damage or to unpack for one event. */
-#define CHUNK_TARGET_SIZE (256 * 1024)
-
 typedef struct {
     GByteArray *pending;
     uint32_t chunk_count;
@@ -92,55 +89,70 @@ static void write_bytes(WeftWriter *writer, const uint8_t *bytes, size_t size)
     }
 }
 
-static void write_chunk(WeftWriter *writer, Stream *stream, WeftChunkKind kind, uint32_t cpu)
+/* `header` has the kind, the CPU and the unpacked size. */
+static void write_chunk(WeftWriter *writer, Stream *stream, WeftChunkHeader header,
+                        const GByteArray *packed)
 {
-    if (!stream->pending || stream->pending->len == 0)
-        return;
     if (writer->chunk_count == 0) {
         uint8_t file_header[WEFT_FILE_HEADER_SIZE];
         weft_file_header_encode(WEFT_FILE_VERSION, file_header);
         write_bytes(writer, file_header, sizeof file_header);
     }
-
-    const GByteArray *pending = stream->pending;
-    g_byte_array_set_size(writer->output, WEFT_CHUNK_HEADER_SIZE);
-    if (kind == WEFT_CHUNK_RECORDS) {
-        weft_chunk_append_frame(writer->compressor, pending->data, pending->len, writer->output);
-    } else {
-        const WeftPages pages = {pending->data, pending->len, writer->page_size, writer->long_size};
-        weft_split_pages_pack(writer->compressor, &pages, writer->output);
-    }
-    const uint8_t *packed = writer->output->data + WEFT_CHUNK_HEADER_SIZE;
-    const uint32_t packed_size = writer->output->len - WEFT_CHUNK_HEADER_SIZE;
-
-    WeftChunkHeader header = {
-        .kind = (uint16_t)kind,
-        .cpu = (uint16_t)cpu,
-        .number = writer->chunk_count++,
-        .stream_number = stream->chunk_count++,
-        .packed_size = packed_size,
-        .size = pending->len,
-        .horizon = writer->horizon,
-        .checksum = weft_checksum(packed, packed_size),
-    };
-    weft_chunk_header_encode(&header, writer->output->data);
-    write_bytes(writer, writer->output->data, writer->output->len);
-    g_byte_array_set_size(stream->pending, 0);
+    header.number = writer->chunk_count++;
+    header.stream_number = stream->chunk_count++;
+    header.packed_size = packed->len;
+    header.horizon = writer->horizon;
+    header.checksum = weft_checksum(packed->data, packed->len);
+    uint8_t bytes[WEFT_CHUNK_HEADER_SIZE];
+    weft_chunk_header_encode(&header, bytes);
+    write_bytes(writer, bytes, sizeof bytes);
+    write_bytes(writer, packed->data, packed->len);
 }
 
 static void write_records(WeftWriter *writer)
 {
-    write_chunk(writer, &writer->records, WEFT_CHUNK_RECORDS, 0);
+    GByteArray *pending = writer->records.pending;
+    if (pending->len > 0) {
+        g_byte_array_set_size(writer->output, 0);
+        weft_chunk_append_frame(writer->compressor, pending->data, pending->len, writer->output);
+        write_chunk(writer, &writer->records,
+                    (WeftChunkHeader){.kind = WEFT_CHUNK_RECORDS, .size = pending->len},
+                    writer->output);
+        g_byte_array_set_size(pending, 0);
+    }
     writer->clock = 0;
     writer->horizon = writer->latest_time;
 }
 
-static void write_pages(WeftWriter *writer, uint32_t cpu)
+static Stream *get_stream(WeftWriter *writer, uint32_t cpu)
+{
+    g_assert(cpu < WEFT_NO_CPU);
+    if (cpu >= writer->cpus->len)
+        g_array_set_size(writer->cpus, cpu + 1);
+    return &g_array_index(writer->cpus, Stream, cpu);
+}
+
+void weft_writer_add_packed_pages(WeftWriter *writer, uint32_t cpu, const GByteArray *packed,
+                                  uint32_t size)
 {
     /* Pages mean nothing without the session and the formats, so those go first. */
     if (writer->chunk_count == 0)
         write_records(writer);
-    write_chunk(writer, &g_array_index(writer->cpus, Stream, cpu), WEFT_CHUNK_SPLIT_PAGES, cpu);
+    const WeftChunkHeader header = {
+        .kind = WEFT_CHUNK_SPLIT_PAGES, .cpu = (uint16_t)cpu, .size = size};
+    write_chunk(writer, get_stream(writer, cpu), header, packed);
+}
+
+static void write_pages(WeftWriter *writer, uint32_t cpu)
+{
+    GByteArray *pending = get_stream(writer, cpu)->pending;
+    if (!pending || pending->len == 0)
+        return;
+    const WeftPages pages = {pending->data, pending->len, writer->page_size, writer->long_size};
+    g_autoptr(GByteArray) packed = g_byte_array_new();
+    weft_split_pages_pack(writer->compressor, &pages, packed);
+    weft_writer_add_packed_pages(writer, cpu, packed, pending->len);
+    g_byte_array_set_size(pending, 0);
 }
 
 static void write_all_pages(WeftWriter *writer)
@@ -160,23 +172,21 @@ void weft_writer_add_record(WeftWriter *writer, const WeftRecord *record)
 
     weft_record_encode(record, &writer->clock, writer->records.pending);
     writer->latest_time = MAX(writer->latest_time, writer->clock);
-    if (writer->records.pending->len >= CHUNK_TARGET_SIZE)
+    if (writer->records.pending->len >= WEFT_CHUNK_TARGET_SIZE)
         write_records(writer);
 }
 
 void weft_writer_add_pages(WeftWriter *writer, uint32_t cpu, const void *pages, size_t size)
 {
     g_assert(writer->page_size >= WEFT_MIN_PAGE_SIZE && writer->page_size <= WEFT_MAX_PAGE_SIZE);
-    g_assert(size % writer->page_size == 0 && cpu < WEFT_NO_CPU);
-    if (cpu >= writer->cpus->len)
-        g_array_set_size(writer->cpus, cpu + 1);
-    Stream *stream = &g_array_index(writer->cpus, Stream, cpu);
+    g_assert(size % writer->page_size == 0);
+    Stream *stream = get_stream(writer, cpu);
     if (!stream->pending)
         stream->pending = g_byte_array_new();
 
     for (size_t offset = 0; offset < size; offset += writer->page_size) {
         g_byte_array_append(stream->pending, (const uint8_t *)pages + offset, writer->page_size);
-        if (stream->pending->len >= CHUNK_TARGET_SIZE)
+        if (stream->pending->len >= WEFT_CHUNK_TARGET_SIZE)
             write_pages(writer, cpu);
     }
 }

@@ -14,15 +14,21 @@ enum {
     MOUNT_OPTIONS = 2,
 };
 
-static bool lists_cpu(const char *controllers)
+static bool lists(const char *controllers, const char *controller)
 {
     g_auto(GStrv) names = g_strsplit(controllers, ",", 0);
-    return g_strv_contains((const char *const *)names, "cpu");
+    return g_strv_contains((const char *const *)names, controller);
 }
 
 void weft_cgroup_mount_init(WeftCgroupMount *mount, const char *mountinfo)
 {
-    *mount = (WeftCgroupMount){0};
+    weft_cgroup_mount_init_for(mount, mountinfo, "cpu");
+}
+
+void weft_cgroup_mount_init_for(WeftCgroupMount *mount, const char *mountinfo,
+                                const char *controller)
+{
+    *mount = (WeftCgroupMount){.controller = controller};
     g_auto(GStrv) lines = g_strsplit(mountinfo, "\n", 0);
     for (char **line = lines; *line; line++) {
         const char *separator = strstr(*line, " - cgroup");
@@ -34,7 +40,7 @@ void weft_cgroup_mount_init(WeftCgroupMount *mount, const char *mountinfo)
             continue;
         /* A controller that is bound to a version 1 hierarchy is absent from version 2. */
         const bool is_unified = g_str_equal(after[MOUNT_TYPE], "cgroup2");
-        if (is_unified ? mount->mount_point != NULL : !lists_cpu(after[MOUNT_OPTIONS]))
+        if (is_unified ? mount->mount_point != NULL : !lists(after[MOUNT_OPTIONS], controller))
             continue;
         weft_cgroup_mount_deinit(mount);
         mount->mount_point = g_strcompress(before[MOUNT_POINT]);
@@ -55,10 +61,17 @@ static char *find_group(const WeftCgroupMount *mount, const char *membership)
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) columns = g_strsplit(*line, ":", 3);
         if (g_strv_length(columns) == 3 && columns[2][0] == '/' &&
-            (mount->is_unified ? columns[1][0] == '\0' : lists_cpu(columns[1])))
+            (mount->is_unified ? columns[1][0] == '\0' : lists(columns[1], mount->controller)))
             return g_strdup(columns[2]);
     }
     return NULL;
+}
+
+static void move_up(char **group)
+{
+    char *parent = g_str_equal(*group, "/") ? NULL : g_path_get_dirname(*group);
+    g_free(*group);
+    *group = parent;
 }
 
 /* Leaves `quota->quota` at 0 or below for a group with no limit. */
@@ -107,11 +120,25 @@ bool weft_cgroup_read_quota(const WeftCgroupMount *mount, const char *membership
             g_free(quota->group);
             *quota = limit;
         }
-        char *parent = g_str_equal(group, "/") ? NULL : g_path_get_dirname(group);
-        g_free(group);
-        group = parent;
+        move_up(&group);
     }
     return quota->group != NULL;
+}
+
+/* In version 2, a group without the controller has the CPUs of the nearest one above with it. */
+char *weft_cgroup_read_cpuset(const WeftCgroupMount *mount, const char *membership)
+{
+    g_autofree char *group = mount->mount_point ? find_group(mount, membership) : NULL;
+    /* A group outside this process's cgroup namespace starts with "/..". */
+    while (group && g_str_has_prefix(group, mount->root) && !g_str_has_prefix(group, "/..")) {
+        char *cpus =
+            weft_proc_text("%s/%s/%s", mount->mount_point, group + strlen(mount->root),
+                           mount->is_unified ? "cpuset.cpus.effective" : "cpuset.effective_cpus");
+        if (cpus)
+            return cpus;
+        move_up(&group);
+    }
+    return NULL;
 }
 
 char *weft_cgroup_find(const char *path, GError **error)

@@ -5,15 +5,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The hierarchy that has the CPU controller. */
+/* The hierarchy that has a controller. */
 typedef struct {
+    const char *controller;
     char *mount_point; /* NULL if there is none */
     char *root;        /* the group that the mount point shows */
     bool is_unified;   /* version 2 */
 } WeftCgroupMount;
 
-/* From the text of /proc/self/mountinfo. */
+/* From the text of /proc/self/mountinfo. The first is for the controller `cpu`. */
 void weft_cgroup_mount_init(WeftCgroupMount *mount, const char *mountinfo);
+void weft_cgroup_mount_init_for(WeftCgroupMount *mount, const char *mountinfo,
+                                const char *controller);
 void weft_cgroup_mount_deinit(WeftCgroupMount *mount);
 
 typedef struct {
@@ -28,6 +31,9 @@ typedef struct {
  * or one above it. False if there is none. */
 bool weft_cgroup_read_quota(const WeftCgroupMount *mount, const char *membership,
                             WeftCgroupQuota *quota);
+
+/* The list of the CPUs to which a cpuset confines such a process; or NULL. */
+char *weft_cgroup_read_cpuset(const WeftCgroupMount *mount, const char *membership);
 
 /* The folder of a group that is given by its folder or as /proc/PID/cgroup names it. */
 char *weft_cgroup_find(const char *path, GError **error);

@@ -22,6 +22,10 @@
 /* Without "weft" in it, so that `pkill -9 weft` spares the one process that can clean up. */
 #define HELPER_NAME "tracefs-helper"
 
+/* The recorder of a study that was killed keeps their instance until its command ends. These take
+ * an hour. */
+#define MAX_REMOVAL_TRIES 360
+
 struct WeftHelper {
     GMutex lock; /* one request at a time */
     int socket;
@@ -220,7 +224,8 @@ G_NORETURN static void serve(int socket, const char *instance_name, WeftConfinem
         if (fd >= 0)
             close(fd);
     }
-    weft_instance_remove(instance_name);
+    for (int tries = 1; !weft_instance_remove(instance_name) && tries < MAX_REMOVAL_TRIES;)
+        tries++;
     _exit(0);
 }
 

@@ -7,6 +7,7 @@
 #include <gio/gio.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <tracefs.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 
 struct WeftInstance {
     struct tracefs_instance *handle;
+    bool is_set_up; /* by an earlier run of a study */
     char *page_header;
     GArray *page_fds;
     int switch_fd;  /* tracing_on */
@@ -40,6 +42,14 @@ static bool write_file(WeftInstance *instance, const char *file, const char *tex
     return tracefs_instance_file_write(instance->handle, file, text) >= 0;
 }
 
+static bool has_text(WeftInstance *instance, const char *file, const char *text)
+{
+    char *found = tracefs_instance_file_read(instance->handle, file, NULL);
+    const bool is_same = found && g_str_equal(g_strchomp(found), text);
+    free(found);
+    return is_same;
+}
+
 static int open_file(WeftInstance *instance, const char *file, int flags)
 {
     return tracefs_instance_file_open(instance->handle, file, flags | O_CLOEXEC);
@@ -52,14 +62,16 @@ static bool configure(WeftInstance *instance, const GArray *cpus, size_t buffer_
     if (instance->switch_fd < 0)
         return fail(error, "open an instance");
     weft_instance_set_tracing(instance, false);
-    if (!write_file(instance, "trace_clock", "mono"))
+    instance->is_set_up = has_text(instance, "events/sched/sched_switch/enable", "1");
+    if (!instance->is_set_up && !write_file(instance, "trace_clock", "mono"))
         return fail(error, "use the monotonic clock");
 
     /* If the kernel has no room for this, its default size works too. */
     tracefs_instance_set_buffer_size(instance->handle, buffer_size / 1024, -1);
 
     /* Where system calls' events hold paths, this is the most of one that they can. */
-    write_file(instance, "syscall_user_buf_size", "165");
+    if (!instance->is_set_up)
+        write_file(instance, "syscall_user_buf_size", "165");
 
     instance->page_header = tracefs_instance_file_read(NULL, "events/header_page", NULL);
     if (!instance->page_header)
@@ -73,6 +85,25 @@ static bool configure(WeftInstance *instance, const GArray *cpus, size_t buffer_
         g_array_append_val(instance->page_fds, fd);
     }
     return true;
+}
+
+static char *find_folder(const char *name)
+{
+    const char *tracefs = weft_tracefs_find(NULL);
+    return tracefs ? g_build_filename(tracefs, "instances", name, NULL) : NULL;
+}
+
+bool weft_instance_reserve(const char *name)
+{
+    g_autofree char *folder = find_folder(name);
+    return folder && mkdir(folder, 0750) == 0;
+}
+
+bool weft_instance_is_reserved(const char *name)
+{
+    g_autofree char *folder = find_folder(name);
+    return g_str_has_prefix(name, WEFT_INSTANCE_PREFIX) && !strchr(name, '/') && folder &&
+           access(folder, F_OK) == 0;
 }
 
 WeftInstance *weft_instance_create(const char *name, const GArray *cpus, size_t buffer_size,
@@ -113,10 +144,9 @@ void weft_instance_destroy(WeftInstance *instance)
 
 bool weft_instance_remove(const char *name)
 {
-    const char *tracefs = weft_tracefs_find(NULL);
-    if (!tracefs)
+    g_autofree char *folder = find_folder(name);
+    if (!folder)
         return true;
-    g_autofree char *folder = g_build_filename(tracefs, "instances", name, NULL);
     for (int waited = 0; rmdir(folder) != 0; waited += REMOVAL_RETRY_US) {
         if (errno != EBUSY || waited >= REMOVAL_PATIENCE_US)
             break;
@@ -136,7 +166,9 @@ bool weft_instance_filter(WeftInstance *instance, const WeftTracefsEvent *tracep
 {
     g_autofree char *file =
         g_strdup_printf("events/%s/%s/filter", tracepoint->system, tracepoint->name);
-    return write_file(instance, file, filter);
+    /* Replacing a filter makes the kernel wait for every CPU. */
+    return instance->is_set_up ? has_text(instance, file, filter)
+                               : write_file(instance, file, filter);
 }
 
 bool weft_instance_enable(WeftInstance *instance, const WeftTracefsEvent *tracepoint,
@@ -180,13 +212,7 @@ const char *weft_instance_page_header(const WeftInstance *instance)
     return instance->page_header;
 }
 
-bool weft_instance_read_page(WeftInstance *instance, size_t index, void *page)
+const GArray *weft_instance_page_fds(const WeftInstance *instance)
 {
-    const int fd = g_array_index(instance->page_fds, int, index);
-    const size_t size = weft_instance_page_size();
-    const ssize_t filled = read(fd, page, size);
-    if (filled <= 0)
-        return false;
-    memset((char *)page + filled, 0, size - (size_t)filled);
-    return true;
+    return instance->page_fds;
 }

@@ -13,7 +13,12 @@ typedef struct WeftInstance WeftInstance;
 /* A name that no other recording has, in any PID namespace. */
 char *weft_instance_choose_name(void);
 
-/* Creates it, stopped and with no events. `buffer_size` is in bytes for each of `cpus`. */
+/* Makes an empty one, for several recorders to use in turn with the same events. */
+bool weft_instance_reserve(const char *name);
+bool weft_instance_is_reserved(const char *name);
+
+/* Creates it, stopped and with no events; or takes a reserved one as the last recorder left it.
+ * `buffer_size` is in bytes for each of `cpus`. */
 WeftInstance *weft_instance_create(const char *name, const GArray *cpus, size_t buffer_size,
                                    GError **error);
 /* Closes its files. The instance stays until weft_instance_remove(). */
@@ -38,5 +43,6 @@ void weft_instance_set_tracing(WeftInstance *instance, bool is_on);
 size_t weft_instance_page_size(void);
 /* The text of events/header_page. */
 const char *weft_instance_page_header(const WeftInstance *instance);
-/* Takes the next page, full or not, of the CPU at `index` of `cpus`. False if there is none. */
-bool weft_instance_read_page(WeftInstance *instance, size_t index, void *page);
+/* An int for each of `cpus`. A read takes its next page, full or not, and fails if there is none.
+ */
+const GArray *weft_instance_page_fds(const WeftInstance *instance);

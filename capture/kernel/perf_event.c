@@ -65,11 +65,15 @@ GArray *weft_perf_events_create(void)
     return events;
 }
 
+void weft_perf_event_set_enabled(int fd, bool is_enabled)
+{
+    ioctl(fd, is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 void weft_perf_events_set_enabled(const GArray *events, bool is_enabled)
 {
-    const unsigned long request = is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
     for (guint i = 0; i < events->len; i++)
-        ioctl(g_array_index(events, int, i), request, 0);
+        weft_perf_event_set_enabled(g_array_index(events, int, i), is_enabled);
 }
 
 void weft_perf_events_set_period(const GArray *events, uint64_t period)

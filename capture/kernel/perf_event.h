@@ -31,5 +31,6 @@ WeftPerfAccess weft_perf_probe(int *refusal);
 
 /* A set of events is a GArray of their descriptors, which it closes. */
 GArray *weft_perf_events_create(void);
+void weft_perf_event_set_enabled(int fd, bool is_enabled);
 void weft_perf_events_set_enabled(const GArray *events, bool is_enabled);
 void weft_perf_events_set_period(const GArray *events, uint64_t period);

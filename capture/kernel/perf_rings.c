@@ -15,6 +15,8 @@
 typedef struct {
     int fd;
     struct perf_event_mmap_page *control;
+    size_t size;
+    void *wrapped; /* a copy of the record that wraps around, of which a drain has one; or NULL */
     uint64_t drained; /* how far the current drain has looked */
     int64_t last_time;
 } Ring;
@@ -23,11 +25,10 @@ struct WeftPerfRings {
     const GArray *cpus;
     Ring *rings;
     size_t ring_count;
-    size_t size;
+    WeftRingSizes sizes;
     struct perf_event_attr model;
     WeftPerfHandler handler;
     void *data;
-    uint64_t scratch[(UINT16_MAX + 1) / sizeof(uint64_t)]; /* for a record that wraps around */
 };
 
 /* Where a record lies. */
@@ -38,9 +39,9 @@ typedef struct {
     uint64_t position;
 } Entry;
 
-static size_t mapped_size(const WeftPerfRings *rings)
+static size_t mapped_size(size_t size)
 {
-    return rings->size + (size_t)sysconf(_SC_PAGESIZE);
+    return size + (size_t)sysconf(_SC_PAGESIZE);
 }
 
 static int cpu_at(const WeftPerfRings *rings, size_t index)
@@ -58,7 +59,8 @@ static void close_keeping_errno(int fd)
 static void unmap_all(WeftPerfRings *rings)
 {
     for (size_t i = 0; i < rings->ring_count; i++) {
-        munmap(rings->rings[i].control, mapped_size(rings));
+        munmap(rings->rings[i].control, mapped_size(rings->rings[i].size));
+        g_free(rings->rings[i].wrapped);
         close(rings->rings[i].fd);
     }
     rings->ring_count = 0;
@@ -69,22 +71,25 @@ static bool map_all(WeftPerfRings *rings)
     struct perf_event_attr owner = weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
     owner.exclude_kernel = 1;
     owner.watermark = 1;
-    owner.wakeup_watermark = (uint32_t)(rings->size / 4);
+    const WeftRingSizes *sizes = &rings->sizes;
     while (rings->ring_count < rings->cpus->len) {
+        const bool is_spare = sizes->is_usual && !sizes->is_usual[rings->ring_count];
+        const size_t size = is_spare ? MIN(sizes->spare, sizes->usual) : sizes->usual;
+        owner.wakeup_watermark = (uint32_t)(size / 4);
         const int fd = weft_perf_event_open(&owner, 0, cpu_at(rings, rings->ring_count));
         if (fd < 0)
             return false;
-        void *memory = mmap(NULL, mapped_size(rings), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        void *memory = mmap(NULL, mapped_size(size), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         if (memory == MAP_FAILED) {
             close_keeping_errno(fd);
             return false;
         }
-        rings->rings[rings->ring_count++] = (Ring){.fd = fd, .control = memory};
+        rings->rings[rings->ring_count++] = (Ring){.fd = fd, .control = memory, .size = size};
     }
     return true;
 }
 
-WeftPerfRings *weft_perf_rings_create(const GArray *cpus, size_t size,
+WeftPerfRings *weft_perf_rings_create(const GArray *cpus, WeftRingSizes sizes,
                                       const struct perf_event_attr *model, WeftPerfHandler handler,
                                       void *data, GError **error)
 {
@@ -95,8 +100,8 @@ WeftPerfRings *weft_perf_rings_create(const GArray *cpus, size_t size,
     rings->handler = handler;
     rings->data = data;
     int cause = EPERM;
-    for (; size >= MIN_RING_SIZE && (cause == EPERM || cause == ENOMEM); size /= 2) {
-        rings->size = size;
+    for (; sizes.usual >= MIN_RING_SIZE && (cause == EPERM || cause == ENOMEM); sizes.usual /= 2) {
+        rings->sizes = sizes;
         if (map_all(rings))
             return rings;
         cause = errno;
@@ -120,7 +125,7 @@ void weft_perf_rings_destroy(WeftPerfRings *rings)
 
 size_t weft_perf_rings_size(const WeftPerfRings *rings)
 {
-    return rings->size;
+    return rings->sizes.usual;
 }
 
 bool weft_perf_rings_take(WeftPerfRings *rings, size_t index, int fd, const char *filter,
@@ -160,7 +165,8 @@ void weft_perf_rings_watch(const WeftPerfRings *rings, GArray *watches)
 static const void *bytes_at(const WeftPerfRings *rings, size_t index, uint64_t position)
 {
     const struct perf_event_mmap_page *control = rings->rings[index].control;
-    return (const uint8_t *)control + control->data_offset + (position & (rings->size - 1));
+    return (const uint8_t *)control + control->data_offset +
+           (position & (rings->rings[index].size - 1));
 }
 
 /* With weft_perf_attributes(), a sample begins with its event's id, its thread and its time, and
@@ -191,20 +197,22 @@ static void deliver(const Entry *entry)
 {
     WeftPerfRings *rings = entry->set;
     const struct perf_event_header *header = bytes_at(rings, entry->index, entry->position);
-    const size_t before_end = rings->size - (entry->position & (rings->size - 1));
+    Ring *ring = &rings->rings[entry->index];
+    const size_t before_end = ring->size - (entry->position & (ring->size - 1));
     if (header->size > before_end) {
-        memcpy(rings->scratch, header, before_end);
-        memcpy((uint8_t *)rings->scratch + before_end, bytes_at(rings, entry->index, 0),
+        ring->wrapped = g_realloc(ring->wrapped, header->size);
+        memcpy(ring->wrapped, header, before_end);
+        memcpy((uint8_t *)ring->wrapped + before_end, bytes_at(rings, entry->index, 0),
                header->size - before_end);
-        header = (const void *)rings->scratch;
+        header = ring->wrapped;
     }
     WeftPerfRecord record;
     if (weft_perf_record_parse_head((const uint8_t *)header, &rings->model, &record) &&
         weft_perf_record_parse_body(&record)) {
         record.cpu = (uint32_t)cpu_at(rings, entry->index);
         if (record.type == PERF_RECORD_LOST)
-            record.lost.since = rings->rings[entry->index].last_time;
-        rings->rings[entry->index].last_time = record.time;
+            record.lost.since = ring->last_time;
+        ring->last_time = record.time;
         rings->handler(&record, rings->data);
     }
 }
@@ -225,6 +233,10 @@ void weft_perf_rings_drain(WeftPerfRings *const *sets, size_t count, int64_t unt
     g_array_sort(entries, compare_entries);
     for (guint i = 0; i < entries->len; i++)
         deliver(&g_array_index(entries, Entry, i));
+}
+
+void weft_perf_rings_release(WeftPerfRings *const *sets, size_t count)
+{
     for (size_t set = 0; set < count; set++) {
         for (size_t i = 0; sets[set] && i < sets[set]->ring_count; i++) {
             Ring *ring = &sets[set]->rings[i];

@@ -6,17 +6,24 @@
 
 typedef struct WeftPerfRings WeftPerfRings;
 
-/* Receives a record, which is valid only during the call. */
+/* Receives a record, whose bytes are valid until they are released. */
 typedef void (*WeftPerfHandler)(const WeftPerfRecord *record, void *data);
 
-/* `size` is a power of two; it is halved until the limit on locked memory allows it. `model` is
+/* Powers of two, in bytes. */
+typedef struct {
+    size_t usual;
+    size_t spare;
+    const bool *is_usual; /* for each CPU; NULL if none has the spare size */
+} WeftRingSizes;
+
+/* The sizes are halved until the limit on locked memory allows them. `model` is
  * an event like those that will write here. `cpus` must outlive the rings. */
-WeftPerfRings *weft_perf_rings_create(const GArray *cpus, size_t size,
+WeftPerfRings *weft_perf_rings_create(const GArray *cpus, WeftRingSizes sizes,
                                       const struct perf_event_attr *model, WeftPerfHandler handler,
                                       void *data, GError **error);
 void weft_perf_rings_destroy(WeftPerfRings *rings);
 
-/* Of each ring, in bytes. */
+/* The usual size that it got. */
 size_t weft_perf_rings_size(const WeftPerfRings *rings);
 
 /* Takes the event `fd` of the CPU at `index`, gives it `filter` unless that is NULL, sends its
@@ -30,6 +37,8 @@ bool weft_perf_rings_open(WeftPerfRings *rings, const struct perf_event_attr *at
 /* Appends the struct pollfd that become readable when a ring is a quarter full. */
 void weft_perf_rings_watch(const WeftPerfRings *rings, GArray *watches);
 
-/* Hands the records up to `until` to their handlers, merged in time order, and frees their room.
+/* Hands the records up to `until` to their handlers, merged in time order.
  * If `until` has passed, no record comes before one that caused it. Sets may be NULL. */
 void weft_perf_rings_drain(WeftPerfRings *const *sets, size_t count, int64_t until);
+/* Frees the room of those records. Every drain needs this before the next. */
+void weft_perf_rings_release(WeftPerfRings *const *sets, size_t count);

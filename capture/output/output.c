@@ -1,6 +1,7 @@
 #include "capture/output/output.h"
 
 #include "capture/output/output_file.h"
+#include "capture/output/page_packer.h"
 #include "capture/output/window.h"
 #include "format/writer.h"
 
@@ -9,6 +10,7 @@ struct WeftOutput {
     GPtrArray *early_warnings; /* NULL once the recording has begun */
     WeftOutputFile *file;
     int64_t start;
+    WeftPagePacker *packer; /* for the file, once the recording has begun */
 
     GMutex lock; /* of the rest */
     WeftWriter *writer;
@@ -30,6 +32,7 @@ WeftOutput *weft_output_create(const WeftRecordListener *listener)
 
 void weft_output_destroy(WeftOutput *output)
 {
+    g_clear_pointer(&output->packer, weft_page_packer_destroy);
     g_clear_pointer(&output->writer, weft_writer_destroy);
     g_clear_pointer(&output->window, weft_window_destroy);
     g_clear_pointer(&output->file, weft_output_file_destroy);
@@ -59,9 +62,18 @@ static void add_warning(WeftOutput *output, const char *sentence)
         output->listener->show_warning(sentence, output->listener->data);
 }
 
+static void write_packed(void *data, uint32_t cpu, const GByteArray *packed, uint32_t size)
+{
+    WeftOutput *output = data;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
+    weft_writer_add_packed_pages(output->writer, cpu, packed, size);
+}
+
 bool weft_output_begin(WeftOutput *output, const WeftSessionRecord *session, GError **error)
 {
     output->start = session->start;
+    if (!output->window)
+        output->packer = weft_page_packer_create(session, write_packed, output);
     weft_output_add(output, &(WeftRecord){WEFT_RECORD_SESSION, .session = *session});
     g_autoptr(GPtrArray) warnings = g_steal_pointer(&output->early_warnings);
     for (guint i = 0; i < warnings->len; i++)
@@ -72,6 +84,8 @@ bool weft_output_begin(WeftOutput *output, const WeftSessionRecord *session, GEr
 
 void weft_output_add(WeftOutput *output, const WeftRecord *record)
 {
+    if (output->packer && (record->type == WEFT_RECORD_PROGRESS || record->type == WEFT_RECORD_END))
+        weft_page_packer_pack_all(output->packer);
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     if (output->window)
         weft_window_add(output->window, record);
@@ -87,11 +101,24 @@ void weft_output_add(WeftOutput *output, const WeftRecord *record)
 
 void weft_output_add_page(WeftOutput *output, uint32_t cpu, const void *page, size_t size)
 {
+    if (output->packer) {
+        weft_page_packer_add(output->packer, cpu, page);
+        return;
+    }
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
-    if (output->window)
-        weft_window_add_page(output->window, cpu, page, size);
-    else
-        weft_writer_add_pages(output->writer, cpu, page, size);
+    weft_window_add_page(output->window, cpu, page, size);
+}
+
+void weft_output_pack_pages(WeftOutput *output, uint32_t cpu)
+{
+    if (output->packer)
+        weft_page_packer_pack(output->packer, cpu);
+}
+
+void weft_output_stop_holding_pages(WeftOutput *output)
+{
+    if (output->packer)
+        weft_page_packer_stop_holding(output->packer);
 }
 
 void weft_output_count_lost(WeftOutput *output, uint64_t count)

@@ -1,6 +1,7 @@
 /* The recording that is being written, and the count of what is in it.
  *
- * Any thread may add records. The other functions belong to the thread that records. */
+ * Any thread may add records, and one at a time the pages of each CPU. The other functions, and the
+ * records of progress and of the end, belong to the thread that records. */
 #pragma once
 
 #include "capture/options.h"
@@ -21,6 +22,10 @@ bool weft_output_begin(WeftOutput *output, const WeftSessionRecord *session, GEr
 
 void weft_output_add(WeftOutput *output, const WeftRecord *record);
 void weft_output_add_page(WeftOutput *output, uint32_t cpu, const void *page, size_t size);
+/* Writes a CPU's pages now, which the next record of progress would otherwise have to. */
+void weft_output_pack_pages(WeftOutput *output, uint32_t cpu);
+/* Until this, it puts off packing as long as it can: see page_packer.h. */
+void weft_output_stop_holding_pages(WeftOutput *output);
 /* Counts events whose loss the pages announce themselves. */
 void weft_output_count_lost(WeftOutput *output, uint64_t count);
 

@@ -31,8 +31,8 @@ static void handle_fork(WeftCapture *capture, const WeftPerfRecord *record)
             process = weft_tasks_add_process(tasks, record->pid, process->is_target);
             process->python = has_python ? WEFT_PYTHON_MAPPED : WEFT_PYTHON_ABSENT;
             process->python_time = record->time;
-            weft_unwind_thread_add(
-                capture->unwind_thread,
+            weft_unwind_pool_add(
+                capture->unwind_pool,
                 weft_unwind_job_fork(record->time, record->pid, record->running_pid));
         }
     }
@@ -60,8 +60,7 @@ static void handle_exec(WeftCapture *capture, WeftTaskGroup *process, const Weft
     if (!task)
         task = weft_tasks_add_thread(&capture->tasks, process, record->tid, record->time);
     task->affinity_time = MAX(task->affinity_time, record->time);
-    weft_unwind_thread_add(capture->unwind_thread,
-                           weft_unwind_job_forget(record->time, process->pid));
+    weft_unwind_pool_add(capture->unwind_pool, weft_unwind_job_forget(record->time, process->pid));
     note_change(capture, record, WEFT_TASK_EXEC);
 }
 
@@ -93,8 +92,8 @@ static void handle_mapping(WeftDispatcher *dispatcher, WeftTaskGroup *process,
     if (!process->generates_code && g_str_equal(mapping->path, "//anon")) {
         process->generates_code = true;
         const WeftJitFolder place = weft_files_find_jit_folder(capture->helper, record->pid);
-        weft_unwind_thread_add(capture->unwind_thread,
-                               weft_unwind_job_jit(record->time, record->pid, place));
+        weft_unwind_pool_add(capture->unwind_pool,
+                             weft_unwind_job_jit(record->time, record->pid, place));
     }
     if (weft_python_is_likely_path(mapping->path)) {
         process->python = WEFT_PYTHON_MAPPED;
@@ -103,8 +102,8 @@ static void handle_mapping(WeftDispatcher *dispatcher, WeftTaskGroup *process,
     const int fd = open_once(dispatcher, record->pid, mapping);
     if (fd >= 0 && process->is_target && capture->file_observer.see)
         capture->file_observer.see(capture->file_observer.state, fd);
-    weft_unwind_thread_add(capture->unwind_thread,
-                           weft_unwind_job_map(record->time, record->pid, mapping, fd));
+    weft_unwind_pool_add(capture->unwind_pool,
+                         weft_unwind_job_map(record->time, record->pid, mapping, fd));
 }
 
 static void handle_switch(WeftCapture *capture, const WeftPerfRecord *record)
@@ -128,17 +127,11 @@ static void handle_exit(WeftCapture *capture, const WeftPerfRecord *record)
     note_change(capture, record, WEFT_TASK_EXIT);
 }
 
-static void note_loss(WeftCapture *capture, WeftLossRecord loss)
-{
-    loss.time = CLAMP(capture->session.start, loss.time, loss.end);
-    weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_LOSS, .loss = loss});
-}
-
 static void handle_loss(WeftCapture *capture, const WeftPerfRecord *record)
 {
     const WeftLossKind kind = capture->tracer ? WEFT_LOSS_SAMPLES : WEFT_LOSS_EVENTS;
-    note_loss(capture, (WeftLossRecord){record->lost.since, record->time, kind, record->cpu,
-                                        record->lost.count});
+    weft_capture_note_loss(capture, (WeftLossRecord){record->lost.since, record->time, kind,
+                                                     record->cpu, record->lost.count});
 }
 
 static void handle_sample(WeftDispatcher *dispatcher, const WeftPerfRecord *record)
@@ -153,11 +146,6 @@ static void handle_sample(WeftDispatcher *dispatcher, const WeftPerfRecord *reco
     };
     if (record->tid <= 0 || sample.tid == 0)
         return;
-    if (weft_unwind_thread_is_full(capture->unwind_thread)) {
-        note_loss(capture,
-                  (WeftLossRecord){record->time, record->time, WEFT_LOSS_SAMPLES, record->cpu, 1});
-        return;
-    }
     weft_capture_add_stack(capture, record, record->sample,
                            &(WeftRecord){WEFT_RECORD_SAMPLE, .sample = sample});
 }

@@ -213,6 +213,16 @@ static void restate(void *state, int64_t now)
     }
 }
 
+/* No switch need tell of a thread that is running already when it joins. */
+static void note_if_unsampled(WeftCapture *capture, const WeftProcThread *thread)
+{
+    WeftUnsampledRun run = {thread->time, weft_pid_map_kernel(capture->pid_map, thread->tid), 0};
+    for (; thread->state == 'R' && run.cpu_index < capture->cpus->len; run.cpu_index++) {
+        if (g_array_index(capture->cpus, uint32_t, run.cpu_index) == thread->cpu)
+            g_array_append_val(capture->activity.unsampled_runs, run);
+    }
+}
+
 /* Follows the processes that have since been moved into the target's cgroup. */
 static void drain(void *state, WeftRound *round)
 {
@@ -230,8 +240,10 @@ static void drain(void *state, WeftRound *round)
         if (threads->len == 0 || is_own(thread_at(threads, 0)))
             continue;
         weft_pid_map_discover(capture->pid_map, threads);
-        for (guint k = 0; k < threads->len; k++)
+        for (guint k = 0; k < threads->len; k++) {
             follow_thread(capture, thread_at(threads, k), now);
+            note_if_unsampled(capture, thread_at(threads, k));
+        }
     }
 }
 

@@ -78,10 +78,11 @@ static void visit(WeftCapture *capture, WeftTask *task, int64_t asleep_from)
     weft_registers_init(&registers, weft_architecture_native(), call.pc, call.sp);
     WeftUnwindJob *job =
         weft_unwind_job_stack(record.block.time, task->process->pid, &record, &sample, &registers);
+    weft_unwind_job_copy_stack(job);
     job->stack.kernel_functions = g_steal_pointer(&kernel_functions);
     job->stack.asleep_from = asleep_from;
     job->stack.asleep_until = record.block.time;
-    weft_unwind_thread_add(capture->unwind_thread, job);
+    weft_unwind_pool_add(capture->unwind_pool, job);
 }
 
 static void drain(void *state, WeftRound *round)
@@ -90,8 +91,7 @@ static void drain(void *state, WeftRound *round)
     const int64_t deadline = weft_clock_now() + (round->is_last ? LAST_ROUND_TIME : ROUND_TIME);
     const int64_t latest_block = weft_clock_now() - MIN_SLEEP;
     g_autoptr(GPtrArray) threads = weft_tasks_list(&capture->tasks);
-    for (guint i = 0; i < threads->len && !weft_unwind_thread_is_full(capture->unwind_thread);
-         i++) {
+    for (guint i = 0; i < threads->len && !weft_unwind_pool_is_full(capture->unwind_pool); i++) {
         WeftTask *task = threads->pdata[i];
         const WeftThreadActivity seen = weft_sched_activity_of(
             &capture->activity, weft_pid_map_kernel(capture->pid_map, task->tid));

@@ -11,7 +11,7 @@ static void follow_new_processes(WeftCapture *capture)
             process->live_threads == 0)
             continue;
         process->python = WEFT_PYTHON_FOLLOWED;
-        weft_python_poller_follow(weft_unwind_thread_python(capture->unwind_thread), process->pid,
+        weft_python_poller_follow(weft_unwind_pool_python(capture->unwind_pool), process->pid,
                                   process->python_time);
     }
 }
@@ -19,7 +19,7 @@ static void follow_new_processes(WeftCapture *capture)
 static void drain(void *state, WeftRound *round)
 {
     WeftCapture *capture = *(WeftCapture **)state;
-    WeftPythonPoller *poller = weft_unwind_thread_python(capture->unwind_thread);
+    WeftPythonPoller *poller = weft_unwind_pool_python(capture->unwind_pool);
     if (!round->is_last)
         follow_new_processes(capture);
     weft_python_poller_warn(poller, capture->output);

@@ -4,15 +4,11 @@
  * a period. A timer for each CPU does not, but needs privileges. */
 #include "capture/kernel/procfs.h"
 #include "capture/sources/dispatcher.h"
+#include "capture/target/cpusets.h"
 #include "format/error.h"
 
 #include <errno.h>
 
-/* A ring holds at least this many samples, if need be with shorter stack copies. */
-#define MIN_RING_SAMPLES 16
-/* Forks and mappings have rings of their own where possible, so that a flood of samples cannot
- * make the recorder lose track of a process. This holds about 1,000 execs. */
-#define TASK_RING_SIZE ((size_t)1 << 20)
 /* A target that starts threads faster than they can be attached to is not chased for ever. */
 #define MAX_ATTACH_PASSES 4
 
@@ -20,8 +16,8 @@ typedef struct {
     WeftCapture *capture;
     WeftDispatcher dispatcher;
     bool may_lower_rate;
-    WeftPerfRings *sample_rings;
-    WeftPerfRings *task_rings;
+    bool has_left_cpuset;
+    WeftPerfRings *rings;
     GArray *events;
     bool lacks_build_ids; /* before Linux 5.12 */
 
@@ -44,20 +40,19 @@ static struct perf_event_attr timer_attributes(const WeftCapture *capture)
 }
 
 /* Opens an event that also announces mappings, forks, execs and ends. */
-static bool open_with_side_band(Sampler *sampler, WeftPerfRings *rings,
-                                struct perf_event_attr attributes, int32_t tid)
+static bool open_with_side_band(Sampler *sampler, struct perf_event_attr attributes, int32_t tid)
 {
     attributes.mmap = attributes.mmap2 = 1;
     attributes.comm = attributes.comm_exec = 1;
     attributes.task = 1;
     attributes.build_id = !sampler->lacks_build_ids;
-    if (weft_perf_rings_open(rings, &attributes, tid, NULL, sampler->events))
+    if (weft_perf_rings_open(sampler->rings, &attributes, tid, NULL, sampler->events))
         return true;
     if (errno != EINVAL || sampler->lacks_build_ids)
         return false;
     sampler->lacks_build_ids = true;
     attributes.build_id = 0;
-    return weft_perf_rings_open(rings, &attributes, tid, NULL, sampler->events);
+    return weft_perf_rings_open(sampler->rings, &attributes, tid, NULL, sampler->events);
 }
 
 static bool fail(GError **error, const char *subject)
@@ -94,8 +89,7 @@ static void handle_record(const WeftPerfRecord *record, void *data)
 
 static int64_t choose_period(const WeftCapture *capture)
 {
-    const int64_t asked =
-        capture->options->frequency ? capture->options->frequency : WEFT_DEFAULT_FREQUENCY;
+    const int64_t asked = capture->sizing.frequency;
     const int64_t most = weft_proc_number(asked, "/proc/sys/kernel/perf_event_max_sample_rate");
     if (most > 0 && most < asked)
         weft_output_warn(capture->output,
@@ -105,23 +99,42 @@ static int64_t choose_period(const WeftCapture *capture)
     return WEFT_CLOCK_SECOND / CLAMP(most, 1, asked);
 }
 
-static bool open_sample_rings(Sampler *sampler, GError **error)
+static void init(Sampler *sampler)
 {
-    WeftCapture *capture = sampler->capture;
     sampler->dispatcher = (WeftDispatcher){
-        capture, .opened_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        sampler->capture,
+        .opened_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     sampler->events = weft_perf_events_create();
     sampler->event_families = weft_id_table_create(NULL);
     sampler->thread_families = weft_id_table_create(NULL);
+}
+
+/* A thread may widen its affinity as it likes, so only a cpuset bounds its CPUs. */
+static void choose_cpus(WeftCapture *capture)
+{
+    if (!capture->options->samples_everything) {
+        g_autoptr(GArray) tids = weft_capture_target_threads(capture);
+        weft_cpusets_find(tids, capture->cpus, capture->is_sampled);
+    }
+    capture->sizing = weft_capture_choose_sizing(capture);
+}
+
+static bool open_sample_rings(Sampler *sampler, GError **error)
+{
+    WeftCapture *capture = sampler->capture;
+    init(sampler);
+    choose_cpus(capture);
     capture->session.sample_period = choose_period(capture);
     const struct perf_event_attr model = timer_attributes(capture);
     capture->session.flags |= model.exclude_kernel ? WEFT_SESSION_USER_ONLY : 0;
-    sampler->sample_rings = weft_perf_rings_create(capture->cpus, capture->buffer_size, &model,
-                                                   handle_record, sampler, error);
-    if (!sampler->sample_rings)
+    const WeftRingSizes sizes = {capture->sizing.sample_ring, capture->sizing.spare_sample_ring,
+                                 capture->is_sampled};
+    sampler->rings =
+        weft_perf_rings_create(capture->cpus, sizes, &model, handle_record, sampler, error);
+    if (!sampler->rings)
         return false;
-    g_ptr_array_add(capture->rings, sampler->sample_rings);
-    const size_t most = weft_perf_rings_size(sampler->sample_rings) / MIN_RING_SAMPLES;
+    g_ptr_array_add(capture->rings, sampler->rings);
+    const size_t most = weft_perf_rings_size(sampler->rings) / WEFT_MIN_RING_STACKS;
     if (most < capture->stack_size) {
         capture->stack_size = (uint32_t)most;
         weft_output_warn(capture->output,
@@ -132,6 +145,28 @@ static bool open_sample_rings(Sampler *sampler, GError **error)
     return true;
 }
 
+/* Forks and mappings have rings of their own where possible, so that a flood of samples cannot
+ * make the recorder lose track of a process. */
+static bool prepare_side_band(void *state, GError **error)
+{
+    Sampler *sampler = state;
+    WeftCapture *capture = sampler->capture;
+    init(sampler);
+    const struct perf_event_attr side_band =
+        weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    sampler->rings =
+        weft_perf_rings_create(capture->cpus, (WeftRingSizes){.usual = capture->sizing.task_ring},
+                               &side_band, handle_record, sampler, error);
+    if (!sampler->rings)
+        return false;
+    g_ptr_array_add(capture->rings, sampler->rings);
+    if (!open_with_side_band(sampler, side_band, WEFT_EVERY_THREAD))
+        return fail(error, "the CPUs");
+    weft_perf_events_set_enabled(sampler->events, true);
+    return true;
+}
+
+/* Every CPU gets a timer while there are privileges, in case the target leaves its cpuset. */
 static bool prepare_cpus(void *state, GError **error)
 {
     Sampler *sampler = state;
@@ -139,22 +174,14 @@ static bool prepare_cpus(void *state, GError **error)
     if (!open_sample_rings(sampler, error))
         return false;
     const struct perf_event_attr timer = timer_attributes(capture);
-    const struct perf_event_attr side_band =
-        weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-    sampler->task_rings =
-        weft_perf_rings_create(capture->cpus, TASK_RING_SIZE, &side_band, weft_dispatcher_handle,
-                               &sampler->dispatcher, error);
-    if (!sampler->task_rings)
-        return false;
-    g_ptr_array_insert(capture->rings, 0, sampler->task_rings);
-    if (!open_with_side_band(sampler, sampler->task_rings, side_band, WEFT_EVERY_THREAD) ||
-        !weft_perf_rings_open(sampler->sample_rings, &timer, WEFT_EVERY_THREAD, NULL,
-                              sampler->events))
+    if (!weft_perf_rings_open(sampler->rings, &timer, WEFT_EVERY_THREAD, NULL, sampler->events))
         return fail(error, "the CPUs");
     capture->session.flags |= capture->options->samples_everything ? WEFT_SESSION_WHOLE_MACHINE : 0;
-    sampler->may_lower_rate = capture->options->frequency == 0 &&
-                              timer.sample_period == WEFT_CLOCK_SECOND / WEFT_DEFAULT_FREQUENCY;
-    weft_perf_events_set_enabled(sampler->events, true);
+    sampler->may_lower_rate =
+        capture->options->frequency == 0 &&
+        capture->session.sample_period == WEFT_CLOCK_SECOND / capture->sizing.frequency;
+    sampler->dispatcher.rate.first_halvings = capture->sizing.halvings;
+    weft_capture_enable_where_sampled(capture, sampler->events);
     return true;
 }
 
@@ -167,7 +194,7 @@ static bool attach(Sampler *sampler, int32_t tid, GError **error)
     attributes.context_switch = !sampler->capture->tracer;
     attributes.disabled = attributes.enable_on_exec = awaits_exec;
     const guint first = sampler->events->len;
-    if (!open_with_side_band(sampler, sampler->sample_rings, attributes, tid) && errno != ESRCH) {
+    if (!open_with_side_band(sampler, attributes, tid) && errno != ESRCH) {
         const int cause = errno;
         g_autofree char *subject = g_strdup_printf("thread %d", tid);
         errno = cause;
@@ -207,10 +234,37 @@ static bool can_sample_only_threads(const WeftCapture *capture)
     return capture->perf_access > WEFT_PERF_NOTHING && !weft_capture_sees_all_cpus(capture);
 }
 
-/* A new period would not reach inherited events. Those that only announce refuse one. */
-static void adapt_rate(void *state, WeftRound *round)
+/* Starts to sample the CPUs on which the target has turned up, and owns up to what it missed. */
+static void follow_to_other_cpus(Sampler *sampler, WeftRound *round)
+{
+    WeftCapture *capture = sampler->capture;
+    const GArray *runs = capture->activity.unsampled_runs;
+    for (guint i = 0; i < runs->len; i++) {
+        const WeftUnsampledRun *run = &g_array_index(runs, WeftUnsampledRun, i);
+        if (capture->is_sampled[run->cpu_index] ||
+            !weft_tasks_process_of(&capture->tasks, weft_pid_map_local(capture->pid_map, run->tid)))
+            continue;
+        capture->is_sampled[run->cpu_index] = round->samples_more_cpus = true;
+        weft_perf_event_set_enabled(g_array_index(sampler->events, int, run->cpu_index), true);
+        const uint32_t cpu = g_array_index(capture->cpus, uint32_t, run->cpu_index);
+        weft_capture_note_loss(
+            capture, (WeftLossRecord){run->time, weft_clock_now(), WEFT_LOSS_SAMPLES, cpu, 0});
+    }
+    if (!round->samples_more_cpus)
+        return;
+    sampler->dispatcher.rate.least_halvings = weft_capture_choose_sizing(capture).halvings;
+    if (!sampler->has_left_cpuset)
+        weft_output_warn(capture->output,
+                         "The target ran on CPUs outside the cpuset that it started in, and its "
+                         "first moments there have no samples. -a samples every CPU throughout.");
+    sampler->has_left_cpuset = true;
+}
+
+/* A new period would not reach inherited events, so only the timers of CPUs take this step. */
+static void drain(void *state, WeftRound *round)
 {
     Sampler *sampler = state;
+    follow_to_other_cpus(sampler, round);
     const WeftSessionRecord *session = &sampler->capture->session;
     WeftSampleRate *rate = &sampler->dispatcher.rate;
     if (sampler->may_lower_rate && !sampler->capture->needs_full_rate && !round->is_last &&
@@ -228,18 +282,24 @@ static void finish(void *state)
 {
     Sampler *sampler = state;
     g_clear_pointer(&sampler->events, g_array_unref);
-    g_clear_pointer(&sampler->sample_rings, weft_perf_rings_destroy);
-    g_clear_pointer(&sampler->task_rings, weft_perf_rings_destroy);
+    g_clear_pointer(&sampler->rings, weft_perf_rings_destroy);
     g_clear_pointer(&sampler->event_families, g_hash_table_unref);
     g_clear_pointer(&sampler->thread_families, g_hash_table_unref);
     g_clear_pointer(&sampler->dispatcher.opened_files, g_hash_table_unref);
 }
 
+const WeftSource weft_task_watcher_source = {
+    .state_size = sizeof(Sampler),
+    .applies = weft_capture_sees_all_cpus,
+    .prepare = prepare_side_band,
+    .stop = stop,
+    .finish = finish,
+};
 const WeftSource weft_cpu_sampler_source = {
     .state_size = sizeof(Sampler),
     .applies = weft_capture_sees_all_cpus,
     .prepare = prepare_cpus,
-    .drain = adapt_rate,
+    .drain = drain,
     .stop = stop,
     .finish = finish,
 };

@@ -1,10 +1,60 @@
 #include "capture/sources/source.h"
 
+#include "capture/kernel/cpus.h"
 #include "capture/kernel/procfs.h"
-#include "symbols/unwind/thread_stack.h"
+
+#include <unistd.h>
 
 /* A process is sampled while the kernel frees its memory, after perf has announced its end. */
 #define LINGER_TIME WEFT_CLOCK_SECOND
+
+void weft_capture_init(WeftCapture *capture)
+{
+    capture->is_sampled = g_new(bool, capture->cpus->len);
+    for (guint i = 0; i < capture->cpus->len; i++)
+        capture->is_sampled[i] = true;
+    capture->stack_size = capture->options->stack_kib * 1024;
+    capture->sizing = weft_capture_choose_sizing(capture);
+    capture->session.cpu_count = g_array_index(capture->cpus, uint32_t, capture->cpus->len - 1) + 1;
+    capture->session.long_size = sizeof(long);
+    capture->rings = g_ptr_array_new();
+    capture->initial_pids = weft_id_table_create(NULL);
+    capture->new_stacks = g_ptr_array_new();
+    weft_tasks_init(&capture->tasks);
+    weft_sched_activity_init(&capture->activity);
+}
+
+void weft_capture_deinit(WeftCapture *capture)
+{
+    g_clear_pointer(&capture->is_sampled, g_free);
+    g_clear_pointer(&capture->rings, g_ptr_array_unref);
+    g_clear_pointer(&capture->initial_pids, g_hash_table_unref);
+    g_clear_pointer(&capture->new_stacks, g_ptr_array_unref);
+    weft_tasks_deinit(&capture->tasks);
+    weft_sched_activity_deinit(&capture->activity);
+}
+
+WeftSizing weft_capture_choose_sizing(const WeftCapture *capture)
+{
+    WeftSizingInput input = {
+        .cpu_count = capture->cpus->len,
+        .usable_count = weft_cpus_count_usable(),
+        .memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
+        .frequency = capture->options->frequency,
+        .stack_size = capture->stack_size,
+    };
+    for (guint i = 0; i < capture->cpus->len; i++)
+        input.sampled_count += capture->is_sampled[i];
+    return weft_sizing_choose(&input);
+}
+
+void weft_capture_enable_where_sampled(const WeftCapture *capture, const GArray *events)
+{
+    for (guint i = 0; i < events->len; i++) {
+        if (capture->is_sampled[i % capture->cpus->len])
+            weft_perf_event_set_enabled(g_array_index(events, int, i), true);
+    }
+}
 
 void weft_perf_ask_for_stacks(struct perf_event_attr *attributes, uint32_t stack_size)
 {
@@ -45,9 +95,9 @@ WeftTaskGroup *weft_capture_adopt(WeftCapture *capture, int32_t pid, bool is_tar
         g_free(maps);
         maps = weft_helper_read(capture->helper, WEFT_HELPER_MAPS, tid);
     }
-    weft_unwind_thread_add(capture->unwind_thread, weft_unwind_job_forget(time, pid));
+    weft_unwind_pool_add(capture->unwind_pool, weft_unwind_job_forget(time, pid));
     if (maps)
-        weft_unwind_thread_add(capture->unwind_thread, weft_unwind_job_map_all(time, pid, maps));
+        weft_unwind_pool_add(capture->unwind_pool, weft_unwind_job_map_all(time, pid, maps));
     WeftTaskGroup *process = weft_tasks_add_process(&capture->tasks, pid, is_target);
     for (char *rest = maps; rest && process->python == WEFT_PYTHON_ABSENT;) {
         if (weft_python_is_likely_path(strsep(&rest, "\n")))
@@ -76,21 +126,66 @@ static WeftCursor without_user_part(WeftCursor chain)
     return chain;
 }
 
+void weft_capture_note_loss(WeftCapture *capture, WeftLossRecord loss)
+{
+    loss.time = CLAMP(capture->session.start, loss.time, loss.end);
+    weft_output_add(capture->output, &(WeftRecord){WEFT_RECORD_LOSS, .loss = loss});
+}
+
 void weft_capture_add_stack(WeftCapture *capture, const WeftPerfRecord *record,
                             WeftPerfSample sample, const WeftRecord *unfinished)
 {
+    if (weft_unwind_pool_is_full(capture->unwind_pool)) {
+        const bool is_sample =
+            unfinished->type == WEFT_RECORD_SAMPLE || unfinished->type == WEFT_RECORD_COUNT;
+        const WeftLossKind kind = is_sample ? WEFT_LOSS_SAMPLES : WEFT_LOSS_WAIT_STACKS;
+        weft_capture_note_loss(capture,
+                               (WeftLossRecord){record->time, record->time, kind, record->cpu, 1});
+        return;
+    }
     WeftRegisters registers = {0};
-    if (sample.registers.size > 0) {
+    if (sample.registers.size > 0)
         weft_registers_init_from_perf(&registers, weft_architecture_native(),
                                       record->settings->sample_regs_user, sample.registers.data);
-        sample.stack.size =
-            weft_thread_stack_size(&registers, sample.stack.data, sample.stack.size, record->tid);
-    }
     if (sample.stack.size == 0 && (record->settings->sample_type & PERF_SAMPLE_STACK_USER))
         sample.chain = without_user_part(sample.chain);
-    weft_unwind_thread_add(
-        capture->unwind_thread,
-        weft_unwind_job_stack(record->time, record->pid, unfinished, &sample, &registers));
+    WeftUnwindJob *job =
+        weft_unwind_job_stack(record->time, record->pid, unfinished, &sample, &registers);
+    job->stack.tid = record->tid;
+    g_ptr_array_add(capture->new_stacks, job);
+}
+
+static void copy_stack(void *jobs, guint index, G_GNUC_UNUSED unsigned thread)
+{
+    weft_unwind_job_copy_stack(((GPtrArray *)jobs)->pdata[index]);
+}
+
+/* Following the target needs the records in one order, and so one thread. Most of the work is in
+ * copying the stacks, which needs none. */
+static void drain_rings(WeftCapture *capture, int64_t until)
+{
+    WeftPerfRings **rings = (WeftPerfRings **)capture->rings->pdata;
+    GPtrArray *jobs = capture->new_stacks;
+    weft_perf_rings_drain(rings, capture->rings->len, until);
+    weft_drain_threads_run(capture->drain_threads, &(WeftDrainTask){copy_stack, jobs, jobs->len});
+    weft_perf_rings_release(rings, capture->rings->len);
+    for (guint i = 0; i < jobs->len; i++)
+        weft_unwind_pool_add(capture->unwind_pool, jobs->pdata[i]);
+    g_ptr_array_set_size(jobs, 0);
+}
+
+double weft_capture_drain(WeftCapture *capture, bool is_flushed)
+{
+    /* The pages come first, so that perf has announced every thread that they mention. */
+    const WeftPageRound round = {
+        weft_clock_now(),       is_flushed,      capture->is_sampled,
+        capture->drain_threads, capture->output, &capture->activity,
+    };
+    const double fullness = capture->pages ? weft_pages_drain(capture->pages, &round) : 0;
+    const int64_t until = weft_clock_now();
+    weft_pid_map_update(capture->pid_map, until, capture->output);
+    drain_rings(capture, until);
+    return fullness;
 }
 
 static void name_futexes(WeftCapture *capture)
@@ -104,8 +199,8 @@ static void name_futexes(WeftCapture *capture)
         if (!process)
             continue;
         const int32_t kernel_pid = weft_pid_map_kernel(capture->pid_map, process->pid);
-        weft_unwind_thread_add(
-            capture->unwind_thread,
+        weft_unwind_pool_add(
+            capture->unwind_pool,
             weft_unwind_job_address(wait->time, process->pid, kernel_pid, wait->address));
     }
 }
@@ -115,7 +210,7 @@ void weft_capture_end_round(WeftCapture *capture, int64_t now)
     name_futexes(capture);
     g_autoptr(GArray) ended = weft_tasks_sweep(&capture->tasks, now - LINGER_TIME);
     for (guint i = 0; i < ended->len; i++)
-        weft_unwind_thread_add(capture->unwind_thread,
-                               weft_unwind_job_forget(now, g_array_index(ended, int32_t, i)));
+        weft_unwind_pool_add(capture->unwind_pool,
+                             weft_unwind_job_forget(now, g_array_index(ended, int32_t, i)));
     weft_sched_activity_start_round(&capture->activity, now);
 }

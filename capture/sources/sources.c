@@ -7,25 +7,20 @@
 
 #include <unistd.h>
 
-/* Each CPU has three buffers of this size: for events, samples and the stacks of waits. It holds a
- * quarter of a second of samples, or of the fastest storm of switches. On a large machine they are
- * smaller, so that each kind stays near the total. */
-#define MAX_BUFFER_SIZE ((size_t)8 << 20)
-#define MIN_BUFFER_SIZE ((size_t)1 << 20)
-#define TOTAL_BUFFER_SIZE ((size_t)256 << 20)
+/* Waking a thread to help with a round takes a CPU from the target, so it must be worth it. */
+#define DRAIN_PATIENCE (2 * WEFT_CLOCK_MILLISECOND)
 
 #define NEEDS_ROOT "Run it with sudo; `weft doctor` shows what this machine permits."
 
-/* In the order of their steps, and of finish() backwards. Those that see the whole machine start
- * before the threads are listed, so that no thread is missed; those that attach to threads, after.
- */
+/* In the order of their steps, and of finish() backwards. Those that announce threads start before
+ * the threads are listed, so that none is missed; those that depend on the target, after. */
 static const WeftSource *const table[] = {
-    &weft_cpu_sampler_source,    &weft_tracer_source,      &weft_initial_threads_source,
-    &weft_thread_sampler_source, &weft_wait_stacks_source, &weft_marks_source,
-    &weft_proc_stacks_source,    &weft_proc_poller_source, &weft_arguments_source,
-    &weft_python_source,         &weft_go_locks_source,    &weft_descriptors_source,
-    &weft_policies_source,       &weft_counters_source,    &weft_system_source,
-    &weft_cpu_poller_source,
+    &weft_task_watcher_source, &weft_tracer_source,         &weft_initial_threads_source,
+    &weft_cpu_sampler_source,  &weft_thread_sampler_source, &weft_wait_stacks_source,
+    &weft_marks_source,        &weft_proc_stacks_source,    &weft_proc_poller_source,
+    &weft_arguments_source,    &weft_python_source,         &weft_go_locks_source,
+    &weft_descriptors_source,  &weft_policies_source,       &weft_counters_source,
+    &weft_system_source,       &weft_cpu_poller_source,
 };
 
 struct WeftSources {
@@ -36,19 +31,23 @@ struct WeftSources {
     GError *tracing_refusal; /* NULL if there is a tracer */
 };
 
-static size_t choose_buffer_size(guint cpu_count)
+/* Events and filters stay in an instance, so only recordings with the usual ones can share it. */
+static const char *choose_instance(const WeftCapture *capture)
 {
-    size_t size = MAX_BUFFER_SIZE;
-    while (size > MIN_BUFFER_SIZE && size * cpu_count > TOTAL_BUFFER_SIZE)
-        size /= 2;
-    return size;
+    const WeftRecordOptions *options = capture->options;
+    const bool is_usual = !options->records_system && !options->keeps_only_target &&
+                          !options->probes && !options->frames &&
+                          !(options->events && options->events[0]);
+    return options->shared_setup && is_usual && weft_instance_is_reserved(options->shared_setup)
+               ? options->shared_setup
+               : capture->instance_name;
 }
 
 static void open_tracer(WeftCapture *capture, GError **refusal)
 {
     const size_t asked = (size_t)capture->options->buffer_kib * 1024;
-    capture->tracer = weft_tracer_create(capture->instance_name, capture->cpus,
-                                         asked ? asked : capture->buffer_size, refusal);
+    capture->tracer = weft_tracer_create(choose_instance(capture), capture->cpus,
+                                         asked ? asked : capture->sizing.event_buffer, refusal);
     if (!capture->tracer || !weft_proc_is_in_pid_namespace())
         return;
     capture->pid_map = weft_pid_map_create(capture->cpus, capture->helper, refusal);
@@ -121,10 +120,9 @@ WeftSources *weft_sources_create(WeftCapture *capture, GError **error)
     WeftSources *sources = g_new0(WeftSources, 1);
     sources->capture = capture;
     capture->cpus = weft_cpus_online();
-    capture->rings = g_ptr_array_new();
-    capture->initial_pids = weft_id_table_create(NULL);
-    weft_tasks_init(&capture->tasks);
-    weft_sched_activity_init(&capture->activity);
+    weft_capture_init(capture);
+    capture->drain_threads =
+        weft_drain_threads_create(capture->sizing.drain_threads, DRAIN_PATIENCE);
     for (size_t i = 0; sources && i < G_N_ELEMENTS(table); i++) {
         sources->states[i] = g_malloc0(table[i]->state_size);
         *(WeftCapture **)sources->states[i] = capture;
@@ -137,11 +135,6 @@ WeftSources *weft_sources_create(WeftCapture *capture, GError **error)
 bool weft_sources_prepare(WeftSources *sources, GError **error)
 {
     WeftCapture *capture = sources->capture;
-    const GArray *cpus = capture->cpus;
-    capture->buffer_size = choose_buffer_size(cpus->len);
-    capture->stack_size = capture->options->stack_kib * 1024;
-    capture->session.cpu_count = g_array_index(cpus, uint32_t, cpus->len - 1) + 1;
-    capture->session.long_size = sizeof(long);
     capture->perf_access = weft_perf_probe(&sources->perf_refusal);
     /* Both may take the kernel a while. Any later, the reading would take a CPU from the target. */
     GThread *reader = g_thread_new("weft-symbols", read_kernel_symbols, &capture->perf_access);
@@ -169,21 +162,9 @@ void weft_sources_begin(WeftSources *sources, GArray *watches)
     }
 }
 
-static double drain_buffers(WeftCapture *capture)
-{
-    /* The pages come first, so that perf has announced every thread that they mention. */
-    const double fullness = capture->tracer ? weft_tracer_drain(capture->tracer, weft_clock_now(),
-                                                                capture->output, &capture->activity)
-                                            : 0;
-    const int64_t until = weft_clock_now();
-    weft_pid_map_update(capture->pid_map, until, capture->output);
-    weft_perf_rings_drain((WeftPerfRings **)capture->rings->pdata, capture->rings->len, until);
-    return fullness;
-}
-
 double weft_sources_drain(WeftSources *sources, WeftRound *round)
 {
-    const double fullness = drain_buffers(sources->capture);
+    const double fullness = weft_capture_drain(sources->capture, round->is_flushed);
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
         if (sources->is_prepared[i] && table[i]->drain)
             table[i]->drain(sources->states[i], round);
@@ -206,7 +187,7 @@ void weft_sources_stop(WeftSources *sources)
         if (sources->is_prepared[i] && table[i]->stop)
             table[i]->stop(sources->states[i]);
     }
-    drain_buffers(sources->capture);
+    weft_capture_drain(sources->capture, true);
 }
 
 void weft_sources_destroy(WeftSources *sources)
@@ -223,10 +204,8 @@ void weft_sources_destroy(WeftSources *sources)
     g_clear_pointer(&capture->tracer, weft_tracer_destroy);
     g_clear_pointer(&capture->kernel_symbols, weft_kernel_symbols_destroy);
     g_clear_pointer(&capture->cpus, g_array_unref);
-    g_clear_pointer(&capture->rings, g_ptr_array_unref);
-    g_clear_pointer(&capture->initial_pids, g_hash_table_unref);
-    weft_tasks_deinit(&capture->tasks);
-    weft_sched_activity_deinit(&capture->activity);
+    g_clear_pointer(&capture->drain_threads, weft_drain_threads_destroy);
+    weft_capture_deinit(capture);
     g_clear_error(&sources->tracing_refusal);
     g_free(sources);
 }

@@ -1,19 +1,16 @@
 #include "capture/sources/tracer.h"
 
-#include "capture/kernel/futex_calls.h"
 #include "capture/sources/source.h"
 #include "format/error.h"
-#include "format/page_builder.h"
 
-#include <linux/futex.h>
 #include <unistd.h>
 
-typedef enum {
+enum {
     EVENT_SWITCH,
     EVENT_WAKING,
     EVENT_FUTEX,
     EVENT_FUTEX2_WAIT,
-} KnownEvent;
+};
 
 /* The tick and the sampling timer fire thousands of times a second and wake nobody. A kernel
  * refuses a filter that names a function which it lacks, and all of them before Linux 6.3. The
@@ -71,48 +68,37 @@ static const char *const futex_argument_names[WEFT_FUTEX_ARGUMENTS] = {
     "uaddr", "op", "val", "utime", "uaddr2", "val3",
 };
 
-/* Where the events that the recorder itself reads have their fields. */
-typedef struct {
-    uint16_t ids[EVENT_FUTEX2_WAIT + 1];
-    WeftEventField previous_tid, previous_state, next_tid;
-    WeftEventField futex_tid, futex_arguments[WEFT_FUTEX_ARGUMENTS];
-    WeftEventField futex2_address;
-} Layout;
-
-typedef struct {
-    void (*watch)(const WeftPageEvent *event, void *data); /* or NULL */
-    void *data;
-    bool is_private; /* its events stay out of the file */
-    int switch_fd;   /* if so */
-} Interception;
-
 struct WeftTracer {
     WeftInstance *instance;
-    const GArray *cpus;
-    size_t buffer_size;
     GPtrArray *tracepoints; /* those that are enabled */
-    GArray *interceptions;  /* by the id of a tracepoint */
-    Layout layout;
-    uint8_t *page;
-    void (*watch)(const WeftPageEvent *event, void *data); /* or NULL */
-    void *watch_data;
+    GHashTable *switches;   /* by id, the descriptor that turns a private tracepoint on, plus one */
+    WeftPageSource pages;
 };
 
-static void learn_layout(Layout *layout, KnownEvent event, const WeftTracefsEvent *tracepoint)
+static void learn_layout(WeftEventLayout *layout, size_t row, const WeftTracefsEvent *tracepoint)
 {
-    layout->ids[event] = tracepoint->id;
-    if (event == EVENT_SWITCH) {
+    if (row == EVENT_SWITCH) {
+        layout->switch_id = tracepoint->id;
         layout->previous_tid = weft_tracefs_event_field(tracepoint, "prev_pid");
         layout->previous_state = weft_tracefs_event_field(tracepoint, "prev_state");
         layout->next_tid = weft_tracefs_event_field(tracepoint, "next_pid");
-    } else if (event == EVENT_FUTEX) {
+    } else if (row == EVENT_WAKING) {
+        layout->waking_id = tracepoint->id;
+    } else if (row == EVENT_FUTEX) {
+        layout->futex_id = tracepoint->id;
         layout->futex_tid = weft_tracefs_event_field(tracepoint, "common_pid");
         for (size_t i = 0; i < WEFT_FUTEX_ARGUMENTS; i++)
             layout->futex_arguments[i] =
                 weft_tracefs_event_field(tracepoint, futex_argument_names[i]);
-    } else if (event == EVENT_FUTEX2_WAIT) {
+    } else if (row == EVENT_FUTEX2_WAIT) {
+        layout->futex2_id = tracepoint->id;
         layout->futex2_address = weft_tracefs_event_field(tracepoint, "uaddr");
     }
+}
+
+static void close_switch(void *fd)
+{
+    close(GPOINTER_TO_INT(fd) - 1);
 }
 
 static bool enable_standard_event(WeftTracer *tracer, size_t row, GError **error)
@@ -132,8 +118,7 @@ static bool enable_standard_event(WeftTracer *tracer, size_t row, GError **error
         return false;
     if (!weft_instance_enable(tracer->instance, tracepoint, error))
         return false;
-    if (row <= EVENT_FUTEX2_WAIT)
-        learn_layout(&tracer->layout, (KnownEvent)row, tracepoint);
+    learn_layout(&tracer->pages.layout, row, tracepoint);
     g_ptr_array_add(tracer->tracepoints, g_steal_pointer(&tracepoint));
     return true;
 }
@@ -147,11 +132,10 @@ WeftTracer *weft_tracer_create(const char *instance_name, const GArray *cpus, si
     WeftTracer *tracer = g_new(WeftTracer, 1);
     *tracer = (WeftTracer){
         .instance = instance,
-        .cpus = cpus,
-        .buffer_size = buffer_size,
         .tracepoints = g_ptr_array_new_with_free_func((GDestroyNotify)weft_tracefs_event_destroy),
-        .interceptions = g_array_new(FALSE, TRUE, sizeof(Interception)),
-        .page = g_malloc(weft_instance_page_size()),
+        .switches = weft_id_table_create(close_switch),
+        .pages = {cpus, weft_instance_page_fds(instance), weft_instance_page_size(), buffer_size,
+                  .watchers = g_array_new(FALSE, TRUE, sizeof(WeftEventWatcher))},
     };
     for (size_t row = 0; row < G_N_ELEMENTS(standard_events); row++) {
         const bool is_required = row <= EVENT_WAKING;
@@ -163,23 +147,12 @@ WeftTracer *weft_tracer_create(const char *instance_name, const GArray *cpus, si
     return tracer;
 }
 
-static const Interception *find_interception(const WeftTracer *tracer, guint id)
-{
-    static const Interception none = {0};
-    return id < tracer->interceptions->len ? &g_array_index(tracer->interceptions, Interception, id)
-                                           : &none;
-}
-
 void weft_tracer_destroy(WeftTracer *tracer)
 {
-    for (guint id = 0; id < tracer->interceptions->len; id++) {
-        if (find_interception(tracer, id)->is_private)
-            close(find_interception(tracer, id)->switch_fd);
-    }
-    g_array_unref(tracer->interceptions);
+    g_hash_table_unref(tracer->switches);
+    g_array_unref(tracer->pages.watchers);
     weft_instance_destroy(tracer->instance);
     g_ptr_array_unref(tracer->tracepoints);
-    g_free(tracer->page);
     g_free(tracer);
 }
 
@@ -215,34 +188,34 @@ bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **er
 void weft_tracer_watch_others(WeftTracer *tracer, void (*watch)(const WeftPageEvent *, void *),
                               void *data)
 {
-    tracer->watch = watch;
-    tracer->watch_data = data;
+    tracer->pages.others = (WeftEventWatcher){watch, data, false};
 }
 
 bool weft_tracer_intercept(WeftTracer *tracer, const WeftTracefsEvent *tracepoint,
                            const char *filter, void (*watch)(const WeftPageEvent *, void *),
                            void *data)
 {
-    Interception interception = {.watch = watch, .data = data};
-    if (!g_ptr_array_find_with_equal_func(tracer->tracepoints, tracepoint, have_same_id, NULL)) {
+    const bool is_private =
+        !g_ptr_array_find_with_equal_func(tracer->tracepoints, tracepoint, have_same_id, NULL);
+    if (is_private) {
         if (filter && !weft_instance_filter(tracer->instance, tracepoint, filter))
             return false;
-        interception.switch_fd = weft_instance_open_switch(tracer->instance, tracepoint);
-        if (interception.switch_fd < 0)
+        const int fd = weft_instance_open_switch(tracer->instance, tracepoint);
+        if (fd < 0)
             return false;
-        interception.is_private = true;
+        weft_id_table_put_number(tracer->switches, tracepoint->id, fd + 1);
     }
-    if (tracepoint->id >= tracer->interceptions->len)
-        g_array_set_size(tracer->interceptions, tracepoint->id + 1U);
-    g_array_index(tracer->interceptions, Interception, tracepoint->id) = interception;
+    GArray *watchers = tracer->pages.watchers;
+    g_array_set_size(watchers, MAX(watchers->len, tracepoint->id + 1U));
+    g_array_index(watchers, WeftEventWatcher, tracepoint->id) =
+        (WeftEventWatcher){watch, data, is_private};
     return weft_tracer_pause(tracer, tracepoint->id, false);
 }
 
 bool weft_tracer_pause(WeftTracer *tracer, uint16_t id, bool is_paused)
 {
-    const Interception *interception = find_interception(tracer, id);
-    return !interception->is_private ||
-           write(interception->switch_fd, is_paused ? "0" : "1", 1) == 1;
+    const int fd = weft_id_table_number(tracer->switches, id) - 1;
+    return fd < 0 || write(fd, is_paused ? "0" : "1", 1) == 1;
 }
 
 WeftInstance *weft_tracer_instance(const WeftTracer *tracer)
@@ -262,126 +235,6 @@ static void begin(void *state)
     }
 }
 
-static uint64_t read_field(WeftEventField field, const WeftPageEvent *event)
-{
-    return weft_event_read(field, event->data, event->size);
-}
-
-/* Also clears the arguments that the call does not use: they are the program's data, which does not
- * belong in the file and packs badly. */
-static void note_futex_call(const WeftTracer *tracer, const WeftPageEvent *event,
-                            WeftSchedActivity *activity)
-{
-    const WeftEventField *arguments = tracer->layout.futex_arguments;
-    const WeftFutexWait call = {
-        .time = event->time,
-        .tid = (int32_t)read_field(tracer->layout.futex_tid, event),
-        .address = read_field(arguments[0], event),
-    };
-    const uint32_t operation = (uint32_t)read_field(arguments[1], event);
-    weft_sched_activity_note_futex(activity, &call, operation);
-
-    uint8_t *bytes = tracer->page + (event->data - tracer->page);
-    const unsigned used = weft_futex_call_arguments(operation);
-    for (size_t i = 0; i < WEFT_FUTEX_ARGUMENTS; i++) {
-        if (!(used >> i & 1))
-            weft_event_clear(arguments[i], bytes, event->size);
-    }
-}
-
-/* Returns whether the event is to stay out of the file. */
-static bool note_event(const WeftTracer *tracer, const WeftPageEvent *event,
-                       WeftSchedActivity *activity)
-{
-    const Layout *layout = &tracer->layout;
-    const uint16_t id = weft_event_id(event->data);
-    if (id == layout->ids[EVENT_SWITCH]) {
-        const int32_t tid = (int32_t)read_field(layout->previous_tid, event);
-        const uint64_t state = read_field(layout->previous_state, event);
-        if (state & WEFT_SWITCH_BLOCKED)
-            weft_sched_activity_note_block(activity, tid, event->time);
-        else if (state & WEFT_SWITCH_ENDED)
-            weft_sched_activity_note_end(activity, tid);
-        weft_sched_activity_note_run(activity, (int32_t)read_field(layout->next_tid, event),
-                                     event->time);
-    } else if (id == layout->ids[EVENT_WAKING]) {
-        activity->wakes++;
-    } else if (id == layout->ids[EVENT_FUTEX]) {
-        note_futex_call(tracer, event, activity);
-    } else if (id == layout->ids[EVENT_FUTEX2_WAIT]) {
-        const WeftFutexWait call = {
-            .time = event->time,
-            .tid = (int32_t)read_field(layout->futex_tid, event),
-            .address = read_field(layout->futex2_address, event),
-        };
-        weft_sched_activity_note_futex(activity, &call, FUTEX_WAIT_BITSET);
-    } else if (find_interception(tracer, id)->watch) {
-        const Interception *interception = find_interception(tracer, id);
-        interception->watch(event, interception->data);
-        return interception->is_private;
-    } else if (tracer->watch) {
-        tracer->watch(event, tracer->watch_data);
-    }
-    return false;
-}
-
-static void write_page(uint32_t cpu, const void *page, size_t size, void *output)
-{
-    weft_output_add_page(output, cpu, page, size);
-}
-
-static void write_public_events(const WeftTracer *tracer, uint32_t cpu, WeftPage page,
-                                WeftOutput *output)
-{
-    g_autoptr(WeftPageBuilder) builder = weft_page_builder_create(
-        cpu, (uint32_t)weft_instance_page_size(), sizeof(long), write_page, output);
-    if (page.has_missed)
-        weft_page_builder_lose(builder, page.missed_count);
-    for (WeftPageEvent event; weft_page_next(&page, &event);) {
-        if (!find_interception(tracer, weft_event_id(event.data))->is_private)
-            weft_page_builder_add(builder, event.time, event.data, event.size);
-    }
-    weft_page_builder_flush(builder);
-}
-
-/* Returns how many bytes it moved. */
-static size_t drain_cpu(WeftTracer *tracer, guint index, int64_t until, WeftOutput *output,
-                        WeftSchedActivity *activity)
-{
-    const size_t page_size = weft_instance_page_size();
-    size_t moved = 0;
-    WeftPageEvent event = {0};
-    while (event.time <= until && weft_instance_read_page(tracer->instance, index, tracer->page)) {
-        moved += page_size;
-        WeftPage page;
-        weft_page_open(&page, tracer->page, page_size, sizeof(long));
-        if (page.has_missed) {
-            weft_output_count_lost(output, MAX(page.missed_count, 1));
-            activity->loss_end = MAX(activity->loss_end, (int64_t)page.time);
-        }
-        bool has_private = false;
-        for (WeftPage rest = page; weft_page_next(&rest, &event);)
-            has_private |= note_event(tracer, &event, activity);
-        const uint32_t cpu = g_array_index(tracer->cpus, uint32_t, index);
-        if (has_private)
-            write_public_events(tracer, cpu, page, output);
-        else
-            write_page(cpu, tracer->page, page_size, output);
-    }
-    return moved;
-}
-
-double weft_tracer_drain(WeftTracer *tracer, int64_t until, WeftOutput *output,
-                         WeftSchedActivity *activity)
-{
-    size_t most = 0;
-    for (guint i = 0; i < tracer->cpus->len; i++) {
-        const size_t moved = drain_cpu(tracer, i, until, output, activity);
-        most = MAX(most, moved);
-    }
-    return MIN((double)most / (double)tracer->buffer_size, 1.0);
-}
-
 static bool has_tracer(const WeftCapture *capture)
 {
     return capture->tracer != NULL;
@@ -396,6 +249,7 @@ static bool prepare(void *state, GError **error)
     }
     capture->session.page_size = (uint32_t)weft_instance_page_size();
     capture->session.page_header = weft_instance_page_header(capture->tracer->instance);
+    capture->pages = &capture->tracer->pages;
     weft_instance_set_tracing(capture->tracer->instance, true);
     return true;
 }

@@ -1,9 +1,7 @@
-/* Records the scheduler's events: picks them, and moves their pages from tracefs to the file. */
+/* Picks the events that tracefs records, and those that other sources want to hear of. */
 #pragma once
 
 #include "capture/kernel/instance.h"
-#include "capture/output/output.h"
-#include "capture/target/sched_activity.h"
 #include "format/page.h"
 
 typedef struct WeftTracer WeftTracer;
@@ -33,8 +31,3 @@ bool weft_tracer_intercept(WeftTracer *tracer, const WeftTracefsEvent *tracepoin
 bool weft_tracer_pause(WeftTracer *tracer, uint16_t id, bool is_paused);
 
 WeftInstance *weft_tracer_instance(const WeftTracer *tracer);
-
-/* Writes every event up to `until`, and a few more, and tells `activity` of them. Returns how full
- * the fullest buffer was, from 0 to 1. */
-double weft_tracer_drain(WeftTracer *tracer, int64_t until, WeftOutput *output,
-                         WeftSchedActivity *activity);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* A stack costs the kernel and the unwinder about 10 microseconds, so this many in a second take 2%
- * of one CPU. Larger machines get more, up to what the one unwinding thread does with ease. */
+ * of one CPU. Larger machines get more, up to what two unwinding threads do with ease. */
 #define STACKS_PER_SECOND 2000.0
 #define CPUS_PER_SHARE 4
 #define MAX_SHARES 8
@@ -28,10 +28,15 @@ static double to_seconds(int64_t time)
     return (double)MAX(time, 1) / WEFT_CLOCK_SECOND;
 }
 
-void weft_wait_budget_init(WeftWaitBudget *budget, unsigned cpu_count, int64_t time)
+double weft_wait_budget_rate(unsigned cpu_count)
 {
     const unsigned shares = CLAMP(cpu_count / CPUS_PER_SHARE, 1, MAX_SHARES);
-    const double rate = STACKS_PER_SECOND * shares;
+    return STACKS_PER_SECOND * shares;
+}
+
+void weft_wait_budget_init(WeftWaitBudget *budget, unsigned cpu_count, int64_t time)
+{
+    const double rate = weft_wait_budget_rate(cpu_count);
     *budget = (WeftWaitBudget){.rate = rate, .allowance = rate * BURST_SECONDS, .time = time};
 }
 

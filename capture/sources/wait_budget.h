@@ -26,6 +26,9 @@ typedef struct {
     uint64_t machine_waits; /* its blocks or its wakes, whichever are more */
 } WeftWaitBudgetRound;
 
+/* The stacks that a machine may take in a second. */
+double weft_wait_budget_rate(unsigned cpu_count);
+
 void weft_wait_budget_init(WeftWaitBudget *budget, unsigned cpu_count, int64_t time);
 void weft_wait_budget_update(WeftWaitBudget *budget, const WeftWaitBudgetRound *round);
 

@@ -78,7 +78,7 @@ static bool is_echo(WeftTask *waker, const WeftWakeRecord *wake)
 /* `wait` is the block or wake record of the sample, but for its stack. */
 static void add_wait(WeftCapture *capture, const WeftPerfRecord *record, const WeftRecord *wait)
 {
-    if (record->time < capture->session.start || weft_unwind_thread_is_full(capture->unwind_thread))
+    if (record->time < capture->session.start)
         return;
     const WeftTaskGroup *process = weft_capture_find_process(capture, record);
     WeftTask *task = weft_tasks_thread(&capture->tasks, record->tid);
@@ -208,8 +208,10 @@ static bool prepare(void *state, G_GNUC_UNUSED GError **error)
     waits->quiet_tids = g_array_new(FALSE, FALSE, sizeof(int32_t));
     describe_events(waits, capture->stack_size);
     g_autoptr(GError) refusal = NULL;
-    waits->rings = weft_perf_rings_create(capture->cpus, capture->buffer_size, waits->attributes,
-                                          handle_record, waits, &refusal);
+    const WeftRingSizes sizes = {capture->sizing.wait_ring, capture->sizing.spare_wait_ring,
+                                 capture->is_sampled};
+    waits->rings = weft_perf_rings_create(capture->cpus, sizes, waits->attributes, handle_record,
+                                          waits, &refusal);
     if (waits->rings && open_events(waits, tids)) {
         g_ptr_array_add(capture->rings, waits->rings);
         weft_wait_budget_init(&waits->budget, capture->cpus->len, weft_clock_now());

@@ -23,11 +23,13 @@
 
 void weft_backlog_init(WeftBacklog *backlog, WeftHelper *helper)
 {
-    *backlog = (WeftBacklog){.helper = helper, .maps = weft_id_table_create(g_free)};
+    *backlog = (WeftBacklog){
+        .helper = helper, .jit_jobs = g_ptr_array_new(), .maps = weft_id_table_create(g_free)};
 }
 
 void weft_backlog_deinit(WeftBacklog *backlog)
 {
+    g_clear_pointer(&backlog->jit_jobs, g_ptr_array_unref);
     g_clear_pointer(&backlog->maps, g_hash_table_unref);
 }
 
@@ -66,20 +68,21 @@ static void hold_jit_maps(const GPtrArray *jobs)
 {
     for (guint i = 0; i < jobs->len; i++) {
         WeftUnwindJob *job = jobs->pdata[i];
-        if (job->kind == WEFT_UNWIND_JIT && job->jit.map < 0)
+        if (job->jit.map < 0)
             job->jit.map = weft_files_open_jit_map(&job->jit);
     }
 }
 
-static bool maps_large_code(const GPtrArray *jobs)
+static void review_new_jobs(WeftBacklog *backlog, const GPtrArray *jobs)
 {
-    for (guint i = 0; i < jobs->len; i++) {
-        const WeftUnwindJob *job = jobs->pdata[i];
-        if (job->kind == WEFT_UNWIND_MAP &&
-            job->map.mapping.end - job->map.mapping.start >= LARGE_CODE_BYTES)
-            return true;
+    for (guint i = backlog->seen_count; i < jobs->len; i++) {
+        WeftUnwindJob *job = jobs->pdata[i];
+        if (job->kind == WEFT_UNWIND_JIT)
+            g_ptr_array_add(backlog->jit_jobs, job);
+        else if (job->kind == WEFT_UNWIND_MAP)
+            backlog->has_large_code |=
+                job->map.mapping.end - job->map.mapping.start >= LARGE_CODE_BYTES;
     }
-    return false;
 }
 
 bool weft_backlog_holds(WeftBacklog *backlog, const GPtrArray *jobs, size_t size,
@@ -87,11 +90,12 @@ bool weft_backlog_holds(WeftBacklog *backlog, const GPtrArray *jobs, size_t size
 {
     if (backlog->is_over)
         return false;
-    const int64_t delay = round->has_spare_cpu && !maps_large_code(jobs) ? MIN_DELAY : MAX_DELAY;
+    review_new_jobs(backlog, jobs);
+    const int64_t delay = round->has_spare_cpu && !backlog->has_large_code ? MIN_DELAY : MAX_DELAY;
     backlog->is_over = round->elapsed >= delay || size >= MAX_DELAYED_BYTES;
     if (backlog->is_over)
         return false;
     save_maps(backlog, jobs);
-    hold_jit_maps(jobs);
+    hold_jit_maps(backlog->jit_jobs);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "capture/stacks/jobs.h"
 
 #include "capture/kernel/id_table.h"
+#include "symbols/unwind/thread_stack.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -63,16 +64,26 @@ WeftUnwindJob *weft_unwind_job_stack(int64_t time, int32_t pid, const WeftRecord
                                      const WeftPerfSample *sample, const WeftRegisters *registers)
 {
     const size_t chain_size = sample->chain.size;
-    WeftUnwindJob *job = create_job(WEFT_UNWIND_STACK, time, pid, chain_size + sample->stack.size);
+    WeftUnwindJob *job = create_job(WEFT_UNWIND_STACK, time, pid, chain_size);
     job->stack = (WeftStackJob){
         .record = *record,
         .registers = *registers,
         .chain_length = chain_size / sizeof(uint64_t),
+        .stack = sample->stack.data,
         .stack_size = sample->stack.size,
     };
     job->stack.chain = keep(job, sample->chain.data, chain_size);
-    job->stack.stack = keep(job, sample->stack.data, sample->stack.size);
     return job;
+}
+
+void weft_unwind_job_copy_stack(WeftUnwindJob *job)
+{
+    WeftStackJob *stack = &job->stack;
+    if (stack->tid != 0 && stack->registers.known)
+        stack->stack_size =
+            weft_thread_stack_size(&stack->registers, stack->stack, stack->stack_size, stack->tid);
+    stack->stack = stack->stack_copy = g_memdup2(stack->stack, stack->stack_size);
+    job->size += stack->stack_size;
 }
 
 WeftUnwindJob *weft_unwind_job_address(int64_t time, int32_t pid, int32_t kernel_pid,
@@ -86,12 +97,14 @@ WeftUnwindJob *weft_unwind_job_address(int64_t time, int32_t pid, int32_t kernel
 
 void weft_unwind_job_destroy(WeftUnwindJob *job)
 {
-    if (job->kind == WEFT_UNWIND_MAP && job->map.fd >= 0)
+    if (job->kind == WEFT_UNWIND_MAP && job->map.fd >= 0) {
         close(job->map.fd);
-    else if (job->kind == WEFT_UNWIND_JIT)
+    } else if (job->kind == WEFT_UNWIND_JIT) {
         weft_files_close_jit_folder(&job->jit);
-    else if (job->kind == WEFT_UNWIND_STACK)
+    } else if (job->kind == WEFT_UNWIND_STACK) {
         g_strfreev(job->stack.kernel_functions);
+        g_free(job->stack.stack_copy);
+    }
     g_free(job);
 }
 

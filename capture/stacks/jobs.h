@@ -1,4 +1,4 @@
-/* The work that the recording thread hands to the one that unwinds. A job owns all it needs. */
+/* The work that the recording thread hands to those that unwind. A job owns all it needs. */
 #pragma once
 
 #include "capture/stacks/files.h"
@@ -26,6 +26,8 @@ typedef struct {
     size_t chain_length;
     const uint8_t *stack;
     size_t stack_size;
+    int32_t tid; /* the local id; or 0 */
+    uint8_t *stack_copy;
     GStrv kernel_functions;            /* in place of a chain; or NULL */
     int64_t asleep_from, asleep_until; /* of a block: when the thread is known not to have run */
 } WeftStackJob;
@@ -33,8 +35,9 @@ typedef struct {
 typedef struct {
     WeftUnwindJobKind kind;
     int64_t time;
-    int32_t pid; /* the local id */
-    size_t size; /* in memory */
+    int32_t pid;     /* the local id */
+    unsigned thread; /* that does it; see unwind_pool.c */
+    size_t size;     /* in memory */
     union {
         struct {
             WeftMapping mapping;
@@ -59,9 +62,11 @@ WeftUnwindJob *weft_unwind_job_map_all(int64_t time, int32_t pid, const char *ma
 WeftUnwindJob *weft_unwind_job_jit(int64_t time, int32_t pid, WeftJitFolder place);
 WeftUnwindJob *weft_unwind_job_fork(int64_t time, int32_t pid, int32_t parent_pid);
 WeftUnwindJob *weft_unwind_job_forget(int64_t time, int32_t pid);
-/* Takes only the chain and the stack from `sample`. */
+/* Takes only the chain and the stack from `sample`, and only borrows the stack. */
 WeftUnwindJob *weft_unwind_job_stack(int64_t time, int32_t pid, const WeftRecord *record,
                                      const WeftPerfSample *sample, const WeftRegisters *registers);
+/* Ends that loan. With `stack.tid` set, it copies no more than is that thread's stack. */
+void weft_unwind_job_copy_stack(WeftUnwindJob *job);
 WeftUnwindJob *weft_unwind_job_address(int64_t time, int32_t pid, int32_t kernel_pid,
                                        uint64_t address);
 void weft_unwind_job_destroy(WeftUnwindJob *job);

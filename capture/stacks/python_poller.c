@@ -288,15 +288,27 @@ void weft_python_poller_warn(WeftPythonPoller *poller, WeftOutput *output)
         weft_output_warn(output, "%s", (char *)poller->warnings->pdata[poller->shown_warnings++]);
 }
 
-WeftPythonInterpreter *weft_python_poller_find(WeftPythonPoller *poller, int32_t pid, int64_t time)
+static const Process *find_process(const WeftPythonPoller *poller, int32_t pid, int64_t time)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&poller->lock);
     for (guint i = poller->processes->len; i-- > 0;) {
         const Process *process = poller->processes->pdata[i];
         if (process->pid == pid && process->since <= time)
-            return process->interpreter;
+            return process;
     }
     return NULL;
+}
+
+bool weft_python_poller_follows(WeftPythonPoller *poller, int32_t pid)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&poller->lock);
+    return find_process(poller, pid, INT64_MAX) != NULL;
+}
+
+WeftPythonInterpreter *weft_python_poller_find(WeftPythonPoller *poller, int32_t pid, int64_t time)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&poller->lock);
+    const Process *process = find_process(poller, pid, time);
+    return process ? process->interpreter : NULL;
 }
 
 void weft_python_poller_forget(WeftPythonPoller *poller, int32_t pid, int64_t time)

@@ -21,7 +21,11 @@ GArray *weft_python_poller_take_names(WeftPythonPoller *poller);
 /* Warns of the processes that could not be read, once for each cause. */
 void weft_python_poller_warn(WeftPythonPoller *poller, WeftOutput *output);
 
-/* These two belong to the thread that unwinds. An interpreter lasts until it is forgotten. */
+/* Whether it has been told of a process with this id. Any thread may ask. */
+bool weft_python_poller_follows(WeftPythonPoller *poller, int32_t pid);
+
+/* For each id, these two belong to one thread that unwinds. An interpreter lasts until it is
+ * forgotten. */
 WeftPythonInterpreter *weft_python_poller_find(WeftPythonPoller *poller, int32_t pid, int64_t time);
 /* Lets go of what ran with this id before `time`. */
 void weft_python_poller_forget(WeftPythonPoller *poller, int32_t pid, int64_t time);

@@ -136,7 +136,8 @@ WeftPidMap *weft_pid_map_create(const GArray *cpus, WeftHelper *helper, GError *
     pid_map->newborns = weft_id_table_create(g_free);
     pid_map->aliases = g_array_new(FALSE, FALSE, sizeof(WeftAliasRecord));
     const struct perf_event_attr model = id_event_attributes(0);
-    pid_map->rings = weft_perf_rings_create(cpus, RING_SIZE, &model, handle_record, pid_map, error);
+    pid_map->rings = weft_perf_rings_create(cpus, (WeftRingSizes){.usual = RING_SIZE}, &model,
+                                            handle_record, pid_map, error);
     bool is_open = pid_map->rings != NULL;
     for (IdEvent id_event = 0; is_open && id_event < ID_EVENT_COUNT; id_event++)
         is_open = open_id_event(pid_map, id_event, error);
@@ -160,6 +161,12 @@ void weft_pid_map_destroy(WeftPidMap *pid_map)
     g_free(pid_map);
 }
 
+static void drain(WeftPidMap *pid_map, int64_t until)
+{
+    weft_perf_rings_drain(&pid_map->rings, 1, until);
+    weft_perf_rings_release(&pid_map->rings, 1);
+}
+
 /* Returns whether it is worth another try. */
 static bool inspect(WeftPidMap *pid_map, const WeftProcThread *thread)
 {
@@ -168,7 +175,7 @@ static bool inspect(WeftPidMap *pid_map, const WeftProcThread *thread)
         return false;
     g_autofree char *text = weft_helper_read(pid_map->helper, WEFT_HELPER_SYSCALL, thread->tid);
     pid_map->inspected = (LocalIds){thread->tid, thread->pid};
-    weft_perf_rings_drain(&pid_map->rings, 1, weft_clock_now());
+    drain(pid_map, weft_clock_now());
     pid_map->inspected = (LocalIds){0};
     return text && !weft_pid_map_kernel(pid_map, thread->tid);
 }
@@ -200,7 +207,7 @@ void weft_pid_map_update(WeftPidMap *pid_map, int64_t until, WeftOutput *output)
 {
     if (!pid_map)
         return;
-    weft_perf_rings_drain(&pid_map->rings, 1, until);
+    drain(pid_map, until);
     for (guint i = 0; i < pid_map->aliases->len; i++) {
         const WeftAliasRecord alias = g_array_index(pid_map->aliases, WeftAliasRecord, i);
         weft_output_add(output, &(WeftRecord){WEFT_RECORD_ALIAS, .alias = alias});

@@ -8,7 +8,7 @@
 #define MIN_SAMPLES 1000
 /* and this many instants along the timeline, however many CPUs share the work. */
 #define MIN_INSTANTS 500
-#define FIRST_PERIOD WEFT_CLOCK_MILLISECOND
+#define DEFAULT_PERIOD WEFT_CLOCK_MILLISECOND
 
 uint32_t weft_sample_rate_count_sample(WeftSampleRate *rate, int64_t time)
 {
@@ -20,8 +20,10 @@ uint32_t weft_sample_rate_count_sample(WeftSampleRate *rate, int64_t time)
 bool weft_sample_rate_update(WeftSampleRate *rate, int64_t start, int64_t now)
 {
     const uint32_t next = rate->halvings + 1;
-    if (next > MAX_HALVINGS || rate->periods >> next < MIN_SAMPLES ||
-        (now - start) / (FIRST_PERIOD << next) < MIN_INSTANTS)
+    const uint32_t total = rate->first_halvings + next;
+    if (total > rate->least_halvings &&
+        (total > MAX_HALVINGS || rate->periods >> next < MIN_SAMPLES ||
+         (now - start) / (DEFAULT_PERIOD << total) < MIN_INSTANTS))
         return false;
     rate->halvings = next;
     rate->halving_time = now;

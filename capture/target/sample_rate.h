@@ -8,8 +8,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Starts all zero. */
+/* Starts all zero, but for the first two. */
 typedef struct {
+    uint32_t first_halvings; /* of the default rate, to give the first one */
+    uint32_t least_halvings; /* of the default rate, that the machine's budget calls for now */
     uint32_t halvings;
     int64_t halving_time; /* of the last */
     uint64_t periods;     /* of the first rate, that all samples so far stand for */

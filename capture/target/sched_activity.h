@@ -18,6 +18,13 @@ typedef struct {
     uint64_t address;
 } WeftFutexWait;
 
+/* A thread got a CPU that is not being sampled. */
+typedef struct {
+    int64_t time;
+    int32_t tid;
+    guint cpu_index; /* among the online ones */
+} WeftUnsampledRun;
+
 typedef struct {
     GHashTable *threads;
     int64_t loss_end; /* of the latest events that the kernel dropped */
@@ -25,6 +32,7 @@ typedef struct {
     uint64_t blocks;
     uint64_t wakes;
     GHashTable *futex_waits; /* a set of WeftFutexWait: the first of each thread on each address */
+    GArray *unsampled_runs;
 } WeftSchedActivity;
 
 void weft_sched_activity_init(WeftSchedActivity *activity);
@@ -37,6 +45,9 @@ void weft_sched_activity_note_end(WeftSchedActivity *activity, int32_t tid);
 /* Ignores operations that do not wait. */
 void weft_sched_activity_note_futex(WeftSchedActivity *activity, const WeftFutexWait *call,
                                     uint32_t operation);
+
+/* Adds what another thread has gathered from other CPUs. */
+void weft_sched_activity_merge(WeftSchedActivity *activity, const WeftSchedActivity *part);
 
 /* All zero for a thread that has not been seen. */
 WeftThreadActivity weft_sched_activity_of(const WeftSchedActivity *activity, int32_t tid);

@@ -60,8 +60,7 @@ static void handle_record(const WeftPerfRecord *record, void *data)
     *reading = now;
     const WeftTaskGroup *process = weft_capture_find_process(capture, record);
     if (process && !process->is_held && record->tid > 0 && count.tid != 0 &&
-        record->time >= capture->session.start &&
-        !weft_unwind_thread_is_full(capture->unwind_thread))
+        record->time >= capture->session.start)
         weft_capture_add_stack(capture, record, record->sample,
                                &(WeftRecord){WEFT_RECORD_COUNT, .count = count});
 }
@@ -116,8 +115,11 @@ static bool prepare(void *state, GError **error)
     const struct perf_event_attr model = describe(usual_events[0]);
     counters->events = weft_perf_events_create();
     counters->readings = weft_id_table_create(g_free);
-    counters->rings = weft_perf_rings_create(capture->cpus, capture->buffer_size / RING_PARTS,
-                                             &model, handle_record, counters, error);
+    const WeftRingSizes sizes = {capture->sizing.sample_ring / RING_PARTS,
+                                 capture->sizing.spare_sample_ring / RING_PARTS,
+                                 capture->is_sampled};
+    counters->rings =
+        weft_perf_rings_create(capture->cpus, sizes, &model, handle_record, counters, error);
     if (!counters->rings)
         return false;
     g_ptr_array_add(capture->rings, counters->rings);
@@ -125,7 +127,9 @@ static bool prepare(void *state, GError **error)
     g_autoptr(GString) missing = g_string_new(NULL);
     for (WeftCounterKind kind = 0; kind < WEFT_COUNTER_KINDS; kind++) {
         const WeftCounterEvent chosen = capture->options->counter_events[kind];
-        if (open_counter(counters, kind, chosen.period ? chosen : usual_events[kind], pmu_types))
+        WeftCounterEvent usual = usual_events[kind];
+        usual.period = usual.period << capture->sizing.halvings | 1;
+        if (open_counter(counters, kind, chosen.period ? chosen : usual, pmu_types))
             continue;
         if (chosen.period) {
             g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
@@ -142,7 +146,7 @@ static bool prepare(void *state, GError **error)
                          "This machine has no hardware counter for %s, as is common in a virtual "
                          "machine.",
                          missing->str);
-    weft_perf_events_set_enabled(counters->events, true);
+    weft_capture_enable_where_sampled(capture, counters->events);
     return true;
 }
 
@@ -150,6 +154,13 @@ static bool prepare(void *state, GError **error)
 static bool applies(const WeftCapture *capture)
 {
     return capture->options->has_counters && weft_capture_sees_all_cpus(capture);
+}
+
+static void drain(void *state, WeftRound *round)
+{
+    const Counters *counters = state;
+    if (round->samples_more_cpus)
+        weft_capture_enable_where_sampled(counters->capture, counters->events);
 }
 
 static void stop(void *state)
@@ -169,6 +180,7 @@ const WeftSource weft_counters_source = {
     .state_size = sizeof(Counters),
     .applies = applies,
     .prepare = prepare,
+    .drain = drain,
     .stop = stop,
     .finish = finish,
 };

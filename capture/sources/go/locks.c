@@ -67,13 +67,11 @@ static void handle_hit(GoLocks *locks, const WeftPerfRecord *record)
         .state = (uint32_t)read_field(locks->state, record),
         .processors = (uint32_t)read_field(locks->processors, record),
     };
-    if (weft_unwind_thread_is_full(capture->unwind_thread))
-        return;
     weft_capture_add_stack(capture, record, record->sample,
                            &(WeftRecord){WEFT_RECORD_PARK, .park = park});
     if (park.address != locks->last_address)
-        weft_unwind_thread_add(
-            capture->unwind_thread,
+        weft_unwind_pool_add(
+            capture->unwind_pool,
             weft_unwind_job_address(park.time, process->pid,
                                     weft_pid_map_kernel(capture->pid_map, process->pid),
                                     park.address));
@@ -258,8 +256,9 @@ static bool prepare(void *state, G_GNUC_UNUSED GError **error)
     /* Go keeps frame pointers, so a hit needs no copy of the stack. */
     locks->attributes.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN;
     locks->attributes.exclude_callchain_kernel = 1;
+    const WeftRingSizes sizes = {.usual = MIN(RING_SIZE, capture->sizing.task_ring)};
     if (weft_capture_sees_all_cpus(capture))
-        locks->rings = weft_perf_rings_create(capture->cpus, RING_SIZE, &locks->attributes,
+        locks->rings = weft_perf_rings_create(capture->cpus, sizes, &locks->attributes,
                                               handle_record, locks, NULL);
     if (locks->rings)
         g_ptr_array_add(capture->rings, locks->rings);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/options.h"
+#include "capture/output/output.h"
 #include "capture/sources/tracer.h"
 
 typedef enum {

@@ -85,6 +85,33 @@ static void test_tightest_quota_in_version_2(void)
     check_quota(mounts, "0::/pod/app/job", "/pod");
 }
 
+static void check_cpuset(const char *mountinfo, const char *membership, const char *expected)
+{
+    WeftCgroupMount mount;
+    weft_cgroup_mount_init_for(&mount, mountinfo, "cpuset");
+    g_autofree char *cpus = weft_cgroup_read_cpuset(&mount, membership);
+    g_assert_cmpstr(cpus, ==, expected);
+    weft_cgroup_mount_deinit(&mount);
+}
+
+static void test_cpusets(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    write_file(folder, "cpuset.cpus.effective", "0-255\n");
+    write_file(folder, "pod/cpuset.cpus.effective", "4-7,132\n");
+    write_file(folder, "box/cpuset.effective_cpus", "2\n");
+    g_autofree char *mounts = g_strdup_printf("1 0 0:1 / %s rw - cgroup2 none rw", folder->path);
+    check_cpuset(mounts, "0::/pod/without/controller", "4-7,132");
+    check_cpuset(mounts, "0::/other", "0-255");
+    check_cpuset(mounts, "0::/../outside/namespace", NULL);
+    g_autofree char *older = g_strdup_printf("1 0 0:1 / /a rw - cgroup2 none rw\n"
+                                             "2 0 0:2 / /b rw - cgroup none rw,cpu\n"
+                                             "3 0 0:3 / %s rw - cgroup none rw,cpuset",
+                                             folder->path);
+    check_cpuset(older, "3:cpu:/pod\n2:cpuset:/box\n0::/", "2");
+    check_cpuset("", "0::/pod", NULL);
+}
+
 /* The container sees only its own group, and an empty version 2 hierarchy beside it. */
 static void test_quota_in_version_1_container(void)
 {
@@ -180,5 +207,6 @@ int main(int argc, char **argv)
     g_test_add_func("/kernel/perf-sample", test_perf_sample);
     g_test_add_func("/kernel/fields-from-clang", test_fields_from_clang);
     g_test_add_func("/kernel/tick-filter", test_tick_filter);
+    g_test_add_func("/kernel/cpusets", test_cpusets);
     return g_test_run();
 }

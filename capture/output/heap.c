@@ -1,0 +1,25 @@
+#include "capture/output/heap.h"
+
+#include "capture/output/page_packer.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A round may allocate megabytes of stack copies that the next frees. Handing them back to the
+ * kernel each time would cost more in page faults than all the copying does. */
+#define KEPT_FREE_MEMORY (64 << 20)
+#define LARGEST_KEPT_BLOCK (16 << 20)
+
+void weft_heap_warm(void)
+{
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_MEMORY);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func(g_free);
+    const size_t page_size = (size_t)sysconf(_SC_PAGESIZE), size = LARGEST_KEPT_BLOCK / 2;
+    while (blocks->len * size < WEFT_MAX_HELD_PAGES) {
+        char *block = g_malloc(size);
+        madvise(block - (uintptr_t)block % page_size, size, MADV_POPULATE_WRITE);
+        g_ptr_array_add(blocks, block);
+    }
+}
