@@ -1,6 +1,6 @@
 workload_deps = [dependency('threads'), cc.find_library('dl', required: false)]
 
-foreach name : ['counters', 'lives', 'loader', 'ratio', 'server', 'storm', 'without_perf']
+foreach name : ['closes', 'counters', 'lives', 'loader', 'ratio', 'server', 'storm', 'without_perf']
   executable(name, name + '.c', dependencies: workload_deps, kwargs: workload_kwargs)
 endforeach
 

@@ -10,10 +10,13 @@
 #include <netinet/tcp.h>
 #include <sched.h>
 
-/* Following an open costs the kernel and the recorder about a microsecond, so this many in a second
- * take 1% of a CPU. Past that, opens are not followed for a while. */
+/* Following an open costs the kernel and the recorder about a microsecond, and a close a fifth of
+ * that. Past these rates, which take 1% and 2% of a CPU, they are not followed for a while. Without
+ * closes nothing can be named, so their budget grows with the machine. */
 #define OPENS_PER_SECOND 10000
-#define OPEN_BURST 2500
+#define CLOSES_PER_SECOND 100000
+#define CPUS_PER_CLOSE_BUDGET 4
+#define BURST_TIME (WEFT_CLOCK_SECOND / 4)
 #define PAUSE_TIME WEFT_CLOCK_SECOND
 
 #define IORING_CLOSE 19
@@ -90,6 +93,12 @@ typedef struct {
     uint16_t id; /* 0 if it is not followed */
 } Watch;
 
+typedef struct {
+    int64_t rate;      /* of calls in a second */
+    int64_t allowance; /* the calls that may still be followed at once */
+    int64_t pause_end; /* 0 while they are followed */
+} Budget;
+
 struct WeftDescriptors {
     WeftCapture *capture;
     WeftDescriptorHistory *history; /* NULL if closes cannot be followed */
@@ -97,8 +106,8 @@ struct WeftDescriptors {
     GArray *heard; /* WeftDescriptorEvent of this round, which still lack their processes */
     GHashTable *known_frames;
     int64_t time; /* of the last round */
-    int64_t open_allowance;
-    int64_t pause_end; /* 0 while opens are followed */
+    Budget opens, closes;
+    int64_t closes_unseen; /* from when on, while they are paused */
 };
 
 static char *read_text(const Watch *watch, const WeftDescriptorEvent *heard,
@@ -141,7 +150,8 @@ static void hear(const WeftPageEvent *event, void *data)
     if (rule->change == WEFT_DESCRIPTOR_CLOSE && rule->fields[VALUE])
         heard.value = (uint32_t)heard.value;
     heard.text = read_text(watch, &heard, event);
-    watch->descriptors->open_allowance -= rule->change == WEFT_DESCRIPTOR_OPEN;
+    watch->descriptors->opens.allowance -= rule->change == WEFT_DESCRIPTOR_OPEN;
+    watch->descriptors->closes.allowance -= rule == &rules[0];
     g_array_append_val(watch->descriptors->heard, heard);
 }
 
@@ -182,6 +192,11 @@ static void write_object(void *capture, const WeftObjectRecord *record)
                     &(WeftRecord){WEFT_RECORD_OBJECT, .object = *record});
 }
 
+static Budget create_budget(int64_t rate)
+{
+    return (Budget){rate, rate * BURST_TIME / WEFT_CLOCK_SECOND, 0};
+}
+
 static bool prepare(void *state, G_GNUC_UNUSED GError **error)
 {
     WeftDescriptors *descriptors = state;
@@ -189,7 +204,9 @@ static bool prepare(void *state, G_GNUC_UNUSED GError **error)
     capture->descriptors = descriptors;
     descriptors->heard = g_array_new(FALSE, FALSE, sizeof(WeftDescriptorEvent));
     descriptors->known_frames = g_hash_table_new(NULL, NULL);
-    descriptors->open_allowance = OPEN_BURST;
+    descriptors->opens = create_budget(OPENS_PER_SECOND);
+    descriptors->closes = create_budget(
+        CLOSES_PER_SECOND * (int64_t)MAX(capture->cpus->len / CPUS_PER_CLOSE_BUDGET, 1));
     descriptors->time = weft_clock_now();
     if (!capture->tracer || !start_watch(descriptors, 0))
         return true;
@@ -242,7 +259,7 @@ void weft_descriptors_note_sleeper(WeftCapture *capture, const WeftSleeper *slee
     const WeftBlockRecord *block = sleeper->block;
     const WeftCallDescriptors *call = &sleeper->descriptors;
     const int32_t pid = task->process->pid;
-    if (capture->descriptors->history) {
+    if (capture->descriptors->history && capture->descriptors->closes.pause_end == 0) {
         note_wait(capture,
                   (WeftDescriptorEvent){block->time, WEFT_DESCRIPTOR_WAIT, pid, task->tid,
                                         block->tid, .value = sleeper->asleep_from},
@@ -273,18 +290,33 @@ static void add_gap(const WeftDescriptors *descriptors, int64_t from, int64_t to
                                 &(WeftDescriptorEvent){from, WEFT_DESCRIPTOR_GAP, .value = to});
 }
 
+/* Returns whether a pause has begun or ended. */
+static bool update_budget(Budget *budget, int64_t last_time, int64_t now)
+{
+    const int64_t earned = MIN(now - last_time, BURST_TIME) * budget->rate / WEFT_CLOCK_SECOND;
+    budget->allowance = MIN(budget->allowance + earned, create_budget(budget->rate).allowance);
+    const bool is_paused = budget->pause_end != 0;
+    if (is_paused ? now < budget->pause_end : budget->allowance >= 0)
+        return false;
+    budget->pause_end = is_paused ? 0 : now + PAUSE_TIME;
+    return true;
+}
+
 static void keep_to_budget(WeftDescriptors *descriptors, int64_t now)
 {
-    const int64_t earned = (now - descriptors->time) * OPENS_PER_SECOND / WEFT_CLOCK_SECOND;
-    descriptors->open_allowance = MIN(descriptors->open_allowance + earned, OPEN_BURST);
-    if (descriptors->pause_end == 0 && descriptors->open_allowance < 0) {
-        set_opens_enabled(descriptors, false);
-        descriptors->pause_end = now + PAUSE_TIME;
-    } else if (descriptors->pause_end != 0 && now >= descriptors->pause_end) {
+    if (update_budget(&descriptors->opens, descriptors->time, now)) {
         /* The start of one open must not be paired with the return of another. */
-        add_gap(descriptors, weft_clock_now(), weft_clock_now());
-        set_opens_enabled(descriptors, true);
-        descriptors->pause_end = 0;
+        if (descriptors->opens.pause_end == 0)
+            add_gap(descriptors, weft_clock_now(), weft_clock_now());
+        set_opens_enabled(descriptors, descriptors->opens.pause_end == 0);
+    }
+    if (update_budget(&descriptors->closes, descriptors->time, now)) {
+        const bool is_paused = descriptors->closes.pause_end != 0;
+        if (is_paused)
+            descriptors->closes_unseen = weft_clock_now();
+        weft_tracer_pause(descriptors->capture->tracer, descriptors->watches[0].id, is_paused);
+        if (!is_paused)
+            add_gap(descriptors, descriptors->closes_unseen, weft_clock_now());
     }
 }
 
@@ -294,6 +326,8 @@ static void pass_on_events(WeftDescriptors *descriptors)
     const WeftCapture *capture = descriptors->capture;
     if (capture->activity.loss_end > descriptors->time)
         add_gap(descriptors, descriptors->time, capture->activity.loss_end);
+    if (descriptors->closes.pause_end != 0)
+        add_gap(descriptors, descriptors->closes_unseen, weft_clock_now());
     for (guint i = 0; i < descriptors->heard->len; i++) {
         WeftDescriptorEvent *event = &g_array_index(descriptors->heard, WeftDescriptorEvent, i);
         event->tid = weft_pid_map_local(capture->pid_map, event->kernel_tid);

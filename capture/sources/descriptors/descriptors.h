@@ -17,5 +17,6 @@ typedef struct {
     WeftCallDescriptors descriptors;
 } WeftSleeper;
 
-/* Without tracefs, its descriptors are read at once, and count if it is then still in that call. */
+/* Where closes are not followed, its descriptors are read at once, and count if it is then still in
+ * that call. */
 void weft_descriptors_note_sleeper(WeftCapture *capture, const WeftSleeper *sleeper);
