@@ -17,7 +17,7 @@
 typedef struct {
     char *output, *frequency, *duration, *cgroup, *stack_kib, *buffer_kib;
     char *cpus, *directory, *environment_file;
-    char *last, *slower_than, *max_files;
+    char *last, *slower_than, *max_files, *shared_setup;
     GStrv counter_events, pids, events, probes, frames;
     gboolean counters, all, jit, only_target, stop_on_eof, as_root, no_sudo, quiet, status_lines;
     gboolean system;
@@ -42,6 +42,7 @@ static void clear_arguments(Arguments *arguments)
     g_free(arguments->last);
     g_free(arguments->slower_than);
     g_free(arguments->max_files);
+    g_free(arguments->shared_setup);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, clear_arguments)
 
@@ -91,6 +92,8 @@ static GOptionContext *create_context(Arguments *into)
         {"status-lines", 0, 0, flag, &into->status_lines, "Print the status for a program to read",
          NULL},
         {"quiet", 'q', 0, flag, &into->quiet, "Print only errors", NULL},
+        /* Only `weft scale` gives this, to the recorders that it starts. */
+        {"shared-setup", 0, G_OPTION_FLAG_HIDDEN, text, &into->shared_setup, NULL, NULL},
         G_OPTION_ENTRY_NULL,
     };
     GOptionContext *context = g_option_context_new("[-- COMMAND...]");
@@ -269,6 +272,7 @@ int weft_command_record(int argc, char **argv)
         .stops_at_eof = arguments.stop_on_eof,
         .names_generated_code = arguments.jit,
         .stays_root = arguments.as_root,
+        .shared_setup = arguments.shared_setup,
     };
     if (!parse_pids(arguments.pids, pids) ||
         !weft_counter_events_parse(arguments.counter_events, options.counter_events) ||

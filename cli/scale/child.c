@@ -205,7 +205,7 @@ static void end_descendants(Batch *batch, int interruption)
                                   : weft_descendants_signal(asks ? SIGTERM : 0, NULL);
         has_asked |= asks;
         collect(batch);
-        if (left == 0)
+        if (left <= batch->children->has_bystander)
             return;
         g_usleep(CHECK_INTERVAL);
     }

@@ -17,6 +17,7 @@ typedef struct {
     const WeftUser *user;
     bool is_recorder;
     bool may_leave_daemons; /* which an interruption then leaves alone */
+    bool has_bystander;     /* this process has one more child, which an interruption spares */
     bool discards_output;   /* which otherwise goes to standard error */
     WeftOutputScan *scans;  /* two, for its standard output and error; or NULL */
 

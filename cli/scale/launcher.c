@@ -69,6 +69,7 @@ static bool act_as_user(WeftLauncher *launcher, GError **error)
 bool weft_launcher_init(WeftLauncher *launcher, GError **error)
 {
     WeftUser *user = &launcher->user;
+    launcher->setup = weft_shared_setup_create();
     const bool has_invoker = weft_user_find_invoker(user);
     launcher->has_user = has_invoker && !launcher->stays_root;
     if (!launcher->has_user) {
@@ -87,6 +88,7 @@ bool weft_launcher_init(WeftLauncher *launcher, GError **error)
 
 void weft_launcher_deinit(WeftLauncher *launcher)
 {
+    g_clear_pointer(&launcher->setup, weft_shared_setup_destroy);
     g_strfreev(launcher->environment);
 }
 
@@ -107,6 +109,7 @@ static WeftChild describe_child(const WeftLauncher *launcher, char **argv, char 
     return (WeftChild){.argv = argv,
                        .environment = environment,
                        .user = launcher->has_user ? &launcher->user : NULL,
+                       .has_bystander = launcher->setup != NULL,
                        .discards_output = launcher->discards_output};
 }
 
@@ -166,6 +169,9 @@ static void add_recorder(const WeftLauncher *launcher, uint32_t threads, const c
     g_strv_builder_add_many(builder, self ? self : "weft", "record", "--quiet", "--no-sudo", "-o",
                             recording, NULL);
     g_strv_builder_addv(builder, (const char **)launcher->recorder_options);
+    if (launcher->setup)
+        g_strv_builder_add_many(builder, "--shared-setup", weft_shared_setup_name(launcher->setup),
+                                NULL);
     if (environment_file)
         g_strv_builder_add_many(builder, "--env-file", environment_file, NULL);
     if (launcher->sweeps_cpus) {

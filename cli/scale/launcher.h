@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/import/runs/index.h"
+#include "capture/shared_setup.h"
 #include "cli/scale/child.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     const GArray *cpus; /* from weft_launcher_list_cpus() */
 
     /* Set by weft_launcher_init(). */
+    WeftSharedSetup *setup; /* or NULL */
     bool has_user;
     WeftUser user;
     GStrv environment;

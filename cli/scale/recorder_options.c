@@ -73,7 +73,8 @@ static void add_option(GStrvBuilder *words, const char *name, const char *value)
         g_strv_builder_add_many(words, name, value, NULL);
 }
 
-bool weft_recorder_options_apply(WeftRecorderOptions *options, WeftLauncher *launcher)
+bool weft_recorder_options_apply(WeftRecorderOptions *options, WeftLauncher *launcher,
+                                 uint32_t most_threads)
 {
     launcher->has_server = options->pids || options->cgroup;
     launcher->stays_root = options->as_root;
@@ -95,8 +96,9 @@ bool weft_recorder_options_apply(WeftRecorderOptions *options, WeftLauncher *lau
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     /* A stated rate holds for the whole run, so every run has the same evidence. */
-    add_option(words, "-F",
-               options->frequency ? options->frequency : G_STRINGIFY(WEFT_DEFAULT_FREQUENCY));
+    g_autofree char *usual =
+        g_strdup_printf("%u", weft_shared_frequency(MIN(most_threads, launcher->cpus->len)));
+    add_option(words, "-F", options->frequency ? options->frequency : usual);
     for (char **pids = options->pids; pids && *pids; pids++)
         add_option(words, "-p", *pids);
     add_option(words, "--cgroup", options->cgroup);

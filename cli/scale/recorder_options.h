@@ -19,4 +19,5 @@ void weft_recorder_options_deinit(WeftRecorderOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftRecorderOptions, weft_recorder_options_deinit)
 
 /* Lends them to a launcher that has its command. On wrong usage, says so and returns false. */
-bool weft_recorder_options_apply(WeftRecorderOptions *options, WeftLauncher *launcher);
+bool weft_recorder_options_apply(WeftRecorderOptions *options, WeftLauncher *launcher,
+                                 uint32_t most_threads);

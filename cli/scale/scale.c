@@ -252,6 +252,8 @@ static int study(const Arguments *arguments, WeftLauncher *launcher, const WeftS
     if (arguments->stops_at_eof)
         g_thread_unref(g_thread_new("weft-input", interrupt_at_eof, NULL));
     g_autoptr(WeftRuns) runs = weft_scale_sweep(launcher, plan, folder, &error);
+    /* An interruption ends this process without a return. */
+    g_clear_pointer(&launcher->setup, weft_shared_setup_destroy);
     if (runs) {
         fprintf(stderr, "weft: The recordings are in %s; `weft view %s` shows the evidence.\n\n",
                 folder, folder);
@@ -299,8 +301,9 @@ int weft_command_scale(int argc, char **argv)
         .sweeps_cpus = arguments.sweeps_cpus,
         .cpus = cpus,
     };
-    if (!weft_recorder_options_apply(&recorder, &launcher) ||
-        !choose_counts(&arguments, cpus->len, counts) ||
+    if (!choose_counts(&arguments, cpus->len, counts) ||
+        !weft_recorder_options_apply(&recorder, &launcher,
+                                     g_array_index(counts, uint32_t, counts->len - 1)) ||
         (arguments.has_control && !plan_control(&launcher, &plan)))
         return WEFT_EXIT_USAGE;
     plan.gate = output.gate;

@@ -132,6 +132,39 @@ bench_file_size() {
     judge_ratio "perf / Weft" peer weft bytes '>' 50
 }
 
+round_of_closes() {
+    remove_recordings
+    sample alone "$tools/closes"
+    sample_recorded "$tools/closes"
+}
+
+bench_closes() {
+    interleave 9 round_of_closes
+    show "300,000 opens and closes, alone" alone cpu
+    show_percent "what the loop takes more" "recorded / alone - 1"
+    show_percent "the recorder's own, against the loop" "both / recorded - 1"
+}
+
+round_of_big_machine() {
+    "$tools/big_machine" "$scratch/recording.weft" 128 5000 >>"$scratch/parts.series"
+}
+
+# part COLUMN: the median of one of the figures that big_machine prints.
+part() {
+    cut -d ' ' -f "$1" "$scratch/parts.series" | sed 's/$/ 0 0/' >"$scratch/part.series"
+    median part wall
+}
+
+bench_128_cpus() {
+    interleave 5 round_of_big_machine
+    printf '  %-46s %s us a second\n' "unwinding, for each CPU" "$(part 1)" \
+        "draining and compressing, for each CPU" "$(part 2)" \
+        "of that, on the recording thread alone" "$(part 3)"
+    judge "percent of each CPU" "($(part 1) + $(part 2)) / 1e4" '<=' 3
+    judge "percent of the recording thread, for 128" "$(part 3) * 128 / 1e4" '<=' 50
+    judge "samples lost" "$(cut -d ' ' -f 4 "$scratch/parts.series" | paste -s -d +)" == 0
+}
+
 round_of_start() {
     remove_recordings
     sample weft "${weft_record[@]}" true

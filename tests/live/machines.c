@@ -1,9 +1,16 @@
 /* What other machines have, acted out on this one. */
 #include "tests/live/support.h"
 
+#include "capture/kernel/cgroup.h"
+#include "capture/kernel/cpus.h"
+#include "capture/kernel/instance.h"
+#include "capture/kernel/procfs.h"
+
+#include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* A pipe stands for a clock speed that takes long to read. */
@@ -41,9 +48,177 @@ static void test_slow_clock_speed(void)
     g_assert_cmpuint(slow_count, ==, 1);
 }
 
+/* A cpuset with the first of the CPUs that the test may use, and a second CPU outside it. */
+typedef struct {
+    WeftCgroupMount mount;
+    char *folder; /* NULL if the test has been skipped */
+    char inside[16], outside[16];
+    uint32_t outside_cpu;
+} Cpuset;
+
+static void cpuset_deinit(Cpuset *cpuset)
+{
+    while (cpuset->folder && g_rmdir(cpuset->folder) != 0 && errno == EBUSY)
+        g_usleep(1000);
+    g_clear_pointer(&cpuset->folder, g_free);
+    weft_cgroup_mount_deinit(&cpuset->mount);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cpuset, cpuset_deinit)
+
+static bool cpuset_init(Cpuset *cpuset)
+{
+    g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
+    g_autofree char *list = weft_cpus_get_affinity(0);
+    g_autoptr(GArray) cpus = weft_cpus_parse(list);
+    weft_cgroup_mount_init_for(&cpuset->mount, mountinfo, "cpuset");
+    const char *root = cpuset->mount.mount_point;
+    cpuset->outside_cpu = g_array_index(cpus, uint32_t, cpus->len - 1);
+    g_snprintf(cpuset->inside, sizeof cpuset->inside, "%u", g_array_index(cpus, uint32_t, 0));
+    g_snprintf(cpuset->outside, sizeof cpuset->outside, "%u", cpuset->outside_cpu);
+    cpuset->folder = g_strdup_printf("%s/weft-test-%d", root ? root : "/proc", getpid());
+    if (cpus->len > 1 && g_mkdir(cpuset->folder, 0755) == 0 &&
+        live_write_setting(cpuset->folder, "cpuset.mems", "0") &&
+        live_write_setting(cpuset->folder, "cpuset.cpus", cpuset->inside))
+        return true;
+    g_test_skip("a cpuset that leaves out a CPU cannot be made here");
+    return false;
+}
+
+#define IN_CPUSET(cpuset) "sh", "-c", "echo $$ >$0/cgroup.procs && exec \"$@\"", (cpuset).folder
+
+/* The whole-CPU timers that a process has running, as its disabled ones count no time. */
+static unsigned count_running_timers(GPid pid)
+{
+    const int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    unsigned count = 0;
+    for (int number = 0; number < 4096; number++) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, number);
+        g_autofree char *name = g_file_read_link(path, NULL);
+        if (g_strcmp0(name, "anon_inode:[perf_event]") != 0)
+            continue;
+        const int fd = (int)syscall(SYS_pidfd_getfd, process, number, 0);
+        uint64_t value = 0;
+        /* No other event gets to the nanoseconds in a tenth of a second. */
+        count += read(fd, &value, sizeof value) > 0 && value > 100 * LIVE_MILLISECOND;
+        close(fd);
+    }
+    close(process);
+    return count;
+}
+
+static unsigned count_samples_on(const WeftTrace *trace, uint32_t cpu)
+{
+    unsigned count = 0;
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        for (uint32_t k = 0; k < trace->threads[i].sample_count; k++)
+            count += trace->threads[i].samples[k].cpu == cpu;
+    }
+    return count;
+}
+
+static bool warns_of_cpuset(const LiveRecording *recording)
+{
+    return strstr(recording->run->err, "outside the cpuset") != NULL;
+}
+
+static void test_only_the_cpuset_is_sampled(void)
+{
+    g_auto(Cpuset) cpuset = {0};
+    if (!cpuset_init(&cpuset))
+        return;
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    g_autoptr(LiveProcess) recorder = live_start(ARGS(
+        IN_CPUSET(cpuset), WEFT_PROGRAM, "record", "--status-lines", "-o", recording->path, "cat"));
+    live_await(recorder, "weft-status:", 1);
+    const unsigned timers = count_running_timers(recorder->pid);
+    close(g_steal_fd(&recorder->input));
+    live_recording_load(recording, live_finish(recorder), 0);
+    cpuset_deinit(&cpuset);
+    g_assert_cmpuint(timers, ==, 1);
+    g_assert_false(warns_of_cpuset(recording));
+}
+
+static void test_target_leaves_its_cpuset(void)
+{
+    g_auto(Cpuset) cpuset = {0};
+    if (!cpuset_init(&cpuset))
+        return;
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *widen = "echo $1 >$0/cpuset.cpus && exec taskset -c $1 \"$2\" work";
+    TestRun *run =
+        test_run(ARGS(IN_CPUSET(cpuset), WEFT_PROGRAM, "record", "-o", recording->path, "sh", "-c",
+                      widen, cpuset.folder, cpuset.outside, WORKLOAD("lives")));
+    cpuset_deinit(&cpuset);
+    live_recording_load(recording, run, 0);
+    g_assert_cmpuint(count_samples_on(recording->trace, cpuset.outside_cpu), >, 20);
+    g_assert_cmpuint(recording->trace->counters.lost_samples, >, 0);
+    g_assert_true(warns_of_cpuset(recording));
+}
+
+static void test_target_widens_its_affinity(void)
+{
+    g_auto(Cpuset) cpuset = {0};
+    if (!cpuset_init(&cpuset))
+        return;
+    cpuset_deinit(&cpuset);
+    g_autoptr(LiveRecording) recording = live_record(
+        ARGS("--cpus", cpuset.inside, "taskset", "-c", cpuset.outside, WORKLOAD("lives"), "work"));
+    g_assert_cmpuint(count_samples_on(recording->trace, cpuset.outside_cpu), >, 50);
+    g_assert_false(warns_of_cpuset(recording));
+}
+
+/* While closes are not followed, a descriptor's number says nothing. */
+static void test_storm_of_closes(void)
+{
+    g_autoptr(LiveRecording) recording = live_record(ARGS(WORKLOAD("closes"), "waits"));
+    const WeftThread *thread = live_thread(recording->trace, "closes");
+    unsigned named = 0;
+    for (const WeftWait *wait = thread->waits; wait < thread->waits + thread->wait_count; wait++) {
+        const char *object = weft_wait_object(thread, wait);
+        if (!object || (wait->flags & WEFT_WAIT_ESTIMATED) ||
+            !live_stack_has(recording->trace, wait->stack, ARGS("wait_on_*")))
+            continue;
+        named++;
+        const bool is_timer = live_stack_has(recording->trace, wait->stack, ARGS("wait_on_timer"));
+        assert_contains(object, is_timer ? "timerfd" : "eventfd");
+    }
+    g_assert_cmpuint(named, >, 0);
+}
+
+/* Each run lists the instances that bear the study's own id. */
+static void test_study_shares_an_instance(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *runs = test_folder_path(folder, "runs");
+    g_autofree char *script = g_strdup_printf("ls -d %s/instances/" WEFT_INSTANCE_PREFIX
+                                              "$0-* 2>/dev/null; exec \"$1\" names run-{threads}",
+                                              weft_tracefs_find(NULL));
+    const char *launch =
+        "exec \"$0\" scale --threads 1,2 --max-repeat 1 -o \"$1\" -- sh -c \"$2\" $$ \"$3\"";
+    g_autoptr(LiveProcess) study =
+        live_start(ARGS("sh", "-c", launch, WEFT_PROGRAM, runs, script, WORKLOAD("lives")));
+    const GPid pid = study->pid;
+    g_autoptr(TestRun) run = live_finish(study);
+    g_assert_cmpint(run->status, ==, 0);
+    assert_contains(run->out, "/instances/");
+    g_assert_false(live_has_instance(pid));
+
+    g_autofree char *path = g_build_filename(runs, "threads-2-run-1.weft", NULL);
+    g_autoptr(WeftTrace) second = weft_trace_load(path, NULL, NULL);
+    g_assert_cmpuint(live_thread(second, "run-2")->wait_count, >, 0);
+    for (uint32_t i = 0; i < second->thread_count; i++)
+        g_assert_cmpstr(second->threads[i].name, !=, "run-1");
+    test_run_destroy(test_run(ARGS("rm", "-r", runs)));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     live_add_test("/machines/slow-clock-speed", test_slow_clock_speed);
+    live_add_test("/machines/only-the-cpuset-is-sampled", test_only_the_cpuset_is_sampled);
+    live_add_test("/machines/target-leaves-its-cpuset", test_target_leaves_its_cpuset);
+    live_add_test("/machines/target-widens-its-affinity", test_target_widens_its_affinity);
+    live_add_test("/machines/storm-of-closes", test_storm_of_closes);
+    live_add_test("/machines/study-shares-an-instance", test_study_shares_an_instance);
     return g_test_run();
 }
