@@ -30,7 +30,7 @@ static int compare_holders(gconstpointer a, gconstpointer b)
     return WEFT_COMPARE(((const WeftHolder *)b)->time, ((const WeftHolder *)a)->time);
 }
 
-GArray *weft_holders_sum(const GArray *holds)
+static GArray *sum_holds(const GArray *holds)
 {
     WeftRowSet holders;
     weft_row_set_init(&holders, sizeof(WeftHolder), sizeof(uint32_t));
@@ -47,6 +47,14 @@ GArray *weft_holders_sum(const GArray *holds)
     GArray *rows = weft_row_set_steal(&holders);
     g_array_sort(rows, compare_holders);
     return rows;
+}
+
+GArray *weft_wait_holders(const WeftTrace *trace, const GArray *holds, uint32_t waiter,
+                          const WeftWait *wait)
+{
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(WeftHold));
+    weft_holds_during(trace, holds, waiter, wait, trace->range, found);
+    return sum_holds(found);
 }
 
 GArray *weft_thread_lock_holders(const WeftTrace *trace, uint32_t thread, uint32_t lock,
@@ -70,5 +78,5 @@ GArray *weft_thread_lock_holders(const WeftTrace *trace, uint32_t thread, uint32
         if (waits[i].lock == lock)
             weft_holds_during(trace, use->holds, thread, &waits[i], range, holds);
     }
-    return weft_holders_sum(holds);
+    return sum_holds(holds);
 }

@@ -18,8 +18,9 @@ bool weft_lock_is_several(const WeftLock *lock);
 void weft_holds_during(const WeftTrace *trace, const GArray *holds, uint32_t waiter,
                        const WeftWait *wait, WeftRange range, GArray *found);
 
-/* Sums some WeftHold rows into WeftHolder rows, longest first. */
-GArray *weft_holders_sum(const GArray *holds);
+/* The same for the whole wait, summed into WeftHolder rows, longest first. */
+GArray *weft_wait_holders(const WeftTrace *trace, const GArray *holds, uint32_t waiter,
+                          const WeftWait *wait);
 
 /* WeftHolder rows for a thread's waits for one lock within a range. For the rest of those waits,
  * nobody is known to have held it. NULL if it is not the kind of lock that is held. */

@@ -10,7 +10,7 @@
 /* About a time slice of the kernel's. Turns are shorter where a few of them would not share the
  * CPUs evenly, and longer where there would be too many of them. */
 #define TURN_NS 3e6
-#define FEWEST_TURNS 400
+#define FEWEST_TURNS 250
 #define MOST_TURNS 200000
 
 typedef struct {

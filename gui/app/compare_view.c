@@ -68,7 +68,10 @@ static GtkWidget *build_timelines(WeftCompareView *self)
     weft_session_set_extent(self->other, length);
     GtkWidget *base = build_timeline(self, self->base, 0);
     GtkWidget *other = build_timeline(self, self->other, self->comparison->summaries->len - 1);
-    gtk_box_append(GTK_BOX(other), weft_legend_new(self->other, false));
+    GtkWidget *legend = weft_legend_new(self->other, false);
+    weft_legend_follow(WEFT_LEGEND(legend), weft_timeline_canvas(WEFT_TIMELINE(base)));
+    weft_legend_follow(WEFT_LEGEND(legend), weft_timeline_canvas(WEFT_TIMELINE(other)));
+    gtk_box_append(GTK_BOX(other), legend);
     return g_object_new(GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL, "start-child",
                         base, "end-child", other, "shrink-start-child", false, "shrink-end-child",
                         false, NULL);

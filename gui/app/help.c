@@ -42,6 +42,8 @@ static const struct {
     {"Hottest functions", "H"},
     {"Wakeup arrows", "K"},
     {"Critical path", "C"},
+    {"Show the lock’s lane", "L"},
+    {"What if, or dismiss it", "I <Shift>I"},
     {"Notes", NULL},
     {"Add a note", "<Control>D"},
     {"List the notes", "<Control>B"},

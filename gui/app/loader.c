@@ -70,8 +70,11 @@ static void load(WeftLoader *loader)
     WeftRuns *runs = loaded->paths[1]
                          ? weft_runs_load_pair(path, loaded->paths[1], &options, &loaded->error)
                          : weft_runs_load_folder(path, &options, &loaded->error);
-    if (runs)
-        weft_document_create_compared(runs, loaded->documents);
+    if (!runs)
+        return;
+    weft_document_create_compared(runs, loaded->documents);
+    if (!loaded->paths[1])
+        ((WeftDocument *)loaded->documents->pdata[0])->compared->folder = g_strdup(path);
 }
 
 static void run(GTask *task, void *source G_GNUC_UNUSED, void *data,

@@ -1,5 +1,4 @@
 /* The sidebar: all about the selected span, or else the totals of the selection. */
-#include "analysis/export/report/places.h"
 #include "analysis/query/critical_path.h"
 #include "analysis/query/locks.h"
 #include "analysis/query/profile/flat.h"
@@ -9,6 +8,7 @@
 #include "analysis/query/system/totals.h"
 #include "analysis/query/wakers.h"
 #include "gui/panels/caption.h"
+#include "gui/panels/locks/holders.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"
 #include "gui/panels/zone_sheet.h"
@@ -31,7 +31,8 @@ typedef struct {
     WeftShares shares;
     WeftProfile *profile;
     GArray *functions;
-    GArray *delay; /* WeftDelayPart */
+    GArray *delay;   /* WeftDelayPart */
+    GArray *holders; /* WeftHolder */
     WeftInterruptTime interrupts;
     WeftCriticalPath *path;
     GArray *runners;       /* WeftShare, of threads */
@@ -60,6 +61,7 @@ static void run(WeftJob *base)
     job->functions = weft_flat_functions(job->profile);
     if (job->span.thread != WEFT_NONE && weft_shares_runnable(&job->shares) > 0)
         job->delay = weft_delay_split(base->scope->trace, job->span.thread, base->scope->range);
+    job->holders = weft_holders_of_span(base->document, job->span);
     job->interrupts = weft_scope_interrupts(base->scope);
     if (job->wants_path)
         job->path = weft_critical_path_create(base->scope);
@@ -76,6 +78,7 @@ static void clear(WeftJob *base)
     DetailsJob *job = (DetailsJob *)base;
     g_clear_pointer(&job->profile, weft_profile_destroy);
     g_clear_pointer(&job->functions, g_array_unref);
+    g_clear_pointer(&job->holders, g_array_unref);
     g_clear_pointer(&job->delay, g_array_unref);
     g_clear_pointer(&job->runners, g_array_unref);
     g_clear_pointer(&job->path, weft_critical_path_destroy);
@@ -121,21 +124,16 @@ static void write_interrupts(const WeftSheet *sheet, const DetailsJob *job)
     weft_sheet_property(sheet, "softirqs", weft_format_duration(job->interrupts.softirq).text);
 }
 
-static void write_lock(const WeftSheet *sheet, const WeftWait *wait)
+static void write_lock(const WeftSheet *sheet, const DetailsJob *job, const WeftWait *wait)
 {
     const WeftTrace *trace = sheet->trace;
     g_autofree char *name = weft_lock_label(&trace->locks[wait->lock]);
     weft_sheet_link(sheet, name, weft_reason_label(trace->locks[wait->lock].kind),
                     (WeftHighlight){WEFT_HIGHLIGHT_LOCK, wait->lock});
-    const uint32_t holder = weft_wait_holder(trace, wait);
-    if (holder == WEFT_NONE)
+    if (!job->holders)
         return;
-    g_autofree char *thread = weft_label_thread(trace, holder);
-    g_autofree char *place = weft_place_stack(&trace->stacks, wait->waker_stack);
-    g_autofree char *text = weft_stack_blamed_part(&trace->stacks, wait->waker_stack)
-                                ? g_strdup_printf("Held by %s, in %s", thread, place)
-                                : g_strdup_printf("Held by %s", thread);
-    weft_sheet_text(sheet, text);
+    weft_sheet_add(sheet, weft_lock_buttons_new(sheet->session, wait->lock));
+    weft_sheet_holders(sheet, job->holders, weft_range_length(job->job.scope->range));
 }
 
 static void write_waker(const WeftSheet *sheet, uint32_t thread, const WeftWait *wait)
@@ -211,7 +209,7 @@ static void write_span(const WeftSheet *sheet, const DetailsJob *job)
 
     if (is_blocked && wait->lock != WEFT_NONE) {
         weft_sheet_heading(sheet, "Waited for");
-        write_lock(sheet, wait);
+        write_lock(sheet, job, wait);
         const char *object = weft_wait_object(&trace->threads[job->span.thread], wait);
         if (object)
             weft_sheet_note(sheet, object);

@@ -11,6 +11,7 @@ static void build_indexes(WeftDocument *document, const WeftHotspots *model)
     const WeftTrace *trace = document->trace;
     document->hotspots = weft_hotspots_create(document->target, model);
     document->activity = weft_activity_create(document->target);
+    document->locks = weft_lock_tracks_create(document->target);
     document->cpu_tracks = g_new(WeftCpuTrack, trace->cpu_count);
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
         WeftCpuTrack *track = &document->cpu_tracks[cpu];
@@ -45,12 +46,13 @@ static void clear_compared(void *data)
     WeftCompared *compared = data;
     weft_comparison_destroy(compared->comparison);
     weft_runs_destroy(compared->runs);
+    g_free(compared->folder);
 }
 
 void weft_document_create_compared(WeftRuns *runs, GPtrArray *documents)
 {
     WeftCompared *compared = g_atomic_rc_box_new(WeftCompared);
-    *compared = (WeftCompared){runs, weft_comparison_create(runs)};
+    *compared = (WeftCompared){runs, weft_comparison_create(runs), NULL};
     /* The last run goes first, since its hottest functions choose the colours for all. */
     const WeftHotspots *model = NULL;
     for (guint i = runs->runs->len; i-- > 0;) {
@@ -82,6 +84,19 @@ WeftDocument *weft_document_retarget(WeftDocument *document, uint32_t process)
     return copy;
 }
 
+WeftDocument *weft_document_create_replay(WeftDocument *recorded, WeftWhatIf *what_if)
+{
+    WeftDocument *document = g_atomic_rc_box_new0(WeftDocument);
+    document->recorded = weft_document_ref(recorded);
+    document->what_if = what_if;
+    document->trace = what_if->timeline;
+    document->target = weft_scope_copy(recorded->target);
+    document->target->trace = what_if->timeline;
+    document->target->range.to = what_if->timeline->range.to;
+    build_indexes(document, recorded->hotspots);
+    return document;
+}
+
 WeftDocument *weft_document_ref(WeftDocument *document)
 {
     return g_atomic_rc_box_acquire(document);
@@ -93,6 +108,7 @@ static void clear(void *data)
     for (uint32_t cpu = 0; document->original && cpu < document->trace->cpu_count; cpu++)
         g_free(document->cpu_tracks[cpu].sums);
     g_free(document->cpu_tracks);
+    weft_lock_tracks_destroy(document->locks);
     weft_activity_destroy(document->activity);
     weft_hotspots_destroy(document->hotspots);
     weft_scope_destroy(document->target);
@@ -102,6 +118,8 @@ static void clear(void *data)
     g_clear_pointer(&document->own_trace, weft_trace_destroy);
     if (document->compared)
         g_atomic_rc_box_release_full(document->compared, clear_compared);
+    g_clear_pointer(&document->what_if, weft_what_if_destroy);
+    g_clear_pointer(&document->recorded, weft_document_unref);
     g_clear_pointer(&document->original, weft_document_unref);
 }
 

@@ -254,12 +254,13 @@ void weft_session_reveal(WeftSession *self)
 
 uint32_t weft_session_lock(const WeftSessionState *state)
 {
-    if (state->highlight.kind == WEFT_HIGHLIGHT_LOCK)
-        return state->highlight.index;
+    const WeftLockTracks *locks = state->document->locks;
     const WeftWait *wait = weft_span_wait(state->trace, state->span);
-    const bool is_held = wait && wait->lock != WEFT_NONE &&
-                         weft_reason_is_lock(state->trace->locks[wait->lock].kind);
-    return is_held ? wait->lock : WEFT_NONE;
+    if (wait && wait->interval == state->span.interval && weft_lock_tracks_find(locks, wait->lock))
+        return wait->lock;
+    const bool is_highlighted = state->highlight.kind == WEFT_HIGHLIGHT_LOCK &&
+                                weft_lock_tracks_find(locks, state->highlight.index);
+    return is_highlighted ? state->highlight.index : WEFT_NONE;
 }
 
 void weft_session_show_lock(WeftSession *self, uint32_t lock)

@@ -113,7 +113,7 @@ void weft_session_set_highlight(WeftSession *session, WeftHighlight highlight);
 void weft_session_search(WeftSession *session, const char *text, WeftSubject only);
 void weft_session_reveal(WeftSession *session);
 
-/* The highlighted lock, or else that of the selected wait if it is one that is held; or WEFT_NONE.
+/* The lock of the selected wait, or else the highlighted one, if it can have a lane; or WEFT_NONE.
  */
 uint32_t weft_session_lock(const WeftSessionState *state);
 /* Highlights a lock, and scrolls to its lane. */

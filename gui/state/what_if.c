@@ -76,6 +76,8 @@ static void try_premise(WeftSession *session, WeftPremise premise)
     }
     if (is_new)
         append_copy(plan, premise);
+    /* A faded recording could not be compared with its replay. */
+    weft_session_set_highlight(session, (WeftHighlight){0});
     weft_what_if_update(session);
 }
 

@@ -40,7 +40,7 @@ void weft_what_if_try_lock(WeftSession *session, uint32_t lock);
 void weft_what_if_try_fix(WeftSession *session, WeftCause cause, uint32_t function);
 /* This one also quiets the machine, as the finding's prediction does. */
 void weft_what_if_try_finding(WeftSession *session, const WeftFinding *finding);
-/* Tries the highlighted lock or function, the selected wait's lock, or the chosen function. */
+/* Tries the highlighted function, or else weft_session_lock(), or else the chosen function. */
 void weft_what_if_try_subject(WeftSession *session);
 
 /* A finding about a delay has no cure to replay, unless it names a lock. */

@@ -1,6 +1,8 @@
 #include "gui/timeline/canvas.h"
 
+#include "analysis/model/index/search.h"
 #include "gui/timeline/lanes/arrows.h"
+#include "gui/timeline/lanes/captions.h"
 #include "gui/timeline/lanes/gutter.h"
 #include "gui/timeline/pictures.h"
 
@@ -13,6 +15,67 @@
 
 G_DEFINE_FINAL_TYPE(WeftCanvas, weft_canvas, GTK_TYPE_WIDGET)
 
+static unsigned arranged_signal;
+static unsigned seen_signal;
+
+static void tell_seen(void *data)
+{
+    WEFT_CANVAS(data)->seen_timer = 0;
+    g_signal_emit(data, seen_signal, 0);
+}
+
+/* No widget may change during a frame, so those who follow hear of it afterwards. */
+static void note_categories(WeftCanvas *self, const WeftLane *lane)
+{
+    const WeftCategorySet before = self->seen;
+    self->seen |= lane->categories;
+    if (self->seen != before && !self->seen_timer)
+        self->seen_timer = g_idle_add_once(tell_seen, self);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    return WEFT_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static void add_line(GArray *lines, const WeftScene *scene, int64_t time)
+{
+    const double x = time == WEFT_NO_TIME ? -1 : weft_axis_x(scene->axis, time);
+    if (x >= 0)
+        g_array_append_val(lines, x);
+}
+
+/* Keeps the lane's captions clear of the arrows, the markers and the edges of the selection. */
+static void paint_captions(const WeftScene *scene, const WeftLane *lane, const GArray *arrows)
+{
+    if (!lane->captions || lane->captions->len == 0)
+        return;
+    const WeftSessionState *state = scene->state;
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(double));
+    for (guint i = 0; i < arrows->len; i++) {
+        const WeftArrow *arrow = &g_array_index(arrows, WeftArrow, i);
+        if (MIN(arrow->tail, arrow->tip) < lane->top + lane->band_height &&
+            MAX(arrow->tail, arrow->tip) >= lane->top)
+            g_array_append_val(lines, arrow->x);
+    }
+    for (uint32_t i = 0; i < WEFT_MARKER_COUNT; i++)
+        add_line(lines, scene, state->markers[i]);
+    if (weft_range_length(state->selection) > 0) {
+        add_line(lines, scene, state->selection.from);
+        add_line(lines, scene, state->selection.to);
+    }
+    g_array_sort(lines, compare_lines);
+    weft_captions_paint(&scene->painter, lane->captions, lines);
+}
+
+static bool is_selected(WeftCanvas *self, const WeftLane *lane)
+{
+    const WeftHighlight highlight = self->state->highlight;
+    if (lane->kind == WEFT_LANE_LOCK)
+        return highlight.kind == WEFT_HIGHLIGHT_LOCK && highlight.index == lane->index;
+    return lane->kind == WEFT_LANE_THREAD && weft_session_has_thread(self->session, lane->index);
+}
+
 static void paint_contents(WeftCanvas *self, const WeftScene *scene)
 {
     GtkWidget *widget = GTK_WIDGET(self);
@@ -20,6 +83,7 @@ static void paint_contents(WeftCanvas *self, const WeftScene *scene)
     const double top = WEFT_HEAD_HEIGHT - weft_canvas_lanes_origin(self);
     const double room = gtk_widget_get_height(widget) - WEFT_HEAD_HEIGHT;
     const WeftSlice rows = weft_lanes_slice(&self->lanes, top, top + room);
+    g_autoptr(GArray) arrows = weft_arrows_list(scene, &self->lanes, rows);
     weft_pictures_make(self, scene, rows);
     gtk_snapshot_append_node(painter->snapshot, self->head);
 
@@ -29,11 +93,11 @@ static void paint_contents(WeftCanvas *self, const WeftScene *scene)
     for (uint32_t row = rows.first; row < rows.end; row++) {
         WeftLane *lane = weft_lanes_row(&self->lanes, row);
         weft_scene_move(scene, 0, lane->top);
-        weft_gutter_paint(scene, lane,
-                          lane->kind == WEFT_LANE_THREAD &&
-                              weft_session_has_thread(self->session, lane->index));
+        weft_gutter_paint(scene, lane, is_selected(self, lane));
         if (lane->picture)
             gtk_snapshot_append_node(painter->snapshot, lane->picture);
+        paint_captions(scene, lane, arrows);
+        note_categories(self, lane);
         if (row == self->current_row && gtk_widget_has_visible_focus(widget))
             weft_paint_outline(painter,
                                (WeftBox){-WEFT_GUTTER_WIDTH, 0, WEFT_GUTTER_WIDTH, lane->height},
@@ -43,7 +107,7 @@ static void paint_contents(WeftCanvas *self, const WeftScene *scene)
     if (self->lanes.rows->len == 0)
         weft_paint_text(painter, visible, "No thread to show", WEFT_TEXT_CENTERED, painter->dim);
     gtk_snapshot_pop(painter->snapshot);
-    weft_arrows_paint(scene, &self->lanes, top, top + room);
+    weft_arrows_paint(scene, &self->lanes, arrows, top, top + room);
     gtk_snapshot_restore(painter->snapshot);
 }
 
@@ -62,7 +126,7 @@ static void weft_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
                    1);
     weft_scene_move(&scene, WEFT_GUTTER_WIDTH, 0);
     paint_contents(self, &scene);
-    weft_ruler_paint_marks(&scene, height);
+    weft_ruler_paint_marks(&scene, height, self->run);
     gtk_snapshot_restore(snapshot);
     gtk_widget_snapshot_child(widget, self->scrollbar, snapshot);
 }
@@ -132,6 +196,7 @@ void weft_canvas_arrange(WeftCanvas *self)
     fit_scrollbar(self);
     gtk_widget_queue_allocate(GTK_WIDGET(self));
     gtk_widget_queue_draw(GTK_WIDGET(self));
+    g_signal_emit(self, arranged_signal, 0);
 }
 
 void weft_canvas_go_to_row(WeftCanvas *self, uint32_t row)
@@ -161,18 +226,49 @@ static void reveal(WeftCanvas *self)
     self->revealed_scroll = gtk_adjustment_get_value(self->scroll);
 }
 
+/* Gives the highlighted lock a lane, and scrolls to it. Unless the user asked for that lane, the
+ * selected span stays in sight. */
+static void reveal_lock(WeftCanvas *self, bool is_asked_for)
+{
+    const WeftSessionState *state = self->state;
+    const uint32_t lock = state->highlight.index;
+    if (state->highlight.kind != WEFT_HIGHLIGHT_LOCK || self->lanes.is_target_alone ||
+        !weft_lock_tracks_find(state->document->locks, lock))
+        return;
+    if (self->lanes.locks[lock].row == WEFT_NONE) {
+        weft_lanes_reveal_lock(&self->lanes, lock);
+        weft_canvas_arrange(self);
+    }
+    const WeftLane *lane = weft_lanes_row(&self->lanes, self->lanes.locks[lock].row);
+    const WeftLane *own =
+        state->span.thread == WEFT_NONE || is_asked_for
+            ? lane
+            : weft_lanes_row(&self->lanes, self->lanes.threads[state->span.thread].row);
+    if (!lane || !own)
+        return;
+    const int top = MIN(lane->top, own->top);
+    const int bottom = MAX(lane->top + lane->band_height, own->top + own->band_height);
+    if (own == lane)
+        weft_canvas_go_to_row(self, self->lanes.locks[lock].row);
+    else if (bottom - top <= self->lanes.room)
+        gtk_adjustment_clamp_page(self->scroll, top, bottom);
+}
+
 static void follow_session(WeftCanvas *self, WeftSessionChange changes)
 {
     if (changes &
         (WEFT_CHANGE_TARGET | WEFT_CHANGE_VIEW | WEFT_CHANGE_HIGHLIGHT | WEFT_CHANGE_OVERLAYS))
         weft_pictures_drop(self);
     if (changes & WEFT_CHANGE_TARGET) {
+        self->seen = 0;
         weft_lanes_fold_for_target(&self->lanes);
         weft_canvas_arrange(self);
         weft_canvas_go_to_row(self, 0);
     }
     if (changes & WEFT_CHANGE_REVEAL)
         reveal(self);
+    if (changes & (WEFT_CHANGE_HIGHLIGHT | WEFT_CHANGE_LOCK_LANE))
+        reveal_lock(self, changes & WEFT_CHANGE_LOCK_LANE);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -184,6 +280,7 @@ double weft_canvas_lanes_origin(WeftCanvas *self)
 static void weft_canvas_dispose(GObject *object)
 {
     WeftCanvas *self = WEFT_CANVAS(object);
+    g_clear_handle_id(&self->seen_timer, g_source_remove);
     g_clear_pointer(&self->scrollbar, gtk_widget_unparent);
     g_clear_pointer(&self->menu, gtk_widget_unparent);
     G_OBJECT_CLASS(weft_canvas_parent_class)->dispose(object);
@@ -206,6 +303,10 @@ static void weft_canvas_class_init(WeftCanvasClass *class)
     G_OBJECT_CLASS(class)->finalize = weft_canvas_finalize;
     widget_class->snapshot = weft_canvas_snapshot;
     widget_class->size_allocate = weft_canvas_size_allocate;
+    arranged_signal = g_signal_new("arranged", WEFT_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                   NULL, G_TYPE_NONE, 0);
+    seen_signal = g_signal_new("seen", WEFT_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                               G_TYPE_NONE, 0);
     gtk_widget_class_set_css_name(widget_class, "lanes");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_GROUP);
 }

@@ -5,6 +5,7 @@
 #include "gui/timeline/lanes.h"
 #include "gui/timeline/scene.h"
 #include "gui/timeline/strips/ruler.h"
+#include "gui/widgets/categories.h"
 
 #define WEFT_STRIP_HEIGHT 32
 #define WEFT_HEAD_HEIGHT (WEFT_RULER_HEIGHT + WEFT_STRIP_HEIGHT + 2)
@@ -23,10 +24,15 @@ struct _WeftCanvas {
     GtkWidget *scrollbar;
     GtkWidget *menu;
     uint32_t current_row; /* the one that keys and the menu act on, or WEFT_NONE */
+    WeftRange run;        /* of a replay, whose end is marked; or else empty */
+    WeftCategorySet seen; /* what its threads' lanes have shown since the target was chosen */
+    unsigned seen_timer;
 
     GskRenderNode *head;      /* the picture of the ruler and the strip */
     WeftRenderKey render_key; /* that the pictures were made for */
 };
+
+/* A canvas emits "arranged" when its rows have changed, and "seen" when `seen` has. */
 
 /* With a title, only the target has lanes. */
 WeftCanvas *weft_canvas_new(WeftSession *session, const char *title);

@@ -1,6 +1,7 @@
 #include "gui/timeline/hit.h"
 
 #include "gui/timeline/lanes/flame_chart.h"
+#include "gui/timeline/lanes/lock_lane.h"
 #include "gui/timeline/lanes/series_lane.h"
 
 /* A click takes the longest of at most this many spans under the pointer. */
@@ -55,6 +56,13 @@ WeftHit weft_canvas_hit(WeftCanvas *canvas, double x, double y)
         const WeftSeries *series = &canvas->state->trace->series.all[hit.lane->index];
         hit.series =
             (WeftSpanRef){series, weft_series_lane_find(series, hit.pixel, y - hit.lane->top)};
+        return hit;
+    }
+    if (hit.lane->kind == WEFT_LANE_LOCK) {
+        hit.span = weft_lock_lane_find(
+            canvas->state->trace,
+            weft_lock_tracks_find(canvas->state->document->locks, hit.lane->index), hit.pixel,
+            y - hit.lane->top);
         return hit;
     }
     y -= hit.lane->top + hit.lane->band_height;

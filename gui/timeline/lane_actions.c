@@ -1,6 +1,8 @@
 /* What the keyboard and the menus do to the lanes. */
 #include "gui/state/navigation.h"
+#include "gui/state/what_if.h"
 #include "gui/timeline/canvas.h"
+#include "gui/timeline/lanes/lock_lane.h"
 #include "gui/widgets/actions.h"
 
 static const WeftLane *current_lane(WeftCanvas *canvas)
@@ -12,6 +14,12 @@ static uint32_t current_thread(WeftCanvas *canvas)
 {
     const WeftLane *lane = current_lane(canvas);
     return lane && lane->kind == WEFT_LANE_THREAD ? lane->index : WEFT_NONE;
+}
+
+static uint32_t current_lock(WeftCanvas *canvas)
+{
+    const WeftLane *lane = current_lane(canvas);
+    return lane && lane->kind == WEFT_LANE_LOCK ? lane->index : WEFT_NONE;
 }
 
 static uint32_t current_process(WeftCanvas *canvas)
@@ -33,9 +41,19 @@ static void toggle(WeftCanvas *canvas)
     weft_canvas_arrange(canvas);
 }
 
+static void pin_lock(WeftCanvas *canvas, uint32_t lock)
+{
+    canvas->lanes.locks[lock].is_pinned ^= true;
+    weft_lanes_reveal_lock(&canvas->lanes, lock);
+    weft_canvas_arrange(canvas);
+    weft_canvas_go_to_row(canvas, canvas->lanes.locks[lock].row);
+}
+
 static void pin(WeftCanvas *canvas)
 {
     const uint32_t thread = current_thread(canvas);
+    if (current_lock(canvas) != WEFT_NONE)
+        pin_lock(canvas, current_lock(canvas));
     if (thread == WEFT_NONE)
         return;
     canvas->lanes.threads[thread].is_pinned ^= true;
@@ -49,6 +67,8 @@ static void hide(WeftCanvas *canvas)
     const WeftLane *lane = current_lane(canvas);
     if (lane && lane->kind == WEFT_LANE_THREAD)
         canvas->lanes.threads[lane->index].is_hidden = true;
+    if (lane && lane->kind == WEFT_LANE_LOCK)
+        canvas->lanes.locks[lane->index] = (WeftLockLane){0};
     if (lane && lane->kind == WEFT_LANE_PROCESS) {
         const WeftProcess *process = &canvas->state->trace->processes[lane->index];
         for (uint32_t i = 0; i < process->thread_count; i++)
@@ -64,8 +84,27 @@ static void show_hidden(WeftCanvas *canvas)
     weft_canvas_arrange(canvas);
 }
 
-static void select_thread(WeftCanvas *canvas)
+static void try_without_lock(WeftCanvas *canvas)
 {
+    if (current_lock(canvas) != WEFT_NONE)
+        weft_what_if_try_lock(canvas->session, current_lock(canvas));
+}
+
+static void toggle_lock_highlight(WeftCanvas *canvas, uint32_t lock)
+{
+    const WeftHighlight now = canvas->state->highlight;
+    if (now.kind == WEFT_HIGHLIGHT_LOCK && now.index == lock) {
+        weft_session_set_highlight(canvas->session, (WeftHighlight){0});
+        return;
+    }
+    weft_session_show_lock(canvas->session, lock);
+    gtk_widget_activate_action(GTK_WIDGET(canvas), "panels.show", "s", "locks");
+}
+
+static void select_lane(WeftCanvas *canvas)
+{
+    if (current_lock(canvas) != WEFT_NONE)
+        toggle_lock_highlight(canvas, current_lock(canvas));
     if (current_thread(canvas) == WEFT_NONE)
         return;
     weft_session_set_span(canvas->session, WEFT_NO_SPAN);
@@ -78,7 +117,8 @@ static void make_target(WeftCanvas *canvas)
         weft_session_set_target(canvas->session, current_process(canvas));
 }
 
-/* Moves to another lane, and selects what its thread did at the time in focus. */
+/* Moves to another lane, and selects what its thread or its lock's holder did at the time in focus.
+ */
 static void step(WeftCanvas *canvas, int direction)
 {
     const int64_t time = weft_navigate_focus(canvas->state);
@@ -87,6 +127,11 @@ static void step(WeftCanvas *canvas, int direction)
     const uint32_t thread = current_thread(canvas);
     if (thread != WEFT_NONE)
         weft_session_set_span(canvas->session, weft_span_find(canvas->state->trace, thread, time));
+    const WeftLockTrack *lock =
+        weft_lock_tracks_find(canvas->state->document->locks, current_lock(canvas));
+    if (lock)
+        weft_session_set_span(canvas->session, weft_lock_lane_find(canvas->state->trace, lock,
+                                                                   (WeftRange){time, time + 1}, 0));
 }
 
 static void step_up(WeftCanvas *canvas)
@@ -130,6 +175,20 @@ static void add_item(GMenu *section, bool is_possible, const char *label, const 
         g_menu_append(section, label, action);
 }
 
+static void add_lock_items(WeftCanvas *canvas, GMenu *menu)
+{
+    const uint32_t lock = current_lock(canvas);
+    if (lock != WEFT_NONE) {
+        g_menu_append(menu, "Highlight Its Waits", "lanes.select");
+        g_menu_append(menu, "What If Without This Lock", "lanes.without-lock");
+        g_menu_append(menu, canvas->lanes.locks[lock].is_pinned ? "Unpin" : "Pin to Top",
+                      "lanes.pin");
+        g_menu_append(menu, "Hide", "lanes.hide");
+    } else if (!canvas->title && weft_session_lock(canvas->state) != WEFT_NONE) {
+        g_menu_append(menu, "Show the Lock’s Lane", "view.lock-lane");
+    }
+}
+
 void weft_canvas_show_menu(WeftCanvas *canvas, double x, double y)
 {
     const WeftLane *lane = current_lane(canvas);
@@ -144,6 +203,7 @@ void weft_canvas_show_menu(WeftCanvas *canvas, double x, double y)
     add_item(lanes, is_thread || (lane && lane->kind == WEFT_LANE_PROCESS), "Hide", "lanes.hide");
     add_item(lanes, current_process(canvas) != WEFT_NONE, "Make This Process the Target",
              "lanes.target");
+    add_lock_items(canvas, lanes);
 
     g_autoptr(GMenu) time = g_menu_new();
     g_menu_append(time, "Jump to Waker", "view.waker");
@@ -178,7 +238,8 @@ GSimpleActionGroup *weft_canvas_add_actions(WeftCanvas *canvas)
         {"pin", G_CALLBACK(pin)},
         {"hide", G_CALLBACK(hide)},
         {"show-hidden", G_CALLBACK(show_hidden)},
-        {"select", G_CALLBACK(select_thread)},
+        {"select", G_CALLBACK(select_lane)},
+        {"without-lock", G_CALLBACK(try_without_lock)},
         {"target", G_CALLBACK(make_target)},
         {"up", G_CALLBACK(step_up)},
         {"down", G_CALLBACK(step_down)},

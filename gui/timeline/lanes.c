@@ -1,6 +1,7 @@
 #include "gui/timeline/lanes.h"
 
 #include "gui/timeline/lanes/flame_chart.h"
+#include "gui/timeline/lanes/lock_lane.h"
 #include "gui/timeline/lanes/series_lane.h"
 #include "gui/timeline/lanes/zone_rows.h"
 
@@ -18,6 +19,10 @@
 /* With more lanes than this, the CPUs' own and the devices start out folded. */
 #define FEW_SERIES 24U
 
+/* This many locks start out with lanes, if threads waited a hundredth of the time for each. */
+#define FEW_LOCKS 3U
+#define LEAST_LOCK_PART 100
+
 /* A thread with what it is sorted by. The threads of a process stay together. */
 typedef struct {
     uint32_t thread;
@@ -28,9 +33,11 @@ typedef struct {
     const char *process_name;
 } Entry;
 
-static void clear_lane(void *lane)
+void weft_lane_drop_picture(WeftLane *lane)
 {
-    g_clear_pointer(&((WeftLane *)lane)->picture, gsk_render_node_unref);
+    g_clear_pointer(&lane->picture, gsk_render_node_unref);
+    g_clear_pointer(&lane->captions, g_array_unref);
+    g_clear_pointer(&lane->summary, g_free);
 }
 
 void weft_lanes_init(WeftLanes *lanes, const WeftSessionState *state)
@@ -38,11 +45,12 @@ void weft_lanes_init(WeftLanes *lanes, const WeftSessionState *state)
     *lanes = (WeftLanes){
         .state = state,
         .threads = g_new0(WeftThreadLane, state->trace->thread_count),
+        .locks = g_new0(WeftLockLane, state->trace->lock_count),
         .is_process_open = g_new0(bool, state->trace->process_count),
         .is_cpu_open = g_new0(bool, state->trace->cpu_count),
         .rows = g_array_new(false, false, sizeof(WeftLane)),
     };
-    g_array_set_clear_func(lanes->rows, clear_lane);
+    g_array_set_clear_func(lanes->rows, (GDestroyNotify)weft_lane_drop_picture);
     weft_lanes_fold_for_target(lanes);
     weft_lanes_arrange(lanes);
 }
@@ -53,6 +61,7 @@ void weft_lanes_deinit(WeftLanes *lanes)
     g_free(lanes->is_process_open);
     g_free(lanes->is_cpu_open);
     g_free(lanes->threads);
+    g_free(lanes->locks);
     g_free(lanes->filter);
 }
 
@@ -67,6 +76,16 @@ static uint32_t count_series(const WeftTrace *trace, WeftOwnerKind kind, uint32_
     return owned.end - owned.first;
 }
 
+static uint32_t count_leading_locks(const WeftDocument *document)
+{
+    const int64_t least = weft_range_length(document->target->range) / LEAST_LOCK_PART;
+    uint32_t count = 0;
+    while (count < MIN(document->locks->target_count, FEW_LOCKS) &&
+           document->locks->tracks[count].use->waits.total >= least)
+        count++;
+    return count;
+}
+
 void weft_lanes_fold_for_target(WeftLanes *lanes)
 {
     const WeftTrace *trace = lanes->state->trace;
@@ -76,7 +95,12 @@ void weft_lanes_fold_for_target(WeftLanes *lanes)
     for (uint32_t t = 0; t < target->thread_count; t++)
         lanes->is_process_open[trace->threads[target->threads[t]].process] = true;
     for (WeftSection section = 0; section < WEFT_SECTION_COUNT; section++)
-        lanes->is_section_open[section] = section != WEFT_SECTION_OTHERS;
+        lanes->is_section_open[section] =
+            section != WEFT_SECTION_OTHERS && section != WEFT_SECTION_MORE_LOCKS;
+    const WeftDocument *document = lanes->state->document;
+    const uint32_t leading = count_leading_locks(document);
+    for (uint32_t lock = 0; lock < trace->lock_count; lock++)
+        lanes->locks[lock].is_shown = document->locks->track_of_lock[lock] < leading;
     lanes->is_section_open[WEFT_SECTION_CPUS] = !cpus_lead(lanes) || trace->cpu_count <= FEW_CPUS;
     lanes->is_section_open[WEFT_SECTION_DEVICES] =
         count_series(trace, WEFT_OWNER_DEVICE, WEFT_NONE) <= FEW_SERIES;
@@ -211,10 +235,45 @@ static void add_series(WeftLanes *lanes, WeftOwnerKind kind, uint32_t owner)
                                    .band_height = weft_series_lane_height(&set->all[i])});
 }
 
+static bool has_lock_in(const WeftLanes *lanes, WeftSection section, uint32_t track)
+{
+    const WeftLockTracks *locks = lanes->state->document->locks;
+    const WeftLockUse *use = locks->tracks[track].use;
+    const WeftLockLane *lock = &lanes->locks[use->lock];
+    if (lock->is_pinned)
+        return section == WEFT_SECTION_PINNED;
+    if (is_filtered(lanes) && !weft_profile_name_matches(use->title, lanes->filter))
+        return false;
+    return lock->is_shown ? section == WEFT_SECTION_LOCKS
+                          : section == WEFT_SECTION_MORE_LOCKS && track < locks->target_count;
+}
+
+/* Adds a section's heading, which also counts `threads`, and its locks. Returns whether it is open.
+ */
+static bool add_section(WeftLanes *lanes, WeftSection section, uint32_t threads)
+{
+    const WeftLockTracks *locks = lanes->state->document->locks;
+    uint32_t members = threads;
+    for (uint32_t i = 0; i < locks->count; i++)
+        members += has_lock_in(lanes, section, i);
+    if (members == 0 || !add_group(lanes, WEFT_LANE_SECTION, section, members))
+        return false;
+    for (uint32_t i = 0; members > threads && i < locks->count; i++) {
+        if (!has_lock_in(lanes, section, i))
+            continue;
+        const uint32_t lock = locks->tracks[i].use->lock;
+        lanes->locks[lock].row = lanes->rows->len;
+        add_lane(lanes, (WeftLane){WEFT_LANE_LOCK, lock, .indent = 1,
+                                   .band_height = WEFT_LOCK_LANE_HEIGHT});
+    }
+    return true;
+}
+
 static void add_threads(WeftLanes *lanes, WeftSection section, int height)
 {
-    g_autoptr(GArray) array = list_threads(lanes, section);
-    if (array->len == 0 || !add_group(lanes, WEFT_LANE_SECTION, section, array->len))
+    g_autoptr(GArray) array = list_threads(lanes->model ? lanes->model : lanes, section);
+    /* A replay is right under its recording, which has the headings. */
+    if (lanes->model ? array->len == 0 : !add_section(lanes, section, array->len))
         return;
     const Entry *entries = &g_array_index(array, Entry, 0);
     for (uint32_t first = 0, end = 0; first < array->len; first = end) {
@@ -267,6 +326,8 @@ static void add_cpus(WeftLanes *lanes, int height)
 
 static void add_machine(WeftLanes *lanes, int cpu_height)
 {
+    add_section(lanes, WEFT_SECTION_LOCKS, 0);
+    add_section(lanes, WEFT_SECTION_MORE_LOCKS, 0);
     add_cpus(lanes, cpu_height);
     const uint32_t count = count_series(lanes->state->trace, WEFT_OWNER_DEVICE, WEFT_NONE);
     if (count > 0 && !is_filtered(lanes) &&
@@ -291,6 +352,14 @@ static int measure_series(const WeftLanes *lanes)
     return height;
 }
 
+/* Likewise for the locks, with their headings. */
+static int measure_locks(const WeftLanes *lanes)
+{
+    const uint32_t leading = count_leading_locks(lanes->state->document);
+    const int headings = (leading > 0) + (lanes->state->document->locks->target_count > leading);
+    return (int)leading * WEFT_LOCK_LANE_HEIGHT + headings * GROUP_HEIGHT;
+}
+
 void weft_lanes_arrange(WeftLanes *lanes)
 {
     const WeftTrace *trace = lanes->state->trace;
@@ -298,12 +367,15 @@ void weft_lanes_arrange(WeftLanes *lanes)
     lanes->height = 0;
     for (uint32_t t = 0; t < trace->thread_count; t++)
         lanes->threads[t].row = WEFT_NONE;
+    for (uint32_t lock = 0; lock < trace->lock_count; lock++)
+        lanes->locks[lock].row = WEFT_NONE;
 
     /* The heights depend on nothing that the user folds or filters, so lanes do not jump. */
     const int threads = (int)MAX(lanes->state->document->target->thread_count, 1);
     const int cpus = lanes->is_target_alone ? 0 : (int)count_cpus(trace);
-    const int room =
-        lanes->room - (lanes->is_target_alone ? 1 : 3) * GROUP_HEIGHT - measure_series(lanes);
+    const int room = lanes->room - measure_series(lanes) -
+                     (lanes->is_target_alone ? !lanes->model * GROUP_HEIGHT
+                                             : 3 * GROUP_HEIGHT + measure_locks(lanes));
     const int thread_height = CLAMP((room - cpus * LOWEST_CPU_LANE) / threads,
                                     WEFT_LOWEST_THREAD_LANE, TALLEST_THREAD_LANE);
     const int cpu_height =
@@ -338,6 +410,14 @@ void weft_lanes_reveal(WeftLanes *lanes, uint32_t thread)
     lanes->threads[thread].is_hidden = false;
     lanes->is_section_open[section_of(lanes, thread)] = true;
     lanes->is_process_open[lanes->state->trace->threads[thread].process] = true;
+}
+
+void weft_lanes_reveal_lock(WeftLanes *lanes, uint32_t lock)
+{
+    lanes->locks[lock].is_shown = true;
+    lanes
+        ->is_section_open[lanes->locks[lock].is_pinned ? WEFT_SECTION_PINNED : WEFT_SECTION_LOCKS] =
+        true;
 }
 
 WeftSlice weft_lanes_slice(const WeftLanes *lanes, double top, double bottom)

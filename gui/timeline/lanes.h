@@ -2,11 +2,13 @@
 #pragma once
 
 #include "gui/state/session.h"
+#include "gui/widgets/categories.h"
 
 #include <gtk/gtk.h>
 
 #define WEFT_FLAME_ROW_HEIGHT 16
 #define WEFT_LOWEST_THREAD_LANE 20
+#define WEFT_LOWEST_LANE_WITH_SUMMARY 30
 
 typedef enum {
     WEFT_LANE_SECTION,
@@ -14,11 +16,14 @@ typedef enum {
     WEFT_LANE_THREAD,
     WEFT_LANE_CPU,
     WEFT_LANE_SERIES,
+    WEFT_LANE_LOCK,
 } WeftLaneKind;
 
 typedef enum {
     WEFT_SECTION_PINNED,
     WEFT_SECTION_TARGET,
+    WEFT_SECTION_LOCKS,
+    WEFT_SECTION_MORE_LOCKS,
     WEFT_SECTION_CPUS,
     WEFT_SECTION_DEVICES,
     WEFT_SECTION_OTHERS,
@@ -36,15 +41,19 @@ typedef enum {
 
 typedef struct {
     WeftLaneKind kind;
-    uint32_t index;   /* a section, process, thread, CPU or series */
-    uint32_t members; /* the threads, CPUs or series that it can show */
+    uint32_t index;   /* a section, process, thread, CPU, series or lock */
+    uint32_t members; /* the threads, CPUs, series or locks that it can show */
     uint32_t indent;
     bool is_open; /* a group or a CPU shows its lanes, and a thread its flame chart */
     int top;
     int height;
-    int band_height;        /* the part with the states */
-    int zones_height;       /* the part between that and the flame chart */
-    GskRenderNode *picture; /* kept while it is on the screen and still true */
+    int band_height;  /* the part with the states */
+    int zones_height; /* the part between that and the flame chart */
+    /* These are kept while it is on the screen and they are still true. */
+    GskRenderNode *picture;
+    GArray *captions;           /* WeftCaption */
+    WeftCategorySet categories; /* that a thread's picture shows */
+    char *summary;              /* of a thread whose lane has room for it; or NULL */
 } WeftLane;
 
 typedef struct {
@@ -54,10 +63,19 @@ typedef struct {
     uint32_t row;        /* or WEFT_NONE */
 } WeftThreadLane;
 
-/* Change the choices freely, then call weft_lanes_arrange(). */
 typedef struct {
+    bool is_pinned;
+    bool is_shown; /* among the costliest, and not in the folded rest */
+    uint32_t row;  /* or WEFT_NONE */
+} WeftLockLane;
+
+/* Change the choices freely, then call weft_lanes_arrange(). */
+typedef struct WeftLanes WeftLanes;
+struct WeftLanes {
     const WeftSessionState *state;
+    const WeftLanes *model; /* whose threads it shows, in the same order; or NULL */
     WeftThreadLane *threads;
+    WeftLockLane *locks;
     bool *is_process_open;
     bool *is_cpu_open;
     bool is_section_open[WEFT_SECTION_COUNT];
@@ -69,7 +87,7 @@ typedef struct {
     GArray *rows; /* WeftLane, from the top */
     int height;
     WeftSlice pictured; /* the rows that may have pictures */
-} WeftLanes;
+};
 
 void weft_lanes_init(WeftLanes *lanes, const WeftSessionState *state);
 void weft_lanes_deinit(WeftLanes *lanes);
@@ -83,6 +101,9 @@ void weft_lanes_toggle(WeftLanes *lanes, const WeftLane *lane);
 
 /* Unfolds and unhides whatever keeps a thread from having a lane, apart from the filter. */
 void weft_lanes_reveal(WeftLanes *lanes, uint32_t thread);
+void weft_lanes_reveal_lock(WeftLanes *lanes, uint32_t lock);
+
+void weft_lane_drop_picture(WeftLane *lane);
 
 /* The rows that overlap the heights from `top` to `bottom`. Takes logarithmic time. */
 WeftSlice weft_lanes_slice(const WeftLanes *lanes, double top, double bottom);

@@ -1,10 +1,11 @@
 #include "gui/timeline/pictures.h"
 
 #include "analysis/model/parallel.h"
-#include "gui/timeline/lanes/cpu_lane.h"
+#include "gui/timeline/lanes/captions.h"
 #include "gui/timeline/lanes/flame_chart.h"
+#include "gui/timeline/lanes/lock_lane.h"
 #include "gui/timeline/lanes/series_lane.h"
-#include "gui/timeline/lanes/thread_lane.h"
+#include "gui/timeline/lanes/thread_labels.h"
 #include "gui/timeline/lanes/zone_rows.h"
 #include "gui/timeline/strips/parallelism.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     union {
         WeftThreadImage thread;
         WeftCpuImage cpu;
+        WeftLockImage lock;
         WeftSeriesImage series;
         WeftParallelismImage strip;
     };
@@ -26,10 +28,15 @@ static void render(uint32_t index, void *tasks)
 {
     RenderTask *task = (RenderTask *)tasks + index;
     const WeftLane *lane = task->lane;
+    const WeftDocument *document = task->scene.state->document;
     if (!lane)
         task->strip = weft_parallelism_strip_render(&task->scene, WEFT_STRIP_HEIGHT);
     else if (lane->kind == WEFT_LANE_CPU)
-        task->cpu = weft_cpu_lane_render(&task->scene, lane->index, lane->height);
+        task->cpu =
+            weft_cpu_lane_render(&task->scene, &document->cpu_tracks[lane->index], lane->height);
+    else if (lane->kind == WEFT_LANE_LOCK)
+        task->lock = weft_lock_lane_render(&task->scene,
+                                           weft_lock_tracks_find(document->locks, lane->index));
     else if (lane->kind == WEFT_LANE_SERIES)
         task->series = weft_series_lane_render(&task->scene,
                                                &task->scene.state->trace->series.all[lane->index]);
@@ -45,15 +52,29 @@ static void paint_head(RenderTask *task, const char *title)
     gtk_snapshot_restore(task->scene.painter.snapshot);
 }
 
+static void sum_up(const WeftSessionState *state, WeftLane *lane)
+{
+    WeftShares shares;
+    weft_track_shares(&state->trace->threads[lane->index].track, state->view, &shares);
+    lane->categories = weft_categories_noticeable(&shares);
+    if (lane->band_height >= WEFT_LOWEST_LANE_WITH_SUMMARY)
+        lane->summary = weft_thread_labels_sum_up(state, lane->index);
+}
+
 static void paint_lane(const WeftLanes *lanes, RenderTask *task)
 {
-    const WeftLane *lane = task->lane;
+    WeftLane *lane = task->lane;
+    lane->captions = g_array_new(false, false, sizeof(WeftCaption));
+    if (lane->kind == WEFT_LANE_THREAD)
+        sum_up(lanes->state, lane);
     if (lane->kind == WEFT_LANE_CPU)
-        weft_cpu_lane_paint(&task->cpu);
+        weft_cpu_lane_paint(&task->cpu, lane->captions);
+    else if (lane->kind == WEFT_LANE_LOCK)
+        weft_lock_lane_paint(&task->lock, lane->captions);
     else if (lane->kind == WEFT_LANE_SERIES)
         weft_series_lane_paint(&task->series);
     else
-        weft_thread_lane_paint(&task->thread);
+        weft_thread_lane_paint(&task->thread, lane->captions);
     if (lane->zones_height > 0)
         weft_zone_rows_paint(&task->scene, lane->index, lane->band_height);
     if (lane->kind == WEFT_LANE_THREAD && lane->is_open)
@@ -77,7 +98,7 @@ static void keep_lanes(WeftLanes *lanes, WeftSlice kept)
     for (uint32_t row = lanes->pictured.first; row < lanes->pictured.end; row++) {
         WeftLane *lane = weft_lanes_row(lanes, row);
         if (lane && (row < kept.first || row >= kept.end))
-            g_clear_pointer(&lane->picture, gsk_render_node_unref);
+            weft_lane_drop_picture(lane);
     }
     lanes->pictured = kept;
 }

@@ -141,6 +141,8 @@ static void click(Pointer *pointer, GdkModifierType modifiers)
     } else if (hit.is_in_gutter) {
         if (hit.lane && hit.lane->kind == WEFT_LANE_THREAD)
             click_gutter(canvas, &hit, modifiers);
+        else if (hit.lane && hit.lane->kind == WEFT_LANE_LOCK)
+            gtk_widget_activate_action(GTK_WIDGET(canvas), "lanes.select", NULL);
     } else if (hit.series.span) {
         click_series(canvas, hit.series.span);
     } else if (hit.marked.zone) {

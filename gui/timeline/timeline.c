@@ -4,6 +4,7 @@
 #include "gui/timeline/strips/frame_strip.h"
 #include "gui/timeline/strips/legend.h"
 #include "gui/timeline/strips/overview.h"
+#include "gui/timeline/what_if/replay_view.h"
 #include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
 
@@ -28,6 +29,9 @@ void weft_timeline_add_keys(GtkWidget *widget)
         {"p", "view.previous-span"},
         {"n", "view.next-span"},
         {"j", "view.waker"},
+        {"l", "view.lock-lane"},
+        {"i", "view.what-if"},
+        {"<Shift>i", "view.dismiss-what-if"},
         {"<Shift>a", "view.marker-a"},
         {"<Shift>b", "view.marker-b"},
         {"m", "view.select"},
@@ -112,7 +116,10 @@ GtkWidget *weft_timeline_new(WeftSession *session)
     gtk_overlay_add_overlay(GTK_OVERLAY(top), build_corner(self->canvas));
     gtk_box_prepend(GTK_BOX(self), weft_frame_strip_new(session));
     gtk_box_prepend(GTK_BOX(self), top);
-    gtk_box_append(GTK_BOX(self), weft_legend_new(session, true));
+    GtkWidget *legend = weft_legend_new(session, true);
+    weft_legend_follow(WEFT_LEGEND(legend), self->canvas);
+    gtk_box_append(GTK_BOX(self), weft_replay_view_new(self->canvas, WEFT_LEGEND(legend)));
+    gtk_box_append(GTK_BOX(self), legend);
     return GTK_WIDGET(self);
 }
 

@@ -4,7 +4,9 @@
 #include "gui/timeline/canvas.h"
 #include "gui/timeline/hit.h"
 #include "gui/timeline/lanes/gutter.h"
+#include "gui/timeline/lanes/lock_lane.h"
 #include "gui/timeline/lanes/series_lane.h"
+#include "gui/timeline/lanes/thread_labels.h"
 #include "gui/widgets/categories.h"
 #include "gui/widgets/labels.h"
 
@@ -72,6 +74,8 @@ static void add_span(GString *text, const WeftSessionState *state, const WeftHit
         const WeftWait *wait = weft_thread_wait(thread, hit->span.interval);
         g_autofree char *waker = weft_label_waker(trace, wait);
         add_blamed(text, &trace->stacks, wait->stack);
+        if (!state->document->what_if)
+            weft_lock_lane_describe_wait(state, hit->span, text);
         if (waker)
             g_string_append_printf(text, "\nwoken by %s", waker);
         const WeftSpanRef awaited =
@@ -80,7 +84,8 @@ static void add_span(GString *text, const WeftSessionState *state, const WeftHit
         if (request)
             g_string_append_printf(text, "\n%s", request);
     } else if (weft_state_is_runnable(thread->track.state[hit->span.interval])) {
-        add_delay(text, trace, hit->span.thread, range);
+        if (!state->document->what_if)
+            add_delay(text, trace, hit->span.thread, range);
     } else {
         const int64_t edges[] = {hit->pixel.from, hit->pixel.to};
         WeftHotColumn hot;
@@ -128,18 +133,44 @@ static char *describe_head(const WeftSessionState *state, WeftRange pixel)
         level.runnable, level.locked);
 }
 
+static char *describe_lock(const WeftSessionState *state, const WeftHit *hit)
+{
+    const WeftLockTrack *track = weft_lock_tracks_find(state->document->locks, hit->lane->index);
+    const WeftLockUse *use = track->use;
+    GString *text = g_string_new(use->title);
+    if (hit->is_in_gutter) {
+        g_autofree char *waits = weft_label_count(use->waits.count, "wait");
+        g_string_append_printf(text,
+                               "\n%s took %s\nThe lane shows its holder, and under that the queue"
+                               "\nClick to highlight its waits",
+                               waits, weft_format_duration(use->waits.total).text);
+    } else {
+        g_string_append_printf(
+            text, " at %s",
+            weft_label_instant(state->trace, hit->pixel.from, weft_range_length(hit->pixel)).text);
+        weft_lock_lane_describe(state->trace, track, hit->pixel, text);
+    }
+    return g_string_free(text, false);
+}
+
 static char *describe(const WeftSessionState *state, const WeftHit *hit)
 {
     if (hit->is_in_head)
         return hit->is_in_gutter ? NULL : describe_head(state, hit->pixel);
     if (!hit->lane || weft_lane_is_group(hit->lane))
         return NULL;
+    if (hit->lane->kind == WEFT_LANE_LOCK)
+        return describe_lock(state, hit);
     g_autofree char *title = hit->span.thread != WEFT_NONE
                                  ? weft_label_thread(state->trace, hit->span.thread)
                                  : weft_gutter_title(state, hit->lane);
     GString *text = g_string_new(title);
     const bool is_thread = hit->lane->kind == WEFT_LANE_THREAD;
     if (hit->is_in_gutter) {
+        g_autofree char *summary =
+            is_thread ? weft_thread_labels_sum_up(state, hit->lane->index) : NULL;
+        if (summary)
+            g_string_append_printf(text, "\nIn view: %s", summary);
         if (is_thread)
             g_string_append(text, "\nClick to limit the panels to this thread; Ctrl adds more");
         return g_string_free(text, false);

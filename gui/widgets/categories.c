@@ -1,6 +1,10 @@
 #include "gui/widgets/categories.h"
 
+#include "analysis/model/index/search.h"
 #include "analysis/query/view/hotspots.h"
+
+/* Less than one part in this many is about a pixel of a lane. */
+#define THINNEST_CATEGORY 500
 
 uint32_t weft_categories_split(const WeftShares *shares,
                                WeftCategoryShare parts[WEFT_CATEGORY_COUNT])
@@ -28,6 +32,17 @@ uint32_t weft_categories_split(const WeftShares *shares,
     if (state[WEFT_STATE_UNKNOWN] > 0)
         parts[count++] = (WeftCategoryShare){WEFT_CATEGORY_UNKNOWN, state[WEFT_STATE_UNKNOWN]};
     return count;
+}
+
+WeftCategorySet weft_categories_noticeable(const WeftShares *shares)
+{
+    WeftCategoryShare parts[WEFT_CATEGORY_COUNT];
+    WeftCategorySet set = 0;
+    for (uint32_t i = weft_categories_split(shares, parts); i-- > 0;) {
+        if (parts[i].time > weft_shares_total(shares) / THINNEST_CATEGORY)
+            set |= UINT64_C(1) << parts[i].category;
+    }
+    return set;
 }
 
 WeftCategory weft_category_of(WeftState state, WeftReason reason)
@@ -90,9 +105,15 @@ WeftColor weft_hotspot_color(uint32_t rank, WeftTheme theme)
                                      : other[theme];
 }
 
-WeftColor weft_thread_color(uint32_t thread, WeftTheme theme)
+/* Neighbours differ in lightness as well as in hue. None is the green that stands for several
+ * threads, the grey of other processes, or the yellow or vermilion of a wait. */
+WeftColor weft_thread_color(const WeftScope *target, uint32_t thread, WeftTheme theme)
 {
-    static const WeftColor tints[] = {0x00402e, 0xb8f5dc, 0x0060c0, 0xc8d840, 0x009e73, 0x70d0ff};
-    return weft_color_mix(weft_color_of_state(WEFT_STATE_RUNNING, theme),
-                          tints[thread % G_N_ELEMENTS(tints)], 0.5);
+    static const WeftColor colors[][WEFT_THEME_COUNT] = {
+        {0x0b5e52, 0x14746a}, {0x0072b2, 0x2f7fd0}, {0xa5cf5f, 0xb5d96f}, {0x7a4fb5, 0x9168d0},
+        {0x8fd3f4, 0x9adcf7}, {0xa8326e, 0xc2457f}, {0xd9b38c, 0xdcbd98}, {0x2b2f7a, 0x4b4fb0},
+        {0xf2b3d9, 0xf2b3d9}, {0x6b6b1f, 0x80802b},
+    };
+    const uint32_t rank = WEFT_BISECT(i, target->thread_count, target->threads[i] < thread);
+    return colors[rank % G_N_ELEMENTS(colors)][theme];
 }

@@ -14,6 +14,9 @@ typedef enum {
 
 typedef uint8_t WeftCategory;
 
+/* A bit for each category. */
+typedef uint64_t WeftCategorySet;
+
 typedef struct {
     WeftCategory category;
     int64_t time;
@@ -22,6 +25,9 @@ typedef struct {
 /* Lists the categories that have any time, running first and unknown last. Returns how many. */
 uint32_t weft_categories_split(const WeftShares *shares,
                                WeftCategoryShare parts[WEFT_CATEGORY_COUNT]);
+
+/* Those that have enough of the time to be noticed in a picture of it. */
+WeftCategorySet weft_categories_noticeable(const WeftShares *shares);
 
 WeftCategory weft_category_of(WeftState state, WeftReason reason);
 WeftMarksStates weft_category_states(WeftCategory category);
@@ -32,5 +38,5 @@ const char *weft_category_label(WeftCategory category);
 /* For a rank of WeftHotspots. */
 WeftColor weft_hotspot_color(uint32_t rank, WeftTheme theme);
 
-/* A shade of the running colour, by which a thread is known on the CPU lanes. */
-WeftColor weft_thread_color(uint32_t thread, WeftTheme theme);
+/* The colour by which one of the target's threads is known on the lanes of CPUs and locks. */
+WeftColor weft_thread_color(const WeftScope *target, uint32_t thread, WeftTheme theme);

@@ -37,8 +37,10 @@ void weft_painter_follow_style(GtkWidget *widget)
 WeftPainter weft_painter_begin(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     static const WeftPainter styles[WEFT_THEME_COUNT] = {
-        {NULL, NULL, WEFT_THEME_LIGHT, 0xffffff, 0x2e2e32, 0x6b6b72, 0xdfdfe2, 0xf4f4f5, 0x1c71d8},
-        {NULL, NULL, WEFT_THEME_DARK, 0x1e1e1e, 0xf2f2f2, 0xa4a4aa, 0x3a3a3d, 0x2a2a2c, 0x78aeed},
+        {NULL, NULL, WEFT_THEME_LIGHT, 0xffffff, 0x2e2e32, 0x6b6b72, 0xdfdfe2, 0xf4f4f5, 0x1c71d8,
+         0xffffff, 0x6b6b72},
+        {NULL, NULL, WEFT_THEME_DARK, 0x1e1e1e, 0xf2f2f2, 0xa4a4aa, 0x3a3a3d, 0x2a2a2c, 0x78aeed,
+         0x45464b, 0xd0d0d5},
     };
     WeftPainter painter = styles[weft_theme_current()];
     painter.widget = widget;

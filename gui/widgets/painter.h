@@ -29,6 +29,8 @@ typedef struct {
     WeftColor rule; /* lines between things */
     WeftColor shade;
     WeftColor accent;
+    WeftColor veil; /* what colours fade towards; on a dark background, it is lighter than that */
+    WeftColor faded_text;
 } WeftPainter;
 
 WeftTheme weft_theme_current(void);

@@ -7,7 +7,7 @@ if get_option('gui')
   driver_deps = [test_dep, gui_dep, dependency('gtk4-x11', include_type: 'system')]
   driver = static_library('test-driver', 'driver.c', dependencies: driver_deps)
   test('band', executable('test-band', 'band.c', dependencies: driver_deps), suite: 'unit', kwargs: test_kwargs)
-  foreach name : ['window', 'dialogs', 'keeping', 'workbench']
+  foreach name : ['window', 'dialogs', 'keeping', 'lanes', 'workbench']
     test(
       name,
       executable('test-' + name, name + '.c', 'fixtures.c', link_with: driver, dependencies: [driver_deps, live_dep]),

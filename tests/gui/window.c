@@ -78,7 +78,8 @@ static void test_wait_and_waker(Gui *gui)
     gui_show(gui, fixture_convoy(4), NULL);
     gui_click(gui_point(2, TURN(4)));
     gui_wait_until(gui_shows("\nWaiting for cache_mutex (mutex)\nworker (102)\n30.0 ms, from"));
-    g_assert_true(gui_shows("Held by worker (101), in lookup"));
+    g_assert_true(gui_shows("\nHeld by\nworker (103)\n10.0 ms  33%\nin lookup"));
+    g_assert_true(gui_shows("\nworker (101)\n10.0 ms  33%\n"));
     g_assert_true(gui_shows("\nlookup\ncache.c:3\n"));
     g_assert_true(gui_shows("The waker's stack\npthread_mutex_unlock\n"));
 

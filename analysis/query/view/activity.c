@@ -52,15 +52,19 @@ static int64_t since_origin(const WeftActivity *activity, int64_t time)
     return CLAMP(time - activity->origin, 0, LATEST_TIME);
 }
 
+static void add_change(WeftActivity *activity, int64_t time, Kind left, Kind entered)
+{
+    activity->changes[activity->count++] =
+        since_origin(activity, time) << TIME_SHIFT | left << KIND_BITS | entered;
+}
+
 static void add_changes(WeftActivity *activity, const WeftTrack *track)
 {
     Kind left = INACTIVE;
     for (uint32_t i = 0; i <= track->count; i++) {
         const Kind entered = i < track->count ? kind_of(track, i) : INACTIVE;
         if (entered != left)
-            activity->changes[activity->count++] = since_origin(activity, weft_track_time(track, i))
-                                                       << TIME_SHIFT |
-                                                   left << KIND_BITS | entered;
+            add_change(activity, weft_track_time(track, i), left, entered);
         left = entered;
     }
 }
@@ -105,20 +109,17 @@ static void apply(Sweep *sweep, int64_t change)
     sweep->level[change & KIND_MASK]++;
 }
 
-WeftActivity *weft_activity_create(const WeftScope *scope)
+static WeftActivity *create_empty(const WeftTrace *trace, size_t most_changes)
 {
-    const WeftTrace *trace = scope->trace;
-    size_t most = 0;
-    for (uint32_t t = 0; t < scope->thread_count; t++)
-        most += trace->threads[scope->threads[t]].track.count + 1;
-
     WeftActivity *activity = g_new0(WeftActivity, 1);
     activity->origin = trace->range.from;
-    activity->changes = g_new0(int64_t, most + 1);
-    for (uint32_t t = 0; t < scope->thread_count; t++)
-        add_changes(activity, &trace->threads[scope->threads[t]].track);
-    sort_changes(activity);
+    activity->changes = g_new0(int64_t, most_changes + 1);
+    return activity;
+}
 
+static void index_changes(WeftActivity *activity)
+{
+    sort_changes(activity);
     activity->sweeps = g_new(Sweep, activity->count / STRIDE + 1);
     activity->firsts = g_new(int64_t, activity->count / STRIDE + 1);
     Sweep sweep = {0};
@@ -130,7 +131,66 @@ WeftActivity *weft_activity_create(const WeftScope *scope)
         if (i < activity->count)
             apply(&sweep, activity->changes[i]);
     }
+}
+
+WeftActivity *weft_activity_create(const WeftScope *scope)
+{
+    const WeftTrace *trace = scope->trace;
+    size_t most = 0;
+    for (uint32_t t = 0; t < scope->thread_count; t++)
+        most += trace->threads[scope->threads[t]].track.count + 1;
+    WeftActivity *activity = create_empty(trace, most);
+    for (uint32_t t = 0; t < scope->thread_count; t++)
+        add_changes(activity, &trace->threads[scope->threads[t]].track);
+    index_changes(activity);
     return activity;
+}
+
+static void add_lock_waits(const WeftThread *thread, WeftActivity *const *by_lock)
+{
+    for (uint32_t i = 0; i < thread->wait_count; i++) {
+        const WeftWait *wait = &thread->waits[i];
+        if (wait->lock == WEFT_NONE || !by_lock[wait->lock])
+            continue;
+        const WeftRange range = weft_track_interval(&thread->track, wait->interval);
+        add_change(by_lock[wait->lock], range.from, INACTIVE, LOCKED);
+        add_change(by_lock[wait->lock], range.to, LOCKED, INACTIVE);
+    }
+}
+
+WeftActivity **weft_activities_of_locks(const WeftScope *scope, const bool *is_wanted)
+{
+    const WeftTrace *trace = scope->trace;
+    g_autofree size_t *waits = g_new0(size_t, trace->lock_count + 1);
+    for (uint32_t t = 0; t < scope->thread_count; t++) {
+        const WeftThread *thread = &trace->threads[scope->threads[t]];
+        for (uint32_t i = 0; i < thread->wait_count; i++)
+            waits[MIN(thread->waits[i].lock, trace->lock_count)]++;
+    }
+    WeftActivity **by_lock = g_new0(WeftActivity *, trace->lock_count + 1);
+    for (uint32_t lock = 0; lock < trace->lock_count; lock++)
+        by_lock[lock] = is_wanted[lock] ? create_empty(trace, 2 * waits[lock]) : NULL;
+    for (uint32_t t = 0; t < scope->thread_count; t++)
+        add_lock_waits(&trace->threads[scope->threads[t]], by_lock);
+    for (uint32_t lock = 0; lock < trace->lock_count; lock++) {
+        if (by_lock[lock])
+            index_changes(by_lock[lock]);
+    }
+    return by_lock;
+}
+
+GArray *weft_activity_locked_ranges(const WeftActivity *activity)
+{
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(WeftRange));
+    Sweep sweep = {0};
+    for (uint32_t i = 0; i < activity->count; i++) {
+        const int64_t time = activity->changes[i] >> TIME_SHIFT;
+        if (sweep.level[LOCKED] > 0 && time > sweep.time)
+            weft_ranges_append(ranges,
+                               (WeftRange){activity->origin + sweep.time, activity->origin + time});
+        apply(&sweep, activity->changes[i]);
+    }
+    return ranges;
 }
 
 void weft_activity_destroy(WeftActivity *activity)

@@ -5,6 +5,7 @@ analysis_sources += files(
   'event_filter.c',
   'event_list.c',
   'hotspots.c',
+  'lock_tracks.c',
   'marks.c',
   'search.c',
   'trouble.c',

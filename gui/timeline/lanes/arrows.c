@@ -1,20 +1,23 @@
 #include "gui/timeline/lanes/arrows.h"
 
+#include "analysis/model/index/search.h"
+
 #include <math.h>
 
 /* Arrows closer than this on average would hide the lanes, so only the selected one is drawn. */
 #define PIXELS_PER_ARROW 14
+
+/* The width of a head. Of two arrows that come closer than this, one is left out. */
+#define NARROWEST_GAP 8
 
 static const WeftLane *lane_of(const WeftLanes *lanes, uint32_t thread)
 {
     return weft_lanes_row(lanes, lanes->threads[thread].row);
 }
 
-/* A wakeup happens at an instant, so its arrow is upright and can be made of boxes. */
-static void paint_arrow(const WeftScene *scene, const WeftLanes *lanes, uint32_t thread,
-                        const WeftWait *wait, bool is_selected)
+static void add_arrow(GArray *arrows, const WeftScene *scene, const WeftLanes *lanes,
+                      uint32_t thread, const WeftWait *wait, bool is_selected)
 {
-    const WeftPainter *painter = &scene->painter;
     if (wait->waker_kind != WEFT_WAKER_THREAD || wait->waker == WEFT_NONE)
         return;
     const WeftLane *from = lane_of(lanes, wait->waker);
@@ -22,13 +25,80 @@ static void paint_arrow(const WeftScene *scene, const WeftLanes *lanes, uint32_t
     if (!from || !to || from == to)
         return;
     const WeftTrack *track = &scene->state->trace->threads[thread].track;
-    const double x = floor(weft_axis_x(scene->axis, weft_track_time(track, wait->interval + 1)));
-    const double tail = from->top + round(from->band_height * 0.45);
-    const double tip = to->top + round(to->band_height * 0.45);
+    const WeftArrow arrow = {
+        floor(weft_axis_x(scene->axis, weft_track_interval(track, wait->interval).to)),
+        from->top + round(from->band_height * 0.45), to->top + round(to->band_height * 0.45),
+        is_selected};
+    g_array_append_val(arrows, arrow);
+}
+
+static void add_wakeups(GArray *arrows, const WeftScene *scene, const WeftLanes *lanes,
+                        WeftSlice rows)
+{
+    const WeftThread *threads = scene->state->trace->threads;
+    uint64_t count = 0;
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        const WeftLane *lane = weft_lanes_row(lanes, row);
+        if (lane->kind != WEFT_LANE_THREAD)
+            continue;
+        const WeftSlice waits = weft_thread_waits(&threads[lane->index], scene->axis.range);
+        count += waits.end - waits.first;
+        if ((double)count > scene->axis.width / PIXELS_PER_ARROW) {
+            g_array_set_size(arrows, 0);
+            return;
+        }
+        for (uint32_t i = waits.first; i < waits.end; i++)
+            add_arrow(arrows, scene, lanes, lane->index, &threads[lane->index].waits[i], false);
+    }
+}
+
+/* The wakeups of one broadcast share a line, and do not count as being in each other's way. */
+static bool collide(const WeftArrow *a, const WeftArrow *b)
+{
+    const bool is_one_line = a->x == b->x && a->tail == b->tail && a->tip != b->tip;
+    return !is_one_line && fabs(a->x - b->x) < NARROWEST_GAP &&
+           MIN(a->tail, a->tip) <= MAX(b->tail, b->tip) &&
+           MIN(b->tail, b->tip) <= MAX(a->tail, a->tip);
+}
+
+static int compare_arrows(const void *a, const void *b)
+{
+    return WEFT_COMPARE(((const WeftArrow *)a)->x, ((const WeftArrow *)b)->x);
+}
+
+GArray *weft_arrows_list(const WeftScene *scene, const WeftLanes *lanes, WeftSlice rows)
+{
+    const WeftSessionState *state = scene->state;
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(WeftArrow));
+    if (state->overlays & WEFT_OVERLAY_WAKEUPS)
+        add_wakeups(all, scene, lanes, rows);
+    g_array_sort(all, compare_arrows);
+
+    GArray *arrows = g_array_new(false, false, sizeof(WeftArrow));
+    const WeftWait *wait = weft_span_wait(state->trace, state->span);
+    if (wait)
+        add_arrow(arrows, scene, lanes, state->span.thread, wait, true);
+    for (guint i = 0; i < all->len; i++) {
+        const WeftArrow *arrow = &g_array_index(all, WeftArrow, i);
+        bool is_clear = true;
+        for (guint k = 0; is_clear && k < arrows->len; k++)
+            is_clear = !collide(arrow, &g_array_index(arrows, WeftArrow, k));
+        if (is_clear)
+            g_array_append_val(arrows, *arrow);
+    }
+    g_array_sort(arrows, compare_arrows);
+    return arrows;
+}
+
+static void paint_arrow(const WeftPainter *painter, const WeftArrow *arrow)
+{
+    const double x = arrow->x;
+    const double tail = arrow->tail;
+    const double tip = arrow->tip;
     const double back = tip > tail ? -1 : 1;
-    const double alpha = is_selected ? 1 : 0.75;
-    const double width = is_selected ? 3 : 1;
-    const int head = is_selected ? 6 : 4;
+    const double alpha = arrow->is_selected ? 1 : 0.75;
+    const double width = arrow->is_selected ? 3 : 1;
+    const int head = arrow->is_selected ? 6 : 4;
 
     const double neck = tip + back * head;
     weft_paint_box(painter,
@@ -42,30 +112,7 @@ static void paint_arrow(const WeftScene *scene, const WeftLanes *lanes, uint32_t
                        painter->foreground, alpha);
 }
 
-static void paint_wakeups(const WeftScene *scene, const WeftLanes *lanes, WeftSlice rows)
-{
-    const WeftThread *threads = scene->state->trace->threads;
-    uint64_t count = 0;
-    for (uint32_t row = rows.first; row < rows.end; row++) {
-        const WeftLane *lane = weft_lanes_row(lanes, row);
-        if (lane->kind == WEFT_LANE_THREAD) {
-            const WeftSlice waits = weft_thread_waits(&threads[lane->index], scene->axis.range);
-            count += waits.end - waits.first;
-        }
-        if ((double)count > scene->axis.width / PIXELS_PER_ARROW)
-            return;
-    }
-    for (uint32_t row = rows.first; row < rows.end; row++) {
-        const WeftLane *lane = weft_lanes_row(lanes, row);
-        if (lane->kind != WEFT_LANE_THREAD)
-            continue;
-        const WeftSlice waits = weft_thread_waits(&threads[lane->index], scene->axis.range);
-        for (uint32_t i = waits.first; i < waits.end; i++)
-            paint_arrow(scene, lanes, lane->index, &threads[lane->index].waits[i], false);
-    }
-}
-
-static void paint_span(const WeftScene *scene, const WeftLanes *lanes)
+static void outline_span(const WeftScene *scene, const WeftLanes *lanes)
 {
     const WeftSessionState *state = scene->state;
     const WeftLane *lane = lane_of(lanes, state->span.thread);
@@ -76,17 +123,15 @@ static void paint_span(const WeftScene *scene, const WeftLanes *lanes)
     const double right = ceil(weft_axis_x(scene->axis, range.to));
     const WeftBox box = {left - 2, lane->top, right - left + 4, lane->band_height + 1};
     weft_paint_outline(&scene->painter, box, scene->painter.foreground, 2);
-    const WeftWait *wait = weft_span_wait(state->trace, state->span);
-    if (wait)
-        paint_arrow(scene, lanes, state->span.thread, wait, true);
 }
 
-void weft_arrows_paint(const WeftScene *scene, const WeftLanes *lanes, double top, double bottom)
+void weft_arrows_paint(const WeftScene *scene, const WeftLanes *lanes, const GArray *arrows,
+                       double top, double bottom)
 {
     weft_paint_clip(&scene->painter, (WeftBox){0, top, scene->axis.width, bottom - top});
-    if (scene->state->overlays & WEFT_OVERLAY_WAKEUPS)
-        paint_wakeups(scene, lanes, weft_lanes_slice(lanes, top, bottom));
+    for (guint i = 0; i < arrows->len; i++)
+        paint_arrow(&scene->painter, &g_array_index(arrows, WeftArrow, i));
     if (scene->state->span.thread != WEFT_NONE)
-        paint_span(scene, lanes);
+        outline_span(scene, lanes);
     gtk_snapshot_pop(scene->painter.snapshot);
 }

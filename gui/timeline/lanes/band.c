@@ -5,7 +5,7 @@
 #define OPAQUE 0xff000000U
 #define SUBPIXELS 256U
 #define HATCH_PERIOD 6U
-#define FADING 0.82
+#define FADING 0.76
 
 /* Rows are padded to a multiple of this many pixels, so that loops over them are vectorised. */
 #define ROW_STEP 8U
@@ -164,5 +164,5 @@ void weft_band_paint(WeftBand *band, double y)
 
 WeftColor weft_band_fade(const WeftScene *scene, WeftColor color)
 {
-    return weft_color_mix(color, scene->painter.background, FADING) | (color & WEFT_HATCHED);
+    return weft_color_mix(color, scene->painter.veil, FADING) | (color & WEFT_HATCHED);
 }

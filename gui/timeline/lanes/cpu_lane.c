@@ -1,7 +1,7 @@
 #include "gui/timeline/lanes/cpu_lane.h"
 
+#include "gui/timeline/lanes/captions.h"
 #include "gui/widgets/categories.h"
-#include "gui/widgets/labels.h"
 
 #define NARROWEST_LABEL 44
 #define LANE_GAP 3
@@ -16,7 +16,7 @@ static WeftColor color_of_thread(const WeftScene *scene, uint32_t thread)
 {
     const WeftTheme theme = scene->painter.theme;
     if (scene->state->document->target->has_thread[thread])
-        return weft_thread_color(thread, theme);
+        return weft_thread_color(scene->state->document->target, thread, theme);
     return weft_color_mix(weft_cpu_lane_other_color(theme), weft_color_of_series(thread, theme),
                           0.18);
 }
@@ -62,7 +62,8 @@ static uint32_t sole_runner(const WeftCpuColumn *column)
     return column->shares.idle + column->shares.unknown == 0 ? column->thread : WEFT_NONE;
 }
 
-static void label_runs(const WeftScene *scene, const WeftCpuColumn *columns, int height)
+static void label_runs(const WeftScene *scene, const WeftCpuColumn *columns, int height,
+                       GArray *captions)
 {
     for (WeftSlice slice = {0}; slice.end < scene->column_count; slice.first = slice.end) {
         const uint32_t thread = sole_runner(&columns[slice.first]);
@@ -72,28 +73,29 @@ static void label_runs(const WeftScene *scene, const WeftCpuColumn *columns, int
         const WeftBox box = weft_scene_box(scene, slice, LANE_TOP, height);
         if (thread == WEFT_NONE || box.width < NARROWEST_LABEL)
             continue;
-        g_autofree char *title = weft_label_thread(scene->state->trace, thread);
-        const bool fits = weft_text_width(&scene->painter, title, WEFT_TEXT_SMALL) < box.width - 6;
-        weft_paint_text(&scene->painter, (WeftBox){box.x + 3, box.y, box.width - 6, box.height},
-                        fits ? title : scene->state->trace->threads[thread].name,
-                        WEFT_TEXT_SMALL | WEFT_TEXT_CENTERED,
-                        weft_color_of_text_on(color_of_thread(scene, thread)));
+        const WeftThread *named = &scene->state->trace->threads[thread];
+        const WeftCaption caption = {{box.x + 3, box.y, box.width - 6, box.height},
+                                     named->name,
+                                     true,
+                                     named->tid,
+                                     weft_color_of_text_on(color_of_thread(scene, thread))};
+        g_array_append_val(captions, caption);
     }
 }
 
-WeftCpuImage weft_cpu_lane_render(const WeftScene *scene, uint32_t cpu, int height)
+WeftCpuImage weft_cpu_lane_render(const WeftScene *scene, const WeftCpuTrack *track, int height)
 {
     const WeftDocument *document = scene->state->document;
     WeftCpuColumn *columns = g_new(WeftCpuColumn, scene->column_count);
-    weft_cpu_columns(&document->cpu_tracks[cpu], document->target->has_thread, scene->edges,
-                     scene->column_count, columns);
+    weft_cpu_columns(track, document->target->has_thread, scene->edges, scene->column_count,
+                     columns);
     return (WeftCpuImage){render_columns(scene, columns, height - LANE_GAP), columns};
 }
 
-void weft_cpu_lane_paint(WeftCpuImage *image)
+void weft_cpu_lane_paint(WeftCpuImage *image, GArray *captions)
 {
     const WeftScene *scene = image->band.scene;
     weft_band_paint(&image->band, LANE_TOP);
-    label_runs(scene, image->columns, (int)image->band.height / scene->scale);
+    label_runs(scene, image->columns, (int)image->band.height / scene->scale, captions);
     g_free(image->columns);
 }

@@ -1,4 +1,4 @@
-/* One CPU's lane: the target's threads in their own shades, other threads in grey. */
+/* Which thread had a CPU, or a lock: the target's in their own colours, and others in grey. */
 #pragma once
 
 #include "analysis/query/view/cpu_columns.h"
@@ -10,9 +10,9 @@ typedef struct {
 } WeftCpuImage;
 
 /* May run on any thread. The scene must outlast the image. */
-WeftCpuImage weft_cpu_lane_render(const WeftScene *scene, uint32_t cpu, int height);
+WeftCpuImage weft_cpu_lane_render(const WeftScene *scene, const WeftCpuTrack *track, int height);
 
-/* Draws the image in its scene, with labels, and frees it. */
-void weft_cpu_lane_paint(WeftCpuImage *image);
+/* Draws the image in its scene, appends its WeftCaption rows, and frees it. */
+void weft_cpu_lane_paint(WeftCpuImage *image, GArray *captions);
 
 WeftColor weft_cpu_lane_other_color(WeftTheme theme);

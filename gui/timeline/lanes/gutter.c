@@ -6,7 +6,8 @@
 
 #define INDENT 10
 #define ARROW_WIDTH 20
-#define RIGHT_MARGIN 11
+#define RIGHT_MARGIN 13
+#define LINE_HEIGHT 14
 
 double weft_gutter_arrow_end(const WeftLane *lane)
 {
@@ -15,8 +16,8 @@ double weft_gutter_arrow_end(const WeftLane *lane)
 
 static char *title_of_section(const WeftSessionState *state, WeftSection section)
 {
-    static const char *const titles[WEFT_SECTION_COUNT] = {"Pinned", "Target", "CPUs", "Devices",
-                                                           "Other processes"};
+    static const char *const titles[WEFT_SECTION_COUNT] = {
+        "Pinned", "Target", "Locks", "Less contended locks", "CPUs", "Devices", "Other processes"};
     const WeftScope *target = state->document->target;
     if (section != WEFT_SECTION_TARGET || target->thread_count == 0)
         return g_strdup(titles[section]);
@@ -37,6 +38,8 @@ char *weft_gutter_title(const WeftSessionState *state, const WeftLane *lane)
         return weft_label_thread(state->trace, lane->index);
     case WEFT_LANE_SERIES:
         return weft_series_title(state->trace, &state->trace->series.all[lane->index]);
+    case WEFT_LANE_LOCK:
+        return g_strdup(weft_lock_tracks_find(state->document->locks, lane->index)->use->title);
     default:
         return g_strdup_printf("CPU %u", lane->index);
     }
@@ -57,9 +60,9 @@ static void paint_group(const WeftScene *scene, const WeftLane *lane, WeftBox bo
 {
     const WeftPainter *painter = &scene->painter;
     const bool is_section = lane->kind == WEFT_LANE_SECTION;
-    const char *member = is_section && lane->index == WEFT_SECTION_CPUS      ? "CPU"
-                         : is_section && lane->index == WEFT_SECTION_DEVICES ? "lane"
-                                                                             : "thread";
+    static const char *const nouns[WEFT_SECTION_COUNT] = {"lane", "thread", "lock",  "lock",
+                                                          "CPU",  "lane",   "thread"};
+    const char *member = is_section ? nouns[lane->index] : "thread";
     g_autofree char *title = weft_gutter_title(scene->state, lane);
     g_autofree char *members = weft_label_count(lane->members, member);
     weft_paint_box(
@@ -73,6 +76,24 @@ static void paint_group(const WeftScene *scene, const WeftLane *lane, WeftBox bo
     weft_paint_text(painter, box, members, WEFT_TEXT_SMALL, painter->dim);
 }
 
+/* Writes the lower of two lines, and returns the box of the upper. */
+static WeftBox paint_second_line(const WeftPainter *painter, WeftBox box, const char *text)
+{
+    box.y += box.height / 2 - LINE_HEIGHT;
+    box.height = LINE_HEIGHT;
+    weft_paint_text(painter, (WeftBox){box.x, box.y + LINE_HEIGHT, box.width, LINE_HEIGHT}, text,
+                    WEFT_TEXT_SMALL, painter->dim);
+    return box;
+}
+
+static void paint_lock(const WeftScene *scene, const WeftLane *lane, WeftBox box)
+{
+    const WeftLockUse *use = weft_lock_tracks_find(scene->state->document->locks, lane->index)->use;
+    g_autofree char *queue = g_strdup_printf("up to %u waiting", use->most_waiters);
+    weft_paint_text(&scene->painter, paint_second_line(&scene->painter, box, queue), use->title, 0,
+                    scene->painter.foreground);
+}
+
 static void paint_thread(const WeftScene *scene, const WeftLane *lane, WeftBox box)
 {
     const WeftPainter *painter = &scene->painter;
@@ -82,8 +103,11 @@ static void paint_thread(const WeftScene *scene, const WeftLane *lane, WeftBox b
         (thread->wait_count > 0 && thread->waits[0].stack != WEFT_STACK_NONE))
         paint_arrow(painter, lane);
     if (scene->state->document->target->has_thread[lane->index])
-        weft_paint_box(painter, (WeftBox){-5, 2, 3, lane->band_height - 3},
-                       weft_thread_color(lane->index, painter->theme), 1);
+        weft_paint_box(
+            painter, (WeftBox){-9, 2, 6, lane->band_height - 3},
+            weft_thread_color(scene->state->document->target, lane->index, painter->theme), 1);
+    if (lane->summary)
+        box = paint_second_line(painter, box, lane->summary);
     g_autofree char *tid = g_strdup_printf("%d", thread->tid);
     box.width -=
         4 + weft_paint_text(painter, box, tid, WEFT_TEXT_SMALL | WEFT_TEXT_RIGHT, painter->dim);
@@ -119,6 +143,8 @@ void weft_gutter_paint(const WeftScene *scene, const WeftLane *lane, bool is_sel
         weft_paint_text(painter, box, title, 0, painter->foreground);
         if (lane->members > 0)
             paint_arrow(painter, lane);
+    } else if (lane->kind == WEFT_LANE_LOCK) {
+        paint_lock(scene, lane, box);
     } else if (lane->kind == WEFT_LANE_SERIES) {
         paint_series(scene, lane, box);
     } else {

@@ -1,15 +1,12 @@
 #include "gui/timeline/lanes/thread_labels.h"
 
-#include "gui/widgets/labels.h"
+#include "analysis/query/profile/units.h"
+#include "gui/timeline/lanes/captions.h"
 
 /* In logical pixels. */
 #define NARROWEST_LABEL 48
-#define NARROWEST_SUMMARY 260
 #define LOWEST_LABEL 11
 #define PADDING 5
-
-/* Spans wider than this on average can be read from their colours, which a summary would hide. */
-#define WIDEST_MEAN_SPAN 3
 
 /* A stretch is named after a lock only if this many of its waits, spread evenly, agree on it. */
 #define LOCK_PROBES 32U
@@ -72,29 +69,18 @@ static WeftCategoryShare main_category(const WeftThread *thread, WeftRange range
     return most;
 }
 
-static void paint_chip(const WeftScene *scene, WeftBox box, const char *text)
-{
-    const WeftPainter *painter = &scene->painter;
-    const double width =
-        MIN(weft_text_width(painter, text, WEFT_TEXT_SMALL) + 2 * PADDING, box.width - 2 * PADDING);
-    const double height = MIN(box.height, 15);
-    const WeftBox chip = {(int)(box.x + (box.width - width) / 2),
-                          (int)(box.y + (box.height - height) / 2), width, height};
-    weft_paint_pill(painter, chip, painter->background, 0.88);
-    weft_paint_text(painter, chip, text, WEFT_TEXT_SMALL | WEFT_TEXT_CENTERED, painter->foreground);
-}
-
-/* Returns false if the columns only look alike, and are a mixture. */
-static bool label_span(const WeftScene *scene, const WeftThreadImage *image, WeftSlice slice)
+/* Columns that only look alike, and are a mixture, get no caption: it would hide the rest. */
+static void label_span(const WeftScene *scene, const WeftThreadImage *image, WeftSlice slice,
+                       GArray *captions)
 {
     const WeftTrace *trace = scene->state->trace;
     const WeftRange range = range_of(scene, slice);
     const WeftCategory category = image->categories[slice.first];
     if (category == WEFT_REASON_NONE || category == WEFT_CATEGORY_UNKNOWN)
-        return true;
+        return;
     const int64_t length = weft_range_length(range);
     if (main_category(&trace->threads[image->thread], range).time < length - length / 10)
-        return false;
+        return;
     const uint32_t function = function_of_column(scene, image, slice.first);
     const char *text = function ? trace->stacks.functions[function].name
                                 : name_category(trace, image->thread, range, category);
@@ -107,21 +93,33 @@ static bool label_span(const WeftScene *scene, const WeftThreadImage *image, Wef
     const bool is_faded = marks && !(image->is_marked[(slice.first + slice.end) / 2] &&
                                      marks->states & weft_category_states(category));
     const WeftColor color =
-        is_faded ? scene->painter.dim
+        is_faded ? scene->painter.faded_text
                  : weft_color_of_text_on(weft_category_color(category, scene->painter.theme));
     /* A name is worth showing in part; what the colour already says is not. */
-    const bool is_name = text != weft_category_label(category);
-    if (is_name || (category != WEFT_CATEGORY_RUNNING &&
-                    weft_text_width(&scene->painter, text, WEFT_TEXT_SMALL) <= box.width))
-        weft_paint_text(&scene->painter, box, text, WEFT_TEXT_SMALL | WEFT_TEXT_CENTERED, color);
-    return true;
+    const WeftCaption caption = {box, text, text != weft_category_label(category), 0, color};
+    if (caption.is_name || category != WEFT_CATEGORY_RUNNING)
+        g_array_append_val(captions, caption);
 }
 
-static const char *name_main_function(const WeftScene *scene, const WeftThreadImage *image,
+void weft_thread_labels_list(const WeftScene *scene, const WeftThreadImage *image, GArray *captions)
+{
+    if (image->height < LOWEST_LABEL)
+        return;
+    for (WeftSlice slice = {0}; slice.end < scene->column_count; slice.first = slice.end) {
+        const WeftCategory category = image->categories[slice.first];
+        const uint32_t function = function_of_column(scene, image, slice.first);
+        while (slice.end < scene->column_count && image->categories[slice.end] == category &&
+               function_of_column(scene, image, slice.end) == function)
+            slice.end++;
+        if (slice.end - slice.first >= (uint32_t)(NARROWEST_LABEL * scene->scale))
+            label_span(scene, image, slice, captions);
+    }
+}
+
+static const char *name_main_function(const WeftHotspots *hotspots, uint32_t thread,
                                       WeftRange range)
 {
-    const WeftHotspots *hotspots = scene->state->document->hotspots;
-    const WeftHotspotCounts counts = weft_hotspots_count(hotspots, image->thread, range);
+    const WeftHotspotCounts counts = weft_hotspots_count(hotspots, thread, range);
     int64_t weight = 0;
     for (uint32_t rank = 0; rank <= WEFT_HOTSPOT_OTHER; rank++)
         weight += counts.by_rank[rank];
@@ -132,48 +130,18 @@ static const char *name_main_function(const WeftScene *scene, const WeftThreadIm
     return NULL;
 }
 
-static void sum_up(const WeftScene *scene, const WeftThreadImage *image, WeftSlice slice)
+char *weft_thread_labels_sum_up(const WeftSessionState *state, uint32_t index)
 {
-    const WeftTrace *trace = scene->state->trace;
-    const WeftBox box = weft_scene_box(scene, slice, image->y, image->height);
-    if (box.width < NARROWEST_SUMMARY)
-        return;
-    const WeftRange range = range_of(scene, slice);
-    const WeftCategoryShare most = main_category(&trace->threads[image->thread], range);
+    const WeftThread *thread = &state->trace->threads[index];
+    const WeftRange range = weft_range_intersect(state->view, weft_thread_life(thread));
+    const WeftCategoryShare most = main_category(thread, range);
     if (most.time == 0)
-        return;
-    const WeftSlice spans = weft_track_slice(&trace->threads[image->thread].track, range);
-    if (spans.end - spans.first < box.width / WIDEST_MEAN_SPAN &&
-        most.category != WEFT_REASON_MUTEX)
-        return;
-    const WeftFigure share = weft_format_whole_percent(most.time, weft_range_length(range));
-    const char *name = name_category(trace, image->thread, range, most.category);
-    const char *function =
-        most.category == WEFT_CATEGORY_RUNNING ? name_main_function(scene, image, range) : NULL;
-    const bool is_wait = weft_category_states(most.category) == WEFT_MARKS_BLOCKED &&
-                         most.category != WEFT_REASON_UNKNOWN;
-    g_autofree char *text =
-        function ? g_strdup_printf("%s running, mostly %s", share.text, function)
-                 : g_strdup_printf("%s %s%s", share.text, is_wait ? "waiting: " : "", name);
-    paint_chip(scene, box, text);
-}
-
-void weft_thread_labels_paint(const WeftScene *scene, const WeftThreadImage *image)
-{
-    if (image->height < LOWEST_LABEL)
-        return;
-    uint32_t unlabelled = 0;
-    for (WeftSlice slice = {0}; slice.end < scene->column_count; slice.first = slice.end) {
-        const WeftCategory category = image->categories[slice.first];
-        const uint32_t function = function_of_column(scene, image, slice.first);
-        while (slice.end < scene->column_count && image->categories[slice.end] == category &&
-               function_of_column(scene, image, slice.end) == function)
-            slice.end++;
-        if (slice.end - slice.first >= (uint32_t)(NARROWEST_LABEL * scene->scale) &&
-            label_span(scene, image, slice)) {
-            sum_up(scene, image, (WeftSlice){unlabelled, slice.first});
-            unlabelled = slice.end;
-        }
-    }
-    sum_up(scene, image, (WeftSlice){unlabelled, scene->column_count});
+        return NULL;
+    const char *function = most.category == WEFT_CATEGORY_RUNNING
+                               ? name_main_function(state->document->hotspots, index, range)
+                               : NULL;
+    return g_strdup_printf("%s %s%s%s",
+                           weft_format_whole_percent(most.time, weft_range_length(range)).text,
+                           name_category(state->trace, index, range, most.category),
+                           function ? ", mostly " : "", function ? function : "");
 }

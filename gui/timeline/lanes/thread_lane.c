@@ -206,10 +206,10 @@ WeftThreadImage weft_thread_lane_render(const WeftScene *scene, uint32_t thread,
     return lane.image;
 }
 
-void weft_thread_lane_paint(WeftThreadImage *image)
+void weft_thread_lane_paint(WeftThreadImage *image, GArray *captions)
 {
     weft_band_paint(&image->band, image->y);
-    weft_thread_labels_paint(image->band.scene, image);
+    weft_thread_labels_list(image->band.scene, image, captions);
     g_free(image->categories);
     g_free(image->hot);
     g_free(image->is_marked);

@@ -19,5 +19,5 @@ typedef struct {
 /* May run on any thread. The scene must outlast the image. */
 WeftThreadImage weft_thread_lane_render(const WeftScene *scene, uint32_t thread, int height);
 
-/* Draws the image in its scene, with labels, and frees it. */
-void weft_thread_lane_paint(WeftThreadImage *image);
+/* Draws the image in its scene, appends its WeftCaption rows, and frees it. */
+void weft_thread_lane_paint(WeftThreadImage *image, GArray *captions);

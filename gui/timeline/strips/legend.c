@@ -9,7 +9,6 @@
 #define LONGEST_NAME 26
 
 /* Less of the target's time than one part in this many is too thin to ask about. */
-#define THINNEST_CATEGORY 500
 #define THINNEST_HOTSPOT 100
 
 struct _WeftLegend {
@@ -17,6 +16,7 @@ struct _WeftLegend {
     WeftSession *session;
     GtkLabel *label;
     bool has_cpu_lanes;
+    WeftCategorySet seen;
     uint32_t clicked; /* a function, or 0 to end the highlight */
 };
 
@@ -36,18 +36,29 @@ static void add_entry(GString *markup, const char *swatch, WeftColor color, cons
     g_string_append(markup, "</span>    ");
 }
 
-static void add_categories(GString *markup, const WeftSessionState *state, WeftTheme theme)
+static void add_category(GString *markup, WeftCategorySet set, WeftCategory category,
+                         WeftTheme theme)
+{
+    if (set >> category & 1)
+        add_entry(markup, category == WEFT_CATEGORY_UNKNOWN ? "▨" : "■",
+                  weft_category_color(category, theme), weft_category_label(category), NULL);
+}
+
+/* The parallelism strip has the first two in any trace of the scheduler. */
+static void add_categories(GString *markup, const WeftSessionState *state, WeftCategorySet seen,
+                           WeftTheme theme)
 {
     WeftShares shares;
-    WeftCategoryShare parts[WEFT_CATEGORY_COUNT];
     weft_scope_shares(state->document->target, &shares);
-    for (uint32_t i = 0, count = weft_categories_split(&shares, parts); i < count; i++) {
-        const WeftCategory category = parts[i].category;
-        if (category == WEFT_CATEGORY_RUNNING ||
-            parts[i].time > weft_shares_total(&shares) / THINNEST_CATEGORY)
-            add_entry(markup, category == WEFT_CATEGORY_UNKNOWN ? "▨" : "■",
-                      weft_category_color(category, theme), weft_category_label(category), NULL);
-    }
+    WeftCategorySet set = seen | weft_categories_noticeable(&shares);
+    if (state->trace->contents & WEFT_HAS_SWITCHES)
+        set |= UINT64_C(1) << WEFT_CATEGORY_RUNNING | UINT64_C(1) << WEFT_CATEGORY_RUNNABLE;
+    add_category(markup, set, WEFT_CATEGORY_RUNNING, theme);
+    add_category(markup, set, WEFT_CATEGORY_RUNNABLE, theme);
+    for (WeftCategory reason = WEFT_REASON_MUTEX; reason < WEFT_REASON_COUNT; reason++)
+        add_category(markup, set, reason, theme);
+    add_category(markup, set, WEFT_REASON_UNKNOWN, theme);
+    add_category(markup, set, WEFT_CATEGORY_UNKNOWN, theme);
 }
 
 static void add_hotspots(GString *markup, const WeftSessionState *state, WeftTheme theme)
@@ -93,9 +104,12 @@ static void update(WeftLegend *self)
     const WeftSessionState *state = weft_session_state(self->session);
     const WeftTheme theme = weft_theme_current();
     g_autoptr(GString) markup = g_string_new(NULL);
-    add_categories(markup, state, theme);
+    add_categories(markup, state, self->seen, theme);
     if (self->has_cpu_lanes && state->trace->contents & WEFT_HAS_ALL_TASKS)
         add_entry(markup, "■", weft_cpu_lane_other_color(theme), "other processes", NULL);
+    if (self->has_cpu_lanes && state->document->locks->target_count > 0)
+        add_entry(markup, "▨", weft_category_color(WEFT_CATEGORY_UNKNOWN, theme), "holder unknown",
+                  NULL);
     if (state->overlays & WEFT_OVERLAY_HOTSPOTS)
         add_hotspots(markup, state, theme);
     if (state->highlight.kind != WEFT_HIGHLIGHT_NONE)
@@ -105,8 +119,21 @@ static void update(WeftLegend *self)
     gtk_label_set_markup(self->label, markup->str);
 }
 
+static void follow_canvas(WeftLegend *self, const WeftCanvas *canvas)
+{
+    self->seen |= canvas->seen;
+    update(self);
+}
+
+void weft_legend_follow(WeftLegend *self, WeftCanvas *canvas)
+{
+    g_signal_connect_object(canvas, "seen", G_CALLBACK(follow_canvas), self, G_CONNECT_SWAPPED);
+}
+
 static void follow_session(WeftLegend *self, WeftSessionChange changes)
 {
+    if (changes & WEFT_CHANGE_TARGET)
+        self->seen = 0;
     if (changes & (WEFT_CHANGE_TARGET | WEFT_CHANGE_OVERLAYS | WEFT_CHANGE_HIGHLIGHT))
         update(self);
 }

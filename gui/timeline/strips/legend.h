@@ -1,7 +1,7 @@
 /* The line under the lanes that names their colours and the highlight. */
 #pragma once
 
-#include "gui/state/session.h"
+#include "gui/timeline/canvas.h"
 
 #include <adwaita.h>
 
@@ -9,3 +9,6 @@
 G_DECLARE_FINAL_TYPE(WeftLegend, weft_legend, WEFT, LEGEND, AdwBin)
 
 GtkWidget *weft_legend_new(WeftSession *session, bool has_cpu_lanes);
+
+/* Adds whatever colours the canvas comes to show. They stay, so that the line does not flicker. */
+void weft_legend_follow(WeftLegend *legend, WeftCanvas *canvas);

@@ -18,6 +18,7 @@ struct _WeftOverview {
     GskRenderNode *strip; /* kept, since only the frame moves with the view */
     GskRenderNode *marks; /* likewise */
     WeftRenderKey render_key;
+    int64_t end; /* of the extent that they were made for */
     WeftRange start_view;
     double start_x;
     bool holds_frame;
@@ -140,8 +141,9 @@ static void on_drag(WeftOverview *self, double dx)
 
 static void follow_session(WeftOverview *self, WeftSessionChange changes)
 {
-    if (changes & WEFT_CHANGE_TARGET)
+    if (changes & WEFT_CHANGE_TARGET || self->end != self->state->extent.to)
         drop_pictures(self);
+    self->end = self->state->extent.to;
     if (changes & WEFT_CHANGE_HIGHLIGHT)
         g_clear_pointer(&self->marks, gsk_render_node_unref);
     gtk_widget_queue_draw(GTK_WIDGET(self));

@@ -3,10 +3,12 @@
 
 #include "gui/timeline/scene.h"
 
-#define WEFT_RULER_HEIGHT 22
+/* A row of times, and under it one for the tags of the selection and the markers. */
+#define WEFT_RULER_HEIGHT 33
 
 /* The gutter gets the title or, with NULL, the length of the view. */
 void weft_ruler_paint(const WeftScene *scene, const char *title);
 
-/* Shades what is not selected, and draws the markers, from the ruler down to `bottom`. */
-void weft_ruler_paint_marks(const WeftScene *scene, double bottom);
+/* Shades what is not selected, and draws the markers, from the ruler down to `bottom`. `run`,
+ * unless it is empty, gets a line at its end that says how long it took. */
+void weft_ruler_paint_marks(const WeftScene *scene, double bottom, WeftRange run);

@@ -1,5 +1,5 @@
 /* Locks, their waiters and their holders. */
-#include "analysis/query/wait_holders.h"
+#include "analysis/query/view/lock_tracks.h"
 #include "tests/unit/query/common.h"
 
 #define MUTEX 0x4000
@@ -411,6 +411,43 @@ static void test_against_brute_force(void)
     }
 }
 
+static uint32_t scan_holds(const GArray *holds, int64_t time)
+{
+    for (guint i = 0; i < holds->len; i++) {
+        const WeftHold *hold = &g_array_index(holds, WeftHold, i);
+        if (hold->range.from <= time && time < hold->range.to)
+            return hold->wait->waker;
+    }
+    return WEFT_NONE;
+}
+
+static void test_tracks_against_brute_force(void)
+{
+    uint32_t held = 0;
+    for (uint32_t seed = 0; seed < SEED_COUNT; seed++) {
+        g_autoptr(WeftTrace) trace = scenario_random(seed, 3, 6, 150);
+        g_autoptr(WeftScope) scope = weft_scope_create(trace);
+        g_autoptr(WeftLockTracks) tracks = weft_lock_tracks_create(scope);
+        for (uint32_t i = 0; i < tracks->target_count; i++) {
+            const WeftLockTrack *track = &tracks->tracks[i];
+            for (int64_t time = scope->range.from; time < scope->range.to; time += US(37)) {
+                const uint32_t count = count_waiters(scope, track->use->lock, time);
+                const uint32_t holder = scan_holds(track->use->holds, time);
+                WeftActivityLevel level;
+                weft_activity_columns(track->queue, (const int64_t[]){time, time + 1}, 1, &level);
+                g_assert_cmpfloat(level.locked, ==, count);
+                g_assert_cmpuint(track->holders.thread[weft_cpu_track_find(&track->holders, time)],
+                                 ==,
+                                 holder != WEFT_NONE ? holder
+                                 : count > 0         ? WEFT_CPU_UNKNOWN
+                                                     : WEFT_CPU_IDLE);
+                held += holder != WEFT_NONE;
+            }
+        }
+    }
+    g_assert_cmpuint(held, >, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -429,5 +466,6 @@ int main(int argc, char **argv)
     g_test_add_func("/locks/titles", test_titles);
     g_test_add_func("/locks/title-in-a-storm", test_title_in_a_storm);
     g_test_add_func("/locks/against-brute-force", test_against_brute_force);
+    g_test_add_func("/locks/tracks", test_tracks_against_brute_force);
     return g_test_run();
 }

@@ -1,7 +1,7 @@
 /* The locks that threads waited on in the selection, and who held the chosen one. */
 #include "analysis/query/locks.h"
+#include "gui/panels/locks/holders.h"
 #include "gui/panels/panels.h"
-#include "gui/panels/sheet.h"
 #include "gui/panels/table/table.h"
 #include "gui/state/navigation.h"
 #include "gui/widgets/build.h"
@@ -88,6 +88,21 @@ static void describe_split(const Locks *self, const WeftLockUse *use)
     gtk_widget_set_visible(self->split, use->waits.total > use->blocked_time);
 }
 
+static void describe_holders(const WeftSheet *sheet, const WeftLockUse *use)
+{
+    if (!use->is_held) {
+        weft_sheet_thread_shares(sheet, "Signalled by", use->holder_threads, use->waits.total);
+        return;
+    }
+    g_autoptr(GArray) holders = g_array_new(false, false, sizeof(WeftHolder));
+    for (guint i = 0; i < use->holder_threads->len; i++) {
+        const WeftShare *share = &g_array_index(use->holder_threads, WeftShare, i);
+        const WeftHolder holder = {.thread = share->index, .time = share->time};
+        g_array_append_val(holders, holder);
+    }
+    weft_sheet_holders(sheet, holders, use->blocked_time);
+}
+
 static void describe(const Locks *self, const WeftLockUse *use)
 {
     const WeftSheet *sheet = &self->sheet;
@@ -97,6 +112,8 @@ static void describe(const Locks *self, const WeftLockUse *use)
         work += g_array_index(use->holder_work, WeftShare, i).time;
     g_autoptr(GArray) functions = weft_shares_by_culprit(&sheet->trace->stacks, use->holder_work);
     weft_build_empty(sheet->box);
+    if (weft_lock_tracks_find(self->base.state->document->locks, use->lock))
+        weft_sheet_add(sheet, weft_lock_buttons_new(sheet->session, use->lock));
     weft_sheet_stack_shares(sheet, use->is_held ? "Held in" : "Signalled from", use->holder_stacks,
                             use->waits.total);
     /* What the holders did for a twentieth of the time or less would only mislead. */
@@ -106,8 +123,7 @@ static void describe(const Locks *self, const WeftLockUse *use)
     if (weft_shares_blocked(&use->holder_states) > held / 20)
         weft_sheet_stack_shares(sheet, "The holder itself waited in", use->holder_waits, held);
     weft_sheet_stack_shares(sheet, "Waited for in", use->waiter_stacks, use->waits.total);
-    weft_sheet_thread_shares(sheet, use->is_held ? "Held by" : "Signalled by", use->holder_threads,
-                             use->waits.total);
+    describe_holders(sheet, use);
     weft_sheet_thread_shares(sheet, "Waited for by", use->waiter_threads, use->waits.total);
     if (use->is_estimated)
         weft_sheet_note(sheet, "The split among stacks rests on a sample of the waits.");
@@ -118,8 +134,7 @@ static void select_row(void *owner, uint32_t row)
 {
     const Locks *self = owner;
     describe(self, use_at(self, row));
-    weft_session_set_highlight(self->base.session,
-                               (WeftHighlight){WEFT_HIGHLIGHT_LOCK, use_at(self, row)->lock});
+    weft_session_show_lock(self->base.session, use_at(self, row)->lock);
 }
 
 static void activate_row(void *owner, uint32_t row)
