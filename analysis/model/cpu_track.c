@@ -55,11 +55,13 @@ void weft_cpu_track_columns(const WeftCpuTrack *track, const bool *is_target, co
         return;
     }
     const Runners runners = {track->thread, is_target};
+    uint32_t nearest[WEFT_SUMS_MOST_COLUMNS + 1];
     int64_t times[WEFT_SUMS_MOST_COLUMNS * KIND_COUNT];
     for (uint32_t first = 0; first < count; first += WEFT_SUMS_MOST_COLUMNS) {
         const uint32_t batch = MIN(count - first, WEFT_SUMS_MOST_COLUMNS);
-        weft_sums_columns(track->sums, intervals_of(track, &runners), edges + first, batch, times,
-                          holders ? holders + first : NULL);
+        weft_sums_find_nearest(track->sums, edges + first, batch + 1, nearest);
+        weft_sums_columns(track->sums, intervals_of(track, &runners), edges + first, nearest, batch,
+                          times, holders ? holders + first : NULL);
         const int64_t *time = times;
         for (uint32_t i = first; i < first + batch; i++, time += KIND_COUNT)
             columns[i] = (WeftCpuShares){time[KIND_TARGET], time[KIND_OTHER], time[KIND_IDLE],

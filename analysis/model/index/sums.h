@@ -9,6 +9,7 @@
 #include "analysis/model/track.h"
 
 #include <glib.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define WEFT_SUMS_MOST_KINDS (WEFT_STATE_COUNT * WEFT_REASON_COUNT)
@@ -100,6 +101,10 @@ static inline void weft_sums_find_nearest(const WeftSums *sums, const int64_t *e
 WEFT_SUMS_INLINE void weft_sums_prefetch(const WeftSums *sums, WeftIntervals intervals,
                                          uint32_t checkpoint, int64_t time)
 {
+    __builtin_prefetch(sums->totals + (size_t)checkpoint * sums->kind_count);
+    __builtin_prefetch(sums->totals + (size_t)(checkpoint + 1) * sums->kind_count - 1);
+    if (time == sums->times[checkpoint])
+        return;
     const uint32_t half = WEFT_STRIDE_FINE / 2;
     const uint32_t from = weft_sums_interval_at(sums, intervals, checkpoint);
     const uint32_t first = from - (time < sums->times[checkpoint]) * MIN(from, half);
@@ -107,8 +112,6 @@ WEFT_SUMS_INLINE void weft_sums_prefetch(const WeftSums *sums, WeftIntervals int
     __builtin_prefetch(intervals.starts->lows + MIN(first + half, intervals.count));
     __builtin_prefetch(intervals.starts->highs + first / WEFT_STARTS_BLOCK);
     intervals.prefetch_kind(intervals.source, MIN(first + half / 2, intervals.count));
-    __builtin_prefetch(sums->totals + (size_t)checkpoint * sums->kind_count);
-    __builtin_prefetch(sums->totals + (size_t)(checkpoint + 1) * sums->kind_count - 1);
 }
 
 typedef struct {
@@ -135,17 +138,31 @@ WEFT_SUMS_INLINE WeftSumsPlace weft_sums_walk(WeftIntervals intervals, WeftSumsP
     return place;
 }
 
+/* Moves each edge that is within `slack` of its nearest checkpoint onto it. Those at the two ends
+ * stay, since there is nothing to count beyond them. */
+static inline void weft_sums_round(const WeftSums *sums, const uint32_t *nearest, int64_t slack,
+                                   const int64_t *edges, uint32_t count, int64_t *rounded)
+{
+    const int64_t first = sums->times[0];
+    const int64_t last = sums->times[sums->checkpoint_count - 1];
+    for (uint32_t i = 0; i < count; i++) {
+        const int64_t time = sums->times[nearest[i]];
+        const bool is_near = llabs(time - edges[i]) <= slack && time > first && time < last;
+        rounded[i] = is_near ? time : edges[i];
+    }
+}
+
 /* The time of each kind in `count` columns, of which column i lasts from edges[i] to edges[i + 1].
  * `times` is by column, then by kind. `holders`, unless it is NULL, gets the interval that holds
  * each of the count + 1 edges: the first one before the start, and the count from the end on. There
- * must be at least one interval, and at most WEFT_SUMS_MOST_COLUMNS columns. */
+ * must be at least one interval, and at most WEFT_SUMS_MOST_COLUMNS columns. `nearest` is from
+ * weft_sums_find_nearest(). Without `holders`, an edge on a checkpoint reads no interval. */
 WEFT_SUMS_INLINE void weft_sums_columns(const WeftSums *sums, WeftIntervals intervals,
-                                        const int64_t *edges, uint32_t count,
-                                        int64_t *restrict times, uint32_t *restrict holders)
+                                        const int64_t *edges, const uint32_t *nearest,
+                                        uint32_t count, int64_t *restrict times,
+                                        uint32_t *restrict holders)
 {
     const uint32_t kinds = sums->kind_count;
-    uint32_t nearest[WEFT_SUMS_MOST_COLUMNS + 1];
-    weft_sums_find_nearest(sums, edges, count + 1, nearest);
     for (uint32_t i = 1; i <= count && i < WEFT_SUMS_LOOKAHEAD; i++)
         weft_sums_prefetch(sums, intervals, nearest[i], edges[i]);
 
@@ -166,13 +183,13 @@ WEFT_SUMS_INLINE void weft_sums_columns(const WeftSums *sums, WeftIntervals inte
                                      sums->times[checkpoint]};
             memcpy(totals, sums->totals + (size_t)checkpoint * kinds, kinds * sizeof *totals);
         }
-        holder = weft_sums_walk(intervals, holder, time, totals);
+        if (holders || time != holder.start)
+            holder = weft_sums_walk(intervals, holder, time, totals);
         if (holders)
             holders[i] = holder.interval;
 
-        const uint32_t open =
-            intervals.kind_of(intervals.source, MIN(holder.interval, intervals.count - 1));
         const int64_t part = time - holder.start;
+        const uint32_t open = part > 0 ? intervals.kind_of(intervals.source, holder.interval) : 0;
         totals[open] += part;
         for (uint32_t kind = 0; kind < kinds; kind++) {
             if (i > 0)

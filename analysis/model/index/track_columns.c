@@ -46,13 +46,31 @@ void weft_track_index(WeftTrack *track, WeftStride stride)
     track->sums = weft_sums_create(intervals_of(track), track->kinds->count, stride);
 }
 
+/* With `rounded`, the edges may move by up to `slack`. */
+static void count_kinds(const WeftTrack *track, const int64_t *edges, uint32_t count, int64_t slack,
+                        int64_t *rounded, int64_t *times)
+{
+    uint32_t nearest[WEFT_SUMS_MOST_COLUMNS + 1];
+    for (uint32_t first = 0; track->count > 0 && first < count; first += WEFT_SUMS_MOST_COLUMNS) {
+        const uint32_t batch = MIN(count - first, WEFT_SUMS_MOST_COLUMNS);
+        weft_sums_find_nearest(track->sums, edges + first, batch + 1, nearest);
+        if (rounded)
+            weft_sums_round(track->sums, nearest, slack, edges + first, batch + 1, rounded + first);
+        weft_sums_columns(track->sums, intervals_of(track), (rounded ? rounded : edges) + first,
+                          nearest, batch, times + (size_t)first * track->kinds->count, NULL);
+    }
+}
+
 void weft_track_kind_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
                              int64_t *times)
 {
-    for (uint32_t first = 0; track->count > 0 && first < count; first += WEFT_SUMS_MOST_COLUMNS)
-        weft_sums_columns(track->sums, intervals_of(track), edges + first,
-                          MIN(count - first, WEFT_SUMS_MOST_COLUMNS),
-                          times + (size_t)first * track->kinds->count, NULL);
+    count_kinds(track, edges, count, 0, NULL, times);
+}
+
+void weft_track_rounded_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
+                                int64_t slack, int64_t *rounded, int64_t *times)
+{
+    count_kinds(track, edges, count, slack, rounded, times);
 }
 
 void weft_track_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,

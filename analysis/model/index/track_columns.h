@@ -26,3 +26,10 @@ void weft_track_columns(const WeftTrack *track, const int64_t *edges, uint32_t c
 /* The same in less room: `times` is by column, then by the track's kinds. */
 void weft_track_kind_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
                              int64_t *times);
+
+/* The same for columns whose edges have moved by at most `slack`, to where the totals are at hand.
+ * `rounded` gets those count + 1 edges. Among many intervals this is much faster, since it reads
+ * none of them. The track must have an interval, and no column may be shorter than twice `slack`.
+ */
+void weft_track_rounded_columns(const WeftTrack *track, const int64_t *edges, uint32_t count,
+                                int64_t slack, int64_t *rounded, int64_t *times);

@@ -12,6 +12,9 @@
 /* In logical pixels. A life drawn narrower would look like an empty lane. */
 #define NARROWEST_LIFE 3
 
+/* The edge of a column may move by one part in this many of a device pixel, which nobody sees. */
+#define SLACK_PART 3
+
 typedef struct {
     WeftLayer layers[WEFT_CATEGORY_COUNT];
     WeftColor ranks[WEFT_HOTSPOT_UNSAMPLED];
@@ -113,11 +116,13 @@ static void paint_states(Lane *lane, WeftRange life)
     if (first >= end)
         return;
     g_autofree int64_t *times = g_new(int64_t, (end - first) * kinds);
-    weft_track_kind_columns(lane->track, scene->edges + first, end - first, times);
+    g_autofree int64_t *edges = g_new(int64_t, end - first + 1);
+    const int64_t slack = weft_range_length(scene->axis.range) / scene->column_count / SLACK_PART;
+    weft_track_rounded_columns(lane->track, scene->edges + first, end - first, slack, edges, times);
     for (uint32_t i = first; i < end; i++) {
         if (!weft_scene_column_is_empty(scene, i))
             paint_column(lane, i, times + (i - first) * kinds,
-                         scene->edges[i + 1] - scene->edges[i]);
+                         edges[i - first + 1] - edges[i - first]);
         else if (i > 0)
             lane->image.categories[i] = lane->image.categories[i - 1];
     }
