@@ -51,10 +51,10 @@ static void add_holder_work(Blame *blame, uint32_t holder, WeftRange held)
 }
 
 /* A thread that has itself just waited for the lock has held it only since it resumed. */
-static int64_t earliest_hold(const Blame *blame, uint32_t holder, int64_t since)
+static int64_t last_resumed(const Blame *blame, uint32_t holder)
 {
     const WeftLockWait *last = g_hash_table_lookup(blame->last_waits, GUINT_TO_POINTER(holder));
-    return last ? MAX(since, last->resumed) : since;
+    return last ? last->resumed : INT64_MIN;
 }
 
 /* The waiting that one release answers for. */
@@ -221,10 +221,9 @@ static int64_t advance(Queue *queue, int64_t time)
 /* Since when `holder`, whose release comes next, is known to have had the lock. */
 static int64_t find_start(const Blame *blame, const Queue *all, uint32_t holder, int64_t witnessed)
 {
-    const int64_t resumed = earliest_hold(blame, holder, all->now);
+    const int64_t resumed = last_resumed(blame, holder);
     /* With others still asleep, a thread that was woken cannot release the lock unseen. */
-    return resumed > all->now && all->asleep > 0 ? resumed
-                                                 : earliest_hold(blame, holder, witnessed);
+    return resumed >= all->now && all->asleep > 0 ? resumed : MAX(resumed, witnessed);
 }
 
 /* `waits` are in the order in which they ended. Who held the lock follows from all of them, so it

@@ -12,6 +12,7 @@
 #define UNLOCK ";libc.so.6!pthread_mutex_unlock"
 #define MUTEX 0x4000
 #define SHARDS 2000
+#define STEPS_AT_REST 50
 
 static WeftCanvas *canvas_at(unsigned index)
 {
@@ -38,10 +39,16 @@ static bool is_in_sight(const WeftLane *lane)
            y + lane->height <= gtk_widget_get_height(GTK_WIDGET(canvas_at(0)));
 }
 
+/* GTK drops a tooltip at many occasions, and brings it back only when the pointer moves. */
 static void hover(GuiPoint point, const char *awaited)
 {
-    gui_do("mousemove %d %d mousemove %d %d", point.x + 20, point.y, point.x, point.y);
-    gui_wait_until(gui_shows(awaited));
+    const gint64 since = g_get_monotonic_time();
+    for (int step = 0; !gui_shows(awaited); step++) {
+        if (step % STEPS_AT_REST == 0)
+            gui_do("mousemove %d %d", point.x + step / STEPS_AT_REST % 2, point.y);
+        else
+            gui_step(since, awaited);
+    }
 }
 
 /* "last" waits from 0 to 100 ms. "first" holds the mutex for 70 of them, and wakes "second", which
@@ -81,8 +88,9 @@ static void test_holders(Gui *gui)
     hover(gui_point(last, AT(30000)), "\n70% held by first (1), in rebuild");
     g_assert_true(gui_shows("\n14% holder unknown\nwoken by second (2)"));
 
-    gui_do("key l");
+    gui_do("mousemove 2 2 key l");
     gui_wait_until(state->marks && is_in_sight(lane_of_lock(lock)));
+    gui_settle();
     const WeftLane *lane = lane_of_lock(lock);
     g_assert_cmphex(gui_color_at(gui, point_in_lane(lane, AT(5000), 4)), ==,
                     weft_thread_color(state->document->target, first, WEFT_THEME_LIGHT));

@@ -161,8 +161,11 @@ static void test_lanes(Gui *gui)
     g_assert_cmpuint(pictures, >, 0);
     g_assert_cmpuint(pictures, <=, (uint32_t)lanes->room / WEFT_LOWEST_THREAD_LANE + 1);
 
-    const uint32_t third = weft_lanes_row(lanes, 8)->index;
-    gui_do("key --repeat 9 --delay 0 Down");
+    uint32_t first = 0;
+    while (weft_lanes_row(lanes, first)->kind != WEFT_LANE_THREAD)
+        first++;
+    const uint32_t third = weft_lanes_row(lanes, first + 2)->index;
+    gui_do("key --repeat %u --delay 0 Down", first + 3);
     gui_do("key shift+p");
     gui_wait_until(lanes->threads[third].row == 1);
     gui_do("key Delete");
