@@ -1,5 +1,5 @@
-/* generate_recording FILE locks|stacks|zones COUNT: writes a recording of four threads on two CPUs
- * with that many different contended locks, sampled stacks or zones. */
+/* generate_recording FILE locks|waits|stacks|zones COUNT: writes a recording of four threads on two
+ * CPUs with that many different contended locks, waits for a few locks, sampled stacks or zones. */
 #include "format/writer.h"
 #include "tests/unit/import/story.h"
 
@@ -9,6 +9,7 @@
 
 enum {
     THREADS = 4,
+    FEW_LOCKS = 3,
     STEP_NS = 2000,
     START_NS = 1000000000,
     /* In the tree of calls, and of zones for each name. */
@@ -21,8 +22,8 @@ static void add_event(GArray *events, StoryEvent event)
     g_array_append_val(events, event);
 }
 
-/* On each CPU, two threads take turns to wait for a new lock, which the other then releases. */
-static bool write_locks(int fd, uint32_t count)
+/* On each CPU, two threads take turns to wait for the next lock, which the other then releases. */
+static bool write_waits(int fd, uint32_t count, uint32_t locks)
 {
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(StoryEvent));
     for (int32_t tid = STORY_FIRST_TID + 1; tid < STORY_FIRST_TID + THREADS; tid++)
@@ -31,7 +32,7 @@ static bool write_locks(int fd, uint32_t count)
         const uint32_t cpu = i % 2;
         const int32_t waiter = STORY_FIRST_TID + (int32_t)(i % THREADS);
         const int32_t holder = STORY_FIRST_TID + (int32_t)((i + 2) % THREADS);
-        const uint64_t address = 0x600000 + 64 * (uint64_t)i;
+        const uint64_t address = 0x600000 + 64 * (uint64_t)(i % locks);
         add_event(events, (StoryEvent){0, cpu, STORY_FUTEX_ENTER, waiter, .value = address});
         add_event(events, (StoryEvent){0, cpu, STORY_SWITCH, waiter, holder, .state = 'S'});
         add_event(events, (StoryEvent){0, cpu, STORY_FUTEX_EXIT, .tid = holder});
@@ -87,14 +88,16 @@ int main(int argc, char **argv)
 {
     guint64 count;
     if (argc != 4 ||
-        !g_strv_contains((const char *const[]){"locks", "stacks", "zones", NULL}, argv[2]) ||
+        !g_strv_contains((const char *const[]){"locks", "waits", "stacks", "zones", NULL},
+                         argv[2]) ||
         !g_ascii_string_to_unsigned(argv[3], 10, 1, INT32_MAX / 4, &count, NULL)) {
-        fprintf(stderr, "usage: %s FILE locks|stacks|zones COUNT\n", argv[0]);
+        fprintf(stderr, "usage: %s FILE locks|waits|stacks|zones COUNT\n", argv[0]);
         return 2;
     }
     const int fd = open(argv[1], O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (g_str_equal(argv[2], "locks")
-            ? write_locks(fd, (uint32_t)count)
+    const bool has_few_locks = g_str_equal(argv[2], "waits");
+    if (has_few_locks || g_str_equal(argv[2], "locks")
+            ? write_waits(fd, (uint32_t)count, has_few_locks ? FEW_LOCKS : (uint32_t)count)
             : write_runs(fd, (uint32_t)count,
                          g_str_equal(argv[2], "stacks") ? add_stack : add_zone))
         return close(fd) != 0;

@@ -70,10 +70,36 @@ static void check_track(const WeftTrack *track, const int64_t *edges)
     }
 }
 
+/* Returns how many edges moved. */
+static uint32_t check_rounding(const WeftTrack *track, const int64_t *edges)
+{
+    const int64_t slack = (edges[1] - edges[0]) / 3;
+    const size_t size = (size_t)COLUMNS * track->kinds->count * sizeof(int64_t);
+    int64_t rounded[COLUMNS + 1];
+    g_autofree int64_t *times = g_malloc(size);
+    g_autofree int64_t *exact = g_malloc(size);
+    weft_track_rounded_columns(track, edges, COLUMNS, slack, rounded, times);
+    weft_track_kind_columns(track, rounded, COLUMNS, exact);
+    assert_same_bytes(times, size, exact, size);
+    check_track(track, rounded);
+    uint32_t moved = 0;
+    for (int i = 0; i <= COLUMNS; i++) {
+        g_assert_cmpint(llabs(rounded[i] - edges[i]), <=, slack);
+        moved += rounded[i] != edges[i];
+    }
+    return moved;
+}
+
 static void check_threads(const WeftScope *scope, const int64_t *edges)
 {
-    for (uint32_t t = 0; t < scope->trace->thread_count; t++)
-        check_track(&scope->trace->threads[t].track, edges);
+    uint32_t moved = 0;
+    for (uint32_t t = 0; t < scope->trace->thread_count; t++) {
+        WeftTrack *track = &scope->trace->threads[t].track;
+        check_track(track, edges);
+        weft_track_index(track, WEFT_STRIDE_FINE);
+        moved += track->count > 0 ? check_rounding(track, edges) : 0;
+    }
+    g_assert_true(moved > 0 || edges[0] >= scope->range.from);
 }
 
 /* Every length around the checkpoints, with empty intervals and columns, and every kind of time. */

@@ -2,21 +2,25 @@
  * object of medians in nanoseconds:
  *
  *   frame_ns  Weft's own work to draw the overview and all lanes in view anew, at the slowest zoom
+ *   replay_ns the same with a what-if open, where the replayed lanes take half of the height
  *   panel_ns  from a selection until the slowest panel shows it
  *   stall_ns  the longest that the main thread is kept from input meanwhile
  *
- * GTK's turning the window into pixels is left out of all three. A desktop's GPU does that, and
+ * GTK's turning the window into pixels is left out of all four. A desktop's GPU does that, and
  * here it would take most of the time.
  *
  * usage: frame-time TRACE */
 #include "gui/state/navigation.h"
+#include "gui/state/what_if.h"
 #include "gui/timeline/canvas.h"
+#include "gui/timeline/lanes/lock_lane.h"
 #include "tests/gui/driver.h"
 
 #include <stdio.h>
 
 #define REPEATS 9
 #define LANES 40
+#define LOCK_LANES 3U
 #define ZOOM_STEP 8
 #define IDLE_PAUSE_US 500
 
@@ -40,7 +44,7 @@ static int compare_threads(const void *a, const void *b, void *data)
     return compare_times(&counts[0], &counts[1]);
 }
 
-/* Fills the window with the threads that have the most spans. */
+/* Fills the window with the threads that have the most spans, under the costliest locks. */
 static void show_busiest(WeftCanvas *canvas)
 {
     const WeftTrace *trace = canvas->state->trace;
@@ -50,9 +54,13 @@ static void show_busiest(WeftCanvas *canvas)
     g_array_sort_with_data(threads, compare_threads, trace->threads);
     for (guint i = 0; i < MIN(threads->len, LANES); i++)
         canvas->lanes.threads[g_array_index(threads, uint32_t, i)].is_pinned = true;
+    const WeftLockTracks *locks = canvas->state->document->locks;
+    for (uint32_t i = 0; i < MIN(locks->count, LOCK_LANES); i++)
+        canvas->lanes.locks[locks->tracks[i].use->lock].is_pinned = true;
 
     GtkWidget *widget = GTK_WIDGET(canvas);
-    gtk_widget_size_allocate(widget, &(GtkAllocation){0, 0, 1920, 900}, -1);
+    const int height = 910 + (int)MIN(locks->count, LOCK_LANES) * WEFT_LOCK_LANE_HEIGHT;
+    gtk_widget_size_allocate(widget, &(GtkAllocation){0, 0, 1920, height}, -1);
     canvas->lanes.room = 0; /* for the lowest lanes */
     weft_lanes_arrange(&canvas->lanes);
 }
@@ -67,6 +75,7 @@ static void draw(GtkWidget *widget)
 static int64_t time_frames(WeftCanvas *canvas)
 {
     GtkWidget *overview = gui_find("WeftOverview", 0);
+    GtkWidget *replayed = gui_find("WeftCanvas", 1);
     int64_t times[REPEATS];
     for (int i = 0; i < REPEATS; i++) {
         const WeftRange view = canvas->state->view;
@@ -74,9 +83,39 @@ static int64_t time_frames(WeftCanvas *canvas)
         weft_session_set_view(canvas->session, (WeftRange){view.from + 1, view.to});
         draw(overview);
         draw(GTK_WIDGET(canvas));
+        if (replayed)
+            draw(replayed);
         times[i] = g_get_monotonic_time() - start;
     }
     return median_ns(times);
+}
+
+/* Prints the time at each zoom as a JSON array, and returns the longest. */
+static int64_t time_zooms(WeftCanvas *canvas)
+{
+    const WeftRange whole = canvas->state->trace->range;
+    int64_t slowest = 0;
+    weft_session_set_view(canvas->session, whole);
+    for (int i = 0; weft_range_length(canvas->state->view) > 1000; i++) {
+        const int64_t time = time_frames(canvas);
+        printf("%s%" G_GINT64_FORMAT, i > 0 ? ", " : "[", time);
+        slowest = MAX(slowest, time);
+        weft_navigate_zoom(canvas->session, ZOOM_STEP, whole.from + weft_range_length(whole) / 2);
+    }
+    printf("]");
+    return slowest;
+}
+
+static void show_replay(WeftCanvas *canvas)
+{
+    weft_session_set_selection(canvas->session, (WeftRange){0});
+    weft_what_if_update(canvas->session);
+    gui_wait_until(gui_find("WeftCanvas", 1) != NULL);
+    gui_settle();
+    for (unsigned i = 0; i < 2; i++) {
+        WeftCanvas *half = WEFT_CANVAS(gui_find("WeftCanvas", i));
+        gtk_widget_size_allocate(GTK_WIDGET(half), &(GtkAllocation){0, 0, 1920, 450}, -1);
+    }
 }
 
 static void stop_rendering(const Gui *gui)
@@ -147,23 +186,17 @@ int main(int argc, char **argv)
         printf("%s\"%s\": %" G_GINT64_FORMAT, i > 0 ? ", " : "", panels[i], time);
         slowest = MAX(slowest, time);
     }
-    printf("}, \"panel_ns\": %" G_GINT64_FORMAT ", \"stall_ns\": %" G_GINT64_FORMAT
-           ", \"zooms\": [",
+    printf("}, \"panel_ns\": %" G_GINT64_FORMAT ", \"stall_ns\": %" G_GINT64_FORMAT ", \"zooms\": ",
            slowest, stall);
 
     WeftCanvas *canvas = WEFT_CANVAS(gui_find("WeftCanvas", 0));
     show_busiest(canvas);
-    slowest = 0;
-    const int64_t middle = trace->range.from + weft_range_length(trace->range) / 2;
-    uint32_t lanes = 0;
-    for (int i = 0; weft_range_length(canvas->state->view) > 1000; i++) {
-        const int64_t time = time_frames(canvas);
-        printf("%s%" G_GINT64_FORMAT, i > 0 ? ", " : "", time);
-        slowest = MAX(slowest, time);
-        lanes = canvas->lanes.pictured.end - canvas->lanes.pictured.first;
-        weft_navigate_zoom(canvas->session, ZOOM_STEP, middle);
-    }
-    printf("], \"lanes\": %u, \"frame_ns\": %" G_GINT64_FORMAT "}\n", lanes, slowest);
+    slowest = time_zooms(canvas);
+    printf(", \"lanes\": %u, \"frame_ns\": %" G_GINT64_FORMAT ", \"replay_zooms\": ",
+           canvas->lanes.pictured.end - canvas->lanes.pictured.first, slowest);
+    show_replay(canvas);
+    slowest = time_zooms(canvas);
+    printf(", \"replay_ns\": %" G_GINT64_FORMAT "}\n", slowest);
     gui_stop(&gui);
     return EXIT_SUCCESS;
 }
