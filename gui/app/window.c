@@ -21,6 +21,7 @@
 
 #define DEFAULT_WIDTH 1440
 #define DEFAULT_HEIGHT 900
+#define NARROWEST_WITH_STEPS 820
 #define PROGRESS_PERIOD_MS 80
 #define LONGEST_COMMAND 60
 
@@ -29,6 +30,7 @@ struct _WeftMainWindow {
     AdwWindowTitle *title;
     GtkWidget *history_buttons;
     GtkWidget *zoom_buttons;
+    GtkWidget *step_buttons; /* those among them that zoom in and out */
     GtkMenuButton *notes_button;
     AdwBin *switcher;
     GtkStack *pages;
@@ -295,6 +297,14 @@ static void find(WeftMainWindow *self)
     weft_trace_view_find(WEFT_TRACE_VIEW(gtk_stack_get_visible_child(self->views)));
 }
 
+/* The header bar must not hold the window open. */
+static void follow_width(WeftMainWindow *self)
+{
+    int width = 0;
+    g_object_get(self, "default-width", &width, NULL);
+    gtk_widget_set_visible(self->step_buttons, width >= NARROWEST_WITH_STEPS);
+}
+
 static void weft_main_window_dispose(GObject *object)
 {
     WeftMainWindow *self = WEFT_MAIN_WINDOW(object);
@@ -317,6 +327,7 @@ static void weft_main_window_class_init(WeftMainWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, title);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, history_buttons);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, zoom_buttons);
+    gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, step_buttons);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, switcher);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, notes_button);
     gtk_widget_class_bind_template_child(widget_class, WeftMainWindow, pages);
@@ -363,6 +374,7 @@ static void weft_main_window_init(WeftMainWindow *self)
     weft_files_serve(self);
     weft_timeline_add_keys(GTK_WIDGET(self));
     weft_actions_bind_keys(GTK_WIDGET(self), keys);
+    g_signal_connect(self, "notify::default-width", G_CALLBACK(follow_width), NULL);
     dismiss_on_escape(self->loading);
     dismiss_on_escape(self->failure);
     g_signal_connect_swapped(self->views, "notify::visible-child", G_CALLBACK(follow_page), self);

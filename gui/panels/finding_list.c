@@ -141,7 +141,9 @@ WeftNoFindings weft_findings_explain_none(const WeftScope *scope)
 {
     if (!(scope->trace->contents & WEFT_HAS_SWITCHES))
         return (WeftNoFindings){"This trace cannot show what threads waited for",
-                                "It has no scheduler events. “weft record” takes them."};
+                                scope->trace->damage->len > 0
+                                    ? "No scheduler events can be read from the damaged file."
+                                    : "It has no scheduler events. “weft record” takes them."};
     WeftShares shares;
     weft_scope_shares(scope, &shares);
     if (weft_shares_total(&shares) - shares.state[WEFT_STATE_UNKNOWN] < SHORTEST_TO_JUDGE_NS)

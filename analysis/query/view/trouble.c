@@ -50,17 +50,40 @@ static void describe_losses(const WeftTrace *trace, GString *text)
                                format_instant(trace, hull.to).text);
 }
 
+/* Some formats keep each CPU's events together, so a cut takes whole CPUs. */
+static void describe_silent_cpus(const WeftTrace *trace, GString *text)
+{
+    uint32_t silent = 0;
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+        silent += !trace->cpus[cpu].is_online;
+    if (silent > 0 && (trace->contents & WEFT_HAS_SWITCHES))
+        g_string_append_printf(text, "It has no events for %u of its %u CPUs. ", silent,
+                               trace->cpu_count);
+}
+
+static void describe_cut(const WeftTrace *trace, GString *text)
+{
+    if (weft_range_length(trace->range) == 0) {
+        g_string_append(text, "What is left has no events that can be read. ");
+        return;
+    }
+    const bool is_recording = weft_trace_info(trace, "command") != NULL;
+    g_string_append_printf(
+        text, "Whatever happened after %s is missing%s. ",
+        format_instant(trace, trace->range.to).text,
+        is_recording && trace->end.exit_status < 0 ? ", and so is the command's exit status" : "");
+    describe_silent_cpus(trace, text);
+    if (weft_trace_info(trace, "weft") && !(trace->contents & WEFT_HAS_SAMPLES))
+        g_string_append(text, "No CPU samples are left. ");
+}
+
 char *weft_trace_describe_damage(const WeftTrace *trace)
 {
     if (trace->damage->len == 0)
         return NULL;
     GString *text = g_string_new(NULL);
     if (trace->is_cut && !(trace->flags & WEFT_SESSION_TIMELESS))
-        g_string_append_printf(text, "Whatever happened after %s is missing%s. ",
-                               format_instant(trace, trace->range.to).text,
-                               weft_trace_info(trace, "command") && trace->end.exit_status < 0
-                                   ? ", and so is the command's exit status"
-                                   : "");
+        describe_cut(trace, text);
     describe_losses(trace, text);
     for (guint i = 0; i < trace->damage->len; i++)
         g_string_append_printf(text, "%s ", (const char *)trace->damage->pdata[i]);

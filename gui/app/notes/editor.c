@@ -80,19 +80,19 @@ void weft_note_editor_add(WeftNoteEditor *self)
     const int64_t instant = CLAMP(focus, trace->range.from, trace->range.to);
     const bool has_span = state->span.thread != WEFT_NONE;
     const struct {
-        bool is_possible;
         const char *label;
         WeftRange range;
         int32_t tid;
+        bool is_possible;
     } places[MOST_PLACES] = {
-        {has_span, "Span", has_span ? weft_span_range(trace, state->span) : (WeftRange){0},
-         has_span ? trace->threads[state->span.thread].tid : WEFT_NO_NOTE_TID},
-        {weft_range_length(state->selection) > 0, "Range", state->selection, WEFT_NO_NOTE_TID},
-        {markers[0] != WEFT_NO_TIME && markers[1] != WEFT_NO_TIME,
-         "A to B",
+        {"Span", has_span ? weft_span_range(trace, state->span) : (WeftRange){0},
+         has_span ? trace->threads[state->span.thread].tid : WEFT_NO_NOTE_TID, has_span},
+        {"Range", state->selection, WEFT_NO_NOTE_TID, weft_range_length(state->selection) > 0},
+        {"A to B",
          {MIN(markers[0], markers[1]), MAX(markers[0], markers[1])},
-         WEFT_NO_NOTE_TID},
-        {true, "Instant", {instant, instant}, WEFT_NO_NOTE_TID},
+         WEFT_NO_NOTE_TID,
+         markers[0] != WEFT_NO_TIME && markers[1] != WEFT_NO_TIME},
+        {"Instant", {instant, instant}, WEFT_NO_NOTE_TID, true},
     };
     if (self->is_open)
         return;

@@ -34,29 +34,29 @@ enum {
 static const struct {
     const char *key; /* in the history; NULL for what is not remembered */
     const char *title;
-    int subjects;
     const char *option; /* or NULL */
+    int subjects;
     bool is_switch;
 } fields[] = {
-    [COMMAND] = {"command", "", FOR_COMMANDS, NULL, false},
-    [COUNTS] = {"counts", "Thread or CPU counts (default for threads: 1,2,4)", FOR_STUDY, NULL,
+    [COMMAND] = {"command", "", NULL, FOR_COMMANDS, false},
+    [COUNTS] = {"counts", "Thread or CPU counts (default for threads: 1,2,4)", NULL, FOR_STUDY,
                 false},
     [REPEATS] = {"repeats", "Repeats of each count (default: 3, and up to 9 while in doubt)",
-                 FOR_STUDY, "--repeat", false},
-    [FOLDER] = {"folder", "", FOR_ALL, NULL, false},
-    [OUTPUT] = {NULL, "Save as", FOR_ALL, NULL, false},
-    [CPUS] = {"cpus", "Vary the CPUs, for a command that chooses its own thread count", FOR_STUDY,
-              "--cpus", true},
-    {"control", "Add control runs, to tell the hardware's limits from the program's", FOR_STUDY,
-     "--control", true},
-    {"discard", "Drop the command's standard output", FOR_STUDY, "--discard-output", true},
-    {"jit", "Have Java and Node name the code they generate", FOR_COMMANDS, "--jit", true},
-    {"throughput", "Regular expression that finds a rate in the output, to judge by", FOR_STUDY,
-     "--throughput", false},
-    {"prepare", "Shell command to run before each run, untimed", FOR_STUDY, "--prepare", false},
-    {"input", "File for the standard input of each run", FOR_STUDY, "--input", false},
-    {"server", "Process id of a server to explain, with the command as its load", FOR_STUDY,
-     "--pid", false},
+                 "--repeat", FOR_STUDY, false},
+    [FOLDER] = {"folder", "", NULL, FOR_ALL, false},
+    [OUTPUT] = {NULL, "Save as", NULL, FOR_ALL, false},
+    [CPUS] = {"cpus", "Vary the CPUs, for a command that chooses its own thread count", "--cpus",
+              FOR_STUDY, true},
+    {"control", "Add control runs, to tell the hardware's limits from the program's", "--control",
+     FOR_STUDY, true},
+    {"discard", "Drop the command's standard output", "--discard-output", FOR_STUDY, true},
+    {"jit", "Have Java and Node name the code they generate", "--jit", FOR_COMMANDS, true},
+    {"throughput", "Regular expression that finds a rate in the output, to judge by",
+     "--throughput", FOR_STUDY, false},
+    {"prepare", "Shell command to run before each run, untimed", "--prepare", FOR_STUDY, false},
+    {"input", "File for the standard input of each run", "--input", FOR_STUDY, false},
+    {"server", "Process id of a server to explain, with the command as its load", "--pid",
+     FOR_STUDY, false},
 };
 
 #define FIELD_COUNT G_N_ELEMENTS(fields)
