@@ -15,6 +15,7 @@ void weft_tasks_init(WeftTasks *tasks)
         .processes = weft_id_table_create(g_free),
         .threads = weft_id_table_create(destroy_task),
         .ended_threads = weft_id_table_create(NULL),
+        .swept_threads = weft_id_table_create(NULL),
     };
 }
 
@@ -22,6 +23,7 @@ void weft_tasks_deinit(WeftTasks *tasks)
 {
     g_clear_pointer(&tasks->threads, g_hash_table_unref);
     g_clear_pointer(&tasks->ended_threads, g_hash_table_unref);
+    g_clear_pointer(&tasks->swept_threads, g_hash_table_unref);
     g_clear_pointer(&tasks->processes, g_hash_table_unref);
 }
 
@@ -38,8 +40,10 @@ WeftTask *weft_tasks_thread(const WeftTasks *tasks, int32_t tid)
 WeftTaskGroup *weft_tasks_process_of(const WeftTasks *tasks, int32_t tid)
 {
     const WeftTask *task = weft_tasks_thread(tasks, tid);
-    return task ? task->process
-                : weft_tasks_process(tasks, weft_id_table_number(tasks->ended_threads, tid));
+    if (task)
+        return task->process;
+    const int32_t pid = weft_id_table_number(tasks->ended_threads, tid);
+    return weft_tasks_process(tasks, pid ? pid : weft_id_table_number(tasks->swept_threads, tid));
 }
 
 WeftTaskGroup *weft_tasks_add_process(WeftTasks *tasks, int32_t pid, bool is_target)
@@ -100,7 +104,9 @@ GPtrArray *weft_tasks_list(const WeftTasks *tasks)
 
 GArray *weft_tasks_sweep(WeftTasks *tasks, int64_t time)
 {
-    g_hash_table_remove_all(tasks->ended_threads);
+    g_hash_table_unref(tasks->swept_threads);
+    tasks->swept_threads = tasks->ended_threads;
+    tasks->ended_threads = weft_id_table_create(NULL);
     GArray *pids = g_array_new(FALSE, FALSE, sizeof(int32_t));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tasks->processes);

@@ -41,6 +41,7 @@ typedef struct {
     GHashTable *processes;     /* those that have ended stay a while, for their last samples */
     GHashTable *threads;       /* only live ones */
     GHashTable *ended_threads; /* the pid of each that ended since the last sweep */
+    GHashTable *swept_threads; /* the same, for the round before */
     uint64_t births;           /* of threads, since the recording began */
     unsigned live_targets;     /* threads */
     int32_t newest_target;     /* the process that last ran a new program, or was last found */
@@ -53,7 +54,8 @@ void weft_tasks_deinit(WeftTasks *tasks);
 WeftTaskGroup *weft_tasks_process(const WeftTasks *tasks, int32_t pid);
 WeftTask *weft_tasks_thread(const WeftTasks *tasks, int32_t tid);
 
-/* The process of a thread that lives, or ended since the last sweep; or NULL. */
+/* The process of a thread that lives, or ended since the last sweep but one; or NULL. A thread can
+ * be found gone after a round has read its events, so its last ones come in the next round. */
 WeftTaskGroup *weft_tasks_process_of(const WeftTasks *tasks, int32_t tid);
 
 /* Each replaces whatever had that id. */

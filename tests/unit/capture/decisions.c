@@ -5,6 +5,7 @@
 #include "capture/sources/wait_budget.h"
 #include "capture/stacks/backlog.h"
 #include "capture/target/sample_rate.h"
+#include "capture/target/tasks.h"
 #include "tests/support/run.h"
 
 #define ROUND INT64_C(50000000)
@@ -168,6 +169,21 @@ static void test_remedies(void)
     g_assert_cmpint(weft_checks_ability(&host), ==, WEFT_CAN_RECORD_NOTHING);
 }
 
+static void test_ended_thread_is_known_in_the_next_round(void)
+{
+    WeftTasks tasks;
+    weft_tasks_init(&tasks);
+    WeftTaskGroup *process = weft_tasks_add_process(&tasks, 10, true);
+    weft_tasks_add_thread(&tasks, process, 10, 0);
+    weft_tasks_add_thread(&tasks, process, 11, 0);
+    weft_tasks_end_thread(&tasks, 11, ROUND);
+    g_array_unref(weft_tasks_sweep(&tasks, 0));
+    g_assert_true(weft_tasks_process_of(&tasks, 11) == process);
+    g_array_unref(weft_tasks_sweep(&tasks, 0));
+    g_assert_null(weft_tasks_process_of(&tasks, 11));
+    weft_tasks_deinit(&tasks);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -177,6 +193,7 @@ int main(int argc, char **argv)
     g_test_add_func("/decisions/spare-cpu-ends-delay", test_spare_cpu_ends_delay);
     g_test_add_func("/decisions/remedies", test_remedies);
     g_test_add_func("/decisions/probe-budget", test_probe_budget);
+    g_test_add_func("/decisions/ended-thread", test_ended_thread_is_known_in_the_next_round);
     g_test_add_func("/doctor/abandoned-probes", test_abandoned_probes);
     return g_test_run();
 }
