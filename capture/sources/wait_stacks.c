@@ -8,6 +8,7 @@
 #include "format/error.h"
 
 #include <errno.h>
+#include <sys/utsname.h>
 
 /* Following threads one by one takes a descriptor for each thread, CPU and tracepoint. Past this
  * many, it is cheaper to take the whole machine's waits and drop those of others. */
@@ -163,6 +164,14 @@ static bool open_both(WaitStacks *waits, int32_t tid, GArray *events)
     return true;
 }
 
+/* There a thread that exits waits out an RCU grace period for each event that it inherited. That is
+ * about 20 ms for each CPU, and whoever joins the thread waits too. */
+static bool is_preempt_rt(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strstr(system.version, "PREEMPT_RT");
+}
+
 static bool open_events(WaitStacks *waits, const GArray *tids)
 {
     if (!open_both(waits, WEFT_EVERY_THREAD, waits->sampled))
@@ -174,7 +183,8 @@ static bool open_events(WaitStacks *waits, const GArray *tids)
             weft_helper_hold(waits->capture->helper, fd);
     }
     waits->is_machine_wide = !tids || waits->capture->cpus->len > MAX_INHERITING_CPUS ||
-                             tids->len * waits->sampled->len > MAX_INHERITED_EVENTS;
+                             tids->len * waits->sampled->len > MAX_INHERITED_EVENTS ||
+                             is_preempt_rt();
     if (waits->is_machine_wide)
         return open_both(waits, WEFT_EVERY_THREAD, waits->every_wait);
     for (guint i = 0; i < tids->len; i++) {
