@@ -104,6 +104,21 @@ const WeftThread *live_thread(const WeftTrace *trace, const char *name)
     return found;
 }
 
+static bool seek_exit(const WeftEvent *event, void *data)
+{
+    int32_t *tid = data;
+    if (event->sched.kind == WEFT_SCHED_EXIT && event->sched.tid == *tid)
+        *tid = 0;
+    return *tid != 0;
+}
+
+bool live_has_exited(const WeftTrace *trace, const char *name)
+{
+    int32_t tid = live_thread(trace, name)->kernel_tid;
+    trace->events->read(trace->events, 0, seek_exit, &tid);
+    return tid == 0;
+}
+
 WeftShares live_shares(const WeftThread *thread)
 {
     WeftShares shares;

@@ -36,6 +36,9 @@ JsonObject *live_report(const LiveRecording *recording);
 
 /* The one thread of the target that has this name. */
 const WeftThread *live_thread(const WeftTrace *trace, const char *name);
+/* Whether the trace has its exit. It may lack its last switch: a preemptible kernel lets the
+ * recorder run, and finish, as soon as it is told of that exit. */
+bool live_has_exited(const WeftTrace *trace, const char *name);
 WeftShares live_shares(const WeftThread *thread);
 unsigned live_count_target_threads(const WeftTrace *trace);
 

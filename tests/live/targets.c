@@ -61,7 +61,7 @@ static void test_attach_to_children_until_their_end(void)
     close(g_steal_fd(&shell->input));
     live_recording_load(recording, live_finish(recorder), 0);
     g_assert_true(live_thread(recording->trace, "serving")->has_ended);
-    g_assert_true(live_thread(recording->trace, "sh")->has_ended);
+    g_assert_true(live_has_exited(recording->trace, "sh"));
 }
 
 /* tracefs reports the kernel's own ids, while perf and /proc report the namespace's. */

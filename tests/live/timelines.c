@@ -66,7 +66,7 @@ static void test_orphan_and_pipeline(void)
     const WeftTrace *trace = recording->trace;
     /* It would have ended early at any signal. */
     g_assert_cmpstr(recording->run->out, ==, "orphan done\n");
-    g_assert_true(live_thread(trace, "orphan")->has_ended);
+    g_assert_true(live_has_exited(trace, "orphan"));
     g_assert_true(live_thread(trace, "cat")->has_ended);
     g_assert_cmpuint(live_count_samples(trace, ARGS("main", "first_work")), >, 50);
     g_assert_cmpuint(live_count_samples(trace, ARGS("main", "second_work")), >, 50);

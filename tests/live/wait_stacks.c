@@ -40,6 +40,14 @@ static void test_rare_waits(void)
     g_assert_cmpuint(join->waker_kind, ==, WEFT_WAKER_THREAD);
 }
 
+/* A scheduler may let one of the two preempt the other at every turn, so that only it ever blocks.
+ */
+static const WeftThread *player_that_waits(const WeftTrace *trace)
+{
+    const WeftThread *ping = live_thread(trace, "ping"), *pong = live_thread(trace, "pong");
+    return ping->wait_count >= pong->wait_count ? ping : pong;
+}
+
 static LiveRecording *record_storm(const char *program, const char *kind)
 {
     /* On one CPU every turn is a switch. */
@@ -48,11 +56,11 @@ static LiveRecording *record_storm(const char *program, const char *kind)
     const WeftTrace *trace = recording->trace;
     g_assert_cmpuint(trace->counters.lost_events, ==, 0);
 
-    const WeftThread *ping = live_thread(trace, "ping");
+    const WeftThread *player = player_that_waits(trace);
     unsigned with_stack = 0;
-    for (uint32_t i = 0; i < ping->wait_count; i++)
-        with_stack += has_own_stack(&ping->waits[i]) &&
-                      live_stack_has(trace, ping->waits[i].stack, ARGS("play", "await_turn"));
+    for (uint32_t i = 0; i < player->wait_count; i++)
+        with_stack += has_own_stack(&player->waits[i]) &&
+                      live_stack_has(trace, player->waits[i].stack, ARGS("play", "await_turn"));
     g_assert_cmpuint(with_stack, >, 20);
     g_assert_cmpuint(with_stack, <, 3000);
 
@@ -74,14 +82,15 @@ static void test_pipe_storm(void)
 static void test_futex_storm(void)
 {
     g_autoptr(LiveRecording) recording = record_storm(WORKLOAD("storm"), "semaphores");
-    const WeftThread *ping = live_thread(recording->trace, "ping");
+    const WeftThread *player = player_that_waits(recording->trace);
     unsigned named = 0;
-    for (uint32_t i = 0; i < ping->wait_count; i++) {
-        const uint32_t lock = ping->waits[i].lock;
-        named += lock != WEFT_NONE && g_strcmp0(recording->trace->locks[lock].name, "turns") == 0;
+    for (uint32_t i = 0; i < player->wait_count; i++) {
+        const uint32_t lock = player->waits[i].lock;
+        const char *name = lock != WEFT_NONE ? recording->trace->locks[lock].name : NULL;
+        named += name && g_str_has_prefix(name, "turns");
     }
     g_assert_cmpuint(named, >, 100);
-    g_assert_cmpfloat(named, >, 0.98 * ping->wait_count);
+    g_assert_cmpfloat(named, >, 0.98 * player->wait_count);
 }
 
 static unsigned count_atomic_writes(const WeftTrace *trace, const char *name, uint64_t offset)

@@ -25,6 +25,16 @@ static bool is_on_disk(const char *folder)
             status.f_type == BTRFS_SUPER_MAGIC);
 }
 
+static void check_storage_wait(const WeftTrace *trace, const char *name, WeftReason reason)
+{
+    const WeftShares shares = live_shares(live_thread(trace, name));
+    if (g_getenv("WEFT_EMULATED") &&
+        weft_shares_blocked(&shares) == shares.reason[WEFT_REASON_KERNEL_LOCK])
+        g_test_skip("the emulated disk answered before the thread could block");
+    else
+        g_assert_cmpint(shares.reason[reason], >, 0);
+}
+
 static void check_every_reason(const WeftTrace *trace)
 {
     static const struct {
@@ -54,9 +64,8 @@ static void check_every_reason(const WeftTrace *trace)
                         cases[i].object);
     }
     if (is_on_disk(WEFT_BUILD_DIR)) {
-        g_assert_cmpint(live_shares(live_thread(trace, "disk")).reason[WEFT_REASON_DISK], >, 0);
-        g_assert_cmpint(
-            live_shares(live_thread(trace, "page-fault")).reason[WEFT_REASON_PAGE_FAULT], >, 0);
+        check_storage_wait(trace, "disk", WEFT_REASON_DISK);
+        check_storage_wait(trace, "page-fault", WEFT_REASON_PAGE_FAULT);
     }
 }
 
