@@ -51,5 +51,10 @@ int main(int argc, char **argv)
     }
     /* Long enough for the sampling rate to fall. */
     g_test_add_data_func("/versions/2-thinned", "2-thinned", test_version);
+    /* From guests with one CPU, scrubbed. Their tables have what the programs are written to do.
+     * The first has pages of 16 KiB and signed return addresses. The second is `latency inversion`.
+     */
+    g_test_add_data_func("/versions/2-arm64", "2-arm64", test_version);
+    g_test_add_data_func("/versions/2-preempt-rt", "2-preempt-rt", test_version);
     return g_test_run();
 }
