@@ -1,4 +1,5 @@
 #include "analysis/diagnose/findings.h"
+#include "analysis/diagnose/shared_locks.h"
 
 #include "analysis/diagnose/evidence.h"
 #include "analysis/diagnose/latency/latency.h"
@@ -253,12 +254,42 @@ GArray *weft_findings_create(const WeftDiagnosis *shown, const WeftRepeats *repe
     return findings;
 }
 
+/* A study covers only the life of its threads. Outside that, other threads may wait for locks. */
+static bool has_all_lock_waits(const WeftStudy *study, const WeftScope *scope)
+{
+    for (uint32_t i = 0; i < scope->trace->thread_count; i++) {
+        const WeftThread *thread = &scope->trace->threads[i];
+        const WeftSlice all = weft_thread_waits(thread, scope->range);
+        const WeftRange studied = study->scope->range;
+        for (uint32_t k = all.first; scope->trace->lock_count > 0 && k < all.end; k++) {
+            if (thread->waits[k].lock == WEFT_NONE)
+                continue;
+            const WeftRange wait = weft_range_intersect(
+                weft_track_interval(&thread->track, thread->waits[k].interval), scope->range);
+            const bool is_inside =
+                wait.from >= studied.from && wait.from < studied.to && wait.to <= studied.to;
+            if (!is_inside &&
+                (scope->has_thread[i] || study->locks->use_of_lock[thread->waits[k].lock] ||
+                 scope->trace->locks[thread->waits[k].lock].kind == WEFT_REASON_SEMAPHORE))
+                return false;
+        }
+    }
+    return true;
+}
+
 GArray *weft_scope_findings(const WeftScope *scope)
+{
+    return weft_scope_findings_and_locks(scope, NULL);
+}
+
+GArray *weft_scope_findings_and_locks(const WeftScope *scope, GArray **locks)
 {
     g_autoptr(WeftDiagnosis) diagnosis = weft_diagnosis_create(scope, WEFT_STUDY_ALONE, 0, NULL);
     WeftOutcome outcome = weft_diagnosis_outcome(diagnosis);
     weft_outcomes_fill_overlap(&outcome, 1);
     GArray *findings = weft_findings_create(diagnosis, &(WeftRepeats){&outcome, 1, 0, 0});
     weft_findings_add_latency(diagnosis->study, findings);
+    if (locks && has_all_lock_waits(diagnosis->study, scope))
+        *locks = g_array_ref(diagnosis->study->locks->uses);
     return findings;
 }

@@ -46,6 +46,9 @@ static const struct {
 static void report_deinit(WeftReport *report)
 {
     weft_profile_destroy(report->profile);
+    if (report->locks)
+        g_clear_pointer(report->locks, g_array_unref);
+    g_free(report->locks);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftReport, report_deinit)
 
@@ -83,6 +86,7 @@ static bool report_init(WeftReport *report, const WeftScope *scope,
         .scope = scope,
         .options = options,
         .profile = weft_profile_create(scope, options->profile),
+        .locks = g_new0(GArray *, 1),
         .function = WEFT_NONE,
         .is_overview = options->parts == 0,
     };

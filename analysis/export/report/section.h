@@ -11,6 +11,7 @@ typedef struct {
     const WeftScope *scope;
     const WeftReportOptions *options;
     WeftProfile *profile;
+    GArray **locks;    /* where the findings leave the held locks for their section, if they can */
     WeftShares shares; /* of the whole scope */
     uint32_t function; /* the one asked about, or WEFT_NONE */
     int64_t instant;   /* the one asked about */

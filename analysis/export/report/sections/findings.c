@@ -1,5 +1,6 @@
 #include "analysis/export/report/sections/findings.h"
 
+#include "analysis/diagnose/shared_locks.h"
 #include "analysis/export/report/places.h"
 #include "analysis/export/report/section.h"
 
@@ -136,7 +137,7 @@ void weft_findings_text(const WeftReport *report, WeftTerminal *terminal)
 {
     if (!weft_report_require(report, terminal, WEFT_HAS_SWITCHES, "Findings"))
         return;
-    g_autoptr(GArray) findings = weft_scope_findings(report->scope);
+    g_autoptr(GArray) findings = weft_scope_findings_and_locks(report->scope, report->locks);
     const uint32_t shown = weft_report_rows(report, findings->len, OVERVIEW_FINDINGS);
     if (findings->len == 0) {
         weft_terminal_gap(terminal);
@@ -150,6 +151,6 @@ void weft_findings_text(const WeftReport *report, WeftTerminal *terminal)
 
 void weft_findings_json(const WeftReport *report, WeftJson *json)
 {
-    g_autoptr(GArray) findings = weft_scope_findings(report->scope);
+    g_autoptr(GArray) findings = weft_scope_findings_and_locks(report->scope, report->locks);
     weft_findings_add(report->trace, findings, json);
 }

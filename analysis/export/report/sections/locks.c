@@ -173,9 +173,15 @@ static void put_none(const WeftReport *report, WeftTerminal *terminal)
     }
 }
 
+static GArray *take_locks(const WeftReport *report)
+{
+    return *report->locks ? g_steal_pointer(report->locks)
+                          : weft_scope_locks(report->scope, WEFT_LOCKS_HELD);
+}
+
 void weft_locks_text(const WeftReport *report, WeftTerminal *terminal)
 {
-    g_autoptr(GArray) uses = weft_scope_locks(report->scope, WEFT_LOCKS_HELD);
+    g_autoptr(GArray) uses = take_locks(report);
     const int64_t least =
         report->is_overview ? weft_range_length(report->scope->range) / SMALLEST_PART : 0;
     uint32_t shown = weft_report_rows(report, uses->len, OVERVIEW_LOCKS);
@@ -198,6 +204,6 @@ void weft_locks_text(const WeftReport *report, WeftTerminal *terminal)
 
 void weft_locks_json(const WeftReport *report, WeftJson *json)
 {
-    g_autoptr(GArray) uses = weft_scope_locks(report->scope, WEFT_LOCKS_HELD);
+    g_autoptr(GArray) uses = take_locks(report);
     weft_rows_add(json, "locks", describe_lock, report, uses);
 }
