@@ -180,6 +180,11 @@ static void put_records(GString *out, PerfForm form, const WeftMapping *mapping)
     }
     put_switch(plain, form, (Moment){6, 0, 0}, false, 100);
     put_switch(plain, form, (Moment){7, 0, 100}, false, 0);
+    for (uint32_t time = 9; time < 9 + 3 * form.more_runs; time += 3) {
+        put_switch(plain, form, (Moment){time, 0, 0}, false, 100);
+        put_sample(plain, form, (Moment){time + 1, 0, 100});
+        put_switch(plain, form, (Moment){time + 2, 0, 100}, false, 0);
+    }
     put_switch(plain, form, (Moment){2, 1, 0}, false, 101);
     put_sample(plain, form, (Moment){3, 1, 101});
     put_switch(plain, form, (Moment){5, 1, 101}, true, 0);

@@ -16,6 +16,7 @@ typedef struct {
     bool has_switch_records; /* in place of the tracepoint */
     bool has_loss;
     bool counts_cycles; /* at 4 kHz: 30,000 in the first thread's sample, 970,000 in the other */
+    uint32_t more_runs; /* of thread 100, each 2 ms long with a sample, every 3 ms from 9 ms on */
     const char *path;   /* that the program was run from; NULL for FORM_PROGRAM */
 } PerfForm;
 

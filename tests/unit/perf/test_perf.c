@@ -223,6 +223,28 @@ static void test_profile(void)
     check_refusal(large, WEFT_ERROR_TOO_LARGE, "4194304 samples");
 }
 
+static void test_data_stretch(void)
+{
+    for (int has_records = 0; has_records < 2; has_records++) {
+        g_autoptr(GBytes) bytes =
+            form_perf_data((PerfForm){.has_switch_records = has_records, .more_runs = 9000});
+        const WeftLoadOptions options = {
+            .stretch = {INT64_C(18000) * MILLISECOND, INT64_C(18300) * MILLISECOND}};
+        g_autoptr(WeftTrace) trace = weft_trace_load_bytes(bytes, "input", &options, NULL);
+        g_assert_true(check_has_warning(trace, "only the range"));
+        const WeftThread *app = check_thread(trace, 100);
+        const WeftRange range = {trace->range.from + options.stretch.from,
+                                 trace->range.from + options.stretch.to};
+        WeftShares shares;
+        weft_track_shares(&app->track, range, &shares);
+        g_assert_cmpint(shares.state[WEFT_STATE_RUNNING], ==, INT64_C(200) * MILLISECOND);
+        const WeftSlice samples = weft_thread_samples(app, range);
+        g_assert_cmpuint(samples.end - samples.first, ==, 100);
+        g_assert_cmpuint(app->sample_count, <, 200);
+        g_assert_cmpuint(app->track.count, <, 9000);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -231,6 +253,7 @@ int main(int argc, char **argv)
     g_test_add_func("/perf/data/loss", test_data_loss);
     g_test_add_func("/perf/data/symbols", test_data_symbols);
     g_test_add_func("/perf/data/cuts", test_data_cuts);
+    g_test_add_func("/perf/data/stretch", test_data_stretch);
     g_test_add_func("/perf/script/forms", test_script_forms);
     g_test_add_func("/perf/script/heads", test_script_heads);
     g_test_add_func("/perf/script/frames", test_script_frames);
