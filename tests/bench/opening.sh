@@ -33,12 +33,12 @@ bench_v6() {
 }
 
 bench_v7() {
-    against_kshark v7.dat wall 12
+    against_kshark v7.dat wall 16
 }
 
 bench_memory() {
-    against_kshark v6.dat bytes 3
-    against_kshark v7.dat bytes 3
+    against_kshark v6.dat bytes 5
+    against_kshark v7.dat bytes 5
 }
 
 round_of_text() {

@@ -11,13 +11,12 @@ enum {
     GROUP_SIZE = 32,
     /* Events that are taken as they come after a group with no cold thread. */
     UNFETCHED_EVENTS = 16 * GROUP_SIZE,
-    CACHE_LINE = 64,
 };
 
-static inline bool take_switch(WeftMachine *machine, Cpu *cpu, const WeftCompactEvent *event)
+static inline bool take_switch(WeftMachine *machine, Cpu *cpu, const WeftCompactEvent *event,
+                               Task *next)
 {
     Task *previous = cpu->task;
-    Task *next = weft_task_find(machine, event->other_tid);
     if ((next ? !weft_state_is_runnable(next->state) || next == previous : event->other_tid != 0) ||
         (previous && event->leave > WEFT_LEAVE_SLEEPING))
         return false;
@@ -41,9 +40,9 @@ static inline bool take_switch(WeftMachine *machine, Cpu *cpu, const WeftCompact
     return true;
 }
 
-static inline bool take_wakeup(WeftMachine *machine, Cpu *cpu, const WeftCompactEvent *event)
+static inline bool take_wakeup(WeftMachine *machine, Cpu *cpu, const WeftCompactEvent *event,
+                               Task *woken)
 {
-    Task *woken = weft_task_find(machine, event->other_tid);
     if (!woken || !machine->has_wakings || woken->name_size == 0)
         return false;
     if (event->kind == WEFT_SCHED_WAKEUP) {
@@ -79,8 +78,10 @@ static inline bool take(WeftMachine *machine, WeftRange times, const WeftCompact
     Cpu *cpu = &machine->cpus[event->cpu];
     if (event->tid != cpu->tid || event->tid < 0 || cpu->departed || cpu->open_loss != WEFT_NONE)
         return false;
-    if (!(event->kind == WEFT_SCHED_SWITCH ? take_switch(machine, cpu, event)
-                                           : take_wakeup(machine, cpu, event)))
+    /* The kind is often mispredicted, and what is loaded before that branch is not lost. */
+    Task *other = weft_task_find(machine, event->other_tid);
+    if (!(event->kind == WEFT_SCHED_SWITCH ? take_switch(machine, cpu, event, other)
+                                           : take_wakeup(machine, cpu, event, other)))
         return false;
     machine->last_event = MAX(machine->last_event, event->time);
     cpu->last_event = event->time;
@@ -101,21 +102,16 @@ static void fetch_threads(WeftMachine *machine, const WeftCompactEvent *events, 
             continue;
         *recent = tid;
         cold[cold_count++] = task;
-        for (size_t offset = offsetof(Task, thread.track.starts.lows);
-             offset < offsetof(Task, name) + CACHE_LINE; offset += CACHE_LINE)
+        for (size_t offset = offsetof(Task, since); offset < offsetof(Task, name) + CACHE_LINE;
+             offset += CACHE_LINE)
             __builtin_prefetch((const char *)task + offset, 1);
     }
     for (size_t i = 0; i < cold_count; i++) {
-        const WeftThread *thread = &cold[i]->thread;
-        const uint32_t end = thread->track.count;
-        __builtin_prefetch(&thread->track.starts.lows[end], 1);
-        __builtin_prefetch(&thread->track.state[end], 1);
-        __builtin_prefetch(&thread->track.reason[end], 1);
-        __builtin_prefetch(&thread->track.detail[end], 1);
-        if (thread->wait_count > 0) {
-            __builtin_prefetch(&thread->waits[thread->wait_count - 1].waker, 1);
-            __builtin_prefetch(&thread->waits[thread->wait_count].flags, 1);
-        }
+        const Task *task = cold[i];
+        __builtin_prefetch(&task->rows[task->row_count], 1);
+        __builtin_prefetch(&task->rows[task->row_count] + 2, 1);
+        __builtin_prefetch(&task->waits[task->staged_wait_count] - 1, 1);
+        __builtin_prefetch(&task->waits[task->staged_wait_count] + 1, 1);
     }
     machine->unfetched_events = cold_count > 0 ? count : UNFETCHED_EVENTS;
 }

@@ -15,6 +15,7 @@ WeftMachine *weft_machine_create(void)
 {
     WeftMachine *machine = g_new0(WeftMachine, 1);
     machine->trace = weft_trace_create();
+    machine->storage = weft_storage_create();
     machine->tasks = g_ptr_array_new_with_free_func((GDestroyNotify)weft_task_destroy);
     weft_row_set_init(&machine->hints, sizeof(Hint), sizeof(int32_t));
     weft_row_set_init(&machine->futexes, sizeof(FutexCall), sizeof(FutexCall));
@@ -41,11 +42,14 @@ WeftMachine *weft_machine_create(void)
 
 void weft_machine_destroy(WeftMachine *machine)
 {
+    weft_storage_destroy(machine->storage);
     g_clear_pointer(&machine->trace, weft_trace_destroy);
     g_ptr_array_unref(machine->tasks);
     g_free(machine->by_tid);
-    for (uint32_t i = 0; i < machine->cpu_count; i++)
-        weft_cpu_track_deinit(&machine->cpus[i].cpu.track);
+    for (uint32_t i = 0; i < machine->cpu_count; i++) {
+        weft_cpu_track_deinit(&machine->cpus[i].arrays->track);
+        g_free(machine->cpus[i].arrays);
+    }
     g_free(machine->cpus);
     weft_row_set_deinit(&machine->hints);
     weft_row_set_deinit(&machine->futexes);
@@ -185,6 +189,11 @@ void weft_machine_suggest_process(WeftMachine *machine, int32_t tid, int32_t pid
 {
     if (is_valid_tid(tid) && pid > 0)
         weft_task_hint(machine, tid)->pid = pid;
+}
+
+void weft_machine_use_thread(WeftMachine *machine)
+{
+    weft_storage_use_thread(machine->storage);
 }
 
 WeftStacks *weft_machine_stacks(WeftMachine *machine)

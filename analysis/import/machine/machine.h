@@ -18,6 +18,9 @@ void weft_machine_set_declarations(WeftMachine *machine, const WeftDeclarations 
 void weft_machine_destroy(WeftMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMachine, weft_machine_destroy)
 
+/* Lets the machine start a thread of its own, which pays for a large input. */
+void weft_machine_use_thread(WeftMachine *machine);
+
 /* Events must come in time order, merged across CPUs. Small steps back are absorbed. */
 void weft_machine_feed(WeftMachine *machine, const WeftSchedEvent *event);
 

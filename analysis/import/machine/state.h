@@ -53,26 +53,15 @@ typedef struct {
     uint32_t slack;
 } SetTimer;
 
-/* A thread while it is being built. What each switch and wakeup needs lies from the track to
- * `name`. */
+/* A thread while it is being built. Its last interval is open. */
 typedef struct Task Task;
 struct Task {
-    WeftThread thread; /* the track's last interval is open: its end is not yet set */
-    int64_t since;     /* when that interval began */
-    WeftState state;
-    uint32_t index;
-    uint32_t cpu;     /* where it runs, or last ran */
-    bool has_history; /* its state has been known at some time */
-    bool has_run;
-    bool is_exiting;
-    bool is_in_futex;
-    WeftLevel level;
-    Extent intervals;
-    Extent waits;
-    Waker early_waker; /* of a waking that found it still on its CPU */
-    uint32_t name_size;
-    char name[NAME_SIZE];
+    WeftThread thread; /* its track and waits are the storage's until the machine finishes */
+    ThreadArrays arrays;
+    Storage *storage;
 
+    /* What is seldom needed comes next, and keeps the storage's cache lines from the machine's. */
+    int64_t start;
     int64_t end;        /* if it has ended */
     GArray *priorities; /* WeftPriority, as events show them; or NULL */
     FutexCall futex;
@@ -82,12 +71,37 @@ struct Task {
     int32_t parent_pid;
     int32_t local_pid;
     Task *sibling; /* towards the one thread that stands for its process */
+
+    /* What each switch and wakeup needs lies from here up to `name`. */
+    int64_t since;     /* when the last interval began */
+    int64_t unblocked; /* when the last wait ended, if it has */
+    WeftState state;
+    uint32_t index;
+    uint32_t cpu;            /* where it runs, or last ran */
+    uint32_t interval_count; /* these two with the staged ones */
+    uint32_t wait_count;
+    uint32_t row_count; /* these two of the staged ones */
+    uint32_t staged_wait_count;
+    bool has_history; /* its state has been known at some time */
+    bool has_run;
+    bool is_exiting;
+    bool is_over; /* as `thread.has_ended` */
+    bool is_in_futex;
+    WeftLevel level;
+    Waker early_waker; /* of a waking that found it still on its CPU */
+    uint32_t name_size;
+    char name[NAME_SIZE];
+    StagedRow rows[STAGED_ROWS];
+    WeftWait waits[STAGED_WAITS];
 };
 
 typedef struct {
-    WeftCpu cpu; /* as with a thread, the last interval is open */
+    WeftCpu cpu;       /* without its track */
+    CpuArrays *arrays; /* as with a thread, the last interval is open */
+    Storage *storage;
     int64_t since;
-    Extent intervals;
+    uint32_t runner; /* of that interval, as the track has it */
+    uint32_t row_count;
     int32_t tid; /* of what is running: 0 for the idle task, negative if not known */
     Task *task;
     int32_t previous_tid;
@@ -102,6 +116,7 @@ typedef struct {
     Waker hard_handler; /* the last to start in each context; of no kind once it is over */
     Waker soft_handler;
     SetTimer timer; /* whose callback started last, with its time on the trace's clock */
+    StagedRow rows[STAGED_ROWS];
 } Cpu;
 
 /* A span of a thread's track that has to be edited. */
@@ -124,6 +139,7 @@ typedef struct SeriesState SeriesState;
 
 struct WeftMachine {
     WeftTrace *trace;
+    Storage *storage;
     const char *const *own_patterns;      /* or NULL */
     const WeftDeclarations *declarations; /* or NULL */
     GPtrArray *tasks;                     /* Task, by index */

@@ -1,31 +1,60 @@
 #include "analysis/import/machine/storage.h"
 
-#include <stdbool.h>
+#include "analysis/import/jobs.h"
+
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    /* Rows. Most threads of a whole-machine trace have only a few intervals. */
-    FIRST_CAPACITY = 8,
     /* Rows. A smaller array is copied when it grows, so it is given little to spare; a larger one
      * has a mapping of its own, whose unused pages cost nothing. */
     LARGE_CAPACITY = 8192,
-    /* Rows in a step: few enough that its pages are still in the cache when they are written. */
-    STEP = 4096,
-    /* Bytes, below which the call costs as much as it saves. */
+    /* Rows of the arrays that are extended together. The pages of a step are asked for in one call,
+     * which costs a third less than a fault for each. */
+    INTERVAL_STEP = 4096,
+    WAIT_STEP = 1024,
+    /* Bytes, below which that call costs as much as it saves. */
     MIN_POPULATED_SIZE = 12 << 10,
+    /* Deliveries that go to the other thread together: about half a millisecond's. */
+    LOG_SIZE = 1024,
 };
 
-Extent weft_extent_next(Extent extent)
+typedef struct Delivery Delivery;
+struct Delivery {
+    void (*apply)(const Delivery *delivery);
+    void *arrays;
+    uint32_t count;
+    uint32_t high; /* half of the rows' starts */
+    union {
+        StagedRow rows[STAGED_ROWS];
+        WeftWait waits[STAGED_WAITS];
+    };
+};
+
+typedef struct {
+    WeftJob job;
+    uint32_t count;
+    Delivery deliveries[LOG_SIZE];
+} Log;
+
+struct Storage {
+    WeftJobs *jobs; /* or NULL */
+    Log *filling;
+    Log *applying; /* only one at a time, which keeps each array's rows in order */
+    Delivery single;
+};
+
+/* The extent that has room for `count` rows, which are at most a delivery more than before. */
+static Extent extend(Extent extent, uint32_t count, uint32_t step)
 {
     uint64_t capacity = extent.capacity;
-    if (extent.room == capacity) {
-        const bool is_middling = capacity >= FIRST_CAPACITY * 16 && capacity < LARGE_CAPACITY;
-        capacity = CLAMP(capacity * (is_middling ? 2 : 4), FIRST_CAPACITY, UINT32_MAX - 1);
+    if (count > capacity) {
+        const bool is_middling = count > STAGED_ROWS * 8 && count < LARGE_CAPACITY;
+        capacity = MIN((uint64_t)(is_middling ? 2 : 4) * MAX(capacity, count), UINT32_MAX - 1);
     }
-    g_assert(capacity > extent.room);
-
-    return (Extent){(uint32_t)MIN((uint64_t)extent.room + STEP, capacity), (uint32_t)capacity};
+    g_assert(capacity >= count);
+    return (Extent){(uint32_t)MIN((uint64_t)extent.room + step, capacity), (uint32_t)capacity};
 }
 
 static void populate(void *rows, size_t row_size, Extent from, Extent to)
@@ -39,17 +68,193 @@ static void populate(void *rows, size_t row_size, Extent from, Extent to)
     }
 }
 
-void *weft_extent_apply(void *rows, size_t row_size, Extent from, Extent to)
+static void put_starts(WeftStarts *starts, uint32_t first, const Delivery *delivery)
 {
-    if (to.capacity != from.capacity)
-        rows = g_realloc_n(rows, to.capacity, row_size);
-    populate(rows, row_size, from, to);
-    return rows;
+    const int64_t high = (int64_t)((uint64_t)delivery->high << 32);
+    weft_starts_put(starts, first, high | (uint32_t)delivery->rows[0]);
+    for (uint32_t i = 1, count = delivery->count; i < count; i++)
+        weft_starts_append(starts, first + i, high | (uint32_t)delivery->rows[i], high);
 }
 
-void weft_extent_apply_to_starts(WeftStarts *starts, Extent from, Extent to)
+static inline void split_rows(const StagedRow *restrict rows, uint32_t count,
+                              uint16_t *restrict detail, uint8_t *restrict state,
+                              uint8_t *restrict reason)
 {
-    if (to.capacity != from.capacity)
-        weft_starts_resize(starts, to.capacity + 1);
-    populate(starts->lows, sizeof *starts->lows, from, to);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t columns = (uint32_t)(rows[i] >> 32);
+        detail[i] = (uint16_t)columns;
+        state[i] = (uint8_t)(columns >> 16);
+        reason[i] = (uint8_t)(columns >> 24);
+    }
+}
+
+static void apply_intervals(const Delivery *delivery)
+{
+    ThreadArrays *arrays = delivery->arrays;
+    WeftTrack *track = &arrays->thread->track;
+    const uint32_t first = track->count, count = delivery->count;
+    track->count += count;
+    if (track->count > arrays->intervals.room) {
+        const Extent from = arrays->intervals;
+        const Extent to = arrays->intervals = extend(from, track->count, INTERVAL_STEP);
+        if (to.capacity != from.capacity)
+            weft_track_resize(track, to.capacity);
+        populate(track->starts.lows, sizeof *track->starts.lows, from, to);
+    }
+    uint16_t *detail = track->detail + first;
+    uint8_t *state = track->state + first, *reason = track->reason + first;
+    /* Compilers use vector instructions where they know the count. */
+    if (count == STAGED_ROWS)
+        split_rows(delivery->rows, STAGED_ROWS, detail, state, reason);
+    else
+        split_rows(delivery->rows, count, detail, state, reason);
+    put_starts(&track->starts, first, delivery);
+}
+
+static void apply_waits(const Delivery *delivery)
+{
+    ThreadArrays *arrays = delivery->arrays;
+    WeftThread *thread = arrays->thread;
+    const uint32_t first = thread->wait_count;
+    thread->wait_count += delivery->count;
+    if (thread->wait_count > arrays->waits.room) {
+        const Extent from = arrays->waits;
+        const Extent to = arrays->waits = extend(from, thread->wait_count, WAIT_STEP);
+        if (to.capacity != from.capacity)
+            thread->waits = g_renew(WeftWait, thread->waits, to.capacity);
+        populate(thread->waits, sizeof *thread->waits, from, to);
+    }
+    memcpy(thread->waits + first, delivery->waits, delivery->count * sizeof *thread->waits);
+}
+
+static void apply_runs(const Delivery *delivery)
+{
+    CpuArrays *arrays = delivery->arrays;
+    WeftCpuTrack *track = &arrays->track;
+    const uint32_t first = track->count, count = delivery->count;
+    track->count += count;
+    if (track->count > arrays->intervals.room) {
+        const Extent from = arrays->intervals;
+        const Extent to = arrays->intervals = extend(from, track->count, INTERVAL_STEP);
+        if (to.capacity != from.capacity) {
+            weft_starts_resize(&track->starts, to.capacity + 1);
+            track->thread = g_renew(uint32_t, track->thread, to.capacity);
+        }
+        populate(track->starts.lows, sizeof *track->starts.lows, from, to);
+        populate(track->thread, sizeof *track->thread, from, to);
+    }
+    uint32_t *thread = track->thread + first;
+    for (uint32_t i = 0; i < count; i++)
+        thread[i] = (uint32_t)(delivery->rows[i] >> 32);
+    put_starts(&track->starts, first, delivery);
+}
+
+static void apply_log(WeftJob *job)
+{
+    const Log *log = (const Log *)job;
+    for (const Delivery *next = log->deliveries, *end = next + log->count; next < end; next++) {
+        for (size_t offset = 0; end - next > 4 && offset < sizeof *next; offset += CACHE_LINE)
+            __builtin_prefetch((const char *)(next + 4) + offset);
+        if (end - next > 2)
+            __builtin_prefetch(next[2].arrays);
+        next->apply(next);
+    }
+}
+
+Storage *weft_storage_create(void)
+{
+    return g_new0(Storage, 1);
+}
+
+static void drop_thread(Storage *storage)
+{
+    g_clear_pointer(&storage->jobs, weft_jobs_destroy);
+    g_clear_pointer(&storage->filling, g_free);
+    g_clear_pointer(&storage->applying, g_free);
+}
+
+void weft_storage_destroy(Storage *storage)
+{
+    drop_thread(storage);
+    g_free(storage);
+}
+
+static Log *log_create(void)
+{
+    Log *log = g_new(Log, 1);
+    log->job = (WeftJob){apply_log, true};
+    log->count = 0;
+    return log;
+}
+
+void weft_storage_use_thread(Storage *storage)
+{
+    if (storage->jobs)
+        return;
+    storage->jobs = weft_jobs_create(1);
+    storage->filling = log_create();
+    storage->applying = log_create();
+}
+
+static void send_log(Storage *storage)
+{
+    Log *spent = storage->applying;
+    weft_jobs_wait(storage->jobs, &spent->job);
+    storage->applying = storage->filling;
+    storage->filling = spent;
+    spent->count = 0;
+    weft_jobs_add(storage->jobs, &storage->applying->job);
+}
+
+static void deliver(Storage *storage, void (*apply)(const Delivery *), void *arrays,
+                    const void *rows, size_t row_size, uint32_t count, int64_t last)
+{
+    if (count == 0)
+        return;
+    Log *log = storage->filling;
+    Delivery *delivery = log ? &log->deliveries[log->count++] : &storage->single;
+    delivery->apply = apply;
+    delivery->arrays = arrays;
+    delivery->count = count;
+    delivery->high = (uint32_t)((uint64_t)last >> 32);
+    memcpy(delivery->rows, rows, count * row_size);
+    if (!log)
+        apply(delivery);
+    else if (log->count == LOG_SIZE)
+        send_log(storage);
+}
+
+void weft_storage_add_intervals(Storage *storage, ThreadArrays *arrays, const StagedRow *rows,
+                                uint32_t count, int64_t last)
+{
+    deliver(storage, apply_intervals, arrays, rows, sizeof *rows, count, last);
+}
+
+void weft_storage_add_waits(Storage *storage, ThreadArrays *arrays, const WeftWait *waits,
+                            uint32_t count)
+{
+    deliver(storage, apply_waits, arrays, waits, sizeof *waits, count, 0);
+}
+
+void weft_storage_add_runs(Storage *storage, CpuArrays *arrays, const StagedRow *rows,
+                           uint32_t count, int64_t last)
+{
+    deliver(storage, apply_runs, arrays, rows, sizeof *rows, count, last);
+}
+
+void weft_storage_end_thread(Storage *storage)
+{
+    if (!storage->jobs)
+        return;
+    weft_jobs_wait(storage->jobs, &storage->applying->job);
+    apply_log(&storage->filling->job);
+    drop_thread(storage);
+}
+
+void weft_thread_arrays_fit(ThreadArrays *arrays, uint32_t interval_count, uint32_t wait_count)
+{
+    weft_track_resize(&arrays->thread->track, interval_count);
+    arrays->thread->waits = g_renew(WeftWait, arrays->thread->waits, wait_count);
+    arrays->intervals = (Extent){interval_count, interval_count};
+    arrays->waits = (Extent){wait_count, wait_count};
 }

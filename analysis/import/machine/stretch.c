@@ -1,6 +1,8 @@
 #include "analysis/import/machine/stretch.h"
 
 #include "analysis/import/machine/series/series.h"
+#include "analysis/import/machine/switches.h"
+#include "analysis/import/machine/tasks.h"
 
 #include <string.h>
 
@@ -31,8 +33,6 @@ static void move_starts_down(WeftStarts *starts, uint32_t first)
 static void drop_intervals(WeftThread *thread)
 {
     WeftTrack *track = &thread->track;
-    if (track->count <= KEPT_INTERVALS + 1)
-        return;
     const uint32_t first = track->count - KEPT_INTERVALS;
     move_starts_down(&track->starts, first);
     MOVE_DOWN(track->state, first, track->count);
@@ -78,12 +78,38 @@ static void drop_series(SeriesState *series)
         g_array_index(series->completions, Completion, i).draft = 0;
 }
 
+/* Takes the last interval and the last wait back out of the arrays. */
+static void restage_task(Task *task)
+{
+    WeftThread *thread = &task->thread;
+    WeftTrack *track = &thread->track;
+    task->interval_count = track->count;
+    task->wait_count = thread->wait_count;
+    const uint32_t last = --track->count;
+    task->rows[task->row_count++] =
+        weft_thread_row(task->since, task->state, track->reason[last], track->detail[last]);
+    if (thread->wait_count > 0)
+        task->waits[task->staged_wait_count++] = thread->waits[--thread->wait_count];
+}
+
 static void drop_past(WeftMachine *machine)
 {
-    for (guint i = 0; i < machine->tasks->len; i++)
-        drop_intervals(&machine_task(machine, i)->thread);
-    for (uint32_t i = 0; i < machine->cpu_count; i++)
-        drop_runs(&machine->cpus[i].cpu.track);
+    weft_storage_end_thread(machine->storage);
+    for (guint i = 0; i < machine->tasks->len; i++) {
+        Task *task = machine_task(machine, i);
+        if (task->interval_count <= KEPT_INTERVALS + 1)
+            continue;
+        weft_task_store_intervals(task);
+        weft_task_store_waits(task);
+        drop_intervals(&task->thread);
+        restage_task(task);
+    }
+    for (Cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+        weft_cpu_store(cpu);
+        drop_runs(&cpu->arrays->track);
+        cpu->arrays->track.count--;
+        cpu->rows[cpu->row_count++] = weft_cpu_row(cpu->since, cpu->runner);
+    }
     drop_series(machine->series);
 }
 

@@ -8,13 +8,10 @@
  * two CPUs' clocks. They differ by microseconds; a time slice is longer than this. */
 #define MAX_SKEW MILLISECOND
 
-void weft_cpu_extend_track(Cpu *cpu)
+void weft_cpu_store(Cpu *cpu)
 {
-    WeftCpuTrack *track = &cpu->cpu.track;
-    const Extent from = cpu->intervals;
-    const Extent to = cpu->intervals = weft_extent_next(from);
-    weft_extent_apply_to_starts(&track->starts, from, to);
-    track->thread = weft_extent_apply(track->thread, sizeof *track->thread, from, to);
+    weft_storage_add_runs(cpu->storage, cpu->arrays, cpu->rows, cpu->row_count, cpu->since);
+    cpu->row_count = 0;
 }
 
 Cpu *weft_cpu_add(WeftMachine *machine, uint32_t number)
@@ -27,8 +24,14 @@ Cpu *weft_cpu_add(WeftMachine *machine, uint32_t number)
     machine->cpus = g_renew(Cpu, machine->cpus, number + 1);
     while (machine->cpu_count <= number) {
         Cpu *cpu = &machine->cpus[machine->cpu_count++];
-        *cpu = (Cpu){.tid = -1, .previous_tid = -1, .open_loss = WEFT_NONE};
-        weft_cpu_append(cpu, 0, WEFT_CPU_UNKNOWN);
+        *cpu = (Cpu){.arrays = g_new0(CpuArrays, 1),
+                     .storage = machine->storage,
+                     .runner = WEFT_CPU_UNKNOWN,
+                     .row_count = 1,
+                     .rows = {weft_cpu_row(0, WEFT_CPU_UNKNOWN)},
+                     .tid = -1,
+                     .previous_tid = -1,
+                     .open_loss = WEFT_NONE};
     }
     return &machine->cpus[number];
 }

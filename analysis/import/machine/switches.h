@@ -11,29 +11,23 @@ static inline Cpu *weft_cpu_get(WeftMachine *machine, uint32_t number)
     return number < machine->cpu_count ? &machine->cpus[number] : weft_cpu_add(machine, number);
 }
 
-void weft_cpu_extend_track(Cpu *cpu);
+/* Hands the staged rows to the storage. */
+void weft_cpu_store(Cpu *cpu);
 
 /* Starts an interval of the CPU's track, unless `thread` is already there. */
 static inline void weft_cpu_append(Cpu *cpu, int64_t time, uint32_t thread)
 {
-    WeftCpuTrack *track = &cpu->cpu.track;
-    uint32_t index = track->count;
-    if (G_LIKELY(index > 0)) {
-        if (track->thread[index - 1] == thread)
-            return;
-        if (G_UNLIKELY(time <= cpu->since)) {
-            time = cpu->since;
-            index--;
-        }
+    if (cpu->runner == thread)
+        return;
+    if (G_UNLIKELY(time <= cpu->since)) {
+        time = cpu->since;
+        cpu->row_count--;
     }
-    if (G_UNLIKELY(index == cpu->intervals.room))
-        weft_cpu_extend_track(cpu);
-    weft_starts_append(&track->starts, index, time, cpu->since);
+    if (G_UNLIKELY(weft_rows_are_due(cpu->row_count, cpu->since, time)))
+        weft_cpu_store(cpu);
+    cpu->rows[cpu->row_count++] = weft_cpu_row(time, thread);
     cpu->since = time;
-    track->thread[index] = thread;
-    track->count = index + 1;
-    weft_prefetch_next_rows(&track->starts.lows[index]);
-    weft_prefetch_next_rows(&track->thread[index]);
+    cpu->runner = thread;
 }
 
 /* The CPU's side of a switch: to `task`, or without one to the idle task or to what is not known.

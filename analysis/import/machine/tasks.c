@@ -1,21 +1,16 @@
 #include "analysis/import/machine/tasks.h"
 
-void weft_task_extend_track(Task *task)
+void weft_task_store_intervals(Task *task)
 {
-    WeftTrack *track = &task->thread.track;
-    const Extent from = task->intervals;
-    const Extent to = task->intervals = weft_extent_next(from);
-    weft_extent_apply_to_starts(&track->starts, from, to);
-    track->state = weft_extent_apply(track->state, sizeof *track->state, from, to);
-    track->reason = weft_extent_apply(track->reason, sizeof *track->reason, from, to);
-    track->detail = weft_extent_apply(track->detail, sizeof *track->detail, from, to);
+    weft_storage_add_intervals(task->storage, &task->arrays, task->rows, task->row_count,
+                               task->since);
+    task->row_count = 0;
 }
 
-void weft_task_extend_waits(Task *task)
+void weft_task_store_waits(Task *task)
 {
-    const Extent from = task->waits;
-    task->waits = weft_extent_next(from);
-    task->thread.waits = weft_extent_apply(task->thread.waits, sizeof(WeftWait), from, task->waits);
+    weft_storage_add_waits(task->storage, &task->arrays, task->waits, task->staged_wait_count);
+    task->staged_wait_count = 0;
 }
 
 const Hint *weft_task_find_hint(const WeftMachine *machine, int32_t tid)
@@ -69,13 +64,15 @@ static Task *create_task(WeftMachine *machine, int32_t tid, int64_t time, WeftSt
     task->index = machine->tasks->len;
     task->cpu = WEFT_NO_CPU;
     task->futex_row = WEFT_NONE;
+    task->arrays.thread = &task->thread;
+    task->storage = machine->storage;
     task->sibling = task;
     task->thread.creator = WEFT_NONE;
     g_ptr_array_add(machine->tasks, task);
     weft_task_claim(machine, task, tid, time);
     /* No interval replaces a blocked one, so the first is appended whatever its time. */
     task->state = WEFT_STATE_SLEEPING;
-    task->since = time;
+    task->start = task->since = time;
     weft_task_append(task, time, state, WEFT_REASON_NONE, WEFT_NO_CPU);
     return task;
 }
@@ -101,7 +98,7 @@ Task *weft_task_spawn(WeftMachine *machine, int32_t tid, int64_t time)
 void weft_task_end(Task *task, int64_t time)
 {
     task->end = MAX(time, task->since);
-    task->thread.has_ended = true;
+    task->thread.has_ended = task->is_over = true;
 }
 
 void weft_task_destroy(Task *task)

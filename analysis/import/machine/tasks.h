@@ -14,7 +14,7 @@ static inline Task *weft_task_last(const WeftMachine *machine, int32_t tid)
 static inline Task *weft_task_find(const WeftMachine *machine, int32_t tid)
 {
     Task *task = weft_task_last(machine, tid);
-    return task && !task->thread.has_ended ? task : NULL;
+    return task && !task->is_over ? task : NULL;
 }
 
 /* A thread that is first mentioned at `time`. NULL for the idle task or an impossible id. */
@@ -51,36 +51,37 @@ static inline void weft_task_rename(Task *task, WeftName name)
 void weft_task_end(Task *task, int64_t time);
 void weft_task_destroy(Task *task);
 
-void weft_task_extend_track(Task *task);
-void weft_task_extend_waits(Task *task);
+/* These hand the staged rows to the storage. */
+void weft_task_store_intervals(Task *task);
+void weft_task_store_waits(Task *task);
 
-/* Returns the new interval's index. Time never runs backwards in a track. */
-static inline uint32_t weft_task_append(Task *task, int64_t time, WeftState state,
-                                        WeftReason reason, uint32_t detail)
+/* Time never runs backwards in a track. */
+static inline void weft_task_append(Task *task, int64_t time, WeftState state, WeftReason reason,
+                                    uint32_t detail)
 {
-    WeftTrack *track = &task->thread.track;
-    uint32_t index = track->count;
+    const bool was_blocked = weft_state_is_blocked(task->state);
     if (G_UNLIKELY(time <= task->since)) {
         time = task->since;
         /* An empty blocked interval stays, because it carries a wakeup. */
-        index -= !weft_state_is_blocked(task->state);
+        task->row_count -= !was_blocked;
+        task->interval_count -= !was_blocked;
     }
-    if (G_UNLIKELY(index == task->intervals.room))
-        weft_task_extend_track(task);
-    weft_starts_append(&track->starts, index, time, task->since);
-    track->detail[index] = (uint16_t)detail;
-    track->state[index] = (uint8_t)state;
-    track->reason[index] = (uint8_t)reason;
-    track->count = index + 1;
-    weft_prefetch_next_rows(&track->starts.lows[index]);
-    weft_prefetch_next_rows(&track->detail[index]);
-    weft_prefetch_next_rows(&track->state[index]);
-    weft_prefetch_next_rows(&track->reason[index]);
+    if (G_UNLIKELY(weft_rows_are_due(task->row_count, task->since, time)))
+        weft_task_store_intervals(task);
+    task->rows[task->row_count++] = weft_thread_row(time, state, reason, detail);
+    task->interval_count++;
+    if (was_blocked)
+        task->unblocked = time;
     task->since = time;
     task->state = state;
     if (state != WEFT_STATE_UNKNOWN)
         task->has_history = true;
-    return index;
+}
+
+/* The thread must have a wait. */
+static inline WeftWait *weft_task_last_wait(Task *task)
+{
+    return &task->waits[task->staged_wait_count - 1];
 }
 
 /* Starts an interval that is not a blocked one. */
@@ -94,7 +95,8 @@ static inline void weft_task_start_run(Task *task, int64_t time, uint32_t cpu)
 {
     /* A waking names the CPU that the thread last ran on, not the one that it was queued on. */
     if (task->state == WEFT_STATE_WOKEN)
-        task->thread.track.detail[task->thread.track.count - 1] = (uint16_t)cpu;
+        task->rows[task->row_count - 1] =
+            weft_thread_row(task->since, WEFT_STATE_WOKEN, WEFT_REASON_NONE, cpu);
     task->early_waker.kind = WEFT_WAKER_NONE;
     task->cpu = cpu;
     task->has_run = true;
@@ -105,13 +107,11 @@ static inline void weft_task_start_run(Task *task, int64_t time, uint32_t cpu)
 static inline WeftWait *weft_task_block(Task *task, int64_t time, WeftState state,
                                         WeftReason reason)
 {
-    WeftThread *thread = &task->thread;
-    if (G_UNLIKELY(thread->wait_count == task->waits.room))
-        weft_task_extend_waits(task);
-    const uint32_t interval = weft_task_append(task, time, state, reason, thread->wait_count);
-    WeftWait *wait = &thread->waits[thread->wait_count++];
-    *wait = (WeftWait){.interval = interval, .waker = WEFT_NONE, .lock = WEFT_NONE};
-    weft_prefetch_next_rows(wait);
+    if (G_UNLIKELY(task->staged_wait_count == STAGED_WAITS))
+        weft_task_store_waits(task);
+    weft_task_append(task, time, state, reason, task->wait_count++);
+    WeftWait *wait = &task->waits[task->staged_wait_count++];
+    *wait = (WeftWait){.interval = task->interval_count - 1, .waker = WEFT_NONE, .lock = WEFT_NONE};
     return wait;
 }
 

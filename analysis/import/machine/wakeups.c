@@ -195,9 +195,8 @@ void weft_task_use_early_waker(Task *task)
 /* Whether the thread will now sleep is seen only from the events that follow. */
 static void wake_running(WeftMachine *machine, Task *task, Waker waker)
 {
-    const WeftThread *thread = &task->thread;
-    WeftWait *last = thread->wait_count ? &thread->waits[thread->wait_count - 1] : NULL;
-    if (last && last->interval + 2 == thread->track.count && last->waker_kind == WEFT_WAKER_NONE &&
+    WeftWait *last = task->wait_count ? weft_task_last_wait(task) : NULL;
+    if (last && last->interval + 2 == task->interval_count && last->waker_kind == WEFT_WAKER_NONE &&
         waker.time - task->since <= MAX_LATE_WAKING) {
         machine->trace->counters.skewed_events++;
         weft_wait_set_waker(last, waker);

@@ -31,7 +31,7 @@ static inline void weft_wait_set_waker(WeftWait *wait, Waker waker)
 /* Ends a blocked thread's wait, and queues it on `cpu`. */
 static inline void weft_task_wake(Task *task, Waker waker, uint32_t cpu)
 {
-    weft_wait_set_waker(&task->thread.waits[task->thread.wait_count - 1], waker);
+    weft_wait_set_waker(weft_task_last_wait(task), waker);
     task->early_waker.kind = WEFT_WAKER_NONE;
     weft_task_enter(task, waker.time, WEFT_STATE_WOKEN, cpu < WEFT_MAX_CPUS ? cpu : WEFT_NO_CPU);
 }

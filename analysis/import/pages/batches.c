@@ -14,8 +14,9 @@ enum {
      * atrace's own limit. A batch ends early once its names take more than the second size. */
     MAX_NAME_SIZE = 1024,
     USUAL_NAMES_SIZE = BATCH_SIZE * 64,
-    /* Bytes. Memory is given back in steps of this size, since each step is a system call. */
-    RELEASE_STEP = 4 << 20,
+    /* Bytes. Memory is given back in steps, after each of which every stream faults its place in
+     * the file back in. So there are this many bytes in a step for each stream. */
+    RELEASE_STEP = 512 << 10,
 };
 
 /* A batch's memory was last read by the other thread, and getting each line back from its cache can
@@ -97,7 +98,8 @@ static void finish_block(const WeftBlock *block, void *data)
 {
     WeftBatches *batches = data;
     batches->read_size += block->packed_size;
-    if (batches->read_size - batches->released_size >= RELEASE_STEP) {
+    if (batches->read_size - batches->released_size >=
+        (uint64_t)RELEASE_STEP * batches->set->streams->len) {
         weft_input_release(batches->input, batches->input->data, batches->input->size);
         batches->released_size = batches->read_size;
     }
@@ -231,6 +233,7 @@ WeftBatches *weft_batches_create(const WeftPageSet *set, const WeftInput *input,
     weft_compact_layouts_init(&batches->layouts, set->tracepoints);
     const uint32_t threads = weft_input_threads(input, size);
     if (threads > 1) {
+        weft_machine_use_thread(input->machine);
         /* One thread runs the machine, and one merges. */
         batches->ahead = weft_read_ahead_create(set, threads - 2);
         for (int i = 1; i < BATCH_COUNT; i++)

@@ -262,8 +262,11 @@ static bool advance_to(Reader *reader, const char *position, GError **error)
 static bool read_lines(Reader *reader, WeftScan text, GError **error)
 {
     const WeftInput *input = reader->input;
-    g_autoptr(WeftFtraceSlices) slices = weft_ftrace_slices_create(
-        text, reader->has_shifted_states, weft_input_threads(input, input->size));
+    const uint32_t threads = weft_input_threads(input, input->size);
+    if (threads > 1)
+        weft_machine_use_thread(input->machine);
+    g_autoptr(WeftFtraceSlices) slices =
+        weft_ftrace_slices_create(text, reader->has_shifted_states, threads);
     WeftStretch stretch = weft_input_stretch(input, input->size / TEXT_EXPANSION);
     const WeftParsedLine *lines;
     for (size_t count; !reader->has_stopped && (count = weft_ftrace_slices_next(slices, &lines));) {

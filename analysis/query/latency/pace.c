@@ -27,8 +27,10 @@ static bool holds_up(WeftReason reason)
 }
 
 /* Without the events of timers, their wakeups come from an interrupt that has no name. */
-static bool is_tick(const WeftThread *thread, const WeftWait *wait)
+static inline bool is_tick(const WeftThread *thread, const WeftWait *wait)
 {
+    if (wait->waker_kind == WEFT_WAKER_THREAD)
+        return false;
     const WeftReason reason = reason_of(thread, wait);
     const bool is_nameless = wait->waker_kind == WEFT_WAKER_IRQ && wait->waker == WEFT_NONE;
     return thread->track.state[wait->interval] == WEFT_STATE_SLEEPING && !holds_up(reason) &&

@@ -86,6 +86,9 @@ static void hand_over_threads(WeftMachine *machine, bool has_switches)
     trace->is_target = g_new0(bool, trace->thread_count + 1);
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         Task *task = machine_task(machine, i);
+        weft_thread_arrays_fit(&task->arrays, task->interval_count, task->wait_count);
+        weft_task_store_intervals(task);
+        weft_task_store_waits(task);
         WeftThread *thread = &trace->threads[i];
         *thread = task->thread;
         task->thread = (WeftThread){0};
@@ -109,8 +112,11 @@ static void hand_over_cpus(WeftMachine *machine, bool has_switches)
     trace->cpu_count = machine->cpu_count;
     trace->cpus = g_new(WeftCpu, trace->cpu_count);
     for (uint32_t i = 0; i < trace->cpu_count; i++) {
-        trace->cpus[i] = machine->cpus[i].cpu;
-        machine->cpus[i].cpu = (WeftCpu){0};
+        Cpu *cpu = &machine->cpus[i];
+        weft_cpu_store(cpu);
+        trace->cpus[i] = cpu->cpu;
+        trace->cpus[i].track = cpu->arrays->track;
+        *cpu->arrays = (CpuArrays){0};
 
         WeftCpuTrack *track = &trace->cpus[i].track;
         while (track->count > 1 &&
@@ -206,6 +212,7 @@ WeftTrace *weft_machine_finish(WeftMachine *machine, const char *format, GError 
 {
     WeftTrace *trace = machine->trace;
     trace->format = format;
+    weft_storage_end_thread(machine->storage);
     settle_range(machine);
     add_sampled_threads(machine);
     if (!check_limits(machine, error))

@@ -43,8 +43,7 @@ void weft_handle_birth(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent *eve
         machine->trace->counters.wakeups++;
         /* With skewed clocks, the new thread may already be running. */
         const Task *known = weft_task_find(machine, event->other_tid);
-        if (known && known->thread.was_born &&
-            event->time - weft_track_time(&known->thread.track, 0) <= MILLISECOND)
+        if (known && known->thread.was_born && event->time - known->start <= MILLISECOND)
             return;
     }
     Task *creator = weft_task_get(machine, event->tid, event->time);

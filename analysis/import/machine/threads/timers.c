@@ -55,15 +55,12 @@ void weft_handle_sleep_exit(WeftMachine *machine, Cpu *cpu, const WeftSchedEvent
 {
     (void)cpu;
     Task *task = weft_task_find(machine, event->tid);
-    if (!task || task->last_timer == 0 || task->thread.wait_count == 0)
+    if (!task || task->last_timer == 0 || task->wait_count == 0)
         return;
     WeftTimerRecord *timer = &g_array_index(machine->timers, WeftTimerRecord, task->last_timer - 1);
-    const WeftThread *thread = &task->thread;
-    const uint32_t after_wait = thread->waits[thread->wait_count - 1].interval + 1;
     /* The end of another call, after one whose return is not traced, must not pass for it. */
-    if (after_wait < thread->track.count &&
-        weft_track_time(&thread->track, after_wait) == timer->time &&
-        task->state == WEFT_STATE_RUNNING && event->time - task->since <= MAX_RETURN_TIME)
+    if (task->unblocked == timer->time && task->state == WEFT_STATE_RUNNING &&
+        event->time - task->since <= MAX_RETURN_TIME)
         timer->return_time = MAX(event->time - timer->time, 0);
     task->last_timer = 0;
 }
