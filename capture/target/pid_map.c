@@ -15,6 +15,8 @@
 /* A thread that neither sleeps nor is seen on a CPU within this time is being starved. */
 #define DISCOVERY_PATIENCE (200 * WEFT_CLOCK_MILLISECOND)
 #define DISCOVERY_RETRY_US 1000
+/* A thread may run for less than the scheduler's own tick. */
+#define DISCOVERY_TICK WEFT_CLOCK_MILLISECOND
 
 typedef enum {
     /* Names the new thread, right after perf's own record of the fork has. */
@@ -47,6 +49,7 @@ struct WeftPidMap {
         WeftEventField field;
         GArray *events;
     } id_events[ID_EVENT_COUNT];
+    GArray *timers; /* perf events that only cause further ticks */
     GHashTable *kernel_ids;
     GHashTable *local_ids;
     GHashTable *newborns; /* the LocalIds of the thread that each thread is creating */
@@ -127,10 +130,26 @@ static bool open_id_event(WeftPidMap *pid_map, IdEvent id_event, GError **error)
     return true;
 }
 
+static GArray *open_timers(const GArray *cpus)
+{
+    struct perf_event_attr timer =
+        weft_perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    timer.sample_period = DISCOVERY_TICK;
+    GArray *timers = weft_perf_events_create();
+    for (guint i = 0; i < cpus->len; i++) {
+        const int fd =
+            weft_perf_event_open(&timer, WEFT_EVERY_THREAD, (int)g_array_index(cpus, uint32_t, i));
+        if (fd >= 0)
+            g_array_append_val(timers, fd);
+    }
+    return timers;
+}
+
 WeftPidMap *weft_pid_map_create(const GArray *cpus, WeftHelper *helper, GError **error)
 {
     WeftPidMap *pid_map = g_new0(WeftPidMap, 1);
     pid_map->helper = helper;
+    pid_map->timers = open_timers(cpus);
     pid_map->kernel_ids = weft_id_table_create(NULL);
     pid_map->local_ids = weft_id_table_create(NULL);
     pid_map->newborns = weft_id_table_create(g_free);
@@ -154,6 +173,7 @@ void weft_pid_map_destroy(WeftPidMap *pid_map)
     for (IdEvent id_event = 0; id_event < ID_EVENT_COUNT; id_event++)
         g_clear_pointer(&pid_map->id_events[id_event].events, g_array_unref);
     g_clear_pointer(&pid_map->rings, weft_perf_rings_destroy);
+    g_array_unref(pid_map->timers);
     g_hash_table_unref(pid_map->kernel_ids);
     g_hash_table_unref(pid_map->local_ids);
     g_hash_table_unref(pid_map->newborns);
@@ -184,6 +204,7 @@ static void set_discovering(WeftPidMap *pid_map, bool is_discovering)
 {
     weft_perf_events_set_enabled(pid_map->id_events[ID_EVENT_INSPECTED].events, is_discovering);
     weft_perf_events_set_enabled(pid_map->id_events[ID_EVENT_TICK].events, is_discovering);
+    weft_perf_events_set_enabled(pid_map->timers, is_discovering);
 }
 
 void weft_pid_map_discover(WeftPidMap *pid_map, const GArray *threads)
