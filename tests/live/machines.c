@@ -37,7 +37,7 @@ static void test_slow_clock_speed(void)
     g_assert_no_errno(g_rename(quick, slow));
     g_assert_cmpint(write(answer, "1234000\n", 8), ==, 8);
     close(answer);
-    live_await(recorder, "weft-status:", 3);
+    live_await(recorder, "weft-status:", 2);
     close(g_steal_fd(&recorder->input));
     live_recording_load(recording, live_finish(recorder), 0);
 

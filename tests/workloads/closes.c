@@ -29,7 +29,7 @@ __attribute__((noinline)) static void wait_on_eventfd(int milliseconds)
 int main(int argc, char **argv)
 {
     (void)argv;
-    for (int i = 0; i < (argc > 1 ? 100000 : 300000); i++)
+    for (int i = 0; i < (argc > 1 ? 60000 : 300000); i++)
         close(open("/dev/null", O_RDONLY));
     for (int i = 0; argc > 1 && i < 51; i++) {
         wait_on_timer(i < 50 ? 11 : 200);

@@ -19,6 +19,7 @@ typedef struct {
     GPtrArray *samples;         /* in the order of the file */
     GHashTable *late_frames;
     unsigned jit_modules;
+    uint64_t losses[WEFT_LOSS_WAIT_STACKS + 1];
     GChecksum *pages[CPUS];
     unsigned event_count;
 } Contents;
@@ -47,6 +48,8 @@ static void read_record(const WeftRecord *record, void *data)
                         g_strdup_printf("%" G_GINT64_FORMAT " %d %s", record->sample.time,
                                         record->sample.tid,
                                         (char *)contents->stacks->pdata[record->sample.stack]));
+    } else if (record->type == WEFT_RECORD_LOSS) {
+        contents->losses[record->loss.kind] += record->loss.count;
     } else if (record->type == WEFT_RECORD_LATE_FRAME) {
         g_assert_true(
             g_hash_table_add(contents->late_frames, GUINT_TO_POINTER(record->late_frame.frame)));
@@ -244,6 +247,26 @@ static void test_threads_follow_the_rate(void)
     check_generated_code(3000, 2);
 }
 
+static void test_dropped_stacks_are_counted(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *path = test_folder_path(folder, "full.weft");
+    MockMachine *machine = mock_machine_create(&(MockOptions){2, .path = path});
+    WeftUnwindJob *huge = weft_unwind_job_forget(1, MOCK_FIRST_PID);
+    huge->size = (size_t)1 << 30;
+    weft_unwind_pool_add(machine->capture.unwind_pool, huge);
+    g_autoptr(GBytes) stack = mock_take_stack(0, 1);
+    mock_sample(machine, (MockPlace){0, 2, getpid(), getpid()}, stack);
+    weft_capture_add_stack(&machine->capture, &(WeftPerfRecord){.time = 3}, (WeftPerfSample){0},
+                           &(WeftRecord){.type = WEFT_RECORD_BLOCK});
+    mock_machine_drain(machine, ROUND, false);
+    mock_machine_destroy(machine);
+    g_autoptr(Contents) contents = read_contents(path);
+    g_assert_cmpuint(contents->samples->len, ==, 0);
+    g_assert_cmpuint(contents->losses[WEFT_LOSS_SAMPLES], ==, 1);
+    g_assert_cmpuint(contents->losses[WEFT_LOSS_WAIT_STACKS], ==, 1);
+}
+
 typedef struct {
     const MockMachine *machine;
     GThread *recorder;
@@ -344,6 +367,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pipeline/same-stacks", test_same_stacks);
     g_test_add_func("/pipeline/threads-follow-the-rate", test_threads_follow_the_rate);
+    g_test_add_func("/pipeline/dropped-stacks-are-counted", test_dropped_stacks_are_counted);
     g_test_add_func("/pipeline/same-events", test_same_events);
     g_test_add_func("/pipeline/quick-task-has-no-helpers", test_quick_task_has_no_helpers);
     const int status = g_test_run();
