@@ -16,5 +16,13 @@ if get_option('gui')
       kwargs: test_kwargs,
     )
   endforeach
+  test(
+    'panels',
+    executable('test-panels', 'panels.c', 'panels_source.c', 'fixtures.c', link_with: driver,
+               dependencies: [driver_deps, bench_dep]),
+    depends: unwind_fixtures,
+    suite: 'gui',
+    kwargs: test_kwargs,
+  )
   executable('frame-time', 'frame_time.c', link_with: driver, dependencies: driver_deps)
 endif

@@ -20,7 +20,11 @@ check_agents() {
 }
 
 check_samples() {
-    diff -r traces "$share/weft/traces"
+    diff -r --exclude source traces "$share/weft/traces"
+    local file
+    for file in common.h demo.c packet_stats.c billing.cpp log_search.c; do
+        cmp "$(find traces/source/ -name "$file")" "$share/weft/traces/source/$file"
+    done
     [[ $(weft compare "$share/weft/traces/demo") == *cache_mutex* ]]
 }
 

@@ -1,4 +1,4 @@
-foreach name : ['profile', 'presentation']
+foreach name : ['profile', 'presentation', 'source']
   test(name, executable('test-' + name, name + '.c', dependencies: test_dep),
        suite: 'profile', kwargs: test_kwargs)
 endforeach

@@ -34,7 +34,7 @@ bench_dep = declare_dependency(
   link_with: static_library('unwind-bench', 'bench.c', dependencies: test_dep),
   dependencies: test_dep,
 )
-foreach name : ['code', 'downloads', 'go', 'jit', 'kernel-cache', 'python', 'spaces', 'stepping', 'symbols', 'thread-stack']
+foreach name : ['code', 'disassembly', 'downloads', 'go', 'jit', 'kernel-cache', 'python', 'spaces', 'stepping', 'symbols', 'thread-stack']
   test(
     'symbols-' + name,
     executable('test-' + name, 'test_' + name.underscorify() + '.c', dependencies: bench_dep),
