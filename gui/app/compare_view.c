@@ -112,6 +112,7 @@ static void on_link(WeftCompareView *self, GVariant *frame)
     GtkWidget *view = gtk_widget_get_last_child(views);
     gtk_stack_set_visible_child(GTK_STACK(views), view);
     weft_links_follow(view, g_variant_get_uint32(frame));
+    weft_page_history_arrive(GTK_STACK(views), weft_trace_view_session(WEFT_TRACE_VIEW(view)));
     gtk_widget_grab_focus(view);
 }
 

@@ -259,6 +259,7 @@ static void show_markers(const Events *self)
     g_autofree char *change = has_both ? weft_label_change(markers[1] - markers[0]) : NULL;
     g_autofree char *text = has_both ? g_strconcat("A to B: ", change, NULL) : g_strdup("");
     gtk_label_set_text(GTK_LABEL(self->distance), text);
+    gtk_widget_set_visible(self->distance, has_both);
     weft_table_refill(self->table);
 }
 
@@ -337,9 +338,7 @@ static GtkWidget *build_markers(Events *self)
     weft_actions_add(G_ACTION_MAP(group), actions, markers);
     gtk_widget_insert_action_group(GTK_WIDGET(self->table), "marker", G_ACTION_GROUP(group));
     weft_actions_bind_keys(GTK_WIDGET(self->table), keys);
-    self->distance = weft_build_figure(NULL, "numeric small");
-    return weft_build_row(6, self->distance, weft_build_figure("Marker", "dim-label small"),
-                          markers, NULL);
+    return markers;
 }
 
 static void enter_list(Events *self)
@@ -350,10 +349,10 @@ static void enter_list(Events *self)
 /* The filter and the search have a row to themselves, since their terms get long. */
 static GtkWidget *arrange(Events *self)
 {
-    gtk_box_append(GTK_BOX(self->base.tools), build_markers(self));
     gtk_editable_set_width_chars(GTK_EDITABLE(self->filter), FILTER_CHARS);
-    GtkWidget *row = weft_build_row(6, weft_build_expand(self->filter),
-                                    weft_build_expand(self->search), self->status, NULL);
+    GtkWidget *row =
+        weft_build_row(6, weft_build_expand(self->filter), weft_build_expand(self->search),
+                       self->status, build_markers(self), NULL);
     self->message = weft_build_paragraph(NULL, "dim-label padded");
     g_object_set(self->message, "xalign", 0.5, "visible", false, "can-target", false, NULL);
     self->fields = weft_build_paragraph(NULL, "tools small");
@@ -361,7 +360,10 @@ static GtkWidget *arrange(Events *self)
                  PANGO_ELLIPSIZE_END, NULL);
     GtkWidget *list = g_object_new(GTK_TYPE_OVERLAY, "child", self->table, NULL);
     gtk_overlay_add_overlay(GTK_OVERLAY(list), self->message);
-    return weft_build_column(0, weft_build_style(row, "tools compact"), list, self->fields, NULL);
+    self->distance = weft_build_figure(NULL, "tools numeric small");
+    g_object_set(self->distance, "visible", false, "halign", GTK_ALIGN_END, "hexpand", true, NULL);
+    return weft_build_column(0, weft_build_style(row, "tools compact"), list,
+                             weft_build_row(12, self->fields, self->distance, NULL), NULL);
 }
 
 static GtkWidget *build(void *owner)

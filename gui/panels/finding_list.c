@@ -4,6 +4,7 @@
 #include "analysis/query/view/trouble.h"
 #include "gui/panels/source/links.h"
 #include "gui/state/navigation.h"
+#include "gui/state/what_if.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
 
@@ -28,7 +29,23 @@ char *weft_finding_headline(const WeftTrace *trace, const WeftFinding *finding)
     return g_string_free(text, false);
 }
 
-static GtkWidget *build_row(const WeftTrace *trace, const WeftFinding *finding)
+static void on_what_if(GObject *button, WeftSession *session)
+{
+    weft_what_if_try_finding(session, g_object_get_data(button, "finding"));
+}
+
+static GtkWidget *build_what_if(const WeftFinding *finding, WeftSession *session)
+{
+    GtkWidget *button =
+        g_object_new(GTK_TYPE_BUTTON, "label", "What If Fixed", "valign", GTK_ALIGN_CENTER,
+                     "tooltip-text", "Replay the Run Without This Cause", NULL);
+    g_object_set_data(G_OBJECT(button), "finding", (void *)finding);
+    g_signal_connect_object(button, "clicked", G_CALLBACK(on_what_if), session, 0);
+    return weft_build_style(button, "compact");
+}
+
+static GtkWidget *build_row(const WeftTrace *trace, const WeftFinding *finding,
+                            WeftSession *session)
 {
     const bool is_delay = finding->delay > 0;
     GtkWidget *cost = weft_build_column(
@@ -44,19 +61,22 @@ static GtkWidget *build_row(const WeftTrace *trace, const WeftFinding *finding)
         weft_build_column(2, weft_build_label(headline, "heading"),
                           weft_links_paragraph(&trace->stacks, finding->summary, "small"),
                           weft_links_paragraph(&trace->stacks, advice, "accent small"), NULL);
-    return g_object_new(GTK_TYPE_LIST_BOX_ROW, "tooltip-text", "Show the Evidence", "child",
-                        weft_build_row(12, cost, weft_build_expand(words),
-                                       gtk_image_new_from_icon_name("go-next-symbolic"), NULL),
+    GtkWidget *row = weft_build_row(12, cost, weft_build_expand(words), NULL);
+    if (session && weft_what_if_can_try(finding))
+        gtk_box_append(GTK_BOX(row), build_what_if(finding, session));
+    gtk_box_append(GTK_BOX(row), gtk_image_new_from_icon_name("go-next-symbolic"));
+    return g_object_new(GTK_TYPE_LIST_BOX_ROW, "tooltip-text", "Show the Evidence", "child", row,
                         NULL);
 }
 
-void weft_finding_list_fill(GtkWidget *list, const WeftTrace *trace, const GArray *findings)
+void weft_finding_list_fill(GtkWidget *list, const WeftTrace *trace, const GArray *findings,
+                            WeftSession *session)
 {
     for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(GTK_LIST_BOX(list), 0));)
         gtk_list_box_remove(GTK_LIST_BOX(list), GTK_WIDGET(row));
     for (guint i = 0; i < findings->len; i++)
         gtk_list_box_append(GTK_LIST_BOX(list),
-                            build_row(trace, &g_array_index(findings, WeftFinding, i)));
+                            build_row(trace, &g_array_index(findings, WeftFinding, i), session));
 }
 
 GtkWidget *weft_finding_list_new(void)

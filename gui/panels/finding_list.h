@@ -10,8 +10,10 @@
 /* "Lock contention on cache_mutex, in lookup" */
 char *weft_finding_headline(const WeftTrace *trace, const WeftFinding *finding);
 
-/* The list is a GtkListBox. Filling replaces its rows with one for each WeftFinding. */
-void weft_finding_list_fill(GtkWidget *list, const WeftTrace *trace, const GArray *findings);
+/* The list is a GtkListBox. Filling replaces its rows with one for each WeftFinding, which must
+ * outlive them. With a session, each offers to replay its cure there. */
+void weft_finding_list_fill(GtkWidget *list, const WeftTrace *trace, const GArray *findings,
+                            WeftSession *session);
 GtkWidget *weft_finding_list_new(void);
 
 /* The name of the panel that shows the most about it. */

@@ -12,7 +12,7 @@ static void show(void *owner, WeftJob *job)
 {
     Findings *self = owner;
     const GArray *findings = ((WeftFindingsJob *)job)->findings;
-    weft_finding_list_fill(self->list, self->base.state->trace, findings);
+    weft_finding_list_fill(self->list, self->base.state->trace, findings, self->base.session);
     const WeftNoFindings none = weft_findings_explain_none(job->scope);
     g_autofree char *message = g_strdup_printf("%s.\n%s", none.headline, none.explanation);
     weft_panel_set_message(&self->base, findings->len == 0 ? message : NULL);

@@ -4,6 +4,7 @@
 #include "analysis/query/profile/units.h"
 #include "gui/panels/panels.h"
 #include "gui/panels/table/table.h"
+#include "gui/state/what_if.h"
 #include "gui/widgets/build.h"
 
 /* A top-down tree starts unfolded along the calls that have this much of their caller's time. */
@@ -75,6 +76,7 @@ struct Functions {
     GtkStack *stack;
     WeftTable *tree;
     GtkWidget *list_row;
+    GtkWidget *what_if;
     List lists[LIST_COUNT];
 };
 
@@ -217,9 +219,27 @@ static void show(void *owner, WeftJob *base)
                            weft_panel_explain_profile(base->scope->trace, job->profile));
 }
 
+static void offer_what_if(const Functions *self)
+{
+    const WeftSessionState *state = self->base.state;
+    const bool has_function = state->function != WEFT_NONE;
+    g_autofree char *tooltip =
+        has_function ? g_strdup_printf("Replay the Run With a Faster %s",
+                                       state->trace->stacks.functions[state->function].name)
+                     : g_strdup("Choose a Function First");
+    g_object_set(self->what_if, "sensitive", has_function, "tooltip-text", tooltip, NULL);
+}
+
+static void on_what_if(const Functions *self)
+{
+    weft_what_if_try_function(self->base.session, self->base.state->function);
+}
+
 static void follow(void *owner, WeftSessionChange changes)
 {
     const Functions *self = owner;
+    if (changes & WEFT_CHANGE_FUNCTION)
+        offer_what_if(self);
     if (changes & WEFT_CHANGE_FUNCTION && self->mode == CALLS)
         weft_panel_refresh(self->base.panel);
 }
@@ -229,6 +249,19 @@ static void choose_mode(void *owner, uint32_t mode)
     Functions *self = owner;
     self->mode = mode;
     weft_panel_refresh(self->base.panel);
+}
+
+static void add_tools(Functions *self)
+{
+    self->what_if = gtk_button_new_with_label("What If Faster");
+    g_signal_connect_swapped(self->what_if, "clicked", G_CALLBACK(on_what_if), self);
+    offer_what_if(self);
+    gtk_box_append(GTK_BOX(self->base.tools), self->what_if);
+    gtk_box_append(
+        GTK_BOX(self->base.tools),
+        weft_build_choice((const char *const[]){"Bottom-Up", "Top-Down", "Callers", NULL},
+                          choose_mode, self));
+    weft_panel_add_profile_choice(&self->base);
 }
 
 static GtkWidget *build(void *owner)
@@ -265,12 +298,7 @@ static GtkWidget *build(void *owner)
         },
     };
     Functions *self = owner;
-    gtk_box_append(
-        GTK_BOX(self->base.tools),
-        weft_build_choice((const char *const[]){"Bottom-Up", "Top-Down", "Callers", NULL},
-                          choose_mode, self));
-    weft_panel_add_profile_choice(&self->base);
-
+    add_tools(self);
     self->tree = weft_table_new(&tree, self);
     self->list_row = weft_build_row(0, NULL);
     for (ListKind kind = 0; kind < LIST_COUNT; kind++) {

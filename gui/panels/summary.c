@@ -94,7 +94,7 @@ static GtkWidget *build_findings(const WeftComparison *comparison, GCallback on_
     const WeftRuns *runs = comparison->runs;
     GtkWidget *list = weft_finding_list_new();
     weft_finding_list_fill(list, weft_runs_get(runs, runs->runs->len - 1)->trace,
-                           comparison->findings);
+                           comparison->findings, NULL);
     gtk_list_box_set_placeholder(GTK_LIST_BOX(list),
                                  weft_build_paragraph("No cause stands out.", "dim-label padded"));
     g_signal_connect_object(list, "row-activated", on_finding, owner, G_CONNECT_SWAPPED);

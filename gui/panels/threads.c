@@ -12,6 +12,9 @@
 /* More threads than this do not fit on the screen, so the busiest come first. */
 #define MANY_THREADS 12
 
+#define MEASURED_ROWS 500U
+#define WIDEST_NAME 190
+
 enum {
     NAME,
     PROCESS,
@@ -55,7 +58,7 @@ typedef struct {
 
 static void prepare(void *owner, WeftJob *job)
 {
-    if (!gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(((Threads *)owner)->lists_all)))
+    if (!gtk_check_button_get_active(GTK_CHECK_BUTTON(((Threads *)owner)->lists_all)))
         return;
     const uint32_t count = job->scope->trace->thread_count;
     g_autofree uint32_t *all = g_new(uint32_t, count);
@@ -188,6 +191,9 @@ static void show(void *owner, WeftJob *base)
     const ThreadsJob *job = (ThreadsJob *)base;
     weft_table_show(self->table, (WeftSlice){0, job->rows->len});
     weft_table_show_column(self->table, PROCESS, has_several_processes(base->scope));
+    for (uint32_t column = NAME; column <= PROCESS; column++)
+        weft_table_fit_column(self->table, column,
+                              (WeftSlice){0, MIN(job->rows->len, MEASURED_ROWS)}, WIDEST_NAME);
     if (job->rows->len > MANY_THREADS)
         weft_table_suggest_order(self->table, STATES);
     describe(self, "all", &job->scheduling);
@@ -208,7 +214,7 @@ static GtkWidget *build(void *owner)
     };
     Threads *self = owner;
     self->table = weft_table_new(&kind, self);
-    self->lists_all = gtk_toggle_button_new_with_label("All Processes");
+    self->lists_all = weft_build_style(gtk_check_button_new_with_label("Every Process"), "small");
     gtk_widget_set_tooltip_text(self->lists_all, "List the Threads of Every Process");
     g_signal_connect_object(self->lists_all, "toggled", G_CALLBACK(weft_panel_refresh),
                             self->base.panel, G_CONNECT_SWAPPED);

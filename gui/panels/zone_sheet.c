@@ -6,6 +6,9 @@
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
 
+/* Fewer lengths than this have no shape to show. */
+#define FEWEST_FOR_HISTOGRAM 8
+
 static void on_go(GObject *button, WeftSession *session)
 {
     weft_navigate_to_zone(session, g_object_get_data(button, "zone"));
@@ -30,8 +33,6 @@ static void write_statistics(const WeftSheet *sheet, const WeftZonePortrait *por
     weft_sheet_heading(sheet, heading);
     if (lengths->count == 0)
         return;
-    if (lengths->count > 1)
-        weft_sheet_add(sheet, weft_histogram_new(lengths));
     weft_sheet_property(sheet, "total", weft_format_duration(lengths->total).text);
     weft_sheet_property(sheet, "median", weft_format_duration(lengths->median).text);
     weft_sheet_property(sheet, "p99", weft_format_duration(lengths->p99).text);
@@ -39,6 +40,8 @@ static void write_statistics(const WeftSheet *sheet, const WeftZonePortrait *por
         weft_sheet_property(sheet, "worst", weft_format_duration(lengths->worst).text);
     if (portrait->slowest && portrait->slowest != portrait->zone)
         add_way_to(sheet, worst, portrait->slowest, "Go to the Slowest");
+    if (lengths->count >= FEWEST_FOR_HISTOGRAM)
+        weft_sheet_add(sheet, weft_histogram_new(lengths));
 }
 
 void weft_zone_sheet_write(const WeftSheet *sheet, const WeftZonePortrait *portrait)
@@ -52,11 +55,11 @@ void weft_zone_sheet_write(const WeftSheet *sheet, const WeftZonePortrait *portr
     }
     if (zone->is_cut)
         weft_sheet_note(sheet, "The trace lacks one of its ends, so it may have lasted longer.");
+    write_statistics(sheet, portrait);
     if (portrait->is_slow) {
         g_autofree char *words =
             weft_zone_explanation_describe(sheet->trace, &portrait->explanation);
-        weft_sheet_heading(sheet, "Slower than most");
+        weft_sheet_heading(sheet, "Why this one is slower");
         weft_sheet_text(sheet, words);
     }
-    write_statistics(sheet, portrait);
 }

@@ -238,6 +238,8 @@ static void reveal_lock(WeftCanvas *self, bool is_asked_for)
     if (self->lanes.locks[lock].row == WEFT_NONE) {
         weft_lanes_reveal_lock(&self->lanes, lock);
         weft_canvas_arrange(self);
+        if (state->span.thread != WEFT_NONE)
+            scroll_to_thread(self, state->span.thread);
     }
     const WeftLane *lane = weft_lanes_row(&self->lanes, self->lanes.locks[lock].row);
     const WeftLane *own =

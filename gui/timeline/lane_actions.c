@@ -269,7 +269,7 @@ GSimpleActionGroup *weft_canvas_add_actions(WeftCanvas *canvas)
     GSimpleActionGroup *group = g_simple_action_group_new();
     weft_actions_add(G_ACTION_MAP(group), actions, canvas);
     g_autoptr(GSimpleAction) sort = g_simple_action_new_stateful(
-        "sort", G_VARIANT_TYPE_INT32, g_variant_new_int32(WEFT_SORT_START));
+        "sort", G_VARIANT_TYPE_INT32, g_variant_new_int32((int)canvas->lanes.sort));
     g_signal_connect_object(sort, "change-state", G_CALLBACK(on_sort), canvas, 0);
     g_action_map_add_action(G_ACTION_MAP(group), G_ACTION(sort));
     weft_actions_bind_keys(GTK_WIDGET(canvas), keys);

@@ -51,6 +51,9 @@ void weft_lanes_init(WeftLanes *lanes, const WeftSessionState *state)
         .rows = g_array_new(false, false, sizeof(WeftLane)),
     };
     g_array_set_clear_func(lanes->rows, (GDestroyNotify)weft_lane_drop_picture);
+    /* Few of many threads are ever in sight, so those should be the busiest. */
+    if (state->document->target->thread_count > MANY_THREADS)
+        lanes->sort = WEFT_SORT_RUNNING;
     weft_lanes_fold_for_target(lanes);
     weft_lanes_arrange(lanes);
 }

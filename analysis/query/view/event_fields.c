@@ -220,6 +220,8 @@ static const char *explain(const WeftEvent *event, WeftKernelNames *names,
         return NULL;
     if (g_str_equal(field->name, "vec") && g_str_has_prefix(event->format->name, "softirq_"))
         return weft_softirq_name(g_ascii_strtoull(value, NULL, 0));
+    if (g_str_equal(event->format->name, "cpu_idle") && g_str_equal(field->name, "state"))
+        return g_ascii_strtoull(value, NULL, 0) == UINT32_MAX ? "awake" : NULL;
     const uint64_t address = names && is_code_address(field) ? g_ascii_strtoull(value, NULL, 0) : 0;
     return address ? names->find(names, address) : NULL;
 }
@@ -261,10 +263,12 @@ void weft_event_print_brief(const WeftEvent *event, WeftKernelNames *names, GStr
 {
     const size_t start = text->len;
     const char *leave = event->sched.kind == WEFT_SCHED_SWITCH ? leaves[event->sched.leave] : NULL;
-    if (leave && print_party(event, "prev", text)) {
+    /* Perfetto's compact form does not say whom a CPU's first switch is from. */
+    if (event->sched.kind == WEFT_SCHED_SWITCH && event->sched.tid < 0)
+        g_string_append(text, "(not known) → ");
+    else if (leave && print_party(event, "prev", text))
         g_string_append_printf(text, " %s → ", leave);
-        if (print_party(event, "next", text))
-            return;
-    }
+    if (g_str_has_suffix(text->str + start, "→ ") && print_party(event, "next", text))
+        return;
     weft_event_print_fields(event, names, g_string_truncate(text, start));
 }

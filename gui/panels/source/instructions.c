@@ -18,8 +18,8 @@ enum {
 static const WeftColumn columns[] = {
     {"Time", WEFT_COLUMN_NUMBER, 66},
     {"Samples", WEFT_COLUMN_NUMBER, 66},
-    {"", WEFT_COLUMN_BAR, 44},
-    {"Address", WEFT_COLUMN_NUMBER, 66},
+    {"", WEFT_COLUMN_BAR, 36},
+    {"Address", WEFT_COLUMN_NUMBER, 64},
     {"Instruction", WEFT_COLUMN_CODE, 0},
     {0},
 };

@@ -70,7 +70,8 @@ static void run(WeftJob *base)
     if (!job->sql)
         return;
     const int64_t start = g_get_monotonic_time();
-    g_autoptr(WeftScope) target = weft_scope_copy(base->document->target);
+    g_autoptr(WeftScope) target =
+        weft_scope_copy(job->by_thread ? base->scope : base->document->target);
     target->range = base->scope->range;
     g_autoptr(WeftSqlQuery) query = weft_sql_query_create(job->sql, &job->place, &job->error);
     if (!query)

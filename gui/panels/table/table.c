@@ -90,16 +90,21 @@ static int measure_column(WeftTable *self, uint32_t column, WeftSlice rows)
     return MAX(title, cells);
 }
 
+void weft_table_fit_column(WeftTable *self, uint32_t index, WeftSlice rows, int widest)
+{
+    g_autoptr(GObject) column =
+        g_list_model_get_item(gtk_column_view_get_columns(self->view), index);
+    const int measured = measure_column(self, index, rows);
+    const int width = MIN(measured, widest);
+    if (self->kind->columns[index].width == 0 ||
+        width > gtk_column_view_column_get_fixed_width(GTK_COLUMN_VIEW_COLUMN(column)))
+        g_object_set(column, "fixed-width", width, NULL);
+}
+
 void weft_table_fit(WeftTable *self, WeftSlice rows, int widest)
 {
-    for (uint32_t i = 0; self->kind->columns[i].title; i++) {
-        g_autoptr(GObject) column =
-            g_list_model_get_item(gtk_column_view_get_columns(self->view), i);
-        const int width = measure_column(self, i, rows);
-        if (MIN(width, widest) >
-            gtk_column_view_column_get_fixed_width(GTK_COLUMN_VIEW_COLUMN(column)))
-            g_object_set(column, "fixed-width", MIN(width, widest), NULL);
-    }
+    for (uint32_t i = 0; self->kind->columns[i].title; i++)
+        weft_table_fit_column(self, i, rows, widest);
 }
 
 void weft_table_show_column(WeftTable *self, uint32_t index, bool is_shown)

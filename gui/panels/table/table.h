@@ -30,8 +30,10 @@ void weft_table_show(WeftTable *table, WeftSlice rows);
 /* Asks for the cells on the screen again. */
 void weft_table_refill(WeftTable *table);
 
-/* Widens each column that is too narrow for its title or for one of these rows, up to `widest`. */
+/* Widens each column that is too narrow for its title or for one of these rows, up to `widest`. One
+ * that takes what is left may also get narrower. */
 void weft_table_fit(WeftTable *table, WeftSlice rows, int widest);
+void weft_table_fit_column(WeftTable *table, uint32_t column, WeftSlice rows, int widest);
 
 void weft_table_show_column(WeftTable *table, uint32_t column, bool is_shown);
 /* Does nothing if the table is sorted already. */
