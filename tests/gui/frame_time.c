@@ -192,6 +192,7 @@ int main(int argc, char **argv)
     WeftCanvas *canvas = WEFT_CANVAS(gui_find("WeftCanvas", 0));
     show_busiest(canvas);
     slowest = time_zooms(canvas);
+    draw(GTK_WIDGET(canvas));
     printf(", \"lanes\": %u, \"frame_ns\": %" G_GINT64_FORMAT ", \"replay_zooms\": ",
            canvas->lanes.pictured.end - canvas->lanes.pictured.first, slowest);
     show_replay(canvas);

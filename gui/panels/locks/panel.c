@@ -116,6 +116,7 @@ static void describe(const Locks *self, const WeftLockUse *use)
         weft_sheet_add(sheet, weft_lock_buttons_new(sheet->session, use->lock));
     weft_sheet_stack_shares(sheet, use->is_held ? "Held in" : "Signalled from", use->holder_stacks,
                             use->waits.total);
+    describe_holders(sheet, use);
     /* What the holders did for a twentieth of the time or less would only mislead. */
     const int64_t held = weft_shares_total(&use->holder_states);
     if (use->holder_states.state[WEFT_STATE_RUNNING] > held / 20)
@@ -123,7 +124,6 @@ static void describe(const Locks *self, const WeftLockUse *use)
     if (weft_shares_blocked(&use->holder_states) > held / 20)
         weft_sheet_stack_shares(sheet, "The holder itself waited in", use->holder_waits, held);
     weft_sheet_stack_shares(sheet, "Waited for in", use->waiter_stacks, use->waits.total);
-    describe_holders(sheet, use);
     weft_sheet_thread_shares(sheet, "Waited for by", use->waiter_threads, use->waits.total);
     if (use->is_estimated)
         weft_sheet_note(sheet, "The split among stacks rests on a sample of the waits.");

@@ -55,8 +55,8 @@ static void add_categories(GString *markup, const WeftSessionState *state, WeftC
         set |= UINT64_C(1) << WEFT_CATEGORY_RUNNING | UINT64_C(1) << WEFT_CATEGORY_RUNNABLE;
     add_category(markup, set, WEFT_CATEGORY_RUNNING, theme);
     add_category(markup, set, WEFT_CATEGORY_RUNNABLE, theme);
-    for (WeftCategory reason = WEFT_REASON_MUTEX; reason < WEFT_REASON_COUNT; reason++)
-        add_category(markup, set, reason, theme);
+    for (WeftReason reason = WEFT_REASON_MUTEX; reason < WEFT_REASON_COUNT; reason++)
+        add_category(markup, set, (WeftCategory)reason, theme);
     add_category(markup, set, WEFT_REASON_UNKNOWN, theme);
     add_category(markup, set, WEFT_CATEGORY_UNKNOWN, theme);
 }
