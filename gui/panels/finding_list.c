@@ -174,6 +174,7 @@ WeftNoFindings weft_findings_explain_none(const WeftScope *scope)
         return (WeftNoFindings){"There is no finding",
                                 "The command failed, so this says little about a run that works."};
     return (WeftNoFindings){
-        "Nothing stands out",
+        scope->trace->damage->len > 0 ? "Nothing stands out in what can be read"
+                                      : "Nothing stands out",
         "Some causes show only against a run with fewer threads: try “weft scale”."};
 }

@@ -7,14 +7,21 @@
 #define WINDOW_HEIGHT 520
 #define MARGIN 8
 
-/* The range of the scrollbar has changed. "end" is where its last value was before. */
-static void keep_to_end(GtkAdjustment *scroll)
+/* "end" is where the scrollbar's last value was before. */
+static gboolean keep_to_end(void *scroll)
 {
     const int end = (int)(gtk_adjustment_get_upper(scroll) - gtk_adjustment_get_page_size(scroll));
-    const int last_end = GPOINTER_TO_INT(g_object_get_data(G_OBJECT(scroll), "end"));
-    g_object_set_data(G_OBJECT(scroll), "end", GINT_TO_POINTER(end));
+    const int last_end = GPOINTER_TO_INT(g_object_get_data(scroll, "end"));
+    g_object_set_data(scroll, "end", GINT_TO_POINTER(end));
     if (gtk_adjustment_get_value(scroll) >= last_end - MARGIN)
         gtk_adjustment_set_value(scroll, end);
+    return G_SOURCE_REMOVE;
+}
+
+/* The range changes during an allocation, in which a new value would not move the text. */
+static void on_range(GtkAdjustment *scroll)
+{
+    g_idle_add_full(G_PRIORITY_DEFAULT, keep_to_end, g_object_ref(scroll), g_object_unref);
 }
 
 GtkWidget *weft_output_view_new(void)
@@ -28,7 +35,7 @@ GtkWidget *weft_output_view_new(void)
         g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", weft_build_style(text, "monospace small"),
                      "vexpand", true, NULL);
     g_signal_connect(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(scroller)), "changed",
-                     G_CALLBACK(keep_to_end), NULL);
+                     G_CALLBACK(on_range), NULL);
     return weft_build_style(scroller, "view");
 }
 
