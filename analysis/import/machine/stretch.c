@@ -47,11 +47,11 @@ static void drop_intervals(WeftThread *thread)
     while (oldest > 0 && thread->waits[oldest - 1].interval >= first)
         oldest--;
     thread->wait_count -= oldest;
-    for (uint16_t i = 0; i < thread->wait_count; i++) {
+    for (uint32_t i = 0; i < thread->wait_count; i++) {
         WeftWait *wait = &thread->waits[i];
         *wait = thread->waits[oldest + i];
         wait->interval -= first - 1;
-        track->detail[wait->interval] = i;
+        track->detail[wait->interval] = (uint16_t)i;
     }
 }
 
