@@ -176,7 +176,16 @@ static void check_keys(Gui *gui)
 static void check_markers(Gui *gui)
 {
     const WeftSessionState *state = gui_state(gui);
-    gui_do("key Escape alt+7 type --delay 0 sched_switch");
+    gui_do("key Escape alt+7");
+    /* The filter takes effect after a pause, and then starts the list anew. */
+    void *filter = gtk_widget_get_parent(gtk_root_get_focus(GTK_ROOT(gui->window)));
+    void *pending = filter;
+    const gulong handler =
+        g_signal_connect_swapped(filter, "search-changed", G_CALLBACK(g_nullify_pointer), &pending);
+    gtk_editable_set_text(filter, "sched_switch");
+    gui_wait_until(pending == NULL);
+    g_signal_handler_disconnect(filter, handler);
+    gui_settle();
     gui_wait_until(gui_shows("] sleeping → ") && !gui_shows("\nsched_waking\n"));
     GtkWidget *list = gui_find("GtkColumnView", 0);
     GtkAdjustment *across = gtk_scrollable_get_hadjustment(GTK_SCROLLABLE(list));
@@ -185,7 +194,7 @@ static void check_markers(Gui *gui)
     gui_do("key Return Down");
     gui_do("key shift+b Down Down");
     gui_wait_until(gui_shows("\nA to B: +") && state->markers[1] > state->markers[0]);
-    g_assert_true(gui_shows(" prev_pid="));
+    gui_wait_until(gui_shows(" prev_pid="));
 }
 
 static void check_what_if(Gui *gui)
