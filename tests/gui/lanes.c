@@ -35,7 +35,7 @@ static GuiPoint point_in_lane(const WeftLane *lane, int64_t time, int y)
 static bool is_in_sight(const WeftLane *lane)
 {
     const double y = lane ? weft_canvas_lanes_origin(canvas_at(0)) + lane->top : -1;
-    return y >= WEFT_HEAD_HEIGHT &&
+    return lane && y >= WEFT_HEAD_HEIGHT &&
            y + lane->height <= gtk_widget_get_height(GTK_WIDGET(canvas_at(0)));
 }
 
