@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#define INSTRUCTIONS_WIDTH 460
+#define INSTRUCTIONS_WIDTH 510
 #define LONGEST_TITLE_CHARS 36
 
 /* A trace may bring its source along in a folder of this name, beside it or beside its study. */
