@@ -36,6 +36,7 @@ typedef struct WeftEvents WeftEvents;
 struct WeftEvents {
     uint64_t count;
     uint32_t long_size; /* of the kernel that the formats come from; 0 with no formats */
+    bool is_unordered;  /* the file has some event after a later one */
     /* Visits the events from number `first` on. */
     void (*read)(const WeftEvents *events, uint64_t first, WeftEventVisitor visit, void *data);
     /* The number of the first event at or after `time`; `count` if there is none. */

@@ -2,6 +2,7 @@
  * which to write its seeds first. */
 #include "tests/fuzz/targets.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 int LLVMFuzzerInitialize(const int *argc, char ***argv);
@@ -22,6 +23,12 @@ static void write_seeds(const char *folder)
     }
 }
 
+/* GLib ends with a trap after a fatal message, and libFuzzer would not save the input for that. */
+static void abort_on_trap(G_GNUC_UNUSED int number)
+{
+    abort();
+}
+
 int LLVMFuzzerInitialize(G_GNUC_UNUSED const int *argc, G_GNUC_UNUSED char ***argv)
 {
     target = fuzz_targets;
@@ -35,6 +42,7 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED const int *argc, G_GNUC_UNUSED char ***ar
     }
     g_unsetenv("DEBUGINFOD_URLS");
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    signal(SIGTRAP, abort_on_trap);
     if (g_getenv("WEFT_FUZZ_SEEDS"))
         write_seeds(g_getenv("WEFT_FUZZ_SEEDS"));
     return 0;

@@ -33,6 +33,7 @@ static inline void *weft_sparse_index_count(WeftSparseIndex *index, int64_t time
 {
     bool is_due = (index->events.count++ & (index->spacing - 1)) == 0;
     void *place = G_UNLIKELY(is_due) ? weft_sparse_index_add_mark(index) : NULL;
+    index->events.is_unordered |= time < index->latest_time;
     index->latest_time = MAX(index->latest_time, time);
     return place;
 }

@@ -155,9 +155,11 @@ PREFETCHES_FOR_WRITING static int64_t decode(const WeftBatches *batches,
     WeftBatch *batch = &batches->filling->batch;
     const WeftCompactLayouts layouts = batches->layouts;
     WeftCompactEvent *compact = &batch->compacts[batch->compact_count];
-    int64_t latest = INT64_MIN;
+    int64_t latest = batches->index->latest_time;
     for (size_t i = 0; i < count; i++) {
         const WeftRawEvent raw = *events[i];
+        if (G_UNLIKELY(raw.time < latest))
+            batches->index->events.is_unordered = true;
         latest = MAX(latest, raw.time);
         __builtin_prefetch(compact + WRITE_AHEAD, 1);
         if (G_LIKELY(weft_compact_decode(&layouts, raw.data, raw.size, compact))) {

@@ -41,7 +41,7 @@ static WeftSlice slice_events(WeftSqlSource *source, G_GNUC_UNUSED uint32_t part
 {
     const WeftEvents *events = source->trace->events;
     const uint64_t first = events->find(events, range.from);
-    const uint64_t end = events->find(events, range.to);
+    const uint64_t end = events->is_unordered ? events->count : events->find(events, range.to);
     return (WeftSlice){(uint32_t)MIN(first, INT32_MAX), (uint32_t)MIN(end, INT32_MAX)};
 }
 

@@ -186,12 +186,26 @@ static void test_joins(void)
                   "1|1");
 }
 
+static void test_events_out_of_order(void)
+{
+    static const char text[] = "a-7 [000] .... 1.000000: softirq_raise: vec=1\n"
+                               "a-7 [000] .... 1.000050: softirq_raise: vec=2\n"
+                               "b-8 [001] .... 1.000010: softirq_raise: vec=3\n"
+                               "b-8 [001] .... 1.000060: softirq_raise: vec=4\n";
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, sizeof text - 1);
+    g_autoptr(WeftTrace) trace = weft_trace_load_bytes(bytes, "text", NULL, NULL);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    assert_answer(scope, "SELECT fields ->> 'vec' FROM events WHERE time_ns < 20000", "1\n3");
+    assert_answer(scope, "SELECT fields ->> 'vec' FROM events WHERE time_ns > 20000", "2\n4");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/narrowing/conditions", test_conditions);
     g_test_add_func("/narrowing/groups", test_groups);
     g_test_add_func("/narrowing/event-batches", test_event_batches);
+    g_test_add_func("/narrowing/events-out-of-order", test_events_out_of_order);
     g_test_add_func("/narrowing/joins", test_joins);
     return g_test_run();
 }
