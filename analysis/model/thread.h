@@ -18,16 +18,22 @@ typedef enum {
     WEFT_WAIT_WAKE_SAMPLED = 1 << 2, /* the same as the first, of its waker's stack */
 } WeftWaitFlags;
 
-/* A blocked interval, and the wakeup edge at its end. */
+#define WEFT_WAIT_STACK_BITS 29
+
+/* A blocked interval, and the wakeup edge at its end. A trace has millions, so it is packed. */
 typedef struct {
     uint32_t interval;
-    uint32_t stack;       /* where it blocked, or WEFT_STACK_NONE */
-    uint32_t waker;       /* a thread; for an interrupt, one of the trace's devices; or WEFT_NONE */
-    uint32_t waker_stack; /* or WEFT_STACK_NONE */
-    uint32_t lock;        /* one of the trace's locks, or WEFT_NONE */
-    uint8_t waker_kind;   /* WeftWakerKind */
-    uint8_t flags;        /* WeftWaitFlags */
+    uint32_t stack : WEFT_WAIT_STACK_BITS; /* where it blocked, or WEFT_STACK_NONE */
+    uint32_t flags : 3;                    /* WeftWaitFlags */
+    uint32_t waker; /* a thread; for an interrupt, one of the trace's devices; or WEFT_NONE */
+    uint32_t waker_stack : WEFT_WAIT_STACK_BITS; /* or WEFT_STACK_NONE */
+    uint32_t waker_kind : 3;                     /* WeftWakerKind */
+    uint32_t lock;                               /* one of the trace's locks, or WEFT_NONE */
 } WeftWait;
+
+/* A stack as a wait stores it. One whose number does not fit becomes WEFT_STACK_NONE. */
+#define WEFT_WAIT_STACK(stack)                                                                     \
+    (((stack) >> WEFT_WAIT_STACK_BITS ? 0 : (stack)) & ((1U << WEFT_WAIT_STACK_BITS) - 1))
 
 typedef struct {
     int64_t time;

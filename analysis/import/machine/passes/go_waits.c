@@ -65,7 +65,7 @@ static void mark_idle_waits(Pass *pass, WeftThread *thread)
         uint8_t *reason = &thread->track.reason[wait->interval];
         if (wait->stack == WEFT_STACK_NONE && !is_real[*reason] &&
             (*reason == WEFT_REASON_FUTEX || *reason == WEFT_REASON_TIMER)) {
-            wait->stack = lent[*reason];
+            wait->stack = WEFT_WAIT_STACK(lent[*reason]);
             wait->flags |= wait->stack ? WEFT_WAIT_ESTIMATED : 0;
         } else if (!can_be_idle(*reason) || idling_of(pass, wait->stack) == WEFT_GO_NOT_IDLE) {
             continue;
@@ -139,7 +139,7 @@ static void mark_lock_wait(Pass *pass, WeftThread *thread, WeftWait *wait, const
 {
     thread->track.reason[wait->interval] = (uint8_t)pass->trace->locks[span->lock].kind;
     wait->lock = span->lock;
-    wait->stack = span->stack;
+    wait->stack = WEFT_WAIT_STACK(span->stack);
     wait->flags = span->is_estimated ? WEFT_WAIT_SAMPLED | WEFT_WAIT_ESTIMATED : 0;
     if (wait->waker_kind == WEFT_WAKER_THREAD)
         wait->waker_stack =

@@ -126,7 +126,7 @@ static void join_block(WeftMachine *machine, const WeftBlockRecord *block, GHash
     if (weft_stack_has_frame(block->stack) &&
         (wait->stack == WEFT_STACK_NONE || (trace->stacks.stacks[wait->stack].is_cut &&
                                             !trace->stacks.stacks[block->stack].is_cut))) {
-        wait->stack = block->stack;
+        wait->stack = WEFT_WAIT_STACK(block->stack);
         wait->flags = block->sampled ? WEFT_WAIT_SAMPLED : 0;
         trace->contents |= WEFT_HAS_WAIT_STACKS;
     }
@@ -164,12 +164,12 @@ static void join_wake(WeftMachine *machine, const WeftWakeRecord *wake)
     const WeftWakerKind kind = weft_classify_waker(&trace->stacks, wake->stack);
     if (kind != WEFT_WAKER_THREAD) {
         if (wait->waker_kind == WEFT_WAKER_THREAD || kind == WEFT_WAKER_TIMER) {
-            wait->waker_kind = (uint8_t)kind;
+            wait->waker_kind = (uint8_t)kind & 7U;
             wait->waker = WEFT_NONE;
         }
     } else if (wait->waker_kind == WEFT_WAKER_THREAD &&
                wait->waker == weft_trace_find_thread(trace, wake->tid, wake->time)) {
-        wait->waker_stack = wake->stack;
+        wait->waker_stack = WEFT_WAIT_STACK(wake->stack);
         wait->flags |= wake->sampled ? WEFT_WAIT_WAKE_SAMPLED : 0;
     }
 }
