@@ -31,7 +31,8 @@ typedef struct {
     uint32_t lock;                               /* one of the trace's locks, or WEFT_NONE */
 } WeftWait;
 
-/* A stack as a wait stores it. One whose number does not fit becomes WEFT_STACK_NONE. */
+/* Values as a wait stores them. A stack whose number does not fit becomes WEFT_STACK_NONE. */
+#define WEFT_WAIT_WAKER(kind) ((uint32_t)(kind)&7U)
 #define WEFT_WAIT_STACK(stack)                                                                     \
     (((stack) >> WEFT_WAIT_STACK_BITS ? 0 : (stack)) & ((1U << WEFT_WAIT_STACK_BITS) - 1))
 

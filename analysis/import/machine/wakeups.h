@@ -25,7 +25,7 @@ static inline void weft_task_sleep(WeftMachine *machine, Task *task, int64_t tim
 static inline void weft_wait_set_waker(WeftWait *wait, Waker waker)
 {
     wait->waker = waker.source;
-    wait->waker_kind = (uint8_t)waker.kind & 7U;
+    wait->waker_kind = WEFT_WAIT_WAKER(waker.kind);
 }
 
 /* Ends a blocked thread's wait, and queues it on `cpu`. */

@@ -179,9 +179,7 @@ static void check_same_thread(const WeftThread *thread, const WeftThread *other)
         assert_same_bytes(&thread->priorities.steps[i], offsetof(WeftPriority, policy),
                           &other->priorities.steps[i], offsetof(WeftPriority, policy));
     g_assert_cmpuint(thread->wait_count, ==, other->wait_count);
-    for (uint32_t i = 0; i < thread->wait_count; i++)
-        assert_same_bytes(&thread->waits[i], offsetof(WeftWait, flags), &other->waits[i],
-                          offsetof(WeftWait, flags));
+    assert_same_rows(thread->waits, other->waits, thread->wait_count);
 }
 
 static void check_same_trace(const WeftTrace *trace, const WeftTrace *other)

@@ -141,9 +141,11 @@ static void mark_lock_wait(Pass *pass, WeftThread *thread, WeftWait *wait, const
     wait->lock = span->lock;
     wait->stack = WEFT_WAIT_STACK(span->stack);
     wait->flags = span->is_estimated ? WEFT_WAIT_SAMPLED | WEFT_WAIT_ESTIMATED : 0;
-    if (wait->waker_kind == WEFT_WAKER_THREAD)
-        wait->waker_stack =
-            find_release(pass, wait, weft_track_interval(&thread->track, wait->interval));
+    if (wait->waker_kind != WEFT_WAKER_THREAD)
+        return;
+    const uint32_t release =
+        find_release(pass, wait, weft_track_interval(&thread->track, wait->interval));
+    wait->waker_stack = WEFT_WAIT_STACK(release);
 }
 
 static void mark_lock_waits(Pass *pass, WeftThread *thread, int64_t longest)

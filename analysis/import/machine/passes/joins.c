@@ -164,7 +164,7 @@ static void join_wake(WeftMachine *machine, const WeftWakeRecord *wake)
     const WeftWakerKind kind = weft_classify_waker(&trace->stacks, wake->stack);
     if (kind != WEFT_WAKER_THREAD) {
         if (wait->waker_kind == WEFT_WAKER_THREAD || kind == WEFT_WAKER_TIMER) {
-            wait->waker_kind = (uint8_t)kind & 7U;
+            wait->waker_kind = WEFT_WAIT_WAKER(kind);
             wait->waker = WEFT_NONE;
         }
     } else if (wait->waker_kind == WEFT_WAKER_THREAD &&

@@ -121,7 +121,7 @@ static void fill_between_samples(const WeftThread *thread, Claim *claims)
         g_autofree const Claim **nearest = g_new0(const Claim *, sites.rows->len + 1);
         for (uint32_t k = 0; k < thread->wait_count; k++) {
             const uint32_t i = direction ? thread->wait_count - 1 - k : k;
-            const uint32_t row = weft_row_set_find(&sites, &thread->waits[i].stack);
+            const uint32_t row = weft_row_set_find(&sites, &(uint32_t){thread->waits[i].stack});
             const Site *site = row == WEFT_NONE ? NULL : &g_array_index(sites.rows, Site, row);
             if (!site || site->changes > site->names)
                 continue;

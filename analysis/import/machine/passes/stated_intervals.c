@@ -59,6 +59,9 @@ void weft_stated_interval_add(WeftMachine *machine, const WeftIntervalRecord *re
     const uint32_t stack_count = machine->trace->stacks.stack_count;
     const WeftWakerKind waker_kind = parse_waker(record->waker);
     const bool has_device = waker_kind == WEFT_WAKER_IRQ && record->device && *record->device;
+    const uint32_t stack = record->stack < stack_count ? record->stack : WEFT_STACK_NONE;
+    const uint32_t waker_stack =
+        record->waker_stack < stack_count ? record->waker_stack : WEFT_STACK_NONE;
     const StatedInterval stated = {
         .range = {record->time, record->time + record->duration},
         .tid = record->tid,
@@ -68,12 +71,11 @@ void weft_stated_interval_add(WeftMachine *machine, const WeftIntervalRecord *re
         .cpu = (uint16_t)MIN(record->cpu, WEFT_NO_CPU),
         .wait =
             {
-                .stack = record->stack < stack_count ? record->stack : WEFT_STACK_NONE,
+                .stack = WEFT_WAIT_STACK(stack),
                 .waker = has_device ? weft_machine_device(machine, record->device) : WEFT_NONE,
-                .waker_stack =
-                    record->waker_stack < stack_count ? record->waker_stack : WEFT_STACK_NONE,
+                .waker_stack = WEFT_WAIT_STACK(waker_stack),
                 .lock = record->lock <= machine->stated_locks->len ? record->lock - 1 : WEFT_NONE,
-                .waker_kind = (uint8_t)waker_kind,
+                .waker_kind = WEFT_WAIT_WAKER(waker_kind),
                 .flags = (record->flags & WEFT_INTERVAL_SAMPLED ? WEFT_WAIT_SAMPLED : 0) |
                          (record->flags & WEFT_INTERVAL_ESTIMATED ? WEFT_WAIT_ESTIMATED : 0),
             },
