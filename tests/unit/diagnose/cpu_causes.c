@@ -22,6 +22,20 @@ static void test_spinning(void)
     assert_about(finding->predicted_wall, 100);
 }
 
+static void test_reading_the_clock_is_no_spinning(void)
+{
+    Scenario *scenario = start_pair();
+    for (int32_t tid = 1; tid <= 2; tid++)
+        scenario_access(scenario, tid, JOB, "worker;stamp;[vdso]!__vdso_clock_gettime",
+                        WEFT_ACCESS_WAIT_LOOP | WEFT_ACCESS_LOAD, COUNTS);
+    scenario_advance(scenario, JOB);
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_autoptr(GArray) findings = weft_scope_findings(scope);
+    g_assert_cmpuint(trace->counters.samples, >, 300);
+    g_assert_cmpuint(findings->len, ==, 0);
+}
+
 /* Blocking in place of spinning would not bring the result any sooner. */
 static void test_spinning_for_a_lone_worker(void)
 {
@@ -287,6 +301,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/cpu/spinning", test_spinning);
     g_test_add_func("/cpu/spinning-for-a-lone-worker", test_spinning_for_a_lone_worker);
+    g_test_add_func("/cpu/reading-the-clock-is-no-spinning", test_reading_the_clock_is_no_spinning);
     g_test_add_func("/cpu/false-sharing", test_false_sharing);
     g_test_add_func("/cpu/true-sharing", test_true_sharing);
     g_test_add_func("/cpu/unfair-true-sharing", test_unfair_true_sharing);

@@ -56,12 +56,19 @@ void weft_pass_join_samples(WeftMachine *machine)
         if (owners[i] == WEFT_NONE)
             continue;
         WeftThread *thread = &trace->threads[owners[i]];
+        /* The vDSO reads the clock in a loop that looks like a wait, but hardly ever repeats. */
+        const WeftStacks *stacks = &trace->stacks;
+        const bool is_clock =
+            (records[i].access & WEFT_ACCESS_WAIT_LOOP) &&
+            g_str_has_prefix(
+                stacks->modules[weft_stack_function(stacks, records[i].stack)->module].name,
+                "[vdso");
         thread->samples[thread->sample_count++] = (WeftSample){
             .time = records[i].time,
             .stack = records[i].stack,
             .access_address = records[i].access_address,
             .cpu = (uint16_t)MIN(records[i].cpu, WEFT_NO_CPU),
-            .access = (uint8_t)records[i].access,
+            .access = (uint8_t)(is_clock ? WEFT_ACCESS_LOAD : records[i].access),
             .access_size = (uint8_t)MIN(records[i].access_size, UINT8_MAX),
             .weight = records[i].weight ? records[i].weight : weft_trace_usual_weight(trace),
         };
