@@ -311,8 +311,11 @@ static void write_notes(const WeftSheet *sheet, const DetailsJob *job)
 static void write_title(const WeftSheet *sheet, const DetailsJob *job)
 {
     const WeftZone *zone = job->zone.zone;
+    const bool is_part =
+        weft_range_length(job->job.scope->range) < weft_range_length(sheet->trace->range);
     const char *title = zone             ? weft_zones_name(&sheet->trace->zones, zone->name)
                         : job->has_range ? "Selection"
+                        : is_part        ? "All that is open"
                                          : "Whole trace";
     GtkWidget *top = weft_sheet_add(
         sheet, weft_build_row(0, weft_build_expand(weft_build_paragraph(title, "heading")), NULL));
