@@ -178,7 +178,8 @@ GArray *weft_python_history_runs(const WeftPythonHistory *history, WeftPythonAnc
 {
     const Key key = {anchor, frame->code, frame->address};
     const Node *node = g_hash_table_lookup(history->nodes, &key);
-    return node ? node->runs[side] : NULL;
+    /* A stray word of a stack can equal ANYWHERE, whose node has no callers. */
+    return node && node->runs[side]->len > 0 ? node->runs[side] : NULL;
 }
 
 /* Runs and readings start with a time, which is never negative, as ranges do with an address. */

@@ -299,6 +299,19 @@ static void test_damage(Process *process, G_GNUC_UNUSED const void *data)
     g_assert_cmpuint(named, >, 100);
 }
 
+static void test_stray_word_is_no_frame(void)
+{
+    const WeftPythonCode code = {0};
+    const WeftPythonAnchor anchor = {.address = C_FRAME, .value = 1};
+    const WeftPythonFrame frame = {&code, FRAMES}, stray = {&code, UINT64_MAX};
+    WeftPythonHistory *history = weft_python_history_create();
+    weft_python_history_add(history, (WeftPythonSighting){.time = 1, .has_moved = true}, anchor,
+                            &frame, 1);
+    g_assert_nonnull(weft_python_history_runs(history, anchor, &frame, WEFT_PYTHON_CALLERS));
+    g_assert_null(weft_python_history_runs(history, anchor, &stray, WEFT_PYTHON_CALLERS));
+    weft_python_history_destroy(history);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -311,5 +324,6 @@ int main(int argc, char **argv)
     ADD("unknown-versions", test_unknown_versions);
     ADD("circles", test_circles);
     ADD("damage", test_damage);
+    g_test_add_func("/python/stray-word-is-no-frame", test_stray_word_is_no_frame);
     return g_test_run();
 }
