@@ -35,8 +35,8 @@ static void check_demo(Gui *gui)
     assert_on_line(gui, 75, "\nlookup, in demo.c\n");
     gui_wait_until(gui_shows("pthread_mutex_unlock(&cache_mutex);"));
     gui_do("key e");
-    click_link("demo.c:57");
-    assert_on_line(gui, 57, "\nparse_entry, in demo.c\n");
+    click_link("demo.c:70");
+    assert_on_line(gui, 70, "\nlookup, in demo.c\n");
     click_link("demo.c:105");
     assert_on_line(gui, 105, "\nserve_requests, in demo.c\n");
 
@@ -124,7 +124,9 @@ static void check_instructions(Gui *gui)
 
 void test_source(Gui *gui)
 {
+    const GLogLevelFlags fatal = g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     check_demo(gui);
+    g_log_set_always_fatal(fatal);
     check_instructions(gui);
     check_missing(gui);
 }

@@ -56,7 +56,7 @@ check_completed_values() {
     same imbalance.weft "$(offered report imb)"
     same imbalance.weft "$(offered compare pipeline.weft imb)"
     same imbalance.weft "$(offered record -o imb)"
-    same demo "$(offered scale --output '')"
+    same $'demo\nsource' "$(offered scale --output '')"
     same '' "$(offered report --from '')"
     same $'perfetto\npftrace\npprof' "$(offered export --format p)"
     same perfetto "$(offered export --format = pe)"
