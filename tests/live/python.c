@@ -63,6 +63,19 @@ static uint64_t record_alternation(void)
                                       "--", python(), script, "alternate")),
                         0);
     check_alternation(recording->trace);
+    return live_count_samples(recording->trace, ARGS("*_adler", "apply", "crc32*")) +
+           live_count_samples(recording->trace, ARGS("*_crc", "apply", "adler32*"));
+}
+
+/* A streak of luck misleads the readings in a few runs of a hundred, so there are three tries. */
+static void test_alternation_under_sudo(void)
+{
+    if (!has_known_python())
+        return;
+    uint64_t wrong = record_alternation();
+    for (int tries = 1; tries < 3 && wrong >= 20; tries++)
+        wrong = record_alternation();
+    g_assert_cmpuint(wrong, <, 20);
 }
 
 static void test_waits(void)
