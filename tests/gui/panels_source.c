@@ -3,13 +3,23 @@
 #include "tests/gui/panels.h"
 #include "tests/unit/symbols/bench.h"
 
-/* Clicks on the first label that has this text, where the text is. */
+static bool is_scrolled_away(GtkWidget *widget)
+{
+    GtkWidget *window = GTK_WIDGET(gtk_widget_get_root(widget));
+    double x = gtk_widget_get_width(widget) / 2.0, y = gtk_widget_get_height(widget) / 2.0;
+    g_assert_true(gtk_widget_translate_coordinates(widget, window, x, y, &x, &y));
+    return gtk_widget_pick(window, x, y, GTK_PICK_DEFAULT) != widget;
+}
+
+/* Clicks on the first label in sight that has this text, where the text is. */
 static void click_link(const char *text)
 {
     gui_wait_until(gui_shows(text));
     gui_settle();
     GtkLabel *label = NULL;
-    for (unsigned i = 0; !label || !strstr(gtk_label_get_text(label), text); i++)
+    for (unsigned i = 0;
+         !label || !strstr(gtk_label_get_text(label), text) || is_scrolled_away(GTK_WIDGET(label));
+         i++)
         label = GTK_LABEL(gui_find("GtkLabel", i));
     const char *whole = gtk_label_get_text(label);
     PangoRectangle letter;

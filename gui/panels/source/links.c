@@ -6,7 +6,6 @@
 #include "gui/widgets/labels.h"
 
 #define STACKS_KEY "link-stacks"
-#define CLICKED_KEY "link-clicked"
 
 void weft_links_serve(GtkWidget *view, const WeftStacks *stacks, GCallback show)
 {
@@ -28,19 +27,10 @@ void weft_links_follow(GtkWidget *widget, uint32_t frame)
     gtk_widget_activate_action(widget, "links.follow", "u", frame);
 }
 
-static gboolean follow_clicked(void *label)
-{
-    weft_links_follow(label, GPOINTER_TO_UINT(g_object_get_data(label, CLICKED_KEY)));
-    return G_SOURCE_REMOVE;
-}
-
-/* A link's address is "path:line#frame", so that copying it gives something of use. Following it
- * may hide the label, which GTK cannot bear while it is still handling the click. */
+/* A link's address is "path:line#frame", so that copying it gives something of use. */
 static gboolean on_link(GtkWidget *label, const char *address)
 {
-    const uint32_t frame = (uint32_t)g_ascii_strtoull(strrchr(address, '#') + 1, NULL, 10);
-    g_object_set_data(G_OBJECT(label), CLICKED_KEY, GUINT_TO_POINTER(frame));
-    g_idle_add_full(G_PRIORITY_DEFAULT, follow_clicked, g_object_ref(label), g_object_unref);
+    weft_links_follow(label, (uint32_t)g_ascii_strtoull(strrchr(address, '#') + 1, NULL, 10));
     return true;
 }
 
