@@ -27,7 +27,7 @@ USUAL_INLINE uint64_t weft_usual_varint(UsualScan *scan)
 
 USUAL_INLINE bool weft_usual_accept(UsualScan *scan, uint8_t field, WeftWireType type)
 {
-    if (*scan->next != (field << 3 | type))
+    if (*scan->next != ((uint32_t)field << 3 | type))
         return false;
     scan->next++;
     return true;
