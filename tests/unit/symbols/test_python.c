@@ -303,7 +303,8 @@ static void test_stray_word_is_no_frame(void)
 {
     const WeftPythonCode code = {0};
     const WeftPythonAnchor anchor = {.address = C_FRAME, .value = 1};
-    const WeftPythonFrame frame = {&code, FRAMES}, stray = {&code, UINT64_MAX};
+    const WeftPythonFrame frame = {&code, .address = FRAMES},
+                          stray = {&code, .address = UINT64_MAX};
     WeftPythonHistory *history = weft_python_history_create();
     weft_python_history_add(history, (WeftPythonSighting){.time = 1, .has_moved = true}, anchor,
                             &frame, 1);
