@@ -6,6 +6,8 @@ test_env = environment({
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 })
 test_kwargs = {'protocol': 'tap', 'env': test_env, 'timeout': 240}
+# These start first, so that no CPU waits for them at the end.
+long_test_kwargs = test_kwargs + {'priority': 1}
 
 # Workloads are built as users build their programs: optimised, position-independent, without
 # frame pointers and without sanitizers.

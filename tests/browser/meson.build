@@ -3,5 +3,5 @@ test(
   find_program('python3'),
   args: ['-B', files('study_page.py'), weft, meson.project_source_root()],
   suite: 'export',
-  kwargs: test_kwargs,
+  kwargs: long_test_kwargs,
 )

@@ -9,7 +9,7 @@ test(
   executable('test-fuzz-seeded', 'test_seeded.c', link_with: fuzz_library, dependencies: fuzz_deps),
   depends: unwind_fixtures,
   suite: 'unit',
-  kwargs: test_kwargs,
+  kwargs: long_test_kwargs,
 )
 
 # tests/fuzz/run builds this with coverage instrumentation.

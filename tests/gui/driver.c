@@ -118,6 +118,24 @@ void gui_run_test(void (*test)(Gui *gui))
     gui_stop(&gui);
 }
 
+static void close_trace(Gui *gui)
+{
+    void *session = weft_main_window_session(gui->window);
+    g_object_add_weak_pointer(session, &session);
+    gtk_widget_activate_action(GTK_WIDGET(gui->window), "win.close-trace", NULL);
+    gui_wait_until(session == NULL);
+}
+
+void gui_run_steps(Gui *gui, const GuiStep *steps)
+{
+    for (; steps[1]; steps++) {
+        steps[0](gui);
+        gui_do("mousemove 2 2");
+        close_trace(gui);
+    }
+    steps[0](gui);
+}
+
 static void run_test(const void *test)
 {
     gui_run_test((void (*)(Gui *))test);

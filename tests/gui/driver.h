@@ -20,6 +20,10 @@ typedef struct {
 /* A process can do this only once, so each test runs in a process of its own. */
 void gui_add_test(const char *path, void (*test)(Gui *gui));
 void gui_run_test(void (*test)(Gui *gui));
+/* Runs the steps up to the NULL in one window. Each must leave a trace open, which is closed
+ * and must be freed before the next. */
+typedef void (*GuiStep)(Gui *gui);
+void gui_run_steps(Gui *gui, const GuiStep *steps);
 void gui_start(Gui *gui, int width, int height);
 void gui_stop(Gui *gui);
 

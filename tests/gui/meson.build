@@ -13,7 +13,7 @@ if get_option('gui')
       executable('test-' + name, name + '.c', 'fixtures.c', link_with: driver, dependencies: [driver_deps, live_dep]),
       depends: [weft, weft_view],
       suite: 'gui',
-      kwargs: test_kwargs,
+      kwargs: long_test_kwargs,
     )
   endforeach
   test(
@@ -22,7 +22,7 @@ if get_option('gui')
                dependencies: [driver_deps, bench_dep]),
     depends: unwind_fixtures,
     suite: 'gui',
-    kwargs: test_kwargs,
+    kwargs: long_test_kwargs,
   )
   executable('frame-time', 'frame_time.c', link_with: driver, dependencies: driver_deps)
 endif

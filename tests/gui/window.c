@@ -415,19 +415,35 @@ static void test_system(Gui *gui)
     gui_wait_until(gui_shows("\nBlock request: read of 4.10 kB on vda, 40.0 ms\n"));
 }
 
+/* One window serves several traces, since much of a test's time goes to starting it. Whatever
+ * leaves a dark style, a toast or another size behind comes last. */
+static void test_timeline(Gui *gui)
+{
+    gui_run_steps(gui, (const GuiStep[]){test_lanes, test_frames, test_system, test_zoom, NULL});
+}
+
+static void test_evidence(Gui *gui)
+{
+    gui_run_steps(gui, (const GuiStep[]){test_finding_and_panels, test_wait_and_waker, NULL});
+}
+
+static void test_files(Gui *gui)
+{
+    gui_run_steps(gui, (const GuiStep[]){test_open_and_select, test_nearly_empty, NULL});
+}
+
+static void test_comparisons(Gui *gui)
+{
+    gui_run_steps(gui, (const GuiStep[]){test_compare, test_narrow, NULL});
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/window/no-display", test_no_display);
-    gui_add_test("/window/zoom", test_zoom);
-    gui_add_test("/window/wait-and-waker", test_wait_and_waker);
-    gui_add_test("/window/finding-and-panels", test_finding_and_panels);
-    gui_add_test("/window/lanes", test_lanes);
-    gui_add_test("/window/frames", test_frames);
-    gui_add_test("/window/system", test_system);
-    gui_add_test("/window/open-and-select", test_open_and_select);
-    gui_add_test("/window/compare", test_compare);
-    gui_add_test("/window/narrow", test_narrow);
-    gui_add_test("/window/nearly-empty", test_nearly_empty);
+    gui_add_test("/window/timeline", test_timeline);
+    gui_add_test("/window/evidence", test_evidence);
+    gui_add_test("/window/files", test_files);
+    gui_add_test("/window/comparisons", test_comparisons);
     return g_test_run();
 }

@@ -155,11 +155,14 @@ static void test_events(Gui *gui)
     gui_wait_until(gui_shows("\nvec=9 (RCU)\n"));
 }
 
+static void test_workbench(Gui *gui)
+{
+    gui_run_steps(gui, (const GuiStep[]){test_search, test_sql, test_events, NULL});
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    gui_add_test("/workbench/search", test_search);
-    gui_add_test("/workbench/sql", test_sql);
-    gui_add_test("/workbench/events", test_events);
+    gui_add_test("/workbench/search-sql-and-events", test_workbench);
     return g_test_run();
 }

@@ -14,5 +14,5 @@ test(
   ],
   depends: [weft, libweft, manual_pages],
   suite: 'install',
-  kwargs: test_kwargs,
+  kwargs: long_test_kwargs,
 )

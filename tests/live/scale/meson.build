@@ -1,9 +1,3 @@
 foreach name : ['scale', 'launching', 'hardware']
-  test(
-    name,
-    executable('test-' + name, name + '.c', dependencies: live_dep),
-    suite: 'live',
-    is_parallel: false,
-    kwargs: test_kwargs,
-  )
+  test(name, executable('test-' + name, name + '.c', dependencies: live_dep), kwargs: live_beside_kwargs)
 endforeach

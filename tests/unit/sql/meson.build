@@ -7,5 +7,5 @@ foreach name : ['tables', 'narrowing', 'sums', 'commands']
 endforeach
 
 if corpus != ''
-  test('sql-corpus', sql_tests['sums'], args: [corpus, corpus / 'perfetto'], suite: 'export', kwargs: test_kwargs)
+  test('sql-corpus', sql_tests['sums'], args: [corpus, corpus / 'perfetto'], suite: 'export', kwargs: long_test_kwargs)
 endif
