@@ -1,17 +1,24 @@
-/* Does work on other threads ahead of the one thread that takes the results, in its own order.
+/* The threads of one load, which do work ahead of and behind the thread that runs the machine.
  *
- * A job must depend on nothing that changes, so that its result is the same whoever runs it. */
+ * Every stage shares them, so there are never more threads than CPUs, and whoever would wait takes
+ * on another stage's work. A job's result must be the same whoever runs it. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The caller puts this first in a struct of its own, and keeps that until the job is done. */
+/* The jobs of a chain run one at a time, in the order in which they were added. Starts as zero. */
+typedef struct {
+    bool is_busy;
+} WeftJobChain;
+
+/* The caller puts this first in a struct of its own, and keeps that while the job is pending. */
 typedef struct WeftJob WeftJob;
 struct WeftJob {
     void (*run)(WeftJob *job);
-    bool is_done;
+    WeftJobChain *chain; /* or NULL */
+    bool is_pending;
 };
 
 typedef struct WeftJobs WeftJobs;
@@ -19,10 +26,14 @@ typedef struct WeftJobs WeftJobs;
 /* With no workers, each job runs when it is waited for. */
 WeftJobs *weft_jobs_create(uint32_t worker_count);
 
-/* Waits for the jobs that are running, and drops those that have not begun. */
+/* No job may be pending. */
 void weft_jobs_destroy(WeftJobs *jobs);
 
+/* Any thread may call these three, and so may a job. The first takes a job that is not pending. */
 void weft_jobs_add(WeftJobs *jobs, WeftJob *job);
 
 /* Runs this job or others itself, rather than sleep. */
 void weft_jobs_wait(WeftJobs *jobs, WeftJob *job);
+
+/* Drops the job if it has not begun, and otherwise waits for its end. */
+void weft_jobs_cancel(WeftJobs *jobs, WeftJob *job);

@@ -43,6 +43,7 @@ WeftMachine *weft_machine_create(void)
 void weft_machine_destroy(WeftMachine *machine)
 {
     weft_storage_destroy(machine->storage);
+    g_clear_pointer(&machine->jobs, weft_jobs_destroy);
     g_clear_pointer(&machine->trace, weft_trace_destroy);
     g_ptr_array_unref(machine->tasks);
     g_free(machine->by_tid);
@@ -191,9 +192,13 @@ void weft_machine_suggest_process(WeftMachine *machine, int32_t tid, int32_t pid
         weft_task_hint(machine, tid)->pid = pid;
 }
 
-void weft_machine_use_thread(WeftMachine *machine)
+WeftJobs *weft_machine_start_jobs(WeftMachine *machine, uint32_t thread_count)
 {
-    weft_storage_use_thread(machine->storage);
+    g_assert(!machine->jobs);
+    machine->jobs = weft_jobs_create(thread_count - 1);
+    if (thread_count > 1)
+        weft_storage_use_jobs(machine->storage, machine->jobs);
+    return machine->jobs;
 }
 
 WeftStacks *weft_machine_stacks(WeftMachine *machine)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/classify/declarations.h"
+#include "analysis/import/jobs.h"
 #include "analysis/import/machine/compact_event.h"
 #include "analysis/import/machine/series_step.h"
 #include "analysis/model/trace.h"
@@ -18,8 +19,9 @@ void weft_machine_set_declarations(WeftMachine *machine, const WeftDeclarations 
 void weft_machine_destroy(WeftMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMachine, weft_machine_destroy)
 
-/* Lets the machine start a thread of its own, which pays for a large input. */
-void weft_machine_use_thread(WeftMachine *machine);
+/* Starts all but one of so many threads, for the reader's jobs and the machine's own. They last as
+ * long as the machine. Call it at most once. */
+WeftJobs *weft_machine_start_jobs(WeftMachine *machine, uint32_t thread_count);
 
 /* Events must come in time order, merged across CPUs. Small steps back are absorbed. */
 void weft_machine_feed(WeftMachine *machine, const WeftSchedEvent *event);

@@ -140,6 +140,7 @@ typedef struct SeriesState SeriesState;
 struct WeftMachine {
     WeftTrace *trace;
     Storage *storage;
+    WeftJobs *jobs; /* or NULL */
     const char *const *own_patterns;      /* or NULL */
     const WeftDeclarations *declarations; /* or NULL */
     GPtrArray *tasks;                     /* Task, by index */

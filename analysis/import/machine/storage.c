@@ -1,7 +1,5 @@
 #include "analysis/import/machine/storage.h"
 
-#include "analysis/import/jobs.h"
-
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,8 +14,10 @@ enum {
     WAIT_STEP = 1024,
     /* Bytes, below which that call costs as much as it saves. */
     MIN_POPULATED_SIZE = 12 << 10,
-    /* Deliveries that go to the other thread together: about half a millisecond's. */
-    LOG_SIZE = 1024,
+    /* Deliveries that make one job, which is about a tenth of a millisecond's work; and the jobs
+     * that may be pending before the machine has to do one itself. */
+    LOG_SIZE = 512,
+    LOG_COUNT = 6,
 };
 
 typedef struct Delivery Delivery;
@@ -39,9 +39,10 @@ typedef struct {
 } Log;
 
 struct Storage {
-    WeftJobs *jobs; /* or NULL */
+    WeftJobs *jobs;     /* NULL while rows are appended at once, as are the next two */
+    Log *logs;          /* a ring */
     Log *filling;
-    Log *applying; /* only one at a time, which keeps each array's rows in order */
+    WeftJobChain chain; /* keeps each array's rows in order */
     Delivery single;
 };
 
@@ -68,20 +69,22 @@ static void populate(void *rows, size_t row_size, Extent from, Extent to)
     }
 }
 
-static void put_starts(WeftStarts *starts, uint32_t first, const Delivery *delivery)
+static inline void split_runs(const StagedRow *restrict rows, uint32_t count,
+                              uint32_t *restrict lows, uint32_t *restrict thread)
 {
-    const int64_t high = (int64_t)((uint64_t)delivery->high << 32);
-    weft_starts_put(starts, first, high | (uint32_t)delivery->rows[0]);
-    for (uint32_t i = 1, count = delivery->count; i < count; i++)
-        weft_starts_append(starts, first + i, high | (uint32_t)delivery->rows[i], high);
+    for (uint32_t i = 0; i < count; i++) {
+        lows[i] = (uint32_t)rows[i];
+        thread[i] = (uint32_t)(rows[i] >> 32);
+    }
 }
 
 static inline void split_rows(const StagedRow *restrict rows, uint32_t count,
-                              uint16_t *restrict detail, uint8_t *restrict state,
-                              uint8_t *restrict reason)
+                              uint32_t *restrict lows, uint16_t *restrict detail,
+                              uint8_t *restrict state, uint8_t *restrict reason)
 {
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t columns = (uint32_t)(rows[i] >> 32);
+        lows[i] = (uint32_t)rows[i];
         detail[i] = (uint16_t)columns;
         state[i] = (uint8_t)(columns >> 16);
         reason[i] = (uint8_t)(columns >> 24);
@@ -101,14 +104,15 @@ static void apply_intervals(const Delivery *delivery)
             weft_track_resize(track, to.capacity);
         populate(track->starts.lows, sizeof *track->starts.lows, from, to);
     }
+    uint32_t *lows = track->starts.lows + first;
     uint16_t *detail = track->detail + first;
     uint8_t *state = track->state + first, *reason = track->reason + first;
     /* Compilers use vector instructions where they know the count. */
     if (count == STAGED_ROWS)
-        split_rows(delivery->rows, STAGED_ROWS, detail, state, reason);
+        split_rows(delivery->rows, STAGED_ROWS, lows, detail, state, reason);
     else
-        split_rows(delivery->rows, count, detail, state, reason);
-    put_starts(&track->starts, first, delivery);
+        split_rows(delivery->rows, count, lows, detail, state, reason);
+    weft_starts_put_high(&track->starts, first, count, delivery->high);
 }
 
 static void apply_waits(const Delivery *delivery)
@@ -143,10 +147,11 @@ static void apply_runs(const Delivery *delivery)
         populate(track->starts.lows, sizeof *track->starts.lows, from, to);
         populate(track->thread, sizeof *track->thread, from, to);
     }
-    uint32_t *thread = track->thread + first;
-    for (uint32_t i = 0; i < count; i++)
-        thread[i] = (uint32_t)(delivery->rows[i] >> 32);
-    put_starts(&track->starts, first, delivery);
+    if (count == STAGED_ROWS)
+        split_runs(delivery->rows, STAGED_ROWS, track->starts.lows + first, track->thread + first);
+    else
+        split_runs(delivery->rows, count, track->starts.lows + first, track->thread + first);
+    weft_starts_put_high(&track->starts, first, count, delivery->high);
 }
 
 static void apply_log(WeftJob *job)
@@ -166,44 +171,26 @@ Storage *weft_storage_create(void)
     return g_new0(Storage, 1);
 }
 
-static void drop_thread(Storage *storage)
-{
-    g_clear_pointer(&storage->jobs, weft_jobs_destroy);
-    g_clear_pointer(&storage->filling, g_free);
-    g_clear_pointer(&storage->applying, g_free);
-}
-
 void weft_storage_destroy(Storage *storage)
 {
-    drop_thread(storage);
+    weft_storage_end_jobs(storage);
     g_free(storage);
 }
 
-static Log *log_create(void)
+void weft_storage_use_jobs(Storage *storage, WeftJobs *jobs)
 {
-    Log *log = g_new(Log, 1);
-    log->job = (WeftJob){apply_log, true};
-    log->count = 0;
-    return log;
-}
-
-void weft_storage_use_thread(Storage *storage)
-{
-    if (storage->jobs)
-        return;
-    storage->jobs = weft_jobs_create(1);
-    storage->filling = log_create();
-    storage->applying = log_create();
+    storage->jobs = jobs;
+    storage->logs = storage->filling = g_new0(Log, LOG_COUNT);
+    for (size_t i = 0; i < LOG_COUNT; i++)
+        storage->logs[i].job = (WeftJob){.run = apply_log, .chain = &storage->chain};
 }
 
 static void send_log(Storage *storage)
 {
-    Log *spent = storage->applying;
-    weft_jobs_wait(storage->jobs, &spent->job);
-    storage->applying = storage->filling;
-    storage->filling = spent;
-    spent->count = 0;
-    weft_jobs_add(storage->jobs, &storage->applying->job);
+    weft_jobs_add(storage->jobs, &storage->filling->job);
+    storage->filling = &storage->logs[(storage->filling - storage->logs + 1) % LOG_COUNT];
+    weft_jobs_wait(storage->jobs, &storage->filling->job);
+    storage->filling->count = 0;
 }
 
 static void deliver(Storage *storage, void (*apply)(const Delivery *), void *arrays,
@@ -242,13 +229,14 @@ void weft_storage_add_runs(Storage *storage, CpuArrays *arrays, const StagedRow 
     deliver(storage, apply_runs, arrays, rows, sizeof *rows, count, last);
 }
 
-void weft_storage_end_thread(Storage *storage)
+void weft_storage_end_jobs(Storage *storage)
 {
     if (!storage->jobs)
         return;
-    weft_jobs_wait(storage->jobs, &storage->applying->job);
-    apply_log(&storage->filling->job);
-    drop_thread(storage);
+    weft_jobs_add(storage->jobs, &storage->filling->job);
+    weft_jobs_wait(storage->jobs, &storage->filling->job);
+    g_free(storage->logs);
+    *storage = (Storage){0};
 }
 
 void weft_thread_arrays_fit(ThreadArrays *arrays, uint32_t interval_count, uint32_t wait_count)

@@ -6,6 +6,7 @@
  * thread. The newest row is always staged, since the machine may still change it. */
 #pragma once
 
+#include "analysis/import/jobs.h"
 #include "analysis/model/cpu_track.h"
 #include "analysis/model/thread.h"
 
@@ -23,7 +24,7 @@ typedef struct {
     uint32_t capacity; /* rows that are allocated, besides one for a track's end */
 } Extent;
 
-/* The machine may look at these only while the storage has no thread. */
+/* The machine may look at these only while the storage uses no jobs. */
 typedef struct {
     WeftThread *thread;
     Extent intervals;
@@ -59,11 +60,11 @@ static inline bool weft_rows_are_due(uint32_t count, int64_t last, int64_t start
 typedef struct Storage Storage;
 
 Storage *weft_storage_create(void);
-/* The arrays stay with their owners, and may lack the latest rows. */
+/* The arrays stay with their owners. */
 void weft_storage_destroy(Storage *storage);
 
-/* From now on another thread fills the arrays. */
-void weft_storage_use_thread(Storage *storage);
+/* From now on any of those threads may fill the arrays. */
+void weft_storage_use_jobs(Storage *storage, WeftJobs *jobs);
 
 /* Each appends to the arrays, now or later. `last` is the start of the last row. */
 void weft_storage_add_intervals(Storage *storage, ThreadArrays *arrays, const StagedRow *rows,
@@ -74,7 +75,7 @@ void weft_storage_add_runs(Storage *storage, CpuArrays *arrays, const StagedRow 
                            uint32_t count, int64_t last);
 
 /* Returns once all that was added is in its arrays. From then on, rows are appended at once. */
-void weft_storage_end_thread(Storage *storage);
+void weft_storage_end_jobs(Storage *storage);
 
 /* Gives the arrays room for just so many rows in all. */
 void weft_thread_arrays_fit(ThreadArrays *arrays, uint32_t interval_count, uint32_t wait_count);

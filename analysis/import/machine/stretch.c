@@ -94,7 +94,7 @@ static void restage_task(Task *task)
 
 static void drop_past(WeftMachine *machine)
 {
-    weft_storage_end_thread(machine->storage);
+    weft_storage_end_jobs(machine->storage);
     for (guint i = 0; i < machine->tasks->len; i++) {
         Task *task = machine_task(machine, i);
         if (task->interval_count <= KEPT_INTERVALS + 1)

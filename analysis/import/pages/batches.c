@@ -4,8 +4,8 @@
 #include "analysis/import/pages/merge.h"
 
 enum {
-    /* Events in a batch, and batches in flight: enough that the two threads seldom wake each
-     * other, and few enough to stay in the cache. */
+    /* Events in a batch, and batches in flight: enough that the threads seldom wake each other,
+     * and few enough to stay in the cache. */
     BATCH_SIZE = 2048,
     BATCH_COUNT = 8,
     RUN_SIZE = 256,   /* events that are merged, and then decoded, together */
@@ -19,7 +19,7 @@ enum {
     RELEASE_STEP = 512 << 10,
 };
 
-/* A batch's memory was last read by the other thread, and getting each line back from its cache can
+/* A batch's memory was last read by another thread, and getting each line back from its cache can
  * take longer than decoding an event. x86 compilers ask for that ahead of time only if told to. */
 #ifdef __x86_64__
 #define PREFETCHES_FOR_WRITING __attribute__((target("prfchw")))
@@ -28,6 +28,8 @@ enum {
 #endif
 
 typedef struct {
+    WeftJob job;
+    WeftBatches *owner;
     WeftBatch batch;
     size_t capacity;
     bool is_last;
@@ -46,16 +48,19 @@ struct WeftBatches {
     uint64_t read_size;
     uint64_t released_size;
 
-    GThread *thread; /* or NULL */
-    GAsyncQueue *empty;
-    GAsyncQueue *full;
-    Batch *given;
-    gint is_stopped;
+    WeftJobs *jobs;
+    WeftJobChain chain;
+    Batch *given; /* or NULL */
+    GQueue coming;
 };
 
-static Batch *batch_create(void)
+static void fill(WeftJob *job);
+
+static Batch *batch_create(WeftBatches *owner)
 {
     Batch *batch = g_new(Batch, 1);
+    batch->job = (WeftJob){.run = fill, .chain = &owner->chain};
+    batch->owner = owner;
     batch->capacity = BATCH_SIZE;
     batch->batch = (WeftBatch){
         .compacts = g_aligned_alloc(BATCH_SIZE + WRITE_AHEAD, sizeof(WeftCompactEvent),
@@ -66,9 +71,9 @@ static Batch *batch_create(void)
     return batch;
 }
 
-static void batch_destroy(void *data)
+static void batch_destroy(Batch *batch)
 {
-    Batch *batch = data;
+    weft_jobs_cancel(batch->owner->jobs, &batch->job);
     g_aligned_free(batch->batch.compacts);
     g_free(batch->batch.items);
     g_array_unref(batch->batch.addresses);
@@ -176,8 +181,11 @@ PREFETCHES_FOR_WRITING static int64_t decode(const WeftBatches *batches,
     return latest;
 }
 
-static void fill(WeftBatches *batches, Batch *batch)
+/* Past the end of the events, batches are empty. */
+static void fill(WeftJob *job)
 {
+    Batch *batch = (Batch *)job;
+    WeftBatches *batches = batch->owner;
     batches->filling = batch;
     batch->batch.item_count = 0;
     batch->batch.compact_count = 0;
@@ -204,44 +212,27 @@ static void fill(WeftBatches *batches, Batch *batch)
     batch->batch.read_size = batches->read_size;
 }
 
-static void *run(void *data)
+static void start_batch(WeftBatches *batches, Batch *batch)
 {
-    WeftBatches *batches = data;
-    for (bool is_done = false; !is_done;) {
-        Batch *batch = g_async_queue_pop(batches->empty);
-        is_done = g_atomic_int_get(&batches->is_stopped);
-        if (!is_done) {
-            fill(batches, batch);
-            is_done = batch->is_last;
-        }
-        g_async_queue_push(batches->full, batch);
-    }
-    return NULL;
+    g_queue_push_tail(&batches->coming, batch);
+    weft_jobs_add(batches->jobs, &batch->job);
 }
 
 WeftBatches *weft_batches_create(const WeftPageSet *set, const WeftInput *input,
                                  WeftSparseIndex *index, uint64_t size)
 {
+    const uint32_t threads = weft_input_threads(input, size);
     WeftBatches *batches = g_new(WeftBatches, 1);
     *batches = (WeftBatches){
         .set = set,
         .input = input,
         .index = index,
-        .empty = g_async_queue_new_full(batch_destroy),
-        .full = g_async_queue_new_full(batch_destroy),
-        .given = batch_create(),
+        .jobs = weft_machine_start_jobs(input->machine, threads),
     };
-    batches->given->is_last = false;
     weft_compact_layouts_init(&batches->layouts, set->tracepoints);
-    const uint32_t threads = weft_input_threads(input, size);
-    if (threads > 1) {
-        weft_machine_use_thread(input->machine);
-        /* One thread runs the machine, and one merges. */
-        batches->ahead = weft_read_ahead_create(set, threads - 2);
-        for (int i = 1; i < BATCH_COUNT; i++)
-            g_async_queue_push(batches->empty, batch_create());
-        batches->thread = g_thread_try_new("weft-decoder", run, batches, NULL);
-    }
+    batches->ahead = weft_read_ahead_create(set, batches->jobs, threads - 1);
+    for (int i = 0; i < (threads > 1 ? BATCH_COUNT : 1); i++)
+        start_batch(batches, batch_create(batches));
     return batches;
 }
 
@@ -249,27 +240,22 @@ void weft_batches_destroy(WeftBatches *batches)
 {
     if (!batches)
         return;
-    g_atomic_int_set(&batches->is_stopped, true);
-    g_async_queue_push(batches->empty, batches->given);
-    if (batches->thread)
-        g_thread_join(batches->thread);
+    for (Batch *batch; (batch = g_queue_pop_tail(&batches->coming));)
+        batch_destroy(batch);
+    g_clear_pointer(&batches->given, batch_destroy);
     weft_merge_destroy(batches->merge);
     g_clear_pointer(&batches->ahead, weft_read_ahead_destroy);
     weft_compact_layouts_deinit(&batches->layouts);
-    g_async_queue_unref(batches->empty);
-    g_async_queue_unref(batches->full);
     g_free(batches);
 }
 
 const WeftBatch *weft_batches_next(WeftBatches *batches)
 {
-    if (batches->given->is_last)
+    if (batches->given && batches->given->is_last)
         return NULL;
-    if (batches->thread) {
-        g_async_queue_push(batches->empty, batches->given);
-        batches->given = g_async_queue_pop(batches->full);
-    } else {
-        fill(batches, batches->given);
-    }
+    if (batches->given)
+        start_batch(batches, batches->given);
+    batches->given = g_queue_pop_head(&batches->coming);
+    weft_jobs_wait(batches->jobs, &batches->given->job);
     return &batches->given->batch;
 }

@@ -1,5 +1,5 @@
-/* Merges, indexes and decodes a page set in batches, ahead of whoever takes them. A large set is
- * decoded on a thread of its own, so that unpacking and page faults overlap with the machine. */
+/* Merges, indexes and decodes a page set in batches, ahead of whoever takes them. For a large set
+ * that is done by jobs, so that unpacking and page faults overlap with the machine. */
 #pragma once
 
 #include "analysis/import/events/sparse_index.h"

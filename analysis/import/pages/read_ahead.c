@@ -1,7 +1,5 @@
 #include "analysis/import/pages/read_ahead.h"
 
-#include "analysis/import/jobs.h"
-
 enum {
     /* Bytes, unpacked, of a job's blocks: a tenth of a millisecond's work, against the few
      * microseconds that handing it over takes. With many streams, the jobs are made smaller to keep
@@ -81,7 +79,7 @@ static void start_run(WeftReadAhead *ahead, uint32_t number, Run *run)
     weft_jobs_add(ahead->jobs, &run->job);
 }
 
-WeftReadAhead *weft_read_ahead_create(const WeftPageSet *set, uint32_t worker_count)
+WeftReadAhead *weft_read_ahead_create(const WeftPageSet *set, WeftJobs *jobs, uint32_t worker_count)
 {
     uint32_t busy_count = 0;
     uint64_t total_size = 0;
@@ -101,7 +99,7 @@ WeftReadAhead *weft_read_ahead_create(const WeftPageSet *set, uint32_t worker_co
 
     WeftReadAhead *ahead = g_malloc0(sizeof *ahead + set->streams->len * sizeof *ahead->lanes);
     const uint64_t share = MIN(total_size / 2, USUAL_TOTAL_SIZE) / (depth * MAX(busy_count, 1));
-    *ahead = (WeftReadAhead){set, weft_jobs_create(worker_count), CLAMP(share, 1, JOB_SIZE)};
+    *ahead = (WeftReadAhead){set, jobs, CLAMP(share, 1, JOB_SIZE)};
     for (uint64_t round = 0; round < depth; round++)
         for (guint i = 0; i < set->streams->len; i++)
             start_run(ahead, i, g_new0(Run, 1));
@@ -110,9 +108,10 @@ WeftReadAhead *weft_read_ahead_create(const WeftPageSet *set, uint32_t worker_co
 
 void weft_read_ahead_destroy(WeftReadAhead *ahead)
 {
-    weft_jobs_destroy(ahead->jobs);
-    for (guint i = 0; i < ahead->set->streams->len; i++)
-        g_queue_clear_full(&ahead->lanes[i].runs, run_destroy);
+    for (guint i = 0; i < ahead->set->streams->len; i++) {
+        for (Run *run; (run = g_queue_pop_tail(&ahead->lanes[i].runs)); run_destroy(run))
+            weft_jobs_cancel(ahead->jobs, &run->job);
+    }
     g_free(ahead);
 }
 

@@ -1,7 +1,5 @@
 #include "analysis/import/text/ftrace_slices.h"
 
-#include "analysis/import/jobs.h"
-
 /* Bytes. A slice and its parsed lines then stay in the second-level cache. */
 #define SLICE_SIZE (128 << 10)
 
@@ -77,12 +75,12 @@ static void start_slice(WeftFtraceSlices *slices, Slice *slice)
     weft_jobs_add(slices->jobs, &slice->job);
 }
 
-WeftFtraceSlices *weft_ftrace_slices_create(WeftScan text, bool has_shifted_states,
+WeftFtraceSlices *weft_ftrace_slices_create(WeftScan text, bool has_shifted_states, WeftJobs *jobs,
                                             uint32_t thread_count)
 {
     const size_t size = thread_count > 1 ? (size_t)thread_count * SLICES_PER_THREAD : 1;
     WeftFtraceSlices *slices = g_malloc(sizeof *slices + size * sizeof *slices->ring);
-    *slices = (WeftFtraceSlices){weft_jobs_create(thread_count - 1), text, 0, size};
+    *slices = (WeftFtraceSlices){jobs, text, 0, size};
     for (size_t i = 0; i < size; i++) {
         slices->ring[i] = (Slice){{.run = parse_slice}, .has_shifted_states = has_shifted_states};
         start_slice(slices, &slices->ring[i]);
@@ -92,9 +90,10 @@ WeftFtraceSlices *weft_ftrace_slices_create(WeftScan text, bool has_shifted_stat
 
 void weft_ftrace_slices_destroy(WeftFtraceSlices *slices)
 {
-    weft_jobs_destroy(slices->jobs);
-    for (size_t i = 0; i < slices->ring_size; i++)
+    for (size_t i = 0; i < slices->ring_size; i++) {
+        weft_jobs_cancel(slices->jobs, &slices->ring[i].job);
         g_free(slices->ring[i].lines);
+    }
     g_free(slices);
 }
 

@@ -2,6 +2,7 @@
  * given back in order, so whoever takes them sees what one pass over the lines would. */
 #pragma once
 
+#include "analysis/import/jobs.h"
 #include "analysis/import/text/ftrace_line.h"
 
 typedef enum {
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct WeftFtraceSlices WeftFtraceSlices;
 
-WeftFtraceSlices *weft_ftrace_slices_create(WeftScan text, bool has_shifted_states,
+WeftFtraceSlices *weft_ftrace_slices_create(WeftScan text, bool has_shifted_states, WeftJobs *jobs,
                                             uint32_t thread_count);
 void weft_ftrace_slices_destroy(WeftFtraceSlices *slices);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftFtraceSlices, weft_ftrace_slices_destroy)

@@ -31,13 +31,20 @@ static void set_highs(WeftStarts *starts, uint32_t index, uint32_t end, uint32_t
         starts->spills[*block - WEFT_STARTS_SPILLED][i] = high;
 }
 
-/* The rest of the block gets the same high half, so that appending need not look at it. */
+void weft_starts_put_high(WeftStarts *starts, uint32_t first, uint32_t count, uint32_t high)
+{
+    for (uint64_t index = first; index < (uint64_t)first + count;
+         index += WEFT_STARTS_BLOCK - index % WEFT_STARTS_BLOCK) {
+        if (index % WEFT_STARTS_BLOCK == 0)
+            starts->highs[index / WEFT_STARTS_BLOCK] = high % WEFT_STARTS_SPILLED;
+        set_highs(starts, (uint32_t)index, WEFT_STARTS_BLOCK, high);
+    }
+}
+
 void weft_starts_put(WeftStarts *starts, uint32_t index, int64_t time)
 {
     starts->lows[index] = (uint32_t)time;
-    if (index % WEFT_STARTS_BLOCK == 0)
-        starts->highs[index / WEFT_STARTS_BLOCK] = high_half(time) % WEFT_STARTS_SPILLED;
-    set_highs(starts, index, WEFT_STARTS_BLOCK, high_half(time));
+    weft_starts_put_high(starts, index, 1, high_half(time));
 }
 
 void weft_starts_change(WeftStarts *starts, uint32_t index, int64_t time)

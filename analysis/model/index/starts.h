@@ -34,15 +34,8 @@ void weft_starts_resize(WeftStarts *starts, uint32_t count);
 /* Sets the time after those that are there, or an earlier one, which then is the last. */
 void weft_starts_put(WeftStarts *starts, uint32_t index, int64_t time);
 
-/* The same, faster for a caller who knows the time that was put last. */
-static inline void weft_starts_append(WeftStarts *starts, uint32_t index, int64_t time,
-                                      int64_t last)
-{
-    if (__builtin_expect(index % WEFT_STARTS_BLOCK == 0 || (uint64_t)(time ^ last) >> 32, 0))
-        weft_starts_put(starts, index, time);
-    else
-        starts->lows[index] = (uint32_t)time;
-}
+/* The same for `count` times with one high half, whose low halves the caller stores. */
+void weft_starts_put_high(WeftStarts *starts, uint32_t first, uint32_t count, uint32_t high);
 
 /* Changes one of the times, and keeps the others. */
 void weft_starts_change(WeftStarts *starts, uint32_t index, int64_t time);

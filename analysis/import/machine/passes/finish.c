@@ -212,7 +212,7 @@ WeftTrace *weft_machine_finish(WeftMachine *machine, const char *format, GError 
 {
     WeftTrace *trace = machine->trace;
     trace->format = format;
-    weft_storage_end_thread(machine->storage);
+    weft_storage_end_jobs(machine->storage);
     settle_range(machine);
     add_sampled_threads(machine);
     if (!check_limits(machine, error))
