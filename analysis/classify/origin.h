@@ -6,6 +6,11 @@
 /* Whether the module is a program, and not a library or a part of one. */
 bool weft_module_is_program(const WeftModule *module);
 
+static inline bool weft_module_is_vdso(const WeftModule *module)
+{
+    return g_str_has_prefix(module->name, "[vdso");
+}
+
 /* Whether it comes from the system or a package manager. */
 bool weft_module_is_installed(const WeftModule *module);
 

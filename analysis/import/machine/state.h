@@ -88,7 +88,8 @@ struct Task {
     bool is_over; /* as `thread.has_ended` */
     bool is_in_futex;
     WeftLevel level;
-    Waker early_waker; /* of a waking that found it still on its CPU */
+    uint16_t name_number; /* of the compact event that named it last; 0 after any other */
+    Waker early_waker;    /* of a waking that found it still on its CPU */
     uint32_t name_size;
     char name[NAME_SIZE];
     StagedRow rows[STAGED_ROWS];
@@ -140,7 +141,7 @@ typedef struct SeriesState SeriesState;
 struct WeftMachine {
     WeftTrace *trace;
     Storage *storage;
-    WeftJobs *jobs; /* or NULL */
+    WeftJobs *jobs;                       /* or NULL */
     const char *const *own_patterns;      /* or NULL */
     const WeftDeclarations *declarations; /* or NULL */
     GPtrArray *tasks;                     /* Task, by index */

@@ -39,8 +39,8 @@ typedef struct {
 } Log;
 
 struct Storage {
-    WeftJobs *jobs;     /* NULL while rows are appended at once, as are the next two */
-    Log *logs;          /* a ring */
+    WeftJobs *jobs; /* NULL while rows are appended at once, as are the next two */
+    Log *logs;      /* a ring */
     Log *filling;
     WeftJobChain chain; /* keeps each array's rows in order */
     Delivery single;

@@ -79,7 +79,6 @@ WeftMerge *weft_merge_create(const WeftPageSet *set, const WeftStreamPlace *plac
     *merge = (WeftMerge){
         .shared = {set, hooks ? *hooks : (WeftReaderHooks){0}, NULL},
         .readers = g_new(WeftStreamReader, set->streams->len),
-
     };
     for (guint i = 0; i < set->streams->len; i++) {
         const WeftPageStream *stream = set->streams->pdata[i];

@@ -8,7 +8,8 @@
 typedef struct WeftReadAhead WeftReadAhead;
 
 /* NULL if the set has nothing to unpack, or if its blocks are too large to keep more of them. */
-WeftReadAhead *weft_read_ahead_create(const WeftPageSet *set, WeftJobs *jobs, uint32_t worker_count);
+WeftReadAhead *weft_read_ahead_create(const WeftPageSet *set, WeftJobs *jobs,
+                                      uint32_t worker_count);
 void weft_read_ahead_destroy(WeftReadAhead *ahead);
 
 /* As weft_block_open(), for the next block of the stream with this number in the set. Only one

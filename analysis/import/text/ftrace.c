@@ -263,8 +263,9 @@ static bool read_lines(Reader *reader, WeftScan text, GError **error)
 {
     const WeftInput *input = reader->input;
     const uint32_t threads = weft_input_threads(input, input->size);
-    g_autoptr(WeftFtraceSlices) slices = weft_ftrace_slices_create(
-        text, reader->has_shifted_states, weft_machine_start_jobs(input->machine, threads), threads);
+    g_autoptr(WeftFtraceSlices) slices =
+        weft_ftrace_slices_create(text, reader->has_shifted_states,
+                                  weft_machine_start_jobs(input->machine, threads), threads);
     WeftStretch stretch = weft_input_stretch(input, input->size / TEXT_EXPANSION);
     const WeftParsedLine *lines;
     for (size_t count; !reader->has_stopped && (count = weft_ftrace_slices_next(slices, &lines));) {

@@ -16,7 +16,7 @@ typedef struct {
     uint8_t *idling;         /* by stack: one more than its WeftGoIdling, or 0 until first needed */
     uint32_t first_lock;     /* of those that goroutines park on */
     const ParkEvent *events; /* of the process at hand */
-    size_t event_count;
+    uint32_t event_count;
     GArray *spans; /* their goroutines and processors are those that no thread stands for yet */
 } Pass;
 
@@ -118,17 +118,11 @@ static const ParkedSpan *choose_span(const Pass *pass, WeftSlice spans, WeftRang
  * by the release itself, or by another thread that the release woke. */
 static uint32_t find_release(const Pass *pass, const WeftWait *wait, WeftRange range)
 {
-    size_t low = 0;
-    for (size_t high = pass->event_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (pass->events[middle].time <= range.to)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low > 0 && pass->events[low - 1].time >= range.from; low--) {
-        if (pass->events[low - 1].is_release && pass->events[low - 1].lock == wait->lock)
-            return pass->events[low - 1].stack;
+    const ParkEvent *events = pass->events;
+    for (uint32_t end = WEFT_BISECT(i, pass->event_count, events[i].time <= range.to);
+         end > 0 && events[end - 1].time >= range.from; end--) {
+        if (events[end - 1].is_release && events[end - 1].lock == wait->lock)
+            return events[end - 1].stack;
     }
     return weft_go_classify_semaphore(&pass->trace->stacks, wait->waker_stack).is_release
                ? wait->waker_stack

@@ -1,4 +1,5 @@
 /* Joins samples to the runs that they fell in, and stacks to the waits that they belong to. */
+#include "analysis/classify/origin.h"
 #include "analysis/classify/waits.h"
 #include "analysis/import/machine/passes/passes.h"
 #include "analysis/import/machine/wakeups.h"
@@ -60,9 +61,8 @@ void weft_pass_join_samples(WeftMachine *machine)
         const WeftStacks *stacks = &trace->stacks;
         const bool is_clock =
             (records[i].access & WEFT_ACCESS_WAIT_LOOP) &&
-            g_str_has_prefix(
-                stacks->modules[weft_stack_function(stacks, records[i].stack)->module].name,
-                "[vdso");
+            weft_module_is_vdso(
+                &stacks->modules[weft_stack_function(stacks, records[i].stack)->module]);
         thread->samples[thread->sample_count++] = (WeftSample){
             .time = records[i].time,
             .stack = records[i].stack,

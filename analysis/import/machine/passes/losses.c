@@ -30,7 +30,7 @@ GArray *weft_find_gaps(const WeftTrace *trace, uint32_t cpu)
     return gaps;
 }
 
-/* Whatever seemed to run on a CPU during its gaps is in unknown. */
+/* Whatever seemed to run on a CPU during its gaps is unknown. */
 static void doubt_runs(WeftMachine *machine, uint32_t cpu)
 {
     g_autoptr(GArray) gaps = weft_find_gaps(machine->trace, cpu);
@@ -52,16 +52,13 @@ static void doubt_runs(WeftMachine *machine, uint32_t cpu)
 /* A thread that was off the CPUs may have woken, run and slept again inside any CPU's gap. */
 static void doubt_waits(WeftTrace *trace, const GArray *gaps)
 {
-    g_autofree int64_t *starts = g_new(int64_t, gaps->len);
-    for (guint i = 0; i < gaps->len; i++)
-        starts[i] = g_array_index(gaps, WeftRange, i).from;
+    const WeftRange *all = (const WeftRange *)gaps->data;
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         const WeftRange life = weft_thread_life(&trace->threads[i]);
-        const uint32_t first = MAX(weft_times_count_until(starts, gaps->len, life.from), 1) - 1;
-        const uint32_t end = weft_times_count_until(starts, gaps->len, life.to);
+        const uint32_t first = WEFT_BISECT(k, gaps->len - 1, all[k + 1].from <= life.from);
+        const uint32_t end = WEFT_BISECT(k, gaps->len, all[k].from <= life.to);
         if (end > first)
-            weft_edit_thread(&trace->threads[i], &g_array_index(gaps, WeftRange, first),
-                             end - first, EDIT_LOST);
+            weft_edit_thread(&trace->threads[i], &all[first], end - first, EDIT_LOST);
     }
 }
 

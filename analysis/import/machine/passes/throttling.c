@@ -34,11 +34,7 @@ typedef struct {
 static bool is_confirmed(const GArray *quotas, WeftRange range)
 {
     const WeftQuotaRecord *readings = (const WeftQuotaRecord *)quotas->data;
-    guint before = 0;
-    for (guint step = 1U << g_bit_storage(quotas->len); step > 0; step /= 2) {
-        if (before + step < quotas->len && readings[before + step].time <= range.from)
-            before += step;
-    }
+    const guint before = WEFT_BISECT(i, quotas->len - 1, readings[i + 1].time <= range.from);
     guint after = before;
     while (after + 1 < quotas->len && readings[after].time < range.to)
         after++;

@@ -1,4 +1,5 @@
 /* Says what a trace lacks, and how to record one that has it. */
+#include "analysis/classify/origin.h"
 #include "analysis/import/machine/passes/passes.h"
 
 #include <inttypes.h>
@@ -134,7 +135,7 @@ static void warn_of_symbols(WeftMachine *machine)
         const char *remedy = module->flags & WEFT_MODULE_JIT ? NULL : remedy_for(trace, module);
         const double percent = 100.0 * (double)counts[worst] / (double)trace->counters.samples;
         counts[worst] = 0;
-        if (g_str_has_prefix(module->name, "[vdso"))
+        if (weft_module_is_vdso(module))
             continue;
         if (!remedy)
             weft_machine_warn(machine,
