@@ -19,6 +19,7 @@ analysis_sources += files(
   'ftrace/trace_dat.c',
   'ftrace/tracepoint.c',
   'weft/weft.c',
+  'weft/weft_pages.c',
   'weft/weft_series.c',
   'weft/weft_threads.c',
   'weft/weft_zones.c',

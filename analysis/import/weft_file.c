@@ -116,6 +116,26 @@ static void start_session(File *file, const WeftSessionRecord *session)
         file->pages = weft_page_set_create(session->long_size);
 }
 
+/* Makes what an export states end where a cut file does. Returns false if it is to be left out:
+ * with no progress record, some threads and tracks may have theirs while others do not. */
+static bool fit_to_cut(const File *file, WeftRecord *record)
+{
+    WeftIntervalRecord *interval = record->type == WEFT_RECORD_INTERVAL ? &record->interval : NULL;
+    WeftSpanRecord *span = record->type == WEFT_RECORD_SPAN ? &record->span : NULL;
+    if (file->until == INT64_MAX)
+        return !interval && !span;
+    if (interval && interval->time >= 0 && interval->duration > file->until - interval->time) {
+        interval->waker = NULL;
+        interval->waker_stack = WEFT_STACK_NONE;
+    }
+    if (span && span->time >= 0 && span->duration > file->until - span->time) {
+        span->duration = file->until - span->time;
+        span->flags |= WEFT_SPAN_CUT;
+        span->waiter_tid = 0;
+    }
+    return true;
+}
+
 static void add_record(const WeftRecord *original, void *data)
 {
     File *file = data;
@@ -123,7 +143,8 @@ static void add_record(const WeftRecord *original, void *data)
     int64_t time;
     if (file->has_session == (record.type == WEFT_RECORD_SESSION) ||
         weft_file_ids_define(file->ids, &record) ||
-        (weft_record_time(&record, &time) && time > file->until))
+        (weft_record_time(&record, &time) && time > file->until) ||
+        (!file->is_whole && !fit_to_cut(file, &record)))
         return;
 
     if (record.type == WEFT_RECORD_EVENT_FORMAT) {

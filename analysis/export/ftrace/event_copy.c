@@ -28,6 +28,8 @@ typedef struct {
     GStringChunk *names;
     WeftRowSet losses;
     GByteArray *bytes;
+    WeftEventSink sink;
+    int64_t step_end;
 } Copier;
 
 uint32_t weft_event_copy_long_size(const WeftTrace *trace)
@@ -135,6 +137,12 @@ static void announce_loss(Copier *copier, const WeftSchedEvent *event)
     copier->copy->is_loss_copied[index] = true;
 }
 
+static void flush_pages(const Copier *copier)
+{
+    for (uint32_t cpu = 0; cpu < copier->trace->cpu_count; cpu++)
+        weft_page_builder_flush(copier->builders[cpu]);
+}
+
 static bool copy_event(const WeftEvent *event, void *data)
 {
     Copier *copier = data;
@@ -143,6 +151,10 @@ static bool copy_event(const WeftEvent *event, void *data)
         return false;
     if (!is_wanted(copier, event))
         return true;
+    if (copier->sink.start_step && sched->time >= copier->step_end) {
+        flush_pages(copier);
+        copier->step_end = copier->sink.start_step(sched->time, copier->sink.data);
+    }
     if (copier->losses.rows->len > 0)
         announce_loss(copier, sched);
 
@@ -180,7 +192,7 @@ static void clear_format(void *data)
 }
 
 void weft_event_copy_run(WeftEventCopy *copy, const WeftScrub *scrub, bool only_scope,
-                         WeftPageSink sink, void *data)
+                         WeftEventSink sink)
 {
     const WeftScope *scope = scrub->request->scope;
     const WeftTrace *trace = scope->trace;
@@ -196,25 +208,24 @@ void weft_event_copy_run(WeftEventCopy *copy, const WeftScrub *scrub, bool only_
 
     g_autofree WeftPageBuilder **builders = g_new(WeftPageBuilder *, trace->cpu_count);
     for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
-        builders[cpu] = weft_page_builder_create(cpu, WEFT_COPY_PAGE_SIZE,
-                                                 weft_event_copy_long_size(trace), sink, data);
+        builders[cpu] = weft_page_builder_create(
+            cpu, WEFT_COPY_PAGE_SIZE, weft_event_copy_long_size(trace), sink.take_page, sink.data);
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
     g_autoptr(GStringChunk) names = g_string_chunk_new(1024);
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     /* A trace may end with an event, and begin with some that set the scene. */
     const int64_t last_time = scope->range.to - (scope->range.to < trace->range.to);
     const bool is_from_start = scope->range.from <= trace->range.from;
-    Copier copier = {copy,      scrub,    scope, trace, only_scope,
-                     last_time, builders, ids,   names, .bytes = bytes};
+    Copier copier = {copy,     scrub, scope, trace,          only_scope,   last_time,
+                     builders, ids,   names, .bytes = bytes, .sink = sink, .step_end = INT64_MIN};
     list_losses(&copier);
     events->read(events, is_from_start ? 0 : events->find(events, scope->range.from), copy_event,
                  &copier);
 
     weft_row_set_deinit(&copier.losses);
-    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
-        weft_page_builder_flush(builders[cpu]);
+    flush_pages(&copier);
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
         weft_page_builder_destroy(builders[cpu]);
-    }
 }
 
 void weft_event_copy_deinit(WeftEventCopy *copy)

@@ -24,8 +24,16 @@ typedef struct {
 
 uint32_t weft_event_copy_long_size(const WeftTrace *trace);
 
+typedef struct {
+    WeftPageSink take_page;
+    /* Unless it is NULL, this is called before the first event, and then before the first at or
+     * after the time that it returned. All earlier events have been handed over by then. */
+    int64_t (*start_step)(int64_t time, void *data);
+    void *data;
+} WeftEventSink;
+
 /* With `only_scope`, it leaves out the events in which none of the scope's threads has a part. */
 void weft_event_copy_run(WeftEventCopy *copy, const WeftScrub *scrub, bool only_scope,
-                         WeftPageSink sink, void *data);
+                         WeftEventSink sink);
 void weft_event_copy_deinit(WeftEventCopy *copy);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftEventCopy, weft_event_copy_deinit)

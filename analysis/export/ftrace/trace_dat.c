@@ -119,7 +119,8 @@ bool weft_export_trace_dat(const WeftExport *request, FILE *out, GError **error)
     g_auto(WeftScrub) scrub;
     weft_scrub_init(&scrub, request);
     g_auto(WeftEventCopy) copy;
-    weft_event_copy_run(&copy, &scrub, request->is_narrowed, keep_page, pages);
+    weft_event_copy_run(&copy, &scrub, request->is_narrowed,
+                        (WeftEventSink){keep_page, .data = pages});
     if (copy.event_count == 0) {
         g_set_error_literal(error, WEFT_ERROR, WEFT_ERROR_NO_MATCH,
                             "There are no kernel trace events here, which is all that a trace.dat "

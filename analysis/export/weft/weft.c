@@ -1,8 +1,18 @@
-/* A .weft file from any loaded trace. Only the modules, frames and stacks that it uses go in. */
+/* A .weft file from any loaded trace. Only the modules, frames and stacks that it uses go in.
+ *
+ * Like a recording, it has first what describes the whole, and then steps of time that each end
+ * with a progress record. A copy that is cut short therefore opens as far as its last whole step.
+ */
 #include "analysis/export/formats.h"
 
 #include "analysis/export/weft/weft_copy.h"
 #include "analysis/query/profile/counts.h"
+
+/* Events, intervals, samples and zones in an average step: about a chunk of them. */
+#define STEP_SIZE 8192
+/* A step visits every thread and ends a chunk for every CPU, so it grows with their numbers. */
+#define STEP_SIZE_PER_THREAD 16
+#define STEP_SIZE_PER_CPU 1024
 
 uint32_t weft_copy_module(WeftCopy *copy, uint32_t module)
 {
@@ -95,9 +105,12 @@ static void write_session(WeftCopy *copy)
                                   "chosen when it was exported."});
 }
 
-static void write_pages(uint32_t cpu, const void *page, size_t size, void *writer)
+static void write_formats(WeftCopy *copy)
 {
-    weft_writer_add_pages(writer, cpu, page, size);
+    for (guint i = 0; i < copy->events->formats->len; i++) {
+        const WeftCopiedFormat *format = &g_array_index(copy->events->formats, WeftCopiedFormat, i);
+        WEFT_COPY_ADD(copy, EVENT_FORMAT, .event_format = {format->system, format->text});
+    }
 }
 
 static void write_losses(WeftCopy *copy)
@@ -139,6 +152,60 @@ static void write_counts(WeftCopy *copy)
     }
 }
 
+static int64_t choose_step_length(const WeftCopy *copy)
+{
+    const WeftTrace *trace = copy->trace;
+    const WeftEvents *events = trace->events;
+    const uint64_t first = events ? events->find(events, copy->range.from) : 0;
+    uint64_t rows = events ? MAX(events->find(events, copy->range.to), first) - first : 0;
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        const WeftSlice intervals = weft_track_slice(&trace->threads[i].track, copy->range);
+        const WeftSlice samples = weft_thread_samples(&trace->threads[i], copy->range);
+        rows += (uint64_t)(intervals.end - intervals.first) + (samples.end - samples.first);
+    }
+    for (guint i = 0; i < trace->zones.rows->len; i++) {
+        const WeftSlice zones = weft_zone_row_slice(weft_zones_row(&trace->zones, i), copy->range);
+        rows += zones.end - zones.first;
+    }
+    const uint64_t size = STEP_SIZE + (uint64_t)trace->thread_count * STEP_SIZE_PER_THREAD +
+                          (uint64_t)trace->cpu_count * STEP_SIZE_PER_CPU;
+    return weft_range_length(copy->range) / (int64_t)(rows / size + 1) + 1;
+}
+
+int64_t weft_copy_step_end(const WeftCopy *copy, int64_t time)
+{
+    const int64_t offset = CLAMP(time, copy->range.from, copy->range.to) - copy->range.from;
+    const int64_t end = (offset / copy->step_length + 1) * copy->step_length;
+    return end < weft_range_length(copy->range) ? copy->range.from + end : INT64_MAX;
+}
+
+static void write_steps(WeftCopy *copy)
+{
+    for (int64_t from = INT64_MIN; from < INT64_MAX; from = copy->step.to) {
+        copy->step = (WeftRange){from, weft_copy_step_end(copy, from)};
+        weft_writer_flush(copy->writer, NULL);
+        weft_copy_pages(copy);
+        weft_copy_threads(copy);
+        weft_copy_zones(copy);
+        weft_copy_series(copy);
+        if (copy->step.to < INT64_MAX)
+            WEFT_COPY_ADD(copy, PROGRESS, .progress = {copy->step.to - 1});
+    }
+}
+
+static WeftTidClaim *list_execs(const WeftTrace *trace)
+{
+    WeftTidClaim *execs = g_new0(WeftTidClaim, trace->thread_count);
+    for (guint i = 0; i < trace->claims->len; i++) {
+        const WeftTidClaim *claim = &g_array_index(trace->claims, WeftTidClaim, i);
+        if (claim->kernel_tid == trace->threads[claim->thread].kernel_tid)
+            execs[claim->thread].since = claim->since;
+        else
+            execs[claim->thread].kernel_tid = claim->kernel_tid;
+    }
+    return execs;
+}
+
 static void write_end(WeftCopy *copy)
 {
     const bool is_whole = weft_range_length(copy->range) == weft_range_length(copy->trace->range);
@@ -158,6 +225,7 @@ bool weft_export_weft(const WeftExport *request, FILE *out, GError **error)
     g_autofree uint32_t *stacks = g_new0(uint32_t, trace->stacks.stack_count);
     g_autofree uint32_t *locks = g_new0(uint32_t, trace->lock_count);
     stacks[WEFT_STACK_CUT] = WEFT_STACK_CUT;
+    g_autofree WeftTidClaim *execs = list_execs(trace);
     g_auto(WeftEventCopy) events;
     WeftCopy copy = {
         .request = request,
@@ -170,20 +238,18 @@ bool weft_export_weft(const WeftExport *request, FILE *out, GError **error)
         .frames = {frames, 0},
         .stacks = {stacks, WEFT_STACK_CUT},
         .locks = {locks, 0},
+        .execs = execs,
     };
 
+    copy.step_length = choose_step_length(&copy);
+    weft_copy_pack_pages(&copy);
     write_session(&copy);
-    weft_event_copy_run(&events, &scrub, false, write_pages, writer);
-    for (guint i = 0; i < events.formats->len; i++) {
-        const WeftCopiedFormat *format = &g_array_index(events.formats, WeftCopiedFormat, i);
-        WEFT_COPY_ADD(&copy, EVENT_FORMAT, .event_format = {format->system, format->text});
-    }
-    weft_copy_threads(&copy);
-    weft_copy_zones(&copy);
-    weft_copy_series(&copy);
+    write_formats(&copy);
+    weft_copy_identities(&copy);
     write_losses(&copy);
     write_readings(&copy);
     write_counts(&copy);
+    write_steps(&copy);
     write_end(&copy);
     return weft_writer_flush(writer, error);
 }

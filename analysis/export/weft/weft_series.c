@@ -41,7 +41,10 @@ void weft_copy_series(WeftCopy *copy)
             (copy->request->scrub && (type->flags & WEFT_SERIES_IS_PRIVATE)))
             continue;
         const WeftSlice slice = weft_series_slice(series, range);
-        for (uint32_t row = slice.first; row < slice.end; row++)
+        const WeftSlice due =
+            WEFT_COPY_DUE(copy, slice, row,
+                          series->spans ? series->spans[row].range.from : series->points[row].time);
+        for (uint32_t row = due.first; row < due.end; row++)
             copy_row(copy, series, row);
     }
 }

@@ -9,21 +9,25 @@ static void add_mark(WeftCopy *copy, uint32_t thread, uint32_t name, WeftMarkRec
     WEFT_COPY_ADD(copy, MARK, .mark = mark);
 }
 
+static bool is_inside(const WeftCopy *copy, const WeftZone *frame)
+{
+    return frame->range.from >= copy->range.from && frame->range.to <= copy->range.to;
+}
+
 static void copy_frames(WeftCopy *copy, const WeftZoneRow *row)
 {
     const WeftSlice slice = weft_zone_row_slice(row, copy->range);
-    int64_t last = INT64_MIN;
-    for (const WeftZone *frame = row->zones + slice.first; frame < row->zones + slice.end;
-         frame++) {
+    const WeftSlice due = WEFT_COPY_DUE(copy, slice, i, row->zones[i].range.from);
+    for (uint32_t i = due.first; i < due.end; i++) {
+        const WeftZone *frame = &row->zones[i];
         const WeftRange range = frame->range;
-        if (range.from < copy->range.from || range.to > copy->range.to)
+        if (!is_inside(copy, frame))
             continue;
-        if (range.from != last)
+        if (i == slice.first || frame[-1].range.to != range.from || !is_inside(copy, frame - 1))
             add_mark(copy, frame->thread, frame->name,
                      (WeftMarkRecord){range.from, .kind = WEFT_MARK_FRAME, .flags = WEFT_MARK_CUT});
         add_mark(copy, frame->thread, frame->name,
                  (WeftMarkRecord){range.to, .kind = WEFT_MARK_FRAME});
-        last = range.to;
     }
 }
 
@@ -56,21 +60,36 @@ static void copy_thread(WeftCopy *copy, uint32_t thread)
          rows.first++)
         copy_frames(copy, weft_zones_row(zones, rows.first));
     const uint32_t count = rows.end - rows.first;
+    if (count == 0)
+        return;
+
+    /* An outermost zone is written whole in the step in which it starts. */
+    const WeftZoneRow *nested = weft_zones_row(zones, rows.first);
+    const WeftSlice outermost = weft_zone_row_slice(nested, copy->range);
     g_autofree WeftSlice *next = g_new(WeftSlice, count);
-    for (uint32_t i = 0; i < count; i++)
-        next[i] = weft_zone_row_slice(weft_zones_row(zones, rows.first + i), copy->range);
-    if (count > 0)
-        copy_nested(copy, weft_zones_row(zones, rows.first), next, count, INT64_MAX);
+    next[0] = WEFT_COPY_DUE(copy, outermost, i, nested->zones[i].range.from);
+    const int64_t written_until =
+        next->first > outermost.first ? nested->zones[next->first - 1].range.to : INT64_MIN;
+    for (uint32_t depth = 1; depth < count; depth++) {
+        const WeftSlice all = weft_zone_row_slice(&nested[depth], copy->range);
+        const uint32_t written =
+            WEFT_BISECT(i, all.end, nested[depth].zones[i].range.to <= written_until);
+        next[depth] = (WeftSlice){MAX(all.first, written), all.end};
+    }
+    copy_nested(copy, nested, next, count, INT64_MAX);
 }
 
 static void copy_counter(WeftCopy *copy, const WeftCounter *counter)
 {
-    const WeftSlice slice = weft_counter_slice(counter, copy->range);
+    const WeftCounterPoint *points = (const WeftCounterPoint *)counter->points->data;
     const WeftProcess *process = &copy->trace->processes[counter->process];
-    uint32_t teller = 0;
+    WeftSlice slice = weft_counter_slice(counter, copy->range);
     /* The last point before the range gives the value at its start. */
-    for (uint32_t i = slice.first - (slice.first > 0); i < slice.end; i++) {
-        const WeftCounterPoint *point = &g_array_index(counter->points, WeftCounterPoint, i);
+    slice.first -= slice.first > 0;
+    const WeftSlice due = WEFT_COPY_DUE(copy, slice, i, points[i].time);
+    uint32_t teller = 0;
+    for (uint32_t i = due.first; i < due.end; i++) {
+        const WeftCounterPoint *point = &points[i];
         const int64_t time = MAX(point->time, copy->range.from);
         while (teller + 1 < process->thread_count &&
                weft_thread_life(&copy->trace->threads[process->threads[teller]]).to < time)

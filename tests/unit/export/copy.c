@@ -120,6 +120,84 @@ static void test_whole_copy_keeps_events(void)
     }
 }
 
+static WeftTrace *load_start(GBytes *file, size_t size)
+{
+    g_autoptr(GBytes) start = g_bytes_new_from_bytes(file, 0, size);
+    WeftTrace *trace = fixture_load(start);
+    assert_contains(trace->warnings->pdata[0], "cut short");
+    return trace;
+}
+
+static void test_cut_copy_keeps_events(void)
+{
+    g_autoptr(WeftTrace) trace = fixture_load_text(fixture_ftrace_text);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_autoptr(GBytes) bytes = fixture_export("weft", (WeftExport){.scope = scope});
+    g_autoptr(WeftTrace) cut = load_start(bytes, g_bytes_get_size(bytes) - 1);
+    g_assert_cmpuint(cut->events->count, ==, trace->events->count);
+    g_assert_cmpuint(cut->counters.switches, ==, trace->counters.switches);
+}
+
+/* Two threads take turns at a lock, in zones inside frames, for long enough to fill some steps. */
+static WeftTrace *create_long_run(void)
+{
+    Scenario *scenario = scenario_create(1);
+    scenario_thread(scenario, 10, 10, "app");
+    scenario_thread(scenario, 11, 10, "worker");
+    static const WeftMarkKind kinds[] = {WEFT_MARK_FRAME,   WEFT_MARK_BEGIN, WEFT_MARK_BEGIN,
+                                         WEFT_MARK_COUNTER, WEFT_MARK_END,   WEFT_MARK_END};
+    for (int32_t turn = 0; turn < 6000; turn++) {
+        const int32_t tid = 10 + turn % 2;
+        scenario_run(scenario, 0, tid);
+        scenario_sample(scenario, tid, "main;work");
+        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+            scenario_advance(scenario, 1);
+            scenario_add(scenario, &(WeftRecord){WEFT_RECORD_MARK,
+                                                 .mark = {AT(scenario_now(scenario)), tid, kinds[i],
+                                                          "turn", .value = turn}});
+        }
+        if (turn > 0)
+            scenario_wake(scenario, tid, 21 - tid, NULL);
+        scenario_advance(scenario, 1);
+        scenario_wait(scenario, tid, WEFT_REASON_MUTEX, 0x1000, "main");
+    }
+    return scenario_finish(scenario);
+}
+
+static void test_cut_copy_is_a_crop(void)
+{
+    g_autoptr(WeftTrace) trace = create_long_run();
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_autoptr(GBytes) bytes = fixture_export("weft", (WeftExport){.scope = scope});
+    g_autoptr(WeftTrace) whole = fixture_load(bytes);
+    g_assert_cmpuint(whole->counters.samples, ==, trace->counters.samples);
+    g_assert_cmpuint(trace->zones.zones->len, >, 2 * trace->counters.samples);
+    g_assert_cmpuint(whole->zones.zones->len, ==, trace->zones.zones->len);
+    for (guint i = 0; i < trace->zones.zones->len; i++) {
+        const WeftZone *want = &g_array_index(trace->zones.zones, WeftZone, i);
+        const WeftZone *got = &g_array_index(whole->zones.zones, WeftZone, i);
+        assert_same_bytes(&got->range, sizeof got->range, &want->range, sizeof want->range);
+    }
+    g_assert_cmpuint(g_array_index(whole->zones.counters, WeftCounter, 0).points->len, ==,
+                     g_array_index(trace->zones.counters, WeftCounter, 0).points->len);
+
+    g_autoptr(WeftTrace) cut = load_start(bytes, g_bytes_get_size(bytes) * 3 / 4);
+    g_assert_cmpint(weft_range_length(cut->range), >, weft_range_length(trace->range) / 4);
+    g_assert_cmpint(cut->range.to, <, trace->range.to);
+    for (int32_t tid = 10; tid <= 11; tid++) {
+        const WeftThread *thread = scenario_find(trace, tid), *twin = scenario_find(cut, tid);
+        WeftShares want, got;
+        weft_track_shares(&thread->track, cut->range, &want);
+        weft_track_shares(&twin->track, cut->range, &got);
+        assert_same_bytes(&got, sizeof got, &want, sizeof want);
+        g_assert_cmpuint(weft_thread_samples(twin, cut->range).end, ==,
+                         weft_thread_samples(thread, cut->range).end);
+        const WeftWait *last = &twin->waits[twin->wait_count - 1];
+        g_assert_true((last->waker_kind == WEFT_WAKER_NONE) ==
+                      (last->interval + 1 == twin->track.count));
+    }
+}
+
 static void test_idle_cpu(void)
 {
     g_autoptr(WeftTrace) trace = fixture_load_text(fixture_ftrace_text);
@@ -341,6 +419,8 @@ int main(int argc, char **argv)
     g_test_add_func("/copy/random-crops", test_random_crops);
     g_test_add_func("/copy/crops-of-events", test_crops_of_events);
     g_test_add_func("/copy/whole-copy-keeps-events", test_whole_copy_keeps_events);
+    g_test_add_func("/copy/cut-keeps-events", test_cut_copy_keeps_events);
+    g_test_add_func("/copy/cut-is-a-crop", test_cut_copy_is_a_crop);
     g_test_add_func("/copy/idle-cpu", test_idle_cpu);
     g_test_add_func("/copy/trace-dat", test_trace_dat);
     g_test_add_func("/copy/scrub-events", test_scrub_events);
