@@ -6,6 +6,7 @@
 #include "analysis/export/formats.h"
 
 #include "analysis/export/ftrace/systrace.h"
+#include "analysis/export/report/places.h"
 #include "analysis/export/report/sections/summary.h"
 #include "analysis/query/system/labels.h"
 #include "analysis/query/system/totals.h"
@@ -33,20 +34,28 @@ static void put_microseconds(FILE *out, const char *name, int64_t time)
     fprintf(out, ",\"%s\":%" PRId64 ".%03d", name, time / 1000, (int)(time % 1000));
 }
 
-static void open_event(const Writer *writer, const WeftThread *thread, char phase, const char *name)
+typedef struct {
+    int32_t pid;
+    int32_t tid;
+} Track;
+
+static Track track_of(const Writer *writer, const WeftThread *thread)
 {
-    fprintf(writer->out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":", phase,
-            weft_schedule_pid(writer->trace, thread), thread->tid);
-    put_string(writer->out, name);
+    return (Track){weft_schedule_pid(writer->trace, thread), thread->tid};
 }
 
-static void put_name(const Writer *writer, const WeftThread *thread, const char *kind,
-                     const char *name)
+static void open_event(FILE *out, Track track, char phase, const char *name)
 {
-    open_event(writer, thread, 'M', kind);
-    fputs(",\"args\":{\"name\":", writer->out);
-    put_string(writer->out, name);
-    fputs("}}", writer->out);
+    fprintf(out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":", phase, track.pid, track.tid);
+    put_string(out, name);
+}
+
+static void put_name(FILE *out, Track track, const char *kind, const char *name)
+{
+    open_event(out, track, 'M', kind);
+    fputs(",\"args\":{\"name\":", out);
+    put_string(out, name);
+    fputs("}}", out);
 }
 
 static void put_stack(const Writer *writer, const char *name, uint32_t stack)
@@ -73,7 +82,7 @@ static void put_wait(const Writer *writer, const WeftThread *thread, const WeftW
     const WeftReason reason = thread->track.reason[wait->interval];
     g_autofree char *name =
         weft_summary_describe_wait(trace, reason, wait->lock, weft_wait_object(thread, wait));
-    open_event(writer, thread, 'X', name);
+    open_event(writer->out, track_of(writer, thread), 'X', name);
     put_microseconds(writer->out, "ts", span.from - trace->range.from);
     put_microseconds(writer->out, "dur", weft_range_length(span));
     fprintf(writer->out, ",\"cat\":\"wait\",\"args\":{\"reason\":\"%s\"", weft_reason_name(reason));
@@ -81,7 +90,7 @@ static void put_wait(const Writer *writer, const WeftThread *thread, const WeftW
         fprintf(writer->out, ",\"woken_by\":\"%s\"", weft_waker_kind_name(wait->waker_kind));
     /* A storm's borrowed stacks would be most of the file, and are only estimates. */
     if (!(wait->flags & WEFT_WAIT_ESTIMATED))
-        put_stack(writer, "stack", weft_stack_user_part(&trace->stacks, wait->stack));
+        put_stack(writer, "stack", weft_place_trim(&trace->stacks, wait->stack));
     fputs("}}", writer->out);
 }
 
@@ -110,7 +119,7 @@ static void put_nodes(const Writer *writer, uint32_t owner, uint32_t leaf, GArra
 
 static void open_profile_event(const Writer *writer, uint32_t thread, const char *name)
 {
-    open_event(writer, &writer->trace->threads[thread], 'P', name);
+    open_event(writer->out, track_of(writer, &writer->trace->threads[thread]), 'P', name);
     put_microseconds(writer->out, "ts", writer->scope->range.from - writer->trace->range.from);
     fprintf(writer->out, ",\"cat\":\"samples\",\"id\":\"0x%x\",\"args\":{\"data\":{", thread + 1);
 }
@@ -145,34 +154,18 @@ static void put_samples(const Writer *writer, uint32_t index)
     fputs("]}}}", out);
 }
 
-/* The series are the threads and counters of a made-up process, whose id is past Linux's largest
- * and those of the other made-up tasks. */
-#define SYSTEM_PID ((1 << 22) + 2)
+/* The series are the threads and counters of a made-up process. */
+#define SYSTEM_PID WEFT_FIRST_FREE_TID
 
 /* The user's notes are likewise those of a process, whose id is past any of those threads'. */
 #define NOTES_PID (1 << 30)
-
-static void open_series_event(FILE *out, char phase, int32_t tid, const char *name)
-{
-    fprintf(out, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":", phase,
-            tid < NOTES_PID ? SYSTEM_PID : NOTES_PID, tid);
-    put_string(out, name);
-}
-
-static void put_series_name(FILE *out, int32_t tid, const char *kind, const char *name)
-{
-    open_series_event(out, 'M', tid, kind);
-    fputs(",\"args\":{\"name\":", out);
-    put_string(out, name);
-    fputs("}}", out);
-}
 
 static void put_series_span(const Writer *writer, WeftSpanRef reference, int32_t tid)
 {
     const WeftTrace *trace = writer->trace;
     const WeftSeriesSpan *span = reference.span;
     const char *unit = weft_series_type(reference.series->kind)->unit;
-    open_series_event(writer->out, 'X', tid, weft_series_span_name(trace, reference));
+    open_event(writer->out, (Track){SYSTEM_PID, tid}, 'X', weft_series_span_name(trace, reference));
     put_microseconds(writer->out, "ts", span->range.from - trace->range.from);
     put_microseconds(writer->out, "dur", weft_range_length(span->range));
     fprintf(writer->out, ",\"cat\":\"%s\",\"args\":{\"queued_ns\":%" PRId64,
@@ -192,14 +185,14 @@ static void put_series(const Writer *writer, const WeftSeries *series, int32_t f
     g_autofree char *title = weft_series_title(writer->trace, series);
     const char *unit = weft_series_type(series->kind)->unit;
     for (uint32_t row = 0; series->spans && row < series->row_count; row++)
-        put_series_name(writer->out, first_tid + (int32_t)row, "thread_name", title);
+        put_name(writer->out, (Track){SYSTEM_PID, first_tid + (int32_t)row}, "thread_name", title);
     const WeftSlice slice = weft_series_slice(series, writer->scope->range);
     for (uint32_t i = slice.first; i < slice.end; i++) {
         const WeftSeriesSpan span = weft_series_row(series, i, writer->scope->range);
         if (series->spans && span.range.to >= span.range.from) {
             put_series_span(writer, (WeftSpanRef){series, &span}, first_tid + (int32_t)span.row);
         } else if (series->points && span.value != WEFT_VALUE_UNKNOWN) {
-            open_series_event(writer->out, 'C', SYSTEM_PID, title);
+            open_event(writer->out, (Track){SYSTEM_PID, SYSTEM_PID}, 'C', title);
             put_microseconds(writer->out, "ts", span.range.from - writer->trace->range.from);
             fprintf(writer->out, ",\"args\":{\"%s\":%" PRId64 "}}", unit ? unit : "value",
                     span.value);
@@ -211,7 +204,7 @@ static void put_system(const Writer *writer)
 {
     g_autoptr(GPtrArray) all = weft_scope_series(writer->scope);
     if (all->len > 0)
-        put_series_name(writer->out, SYSTEM_PID, "process_name", "System");
+        put_name(writer->out, (Track){SYSTEM_PID, SYSTEM_PID}, "process_name", "System");
     int32_t tid = SYSTEM_PID + 1;
     for (guint i = 0; i < all->len; i++) {
         const WeftSeries *series = all->pdata[i];
@@ -225,15 +218,15 @@ static void put_notes(const WeftExport *request, FILE *out)
     g_autoptr(GArray) notes = weft_export_notes(request);
     g_autofree uint32_t *rows = weft_notes_stack(notes);
     if (notes->len > 0)
-        put_series_name(out, NOTES_PID, "process_name", "Notes");
+        put_name(out, (Track){NOTES_PID, NOTES_PID}, "process_name", "Notes");
     for (guint i = 0, row_count = 0; i < notes->len; i++) {
         const WeftNote *note = &g_array_index(notes, WeftNote, i);
-        const int32_t tid = NOTES_PID + (int32_t)rows[i];
+        const Track track = {NOTES_PID, NOTES_PID + (int32_t)rows[i]};
         if (rows[i] == row_count) {
-            put_series_name(out, tid, "thread_name", "Notes");
+            put_name(out, track, "thread_name", "Notes");
             row_count++;
         }
-        open_series_event(out, note->end > note->start ? 'X' : 'i', tid, note->name);
+        open_event(out, track, note->end > note->start ? 'X' : 'i', note->name);
         put_microseconds(out, "ts", note->start);
         if (note->end > note->start)
             put_microseconds(out, "dur", note->end - note->start);
@@ -258,9 +251,10 @@ bool weft_export_perfetto(const WeftExport *request, FILE *out, G_GNUC_UNUSED GE
         const uint32_t index = g_array_index(threads, uint32_t, i);
         const WeftThread *thread = &trace->threads[index];
         if (thread->process != last_process)
-            put_name(&writer, thread, "process_name", trace->processes[thread->process].name);
+            put_name(out, track_of(&writer, thread), "process_name",
+                     trace->processes[thread->process].name);
         last_process = thread->process;
-        put_name(&writer, thread, "thread_name", thread->name);
+        put_name(out, track_of(&writer, thread), "thread_name", thread->name);
         const WeftSlice waits = weft_thread_waits(thread, request->scope->range);
         for (uint32_t wait = waits.first; wait < waits.end; wait++)
             put_wait(&writer, thread, &thread->waits[wait]);

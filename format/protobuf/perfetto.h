@@ -6,6 +6,10 @@
 
 /* The category of the track events in which Weft writes its own conclusions. */
 #define WEFT_CATEGORY "weft"
+/* The sequence of the packets in which Weft repeats a wakeup, for Perfetto alone to read. */
+#define WEFT_REPEAT_SEQUENCE 0x77656674
+/* The name of a timebase whose count on each CPU is the sum of the samples' weights so far. */
+#define WEFT_WEIGHT_TIMEBASE "sampled CPU time"
 
 /* Trace, TracePacket and TracePacketDefaults */
 enum {
@@ -190,6 +194,7 @@ enum {
     SAMPLE_TID = 3,
     SAMPLE_CALLSTACK = 4,
     SAMPLE_MODE = 5,
+    SAMPLE_TIMEBASE_COUNT = 6,
     SAMPLE_UNWIND_ERROR = 16,
     SAMPLE_RECORDS_LOST = 17,
     SAMPLE_PRODUCER_EVENT = 19,

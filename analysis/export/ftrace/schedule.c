@@ -3,9 +3,6 @@
 /* In place of a thread: all those that were not chosen. */
 #define OTHER_THREADS (WEFT_CPU_IDLE - 1)
 
-/* The made-up tasks get ids past the largest that Linux gives. */
-#define FIRST_FREE_TID ((1 << 22) + 1)
-
 int32_t weft_schedule_pid(const WeftTrace *trace, const WeftThread *thread)
 {
     const int32_t pid = trace->processes[thread->process].pid;
@@ -19,6 +16,16 @@ static uint32_t conceal(const WeftExport *request, uint32_t task)
     return is_thread && request->is_narrowed && !scope->has_thread[task] ? OTHER_THREADS : task;
 }
 
+/* Whether it is a wait that took no time, since the thread was woken before it left its CPU. */
+static bool is_woken_early(const WeftThread *thread, uint32_t interval)
+{
+    const WeftTrack *track = &thread->track;
+    return interval > 0 && track->state[interval - 1] == WEFT_STATE_RUNNING &&
+           weft_state_is_blocked(track->state[interval]) &&
+           weft_range_length(weft_track_interval(track, interval)) == 0 &&
+           weft_thread_wait(thread, interval)->waker_kind != WEFT_WAKER_NONE;
+}
+
 /* The letter for the state that a task is in after leaving its CPU at `time`. */
 static char state_after(const WeftTrace *trace, uint32_t task, int64_t time)
 {
@@ -28,7 +35,8 @@ static char state_after(const WeftTrace *trace, uint32_t task, int64_t time)
     const uint32_t interval = weft_track_find(&thread->track, time);
     if (interval == WEFT_NONE)
         return thread->has_ended ? 'X' : 'R';
-    const WeftState state = thread->track.state[interval];
+    const bool follows_wait = interval > 0 && is_woken_early(thread, interval - 1);
+    const WeftState state = thread->track.state[interval - follows_wait];
     if (state == WEFT_STATE_UNINTERRUPTIBLE)
         return 'D';
     return state == WEFT_STATE_SLEEPING || state == WEFT_STATE_UNKNOWN ? 'S' : 'R';
@@ -103,6 +111,40 @@ static void add_birth(const WeftExport *request, uint32_t index, GArray *steps)
         g_array_append_val(steps, step);
 }
 
+/* Moves a wakeup back to the last instant at which its waker had a CPU, if that is after `since`.
+ */
+static void move_to_waker(const WeftTrace *trace, uint32_t waker, int64_t since,
+                          WeftScheduleStep *step)
+{
+    const WeftTrack *track = &trace->threads[waker].track;
+    const WeftSlice slice = weft_track_slice(track, (WeftRange){since, step->time});
+    for (uint32_t i = slice.end; i-- > slice.first;) {
+        if (track->state[i] == WEFT_STATE_RUNNING && track->detail[i] < trace->cpu_count) {
+            step->time = MIN(step->time, weft_track_time(track, i + 1));
+            step->cpu = track->detail[i];
+            step->is_misplaced = false;
+            return;
+        }
+    }
+}
+
+/* Adds both steps in place of `waking`, which is at the time of the switch that ends `run`. */
+static void add_early_waking(const WeftScope *scope, WeftScheduleStep waking, uint32_t waker,
+                             uint32_t run, GArray *steps)
+{
+    const WeftTrack *track = &scope->trace->threads[waking.other].track;
+    WeftScheduleStep repeat = waking;
+    repeat.kind = WEFT_SCHEDULE_REPEATED_WAKING;
+    repeat.switch_cpu = queue_of(scope->trace, track, run);
+    g_array_append_val(steps, repeat);
+
+    waking.kind = WEFT_SCHEDULE_EARLY_WAKING;
+    if (waker != WEFT_NONE)
+        move_to_waker(scope->trace, waker, MAX(weft_track_time(track, run), scope->range.from),
+                      &waking);
+    g_array_append_val(steps, waking);
+}
+
 static void add_wakeups(const WeftExport *request, uint32_t index, GArray *steps)
 {
     const WeftTrace *trace = request->scope->trace;
@@ -118,7 +160,7 @@ static void add_wakeups(const WeftExport *request, uint32_t index, GArray *steps
         const uint16_t target = queue_of(trace, &thread->track, wait->interval + 1);
         const WeftScheduleStep step = {
             span.to,
-            span.from < span.to ? WEFT_SCHEDULE_WAKING : WEFT_SCHEDULE_INSTANT_WAKING,
+            WEFT_SCHEDULE_WAKING,
             cpu != WEFT_NONE     ? cpu
             : waker == WEFT_NONE ? target
                                  : unknown_cpu(trace, span.to),
@@ -127,7 +169,10 @@ static void add_wakeups(const WeftExport *request, uint32_t index, GArray *steps
             target,
             .is_misplaced = waker != WEFT_NONE && cpu == WEFT_NONE,
         };
-        g_array_append_val(steps, step);
+        if (is_woken_early(thread, wait->interval))
+            add_early_waking(request->scope, step, waker, wait->interval - 1, steps);
+        else
+            g_array_append_val(steps, step);
     }
 }
 
@@ -162,9 +207,9 @@ WeftScheduleTask weft_schedule_task(const WeftTrace *trace, uint32_t task, int64
     if (task == WEFT_CPU_IDLE)
         return (WeftScheduleTask){0, 0, usual, "swapper"};
     if (task == WEFT_CPU_UNKNOWN)
-        return (WeftScheduleTask){FIRST_FREE_TID, FIRST_FREE_TID, usual, "<unknown>"};
+        return (WeftScheduleTask){WEFT_UNKNOWN_TID, WEFT_UNKNOWN_TID, usual, "<unknown>"};
     if (task == OTHER_THREADS)
-        return (WeftScheduleTask){FIRST_FREE_TID + 1, FIRST_FREE_TID + 1, usual, "<other>"};
+        return (WeftScheduleTask){WEFT_OTHER_TID, WEFT_OTHER_TID, usual, "<other>"};
     const WeftThread *thread = &trace->threads[task];
     return (WeftScheduleTask){
         thread->tid, weft_schedule_pid(trace, thread),

@@ -41,7 +41,7 @@ void weft_systrace_write(const WeftExport *request, FILE *out)
     fputs("# tracer: nop\\n", out);
     for (guint i = 0; i < steps->len; i++) {
         const WeftScheduleStep *step = &g_array_index(steps, WeftScheduleStep, i);
-        if (step->kind != WEFT_SCHEDULE_BIRTH)
+        if (step->kind != WEFT_SCHEDULE_BIRTH && step->kind != WEFT_SCHEDULE_EARLY_WAKING)
             put_line(request->scope->trace, step, out);
     }
 }

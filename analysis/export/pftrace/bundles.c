@@ -119,6 +119,8 @@ static void add_misplaced_waking(const Writer *writer, Bundle *bundle, const Wef
 {
     const WeftScheduleTask woken = weft_schedule_task(writer->trace, step->other, step->time);
     const guint event = open_event(writer, bundle, step);
+    if (step->task == WEFT_CPU_IDLE)
+        weft_proto_put_number(bundle->events, FTRACE_FLAGS, HARDIRQ_FLAG);
     const guint inner = weft_proto_open(bundle->events, FTRACE_WAKING);
     weft_proto_put_string(bundle->events, WAKING_NAME, woken.name);
     weft_proto_put_number(bundle->events, WAKING_PID, (uint64_t)woken.tid);
@@ -153,13 +155,26 @@ static void add_step(Writer *writer, Bundle *bundle, const WeftScheduleStep *ste
         add_switch(writer, bundle, step);
     else if (step->kind == WEFT_SCHEDULE_BIRTH)
         add_birth(writer, bundle, step);
-    else if (step->is_misplaced)
+    else if (step->is_misplaced || step->kind == WEFT_SCHEDULE_REPEATED_WAKING)
         add_misplaced_waking(writer, bundle, step);
     else
         add_waking(writer, bundle, step);
     if (!is_switch)
         bundle->last_other = step->time;
     bundle->count++;
+}
+
+/* Perfetto keeps the order of one instant's events only within a CPU, so a repeat joins its switch.
+ */
+static void put_steps(Writer *writer, Bundle *bundles, const GArray *steps, bool are_repeats)
+{
+    for (guint i = 0; i < steps->len; i++) {
+        const WeftScheduleStep *step = &g_array_index(steps, WeftScheduleStep, i);
+        if ((step->kind == WEFT_SCHEDULE_REPEATED_WAKING) == are_repeats)
+            add_step(writer, &bundles[are_repeats ? step->switch_cpu : step->cpu], step);
+    }
+    for (uint32_t cpu = 0; cpu < writer->trace->cpu_count; cpu++)
+        flush(writer, &bundles[cpu]);
 }
 
 void weft_pftrace_put_schedule(Writer *writer)
@@ -177,12 +192,11 @@ void weft_pftrace_put_schedule(Writer *writer)
                                          .other = WEFT_CPU_IDLE, .state = 'R'});
     }
     g_autoptr(GArray) steps = weft_schedule_create(writer->request);
-    for (guint i = 0; i < steps->len; i++) {
-        const WeftScheduleStep *step = &g_array_index(steps, WeftScheduleStep, i);
-        add_step(writer, &bundles[step->cpu], step);
-    }
-    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
-        flush(writer, &bundles[cpu]);
+    put_steps(writer, bundles, steps, false);
+    const uint32_t sequence = writer->sequence;
+    writer->sequence = WEFT_REPEAT_SEQUENCE;
+    put_steps(writer, bundles, steps, true);
+    writer->sequence = sequence;
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
         bundle_deinit(&bundles[cpu]);
-    }
 }

@@ -1,6 +1,7 @@
 /* Writes track events: each thread's zones and waits, and the program's counters. */
 #include "analysis/export/ftrace/schedule.h"
 #include "analysis/export/pftrace/writer.h"
+#include "analysis/export/report/places.h"
 #include "analysis/export/report/sections/summary.h"
 #include "analysis/model/index/search.h"
 
@@ -39,11 +40,8 @@ static void put_wait(Writer *writer, TrackRef track, const WeftThread *thread, c
     if (wait->waker_kind != WEFT_WAKER_NONE)
         weft_pftrace_annotate_text(writer, "woken_by", weft_waker_kind_name(wait->waker_kind));
     /* A storm's borrowed stacks are only estimates. */
-    if (!(wait->flags & WEFT_WAIT_ESTIMATED)) {
-        const uint32_t user_part = weft_stack_user_part(&trace->stacks, wait->stack);
-        weft_pftrace_annotate_stack(writer, "stack",
-                                    weft_stack_has_frame(user_part) ? user_part : wait->stack);
-    }
+    if (!(wait->flags & WEFT_WAIT_ESTIMATED))
+        weft_pftrace_annotate_stack(writer, "stack", weft_place_trim(&trace->stacks, wait->stack));
     weft_pftrace_end(writer, start);
     weft_pftrace_put_event(writer, track, span.to, TYPE_END, NULL);
 }

@@ -10,6 +10,7 @@ void weft_pftrace_init(Writer *writer, const WeftExport *request, FILE *out)
         request->scope,
         trace,
         out,
+        .sequence = SEQUENCE,
         .packet = g_byte_array_new(),
         .interned = g_byte_array_new(),
         .track_count = trace->thread_count,
@@ -36,7 +37,7 @@ guint weft_pftrace_begin(Writer *writer, int64_t time, uint32_t field)
     weft_proto_open(packet, TRACE_PACKET);
     if (time >= 0)
         weft_proto_put_number(packet, PACKET_TIMESTAMP, (uint64_t)time);
-    weft_proto_put_number(packet, PACKET_SEQUENCE, SEQUENCE);
+    weft_proto_put_number(packet, PACKET_SEQUENCE, writer->sequence);
     if (field == PACKET_DEFAULTS)
         weft_proto_put_number(packet, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
     return weft_proto_open(packet, field);

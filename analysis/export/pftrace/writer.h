@@ -4,12 +4,13 @@
 #include "analysis/export/export.h"
 #include "format/protobuf/perfetto.h"
 
-/* All packets are of one sequence, whose state is never cleared. */
+/* All packets but the repeated wakeups are of one sequence, whose state is never cleared. */
 typedef struct {
     const WeftExport *request;
     const WeftScope *scope;
     const WeftTrace *trace;
     FILE *out;
+    uint32_t sequence;
     GByteArray *packet;   /* the one that is being written */
     GByteArray *interned; /* the new entries that it refers to */
     GHashTable *strings[INTERNED_ANNOTATION_STRING + 1];

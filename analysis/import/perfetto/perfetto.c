@@ -200,6 +200,8 @@ static void read_packet(Walker *walker, WeftProto packet)
         walker->remote_count++;
         return;
     }
+    if (fields[PACKET_SEQUENCE].value == WEFT_REPEAT_SEQUENCE)
+        return;
     Clocks *clocks = &walker->reader.clocks;
     Sequence *sequence = weft_row_set_get(
         &walker->sequences, &(Sequence){.id = (uint32_t)fields[PACKET_SEQUENCE].value});

@@ -14,6 +14,7 @@ typedef struct {
 struct Samples {
     GArray *all; /* Sample */
     uint64_t unreadable_count;
+    uint64_t counts[WEFT_MAX_CPUS]; /* the last of each CPU, where they are sums of weights */
 };
 
 Samples *weft_samples_create(void)
@@ -42,6 +43,18 @@ static void lose(const Reader *reader, int64_t time, uint32_t cpu, uint64_t coun
         &(WeftRecord){WEFT_RECORD_LOSS, .loss = {time, time, WEFT_LOSS_SAMPLES, cpu, count}});
 }
 
+/* 0 unless Weft wrote the count. That of traced_perf also grows while no task is sampled. */
+static uint32_t take_weight(Samples *samples, WeftProto timebase, uint32_t cpu, uint64_t count)
+{
+    WEFT_PROTO_FIELDS(fields, timebase, TIMEBASE_NAME);
+    if (!weft_proto_is(fields[TIMEBASE_NAME].bytes, WEFT_WEIGHT_TIMEBASE))
+        return 0;
+    uint64_t *last = &samples->counts[cpu == WEFT_NO_CPU ? 0 : cpu];
+    const uint64_t weight = count - *last;
+    *last = count;
+    return weight <= UINT32_MAX ? (uint32_t)weight : 0;
+}
+
 void weft_samples_add(Reader *reader, const Sequence *sequence, WeftProto message, int64_t time)
 {
     WEFT_PROTO_FIELDS(fields, message, SAMPLE_PRODUCER_EVENT);
@@ -58,7 +71,9 @@ void weft_samples_add(Reader *reader, const Sequence *sequence, WeftProto messag
         reader->samples->unreadable_count++;
     else
         keep(reader, &(Sample){{time, cpu, (int32_t)fields[SAMPLE_TID].value,
-                                .pid = (int32_t)fields[SAMPLE_PID].value},
+                                .pid = (int32_t)fields[SAMPLE_PID].value,
+                                .weight = take_weight(reader->samples, sequence->timebase, cpu,
+                                                      fields[SAMPLE_TIMEBASE_COUNT].value)},
                                sequence->timebase,
                                fields[SAMPLE_CALLSTACK].value,
                                sequence->scope,
@@ -161,7 +176,7 @@ static void feed_sample(Reader *reader, Feeder *feeder, const Sample *sample)
                                        at_switch ? at_switch : record.stack, .sampled = 1};
         weft_machine_add(machine, &(WeftRecord){WEFT_RECORD_BLOCK, .block = block});
     } else if (g_str_equal(feeder->timebase.event, feeder->event)) {
-        record.weight = (uint32_t)feeder->timebase.period;
+        record.weight = record.weight ? record.weight : (uint32_t)feeder->timebase.period;
         weft_machine_add(machine, &(WeftRecord){WEFT_RECORD_SAMPLE, .sample = record});
         weft_period_estimate_add(&feeder->estimate, record.tid, record.time, 0);
         feeder->period = feeder->period ? feeder->period : feeder->timebase.period;

@@ -1,6 +1,7 @@
 /* The formats for other tools: their totals, and that hostile names stay text in each. */
 #include "analysis/export/formats.h"
 #include "analysis/model/text.h"
+#include "tests/support/pftrace.h"
 #include "tests/unit/export/fixtures.h"
 
 #include <gio/gio.h>
@@ -124,6 +125,23 @@ static void test_perfetto(void)
     }
 }
 
+static void test_perfetto_made_up_ids(void)
+{
+    g_autoptr(GBytes) input = pftrace_from_text(
+        "3:1 1{1:0 2{1:1000 2:0 4{2:0 3:120 5:'app' 6:5 7:120}} 2{1:1100 2:5 11{1:900000 2:0}} "
+        "2{1:2000 2:5 4{1:'app' 2:5 3:120 4:1 5:'stranger' 6:6 7:120}} "
+        "2{1:2100 2:6 4{1:'stranger' 2:6 3:120 4:1 6:0 7:120}}}");
+    g_autoptr(WeftTrace) trace = fixture_load(input);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_autoptr(GBytes) bytes =
+        fixture_export("perfetto", (WeftExport){.scope = scope, .is_narrowed = true});
+    const char *text = g_bytes_get_data(bytes, NULL);
+    assert_contains(text, "next_comm=<other> next_pid=4194306 ");
+    assert_contains(
+        text,
+        "\"pid\":4194307,\"tid\":4194307,\"name\":\"process_name\",\"args\":{\"name\":\"System\"}");
+}
+
 /* Sums the last number of the lines that match. */
 static int64_t sum_lines(const char *text, const char *pattern)
 {
@@ -200,6 +218,7 @@ int main(int argc, char **argv)
     g_test_add_func("/formats/graphviz", test_graphviz);
     g_test_add_func("/formats/csv", test_csv);
     g_test_add_func("/formats/perfetto", test_perfetto);
+    g_test_add_func("/formats/perfetto-made-up-ids", test_perfetto_made_up_ids);
     g_test_add_func("/formats/totals", test_totals);
     return g_test_run();
 }

@@ -23,6 +23,18 @@ static void assert_same_stack(const WeftStacks *stacks, uint32_t stack, const We
     g_assert_cmpuint(stack, ==, other);
 }
 
+/* The waker of the wait over exactly `span`, which may be empty. */
+static const WeftThread *find_waker(const WeftTrace *trace, const WeftThread *thread,
+                                    WeftRange span)
+{
+    for (const WeftWait *wait = thread->waits; wait < thread->waits + thread->wait_count; wait++) {
+        const WeftRange own = weft_track_interval(&thread->track, wait->interval);
+        if (own.from == span.from && own.to == span.to && wait->waker_kind == WEFT_WAKER_THREAD)
+            return &trace->threads[wait->waker];
+    }
+    g_error("thread %d has no such wait", thread->tid);
+}
+
 static void assert_same_thread(const WeftTrace *trace, const WeftThread *thread,
                                const WeftTrace *copy, WeftRange range)
 {
@@ -45,12 +57,10 @@ static void assert_same_thread(const WeftTrace *trace, const WeftThread *thread,
     for (const WeftWait *wait = thread->waits; wait < thread->waits + thread->wait_count; wait++) {
         const WeftRange span = weft_track_interval(&thread->track, wait->interval);
         if (wait->waker_kind != WEFT_WAKER_THREAD || span.from <= range.from ||
-            span.to >= range.to || span.from == span.to || !trace->is_target[wait->waker])
+            span.to >= range.to || !trace->is_target[wait->waker] ||
+            thread->track.state[wait->interval - 1] != WEFT_STATE_RUNNING)
             continue;
-        const uint32_t interval = weft_track_find(&twin->track, span.from);
-        g_assert_cmpint(weft_track_time(&twin->track, interval + 1), ==, span.to);
-        g_assert_cmpint(copy->threads[weft_thread_wait(twin, interval)->waker].tid, ==,
-                        trace->threads[wait->waker].tid);
+        g_assert_cmpint(find_waker(copy, twin, span)->tid, ==, trace->threads[wait->waker].tid);
     }
 }
 
@@ -76,6 +86,63 @@ static void test_round_trip(void)
     g_autoptr(WeftTrace) real =
         weft_trace_load(WEFT_SOURCE_DIR "/traces/pipeline.weft", NULL, NULL);
     check_round_trip(real, real->range);
+}
+
+/* The waker has left its CPU to a third thread by the time that the woken one leaves its own. */
+static void test_wait_of_no_time(void)
+{
+    Scenario *scenario = scenario_create(2);
+    scenario_thread(scenario, 10, 10, "woken");
+    scenario_thread(scenario, 11, 10, "waker");
+    scenario_thread(scenario, 12, 10, "bystander");
+    scenario_run(scenario, 1, 10);
+    scenario_run(scenario, 0, 11);
+    scenario_at(scenario, 100);
+    scenario_wake(scenario, 11, 10, NULL);
+    scenario_at(scenario, 101);
+    scenario_run(scenario, 0, 12);
+    scenario_at(scenario, 102);
+    scenario_sleep(scenario, 10, NULL);
+    scenario_at(scenario, 150);
+    scenario_run(scenario, 1, 10);
+    scenario_at(scenario, 200);
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(GBytes) bytes = export_whole(trace);
+    g_autoptr(WeftTrace) copy = fixture_load(bytes);
+
+    const WeftThread *woken = scenario_find(copy, 10);
+    g_assert_cmpint(find_waker(copy, woken, (WeftRange){AT(102), AT(102)})->tid, ==, 11);
+    WeftShares shares;
+    weft_track_shares(&woken->track, copy->range, &shares);
+    g_assert_cmpint(shares.state[WEFT_STATE_WOKEN], ==, US(48));
+    g_assert_cmpuint(copy->counters.wakeups, ==, 1);
+    g_assert_cmpuint(copy->counters.missing_switches, ==, 0);
+}
+
+static void test_weights(void)
+{
+    static const uint32_t weights[] = {1, 250000, 1000000, 4000000000, 7, 999999};
+    Scenario *scenario = scenario_create(2);
+    scenario_thread(scenario, 10, 10, "even");
+    scenario_thread(scenario, 11, 10, "odd");
+    for (uint32_t i = 0; i < G_N_ELEMENTS(weights); i++) {
+        const int32_t tid = 10 + (int32_t)(i % 2);
+        const uint32_t cpu = i / 3;
+        scenario_run(scenario, cpu, tid);
+        scenario_add(scenario, &(WeftRecord){WEFT_RECORD_SAMPLE,
+                                             .sample = {AT(scenario_now(scenario)), cpu, tid, 10,
+                                                        scenario_stack(scenario, "main"),
+                                                        .weight = weights[i]}});
+        scenario_advance(scenario, 10);
+        scenario_run(scenario, cpu, 0);
+    }
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(GBytes) bytes = export_whole(trace);
+    g_autoptr(WeftTrace) copy = fixture_load(bytes);
+    g_assert_cmpint(copy->sample_period, ==, trace->sample_period);
+    for (uint32_t i = 0; i < G_N_ELEMENTS(weights); i++)
+        g_assert_cmpuint(scenario_find(copy, 10 + (int32_t)(i % 2))->samples[i / 2].weight, ==,
+                         weights[i]);
 }
 
 /* The interned strings of one table, a line each. */
@@ -160,6 +227,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pftrace/round-trip", test_round_trip);
+    g_test_add_func("/pftrace/wait-of-no-time", test_wait_of_no_time);
+    g_test_add_func("/pftrace/weights", test_weights);
     g_test_add_func("/pftrace/results", test_results);
     g_test_add_func("/pftrace/tracks", test_tracks);
     g_test_add_func("/pftrace/narrowed", test_narrowed);
