@@ -15,8 +15,8 @@
  *            gives them, and later versions may add some.
  * Errors     A function that can fail returns NULL and, unless `error` is NULL, sets `*error`. The
  *            library never prints or exits, but aborts if memory runs out.
- * Threads    Any number of threads may use a trace, scope, comparison or what-if at once, until it
- * is freed. A cursor or a set of changes serves one thread at a time. */
+ * Threads    Any number of threads may use a trace, scope, comparison or what-if at once, until
+ *            it is freed. A cursor or a set of changes serves one thread at a time. */
 #ifndef WEFT_ANALYSIS_H
 #define WEFT_ANALYSIS_H
 
@@ -136,6 +136,26 @@ int64_t libweft_thread_blocked_ns(const LibweftThread *thread, const char *reaso
 /* Every reason for being blocked: "unknown", "mutex", "disk" and so on. */
 const char *libweft_reason(size_t index);
 
+/* Priorities */
+
+/* A policy is "other", "batch", "idle", "fifo", "rr" or "deadline". A priority is a nice value or a
+ * real-time priority, so it can be -1; where it is not known, it is 0 and the policy is NULL. */
+typedef struct {
+    int64_t from_ns;
+    int64_t to_ns;
+    const char *policy; /* the thread's own, as is the priority */
+    int32_t priority;
+    bool is_policy_assumed;     /* the trace tells only the priority, so this is its usual policy */
+    const char *boosted_policy; /* inherited from a waiter for its lock; otherwise NULL */
+    int32_t boosted_priority;
+} LibweftPriority;
+
+/* The thread's own policy and priority for most of a range. */
+const char *libweft_thread_policy(const LibweftThread *thread, int64_t from_ns, int64_t to_ns);
+int32_t libweft_thread_priority(const LibweftThread *thread, int64_t from_ns, int64_t to_ns);
+/* The stretches of its life between changes of priority, in order; none if the trace tells none. */
+const LibweftPriority *libweft_thread_priority_span(const LibweftThread *thread, size_t index);
+
 /* Intervals */
 
 typedef struct {
@@ -154,7 +174,9 @@ typedef struct {
     const char *lock; /* the label of the lock or other object that it waited on */
     const LibweftFrame *stack;
     const LibweftWaker *waker;
-    bool is_estimated; /* the stack is borrowed from a like wait */
+    bool is_estimated;      /* the stack is borrowed from a like wait */
+    const char *object;     /* the name of its lock, or else the next */
+    const char *descriptor; /* the file, socket, pipe or device that it waited on */
 } LibweftInterval;
 
 /* Walks a thread's intervals in order, without gaps, cut to a range. The trace must outlive it. */

@@ -1,5 +1,8 @@
-/* A thread's identity, its time in each state, and the cursor over its intervals. */
+/* A thread's identity, its time in each state, its priorities, and the cursor over its intervals.
+ */
 #include "library/trace.h"
+
+#include "analysis/query/sched/spans.h"
 
 #include <string.h>
 
@@ -102,6 +105,32 @@ const char *libweft_reason(size_t index)
     return NULL;
 }
 
+static WeftPriority usual_priority(const LibweftThread *thread, int64_t from_ns, int64_t to_ns)
+{
+    const WeftThread *model = model_of(thread);
+    return weft_priorities_usual(
+        &model->priorities,
+        weft_range_intersect(convert_range(thread, from_ns, to_ns), weft_thread_life(model)));
+}
+
+const char *libweft_thread_policy(const LibweftThread *thread, int64_t from_ns, int64_t to_ns)
+{
+    return weft_public_policy(usual_priority(thread, from_ns, to_ns));
+}
+
+int32_t libweft_thread_priority(const LibweftThread *thread, int64_t from_ns, int64_t to_ns)
+{
+    return weft_level_number(usual_priority(thread, from_ns, to_ns).own_level);
+}
+
+const LibweftPriority *libweft_thread_priority_span(const LibweftThread *thread, size_t index)
+{
+    const WeftSlice rows = thread->priorities;
+    return index < rows.end - rows.first
+               ? weft_public_row(thread->trace->priorities, rows.first + index)
+               : NULL;
+}
+
 LibweftCursor *libweft_cursor_create(const LibweftThread *thread, int64_t from_ns, int64_t to_ns)
 {
     LibweftCursor *cursor = g_new0(LibweftCursor, 1);
@@ -120,6 +149,8 @@ static void describe_wait(LibweftCursor *cursor, uint32_t index)
     LibweftInterval *interval = &cursor->interval;
     interval->reason = weft_reason_name(model->track.reason[index]);
     interval->lock = wait->lock != WEFT_NONE ? trace->lock_labels->pdata[wait->lock] : NULL;
+    interval->object = weft_wait_name(trace->model, cursor->thread->index, wait);
+    interval->descriptor = weft_wait_object(model, wait);
     interval->stack = weft_public_stack(trace, wait->stack);
     interval->is_estimated = wait->flags & WEFT_WAIT_ESTIMATED;
     if (wait->waker_kind != WEFT_WAKER_NONE) {

@@ -20,7 +20,7 @@ LibweftWaker weft_public_waker(const LibweftTrace *trace, WeftWakerKind kind, ui
     return (LibweftWaker){
         .kind = weft_waker_kind_name(kind),
         .name = weft_waker_name(trace->model, kind, waker),
-        .thread = kind == WEFT_WAKER_THREAD ? &trace->threads[waker] : NULL,
+        .thread = kind == WEFT_WAKER_THREAD && waker != WEFT_NONE ? &trace->threads[waker] : NULL,
     };
 }
 
@@ -41,6 +41,34 @@ static LibweftFrame convert_stack(const LibweftTrace *trace, uint32_t stack)
         .blamed = weft_public_stack(trace, weft_stack_blamed_part(stacks, stack)),
         .via = weft_stack_via_name(stacks, stack),
     };
+}
+
+const char *weft_public_policy(WeftPriority priority)
+{
+    return weft_policy_name(priority.policy ? priority.policy
+                                            : weft_level_policy(priority.own_level));
+}
+
+static WeftSlice add_priorities(const LibweftTrace *trace, const WeftThread *thread)
+{
+    const uint32_t first = trace->priorities->len;
+    const WeftRange life = weft_thread_life(thread);
+    const WeftSlice slice = weft_priorities_slice(&thread->priorities, life);
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        const WeftPriority *step = &thread->priorities.steps[i];
+        const bool is_boosted = weft_priority_is_boosted(*step);
+        const LibweftPriority row = {
+            .from_ns = weft_public_instant(trace, i > slice.first ? step->since : life.from),
+            .to_ns = weft_public_instant(trace, i + 1 < slice.end ? step[1].since : life.to),
+            .policy = weft_public_policy(*step),
+            .priority = weft_level_number(step->own_level),
+            .is_policy_assumed = step->own_level && !step->policy,
+            .boosted_policy = is_boosted ? weft_policy_name(weft_level_policy(step->level)) : NULL,
+            .boosted_priority = is_boosted ? weft_level_number(step->level) : 0,
+        };
+        g_array_append_val(trace->priorities, row);
+    }
+    return (WeftSlice){first, trace->priorities->len};
 }
 
 static LibweftSummary summarise(const WeftTrace *model)
@@ -64,9 +92,10 @@ void weft_public_trace_init(LibweftTrace *trace, WeftTrace *model)
         .threads = g_new(LibweftThread, model->thread_count),
         .stacks = g_new0(LibweftFrame, model->stacks.stack_count),
         .lock_labels = g_ptr_array_new_full(model->lock_count, g_free),
+        .priorities = g_array_new(FALSE, FALSE, sizeof(LibweftPriority)),
     };
     for (uint32_t i = 0; i < model->thread_count; i++)
-        trace->threads[i] = (LibweftThread){trace, i};
+        trace->threads[i] = (LibweftThread){trace, i, add_priorities(trace, &model->threads[i])};
     for (uint32_t i = 0; i < model->stacks.stack_count; i++) {
         if (weft_stack_has_frame(i))
             trace->stacks[i] = convert_stack(trace, i);
@@ -80,6 +109,7 @@ void weft_public_trace_deinit(LibweftTrace *trace)
     g_free(trace->threads);
     g_free(trace->stacks);
     g_ptr_array_unref(trace->lock_labels);
+    g_array_unref(trace->priorities);
 }
 
 LibweftTrace *libweft_trace_open(const char *path, const char *const *symbols, LibweftError **error)

@@ -7,6 +7,7 @@
 struct LibweftThread {
     const LibweftTrace *trace;
     uint32_t index;
+    WeftSlice priorities; /* its rows among the trace's */
 };
 
 struct LibweftTrace {
@@ -15,6 +16,7 @@ struct LibweftTrace {
     LibweftThread *threads; /* by the model's indexes, as are the next two */
     LibweftFrame *stacks;
     GPtrArray *lock_labels;
+    GArray *priorities; /* LibweftPriority, thread by thread */
 };
 
 /* Borrows the model, which must outlive the trace. */
@@ -24,6 +26,9 @@ void weft_public_trace_deinit(LibweftTrace *trace);
 /* NULL for a stack with no frames. */
 const LibweftFrame *weft_public_stack(const LibweftTrace *trace, uint32_t stack);
 LibweftWaker weft_public_waker(const LibweftTrace *trace, WeftWakerKind kind, uint32_t waker);
+
+/* The name of its own policy: the usual one for its level, where the trace tells only that. */
+const char *weft_public_policy(WeftPriority priority);
 
 /* An instant on the trace's clock, counted from the start of the trace. */
 static inline int64_t weft_public_instant(const LibweftTrace *trace, int64_t time)

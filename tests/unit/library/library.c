@@ -6,6 +6,7 @@
 #define ONE_THREAD (DEMO "/threads-1-run-1.weft")
 #define FOUR_THREADS (DEMO "/threads-4-run-1.weft")
 #define GAME (WEFT_SOURCE_DIR "/tests/unit/versions/version-1.weft")
+#define REAL_TIME (WEFT_SOURCE_DIR "/tests/unit/versions/version-2-preempt-rt.weft")
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibweftTrace, libweft_trace_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibweftCursor, libweft_cursor_destroy)
@@ -151,6 +152,8 @@ static void test_wait(void)
     const LibweftInterval *wait = libweft_cursor_next(cursor);
     g_assert_cmpstr(wait->reason, ==, "mutex");
     g_assert_cmpstr(wait->lock, ==, "asset_mutex");
+    g_assert_cmpstr(wait->object, ==, "asset_mutex");
+    g_assert_null(wait->descriptor);
     g_assert_cmpstr(wait->waker->kind, ==, "thread");
     g_assert_cmpstr(libweft_thread_name(wait->waker->thread), ==, "loader");
     const LibweftFrame *frame = wait->stack;
@@ -160,6 +163,68 @@ static void test_wait(void)
     g_assert_cmpstr(frame->module, ==, "game");
     g_assert_cmpstr(frame->file, ==, "tests/workloads/waits/game.c");
     g_assert_cmpint(frame->line, ==, 77);
+}
+
+static void test_object(void)
+{
+    g_autoptr(LibweftTrace) trace = libweft_trace_open(GAME, NULL, NULL);
+    size_t count = 0;
+    for (size_t i = 0; libweft_trace_thread(trace, i); i++) {
+        g_autoptr(LibweftCursor) cursor =
+            libweft_cursor_create(libweft_trace_thread(trace, i), 0, LIBWEFT_END);
+        for (const LibweftInterval *interval; (interval = libweft_cursor_next(cursor));) {
+            if (!interval->descriptor)
+                continue;
+            g_assert_cmpstr(interval->descriptor, ==, "pipe with game (pid 5732)");
+            g_assert_cmpstr(interval->object, ==, interval->descriptor);
+            count++;
+        }
+    }
+    g_assert_cmpuint(count, >, 0);
+}
+
+static void check_priority(JsonObject *row, const char *policy, int32_t priority)
+{
+    assert_text(row, "policy", policy);
+    g_assert_cmpint(priority, ==, policy ? number(row, "priority") : 0);
+}
+
+/* Returns how often the thread was boosted. The JSON lists no changes for one that had none. */
+static size_t check_priorities(JsonObject *row, const LibweftThread *thread)
+{
+    check_priority(row, libweft_thread_policy(thread, 0, LIBWEFT_END),
+                   libweft_thread_priority(thread, 0, LIBWEFT_END));
+    size_t boosts = 0;
+    int64_t reached = libweft_thread_start_ns(thread);
+    size_t i = 0;
+    for (const LibweftPriority *span; (span = libweft_thread_priority_span(thread, i)); i++) {
+        JsonObject *change = row_of(row, "priority_changes", i);
+        g_assert_cmpint(span->from_ns, ==, reached);
+        reached = span->to_ns;
+        check_priority(change ? change : row, span->policy, span->priority);
+        if (change)
+            assert_number(change, "from_ns", span->from_ns);
+        else
+            g_assert_true(span->is_policy_assumed ==
+                          json_object_get_boolean_member(row, "policy_assumed"));
+        if (span->boosted_policy)
+            check_priority(json_object_get_object_member(change, "boosted_to"),
+                           span->boosted_policy, span->boosted_priority);
+        boosts += span->boosted_policy != NULL;
+    }
+    g_assert_null(row_of(row, "priority_changes", i));
+    g_assert_true(i == 0 || reached == libweft_thread_end_ns(thread));
+    return boosts;
+}
+
+static void test_priorities(void)
+{
+    g_autoptr(JsonObject) report = test_run_weft_json(ARGS("report", "--json", REAL_TIME));
+    g_autoptr(LibweftTrace) trace = libweft_trace_open(REAL_TIME, NULL, NULL);
+    size_t boosts = 0;
+    for (size_t i = 0; libweft_trace_thread(trace, i); i++)
+        boosts += check_priorities(row_of(report, "threads", i), libweft_trace_thread(trace, i));
+    g_assert_cmpuint(boosts, ==, 2);
 }
 
 static void check_functions(JsonObject *report, const LibweftScope *scope, LibweftProfile profile)
@@ -385,6 +450,8 @@ int main(int argc, char **argv)
     g_test_add_func("/library/trace", test_trace);
     g_test_add_func("/library/intervals", test_intervals);
     g_test_add_func("/library/wait", test_wait);
+    g_test_add_func("/library/object", test_object);
+    g_test_add_func("/library/priorities", test_priorities);
     g_test_add_func("/library/results", test_results);
     g_test_add_func("/library/narrow-scope-from-two-threads", test_narrow_scope_from_two_threads);
     g_test_add_func("/library/comparison", test_comparison);
