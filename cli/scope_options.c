@@ -48,7 +48,7 @@ void weft_scope_options_deinit(WeftScopeOptions *options)
     weft_load_arguments_deinit(&options->load);
 }
 
-void weft_show_download(const char *name, int64_t done, int64_t size, G_GNUC_UNUSED void *data)
+static void show_download(const char *name, int64_t done, int64_t size, G_GNUC_UNUSED void *data)
 {
     static bool has_begun;
     static int64_t shown_percent;
@@ -71,7 +71,7 @@ WeftLoadOptions weft_scope_options_for_loading(const WeftScopeOptions *options)
 {
     WeftLoadOptions load = weft_load_arguments_options(&options->load);
     load.stretch = (WeftRange){0};
-    load.show_download = weft_show_download;
+    load.show_download = show_download;
     return load;
 }
 
@@ -87,7 +87,7 @@ bool weft_selection_load(WeftSelection *selection, const WeftScopeOptions *optio
         return false;
     }
     WeftLoadOptions load = weft_load_arguments_options(&options->load);
-    load.show_download = weft_show_download;
+    load.show_download = show_download;
     /* glibc raises this whenever a larger block is freed. The tracks would then grow in the heap,
      * by copying, and leave holes of a tenth of their size. */
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);

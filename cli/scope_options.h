@@ -1,4 +1,5 @@
-/* The options that choose a part of a trace, which `report`, `what-if` and `export` share. */
+/* The options that choose a part of a trace, which `report`, `query`, `what-if` and `export` share.
+ */
 #pragma once
 
 #include "analysis/import/arguments.h"
@@ -15,9 +16,6 @@ typedef struct {
 void weft_scope_options_init(WeftScopeOptions *options, bool has_profile, GOptionContext *context);
 void weft_scope_options_deinit(WeftScopeOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftScopeOptions, weft_scope_options_deinit)
-
-/* A WeftLoadOptions' `show_download`, for standard error. */
-void weft_show_download(const char *name, int64_t done, int64_t size, void *data);
 
 /* For whole traces, whatever the range. The result borrows from `options`. */
 WeftLoadOptions weft_scope_options_for_loading(const WeftScopeOptions *options);

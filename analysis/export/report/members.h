@@ -19,7 +19,7 @@ void weft_report_add_range(const WeftReport *report, WeftJson *json, WeftRange r
 /* A stack, without its kernel frames unless it has no others. */
 void weft_report_add_stack(const WeftReport *report, WeftJson *json, const char *name,
                            uint32_t stack);
-/* The members `function`, the one to blame, and `stack`. */
+/* The members `function`, the one to blame, `via` and `stack`. */
 void weft_report_add_place(const WeftReport *report, WeftJson *json, uint32_t stack);
 /* Arrays of WeftShare rows. */
 void weft_report_add_stack_shares(const WeftReport *report, WeftJson *json, const char *name,

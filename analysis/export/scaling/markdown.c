@@ -33,8 +33,8 @@ static void write_ceilings(const WeftComparison *comparison, GString *text)
     for (guint i = 0; i < comparison->ceilings->len; i++) {
         const WeftCeiling *ceiling = &g_array_index(comparison->ceilings, WeftCeiling, i);
         g_autofree char *reason = weft_ceilings_describe(comparison, i);
-        g_string_append_printf(text, "- %u %ss: at most %sx, ", ceiling->threads,
-                               weft_comparison_unit(comparison),
+        g_string_append_printf(text, "- %u %s%s: at most %sx, ", ceiling->threads,
+                               weft_comparison_unit(comparison), weft_plural(ceiling->threads),
                                weft_format_ratio(ceiling->speedup).text);
         put(text, "", reason, "\n");
     }

@@ -192,6 +192,29 @@ static void test_locks_may_be_missing(const void *has_known_lock)
     assert_contains(text, "the reason for 30.0 ms of blocked time");
 }
 
+static void test_lock_wait_is_split(void)
+{
+    Scenario *scenario = scenario_create(1);
+    scenario_thread(scenario, 10, 10, "waiter");
+    scenario_thread(scenario, 11, 10, "holder");
+    scenario_run(scenario, 0, 10);
+    scenario_wait(scenario, 10, WEFT_REASON_MUTEX, 0x1000, "main");
+    scenario_run(scenario, 0, 11);
+    scenario_at(scenario, 2000);
+    scenario_wake(scenario, 11, 10, "main");
+    scenario_at(scenario, 9000);
+    scenario_run(scenario, 0, 10);
+    scenario_at(scenario, 10000);
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    for (int is_asked = 0; is_asked <= 1; is_asked++) {
+        g_autofree char *text =
+            fixture_report(scope, (WeftReportOptions){.parts = is_asked ? WEFT_PART_LOCKS : 0});
+        assert_contains(
+            text, "Of the 9.00 ms waited, threads were blocked for 2.00 ms. For the other 7.00 ms");
+    }
+}
+
 static void test_empty_trace(void)
 {
     g_autoptr(WeftTrace) trace = scenario_finish(scenario_create(1));
@@ -215,5 +238,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/report/locks-unknown", NULL, test_locks_may_be_missing);
     g_test_add_data_func("/report/locks-incomplete", "", test_locks_may_be_missing);
     g_test_add_func("/report/empty-trace", test_empty_trace);
+    g_test_add_func("/report/lock-wait-is-split", test_lock_wait_is_split);
     return g_test_run();
 }

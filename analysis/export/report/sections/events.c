@@ -3,7 +3,7 @@
 
 #include "analysis/query/view/event_list.h"
 
-/* The whole report is built in memory, where an event takes some kilobytes as JSON. */
+/* The rows are all read before the first is written, and a trace can have millions. */
 #define DEFAULT_JSON_ROWS 10000
 
 /* NULL if the trace has no events. */

@@ -12,6 +12,8 @@ enum {
     SMALLEST_PART = 100,
     /* Waits of no known reason may hide a lock once they are one part in this many of all time. */
     UNKNOWN_PARTS = 10,
+    /* The wait for a CPU is explained once it is one part in this many of the time waited. */
+    QUEUED_PARTS = 10,
 };
 
 static void add_top_stack(const WeftReport *report, WeftJson *json, const char *name,
@@ -121,6 +123,23 @@ static void put_holder_threads(const WeftReport *report, WeftTerminal *terminal,
     weft_terminal_paragraph(terminal, WEFT_STYLE_PLAIN, "  ", "Held by %s.", text->str);
 }
 
+/* The table of threads counts only the first part as blocked, so the total needs explaining. */
+static void put_split(WeftTerminal *terminal, const WeftLockUse *uses, uint32_t count)
+{
+    int64_t waited = 0, blocked = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        waited += uses[i].waits.total;
+        blocked += uses[i].blocked_time;
+    }
+    if (waited - blocked > waited / QUEUED_PARTS)
+        weft_terminal_paragraph(
+            terminal, WEFT_STYLE_PLAIN, "  ",
+            "Of the %s waited%s, threads were blocked for %s. For the other %s they had been "
+            "woken, and waited for a CPU.",
+            weft_format_duration(waited).text, count > 1 ? " for these locks" : "",
+            weft_format_duration(blocked).text, weft_format_duration(waited - blocked).text);
+}
+
 static void put_details(const WeftReport *report, WeftTerminal *terminal, const WeftLockUse *use)
 {
     weft_terminal_heading(terminal, "%s", use->title);
@@ -132,6 +151,7 @@ static void put_details(const WeftReport *report, WeftTerminal *terminal, const 
         weft_format_duration(use->waits.total).text, weft_format_duration(use->waits.median).text,
         weft_format_duration(use->waits.worst).text,
         weft_report_format_instant(report, use->worst.from).text);
+    put_split(terminal, use, 1);
     put_holder_threads(report, terminal, use);
     put_stacks(report, terminal, "Holders released it in", use->holder_stacks, use->waits.total,
                use->is_estimated);
@@ -195,6 +215,8 @@ void weft_locks_text(const WeftReport *report, WeftTerminal *terminal)
                           may_miss_locks(report) ? " (incomplete)" : "");
     weft_rows_write(terminal, describe_lock, report, uses, shown);
     weft_report_put_rest(report, terminal, shown, uses->len);
+    if (report->is_overview)
+        put_split(terminal, (const WeftLockUse *)uses->data, shown);
     if (may_miss_locks(report))
         put_gap_in_evidence(report, terminal);
     const uint32_t detailed = report->options->limit ? shown : MIN(shown, DETAILED_LOCKS);

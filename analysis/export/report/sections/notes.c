@@ -17,8 +17,8 @@ void weft_notes_text(const WeftReport *report, WeftTerminal *terminal)
         weft_terminal_paragraph(terminal, WEFT_STYLE_YELLOW, "      ",
                                 "and %u more; --notes shows all", warnings->len - shown);
     if (!(report->trace->contents & WEFT_HAS_TARGET) && report->trace->process_count > 1)
-        weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "      ",
-                                "--process chooses the target.");
+        weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "",
+                                "To report on another process, name it with --process.");
 }
 
 void weft_notes_json(const WeftReport *report, WeftJson *json)

@@ -3,6 +3,7 @@
 #include "analysis/export/report/places.h"
 #include "analysis/export/report/sections/summary.h"
 
+#include "analysis/query/sched/spans.h"
 #include "analysis/query/wakers.h"
 
 static void add_waker(const WeftTrace *trace, WeftJson *json, WeftWakerKind kind, uint32_t waker)
@@ -112,8 +113,7 @@ static void add_link(const WeftReport *report, WeftJson *json, WeftWaitRef link)
     weft_json_int(json, "tid", thread->tid);
     weft_report_add_range(report, json, weft_track_interval(&thread->track, link.interval));
     weft_json_string(json, "reason", weft_reason_name(thread->track.reason[link.interval]));
-    weft_json_string(json, "object",
-                     wait->lock == WEFT_NONE ? NULL : trace->locks[wait->lock].name);
+    weft_json_string(json, "object", weft_wait_name(trace, link.thread, wait));
     weft_report_add_stack(report, json, "stack", wait->stack);
     if (wait->waker_kind == WEFT_WAKER_NONE) {
         weft_json_null(json, "waker");

@@ -15,10 +15,10 @@ enum {
 };
 
 static const char *const style_codes[] = {
-    [WEFT_STYLE_BOLD] = "\033[1m",     [WEFT_STYLE_DIM] = "\033[2m",
-    [WEFT_STYLE_RED] = "\033[31m",     [WEFT_STYLE_GREEN] = "\033[32m",
-    [WEFT_STYLE_YELLOW] = "\033[33m",  [WEFT_STYLE_BLUE] = "\033[34m",
-    [WEFT_STYLE_MAGENTA] = "\033[35m",
+    [WEFT_STYLE_BOLD] = "\033[1m",    [WEFT_STYLE_DIM] = "\033[2m",
+    [WEFT_STYLE_RED] = "\033[31m",    [WEFT_STYLE_GREEN] = "\033[32m",
+    [WEFT_STYLE_YELLOW] = "\033[33m", [WEFT_STYLE_BLUE] = "\033[34m",
+
 };
 
 static int find_width(int fd)

@@ -20,7 +20,6 @@ typedef enum {
     WEFT_STYLE_GREEN,
     WEFT_STYLE_YELLOW,
     WEFT_STYLE_BLUE,
-    WEFT_STYLE_MAGENTA,
 } WeftStyle;
 
 /* Suits the text to what `fd` leads to, the locale, and COLUMNS, NO_COLOR and TERM. */
