@@ -264,6 +264,7 @@ static bool run(Recorder *recorder, WeftRecordResult *result, GError **error)
 {
     if (!prepare(recorder, error))
         return false;
+    weft_sources_start(recorder->sources);
     int64_t *start = &recorder->capture.session.start;
     *start = weft_clock_now();
     if (recorder->command && !weft_command_release(recorder->command, start, error))

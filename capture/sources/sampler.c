@@ -181,8 +181,13 @@ static bool prepare_cpus(void *state, GError **error)
         capture->options->frequency == 0 &&
         capture->session.sample_period == WEFT_CLOCK_SECOND / capture->sizing.frequency;
     sampler->dispatcher.rate.first_halvings = capture->sizing.halvings;
-    weft_capture_enable_where_sampled(capture, sampler->events);
     return true;
+}
+
+static void start_cpus(void *state)
+{
+    const Sampler *sampler = state;
+    weft_capture_enable_where_sampled(sampler->capture, sampler->events);
 }
 
 /* Samples a thread and all that it creates, from now on or, for the command, from its exec. */
@@ -299,6 +304,7 @@ const WeftSource weft_cpu_sampler_source = {
     .state_size = sizeof(Sampler),
     .applies = weft_capture_sees_all_cpus,
     .prepare = prepare_cpus,
+    .start = start_cpus,
     .drain = drain,
     .stop = stop,
     .finish = finish,

@@ -79,6 +79,9 @@ typedef struct {
     bool (*applies)(const WeftCapture *capture);
     /* With privileges, while the command is held. */
     bool (*prepare)(void *state, GError **error);
+    /* Turns on the events that take stacks, just before the command is released. Nothing empties
+     * the rings until then, and setting up may take longer than they last. */
+    void (*start)(void *state);
     /* The file takes records from now on. */
     void (*begin)(void *state);
     /* Once in each round, after the tracer's pages and the perf rings. */

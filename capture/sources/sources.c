@@ -152,6 +152,14 @@ bool weft_sources_prepare(WeftSources *sources, GError **error)
     return true;
 }
 
+void weft_sources_start(WeftSources *sources)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+        if (sources->is_prepared[i] && table[i]->start)
+            table[i]->start(sources->states[i]);
+    }
+}
+
 void weft_sources_begin(WeftSources *sources, GArray *watches)
 {
     for (guint i = 0; i < sources->capture->rings->len; i++)

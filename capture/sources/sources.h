@@ -12,6 +12,7 @@ void weft_sources_destroy(WeftSources *sources);
 
 /* The capture must have its helper. */
 bool weft_sources_prepare(WeftSources *sources, GError **error);
+void weft_sources_start(WeftSources *sources);
 /* Appends the struct pollfd that become readable when a buffer fills. */
 void weft_sources_begin(WeftSources *sources, GArray *watches);
 /* Returns how full the fullest tracefs buffer was, from 0 to 1. */

@@ -133,7 +133,7 @@ static void handle_record(const WeftPerfRecord *record, void *data)
         waits->round.has_overflowed = true;
         const WeftLossRecord loss = {record->lost.since, record->time, WEFT_LOSS_WAIT_STACKS,
                                      record->cpu, record->lost.count};
-        weft_output_add(waits->capture->output, &(WeftRecord){WEFT_RECORD_LOSS, .loss = loss});
+        weft_capture_note_loss(waits->capture, loss);
     }
 }
 
@@ -224,8 +224,6 @@ static bool prepare(void *state, G_GNUC_UNUSED GError **error)
                                           waits, &refusal);
     if (waits->rings && open_events(waits, tids)) {
         g_ptr_array_add(capture->rings, waits->rings);
-        weft_wait_budget_init(&waits->budget, capture->cpus->len, weft_clock_now());
-        weft_perf_events_set_enabled(waits->every_wait, true);
         return true;
     }
     if (waits->rings)
@@ -234,6 +232,15 @@ static bool prepare(void *state, G_GNUC_UNUSED GError **error)
     weft_output_warn(capture->output, "Only long waits have stacks: %s", refusal->message);
     finish(waits);
     return true;
+}
+
+static void start(void *state)
+{
+    WaitStacks *waits = state;
+    if (!waits->rings)
+        return;
+    weft_perf_events_set_enabled(waits->every_wait, true);
+    weft_wait_budget_init(&waits->budget, waits->capture->cpus->len, weft_clock_now());
 }
 
 static void stop(void *state)
@@ -380,6 +387,7 @@ const WeftSource weft_wait_stacks_source = {
     .state_size = sizeof(WaitStacks),
     .applies = weft_capture_sees_all_cpus,
     .prepare = prepare,
+    .start = start,
     .drain = drain,
     .stop = stop,
     .finish = finish,

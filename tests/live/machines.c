@@ -211,10 +211,24 @@ static void test_study_shares_an_instance(void)
     test_run_destroy(test_run(ARGS("rm", "-r", runs)));
 }
 
+/* Setting up takes long on a large or an emulated machine. Here it waits for a pipe's reader, while
+ * a CPU is busy for longer than its ring lasts. */
+static void test_slow_setup(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *script = "mkfifo \"$1.fifo\"; \"$0\" record -o \"$1.fifo\" -- sleep 0.02 & "
+                         "timeout 0.7 taskset -c 0 sh -c 'while :; do :; done'; "
+                         "taskset -c 0 cat \"$1.fifo\" >\"$1\"; wait $!";
+    live_recording_load(recording,
+                        test_run(ARGS("sh", "-c", script, WEFT_PROGRAM, recording->path)), 0);
+    g_assert_cmpuint(recording->trace->counters.lost_samples, ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     live_add_test("/machines/slow-clock-speed", test_slow_clock_speed);
+    live_add_test("/machines/slow-setup", test_slow_setup);
     live_add_test("/machines/only-the-cpuset-is-sampled", test_only_the_cpuset_is_sampled);
     live_add_test("/machines/target-leaves-its-cpuset", test_target_leaves_its_cpuset);
     live_add_test("/machines/target-widens-its-affinity", test_target_widens_its_affinity);

@@ -146,7 +146,6 @@ static bool prepare(void *state, GError **error)
                          "This machine has no hardware counter for %s, as is common in a virtual "
                          "machine.",
                          missing->str);
-    weft_capture_enable_where_sampled(capture, counters->events);
     return true;
 }
 
@@ -156,11 +155,16 @@ static bool applies(const WeftCapture *capture)
     return capture->options->has_counters && weft_capture_sees_all_cpus(capture);
 }
 
-static void drain(void *state, WeftRound *round)
+static void start(void *state)
 {
     const Counters *counters = state;
+    weft_capture_enable_where_sampled(counters->capture, counters->events);
+}
+
+static void drain(void *state, WeftRound *round)
+{
     if (round->samples_more_cpus)
-        weft_capture_enable_where_sampled(counters->capture, counters->events);
+        start(state);
 }
 
 static void stop(void *state)
@@ -180,6 +184,7 @@ const WeftSource weft_counters_source = {
     .state_size = sizeof(Counters),
     .applies = applies,
     .prepare = prepare,
+    .start = start,
     .drain = drain,
     .stop = stop,
     .finish = finish,
