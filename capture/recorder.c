@@ -212,6 +212,8 @@ static bool do_rounds(Recorder *recorder, GError **error)
         if (weft_stop_condition_is_met(recorder->stop, is_attached_target_gone(recorder)))
             return true;
         const int64_t now = weft_clock_now();
+        if (now < last_round + round_time && !weft_sources_are_filling(recorder->sources))
+            continue;
         const double fullness = do_round(recorder, now);
         if (!report_progress(recorder, now, error))
             return false;

@@ -10,6 +10,10 @@
 
 /* A smaller ring could not hold a few milliseconds of even the smallest stack copies. */
 #define MIN_RING_SIZE ((size_t)32 << 10)
+/* A ring wakes its reader at each of the first parts, and is drained then if one of the second is
+ * in use. It is thus less than half full when that happens. */
+#define WAKEUP_PARTS 4
+#define FILLING_PARTS 8
 
 /* A ring belongs to an idle event of the recorder's own, so it outlives any target thread. */
 typedef struct {
@@ -19,6 +23,8 @@ typedef struct {
     void *wrapped; /* a copy of the record that wraps around, of which a drain has one; or NULL */
     uint64_t drained; /* how far the current drain has looked */
     int64_t last_time;
+    size_t largest_record;
+    uint64_t full_head; /* where the records ended when it was last found full; or 0 */
 } Ring;
 
 struct WeftPerfRings {
@@ -75,7 +81,7 @@ static bool map_all(WeftPerfRings *rings)
     while (rings->ring_count < rings->cpus->len) {
         const bool is_spare = sizes->is_usual && !sizes->is_usual[rings->ring_count];
         const size_t size = is_spare ? MIN(sizes->spare, sizes->usual) : sizes->usual;
-        owner.wakeup_watermark = (uint32_t)(size / 4);
+        owner.wakeup_watermark = (uint32_t)(size / WAKEUP_PARTS);
         const int fd = weft_perf_event_open(&owner, 0, cpu_at(rings, rings->ring_count));
         if (fd < 0)
             return false;
@@ -161,6 +167,23 @@ void weft_perf_rings_watch(const WeftPerfRings *rings, GArray *watches)
     }
 }
 
+static uint64_t read_head(const Ring *ring)
+{
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+bool weft_perf_rings_are_filling(WeftPerfRings *const *sets, size_t count)
+{
+    for (size_t set = 0; set < count; set++) {
+        for (size_t i = 0; i < sets[set]->ring_count; i++) {
+            const Ring *ring = &sets[set]->rings[i];
+            if (read_head(ring) - ring->drained >= ring->size / FILLING_PARTS)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Records are aligned to 8 bytes, so a header or a time never wraps around. */
 static const void *bytes_at(const WeftPerfRings *rings, size_t index, uint64_t position)
 {
@@ -181,7 +204,7 @@ static size_t time_offset(const struct perf_event_header *header)
 static void find_records(WeftPerfRings *rings, size_t index, int64_t until, GArray *entries)
 {
     Ring *ring = &rings->rings[index];
-    const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    const uint64_t head = read_head(ring);
     while (ring->drained < head) {
         const struct perf_event_header *header = bytes_at(rings, index, ring->drained);
         const int64_t *time = bytes_at(rings, index, ring->drained + time_offset(header));
@@ -190,6 +213,7 @@ static void find_records(WeftPerfRings *rings, size_t index, int64_t until, GArr
         const Entry entry = {*time, rings, index, ring->drained};
         g_array_append_val(entries, entry);
         ring->drained += header->size;
+        ring->largest_record = MAX(ring->largest_record, header->size);
     }
 }
 
@@ -227,7 +251,7 @@ void weft_perf_rings_drain(WeftPerfRings *const *sets, size_t count, int64_t unt
 {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     for (size_t set = 0; set < count; set++) {
-        for (size_t i = 0; sets[set] && i < sets[set]->ring_count; i++)
+        for (size_t i = 0; i < sets[set]->ring_count; i++)
             find_records(sets[set], i, until, entries);
     }
     g_array_sort(entries, compare_entries);
@@ -238,9 +262,31 @@ void weft_perf_rings_drain(WeftPerfRings *const *sets, size_t count, int64_t unt
 void weft_perf_rings_release(WeftPerfRings *const *sets, size_t count)
 {
     for (size_t set = 0; set < count; set++) {
-        for (size_t i = 0; sets[set] && i < sets[set]->ring_count; i++) {
+        for (size_t i = 0; i < sets[set]->ring_count; i++) {
             Ring *ring = &sets[set]->rings[i];
+            const uint64_t head = read_head(ring);
+            if (head - ring->control->data_tail + ring->largest_record >= ring->size)
+                ring->full_head = head;
             __atomic_store_n(&ring->control->data_tail, ring->drained, __ATOMIC_RELEASE);
+        }
+    }
+}
+
+void weft_perf_rings_report_overflows(WeftPerfRings *const *sets, size_t count, int64_t end)
+{
+    for (size_t set = 0; set < count; set++) {
+        const WeftPerfRings *rings = sets[set];
+        for (size_t i = 0; i < rings->ring_count; i++) {
+            const Ring *ring = &rings->rings[i];
+            if (ring->full_head == 0 || ring->full_head != ring->drained)
+                continue;
+            const WeftPerfRecord loss = {
+                .type = PERF_RECORD_LOST,
+                .time = MAX(end, ring->last_time),
+                .cpu = (uint32_t)cpu_at(rings, i),
+                .lost.since = ring->last_time,
+            };
+            rings->handler(&loss, rings->data);
         }
     }
 }

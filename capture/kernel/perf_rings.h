@@ -34,11 +34,17 @@ bool weft_perf_rings_take(WeftPerfRings *rings, size_t index, int fd, const char
 bool weft_perf_rings_open(WeftPerfRings *rings, const struct perf_event_attr *attributes,
                           int32_t tid, const char *filter, GArray *events);
 
-/* Appends the struct pollfd that become readable when a ring is a quarter full. */
+/* Appends the struct pollfd that become readable each time that a quarter of a ring has been
+ * written, even if most of that has been drained since. */
 void weft_perf_rings_watch(const WeftPerfRings *rings, GArray *watches);
+/* Whether a ring needs draining ahead of time. */
+bool weft_perf_rings_are_filling(WeftPerfRings *const *sets, size_t count);
 
 /* Hands the records up to `until` to their handlers, merged in time order.
- * If `until` has passed, no record comes before one that caused it. Sets may be NULL. */
+ * If `until` has passed, no record comes before one that caused it. */
 void weft_perf_rings_drain(WeftPerfRings *const *sets, size_t count, int64_t until);
 /* Frees the room of those records. Every drain needs this before the next. */
 void weft_perf_rings_release(WeftPerfRings *const *sets, size_t count);
+/* The kernel tells of a loss only with a ring's next record. After the last drain, this gives a
+ * PERF_RECORD_LOST without a count for each ring that has had none since it was full. */
+void weft_perf_rings_report_overflows(WeftPerfRings *const *sets, size_t count, int64_t end);

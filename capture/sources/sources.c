@@ -170,6 +170,12 @@ void weft_sources_begin(WeftSources *sources, GArray *watches)
     }
 }
 
+bool weft_sources_are_filling(const WeftSources *sources)
+{
+    const GPtrArray *rings = sources->capture->rings;
+    return weft_perf_rings_are_filling((WeftPerfRings **)rings->pdata, rings->len);
+}
+
 double weft_sources_drain(WeftSources *sources, WeftRound *round)
 {
     const double fullness = weft_capture_drain(sources->capture, round->is_flushed);
@@ -190,12 +196,15 @@ void weft_sources_restate(WeftSources *sources, int64_t now)
 
 void weft_sources_stop(WeftSources *sources)
 {
-    sources->capture->end = weft_clock_now();
+    WeftCapture *capture = sources->capture;
+    capture->end = weft_clock_now();
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
         if (sources->is_prepared[i] && table[i]->stop)
             table[i]->stop(sources->states[i]);
     }
-    weft_capture_drain(sources->capture, true);
+    weft_capture_drain(capture, true);
+    weft_perf_rings_report_overflows((WeftPerfRings **)capture->rings->pdata, capture->rings->len,
+                                     capture->end);
 }
 
 void weft_sources_destroy(WeftSources *sources)

@@ -15,6 +15,8 @@ bool weft_sources_prepare(WeftSources *sources, GError **error);
 void weft_sources_start(WeftSources *sources);
 /* Appends the struct pollfd that become readable when a buffer fills. */
 void weft_sources_begin(WeftSources *sources, GArray *watches);
+/* Whether one of those buffers needs a round ahead of time. */
+bool weft_sources_are_filling(const WeftSources *sources);
 /* Returns how full the fullest tracefs buffer was, from 0 to 1. */
 double weft_sources_drain(WeftSources *sources, WeftRound *round);
 void weft_sources_restate(WeftSources *sources, int64_t now);

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A ring starts a round when it is a quarter full, which is after about 700 hits. That is how soon
+/* A ring starts a round when it is about a quarter full, which is after 700 hits. That is how soon
  * the budget acts on a burst. */
 #define RING_SIZE ((size_t)512 << 10)
 /* Each one's tracepoint takes the kernel tens of milliseconds to remove. */

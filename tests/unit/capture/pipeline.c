@@ -20,6 +20,7 @@ typedef struct {
     GHashTable *late_frames;
     unsigned jit_modules;
     uint64_t losses[WEFT_LOSS_WAIT_STACKS + 1];
+    WeftLossRecord last_loss;
     GChecksum *pages[CPUS];
     unsigned event_count;
 } Contents;
@@ -49,7 +50,8 @@ static void read_record(const WeftRecord *record, void *data)
                                         record->sample.tid,
                                         (char *)contents->stacks->pdata[record->sample.stack]));
     } else if (record->type == WEFT_RECORD_LOSS) {
-        contents->losses[record->loss.kind] += record->loss.count;
+        contents->losses[record->loss.kind] += MAX(record->loss.count, 1);
+        contents->last_loss = record->loss;
     } else if (record->type == WEFT_RECORD_LATE_FRAME) {
         g_assert_true(
             g_hash_table_add(contents->late_frames, GUINT_TO_POINTER(record->late_frame.frame)));
@@ -267,6 +269,36 @@ static void test_dropped_stacks_are_counted(void)
     g_assert_cmpuint(contents->losses[WEFT_LOSS_WAIT_STACKS], ==, 1);
 }
 
+/* Three rings are nearly full, full, and full but written to again, when the recording ends. */
+static void test_last_overflow_is_reported(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const char *path = test_folder_path(folder, "overflow.weft");
+    MockMachine *machine = mock_machine_create(&(MockOptions){CPUS, 1, .path = path});
+    WeftPerfRings **rings = (WeftPerfRings **)machine->capture.rings->pdata;
+    g_autoptr(GBytes) stack = mock_take_stack(0, 1);
+    /* A sample is a little larger than its copy of the stack. */
+    const int64_t room =
+        (int64_t)(machine->capture.sizing.sample_ring / machine->capture.stack_size) - 1;
+    for (uint32_t cpu = 0; cpu < 3; cpu++) {
+        for (int64_t time = 1; time <= room - (cpu == 0); time++)
+            mock_sample(machine, (MockPlace){cpu, time, MOCK_FIRST_PID, MOCK_FIRST_PID}, stack);
+    }
+    g_assert_true(weft_perf_rings_are_filling(rings, 1));
+    mock_machine_drain(machine, ROUND, false);
+    mock_sample(machine, (MockPlace){2, room + 1, MOCK_FIRST_PID, MOCK_FIRST_PID}, stack);
+    g_assert_false(weft_perf_rings_are_filling(rings, 1));
+    mock_machine_drain(machine, 2 * ROUND, false);
+    weft_perf_rings_report_overflows(rings, 1, 2 * ROUND);
+    mock_machine_destroy(machine);
+
+    g_autoptr(Contents) contents = read_contents(path);
+    g_assert_cmpuint(contents->losses[WEFT_LOSS_EVENTS], ==, 1);
+    g_assert_cmpuint(contents->last_loss.cpu, ==, 1);
+    g_assert_cmpint(contents->last_loss.time, ==, room);
+    g_assert_cmpint(contents->last_loss.end, ==, 2 * ROUND);
+}
+
 typedef struct {
     const MockMachine *machine;
     GThread *recorder;
@@ -368,6 +400,7 @@ int main(int argc, char **argv)
     g_test_add_func("/pipeline/same-stacks", test_same_stacks);
     g_test_add_func("/pipeline/threads-follow-the-rate", test_threads_follow_the_rate);
     g_test_add_func("/pipeline/dropped-stacks-are-counted", test_dropped_stacks_are_counted);
+    g_test_add_func("/pipeline/last-overflow-is-reported", test_last_overflow_is_reported);
     g_test_add_func("/pipeline/same-events", test_same_events);
     g_test_add_func("/pipeline/quick-task-has-no-helpers", test_quick_task_has_no_helpers);
     const int status = g_test_run();
