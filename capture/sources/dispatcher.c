@@ -127,8 +127,10 @@ static void handle_exit(WeftCapture *capture, const WeftPerfRecord *record)
     note_change(capture, record, WEFT_TASK_EXIT);
 }
 
-static void handle_loss(WeftCapture *capture, const WeftPerfRecord *record)
+static void handle_loss(WeftDispatcher *dispatcher, const WeftPerfRecord *record)
 {
+    WeftCapture *capture = dispatcher->capture;
+    dispatcher->rate.has_lost = true;
     const WeftLossKind kind = capture->tracer ? WEFT_LOSS_SAMPLES : WEFT_LOSS_EVENTS;
     weft_capture_note_loss(capture, (WeftLossRecord){record->lost.since, record->time, kind,
                                                      record->cpu, record->lost.count});
@@ -137,40 +139,30 @@ static void handle_loss(WeftCapture *capture, const WeftPerfRecord *record)
 static void handle_sample(WeftDispatcher *dispatcher, const WeftPerfRecord *record)
 {
     WeftCapture *capture = dispatcher->capture;
-    const WeftSampleRecord sample = {
+    if (record->time < capture->session.start)
+        return;
+    const WeftTaskGroup *process = weft_capture_find_process(capture, record);
+    WeftSampleRecord sample = {
         .time = record->time,
         .cpu = record->cpu,
         .tid = weft_pid_map_kernel(capture->pid_map, record->tid),
         .pid = weft_pid_map_kernel(capture->pid_map, record->pid),
-        .halvings = weft_sample_rate_count_sample(&dispatcher->rate, record->time),
     };
-    if (record->tid <= 0 || sample.tid == 0)
-        return;
-    weft_capture_add_stack(capture, record, record->sample,
-                           &(WeftRecord){WEFT_RECORD_SAMPLE, .sample = sample});
+    const bool is_written = process && !process->is_held && record->tid > 0 && sample.tid != 0;
+    sample.halvings = weft_sample_rate_count_sample(&dispatcher->rate, record->time, is_written);
+    capture->busy_time += capture->session.sample_period << sample.halvings;
+    if (is_written)
+        weft_capture_add_stack(capture, record, record->sample,
+                               &(WeftRecord){WEFT_RECORD_SAMPLE, .sample = sample});
 }
 
-void weft_dispatcher_handle(const WeftPerfRecord *record, void *data)
+static void handle_change(WeftDispatcher *dispatcher, const WeftPerfRecord *record)
 {
-    WeftDispatcher *dispatcher = data;
     WeftCapture *capture = dispatcher->capture;
-    if (record->type == PERF_RECORD_LOST) {
-        handle_loss(capture, record);
-        return;
-    }
-    if (record->type == PERF_RECORD_FORK) {
-        handle_fork(capture, record);
-        return;
-    }
-    if (record->type == PERF_RECORD_SAMPLE && record->time >= capture->session.start)
-        capture->busy_time += capture->session.sample_period;
     WeftTaskGroup *process = weft_capture_find_process(capture, record);
     if (!process)
         return;
-    if (record->type == PERF_RECORD_SAMPLE && !process->is_held &&
-        record->time >= capture->session.start)
-        handle_sample(dispatcher, record);
-    else if (record->type == PERF_RECORD_SWITCH)
+    if (record->type == PERF_RECORD_SWITCH)
         handle_switch(capture, record);
     else if (record->type == PERF_RECORD_MMAP2)
         handle_mapping(dispatcher, process, record);
@@ -180,4 +172,17 @@ void weft_dispatcher_handle(const WeftPerfRecord *record, void *data)
         handle_exec(capture, process, record);
     else if (record->type == PERF_RECORD_COMM)
         note_change(capture, record, WEFT_TASK_RENAME);
+}
+
+void weft_dispatcher_handle(const WeftPerfRecord *record, void *data)
+{
+    WeftDispatcher *dispatcher = data;
+    if (record->type == PERF_RECORD_SAMPLE)
+        handle_sample(dispatcher, record);
+    else if (record->type == PERF_RECORD_LOST)
+        handle_loss(dispatcher, record);
+    else if (record->type == PERF_RECORD_FORK)
+        handle_fork(dispatcher->capture, record);
+    else
+        handle_change(dispatcher, record);
 }

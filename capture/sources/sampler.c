@@ -15,7 +15,6 @@
 typedef struct {
     WeftCapture *capture;
     WeftDispatcher dispatcher;
-    bool may_lower_rate;
     bool has_left_cpuset;
     WeftPerfRings *rings;
     GArray *events;
@@ -177,10 +176,11 @@ static bool prepare_cpus(void *state, GError **error)
     if (!weft_perf_rings_open(sampler->rings, &timer, WEFT_EVERY_THREAD, NULL, sampler->events))
         return fail(error, "the CPUs");
     capture->session.flags |= capture->options->samples_everything ? WEFT_SESSION_WHOLE_MACHINE : 0;
-    sampler->may_lower_rate =
-        capture->options->frequency == 0 &&
-        capture->session.sample_period == WEFT_CLOCK_SECOND / capture->sizing.frequency;
-    sampler->dispatcher.rate.first_halvings = capture->sizing.halvings;
+    sampler->dispatcher.rate.first_halvings = capture->sizing.first_halvings;
+    sampler->dispatcher.rate.safe_halvings = capture->sizing.safe_halvings;
+    /* The kernel's limit has lowered it enough. */
+    capture->needs_full_rate |=
+        capture->session.sample_period != WEFT_CLOCK_SECOND / capture->sizing.frequency;
     return true;
 }
 
@@ -257,7 +257,7 @@ static void follow_to_other_cpus(Sampler *sampler, WeftRound *round)
     }
     if (!round->samples_more_cpus)
         return;
-    sampler->dispatcher.rate.least_halvings = weft_capture_choose_sizing(capture).halvings;
+    sampler->dispatcher.rate.safe_halvings = weft_capture_choose_sizing(capture).safe_halvings;
     if (!sampler->has_left_cpuset)
         weft_output_warn(capture->output,
                          "The target ran on CPUs outside the cpuset that it started in, and its "
@@ -270,10 +270,11 @@ static void drain(void *state, WeftRound *round)
 {
     Sampler *sampler = state;
     follow_to_other_cpus(sampler, round);
-    const WeftSessionRecord *session = &sampler->capture->session;
+    const WeftCapture *capture = sampler->capture;
+    const WeftSessionRecord *session = &capture->session;
     WeftSampleRate *rate = &sampler->dispatcher.rate;
-    if (sampler->may_lower_rate && !sampler->capture->needs_full_rate && !round->is_last &&
-        weft_sample_rate_update(rate, session->start, weft_clock_now()))
+    if (capture->options->frequency == 0 && !round->is_last &&
+        weft_sample_rate_update(rate, session->start, weft_clock_now(), capture->needs_full_rate))
         weft_perf_events_set_period(sampler->events,
                                     (uint64_t)session->sample_period << rate->halvings);
 }

@@ -4,19 +4,23 @@
 #include "capture/options.h"
 #include "capture/sources/wait_budget.h"
 #include "capture/stacks/unwind_pool.h"
+#include "capture/target/sample_rate.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
-/* For the whole machine: the default rate on 32 CPUs. It is halved for more, but not below 125 Hz,
- * which still has two samples in a frame of a display. */
-#define SAMPLES_PER_SECOND 32000
+/* The machine's budget does not take the rate below 125 Hz, which still has two samples in a frame
+ * of a display. */
 #define MAX_HALVINGS 3
 
 /* A sample takes the whole size of a stack's copy in its ring, and about this much more. */
 #define SAMPLE_OVERHEAD 512
 /* A ring of samples lasts through a round, and through the next if the recorder is kept waiting. */
 #define RING_TIME (120 * WEFT_CLOCK_MILLISECOND)
+/* Above the safe rate, most CPUs are idle and the recorder is not kept waiting, so half will do. */
+#define QUIET_RING_TIME (RING_TIME / 2)
+/* The rings grow to this in all for such a rate, which is the default one on 256 CPUs. */
+#define MAX_QUIET_RINGS (512 * MIB)
 
 /* A buffer of events outlasts the longest round, even on a CPU that does nothing but switch. */
 #define STORM_BYTES_PER_SECOND (40 * (int64_t)MIB)
@@ -65,12 +69,21 @@ static uint64_t divide_up(uint64_t count, uint64_t divisor)
     return (count + divisor - 1) / divisor;
 }
 
+static uint32_t frequency_after(uint32_t halvings)
+{
+    return (uint32_t)WEFT_DEFAULT_FREQUENCY >> halvings;
+}
+
+static uint64_t sample_bytes(const WeftSizingInput *input, uint32_t frequency, uint64_t time)
+{
+    return (uint64_t)frequency * (input->stack_size + SAMPLE_OVERHEAD) * time / WEFT_CLOCK_SECOND;
+}
+
 static void choose_buffers(const WeftSizingInput *input, WeftSizing *sizing)
 {
     const Budget samples = with_room_for_stacks(sample_budget, input->stack_size);
     const Budget waits = with_room_for_stacks(wait_budget, input->stack_size);
-    const uint64_t needed = (uint64_t)sizing->frequency * (input->stack_size + SAMPLE_OVERHEAD) *
-                            RING_TIME / WEFT_CLOCK_SECOND;
+    const uint64_t needed = sample_bytes(input, sizing->frequency, RING_TIME);
     sizing->event_buffer = share(event_budget, input->cpu_count, 0, input->memory);
     sizing->task_ring = share(task_budget, input->cpu_count, 0, input->memory);
     sizing->sample_ring = share(samples, input->sampled_count, needed, input->memory);
@@ -81,19 +94,42 @@ static void choose_buffers(const WeftSizingInput *input, WeftSizing *sizing)
                                                     STORM_BYTES_PER_SECOND);
 }
 
+/* Most programs keep few of a large machine's CPUs busy, but may run on any. The rate therefore
+ * starts as high as the rings can be made to hold, and falls if the load does come. */
+static void raise_first_rate(const WeftSizingInput *input, WeftSizing *sizing)
+{
+    const uint64_t most = MIN(MAX_QUIET_RINGS, input->memory / MEMORY_PARTS);
+    for (size_t size = sizing->sample_ring; sizing->first_halvings > 0; sizing->first_halvings--) {
+        const uint32_t frequency = frequency_after(sizing->first_halvings - 1);
+        while (size < sample_bytes(input, frequency, QUIET_RING_TIME))
+            size *= 2;
+        if (size > sizing->sample_ring && size * input->sampled_count > most)
+            return;
+        sizing->frequency = frequency;
+        sizing->sample_ring = size;
+    }
+}
+
 WeftSizing weft_sizing_choose(const WeftSizingInput *input)
 {
-    WeftSizing sizing = {0};
-    while (sizing.halvings < MAX_HALVINGS &&
-           (WEFT_DEFAULT_FREQUENCY * input->sampled_count) >> sizing.halvings > SAMPLES_PER_SECOND)
-        sizing.halvings++;
-    sizing.frequency =
-        input->frequency ? input->frequency : (uint32_t)WEFT_DEFAULT_FREQUENCY >> sizing.halvings;
+    uint32_t halvings = 0;
+    while (halvings < MAX_HALVINGS &&
+           (WEFT_DEFAULT_FREQUENCY * input->sampled_count) >> halvings > WEFT_SAMPLES_PER_SECOND)
+        halvings++;
+    WeftSizing sizing = {
+        .first_halvings = halvings,
+        .safe_halvings = halvings,
+        .frequency = input->frequency ? input->frequency : frequency_after(halvings),
+    };
+    uint64_t samples = (uint64_t)sizing.frequency * input->sampled_count;
     choose_buffers(input, &sizing);
+    if (input->can_lower_rate && input->frequency == 0)
+        raise_first_rate(input, &sizing);
+    if (sizing.first_halvings < halvings)
+        samples = MAX(samples, WEFT_SAMPLES_PER_SECOND);
 
     const uint64_t most = CLAMP(divide_up(input->usable_count, CPUS_PER_THREAD), 1, MAX_THREADS);
-    const uint64_t stacks = (uint64_t)sizing.frequency * input->sampled_count +
-                            (uint64_t)weft_wait_budget_rate(input->cpu_count);
+    const uint64_t stacks = samples + (uint64_t)weft_wait_budget_rate(input->cpu_count);
     /* Every CPU's events are drained, however few the recorder may use. */
     sizing.drain_threads = (unsigned)CLAMP(
         MIN(divide_up(input->cpu_count, CPUS_PER_THREAD), input->usable_count / 2), 1, MAX_THREADS);

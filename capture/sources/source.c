@@ -42,6 +42,7 @@ WeftSizing weft_capture_choose_sizing(const WeftCapture *capture)
         .memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
         .frequency = capture->options->frequency,
         .stack_size = capture->stack_size,
+        .can_lower_rate = weft_capture_sees_all_cpus(capture),
     };
     for (guint i = 0; i < capture->cpus->len; i++)
         input.sampled_count += capture->is_sampled[i];

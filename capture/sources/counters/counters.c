@@ -128,7 +128,7 @@ static bool prepare(void *state, GError **error)
     for (WeftCounterKind kind = 0; kind < WEFT_COUNTER_KINDS; kind++) {
         const WeftCounterEvent chosen = capture->options->counter_events[kind];
         WeftCounterEvent usual = usual_events[kind];
-        usual.period = usual.period << capture->sizing.halvings | 1;
+        usual.period = usual.period << capture->sizing.safe_halvings | 1;
         if (open_counter(counters, kind, chosen.period ? chosen : usual, pmu_types))
             continue;
         if (chosen.period) {

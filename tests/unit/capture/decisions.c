@@ -75,13 +75,13 @@ static void assert_halvings(double busy_cpus, const char *expected)
     g_autoptr(GString) rounds = g_string_new(NULL);
     for (int64_t round = 1; round <= 100; round++) {
         while ((double)rate.periods < busy_cpus * 50 * (double)round)
-            g_assert_cmpuint(weft_sample_rate_count_sample(&rate, round * ROUND), ==,
+            g_assert_cmpuint(weft_sample_rate_count_sample(&rate, round * ROUND, true), ==,
                              rate.halvings);
-        if (!weft_sample_rate_update(&rate, 0, round * ROUND))
+        if (!weft_sample_rate_update(&rate, 0, round * ROUND, false))
             continue;
         g_string_append_printf(rounds, "%d ", (int)round);
         WeftSampleRate copy = rate;
-        g_assert_cmpuint(weft_sample_rate_count_sample(&copy, round * ROUND - 1), ==,
+        g_assert_cmpuint(weft_sample_rate_count_sample(&copy, round * ROUND - 1, true), ==,
                          rate.halvings - 1);
     }
     g_assert_cmpstr(rounds->str, ==, expected);

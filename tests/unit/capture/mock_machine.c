@@ -113,7 +113,7 @@ MockMachine *mock_machine_create(const MockOptions *options)
     weft_capture_init(capture);
     WeftSizing *sizing = &capture->sizing;
     *sizing = weft_sizing_choose(
-        &(WeftSizingInput){count, count, count, MACHINE_MEMORY, 0, capture->stack_size});
+        &(WeftSizingInput){count, count, count, MACHINE_MEMORY, 0, capture->stack_size, false});
     if (options->thread_count > 0)
         sizing->drain_threads = sizing->unwind_threads = options->thread_count;
     capture->session.sample_period = WEFT_CLOCK_SECOND / sizing->frequency;

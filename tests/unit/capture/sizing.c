@@ -10,7 +10,7 @@
 
 static WeftSizingInput machine(unsigned cpus)
 {
-    return (WeftSizingInput){cpus, cpus, cpus, 2 * GIB * cpus, 0, 32 * 1024};
+    return (WeftSizingInput){cpus, cpus, cpus, 2 * GIB * cpus, 0, 32 * 1024, false};
 }
 
 static uint64_t total_size(const WeftSizingInput *input)
@@ -32,16 +32,19 @@ static uint64_t ring_milliseconds(const WeftSizingInput *input)
 static void test_table(void)
 {
     static const struct {
-        unsigned cpus, frequency, mebibytes, drain_threads, unwind_threads;
+        unsigned cpus, frequency, safe_frequency, mebibytes, drain_threads, unwind_threads;
     } rows[] = {
-        {2, 999, 50, 1, 1},     {8, 999, 200, 1, 1},       {16, 999, 336, 2, 2},
-        {32, 999, 336, 4, 4},   {64, 499, 336, 8, 6},      {128, 249, 400, 16, 6},
-        {256, 124, 672, 16, 6}, {1024, 124, 2688, 16, 16},
+        {2, 999, 999, 50, 1, 1},     {8, 999, 999, 200, 1, 1},       {16, 999, 999, 336, 2, 2},
+        {32, 999, 999, 336, 4, 4},   {64, 999, 499, 336, 8, 6},      {128, 999, 249, 528, 16, 6},
+        {256, 999, 124, 1056, 16, 6}, {1024, 249, 124, 2688, 16, 16},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        const WeftSizingInput input = machine(rows[i].cpus);
+        WeftSizingInput input = machine(rows[i].cpus);
+        g_assert_cmpuint(weft_sizing_choose(&input).frequency, ==, rows[i].safe_frequency);
+        input.can_lower_rate = true;
         const WeftSizing sizing = weft_sizing_choose(&input);
         g_assert_cmpuint(sizing.frequency, ==, rows[i].frequency);
+        g_assert_cmpuint(ring_milliseconds(&input), >=, 60);
         g_assert_cmpuint(total_size(&input) / MIB, ==, rows[i].mebibytes);
         g_assert_cmpuint(sizing.drain_threads, ==, rows[i].drain_threads);
         g_assert_cmpuint(sizing.unwind_threads, ==, rows[i].unwind_threads);
@@ -107,23 +110,69 @@ static void test_little_memory(void)
     WeftSizingInput input = machine(16);
     input.memory = GIB;
     g_assert_cmpuint(total_size(&input), <=, GIB / 16);
+
+    input = machine(256);
+    input.memory = 16 * GIB;
+    input.can_lower_rate = true;
+    g_assert_cmpuint(weft_sizing_choose(&input).frequency, ==, 499);
 }
 
-static unsigned count_halvings(WeftSampleRate rate, int64_t now)
+static WeftSampleRate start_rate(unsigned cpus)
 {
-    while (weft_sample_rate_update(&rate, 0, now))
-        continue;
-    return rate.halvings;
+    WeftSizingInput input = machine(cpus);
+    input.can_lower_rate = true;
+    const WeftSizing sizing = weft_sizing_choose(&input);
+    return (WeftSampleRate){sizing.first_halvings, .safe_halvings = sizing.safe_halvings};
 }
 
-static void test_rate_of_a_large_machine(void)
+/* Keeps some CPUs busy, in rounds of 8 ms, and returns the rate in Hz after that. */
+static unsigned load(WeftSampleRate *rate, unsigned busy_cpus, int milliseconds, bool keeps_detail)
 {
-    const int64_t late = 100000 * MILLISECOND;
-    g_assert_cmpuint(count_halvings((WeftSampleRate){1, .periods = 1000000}, late), ==, 1);
-    g_assert_cmpuint(count_halvings((WeftSampleRate){3, .periods = 1000000}, late), ==, 0);
-    /* The target has left a small cpuset. */
-    g_assert_cmpuint(count_halvings((WeftSampleRate){.least_halvings = 3}, 1), ==, 3);
-    g_assert_cmpuint(count_halvings((WeftSampleRate){1, .least_halvings = 2}, 1), ==, 1);
+    for (int passed = 0; passed < milliseconds; passed += 8) {
+        const int64_t now = rate->time + 8 * MILLISECOND;
+        for (unsigned i = 0; i < busy_cpus * 8 >> (rate->first_halvings + rate->halvings); i++)
+            weft_sample_rate_count_sample(rate, now, true);
+        weft_sample_rate_update(rate, 0, now, keeps_detail);
+    }
+    return 999U >> (rate->first_halvings + rate->halvings);
+}
+
+static void test_rate_follows_the_load(void)
+{
+    WeftSampleRate rate = start_rate(256);
+    g_assert_cmpuint(load(&rate, 8, 400, false), ==, 999);
+    g_assert_cmpuint(load(&rate, 256, 8, false), ==, 999);
+    g_assert_cmpuint(load(&rate, 30, 500, false), ==, 999);
+    g_assert_cmpuint(load(&rate, 8, 10000, false), ==, 249);
+
+    rate = start_rate(256);
+    g_assert_cmpuint(load(&rate, 8, 10000, true), ==, 999);
+    g_assert_cmpuint(load(&rate, 60, 200, true), ==, 499);
+    g_assert_cmpuint(load(&rate, 256, 40, true), ==, 124);
+    g_assert_cmpuint(weft_sample_rate_count_sample(&rate, rate.halving_time - 1, true), ==, 1);
+    g_assert_cmpuint(weft_sample_rate_count_sample(&rate, rate.halving_time, true), ==, 3);
+
+    rate = start_rate(256);
+    g_assert_cmpuint(load(&rate, 256, 16, false), ==, 124);
+    rate = start_rate(1024);
+    g_assert_cmpuint(load(&rate, 1024, 1000, false), ==, 124);
+}
+
+static void test_others_count_as_load(void)
+{
+    WeftSampleRate rate = start_rate(64);
+    for (int i = 0; i < 64 * 200; i++)
+        weft_sample_rate_count_sample(&rate, 0, false);
+    g_assert_true(weft_sample_rate_update(&rate, 0, 200 * MILLISECOND, false));
+    g_assert_cmpuint(rate.periods, ==, 0);
+}
+
+static void test_loss_brings_the_safe_rate(void)
+{
+    WeftSampleRate large = start_rate(128), small = start_rate(32);
+    large.has_lost = small.has_lost = true;
+    g_assert_cmpuint(load(&large, 1, 8, true), ==, 249);
+    g_assert_cmpuint(load(&small, 1, 8, true), ==, 999);
 }
 
 int main(int argc, char **argv)
@@ -134,6 +183,8 @@ int main(int argc, char **argv)
     g_test_add_func("/sizing/small-cpuset", test_small_cpuset);
     g_test_add_func("/sizing/options", test_options);
     g_test_add_func("/sizing/little-memory", test_little_memory);
-    g_test_add_func("/sizing/rate-of-a-large-machine", test_rate_of_a_large_machine);
+    g_test_add_func("/sizing/rate-follows-the-load", test_rate_follows_the_load);
+    g_test_add_func("/sizing/others-count-as-load", test_others_count_as_load);
+    g_test_add_func("/sizing/loss-brings-the-safe-rate", test_loss_brings_the_safe_rate);
     return g_test_run();
 }
