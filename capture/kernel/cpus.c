@@ -109,12 +109,48 @@ WeftCpuTopology weft_cpus_topology(uint32_t cpu)
     };
 }
 
-char *weft_cpus_model(void)
+/* On arm64, the kernel gives only the numbers of a core's maker and design. */
+static char *name_arm_core(uint64_t implementer, uint64_t part)
 {
-    g_autofree char *text = weft_proc_text("/proc/cpuinfo");
-    const char *line = text ? strstr(text, "model name") : NULL;
-    const char *colon = line ? strchr(line, ':') : NULL;
-    return colon ? g_strstrip(g_strndup(colon + 1, strcspn(colon + 1, "\n"))) : NULL;
+    enum {
+        ARM_LIMITED = 0x41
+    };
+    static const struct {
+        uint64_t part;
+        const char *name;
+    } cores[] = {
+        {0xd03, "Cortex-A53"},  {0xd05, "Cortex-A55"},  {0xd07, "Cortex-A57"},
+        {0xd08, "Cortex-A72"},  {0xd0b, "Cortex-A76"},  {0xd0c, "Neoverse N1"},
+        {0xd40, "Neoverse V1"}, {0xd49, "Neoverse N2"}, {0xd4f, "Neoverse V2"},
+    };
+    for (size_t i = 0; implementer == ARM_LIMITED && i < G_N_ELEMENTS(cores); i++) {
+        if (cores[i].part == part)
+            return g_strconcat("Arm ", cores[i].name, NULL);
+    }
+    return g_strdup_printf("arm64 implementer 0x%02x part 0x%03x", (unsigned)implementer,
+                           (unsigned)part);
+}
+
+char *weft_cpus_parse_model(const char *cpuinfo)
+{
+    g_autoptr(GString) cores = g_string_new(NULL);
+    g_auto(GStrv) lines = g_strsplit(cpuinfo, "\n", 0);
+    uint64_t implementer = 0;
+    for (char **line = lines; *line; line++) {
+        char *colon = strchr(*line, ':');
+        if (!colon)
+            continue;
+        if (g_str_has_prefix(*line, "model name"))
+            return g_strdup(g_strstrip(colon + 1));
+        if (g_str_has_prefix(*line, "CPU implementer"))
+            implementer = g_ascii_strtoull(colon + 1, NULL, 16);
+        if (!g_str_has_prefix(*line, "CPU part"))
+            continue;
+        g_autofree char *name = name_arm_core(implementer, g_ascii_strtoull(colon + 1, NULL, 16));
+        if (!strstr(cores->str, name))
+            g_string_append_printf(cores, "%s%s", cores->len > 0 ? " and " : "", name);
+    }
+    return cores->len > 0 ? g_strdup(cores->str) : NULL;
 }
 
 uint32_t weft_cpus_khz(uint32_t cpu)

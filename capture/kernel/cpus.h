@@ -29,8 +29,8 @@ typedef struct {
 } WeftCpuTopology;
 
 WeftCpuTopology weft_cpus_topology(uint32_t cpu);
-/* NULL if the kernel names none. */
-char *weft_cpus_model(void);
+/* From the text of /proc/cpuinfo; NULL if that names none. */
+char *weft_cpus_parse_model(const char *cpuinfo);
 /* The present clock speed; 0 if not known. It may sleep for tens of milliseconds. */
 uint32_t weft_cpus_khz(uint32_t cpu);
 

@@ -3,6 +3,7 @@
  * The readings have a thread of their own. On x86 before Linux 5.19, each CPU's clock speed takes
  * 10 to 20 ms to read, in which no buffer would be emptied. */
 #include "capture/kernel/cpus.h"
+#include "capture/kernel/procfs.h"
 #include "capture/sources/source.h"
 
 /* /proc/stat counts in hundredths of a second, so it is of no use more often. */
@@ -71,7 +72,8 @@ static bool prepare(void *state, G_GNUC_UNUSED GError **error)
     const GArray *cpus = poller->capture->cpus;
     g_mutex_init(&poller->lock);
     g_cond_init(&poller->change);
-    poller->model = weft_cpus_model();
+    g_autofree char *cpuinfo = weft_proc_text("/proc/cpuinfo");
+    poller->model = cpuinfo ? weft_cpus_parse_model(cpuinfo) : NULL;
     poller->topology = g_array_new(FALSE, FALSE, sizeof(WeftCpuTopology));
     for (guint i = 0; i < cpus->len; i++) {
         const WeftCpuTopology cpu = weft_cpus_topology(g_array_index(cpus, uint32_t, i));

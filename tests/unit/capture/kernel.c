@@ -50,6 +50,25 @@ static void test_cpu_lists(void)
         g_assert_null(weft_cpus_parse(*wrong));
 }
 
+#define ARM_CPU(implementer, part)                                                                 \
+    "processor\t: 0\nBogoMIPS\t: 125.00\nCPU implementer\t: " implementer                          \
+    "\nCPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: " part "\nCPU revision\t: 3\n\n"
+
+static void test_cpu_model(void)
+{
+    static const char *const cases[][2] = {
+        {"model\t\t: 1\nmodel name\t: AMD EPYC\nstepping\t: 1\n", "AMD EPYC"},
+        {ARM_CPU("0x41", "0xd0c") ARM_CPU("0x41", "0xd0c"), "Arm Neoverse N1"},
+        {ARM_CPU("0x41", "0xd03") ARM_CPU("0x41", "0xd08"), "Arm Cortex-A53 and Arm Cortex-A72"},
+        {ARM_CPU("0x48", "0xd03"), "arm64 implementer 0x48 part 0xd03"},
+        {"processor\t: 0\nisa\t\t: rv64imafdc\n", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *model = weft_cpus_parse_model(cases[i][0]);
+        g_assert_cmpstr(model, ==, cases[i][1]);
+    }
+}
+
 static void write_file(TestFolder *folder, const char *name, const char *text)
 {
     const char *path = test_folder_path(folder, name);
@@ -202,6 +221,7 @@ int main(int argc, char **argv)
     g_test_add_func("/kernel/stat-with-odd-name", test_stat_with_odd_name);
     g_test_add_func("/kernel/sleeping-thread", test_sleeping_thread);
     g_test_add_func("/kernel/cpu-lists", test_cpu_lists);
+    g_test_add_func("/kernel/cpu-model", test_cpu_model);
     g_test_add_func("/kernel/quota-version-2", test_tightest_quota_in_version_2);
     g_test_add_func("/kernel/quota-version-1", test_quota_in_version_1_container);
     g_test_add_func("/kernel/perf-sample", test_perf_sample);
