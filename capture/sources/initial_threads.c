@@ -11,6 +11,7 @@ typedef struct {
     WeftCapture *capture;
     GArray *threads;     /* WeftProcThread, grouped by process */
     char *cgroup_folder; /* or NULL */
+    bool has_missed_thread;
 } InitialThreads;
 
 static const WeftProcThread *thread_at(const GArray *threads, guint index)
@@ -18,10 +19,12 @@ static const WeftProcThread *thread_at(const GArray *threads, guint index)
     return &g_array_index(threads, WeftProcThread, index);
 }
 
-/* The recorder may well be a descendant of its target, or share its cgroup. */
-static bool is_own(const WeftProcThread *thread)
+/* The recorder may well be a descendant of its target, or share its cgroup. It may also be its
+ * parent, if it has replaced the shell that started the target. */
+static bool is_own(const WeftCapture *capture, const WeftProcThread *thread)
 {
-    return thread->pid == getpid() || thread->parent_pid == getpid();
+    return thread->pid == getpid() || thread->pid == weft_helper_pid(capture->helper) ||
+           thread->pid == capture->load_pid;
 }
 
 static bool is_target(const InitialThreads *initial, int32_t pid)
@@ -33,7 +36,7 @@ static bool add_process_of(InitialThreads *initial, int32_t id)
 {
     for (guint i = 0; i < initial->threads->len; i++) {
         const WeftProcThread *thread = thread_at(initial->threads, i);
-        if ((thread->tid == id || thread->pid == id) && !is_own(thread)) {
+        if ((thread->tid == id || thread->pid == id) && !is_own(initial->capture, thread)) {
             weft_id_table_put_number(initial->capture->initial_pids, thread->pid, true);
             return true;
         }
@@ -47,7 +50,7 @@ static void add_descendants(InitialThreads *initial)
         known = g_hash_table_size(initial->capture->initial_pids);
         for (guint i = 0; i < initial->threads->len; i++) {
             const WeftProcThread *thread = thread_at(initial->threads, i);
-            if (is_target(initial, thread->parent_pid) && !is_own(thread))
+            if (is_target(initial, thread->parent_pid) && !is_own(initial->capture, thread))
                 weft_id_table_put_number(initial->capture->initial_pids, thread->pid, true);
         }
     }
@@ -156,11 +159,25 @@ static void note_if_asleep(WeftCapture *capture, const WeftProcThread *thread)
         weft_sched_activity_note_block(&capture->activity, tid, thread->time);
 }
 
-/* Returns the thread's process. `time` is from when on it is followed. */
-static WeftTaskGroup *follow_thread(WeftCapture *capture, const WeftProcThread *thread,
-                                    int64_t time)
+static void warn_if_missing(InitialThreads *initial, const WeftProcThread *thread)
 {
+    if (initial->has_missed_thread ||
+        weft_pid_map_kernel(initial->capture->pid_map, thread->tid) != 0 ||
+        weft_proc_number(0, "/proc/%d/stat", thread->tid) == 0)
+        return;
+    initial->has_missed_thread = true;
+    weft_output_warn(initial->capture->output,
+                     "A thread of the target is missing, because it got no CPU while Weft matched "
+                     "this PID namespace's ids to the kernel's. Record again.");
+}
+
+/* Returns the thread's process. `time` is from when on it is followed. */
+static WeftTaskGroup *follow_thread(InitialThreads *initial, const WeftProcThread *thread,
+ int64_t time)
+{
+    WeftCapture *capture = initial->capture;
     write_thread(capture, thread, true);
+    warn_if_missing(initial, thread);
     WeftTaskGroup *process = weft_tasks_process(&capture->tasks, thread->pid);
     if (!process) {
         process = weft_capture_adopt(capture, thread->pid, true, time);
@@ -176,7 +193,7 @@ static WeftTaskGroup *follow_thread(WeftCapture *capture, const WeftProcThread *
 
 static void begin(void *state)
 {
-    const InitialThreads *initial = state;
+    InitialThreads *initial = state;
     WeftCapture *capture = initial->capture;
     for (guint i = 0; i < initial->threads->len; i++) {
         WeftProcThread thread = *thread_at(initial->threads, i);
@@ -184,9 +201,9 @@ static void begin(void *state)
             /* Without pages, nothing tells that it has been released since. */
             if (!capture->tracer)
                 thread.state = 'R';
-            follow_thread(capture, &thread, 0)->is_held = true;
+            follow_thread(initial, &thread, 0)->is_held = true;
         } else if (is_target(initial, thread.pid)) {
-            follow_thread(capture, &thread, 0);
+            follow_thread(initial, &thread, 0);
         } else if (!(capture->session.flags & WEFT_SESSION_ONLY_TARGET)) {
             write_thread(capture, &thread, false);
         }
@@ -226,7 +243,7 @@ static void note_if_unsampled(WeftCapture *capture, const WeftProcThread *thread
 /* Follows the processes that have since been moved into the target's cgroup. */
 static void drain(void *state, WeftRound *round)
 {
-    const InitialThreads *initial = state;
+    InitialThreads *initial = state;
     WeftCapture *capture = initial->capture;
     const int64_t now = weft_clock_now();
     if (!initial->cgroup_folder || round->is_last)
@@ -237,11 +254,11 @@ static void drain(void *state, WeftRound *round)
         if (weft_tasks_process(&capture->tasks, pid))
             continue;
         g_autoptr(GArray) threads = weft_proc_threads(pid);
-        if (threads->len == 0 || is_own(thread_at(threads, 0)))
+        if (threads->len == 0 || is_own(capture, thread_at(threads, 0)))
             continue;
         weft_pid_map_discover(capture->pid_map, threads);
         for (guint k = 0; k < threads->len; k++) {
-            follow_thread(capture, thread_at(threads, k), now);
+            follow_thread(initial, thread_at(threads, k), now);
             note_if_unsampled(capture, thread_at(threads, k));
         }
     }

@@ -12,8 +12,9 @@
 
 /* Room for 4,000 new threads on each CPU between two updates. */
 #define RING_SIZE ((size_t)512 << 10)
-/* A thread that neither sleeps nor is seen on a CPU within this time is being starved. */
-#define DISCOVERY_PATIENCE (200 * WEFT_CLOCK_MILLISECOND)
+/* A thread that neither sleeps nor is seen on a CPU in this many tries is being starved. A deadline
+ * would also pass while the recorder itself is held up. */
+#define MAX_DISCOVERY_TRIES 200
 #define DISCOVERY_RETRY_US 1000
 /* A thread may run for less than the scheduler's own tick. */
 #define DISCOVERY_TICK WEFT_CLOCK_MILLISECOND
@@ -211,13 +212,12 @@ void weft_pid_map_discover(WeftPidMap *pid_map, const GArray *threads)
 {
     if (!pid_map)
         return;
-    const int64_t deadline = weft_clock_now() + DISCOVERY_PATIENCE;
     set_discovering(pid_map, true);
-    for (;;) {
+    for (int tries = 1;; tries++) {
         bool is_any_missing = false;
         for (guint i = 0; i < threads->len; i++)
             is_any_missing |= inspect(pid_map, &g_array_index(threads, WeftProcThread, i));
-        if (!is_any_missing || weft_clock_now() > deadline)
+        if (!is_any_missing || tries == MAX_DISCOVERY_TRIES)
             break;
         g_usleep(DISCOVERY_RETRY_US);
     }

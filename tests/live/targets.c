@@ -82,6 +82,16 @@ static void test_attach_in_pid_namespace(void)
     check_sleeper(recording->trace);
 }
 
+/* bash does this by itself with the last command of `bash -c`. */
+static void test_attach_to_own_child(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *script = "sleep 60 & exec \"$0\" record -o \"$1\" -p $! -- sh -c \"kill $!\"";
+    live_recording_load(recording,
+                        test_run(ARGS("sh", "-c", script, WEFT_PROGRAM, recording->path)), 0);
+    g_assert_cmpuint(live_count_target_threads(recording->trace), ==, 1);
+}
+
 static void test_whole_machine(void)
 {
     g_autoptr(LiveProcess) server = start_server();
@@ -180,6 +190,7 @@ int main(int argc, char **argv)
     live_add_test("/targets/attach", test_attach);
     live_add_test("/targets/attach-to-children", test_attach_to_children_until_their_end);
     live_add_test("/targets/attach-in-pid-namespace", test_attach_in_pid_namespace);
+    live_add_test("/targets/attach-to-own-child", test_attach_to_own_child);
     live_add_test("/targets/whole-machine", test_whole_machine);
     live_add_test("/targets/only-target", test_only_target);
     live_add_test("/targets/further-events", test_further_events);
