@@ -3,6 +3,7 @@
 #include "capture/kernel/clock.h"
 #include "capture/kernel/id_table.h"
 #include "capture/kernel/procfs.h"
+#include "symbols/python/interpreter.h"
 
 #include <string.h>
 
@@ -73,6 +74,23 @@ static void hold_jit_maps(const GPtrArray *jobs)
     }
 }
 
+/* Python's callers come from readings on both sides of a sample, and the first few may all happen
+ * to show the same one of several. */
+static bool needs_full_delay(const WeftMapping *mapping)
+{
+    return mapping->is_executable && (mapping->end - mapping->start >= LARGE_CODE_BYTES ||
+                                      weft_python_is_likely_path(mapping->path));
+}
+
+static void review_maps(WeftBacklog *backlog, const char *maps)
+{
+    g_autofree char *copy = g_strdup(maps);
+    WeftMapping mapping;
+    for (char *rest = copy; rest;)
+        backlog->needs_full_delay |=
+            weft_mapping_parse(strsep(&rest, "\n"), &mapping) && needs_full_delay(&mapping);
+}
+
 static void review_new_jobs(WeftBacklog *backlog, const GPtrArray *jobs)
 {
     for (guint i = backlog->seen_count; i < jobs->len; i++) {
@@ -80,8 +98,9 @@ static void review_new_jobs(WeftBacklog *backlog, const GPtrArray *jobs)
         if (job->kind == WEFT_UNWIND_JIT)
             g_ptr_array_add(backlog->jit_jobs, job);
         else if (job->kind == WEFT_UNWIND_MAP)
-            backlog->has_large_code |=
-                job->map.mapping.end - job->map.mapping.start >= LARGE_CODE_BYTES;
+            backlog->needs_full_delay |= needs_full_delay(&job->map.mapping);
+        else if (job->kind == WEFT_UNWIND_MAP_ALL)
+            review_maps(backlog, job->maps);
     }
 }
 
@@ -91,7 +110,7 @@ bool weft_backlog_holds(WeftBacklog *backlog, const GPtrArray *jobs, size_t size
     if (backlog->is_over)
         return false;
     review_new_jobs(backlog, jobs);
-    const int64_t delay = round->has_spare_cpu && !backlog->has_large_code ? MIN_DELAY : MAX_DELAY;
+    const int64_t delay = round->has_spare_cpu && !backlog->needs_full_delay ? MIN_DELAY : MAX_DELAY;
     backlog->is_over = round->elapsed >= delay || size >= MAX_DELAYED_BYTES;
     if (backlog->is_over)
         return false;

@@ -6,6 +6,9 @@
 /* A frame that is seen, or is missing, no more often than this in a row comes and goes faster than
  * the readings can follow. */
 #define MAX_FLEETING_SIGHTINGS 2
+/* In half a window, two that take turns show only long runs once in a hundred times. With this many
+ * more sightings for each change, up to a whole window, it is once in ten thousand. */
+#define SIGHTINGS_PER_CHANGE 4
 /* This many sightings of a thread that stands still are worth one, since that is about how long it
  * waits for a CPU or for the GIL. */
 #define STALE_WEIGHT 8
@@ -72,7 +75,7 @@ static bool is_steady(const Window *window, bool needs_same_line)
     if (!window->before || !window->after)
         return false;
     const WeftPythonFrame *frame = &window->before->neighbour;
-    uint32_t length = 0, changes = 0;
+    uint32_t length = 0, total = 0, changes = 0;
     bool was_present = false;
     for (const WeftPythonRun *run = window->from; run < window->to; run++) {
         const bool is_present = weft_python_frames_are_same(&run->neighbour, frame) &&
@@ -86,8 +89,11 @@ static bool is_steady(const Window *window, bool needs_same_line)
         }
         was_present = is_present;
         length += run->count;
+        total += run->count;
     }
-    return changes == 0 || length > MAX_FLEETING_SIGHTINGS || !was_present;
+    const uint32_t needed =
+        WEFT_PYTHON_WINDOW + MIN(changes * SIGHTINGS_PER_CHANGE, WEFT_PYTHON_WINDOW);
+    return changes == 0 || (total >= needed && (length > MAX_FLEETING_SIGHTINGS || !was_present));
 }
 
 static WeftPythonFrame find_steady_neighbour(const Window *window)

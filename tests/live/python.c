@@ -50,12 +50,17 @@ static void check_alternation(const WeftTrace *trace)
                      live_count_samples(trace, ARGS("use_adler", "apply", "crc32*")));
     g_assert_cmpuint(live_count_samples(trace, ARGS("use_crc", "adler32*")), ==,
                      live_count_samples(trace, ARGS("use_crc", "apply", "adler32*")));
+    /* Only the readings tell these callers, and a streak of luck can mislead them for a moment. */
+    g_assert_cmpuint(live_count_samples(trace, ARGS("*_adler", "apply", "crc32*")) +
+                         live_count_samples(trace, ARGS("*_crc", "apply", "adler32*")),
+                     <, 20);
     g_assert_cmpuint(trace->counters.cut_stacks * 20, <, trace->counters.samples);
 }
 
-/* Returns how many samples got the wrong one of two callers that only the readings can tell. */
-static uint64_t record_alternation(void)
+static void test_alternation_under_sudo(void)
 {
+    if (!has_known_python())
+        return;
     g_autoptr(LiveRecording) recording = live_recording_create();
     const char *script = live_lend(recording->folder, SHAPES);
     live_recording_load(recording,
@@ -63,19 +68,6 @@ static uint64_t record_alternation(void)
                                       "--", python(), script, "alternate")),
                         0);
     check_alternation(recording->trace);
-    return live_count_samples(recording->trace, ARGS("*_adler", "apply", "crc32*")) +
-           live_count_samples(recording->trace, ARGS("*_crc", "apply", "adler32*"));
-}
-
-/* A streak of luck misleads the readings in a few runs of a hundred, so there are three tries. */
-static void test_alternation_under_sudo(void)
-{
-    if (!has_known_python())
-        return;
-    uint64_t wrong = record_alternation();
-    for (int tries = 1; tries < 3 && wrong >= 20; tries++)
-        wrong = record_alternation();
-    g_assert_cmpuint(wrong, <, 20);
 }
 
 static void test_waits(void)

@@ -106,6 +106,28 @@ static void test_spare_cpu_ends_delay(void)
     weft_backlog_deinit(&backlog);
 }
 
+static bool is_held_despite_spare_cpu(WeftUnwindJob *job)
+{
+    g_autoptr(GPtrArray) jobs =
+        g_ptr_array_new_with_free_func((GDestroyNotify)weft_unwind_job_destroy);
+    g_ptr_array_add(jobs, job);
+    WeftBacklog backlog;
+    weft_backlog_init(&backlog, NULL);
+    const bool holds = weft_backlog_holds(&backlog, jobs, 0, &(WeftBacklogRound){6 * ROUND, true});
+    weft_backlog_deinit(&backlog);
+    return holds;
+}
+
+static void test_python_waits_for_readings(void)
+{
+    const WeftMapping python = {1, 2, .path = "/usr/bin/python3.11", .is_executable = true};
+    g_assert_true(is_held_despite_spare_cpu(weft_unwind_job_map(0, 1, &python, -1)));
+    g_assert_true(is_held_despite_spare_cpu(
+        weft_unwind_job_map_all(0, 1, "1000-2000 r-xp 0 08:01 7 /lib/libpython3.12.so.1.0")));
+    g_assert_false(is_held_despite_spare_cpu(weft_unwind_job_map_all(
+        0, 1, "1000-2000 r-xp 0 08:01 7 /bin/sh\n2000-f0000000 rw-p 0 00:00 0 [heap]")));
+}
+
 static const WeftHostSettings unlimited = {
     .is_root = true,
     .has_tracefs = true,
@@ -191,6 +213,7 @@ int main(int argc, char **argv)
     g_test_add_func("/decisions/quiet-threads", test_quiet_threads);
     g_test_add_func("/decisions/rate-falls", test_rate_falls);
     g_test_add_func("/decisions/spare-cpu-ends-delay", test_spare_cpu_ends_delay);
+    g_test_add_func("/decisions/python-waits-for-readings", test_python_waits_for_readings);
     g_test_add_func("/decisions/remedies", test_remedies);
     g_test_add_func("/decisions/probe-budget", test_probe_budget);
     g_test_add_func("/decisions/ended-thread", test_ended_thread_is_known_in_the_next_round);

@@ -1,4 +1,5 @@
 /* The reading of Python's frames, from a made-up process, and their join with samples. */
+#include "symbols/python/chains.h"
 #include "symbols/python/join.h"
 
 #include <sys/mman.h>
@@ -313,6 +314,32 @@ static void test_stray_word_is_no_frame(void)
     weft_python_history_destroy(history);
 }
 
+/* The caller at the second sighting, of which `callers` has a letter for each; or '?'. */
+static char infer_caller(const char *callers)
+{
+    const WeftPythonCode codes[3] = {0};
+    const WeftPythonAnchor anchor = {.address = C_FRAME, .value = 1};
+    WeftPythonFrame frames[] = {{&codes[2], .address = FRAMES + 100}, {.address = FRAMES}};
+    WeftPythonHistory *history = weft_python_history_create();
+    for (int64_t i = 0; callers[i]; i++) {
+        frames[1].code = &codes[callers[i] - 'a'];
+        weft_python_history_add(history, (WeftPythonSighting){10 * (i + 1), true}, anchor, frames,
+                                G_N_ELEMENTS(frames));
+    }
+    g_autoptr(GArray) chain =
+        weft_python_chain_from_inside(&(WeftPythonQuery){history, anchor, .time = 20}, frames);
+    const WeftPythonCode *caller = g_array_index(chain, WeftPythonFrame, 1).code;
+    weft_python_history_destroy(history);
+    return caller ? (char)('a' + (caller - codes)) : '?';
+}
+
+static void test_few_sightings_show_no_phases(void)
+{
+    g_assert_cmpint(infer_caller("aaaaaaaa"), ==, 'a');
+    g_assert_cmpint(infer_caller("aaaabbbb"), ==, '?');
+    g_assert_cmpint(infer_caller("aaaaaaaabbbbbbbbbbbbbbbbbbbbbbbb"), ==, 'a');
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -326,5 +353,6 @@ int main(int argc, char **argv)
     ADD("circles", test_circles);
     ADD("damage", test_damage);
     g_test_add_func("/python/stray-word-is-no-frame", test_stray_word_is_no_frame);
+    g_test_add_func("/python/few-sightings-show-no-phases", test_few_sightings_show_no_phases);
     return g_test_run();
 }
