@@ -6,8 +6,7 @@
 /* Two swapped letters are two edits. With more, or in half of a word, a guess is mostly wrong. */
 #define MAX_EDITS 2
 
-/* Levenshtein's distance. */
-static size_t count_edits(const char *from, const char *to)
+size_t weft_spelling_distance(const char *from, const char *to)
 {
     const size_t length = strlen(to);
     g_autofree size_t *row = g_new(size_t, length + 1);
@@ -32,7 +31,8 @@ char *weft_spelling_hint(const char *typed, const char *const *choices)
     size_t fewest = MIN(MAX_EDITS + 1, (strlen(word) + 1) / 2);
     for (; *choices; choices++) {
         const char *choice = *choices + strspn(*choices, "-");
-        const size_t edits = g_str_has_prefix(choice, word) ? 1 : count_edits(word, choice);
+        const size_t edits =
+            g_str_has_prefix(choice, word) ? 1 : weft_spelling_distance(word, choice);
         if (edits < fewest) {
             fewest = edits;
             nearest = *choices;

@@ -1,5 +1,6 @@
 symbols_deps = [
   base_dep,
+  format_dep,
   dependency('libdw', version: '>= 0.188', include_type: 'system'),
   dependency('libelf', include_type: 'system'),
   dependency('capstone', version: '>= 4.0', include_type: 'system'),

@@ -110,7 +110,8 @@ char *weft_name_from_fortran(const char *symbol)
     return NULL;
 }
 
-char *weft_name_from_legacy_rust(const char *path)
+/* Finishes a Rust name that was demangled as if it were C++, and so ends in a hash; or NULL. */
+static char *from_legacy_rust(const char *path)
 {
     const char *hash = g_strrstr(path, "::h");
     if (!hash || strlen(hash) != strlen("::h") + RUST_HASH_LENGTH)
@@ -184,6 +185,6 @@ char *weft_name_from_profile(const char *name)
     /* A name with a path in it is a script's or Go's, where an @ starts no symbol version. */
     if (!strstr(name, "::"))
         return strchr(name, '/') ? g_strdup(name) : weft_name_from_symbol(name);
-    char *rust = weft_name_from_legacy_rust(name);
+    char *rust = from_legacy_rust(name);
     return rust ? rust : weft_name_shorten(name);
 }

@@ -14,9 +14,6 @@ char *weft_name_from_profile(const char *name);
 
 /* A name in a Fortran module, as solver::step; or NULL if the symbol is none. */
 char *weft_name_from_fortran(const char *symbol);
-/* Finishes a Rust name that was demangled as if it were C++, and so ends in a hash; or NULL. */
-char *weft_name_from_legacy_rust(const char *path);
-
 /* Drops the ABI tags of a C++ name and abridges its long template arguments. */
 char *weft_name_shorten(const char *name);
 

@@ -20,13 +20,7 @@ static bool lists(const char *controllers, const char *controller)
     return g_strv_contains((const char *const *)names, controller);
 }
 
-void weft_cgroup_mount_init(WeftCgroupMount *mount, const char *mountinfo)
-{
-    weft_cgroup_mount_init_for(mount, mountinfo, "cpu");
-}
-
-void weft_cgroup_mount_init_for(WeftCgroupMount *mount, const char *mountinfo,
-                                const char *controller)
+void weft_cgroup_mount_init(WeftCgroupMount *mount, const char *mountinfo, const char *controller)
 {
     *mount = (WeftCgroupMount){.controller = controller};
     g_auto(GStrv) lines = g_strsplit(mountinfo, "\n", 0);

@@ -13,10 +13,8 @@ typedef struct {
     bool is_unified;   /* version 2 */
 } WeftCgroupMount;
 
-/* From the text of /proc/self/mountinfo. The first is for the controller `cpu`. */
-void weft_cgroup_mount_init(WeftCgroupMount *mount, const char *mountinfo);
-void weft_cgroup_mount_init_for(WeftCgroupMount *mount, const char *mountinfo,
-                                const char *controller);
+/* From the text of /proc/self/mountinfo. */
+void weft_cgroup_mount_init(WeftCgroupMount *mount, const char *mountinfo, const char *controller);
 void weft_cgroup_mount_deinit(WeftCgroupMount *mount);
 
 typedef struct {

@@ -173,7 +173,7 @@ static void warn_if_missing(InitialThreads *initial, const WeftProcThread *threa
 
 /* Returns the thread's process. `time` is from when on it is followed. */
 static WeftTaskGroup *follow_thread(InitialThreads *initial, const WeftProcThread *thread,
- int64_t time)
+                                    int64_t time)
 {
     WeftCapture *capture = initial->capture;
     write_thread(capture, thread, true);

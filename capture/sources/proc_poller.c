@@ -132,7 +132,7 @@ static void poll_due(Poller *poller, bool takes_all)
 static bool prepare(void *state, G_GNUC_UNUSED GError **error)
 {
     g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
-    weft_cgroup_mount_init(&((Poller *)state)->cgroups, mountinfo ? mountinfo : "");
+    weft_cgroup_mount_init(&((Poller *)state)->cgroups, mountinfo ? mountinfo : "", "cpu");
     return true;
 }
 

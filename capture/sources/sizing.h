@@ -12,7 +12,7 @@ typedef struct {
     uint64_t memory;        /* in bytes */
     uint32_t frequency;     /* that was asked for, in Hz; or 0 */
     uint32_t stack_size;    /* of a stack's copy, in bytes */
-    bool can_lower_rate; /* while recording, which only the timers of whole CPUs allow */
+    bool can_lower_rate;    /* while recording, which only the timers of whole CPUs allow */
 } WeftSizingInput;
 
 /* Sizes are in bytes for one CPU, and are powers of two. */

@@ -116,11 +116,8 @@ static bool enable_standard_event(WeftTracer *tracer, size_t row, GError **error
     /* Without its filter, every entry to idle would start a timer. */
     if (standard_events[row].filters == sleeper_filters && !*filter)
         return false;
-    if (!weft_instance_enable(tracer->instance, tracepoint, error))
-        return false;
     learn_layout(&tracer->pages.layout, row, tracepoint);
-    g_ptr_array_add(tracer->tracepoints, g_steal_pointer(&tracepoint));
-    return true;
+    return weft_tracer_add_event(tracer, g_steal_pointer(&tracepoint), error);
 }
 
 WeftTracer *weft_tracer_create(const char *instance_name, const GArray *cpus, size_t buffer_size,
@@ -161,6 +158,16 @@ static gboolean have_same_id(const void *left, const void *right)
     return ((const WeftTracefsEvent *)left)->id == ((const WeftTracefsEvent *)right)->id;
 }
 
+bool weft_tracer_add_event(WeftTracer *tracer, WeftTracefsEvent *tracepoint, GError **error)
+{
+    if (!weft_instance_enable(tracer->instance, tracepoint, error)) {
+        weft_tracefs_event_destroy(tracepoint);
+        return false;
+    }
+    g_ptr_array_add(tracer->tracepoints, tracepoint);
+    return true;
+}
+
 bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **error)
 {
     g_autoptr(GPtrArray) matches = weft_tracefs_event_match(pattern);
@@ -175,20 +182,13 @@ bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **er
         if (g_ptr_array_find_with_equal_func(tracer->tracepoints, match, have_same_id, NULL))
             continue;
         g_autoptr(GError) refusal = NULL;
-        if (!weft_instance_enable(tracer->instance, match, &refusal)) {
+        if (!weft_tracer_add_event(tracer, g_steal_pointer(&matches->pdata[i]), &refusal)) {
             g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAILED,
                         "Cannot add an event: %s. Record without it.", refusal->message);
             return false;
         }
-        g_ptr_array_add(tracer->tracepoints, g_steal_pointer(&matches->pdata[i]));
     }
     return true;
-}
-
-void weft_tracer_watch_others(WeftTracer *tracer, void (*watch)(const WeftPageEvent *, void *),
-                              void *data)
-{
-    tracer->pages.others = (WeftEventWatcher){watch, data, false};
 }
 
 bool weft_tracer_intercept(WeftTracer *tracer, const WeftTracefsEvent *tracepoint,

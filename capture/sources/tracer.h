@@ -14,12 +14,10 @@ WeftTracer *weft_tracer_create(const char *instance_name, const GArray *cpus, si
                                GError **error);
 void weft_tracer_destroy(WeftTracer *tracer);
 
-/* Adds the tracepoints that match a pattern. Needs privileges. */
+/* These add a tracepoint, which the first takes, or those that match a pattern. They need
+ * privileges. */
+bool weft_tracer_add_event(WeftTracer *tracer, WeftTracefsEvent *tracepoint, GError **error);
 bool weft_tracer_add_events(WeftTracer *tracer, const char *pattern, GError **error);
-
-/* Passes on, as they are drained, the events that the tracer has no use for itself. */
-void weft_tracer_watch_others(WeftTracer *tracer, void (*watch)(const WeftPageEvent *, void *),
-                              void *data);
 
 /* Passes a tracepoint's events to `watch` as they are drained. Unless the tracer records it anyway,
  * it is enabled with `filter`, which may be NULL, and its events stay out of the file. Returns

@@ -110,7 +110,8 @@ bool weft_backlog_holds(WeftBacklog *backlog, const GPtrArray *jobs, size_t size
     if (backlog->is_over)
         return false;
     review_new_jobs(backlog, jobs);
-    const int64_t delay = round->has_spare_cpu && !backlog->needs_full_delay ? MIN_DELAY : MAX_DELAY;
+    const int64_t delay =
+        round->has_spare_cpu && !backlog->needs_full_delay ? MIN_DELAY : MAX_DELAY;
     backlog->is_over = round->elapsed >= delay || size >= MAX_DELAYED_BYTES;
     if (backlog->is_over)
         return false;

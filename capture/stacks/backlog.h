@@ -9,7 +9,7 @@
 typedef struct {
     WeftHelper *helper;
     bool is_over;
-    guint seen_count; /* of the jobs */
+    guint seen_count;      /* of the jobs */
     bool needs_full_delay; /* even with a CPU to spare */
     GPtrArray *jit_jobs;
     GHashTable *maps; /* the text of /proc/PID/maps by pid; it never changes once this is over */

@@ -130,7 +130,7 @@ void weft_unwind_jobs_find_sleeps(const GPtrArray *jobs)
         } else if (record->type == WEFT_RECORD_WAKE) {
             end_sleep(sleeps, record->wake.tid, job->time);
             end_sleep(sleeps, record->wake.woken_tid, job->time);
-        } else if (record->type != WEFT_RECORD_COUNT) {
+        } else if (record->type == WEFT_RECORD_BLOCK) {
             end_sleep(sleeps, record->block.tid, job->time);
             /* The wakeup of a block that was sampled is likely to be missing. */
             if (record->block.sampled)

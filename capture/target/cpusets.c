@@ -18,7 +18,7 @@ void weft_cpusets_find(const GArray *tids, const GArray *cpus, bool *is_allowed)
 {
     g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
     WeftCgroupMount mount;
-    weft_cgroup_mount_init_for(&mount, mountinfo ? mountinfo : "", "cpuset");
+    weft_cgroup_mount_init(&mount, mountinfo ? mountinfo : "", "cpuset");
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool is_listed[WEFT_CPUS_MAX] = {0};
     bool is_known = true;

@@ -21,10 +21,10 @@ typedef struct {
     int64_t halving_time; /* of the last change, which was from those */
     uint64_t periods;     /* of the first rate, that the samples in the file stand for */
 
-    int64_t time;   /* of the last update */
-    uint64_t load;  /* the same periods, for every process's samples since then */
-    double excess;  /* samples over the budget, which a quieter time pays back */
-    bool has_lost;  /* a ring has overflowed */
+    int64_t time;  /* of the last update */
+    uint64_t load; /* the same periods, for every process's samples since then */
+    double excess; /* samples over the budget, which a quieter time pays back */
+    bool has_lost; /* a ring has overflowed */
 } WeftSampleRate;
 
 /* Counts a sample, and returns how often the rate had been halved at its time. `is_written` is

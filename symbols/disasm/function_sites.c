@@ -1,5 +1,6 @@
 #include "symbols/disasm/function_sites.h"
 
+#include "format/spelling.h"
 #include "symbols/disasm/instruction.h"
 #include "symbols/elf/binary.h"
 #include "symbols/names.h"
@@ -105,20 +106,9 @@ static void add_exits(WeftFunctionSites *sites, WeftBinary *binary, WeftDecoder 
 
 static size_t count_edits(const char *from, const char *to)
 {
-    const size_t length = strnlen(to, MAX_COMPARED);
-    size_t costs[MAX_COMPARED + 1];
-    for (size_t k = 0; k <= length; k++)
-        costs[k] = k;
-    for (size_t i = 0; i < MAX_COMPARED && from[i]; i++) {
-        size_t diagonal = costs[0]++;
-        for (size_t k = 1; k <= length; k++) {
-            const size_t change =
-                diagonal + (g_ascii_tolower(from[i]) != g_ascii_tolower(to[k - 1]));
-            diagonal = costs[k];
-            costs[k] = MIN(change, MIN(costs[k], costs[k - 1]) + 1);
-        }
-    }
-    return costs[length];
+    g_autofree char *lower_from = g_ascii_strdown(from, (gssize)strnlen(from, MAX_COMPARED));
+    g_autofree char *lower_to = g_ascii_strdown(to, (gssize)strnlen(to, MAX_COMPARED));
+    return weft_spelling_distance(lower_from, lower_to);
 }
 
 static void find_near_names(WeftFunctionSites *sites, const GArray *symbols, const char *name)

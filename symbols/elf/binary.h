@@ -24,7 +24,7 @@ typedef struct {
     uint32_t module;          /* the sink's id; 0 until it is sent */
     bool skips_source;        /* its frames get no lines and no inlined functions */
     WeftJitHost jit_host;     /* the runtime that it is */
-    GHashTable *sites;        /* see place.h */
+    GHashTable *sites;        /* see process/code_site.h */
     GStringChunk *site_names; /* or NULL */
     GHashTable *bodies;       /* see access.c */
 

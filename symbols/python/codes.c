@@ -31,8 +31,8 @@ typedef struct {
 static void destroy_code(void *data)
 {
     WeftPythonCode *code = data;
-    g_ref_string_release(code->name);
-    g_ref_string_release(code->file);
+    g_free(code->name);
+    g_free(code->file);
     g_free(code->lines);
     g_free(code->is_return);
     g_free(code);
@@ -121,8 +121,8 @@ static WeftPythonCode *add_code(WeftPythonCodes *codes, const WeftPythonCode *mo
     if (!is_return)
         return NULL;
     WeftPythonCode *code = g_memdup2(model, sizeof *model);
-    code->name = g_ref_string_new(name);
-    code->file = g_ref_string_new(file);
+    code->name = g_strdup(name);
+    code->file = g_strdup(file);
     code->lines = decode_lines(table, code->first_line, units);
     code->is_return = is_return;
     codes->size += sizeof *code + strlen(name) + strlen(file) +

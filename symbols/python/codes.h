@@ -6,7 +6,7 @@
 
 typedef struct {
     WeftAddressRange span; /* of its bytecode in the process */
-    char *name;            /* both are interned GRefStrings */
+    char *name;
     char *file;
     uint32_t first_line;
     bool is_function; /* the code of a module or a class is freed once it has run */

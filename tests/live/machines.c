@@ -70,7 +70,7 @@ static bool cpuset_init(Cpuset *cpuset)
     g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
     g_autofree char *list = weft_cpus_get_affinity(0);
     g_autoptr(GArray) cpus = weft_cpus_parse(list);
-    weft_cgroup_mount_init_for(&cpuset->mount, mountinfo, "cpuset");
+    weft_cgroup_mount_init(&cpuset->mount, mountinfo, "cpuset");
     const char *root = cpuset->mount.mount_point;
     cpuset->outside_cpu = g_array_index(cpus, uint32_t, cpus->len - 1);
     g_snprintf(cpuset->inside, sizeof cpuset->inside, "%u", g_array_index(cpus, uint32_t, 0));

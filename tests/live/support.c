@@ -293,7 +293,7 @@ char *live_create_limited_cgroup(void)
 {
     g_autofree char *mountinfo = weft_proc_text("/proc/self/mountinfo");
     WeftCgroupMount mount;
-    weft_cgroup_mount_init(&mount, mountinfo);
+    weft_cgroup_mount_init(&mount, mountinfo, "cpu");
     char *folder =
         mount.mount_point ? g_strdup_printf("%s/weft-test-%d", mount.mount_point, getpid()) : NULL;
     if (folder &&

@@ -1,13 +1,7 @@
 #include "capture/sources/counters/pmu.h"
 
 #include "capture/kernel/cpus.h"
-
-static char *read_attribute(const char *folder, const char *device, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, device, name, NULL);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
-}
+#include "capture/kernel/procfs.h"
 
 /* A PMU of the cores lists its `cpus`, unless it is the only one and is named cpu. Those outside
  * the cores have a `cpumask` instead. Returns how many there are. */
@@ -16,8 +10,8 @@ static uint32_t list_core_pmus(const char *folder, uint32_t *types, uint32_t cpu
     g_autoptr(GDir) devices = g_dir_open(folder, 0, NULL);
     uint32_t count = 0;
     for (const char *device; devices && (device = g_dir_read_name(devices));) {
-        g_autofree char *list = read_attribute(folder, device, "cpus");
-        g_autofree char *type = read_attribute(folder, device, "type");
+        g_autofree char *list = weft_proc_text("%s/%s/cpus", folder, device);
+        g_autofree char *type = weft_proc_text("%s/%s/type", folder, device);
         g_autoptr(GArray) cpus = list && type ? weft_cpus_parse(list) : NULL;
         count += cpus || g_str_equal(device, "cpu");
         for (guint i = 0; cpus && i < cpus->len; i++) {

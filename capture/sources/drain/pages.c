@@ -31,9 +31,10 @@ static uint64_t read_field(WeftEventField field, const WeftPageEvent *event)
 static const WeftEventWatcher *find_watcher(const WeftPageSource *source,
                                             const WeftPageEvent *event)
 {
+    static const WeftEventWatcher nobody;
     const uint16_t id = weft_event_id(event->data);
     const WeftEventWatcher *watchers = (const WeftEventWatcher *)source->watchers->data;
-    return id < source->watchers->len && watchers[id].watch ? &watchers[id] : &source->others;
+    return id < source->watchers->len ? &watchers[id] : &nobody;
 }
 
 static void note_switch(const Reader *reader, guint index, const WeftPageEvent *event)

@@ -29,8 +29,7 @@ typedef struct {
     size_t page_size;
     size_t buffer_size; /* of each CPU */
     WeftEventLayout layout;
-    GArray *watchers;        /* WeftEventWatcher, by the id of a tracepoint */
-    WeftEventWatcher others; /* of the events that are in neither the layout nor that */
+    GArray *watchers; /* WeftEventWatcher, by the id of a tracepoint */
 } WeftPageSource;
 
 typedef struct {

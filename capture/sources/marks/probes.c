@@ -25,7 +25,7 @@ typedef struct {
 
 /* One tracepoint. */
 typedef struct {
-    uint16_t id;
+    GArray *hits;
     uint32_t kinds;
     Probe *probe;
     WeftEventField tid;
@@ -34,7 +34,7 @@ typedef struct {
 
 struct WeftProbes {
     GPtrArray *probes;
-    GArray *events;
+    GPtrArray *events;
     GArray *hits;
 };
 
@@ -144,7 +144,7 @@ WeftProbes *weft_probes_create(const WeftRecordOptions *options, WeftOutput *out
     WeftProbes *probes = g_new(WeftProbes, 1);
     *probes = (WeftProbes){
         .probes = g_ptr_array_new_with_free_func(probe_destroy),
-        .events = g_array_new(FALSE, FALSE, sizeof(Event)),
+        .events = g_ptr_array_new_with_free_func(g_free),
         .hits = g_array_new(FALSE, FALSE, sizeof(WeftProbeHit)),
     };
     if (!add_probes(probes, options, true, output, error) ||
@@ -156,7 +156,7 @@ WeftProbes *weft_probes_create(const WeftRecordOptions *options, WeftOutput *out
 void weft_probes_destroy(WeftProbes *probes)
 {
     g_ptr_array_unref(probes->probes);
-    g_array_unref(probes->events);
+    g_ptr_array_unref(probes->events);
     g_array_unref(probes->hits);
     g_free(probes);
 }
@@ -178,8 +178,19 @@ static uint32_t kinds_at(const Probe *probe, uint64_t offset)
            (has_offset(probe->sites.exits, offset) ? WEFT_HIT_EXIT : 0U);
 }
 
+static void note_hit(const WeftPageEvent *raw, void *data)
+{
+    const Event *event = data;
+    const WeftProbeHit hit = {
+        raw->time, weft_event_read(event->sp, raw->data, raw->size), event->probe->name,
+        (int32_t)weft_event_read(event->tid, raw->data, raw->size), event->kinds};
+    g_array_append_val(event->hits, hit);
+    event->probe->recent_hits++;
+}
+
 /* Makes one event of those offsets that have exactly these kinds, if there are any. */
-static bool define_event(WeftProbes *probes, const char *group, Probe *probe, uint32_t kinds)
+static bool define_event(WeftProbes *probes, WeftTracer *tracer, const char *group, Probe *probe,
+                         uint32_t kinds)
 {
     const GArray *offsets = kinds == WEFT_HIT_EXIT ? probe->sites.exits : probe->sites.entries;
     g_autofree char *name =
@@ -190,29 +201,16 @@ static bool define_event(WeftProbes *probes, const char *group, Probe *probe, ui
             !weft_uprobes_add(group, name, probe->fd, offset, "sp=$stack:u64"))
             return false;
     }
-    g_autoptr(WeftTracefsEvent) tracepoint = weft_tracefs_event_load(group, name);
-    if (tracepoint) {
-        const Event event = {tracepoint->id, kinds, probe,
-                             weft_tracefs_event_field(tracepoint, "common_pid"),
-                             weft_tracefs_event_field(tracepoint, "sp")};
-        g_array_append_val(probes->events, event);
-    }
-    return true;
-}
-
-static void note_hit(const WeftPageEvent *raw, void *data)
-{
-    WeftProbes *probes = data;
-    for (guint i = 0; i < probes->events->len; i++) {
-        const Event *event = &g_array_index(probes->events, Event, i);
-        if (event->id != weft_event_id(raw->data))
-            continue;
-        const WeftProbeHit hit = {
-            raw->time, weft_event_read(event->sp, raw->data, raw->size), event->probe->name,
-            (int32_t)weft_event_read(event->tid, raw->data, raw->size), event->kinds};
-        g_array_append_val(probes->hits, hit);
-        event->probe->recent_hits++;
-    }
+    WeftTracefsEvent *tracepoint = weft_tracefs_event_load(group, name);
+    if (!tracepoint)
+        return true;
+    Event *event = g_new(Event, 1);
+    *event = (Event){probes->hits, kinds, probe, weft_tracefs_event_field(tracepoint, "common_pid"),
+                     weft_tracefs_event_field(tracepoint, "sp")};
+    g_ptr_array_add(probes->events, event);
+    /* Added first, its events also go into the file. */
+    return weft_tracer_add_event(tracer, tracepoint, NULL) &&
+           weft_tracer_intercept(tracer, tracepoint, NULL, note_hit, event);
 }
 
 bool weft_probes_start(WeftProbes *probes, WeftTracer *tracer, const char *instance_name,
@@ -226,7 +224,7 @@ bool weft_probes_start(WeftProbes *probes, WeftTracer *tracer, const char *insta
     for (guint i = 0; i < probes->probes->len; i++) {
         Probe *probe = probes->probes->pdata[i];
         for (size_t k = 0; k < (probe->is_frame ? 1 : G_N_ELEMENTS(kinds)); k++) {
-            if (define_event(probes, group, probe, kinds[k]))
+            if (define_event(probes, tracer, group, probe, kinds[k]))
                 continue;
             g_set_error(error, WEFT_ERROR, WEFT_ERROR_UNSUPPORTED,
                         "The kernel refuses to probe `%s` (%s). That takes Linux 5.4 with "
@@ -235,9 +233,7 @@ bool weft_probes_start(WeftProbes *probes, WeftTracer *tracer, const char *insta
             return false;
         }
     }
-    g_autofree char *pattern = g_strconcat(group, ":*", NULL);
-    weft_tracer_watch_others(tracer, note_hit, probes);
-    return weft_tracer_add_events(tracer, pattern, error);
+    return true;
 }
 
 GArray *weft_probes_hits(WeftProbes *probes)

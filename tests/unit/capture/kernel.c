@@ -81,7 +81,7 @@ static void check_quota(const char *mountinfo, const char *membership, const cha
 {
     WeftCgroupMount mount;
     WeftCgroupQuota quota;
-    weft_cgroup_mount_init(&mount, mountinfo);
+    weft_cgroup_mount_init(&mount, mountinfo, "cpu");
     g_assert_true(weft_cgroup_read_quota(&mount, membership, &quota));
     g_assert_cmpstr(quota.group, ==, group);
     g_assert_cmpint(quota.quota, ==, 50000000);
@@ -107,7 +107,7 @@ static void test_tightest_quota_in_version_2(void)
 static void check_cpuset(const char *mountinfo, const char *membership, const char *expected)
 {
     WeftCgroupMount mount;
-    weft_cgroup_mount_init_for(&mount, mountinfo, "cpuset");
+    weft_cgroup_mount_init(&mount, mountinfo, "cpuset");
     g_autofree char *cpus = weft_cgroup_read_cpuset(&mount, membership);
     g_assert_cmpstr(cpus, ==, expected);
     weft_cgroup_mount_deinit(&mount);
