@@ -1,5 +1,6 @@
 #include "analysis/export/report/section.h"
 
+#include "analysis/model/parallel.h"
 #include "analysis/query/profile/flat.h"
 #include "format/error.h"
 
@@ -101,15 +102,54 @@ static bool is_shown(size_t section, const WeftReportOptions *options, uint32_t 
            (sections[section].part & options->parts);
 }
 
+/* The text of each section, after a newline that stands for whatever comes before it. */
+typedef struct {
+    const WeftReport *report;
+    WeftTerminal pieces[G_N_ELEMENTS(sections)];
+} Drafts;
+
+static void draft_section(Drafts *drafts, size_t section)
+{
+    const WeftReport *report = drafts->report;
+    if (is_shown(section, report->options, report->is_overview ? IN_OVERVIEW : 0))
+        sections[section].text(report, &drafts->pieces[section]);
+}
+
+/* The sections are independent, except that the locks take over what the findings have found. */
+static void draft_job(uint32_t job, void *drafts)
+{
+    if (sections[job].part != WEFT_PART_LOCKS)
+        draft_section(drafts, job);
+    for (size_t i = job; sections[job].part == WEFT_PART_FINDINGS && i < G_N_ELEMENTS(sections);
+         i++)
+        if (sections[i].part == WEFT_PART_LOCKS)
+            draft_section(drafts, i);
+}
+
+static void put_sections(const WeftReport *report, WeftTerminal *terminal)
+{
+    Drafts drafts = {.report = report};
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+        drafts.pieces[i] = *terminal;
+        drafts.pieces[i].text = g_string_new("\n");
+    }
+    const WeftCounters *counters = &report->trace->counters;
+    weft_parallel_run(G_N_ELEMENTS(sections), counters->switches + counters->samples, draft_job,
+                      &drafts);
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+        const char *text = drafts.pieces[i].text->str + 1;
+        g_string_append(terminal->text, text + (terminal->text->len == 0 && *text == '\n'));
+        weft_terminal_deinit(&drafts.pieces[i]);
+    }
+}
+
 bool weft_report_write_text(const WeftScope *scope, const WeftReportOptions *options,
                             WeftTerminal *terminal, GError **error)
 {
     g_auto(WeftReport) report = {0};
     if (!report_init(&report, scope, options, error))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-        if (is_shown(i, options, report.is_overview ? IN_OVERVIEW : 0))
-            sections[i].text(&report, terminal);
+    put_sections(&report, terminal);
     if (report.is_overview && scope->thread_count > 0) {
         weft_terminal_gap(terminal);
         weft_terminal_paragraph(terminal, WEFT_STYLE_DIM, "More: ",
