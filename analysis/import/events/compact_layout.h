@@ -14,8 +14,7 @@ enum {
     WEFT_FLAG_SOFTIRQ = 0x10,
 };
 
-/* Offsets into the event. A field that the kind lacks is read from offset 0, or a name from the
- * other name's, and means nothing. */
+/* Offsets into the event. A field that the kind lacks is read from offset 0, and means nothing. */
 typedef struct {
     uint32_t size; /* that an event needs; UINT32_MAX if events of this format are not compact */
     uint32_t flags;
@@ -47,8 +46,8 @@ static inline WeftContext weft_context_from_flags(uint8_t flags)
 
 /* Sets all but the time, the CPU and the buffer. Returns false for an event that takes
  * weft_tracepoints_decode(). `size` is at least 4. */
-static inline bool weft_compact_decode(const WeftCompactLayouts *layouts, WeftTaskNames *names,
-                                       const uint8_t *data, uint32_t size, WeftCompactEvent *event)
+static inline bool weft_compact_decode(const WeftCompactLayouts *layouts, const uint8_t *data,
+                                       uint32_t size, WeftCompactEvent *event)
 {
     const uint16_t id = weft_load_u16(data);
     if (id >= layouts->count)
@@ -57,18 +56,18 @@ static inline bool weft_compact_decode(const WeftCompactLayouts *layouts, WeftTa
     if (size < layout->size)
         return false;
     const uint32_t state = weft_load_u32(data + layout->state) & layout->state_mask;
-    if (state >= WEFT_COMPACT_STATE_COUNT ||
-        !weft_task_names_add(names, data + layout->name, &event->name) ||
-        !weft_task_names_add(names, data + layout->other_name, &event->other_name))
+    if (state >= WEFT_COMPACT_STATE_COUNT)
         return false;
 
     event->tid = (int32_t)weft_load_u32(data + layout->tid);
     event->other_tid = (int32_t)weft_load_u32(data + layout->other_tid);
-    event->target_cpu = (uint16_t)MIN(weft_load_u32(data + layout->target_cpu), WEFT_NO_CPU);
+    event->target_cpu = weft_load_u32(data + layout->target_cpu);
     event->level = weft_level_from_kernel((int32_t)weft_load_u32(data + layout->level));
     event->other_level = weft_level_from_kernel((int32_t)weft_load_u32(data + layout->other_level));
     event->kind = (uint8_t)layout->kind;
     event->context = (uint8_t)weft_context_from_flags(data[layout->flags]);
     event->leave = layouts->leaves[state];
+    memcpy(event->name, data + layout->name, WEFT_TASK_NAME_SIZE);
+    memcpy(event->other_name, data + layout->other_name, WEFT_TASK_NAME_SIZE);
     return true;
 }

@@ -3,10 +3,10 @@
 #include "analysis/import/events/event_stack.h"
 
 typedef struct {
-    WeftCompactEvent last;   /* scheduler event: its time, threads, kind and way of leaving */
-    uint32_t buffer;         /* of `last` */
+    /* Of its last scheduler event, the members before `cpu`. */
+    WeftCompactEvent last;
     uint64_t switch_buffers; /* a bit for each buffer that has given this CPU a switch */
-    uint64_t settled_buffer; /* 1 more than `buffer`, if that has given a switch; or else 0 */
+    uint64_t settled_buffer; /* 1 more than that of `last`, if it has given a switch; or else 0 */
     bool is_stack_due;       /* a stack that came now would be that of `last` */
 } Cpu;
 
@@ -24,7 +24,7 @@ struct WeftFeed {
 #define NOTED_AT_ONCE 128
 
 /* Events. Another thread has written them, and they are slow to come from its cache. */
-#define READ_AHEAD 96
+#define READ_AHEAD 48
 
 WeftFeed *weft_feed_create(WeftMachine *machine)
 {
@@ -38,9 +38,9 @@ void weft_feed_destroy(WeftFeed *feed)
     g_free(feed);
 }
 
-static bool is_copy(const WeftCompactEvent *last, const WeftSchedEvent *event)
+static bool is_copy(const WeftCompactEvent *last, uint32_t buffer, const WeftSchedEvent *event)
 {
-    return event->kind == last->kind && event->tid == last->tid &&
+    return buffer != last->buffer && event->kind == last->kind && event->tid == last->tid &&
            event->other_tid == last->other_tid &&
            (uint64_t)event->time - (uint64_t)last->time < MAX_COPY_DELAY;
 }
@@ -53,7 +53,7 @@ void weft_feed_event(WeftFeed *feed, uint32_t buffer, const WeftSchedEvent *even
         weft_machine_feed(feed->machine, event);
         return;
     }
-    if (G_UNLIKELY(buffer != cpu->buffer) && is_copy(&cpu->last, event))
+    if (G_UNLIKELY(is_copy(&cpu->last, buffer, event)))
         return;
 
     /* Where one buffer's switches take over from another's, nothing was recorded in between. */
@@ -68,7 +68,7 @@ void weft_feed_event(WeftFeed *feed, uint32_t buffer, const WeftSchedEvent *even
     cpu->last.other_tid = event->other_tid;
     cpu->last.kind = (uint8_t)event->kind;
     cpu->last.leave = (uint8_t)event->leave;
-    cpu->buffer = buffer;
+    cpu->last.buffer = buffer;
     cpu->settled_buffer = cpu->switch_buffers & bit ? buffer + UINT64_C(1) : 0;
     cpu->is_stack_due = true;
     weft_machine_feed(feed->machine, event);
@@ -82,22 +82,21 @@ static size_t note_compact(WeftFeed *feed, const WeftCompactEvent *events, size_
         Cpu *cpu = &feed->cpus[events[i].cpu];
         if (events[i].buffer + UINT64_C(1) != cpu->settled_buffer)
             return i;
-        cpu->last = events[i];
+        memcpy(&cpu->last, &events[i], offsetof(WeftCompactEvent, cpu));
         cpu->is_stack_due = true;
     }
     return count;
 }
 
-void weft_feed_compact(WeftFeed *feed, const WeftTaskNames *names, const WeftCompactEvent *events,
-                       size_t count)
+void weft_feed_compact(WeftFeed *feed, const WeftCompactEvent *events, size_t count)
 {
     for (size_t done = 0; done < count;) {
         const size_t wanted = MIN(count - done, NOTED_AT_ONCE);
         const size_t noted = note_compact(feed, &events[done], wanted);
-        weft_machine_feed_compact(feed->machine, names, &events[done], noted);
+        weft_machine_feed_compact(feed->machine, &events[done], noted);
         done += noted;
         if (noted < wanted) {
-            const WeftSchedEvent event = weft_compact_event_expand(&events[done], names);
+            const WeftSchedEvent event = weft_compact_event_expand(&events[done]);
             weft_feed_event(feed, events[done++].buffer, &event);
         }
     }
@@ -109,16 +108,9 @@ void weft_feed_loss(WeftFeed *feed, uint32_t cpu, uint64_t count)
     weft_machine_lose(feed->machine, cpu, count);
 }
 
-static WeftSchedEvent last_event(const Cpu *cpu)
-{
-    const WeftCompactEvent *last = &cpu->last;
-    return (WeftSchedEvent){last->time, last->kind, .leave = last->leave, .tid = last->tid,
-                            .other_tid = last->other_tid};
-}
-
 bool weft_feed_wants_stack(const WeftFeed *feed, uint32_t cpu)
 {
-    const WeftSchedEvent last = last_event(&feed->cpus[cpu]);
+    const WeftSchedEvent last = weft_compact_event_expand(&feed->cpus[cpu].last);
     return feed->cpus[cpu].is_stack_due && weft_event_wants_stack(&last);
 }
 
@@ -151,7 +143,7 @@ void weft_feed_stack(WeftFeed *feed, uint32_t cpu, const uint32_t *frames, size_
     uint32_t stack = WEFT_STACK_NONE;
     while (count > 0)
         stack = weft_stacks_add_stack(weft_machine_stacks(feed->machine), stack, frames[--count]);
-    const WeftSchedEvent last = last_event(&feed->cpus[cpu]);
+    const WeftSchedEvent last = weft_compact_event_expand(&feed->cpus[cpu].last);
     const WeftRecord record = weft_event_stack_record(&last, stack);
     weft_machine_add(feed->machine, &record);
 }

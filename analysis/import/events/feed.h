@@ -15,8 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftFeed, weft_feed_destroy)
 
 /* `buffer` tells tracefs instances apart. Every CPU here is below WEFT_MAX_CPUS. */
 void weft_feed_event(WeftFeed *feed, uint32_t buffer, const WeftSchedEvent *event);
-void weft_feed_compact(WeftFeed *feed, const WeftTaskNames *names, const WeftCompactEvent *events,
-                       size_t count);
+void weft_feed_compact(WeftFeed *feed, const WeftCompactEvent *events, size_t count);
 
 void weft_feed_loss(WeftFeed *feed, uint32_t cpu, uint64_t count);
 

@@ -186,7 +186,7 @@ WeftCompactLayout weft_plan_compact_layout(const Plan *plan)
         .size = plan->size,
         .flags = fields[FLAGS].offset,
         .tid = fields[TID].offset,
-        .name = fields[is_switch ? NAME : OTHER_NAME].offset,
+        .name = fields[NAME].offset,
         .other_tid = fields[OTHER_TID].offset,
         .other_name = fields[OTHER_NAME].offset,
         .state = fields[STATE].offset,
@@ -194,6 +194,7 @@ WeftCompactLayout weft_plan_compact_layout(const Plan *plan)
         .level = fields[LEVEL].offset,
         .other_level = fields[OTHER_LEVEL].offset,
         .target_cpu = fields[TARGET_CPU].offset,
+
         .kind = plan->kind,
     };
 }

@@ -205,7 +205,7 @@ WeftDecoded weft_tracepoints_decode(const WeftTracepoints *tracepoints, const ui
         event->leave = weft_state_leave(weft_state_from_bits(&tracepoints->state_bits, state),
                                         tracepoints->has_shifted_states, event->name);
     } else if (fields[TARGET_CPU].size > 0) {
-        event->target_cpu = MIN((uint32_t)read_number(&fields[TARGET_CPU], data), WEFT_NO_CPU);
+        event->target_cpu = (uint32_t)read_number(&fields[TARGET_CPU], data);
     } else {
         event->address = (uint64_t)read_number(&fields[ADDRESS], data);
         event->value = read_number(&fields[VALUE], data);

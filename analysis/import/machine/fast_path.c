@@ -13,16 +13,8 @@ enum {
     UNFETCHED_EVENTS = 16 * GROUP_SIZE,
 };
 
-static inline void see_name(Task *task, const WeftTaskNames *names, uint16_t number)
-{
-    if (G_UNLIKELY(task->name_number != number)) {
-        weft_task_rename(task, weft_task_names_get(names, number));
-        task->name_number = number;
-    }
-}
-
-static inline bool take_switch(WeftMachine *machine, const WeftTaskNames *names, Cpu *cpu,
-                               const WeftCompactEvent *event, Task *next)
+static inline bool take_switch(WeftMachine *machine, Cpu *cpu, const WeftCompactEvent *event,
+                               Task *next)
 {
     Task *previous = cpu->task;
     if ((next ? !weft_state_is_runnable(next->state) || next == previous : event->other_tid != 0) ||
@@ -31,7 +23,7 @@ static inline bool take_switch(WeftMachine *machine, const WeftTaskNames *names,
 
     machine->trace->counters.switches++;
     if (previous) {
-        see_name(previous, names, event->name);
+        weft_task_rename(previous, (WeftName){event->name, WEFT_TASK_NAME_SIZE});
         weft_task_see_level(previous, event->time, event->level);
         if (event->leave == WEFT_LEAVE_PREEMPTED)
             weft_task_enter(previous, event->time, WEFT_STATE_PREEMPTED, previous->cpu);
@@ -41,7 +33,7 @@ static inline bool take_switch(WeftMachine *machine, const WeftTaskNames *names,
     if (next) {
         weft_task_start_run(next, event->time, event->cpu);
         weft_task_see_level(next, event->time, event->other_level);
-        see_name(next, names, event->other_name);
+        weft_task_rename(next, (WeftName){event->other_name, WEFT_TASK_NAME_SIZE});
     }
     weft_cpu_end_handlers(cpu);
     weft_cpu_occupy(cpu, event->time, event->other_tid, next);
@@ -79,8 +71,7 @@ static WeftRange fast_times(const WeftMachine *machine)
 }
 
 /* Returns false, having changed nothing, if the event needs the general path. */
-static inline bool take(WeftMachine *machine, const WeftTaskNames *names, WeftRange times,
-                        const WeftCompactEvent *event)
+static inline bool take(WeftMachine *machine, WeftRange times, const WeftCompactEvent *event)
 {
     if (event->cpu >= machine->cpu_count || event->time < times.from || event->time >= times.to)
         return false;
@@ -89,7 +80,7 @@ static inline bool take(WeftMachine *machine, const WeftTaskNames *names, WeftRa
         return false;
     /* The kind is often mispredicted, and what is loaded before that branch is not lost. */
     Task *other = weft_task_find(machine, event->other_tid);
-    if (!(event->kind == WEFT_SCHED_SWITCH ? take_switch(machine, names, cpu, event, other)
+    if (!(event->kind == WEFT_SCHED_SWITCH ? take_switch(machine, cpu, event, other)
                                            : take_wakeup(machine, cpu, event, other)))
         return false;
     machine->last_event = MAX(machine->last_event, event->time);
@@ -125,17 +116,14 @@ static void fetch_threads(WeftMachine *machine, const WeftCompactEvent *events, 
     machine->unfetched_events = cold_count > 0 ? count : UNFETCHED_EVENTS;
 }
 
-G_GNUC_NO_INLINE static void feed_in_full(WeftMachine *machine, const WeftTaskNames *names,
-                                          const WeftCompactEvent *compact)
+G_GNUC_NO_INLINE static void feed_in_full(WeftMachine *machine, const WeftCompactEvent *compact)
 {
-    const WeftSchedEvent event = weft_compact_event_expand(compact, names);
+    const WeftSchedEvent event = weft_compact_event_expand(compact);
     weft_machine_feed(machine, &event);
 }
 
-__attribute__((flatten)) void weft_machine_feed_compact(WeftMachine *machine,
-                                                        const WeftTaskNames *names,
-                                                        const WeftCompactEvent *events,
-                                                        size_t count)
+__attribute__((flatten)) void
+weft_machine_feed_compact(WeftMachine *machine, const WeftCompactEvent *events, size_t count)
 {
     WeftRange times = fast_times(machine);
     for (const WeftCompactEvent *event = events; count > 0;) {
@@ -145,8 +133,8 @@ __attribute__((flatten)) void weft_machine_feed_compact(WeftMachine *machine,
         machine->unfetched_events -= group;
         count -= group;
         for (const WeftCompactEvent *end = event + group; event < end; event++) {
-            if (G_UNLIKELY(!take(machine, names, times, event))) {
-                feed_in_full(machine, names, event);
+            if (G_UNLIKELY(!take(machine, times, event))) {
+                feed_in_full(machine, event);
                 times = fast_times(machine);
             }
         }

@@ -26,10 +26,8 @@ WeftJobs *weft_machine_start_jobs(WeftMachine *machine, uint32_t thread_count);
 /* Events must come in time order, merged across CPUs. Small steps back are absorbed. */
 void weft_machine_feed(WeftMachine *machine, const WeftSchedEvent *event);
 
-/* The same as feeding each of them in full, and several times as fast. Every call takes the same
- * `names`. */
-void weft_machine_feed_compact(WeftMachine *machine, const WeftTaskNames *names,
-                               const WeftCompactEvent *events, size_t count);
+/* The same as feeding each of them in full, and several times as fast. */
+void weft_machine_feed_compact(WeftMachine *machine, const WeftCompactEvent *events, size_t count);
 
 /* For an input that tells of spans and counters by other means than tracepoints. The steps of one
  * span must come in order. */

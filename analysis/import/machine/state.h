@@ -88,8 +88,7 @@ struct Task {
     bool is_over; /* as `thread.has_ended` */
     bool is_in_futex;
     WeftLevel level;
-    uint16_t name_number; /* of the compact event that named it last; 0 after any other */
-    Waker early_waker;    /* of a waking that found it still on its CPU */
+    Waker early_waker; /* of a waking that found it still on its CPU */
     uint32_t name_size;
     char name[NAME_SIZE];
     StagedRow rows[STAGED_ROWS];

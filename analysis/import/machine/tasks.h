@@ -44,11 +44,10 @@ static inline void weft_task_rename(Task *task, WeftName name)
     const uint32_t size = MIN(name.size, NAME_SIZE - 1);
     if (size == 0 || name.text[0] == '\0')
         return;
+    /* This runs twice for each switch, and copying costs less than comparing. */
     memcpy(task->name, name.text, size);
     task->name_size = size;
-    task->name_number = 0;
 }
-
 void weft_task_end(Task *task, int64_t time);
 void weft_task_destroy(Task *task);
 

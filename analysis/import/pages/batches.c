@@ -9,7 +9,7 @@ enum {
     BATCH_SIZE = 2048,
     BATCH_COUNT = 8,
     RUN_SIZE = 256,   /* events that are merged, and then decoded, together */
-    WRITE_AHEAD = 64, /* events */
+    WRITE_AHEAD = 32, /* events */
     /* Bytes. A name longer than a task's is a device's or a marker's, and is cut to this, which is
      * atrace's own limit. A batch ends early once its names take more than the second size. */
     MAX_NAME_SIZE = 1024,
@@ -44,7 +44,6 @@ struct WeftBatches {
     WeftReadAhead *ahead; /* or NULL */
     WeftMerge *merge;
     WeftCompactLayouts layouts;
-    WeftTaskNames *names;
     Batch *filling;
     uint64_t read_size;
     uint64_t released_size;
@@ -64,7 +63,6 @@ static Batch *batch_create(WeftBatches *owner)
     batch->owner = owner;
     batch->capacity = BATCH_SIZE;
     batch->batch = (WeftBatch){
-        .names = owner->names,
         .compacts = g_aligned_alloc(BATCH_SIZE + WRITE_AHEAD, sizeof(WeftCompactEvent),
                                     sizeof(WeftCompactEvent)),
         .items = g_new(WeftItem, batch->capacity),
@@ -161,7 +159,6 @@ PREFETCHES_FOR_WRITING static int64_t decode(const WeftBatches *batches,
 {
     WeftBatch *batch = &batches->filling->batch;
     const WeftCompactLayouts layouts = batches->layouts;
-    WeftTaskNames *names = batches->names;
     WeftCompactEvent *compact = &batch->compacts[batch->compact_count];
     int64_t latest = batches->index->latest_time;
     for (size_t i = 0; i < count; i++) {
@@ -170,11 +167,10 @@ PREFETCHES_FOR_WRITING static int64_t decode(const WeftBatches *batches,
             batches->index->events.is_unordered = true;
         latest = MAX(latest, raw.time);
         __builtin_prefetch(compact + WRITE_AHEAD, 1);
-        if (G_LIKELY(raw.buffer <= UINT16_MAX &&
-                     weft_compact_decode(&layouts, names, raw.data, raw.size, compact))) {
+        if (G_LIKELY(weft_compact_decode(&layouts, raw.data, raw.size, compact))) {
             compact->time = raw.time;
             compact->cpu = (uint16_t)raw.cpu;
-            compact->buffer = (uint16_t)raw.buffer;
+            compact->buffer = raw.buffer;
             compact++;
         } else {
             batch->compact_count = (uint32_t)(compact - batch->compacts);
@@ -231,7 +227,6 @@ WeftBatches *weft_batches_create(const WeftPageSet *set, const WeftInput *input,
         .set = set,
         .input = input,
         .index = index,
-        .names = g_new0(WeftTaskNames, 1),
         .jobs = weft_machine_start_jobs(input->machine, threads),
     };
     weft_compact_layouts_init(&batches->layouts, set->tracepoints);
@@ -251,7 +246,6 @@ void weft_batches_destroy(WeftBatches *batches)
     weft_merge_destroy(batches->merge);
     g_clear_pointer(&batches->ahead, weft_read_ahead_destroy);
     weft_compact_layouts_deinit(&batches->layouts);
-    g_free(batches->names);
     g_free(batches);
 }
 

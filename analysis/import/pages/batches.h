@@ -23,9 +23,8 @@ typedef struct {
     uint32_t position; /* how many of the batch's compact events come before it */
 } WeftItem;
 
-/* Its items' names and addresses are its own. */
+/* Its names and addresses are its own. */
 typedef struct {
-    const WeftTaskNames *names; /* of the compact events */
     WeftCompactEvent *compacts;
     uint32_t compact_count;
     WeftItem *items;

@@ -109,7 +109,7 @@ static void feed_batch(Loader *loader, const WeftBatch *batch)
 {
     uint32_t fed = 0;
     for (const WeftItem *item = batch->items; item < batch->items + batch->item_count; item++) {
-        weft_feed_compact(loader->feed, batch->names, &batch->compacts[fed], item->position - fed);
+        weft_feed_compact(loader->feed, &batch->compacts[fed], item->position - fed);
         fed = item->position;
         if (G_UNLIKELY(item->kind != WEFT_ITEM_EVENT))
             feed_other(loader, batch, item);
@@ -119,8 +119,7 @@ static void feed_batch(Loader *loader, const WeftBatch *batch)
         else
             weft_feed_event(loader->feed, item->buffer, &item->event);
     }
-    weft_feed_compact(loader->feed, batch->names, &batch->compacts[fed],
-                      batch->compact_count - fed);
+    weft_feed_compact(loader->feed, &batch->compacts[fed], batch->compact_count - fed);
 }
 
 static bool feed_events(Loader *loader, WeftSparseIndex *index, GError **error)

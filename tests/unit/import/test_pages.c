@@ -120,7 +120,6 @@ static void test_compact_against_general(void)
         weft_tracepoints_add(tracepoints, "sched", formats->pdata[i], strlen(formats->pdata[i]));
     WeftCompactLayouts layouts;
     weft_compact_layouts_init(&layouts, tracepoints);
-    g_autofree WeftTaskNames *names = g_new0(WeftTaskNames, 1);
 
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     uint32_t counts[WEFT_SCHED_TASK_OUT + 1] = {0};
@@ -133,12 +132,12 @@ static void test_compact_against_general(void)
         memcpy(data, &id, sizeof id);
 
         WeftCompactEvent compact = {0};
-        if (!weft_compact_decode(&layouts, names, data, size, &compact))
+        if (!weft_compact_decode(&layouts, data, size, &compact))
             continue;
         WeftSchedEvent expected;
         g_assert_cmpint(weft_tracepoints_decode(tracepoints, data, size, &expected), ==,
                         WEFT_DECODED_EVENT);
-        const WeftSchedEvent event = weft_compact_event_expand(&compact, names);
+        const WeftSchedEvent event = weft_compact_event_expand(&compact);
         check_same_event(&event, &expected);
         counts[event.kind]++;
     }
@@ -147,27 +146,10 @@ static void test_compact_against_general(void)
     weft_compact_layouts_deinit(&layouts);
 }
 
-static void test_task_names_run_out(void)
-{
-    g_autofree WeftTaskNames *names = g_new0(WeftTaskNames, 1);
-    for (int round = 0; round < 2; round++) {
-        for (uint32_t i = 1; i < WEFT_MAX_TASK_NAMES + 100; i++) {
-            char text[WEFT_TASK_NAME_SIZE] = "";
-            g_snprintf(text, sizeof text, "worker-%u", i);
-            uint16_t number;
-            const bool has_number = weft_task_names_add(names, text, &number);
-            g_assert_cmpint(has_number, ==, i <= WEFT_MAX_TASK_NAMES);
-            if (has_number)
-                g_assert_cmpstr(weft_task_names_get(names, number).text, ==, text);
-        }
-    }
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pages/merge-against-sort", test_merge_against_sort);
     g_test_add_func("/pages/compact-against-general", test_compact_against_general);
-    g_test_add_func("/pages/task-names-run-out", test_task_names_run_out);
     return g_test_run();
 }

@@ -19,7 +19,6 @@ typedef struct {
     bool is_asleep[1024];
     WeftMachine *compact;
     WeftMachine *full;
-    WeftTaskNames *names;
     GArray *pending; /* WeftCompactEvent: what `full` has had, and `compact` not yet */
 } World;
 
@@ -69,46 +68,36 @@ static void spoil(World *world, WeftCompactEvent *event)
         event->context = (uint8_t)below(world, WEFT_CONTEXT_HARDIRQ + 1);
         break;
     case 6:
-        event->name = event->other_name = 0;
+        event->name[0] = event->other_name[0] = '\0';
         break;
     case 7:
-        event->target_cpu = WEFT_NO_CPU;
+        event->target_cpu = UINT32_MAX;
         break;
     default:
         event->kind = event->kind == WEFT_SCHED_WAKING ? WEFT_SCHED_WAKEUP : event->kind;
     }
 }
 
-/* Few enough that a thread often keeps its name, or gets it back. */
-static uint16_t pick_name(World *world)
-{
-    char text[WEFT_TASK_NAME_SIZE] = "";
-    g_snprintf(text, sizeof text, "name-%d", below(world, 3));
-    uint16_t number;
-    g_assert_true(weft_task_names_add(world->names, text, &number));
-    return number;
-}
-
 static void add_compact(World *world, WeftCompactEvent event)
 {
     event.time = world->time += below(world, 4) ? below(world, 20000) : 0;
     event.context = WEFT_CONTEXT_TASK;
-    event.target_cpu = (uint16_t)below(world, CPU_COUNT);
+    event.target_cpu = (uint32_t)below(world, CPU_COUNT);
     event.level = (WeftLevel)(WEFT_LEVEL_NORMAL + below(world, 20) / 19);
     event.other_level = (WeftLevel)(WEFT_LEVEL_NORMAL + below(world, 20) / 19);
-    event.name = pick_name(world);
-    event.other_name = pick_name(world);
+    g_snprintf(event.name, sizeof event.name, "out-%d", below(world, 100));
+    g_snprintf(event.other_name, sizeof event.other_name, "in-%d", below(world, 100));
     if (below(world, world->flaw_odds) == 0)
         spoil(world, &event);
-    const WeftSchedEvent full = weft_compact_event_expand(&event, world->names);
+    const WeftSchedEvent full = weft_compact_event_expand(&event);
     weft_machine_feed(world->full, &full);
     g_array_append_val(world->pending, event);
 }
 
 static void catch_up(World *world)
 {
-    weft_machine_feed_compact(world->compact, world->names,
-                              (const WeftCompactEvent *)world->pending->data, world->pending->len);
+    weft_machine_feed_compact(world->compact, (const WeftCompactEvent *)world->pending->data,
+                              world->pending->len);
     g_array_set_size(world->pending, 0);
 }
 
@@ -116,15 +105,13 @@ static void catch_up(World *world)
 static void add_other(World *world, uint32_t cpu)
 {
     static const WeftSchedKind kinds[] = {WEFT_SCHED_FUTEX_ENTER, WEFT_SCHED_FUTEX_EXIT,
-                                          WEFT_SCHED_TIMER_ENTER, WEFT_SCHED_FORK,
-                                          WEFT_SCHED_RENAME};
+                                          WEFT_SCHED_TIMER_ENTER, WEFT_SCHED_FORK};
     const WeftSchedEvent event = {
         .time = world->time,
         .kind = kinds[below(world, G_N_ELEMENTS(kinds))],
         .cpu = cpu,
         .tid = world->running[cpu],
         .other_tid = 1 + below(world, world->thread_count),
-        .other_name = {"renamed", 7},
         .address = 0x10000,
         .value = 128, /* a private wait */
         .expected = 2,
@@ -217,9 +204,7 @@ static void test_same_as_in_full(void)
         g_autoptr(WeftMachine) compact = weft_machine_create();
         g_autoptr(WeftMachine) full = weft_machine_create();
         g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(WeftCompactEvent));
-        g_autofree WeftTaskNames *names = g_new0(WeftTaskNames, 1);
         World world = {
-            .names = names,
             .random = random,
             .thread_count = seed % 5 == 0 ? 600 : 4 + (int32_t)seed % 7,
             .flaw_odds = seed % 3 == 0 ? 300 : 8,
