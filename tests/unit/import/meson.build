@@ -9,8 +9,8 @@ story_dep = declare_dependency(
 )
 
 tracecmd_dep = dependency('libtracecmd', include_type: 'system')
-foreach name : ['forms', 'text', 'load', 'damage', 'index', 'pages', 'perfetto', 'stretch',
-                'threads', 'usual_events']
+foreach name : ['forms', 'text', 'load', 'damage', 'index', 'jobs', 'pages', 'perfetto',
+                'stretch', 'threads', 'usual_events']
   test(
     'import-' + name,
     executable(

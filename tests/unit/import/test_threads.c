@@ -26,7 +26,7 @@ static WeftTrace *load_on(GBytes *bytes, uint32_t threads)
 static void check_threads(GBytes *bytes, GRand *random)
 {
     g_autoptr(WeftTrace) expected = load_on(bytes, 1);
-    g_autoptr(WeftTrace) trace = load_on(bytes, (uint32_t)g_rand_int_range(random, 3, 10));
+    g_autoptr(WeftTrace) trace = load_on(bytes, (uint32_t)g_rand_int_range(random, 2, 10));
     g_assert_true(!trace == !expected);
     if (!trace)
         return;
