@@ -117,8 +117,9 @@ static WeftCheck judge_probes(const WeftHostSettings *host)
     if (!host->probes || !host->probes[0])
         return verdict(NULL, "%s", host->probes ? "none is left over" : "cannot be listed");
     g_autofree char *events = g_strjoinv(" ", host->probes);
+    /* `tee -a` seeks to the end, which this file refuses. */
     g_autofree char *command =
-        g_strdup_printf("printf -- '-:%%s\\n' %s | sudo tee -a %s", events, host->probes_file);
+        g_strdup_printf("sudo sh -c 'printf -- \"-:%%s\\n\" %s >>%s'", events, host->probes_file);
     return verdict(command, "%u left over, which keeps their binaries on disk",
                    g_strv_length(host->probes));
 }

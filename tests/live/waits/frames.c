@@ -1,10 +1,14 @@
 /* Probes, marks and the flight recorder, on the real kernel. */
 #include "tests/live/waits/common.h"
 
+#include "capture/kernel/instance.h"
 #include "capture/kernel/procfs.h"
 #include "capture/kernel/tracepoint.h"
+#include "capture/kernel/uprobes.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 static bool can_probe(void)
 {
@@ -179,6 +183,28 @@ static void test_no_probe_is_left(void)
     }
 }
 
+/* A probe stays if the recorder's helper is killed too. No pid is as large as this one's. */
+static void test_doctor_removes_a_probe(void)
+{
+    if (!can_probe())
+        return;
+    g_autofree char *instance = g_strdup_printf(WEFT_INSTANCE_PREFIX "99999999-%d", getpid());
+    g_autofree char *group = weft_uprobes_group(instance);
+    g_autoptr(TestFolder) folder = test_folder_create();
+    const int binary = open(live_lend(folder, WAITS("game")), O_RDONLY | O_CLOEXEC);
+    g_assert_true(weft_uprobes_add(group, "enter_0", binary, 0, ""));
+    close(binary);
+    /* The remedy is run without sudo, and for this test's probe alone. */
+    const char *follow =
+        "\"$0\" doctor | grep \"$1/enter_0\" | sed -E \"s/.*to mend://; s/sudo //; "
+        "s|(weft_record_[^ ]+ )+|$1/enter_0 |\" | sh";
+    g_autoptr(TestRun) run = test_run(ARGS("sh", "-c", follow, WEFT_PROGRAM, group));
+    g_autofree char *listing = weft_proc_text("%s/uprobe_events", weft_tracefs_find(NULL));
+    g_assert_true(weft_uprobes_remove(instance));
+    g_assert_cmpstr(run->err, ==, "");
+    g_assert_true(!listing || !strstr(listing, group));
+}
+
 static void test_flight_recorder(void)
 {
     /* What is kept must hold the whole stall, even if other work makes it ten times as long. */
@@ -236,6 +262,7 @@ int main(int argc, char **argv)
     live_add_test("/frames/warnings", test_warnings);
     live_add_test("/frames/missing-functions", test_missing_functions);
     live_add_test("/frames/no-probe-is-left", test_no_probe_is_left);
+    live_add_test("/frames/doctor-removes-a-probe", test_doctor_removes_a_probe);
     live_add_test("/frames/flight-recorder", test_flight_recorder);
     live_add_test("/frames/flight-recorder-by-signal", test_flight_recorder_by_signal);
     return g_test_run();

@@ -164,8 +164,8 @@ static void test_abandoned_probes(void)
     host.probes_file = (char[]){"/t/uprobe_events"};
     g_autofree char *remedies = list_remedies(&host);
     g_assert_cmpstr(remedies, ==,
-                    "uprobes: printf -- '-:%s\\n' weft_record_99999999_0a/enter_0 | sudo tee -a "
-                    "/t/uprobe_events\n");
+                    "uprobes: sudo sh -c 'printf -- \"-:%s\\n\" weft_record_99999999_0a/enter_0 "
+                    ">>/t/uprobe_events'\n");
 }
 
 static void test_remedies(void)
