@@ -6,10 +6,12 @@
 #include <string.h>
 
 #define ROOTED_FOLDERS "(?<![\\w)>])[.~]*(/[^/:]+)+/"
-/* These lead to a file with an extension. Go's `crypto/sha256.block` looks the same, so at the
- * start of a name the file must have a line number too. */
-#define FOLDERS_TO_FILE "[^\\s/:(]+(/[^/:]+)*/(?=[^/\\s]+\\.\\w+"
-#define RELATIVE_FOLDERS "(?<=[\\s:(])" FOLDERS_TO_FILE ")|^" FOLDERS_TO_FILE ":\\d)"
+/* These lead to a file with a line number or an extension. Go's `crypto/sha256.block` looks like
+ * the latter, so at the start of a name only a line number will do. */
+#define FOLDERS_TO_FILE "[^\\s/:(]+(/[^/:]+)*/(?=[^/\\s]+"
+#define RELATIVE_FOLDERS "(?<=[\\s:(])" FOLDERS_TO_FILE "(:\\d|\\.\\w))|^" FOLDERS_TO_FILE ":\\d)"
+/* Python's py::FUNCTION:PATH has no line number, and a script may have no extension. */
+#define PYTHON_FOLDERS "^py::[^:]*:\\K.*/"
 
 /* Any other key is dropped, so that one added later cannot slip through. */
 static const char *const harmless_keys[] = {
@@ -25,7 +27,7 @@ void weft_scrub_init(WeftScrub *scrub, const WeftExport *request)
         .told_from = g_new0(int64_t, trace->process_count),
         .names = g_new(const char *, trace->thread_count),
         .strings = g_string_chunk_new(4096),
-        .folders = g_regex_new(RELATIVE_FOLDERS "|" ROOTED_FOLDERS, 0, 0, NULL),
+        .folders = g_regex_new(PYTHON_FOLDERS "|" RELATIVE_FOLDERS "|" ROOTED_FOLDERS, 0, 0, NULL),
     };
     for (uint32_t i = 0; i < scope->thread_count; i++)
         scrub->is_told[trace->threads[scope->threads[i]].process] = true;
