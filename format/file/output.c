@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -46,6 +49,44 @@ static bool name_draft(int fd, char *draft)
     return linkat(AT_FDCWD, link, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0;
 }
 
+/* A draft that must have a name is removed by the signals that interrupt a program. */
+static atomic_flag is_guarding = ATOMIC_FLAG_INIT;
+static char guarded_draft[PATH_MAX];
+
+static void remove_draft_and_die(int number)
+{
+    unlink(guarded_draft);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A signal that the program ignores or handles itself is left alone. */
+static void replace_handlers(sighandler_t from, sighandler_t to)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler == from)
+            signal(numbers[i], to);
+    }
+}
+
+/* Returns false if another thread's draft is being guarded. */
+static bool guard_draft(const char *draft)
+{
+    if (atomic_flag_test_and_set(&is_guarding))
+        return false;
+    g_strlcpy(guarded_draft, draft, sizeof guarded_draft);
+    replace_handlers(SIG_DFL, remove_draft_and_die);
+    return true;
+}
+
+static void stop_guarding(void)
+{
+    replace_handlers(remove_draft_and_die, SIG_DFL);
+    atomic_flag_clear(&is_guarding);
+}
+
 bool weft_file_output_to_path(WeftFileOutput output, const char *path, GError **error)
 {
     struct stat old;
@@ -66,6 +107,7 @@ bool weft_file_output_to_path(WeftFileOutput output, const char *path, GError **
     bool is_named = fd < 0;
     if (is_named && (fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode)) < 0)
         return fail_to_write(path, error);
+    const bool is_guarded = is_named && guard_draft(draft);
     bool is_done = write_to_fd(output, fcntl(fd, F_DUPFD_CLOEXEC, 0), path, error);
     if (is_done) {
         is_named = is_named || name_draft(fd, draft);
@@ -73,6 +115,8 @@ bool weft_file_output_to_path(WeftFileOutput output, const char *path, GError **
     }
     if (!is_done && is_named)
         g_unlink(draft);
+    if (is_guarded)
+        stop_guarding();
     close(fd);
     return is_done;
 }

@@ -1,10 +1,15 @@
 /* `weft report` and `weft export` as a user runs them. */
 #include "tests/unit/export/fixtures.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -133,31 +138,66 @@ static void test_private_copy(void)
     }
 }
 
+static int fatal_signal;
+
 static bool write_and_die(G_GNUC_UNUSED const WeftExport *request, FILE *out,
                           G_GNUC_UNUSED GError **error)
 {
     fputs("half", out);
     fflush(out);
-    return raise(SIGKILL);
+    return raise(fatal_signal);
+}
+
+/* As NFS and FAT do. */
+static bool refuse_files_without_a_name(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_TMPFILE & ~O_DIRECTORY, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EOPNOTSUPP),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const struct sock_fprog program = {G_N_ELEMENTS(rules), rules};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+static void check_interruption(TestFolder *folder, int signal_number, bool is_like_nfs)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        fatal_signal = signal_number;
+        signal(signal_number, SIG_DFL);
+        _exit((!is_like_nfs || refuse_files_without_a_name()) &&
+              weft_export_to_file(&(WeftExportFormat){.write = write_and_die}, &(WeftExport){0},
+                                  test_folder_path(folder, "out"), NULL));
+    }
+    int status;
+    g_assert_no_errno(waitpid(child, &status, 0));
+    g_assert_true(WIFSIGNALED(status));
+    g_assert_cmpint(WTERMSIG(status), ==, signal_number);
+    g_autoptr(GDir) files = g_dir_open(folder->path, 0, NULL);
+    g_assert_cmpstr(g_dir_read_name(files), ==, NULL);
 }
 
 static void test_interruption(void)
 {
     g_autoptr(TestFolder) folder = test_folder_create();
     const int probe = open(folder->path, O_TMPFILE | O_WRONLY, 0600);
-    if (probe < 0 || close(probe) != 0) {
+    if (probe < 0 || close(probe) != 0)
         g_test_skip("The file system has no files without a name");
-        return;
-    }
-    const pid_t child = fork();
-    if (child == 0)
-        _exit(weft_export_to_file(&(WeftExportFormat){.write = write_and_die}, &(WeftExport){0},
-                                  test_folder_path(folder, "out"), NULL));
-    int status;
-    g_assert_no_errno(waitpid(child, &status, 0));
-    g_assert_true(WIFSIGNALED(status));
-    g_autoptr(GDir) files = g_dir_open(folder->path, 0, NULL);
-    g_assert_null(g_dir_read_name(files));
+    else
+        check_interruption(folder, SIGKILL, false);
+}
+
+static void test_interruption_on_nfs(void)
+{
+    g_autoptr(TestFolder) folder = test_folder_create();
+    check_interruption(folder, SIGINT, true);
+    check_interruption(folder, SIGTERM, true);
+    check_interruption(folder, SIGHUP, true);
 }
 
 int main(int argc, char **argv)
@@ -170,5 +210,6 @@ int main(int argc, char **argv)
     g_test_add_func("/commands/files-survive", test_files_survive);
     g_test_add_func("/commands/private-copy", test_private_copy);
     g_test_add_func("/commands/interruption", test_interruption);
+    g_test_add_func("/commands/interruption-on-nfs", test_interruption_on_nfs);
     return g_test_run();
 }
