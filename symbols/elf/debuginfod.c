@@ -16,7 +16,8 @@ typedef struct {
     const char *name;
     int64_t patience; /* microseconds */
     int64_t deadline;
-    int64_t done;
+    int64_t done;       /* bytes */
+    int64_t last_count; /* of those, or of steps */
     bool has_begun;
     bool has_timed_out;
 } Download;
@@ -31,11 +32,12 @@ static int note_progress(void *client, long done, long size)
     dlclose(library);
     WeftDebuginfod *debuginfod = download->debuginfod;
     const int64_t now = g_get_monotonic_time();
-    /* Without a size, `done` may count other things than bytes. */
-    if (size > 0 && done != download->done) {
+    /* Without a size, `done` counts the library's own steps, one by one, until bytes arrive. */
+    if (size > 0 ? done != download->done : done > download->last_count + 1) {
         download->done = done;
         download->deadline = now + download->patience;
     }
+    download->last_count = done;
     download->has_begun = true;
     download->has_timed_out |= now > download->deadline;
     debuginfod->has_given_up |=

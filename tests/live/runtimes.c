@@ -126,6 +126,38 @@ static void test_jit_in_container(void)
     g_assert_cmpuint(live_count_samples(recording->trace, ARGS("int Main::run(int, int)")), >, 50);
 }
 
+/* The folder serves as a debuginfod server, and holds the cache. */
+static TestRun *run_with_server(const LiveRecording *recording, const char *arguments)
+{
+    g_autofree char *script = g_strconcat("cd \"$1\" && DEBUGINFOD_URLS=file://$PWD "
+                                          "DEBUGINFOD_CACHE_PATH=$PWD/cache \"$0\" ",
+                                          arguments, " \"$2\"", NULL);
+    return test_run(
+        ARGS("sh", "-c", script, WEFT_PROGRAM, recording->folder->path, recording->path));
+}
+
+static void test_downloads(void)
+{
+    g_autoptr(LiveRecording) recording = live_recording_create();
+    const char *serve =
+        "cd \"$1\" && objcopy --strip-all \"$0\" bare && install -D \"$0\" "
+        "buildid/$(LC_ALL=C readelf -n bare | sed -n 's/.*Build ID: //p')/debuginfo";
+    g_autoptr(TestRun) served =
+        test_run(ARGS("sh", "-c", serve, WORKLOAD("lives"), recording->folder->path));
+    g_assert_cmpint(served->status, ==, 0);
+    live_recording_load(recording, run_with_server(recording, "record -o \"$2\" ./bare work"), 0);
+    g_assert_cmpuint(live_count_samples(recording->trace, ARGS("second_work")), ==, 0);
+
+    g_autoptr(TestRun) refused =
+        run_with_server(recording, "export -f folded -o - --symbols bare --no-download");
+    g_assert_cmpint(refused->status, ==, 0);
+    g_assert_false(g_file_test(test_folder_path(recording->folder, "cache"), G_FILE_TEST_EXISTS));
+
+    g_autoptr(TestRun) asked = run_with_server(recording, "export -f folded -o - --download");
+    assert_contains(asked->out, "second_work");
+    assert_contains(asked->err, "Asking debuginfod for the symbols of bare");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -139,5 +171,6 @@ int main(int argc, char **argv)
     live_add_test("/runtimes/jit", test_jit);
     live_add_test("/runtimes/jit-map-removed-at-the-end", test_jit_map_removed_at_the_end);
     live_add_test("/runtimes/jit-in-container", test_jit_in_container);
+    live_add_test("/runtimes/downloads", test_downloads);
     return g_test_run();
 }

@@ -96,6 +96,40 @@ static void test_mute_server(Setting *setting, const void *refuses)
     g_assert_cmpuint(setting->stages[WEFT_DOWNLOAD_RUNNING], ==, calls);
 }
 
+/* Sends the subject, and then zeros for longer than the timeout, without telling the size. They
+ * come fast enough for the client library, which wants 100 KiB in each second. */
+static void *serve_slowly(void *server)
+{
+    static const char head[] = "HTTP/1.0 200 OK\r\n\r\n";
+    g_autoptr(GSocket) socket = g_socket_accept(server, NULL, NULL);
+    g_autoptr(GSocketConnection) connection = g_socket_connection_factory_create_connection(socket);
+    GOutputStream *out = g_io_stream_get_output_stream(G_IO_STREAM(connection));
+    char request[4096];
+    g_assert_cmpint(g_socket_receive(socket, request, sizeof request, NULL, NULL), >, 0);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(subject, FALSE, NULL);
+    g_output_stream_write_all(out, head, strlen(head), NULL, NULL, NULL);
+    g_output_stream_write_all(out, g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+                              NULL, NULL, NULL);
+    const size_t size = 128 << 10;
+    g_autofree char *zeros = g_malloc0(size);
+    for (int i = 0; i < 22 && g_output_stream_write_all(out, zeros, size, NULL, NULL, NULL); i++)
+        g_usleep(G_USEC_PER_SEC / 20);
+    return NULL;
+}
+
+static void test_unknown_size(Setting *setting, G_GNUC_UNUSED const void *data)
+{
+    g_autoptr(GSocket) server = serve_nothing();
+    g_setenv("DEBUGINFOD_TIMEOUT", "1", TRUE);
+    GThread *thread = g_thread_new("server", serve_slowly, server);
+    g_autoptr(Bench) bench =
+        bench_create(WEFT_ARCHITECTURE_OTHER, &(WeftFileSources){.watch_download = watch, setting});
+    const bool has_name = is_named(bench, setting->bare);
+    g_assert_cmpuint(setting->stages[WEFT_DOWNLOAD_TIMED_OUT], ==, 0);
+    g_assert_true(has_name);
+    g_thread_join(thread);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -103,5 +137,6 @@ int main(int argc, char **argv)
                tear_down);
     g_test_add("/downloads/timeout", Setting, NULL, set_up, test_mute_server, tear_down);
     g_test_add("/downloads/refusal", Setting, "refuses", set_up, test_mute_server, tear_down);
+    g_test_add("/downloads/unknown-size", Setting, NULL, set_up, test_unknown_size, tear_down);
     return g_test_run();
 }
