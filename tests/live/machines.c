@@ -5,12 +5,16 @@
 #include "capture/kernel/cpus.h"
 #include "capture/kernel/instance.h"
 #include "capture/kernel/procfs.h"
+#include "capture/target/pid_map.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <sched.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* A pipe stands for a clock speed that takes long to read. */
@@ -224,6 +228,69 @@ static void test_slow_setup(void)
     g_assert_cmpuint(recording->trace->counters.lost_samples, ==, 0);
 }
 
+static int64_t time_of_last_tick(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    return time.tv_sec * 1000 * LIVE_MILLISECOND + time.tv_nsec;
+}
+
+/* Of two such processes on a CPU, one runs at each tick and the other only in between. */
+static pid_t start_taking_turns(bool takes_the_tick)
+{
+    const pid_t pid = fork();
+    g_assert_no_errno(pid);
+    if (pid > 0)
+        return pid;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (;; sched_yield()) {
+        const int64_t tick = time_of_last_tick(), end = g_get_monotonic_time() + 1500;
+        while (takes_the_tick ? time_of_last_tick() == tick : g_get_monotonic_time() < end)
+            continue;
+    }
+}
+
+/* In a PID namespace, the kernel's id of a thread that never sleeps shows only at an interrupt. */
+static void test_thread_between_ticks(void)
+{
+    g_autofree char *list = weft_cpus_get_affinity(0);
+    g_autoptr(GArray) cpus = weft_cpus_parse(list);
+    if (cpus->len < 2) {
+        g_test_skip("this needs two CPUs");
+        return;
+    }
+    const pid_t pids[] = {start_taking_turns(false), start_taking_turns(true)};
+    WeftHelper *helper =
+        weft_helper_start("weft-test-without-instance",
+                          &(WeftTargets){.ids = pids, .id_count = 1, .user = -1U}, NULL);
+    WeftPidMap *pid_map = weft_pid_map_create(cpus, helper, NULL);
+    g_assert_nonnull(pid_map);
+    g_autoptr(GArray) threads = weft_proc_threads(pids[0]);
+    cpu_set_t last;
+    CPU_ZERO(&last);
+    CPU_SET(g_array_index(cpus, uint32_t, cpus->len - 1), &last);
+    g_autoptr(GArray) others = g_array_set_size(g_array_copy(cpus), cpus->len - 1);
+    g_assert_true(weft_cpus_set_affinity(others));
+    bool is_set_up = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(pids); i++)
+        is_set_up &= sched_setaffinity(pids[i], sizeof last, &last) == 0 &&
+                     sched_setscheduler(pids[i], SCHED_FIFO, &(struct sched_param){1}) == 0;
+    g_usleep(30000); /* for the timers that others have on that CPU to expire */
+    weft_pid_map_discover(pid_map, threads);
+    const int32_t kernel_id = weft_pid_map_kernel(pid_map, pids[0]);
+    for (size_t i = 0; i < G_N_ELEMENTS(pids); i++)
+        kill(pids[i], SIGKILL);
+    for (size_t i = 0; i < G_N_ELEMENTS(pids); i++)
+        waitpid(pids[i], NULL, 0);
+    g_assert_true(weft_cpus_set_affinity(cpus));
+    weft_pid_map_destroy(pid_map);
+    weft_helper_destroy(helper);
+    if (is_set_up)
+        g_assert_cmpint(kernel_id, >, 0);
+    else
+        g_test_skip("real-time scheduling is not allowed here");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -234,5 +301,6 @@ int main(int argc, char **argv)
     live_add_test("/machines/target-widens-its-affinity", test_target_widens_its_affinity);
     live_add_test("/machines/storm-of-closes", test_storm_of_closes);
     live_add_test("/machines/study-shares-an-instance", test_study_shares_an_instance);
+    live_add_test("/machines/thread-between-ticks", test_thread_between_ticks);
     return g_test_run();
 }

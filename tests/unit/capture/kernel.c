@@ -189,7 +189,7 @@ static void test_fields_from_clang(void)
         .system = (char *)"syscalls",
         .format = (char *)"name: sys_enter_futex\nID: 7\nformat:\n"
                           "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
-                          "\tfield:u32 __attribute__((btf_type_tag(\"user\"))) * "
+                          "\tfield:__attribute__((btf_type_tag(\"user\"))) u32 * "
                           "uaddr2;\toffset:16;\tsize:8;\tsigned:0;\n"
                           "\tfield:u32 __attribute__((btf_type_tag(\"user\"))) * "
                           "uaddr;\toffset:24;\tsize:8;\tsigned:0;\n"

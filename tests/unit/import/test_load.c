@@ -147,6 +147,23 @@ static void test_endless_noise(void)
     assert_contains(run->err, "standard input is not a trace");
 }
 
+/* The sanitizer cannot start in a limited address space, but has a limit of its own. */
+#ifdef __SANITIZE_ADDRESS__
+#define LIMIT_MEMORY "export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=40"
+#else
+#define LIMIT_MEMORY "ulimit -v 200000"
+#endif
+
+static void test_endless_trace_in_little_memory(void)
+{
+    static const char script[] = LIMIT_MEMORY "; yes \"$1\" | \"$0\" report -";
+    static const char line[] =
+        "app-7 [000] d..2. 1.000000: sched_waking: comm=app pid=8 prio=120 target_cpu=000";
+    g_autoptr(TestRun) run = test_run(ARGS("sh", "-c", script, WEFT_PROGRAM, line));
+    g_assert_cmpint(run->status, ==, 1);
+    assert_contains(run->err, "Save it to a file first");
+}
+
 static void test_cut_wrappings(void)
 {
     static const char *const commands[] = {
@@ -222,5 +239,6 @@ int main(int argc, char **argv)
     g_test_add_func("/load/compressed-atrace", test_compressed_atrace);
     g_test_add_func("/load/cancel", test_cancel);
     g_test_add_func("/load/endless-noise", test_endless_noise);
+    g_test_add_func("/load/endless-trace-in-little-memory", test_endless_trace_in_little_memory);
     return g_test_run();
 }
