@@ -1,5 +1,6 @@
 analysis_deps += dependency('liblzma')
 analysis_sources += files(
+  'allocator.c',
   'arguments.c',
   'dat/dat.c',
   'dat/parts.c',

@@ -5,6 +5,7 @@
 #include "gui/app/picture.h"
 #include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
+#include "gui/widgets/chooser.h"
 
 #include <string.h>
 
@@ -74,8 +75,10 @@ static bool is_open(WeftMainWindow *window, const char *path)
     return false;
 }
 
-static void take(WeftMainWindow *window, const Chooser *chooser, const char *path)
+static void take(GtkWidget *page, const char *path, const void *data)
 {
+    WeftMainWindow *window = WEFT_MAIN_WINDOW(gtk_widget_get_root(page));
+    const Chooser *chooser = data;
     if (chooser->proposed_end && is_open(window, path))
         weft_exports_complain(window,
                               "It would replace the open trace or its notes. Choose another name.");
@@ -95,34 +98,14 @@ static char *propose_name(WeftMainWindow *window, const Chooser *chooser)
         chooser->proposed_end, NULL);
 }
 
-static void on_response(GtkNativeDialog *dialog, int response, const Chooser *chooser)
-{
-    WeftMainWindow *window = WEFT_MAIN_WINDOW(gtk_native_dialog_get_transient_for(dialog));
-    g_autoptr(GFile) file = response == GTK_RESPONSE_ACCEPT
-                                ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(dialog))
-                                : NULL;
-    if (file && g_file_peek_path(file))
-        take(window, chooser, g_file_peek_path(file));
-    else if (file)
-        toast(window, "Cannot use a file on another machine. Copy it here first.");
-    g_object_set_data(G_OBJECT(window), "chooser", NULL);
-}
-
 static void choose(WeftMainWindow *window, const Chooser *chooser)
 {
-    GtkFileChooserNative *dialog =
-        gtk_file_chooser_native_new(chooser->title, GTK_WINDOW(window), chooser->kind, NULL, NULL);
-    g_object_set_data_full(G_OBJECT(window), "chooser", dialog, g_object_unref);
     /* Traces lie together: beside the open one, or where the viewer was started. */
-    g_autofree char *start = g_path_get_dirname(shown_path(window) ? shown_path(window) : ".");
-    g_autoptr(GFile) folder = g_file_new_for_path(start);
-    gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(dialog), folder, NULL);
+    g_autofree char *folder = g_path_get_dirname(shown_path(window) ? shown_path(window) : ".");
     g_autofree char *name = chooser->proposed_end ? propose_name(window, chooser) : NULL;
-    if (name)
-        gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), name);
-    g_signal_connect(dialog, "response", G_CALLBACK(on_response), (void *)chooser);
-    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(dialog), true);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(dialog));
+    weft_chooser_show(
+        weft_main_window_page(window),
+        &(WeftFileRequest){chooser->title, chooser->kind, folder, name, take, chooser});
 }
 
 static void on_choose(WeftMainWindow *window, GVariant *argument G_GNUC_UNUSED, GAction *action)

@@ -1,6 +1,8 @@
 #include "gui/app/loader.h"
 
+#include "analysis/import/allocator.h"
 #include "analysis/import/runs/runs.h"
+#include "gui/state/command_line.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -49,9 +51,8 @@ static void load_one(WeftLoader *loader, const WeftLoadOptions *options)
     g_autoptr(WeftScope) part = weft_scope_create(trace);
     if (weft_scope_choose_seconds(part, loader->arguments.from, loader->arguments.to,
                                   &loaded->error))
-        g_ptr_array_add(
-            loaded->documents,
-            weft_document_create_part(g_steal_pointer(&trace), loaded->paths[0], part->range));
+        g_ptr_array_add(loaded->documents, weft_document_create(g_steal_pointer(&trace),
+                                                                loaded->paths[0], part->range));
 }
 
 static void load(WeftLoader *loader)
@@ -80,7 +81,15 @@ static void load(WeftLoader *loader)
 static void run(GTask *task, void *source G_GNUC_UNUSED, void *data,
                 GCancellable *cancellable G_GNUC_UNUSED)
 {
-    load(data);
+    WeftLoader *loader = data;
+    weft_allocator_begin_loading();
+    load(loader);
+    weft_allocator_end_loading();
+    weft_allocator_reuse_blocks();
+    for (guint i = 0; i < loader->loaded.documents->len; i++) {
+        WeftDocument *document = loader->loaded.documents->pdata[i];
+        document->load_options = weft_command_line_load_options(&loader->arguments);
+    }
     g_task_return_boolean(task, true);
 }
 

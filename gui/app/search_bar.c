@@ -207,9 +207,7 @@ static void add_actions(WeftSearchBar *self)
         {"<Shift>Return", "search.previous"}, {"Escape", "search.close"}, {0}};
     static const WeftKey anywhere[] = {
         {"F3|<Control>g", "search.next"}, {"<Shift>F3|<Control><Shift>g", "search.previous"}, {0}};
-    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    weft_actions_add(G_ACTION_MAP(group), actions, self);
-    gtk_widget_insert_action_group(GTK_WIDGET(self), "search", G_ACTION_GROUP(group));
+    weft_actions_insert(GTK_WIDGET(self), "search", actions, self);
     weft_actions_bind_keys(GTK_WIDGET(self), inside);
     gtk_shortcut_controller_set_scope(weft_actions_bind_keys(GTK_WIDGET(self), anywhere),
                                       GTK_SHORTCUT_SCOPE_GLOBAL);

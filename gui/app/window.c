@@ -226,8 +226,7 @@ static void on_loaded(void *owner, const WeftLoaded *loaded)
 {
     WeftMainWindow *self = owner;
     if (loaded->error) {
-        g_autofree char *message = g_utf8_make_valid(loaded->error->message, -1);
-        g_autofree char *sentence = weft_label_sentence(message);
+        g_autofree char *sentence = weft_label_sentence(loaded->error->message);
         g_autofree char *markup = g_markup_escape_text(sentence, -1);
         adw_status_page_set_description(ADW_STATUS_PAGE(self->failure), markup);
         show_page(self, self->failure);
@@ -341,12 +340,9 @@ static void weft_main_window_class_init(WeftMainWindowClass *class)
 /* While the page shows, wherever the focus is. */
 static void dismiss_on_escape(GtkWidget *page)
 {
-    GtkShortcutController *keys = GTK_SHORTCUT_CONTROLLER(gtk_shortcut_controller_new());
-    gtk_shortcut_controller_set_scope(keys, GTK_SHORTCUT_SCOPE_GLOBAL);
-    gtk_shortcut_controller_add_shortcut(keys,
-                                         gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
-                                                          gtk_named_action_new("win.dismiss")));
-    gtk_widget_add_controller(page, GTK_EVENT_CONTROLLER(keys));
+    static const WeftKey keys[] = {{"Escape", "win.dismiss"}, {0}};
+    gtk_shortcut_controller_set_scope(weft_actions_bind_keys(page, keys),
+                                      GTK_SHORTCUT_SCOPE_GLOBAL);
 }
 
 static void weft_main_window_init(WeftMainWindow *self)

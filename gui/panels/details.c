@@ -12,6 +12,7 @@
 #include "gui/panels/panels.h"
 #include "gui/panels/sheet.h"
 #include "gui/panels/zone_sheet.h"
+#include "gui/state/command_line.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
 
@@ -275,17 +276,12 @@ static void write_shares(const WeftSheet *sheet, const char *heading, const Weft
 /* The command that prints the same totals. */
 static GtkWidget *build_command_button(const WeftJob *job, bool names_thread)
 {
-    const WeftRange range = job->scope->range;
-    const int64_t origin = job->scope->trace->range.from;
-    g_autofree char *path = g_filename_display_name(job->document->path);
-    g_autofree char *quoted = g_shell_quote(path);
-    g_autofree char *thread =
-        names_thread ? g_strdup_printf("--thread %d ",
-                                       job->scope->trace->threads[job->scope->threads[0]].tid)
-                     : g_strdup("");
-    g_autofree char *command = g_strdup_printf("weft report --from %.9f --to %.9f %s%s",
-                                               (double)(range.from - origin) / 1e9,
-                                               (double)(range.to - origin) / 1e9, thread, quoted);
+    const WeftScope *scope = job->scope;
+    GString *start = g_string_new("weft report");
+    if (names_thread)
+        g_string_append_printf(start, " --thread=%d", scope->trace->threads[scope->threads[0]].tid);
+    g_autofree char *command =
+        weft_command_line_finish(start, job->document, scope->range, job->document->path);
     return weft_sheet_copy_button("Copy the weft report Command for This Range", command);
 }
 
@@ -319,8 +315,7 @@ static void write_title(const WeftSheet *sheet, const DetailsJob *job)
                                          : "Whole trace";
     GtkWidget *top = weft_sheet_add(
         sheet, weft_build_row(0, weft_build_expand(weft_build_paragraph(title, "heading")), NULL));
-    if (job->has_range &&
-        (job->has_threads ? job->job.scope->thread_count == 1 : !job->job.document->original))
+    if (job->has_range && (!job->has_threads || job->job.scope->thread_count == 1))
         gtk_box_append(GTK_BOX(top), build_command_button(&job->job, job->has_threads));
     if (job->has_range || job->has_threads) {
         GtkWidget *button =

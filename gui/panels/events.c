@@ -334,9 +334,7 @@ static GtkWidget *build_markers(Events *self)
     GtkWidget *markers =
         weft_build_choice((const char *const[]){"A", "B", NULL}, choose_marker, self);
     weft_build_name(markers, "The Marker That Goes on the Next Event (Shift+A, Shift+B)");
-    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    weft_actions_add(G_ACTION_MAP(group), actions, markers);
-    gtk_widget_insert_action_group(GTK_WIDGET(self->table), "marker", G_ACTION_GROUP(group));
+    weft_actions_insert(GTK_WIDGET(self->table), "marker", actions, markers);
     weft_actions_bind_keys(GTK_WIDGET(self->table), keys);
     return markers;
 }

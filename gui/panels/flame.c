@@ -82,8 +82,12 @@ static void show(void *owner, WeftJob *base)
 {
     Flame *self = owner;
     const FlameJob *job = (FlameJob *)base;
+    const double work =
+        job->base_document
+            ? weft_comparison_last_summary(job->base_document->compared->comparison)->work
+            : 1;
     weft_flame_view_show(self->view, (WeftFlameData){job->tree, job->profile->is_timed,
-                                                     job->base_tree, job->in_base});
+                                                     job->base_tree, job->in_base, work});
     search(self);
     weft_panel_set_message(&self->base,
                            weft_panel_explain_profile(base->scope->trace, job->profile));

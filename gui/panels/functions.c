@@ -91,9 +91,7 @@ static void prepare(void *owner, WeftJob *base)
 
 static int compare_totals(const void *a, const void *b)
 {
-    const int64_t first = ((const WeftFlatRow *)a)->total.time;
-    const int64_t second = ((const WeftFlatRow *)b)->total.time;
-    return (first < second) - (first > second);
+    return WEFT_COMPARE(((const WeftFlatRow *)b)->total.time, ((const WeftFlatRow *)a)->total.time);
 }
 
 static void run(WeftJob *base)

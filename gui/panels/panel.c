@@ -1,6 +1,7 @@
 #include "gui/panels/panel.h"
 
 #include "gui/panels/caption.h"
+#include "gui/widgets/actions.h"
 #include "gui/widgets/build.h"
 #include "gui/widgets/labels.h"
 
@@ -135,22 +136,12 @@ static void weft_panel_init(WeftPanel *self)
     adw_bin_set_child(ADW_BIN(self), weft_build_column(0, self->caption, self->stack, NULL));
 }
 
-static gboolean leave_field(GtkWidget *field, GVariant *argument G_GNUC_UNUSED,
-                            void *data G_GNUC_UNUSED)
-{
-    return gtk_widget_activate_action(field, "panels.leave", NULL);
-}
-
 /* It can be typed in before the first job is done, and Esc gives the keys back to the timeline. */
 static void prepare_field(WeftPanel *self)
 {
-    GtkEventController *keys = gtk_shortcut_controller_new();
-    gtk_event_controller_set_propagation_phase(keys, GTK_PHASE_CAPTURE);
-    gtk_shortcut_controller_add_shortcut(
-        GTK_SHORTCUT_CONTROLLER(keys),
-        gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
-                         gtk_callback_action_new(leave_field, NULL, NULL)));
-    gtk_widget_add_controller(self->base->field, keys);
+    static const WeftKey keys[] = {{"Escape", "panels.leave"}, {0}};
+    gtk_event_controller_set_propagation_phase(
+        GTK_EVENT_CONTROLLER(weft_actions_bind_keys(self->base->field, keys)), GTK_PHASE_CAPTURE);
     if (gtk_widget_is_ancestor(self->base->field, self->contents))
         weft_panel_set_message(self->base, NULL);
 }

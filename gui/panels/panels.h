@@ -19,5 +19,6 @@ extern const WeftPanelKind weft_sql_panel;
 void weft_source_panel_set_up(WeftPanel *panel, const char *const *folders,
                               const char *const *symbol_paths, GKeyFile *settings);
 
-/* Colours the flame graph by what changed since the target of `base`. */
+/* Colours the flame graph by what changed since the target of `base`, the first run of a
+ * comparison. */
 void weft_flame_panel_set_base(WeftPanel *panel, WeftDocument *base);

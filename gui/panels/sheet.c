@@ -116,12 +116,6 @@ void weft_sheet_thread_shares(const WeftSheet *sheet, const char *heading, const
     }
 }
 
-static char *label_part_of(int64_t time, int64_t whole)
-{
-    return g_strdup_printf("%s  %s", weft_format_duration(time).text,
-                           weft_format_whole_percent(time, whole).text);
-}
-
 void weft_sheet_delay(const WeftSheet *sheet, const GArray *parts, int64_t whole)
 {
     weft_sheet_heading(sheet, "Its CPU's time went to");
@@ -129,7 +123,7 @@ void weft_sheet_delay(const WeftSheet *sheet, const GArray *parts, int64_t whole
     for (guint i = 0; i < MIN(parts->len, MOST_SHARES); i++) {
         const WeftDelayPart *part = &g_array_index(parts, WeftDelayPart, i);
         g_autofree char *name = weft_delay_part_describe(sheet->trace, part);
-        g_autofree char *value = label_part_of(part->time, whole);
+        g_autofree char *value = weft_label_share(part->time, whole);
         if (part->thread != WEFT_NONE)
             weft_sheet_link(sheet, name, value,
                             (WeftHighlight){WEFT_HIGHLIGHT_THREAD, part->thread});
@@ -139,7 +133,7 @@ void weft_sheet_delay(const WeftSheet *sheet, const GArray *parts, int64_t whole
     }
     if (rest > 0) {
         g_autofree char *name = g_strdup_printf("%u more", parts->len - MOST_SHARES);
-        g_autofree char *value = label_part_of(rest, whole);
+        g_autofree char *value = weft_label_share(rest, whole);
         weft_sheet_property(sheet, name, value);
     }
 }

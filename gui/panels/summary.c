@@ -38,9 +38,7 @@ static void add_cause(GtkGrid *grid, int row, const WeftComparison *comparison, 
 static int compare_causes(const void *a, const void *b, void *data)
 {
     const int64_t *account = data;
-    const int64_t first = account[*(const WeftCause *)a];
-    const int64_t second = account[*(const WeftCause *)b];
-    return (first < second) - (first > second);
+    return WEFT_COMPARE(account[*(const WeftCause *)b], account[*(const WeftCause *)a]);
 }
 
 static GtkWidget *build_causes(const WeftComparison *comparison)

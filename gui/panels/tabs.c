@@ -127,14 +127,12 @@ void weft_tabs_set_narrow(WeftTabs *self, bool is_narrow)
 void weft_tabs_serve(WeftTabs *self, GtkWidget *view)
 {
     g_signal_connect_swapped(self->pages, "notify::visible-child", G_CALLBACK(on_page), self);
-    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    GActionMap *map = G_ACTION_MAP(group);
+    GActionMap *map = weft_actions_insert(
+        view, "panels", (const WeftAction[]){{"leave", G_CALLBACK(leave_page)}, {0}}, self);
     weft_actions_add_one(map, "show", G_VARIANT_TYPE_STRING, G_CALLBACK(show_page), self);
     weft_actions_add_one(map, "enter", G_VARIANT_TYPE_STRING, G_CALLBACK(enter_page), self);
     weft_actions_add_one(map, "suggest", G_VARIANT_TYPE_STRING, G_CALLBACK(suggest_page), self);
-    weft_actions_add(map, (const WeftAction[]){{"leave", G_CALLBACK(leave_page)}, {0}}, self);
     self->view = view;
-    gtk_widget_insert_action_group(view, "panels", G_ACTION_GROUP(group));
 
     GtkShortcutController *keys =
         weft_actions_bind_keys(view, (const WeftKey[]){{"<Alt>0", "panels.leave"}, {0}});

@@ -104,9 +104,7 @@ static void add_actions(WeftPanel *panel)
 {
     static const WeftAction actions[] = {{"evidence", G_CALLBACK(on_evidence)}, {0}};
     static const WeftKey keys[] = {{"e", "finding.evidence"}, {0}};
-    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    weft_actions_add(G_ACTION_MAP(group), actions, panel);
-    gtk_widget_insert_action_group(GTK_WIDGET(panel), "finding", G_ACTION_GROUP(group));
+    weft_actions_insert(GTK_WIDGET(panel), "finding", actions, panel);
     gtk_shortcut_controller_set_scope(weft_actions_bind_keys(GTK_WIDGET(panel), keys),
                                       GTK_SHORTCUT_SCOPE_GLOBAL);
 }

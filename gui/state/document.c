@@ -23,12 +23,7 @@ static void build_indexes(WeftDocument *document, const WeftHotspots *model)
     }
 }
 
-WeftDocument *weft_document_create(WeftTrace *trace, const char *path)
-{
-    return weft_document_create_part(trace, path, trace->range);
-}
-
-WeftDocument *weft_document_create_part(WeftTrace *trace, const char *path, WeftRange range)
+WeftDocument *weft_document_create(WeftTrace *trace, const char *path, WeftRange range)
 {
     WeftDocument *document = g_atomic_rc_box_new0(WeftDocument);
     refine_totals(trace);
@@ -113,6 +108,7 @@ static void clear(void *data)
     weft_hotspots_destroy(document->hotspots);
     weft_scope_destroy(document->target);
     g_free(document->path);
+    g_free(document->load_options);
     if (!document->original)
         g_clear_pointer(&document->store, weft_note_store_destroy);
     g_clear_pointer(&document->own_trace, weft_trace_destroy);

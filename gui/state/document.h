@@ -22,6 +22,7 @@ typedef struct WeftDocument WeftDocument;
 struct WeftDocument {
     const WeftTrace *trace;
     char *path;
+    char *load_options;   /* those of the command line that it was loaded by; or NULL */
     WeftNoteStore *store; /* shared with the original, if there is one */
     WeftScope *target;    /* its range is the part of the trace that is open */
     uint32_t process;     /* that was made the target, if there is an `original` */
@@ -39,9 +40,8 @@ struct WeftDocument {
 };
 
 /* These take time in proportion to the trace: call them off the main thread. */
-WeftDocument *weft_document_create(WeftTrace *trace, const char *path); /* takes the trace */
-/* The same, with only `range` to be looked at. */
-WeftDocument *weft_document_create_part(WeftTrace *trace, const char *path, WeftRange range);
+/* Takes the trace, of which only `range` is to be looked at. */
+WeftDocument *weft_document_create(WeftTrace *trace, const char *path, WeftRange range);
 /* Takes the runs, and appends a document for each. */
 void weft_document_create_compared(WeftRuns *runs, GPtrArray *documents);
 WeftDocument *weft_document_retarget(WeftDocument *document, uint32_t process);

@@ -1,4 +1,5 @@
 gui_sources += files(
+  'command_line.c',
   'document.c',
   'navigation.c',
   'notes/notebook.c',

@@ -26,8 +26,8 @@ typedef enum {
     WEFT_CHANGE_PROFILE = 1 << 8,
     WEFT_CHANGE_HISTORY = 1 << 9,
     WEFT_CHANGE_REVEAL = 1 << 10,    /* the span, or else the highlighted thread, should be seen */
-    WEFT_CHANGE_WHAT_IF = 1 << 16,   /* the plan of what_if.h */
-    WEFT_CHANGE_LOCK_LANE = 1 << 17, /* the highlighted lock's lane should be seen */
+    WEFT_CHANGE_WHAT_IF = 1 << 11,   /* the plan of what_if.h */
+    WEFT_CHANGE_LOCK_LANE = 1 << 12, /* the highlighted lock's lane should be seen */
 } WeftSessionChange;
 
 typedef enum {

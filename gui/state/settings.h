@@ -15,7 +15,12 @@ void weft_settings_bind(GKeyFile *settings, const char *key, void *object, const
 /* The same for the handle of a GtkPaned, which is remembered only once the user has moved it. */
 void weft_settings_bind_paned(GKeyFile *settings, const char *key, void *paned);
 
-/* The absolute paths of the latest files, latest first. */
+/* A short list of absolute paths, latest first, after `first` unless that is NULL. */
+GStrv weft_settings_paths(GKeyFile *settings, const char *group, const char *key,
+                          const char *first);
+void weft_settings_add_path(GKeyFile *settings, const char *group, const char *key,
+                            const char *path);
+/* That of the files that were opened. */
 GStrv weft_settings_recent(GKeyFile *settings);
 void weft_settings_add_recent(GKeyFile *settings, const char *path);
 

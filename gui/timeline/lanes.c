@@ -152,24 +152,22 @@ static int64_t sorting_time(const WeftThread *thread, WeftLaneSort sort)
                                       : weft_shares_blocked(&shares);
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_entries(const void *first, const void *second)
 {
     const Entry *a = first;
     const Entry *b = second;
     const int orders[] = {
-        COMPARE(b->process_time, a->process_time),
+        WEFT_COMPARE(b->process_time, a->process_time),
         strverscmp(a->process_name, b->process_name),
-        COMPARE(a->process, b->process),
-        COMPARE(b->time, a->time),
+        WEFT_COMPARE(a->process, b->process),
+        WEFT_COMPARE(b->time, a->time),
         strverscmp(a->name, b->name),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
         if (orders[i] != 0)
             return orders[i];
     }
-    return COMPARE(a->thread, b->thread);
+    return WEFT_COMPARE(a->thread, b->thread);
 }
 
 static GArray *list_threads(const WeftLanes *lanes, WeftSection section)
@@ -418,23 +416,14 @@ void weft_lanes_reveal(WeftLanes *lanes, uint32_t thread)
 void weft_lanes_reveal_lock(WeftLanes *lanes, uint32_t lock)
 {
     lanes->locks[lock].is_shown = true;
-    lanes
-        ->is_section_open[lanes->locks[lock].is_pinned ? WEFT_SECTION_PINNED : WEFT_SECTION_LOCKS] =
-        true;
+    const bool is_pinned = lanes->locks[lock].is_pinned;
+    lanes->is_section_open[is_pinned ? WEFT_SECTION_PINNED : WEFT_SECTION_LOCKS] = true;
 }
 
 WeftSlice weft_lanes_slice(const WeftLanes *lanes, double top, double bottom)
 {
-    WeftSlice slice = {0, lanes->rows->len};
-    while (slice.first < slice.end) {
-        const uint32_t middle = slice.first + (slice.end - slice.first) / 2;
-        const WeftLane *lane = weft_lanes_row(lanes, middle);
-        if (lane->top + lane->height <= top)
-            slice.first = middle + 1;
-        else
-            slice.end = middle;
-    }
-    while (slice.end < lanes->rows->len && weft_lanes_row(lanes, slice.end)->top <= bottom)
-        slice.end++;
-    return slice;
+    const WeftLane *rows = (const WeftLane *)lanes->rows->data;
+    const uint32_t first = WEFT_BISECT(i, lanes->rows->len, rows[i].top + rows[i].height <= top);
+    const uint32_t end = WEFT_BISECT(i, lanes->rows->len, rows[i].top <= bottom);
+    return (WeftSlice){first, MAX(first, end)};
 }

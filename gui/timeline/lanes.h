@@ -36,7 +36,6 @@ typedef enum {
     WEFT_SORT_RUNNING,
     WEFT_SORT_RUNNABLE,
     WEFT_SORT_BLOCKED,
-    WEFT_SORT_COUNT,
 } WeftLaneSort;
 
 typedef struct {

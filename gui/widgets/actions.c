@@ -14,6 +14,16 @@ void weft_actions_add(GActionMap *map, const WeftAction *actions, void *owner)
         weft_actions_add_one(map, actions->name, NULL, actions->run, owner);
 }
 
+GActionMap *weft_actions_insert(GtkWidget *widget, const char *prefix, const WeftAction *actions,
+                                void *owner)
+{
+    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
+    if (actions)
+        weft_actions_add(G_ACTION_MAP(group), actions, owner);
+    gtk_widget_insert_action_group(widget, prefix, G_ACTION_GROUP(group));
+    return G_ACTION_MAP(group);
+}
+
 GtkShortcutController *weft_actions_bind_keys(GtkWidget *widget, const WeftKey *keys)
 {
     GtkEventController *controller = gtk_shortcut_controller_new();

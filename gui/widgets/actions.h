@@ -16,6 +16,10 @@ typedef struct {
 /* The actions work for as long as the object `owner` lives. */
 void weft_actions_add(GActionMap *map, const WeftAction *actions, void *owner);
 
+/* Gives `widget` a group with these actions, or with NULL an empty one, under `prefix`. The widget
+ * owns the result. */
+GActionMap *weft_actions_insert(GtkWidget *widget, const char *prefix, const WeftAction *actions,
+                                void *owner);
 /* One action with an argument: void run(owner, GVariant *argument). */
 void weft_actions_add_one(GActionMap *map, const char *name, const GVariantType *argument,
                           GCallback run, void *owner);

@@ -150,6 +150,16 @@ GtkWidget *weft_build_choice(const char *const *labels,
     return box;
 }
 
+/* A menu takes an underscore for a mnemonic, unless it is doubled. */
+void weft_build_menu_item(GMenu *menu, const char *label, const char *action, GVariant *target)
+{
+    g_autoptr(GString) escaped = g_string_new(label);
+    g_string_replace(escaped, "_", "__", 0);
+    g_autoptr(GMenuItem) item = g_menu_item_new(escaped->str, NULL);
+    g_menu_item_set_action_and_target_value(item, action, target);
+    g_menu_append_item(menu, item);
+}
+
 void weft_build_show_toast(GtkWidget *widget, AdwToast *toast)
 {
     adw_toast_overlay_add_toast(

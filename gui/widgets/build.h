@@ -34,6 +34,8 @@ GtkWidget *weft_build_icon_button(const char *icon, const char *name);
 GtkWidget *weft_build_choice(const char *const *labels,
                              void (*on_choice)(void *owner, uint32_t index), void *owner);
 
+/* Appends an item whose label is plain text. Takes a floating `target`. */
+void weft_build_menu_item(GMenu *menu, const char *label, const char *action, GVariant *target);
 /* Sets the tooltip and the accessible name. */
 void weft_build_name(GtkWidget *widget, const char *name);
 

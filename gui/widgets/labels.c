@@ -70,6 +70,12 @@ char *weft_label_count(uint64_t count, const char *noun)
     return g_strdup_printf("%s %s%s", weft_format_count(count).text, noun, ending);
 }
 
+char *weft_label_share(int64_t time, int64_t whole)
+{
+    return g_strdup_printf("%s  %s", weft_format_duration(time).text,
+                           weft_format_whole_percent(time, whole).text);
+}
+
 char *weft_label_change(int64_t change)
 {
     const char *sign = change < 0 ? "−" : "+";
@@ -105,7 +111,8 @@ char *weft_label_stack(const WeftStacks *stacks, uint32_t stack)
 char *weft_label_sentence(const char *sentence)
 {
     g_autoptr(GRegex) command = g_regex_new("`([^`]*)`", 0, 0, NULL);
-    return g_regex_replace(command, sentence, -1, 0, "“\\1”", 0, NULL);
+    g_autofree char *valid = g_utf8_make_valid(sentence, -1);
+    return g_regex_replace(command, valid, -1, 0, "“\\1”", 0, NULL);
 }
 
 char *weft_label_shorten(const char *text, long length)

@@ -17,6 +17,8 @@ char *weft_label_waker(const WeftTrace *trace, const WeftWait *wait);
 /* "12 threads" */
 char *weft_label_count(uint64_t count, const char *noun);
 
+/* "12.0 ms  30%" */
+char *weft_label_share(int64_t time, int64_t whole);
 /* "+12.0 ms" */
 char *weft_label_change(int64_t change);
 
@@ -29,7 +31,8 @@ char *weft_label_place(const WeftStacks *stacks, uint32_t stack);
 /* One line for each frame, leaf first. */
 char *weft_label_stack(const WeftStacks *stacks, uint32_t stack);
 
-/* A sentence of the library, with quotation marks in place of the backticks around commands. */
+/* A sentence of the library, with quotation marks in place of the backticks around commands.
+ * It may quote a path, which need not be UTF-8. */
 char *weft_label_sentence(const char *sentence);
 
 /* At most `length` characters of `text`, with an ellipsis for the rest. */

@@ -246,7 +246,7 @@ static char *record_through(TestFolder *folder, const char *script)
     g_assert_true(weft_recording_asks_for_root());
     char *outcome = NULL;
     WeftRecording *recording = weft_recording_start(
-        ARGS("--", "app", "two words"), "/project", test_folder_path(folder, "out.weft"),
+        false, ARGS("--", "app", "two words"), "/project", test_folder_path(folder, "out.weft"),
         (WeftRecordingListener){NULL, on_done, &outcome}, NULL);
     weft_recording_stop(recording);
     while (!outcome)

@@ -11,6 +11,7 @@
 
 #define PATIENCE_US (60 * G_USEC_PER_SEC)
 #define POLL_MS 20
+#define STEPS_AT_REST 50
 
 /* These libraries keep caches until the process ends. gui_stop() checks that the window's own
  * objects are freed. */
@@ -146,18 +147,30 @@ void gui_add_test(const char *path, void (*test)(Gui *gui))
     g_test_add_data_func(path, (const void *)test, run_test);
 }
 
+static GPtrArray *create_documents(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)weft_document_unref);
+}
+
+void gui_show_runs(Gui *gui, WeftRuns *runs)
+{
+    g_autoptr(GPtrArray) documents = create_documents();
+    weft_document_create_compared(runs, documents);
+    weft_main_window_show(gui->window, ARGS("scenario"), documents);
+    gui_settle();
+}
+
 void gui_show(Gui *gui, WeftTrace *trace, WeftTrace *other)
 {
-    g_autoptr(GPtrArray) documents =
-        g_ptr_array_new_with_free_func((GDestroyNotify)weft_document_unref);
     if (other) {
         WeftRuns *runs = weft_runs_create();
         weft_runs_add(runs, "base", trace);
         weft_runs_add(runs, "other", other);
-        weft_document_create_compared(runs, documents);
-    } else {
-        g_ptr_array_add(documents, weft_document_create(trace, "scenario"));
+        gui_show_runs(gui, runs);
+        return;
     }
+    g_autoptr(GPtrArray) documents = create_documents();
+    g_ptr_array_add(documents, weft_document_create(trace, "scenario", trace->range));
     weft_main_window_show(gui->window, ARGS("scenario"), documents);
     gui_settle();
 }
@@ -322,6 +335,18 @@ void gui_click(GuiPoint point)
 void gui_drag(GuiPoint from, GuiPoint to)
 {
     gui_do("mousemove %d %d mousedown 1 mousemove %d %d mouseup 1", from.x, from.y, to.x, to.y);
+}
+
+/* GTK drops a tooltip at many occasions, and brings it back only when the pointer moves. */
+void gui_hover(GuiPoint point, const char *awaited)
+{
+    const gint64 since = g_get_monotonic_time();
+    for (int step = 0; !gui_shows(awaited); step++) {
+        if (step % STEPS_AT_REST == 0)
+            gui_do("mousemove %d %d", point.x + step / STEPS_AT_REST % 2, point.y);
+        else
+            gui_step(since, awaited);
+    }
 }
 
 static GuiPoint middle_of(GtkWidget *widget)

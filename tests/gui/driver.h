@@ -29,6 +29,7 @@ void gui_stop(Gui *gui);
 
 /* Shows traces that are already built: one, or two to compare. Takes them. */
 void gui_show(Gui *gui, WeftTrace *trace, WeftTrace *other);
+void gui_show_runs(Gui *gui, WeftRuns *runs);
 const WeftSessionState *gui_state(const Gui *gui);
 
 /* Runs the window until the condition holds. After a long time, it fails with the text shown. */
@@ -54,6 +55,8 @@ void gui_do(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void gui_click(GuiPoint point);
 void gui_click_widget(GtkWidget *widget);
 void gui_drag(GuiPoint from, GuiPoint to);
+/* Rests the pointer there until a tooltip shows `awaited`. */
+void gui_hover(GuiPoint point, const char *awaited);
 /* Waits for a line of gui_text() that starts with `text`, and clicks on it. */
 void gui_click_text(const char *text);
 /* Gives the keyboard to the newest window, as a window manager would. */

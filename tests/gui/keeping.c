@@ -4,6 +4,7 @@
 #include "gui/app/export/exports.h"
 #include "gui/app/picture.h"
 #include "gui/timeline/canvas.h"
+#include "gui/widgets/labels.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/fixtures.h"
 
@@ -131,7 +132,7 @@ static void test_notes(Gui *gui)
     make_notes(gui);
     g_assert_true(is_private(test_folder_path(gui->folder, "app.weft.notes")));
     gui_click(gui_point(2, TURN(9)));
-    gui_do("key shift+p shift+b alt+2");
+    gui_do("key shift+p l shift+p shift+b alt+2");
     const WeftSessionState left = *gui_state(gui);
     check_exports(gui);
 
@@ -142,7 +143,9 @@ static void test_notes(Gui *gui)
                       sizeof left.selection);
     assert_same_bytes(&state->span, sizeof left.span, &left.span, sizeof left.span);
     assert_same_bytes(state->markers, sizeof left.markers, left.markers, sizeof left.markers);
-    g_assert_true(WEFT_CANVAS(gui_find("WeftCanvas", 0))->lanes.threads[2].is_pinned);
+    const WeftLanes *lanes = &WEFT_CANVAS(gui_find("WeftCanvas", 0))->lanes;
+    g_assert_cmpuint(lanes->locks[state->trace->threads[2].waits->lock].row, ==, 1);
+    g_assert_cmpuint(lanes->threads[2].row, ==, 2);
     g_assert_true(gui_shows("\nMigrations\n"));
 
     /* As another window would. */
@@ -195,6 +198,9 @@ static void test_comparison(Gui *gui)
 
     gui_show(gui, fixture_convoy(1), fixture_convoy(4));
     g_assert_cmpint(gui_state(gui)->profile, ==, WEFT_PROFILE_WAITING);
+    weft_session_set_target(weft_main_window_session(gui->window),
+                            gui_state(gui)->trace->threads[0].process);
+    gui_wait_until(gui_state(gui)->document->original != NULL);
     const char *page = test_folder_path(gui->folder, "study.html");
     weft_exports_page(gui->window, page);
     gui_wait_until(gui_shows("\nExported study.html\n"));
@@ -214,6 +220,12 @@ static void test_comparison(Gui *gui)
     assert_same_bytes(&gui_state(gui)->view, sizeof evidence, &evidence, sizeof evidence);
 }
 
+static void test_message_with_a_path(void)
+{
+    g_autofree char *sentence = weft_label_sentence("Cannot write /bad\xff/`x`.");
+    g_assert_cmpstr(sentence, ==, "Cannot write /bad\uFFFD/“x”.");
+}
+
 static void test_usage(void)
 {
     g_autoptr(TestRun) run = test_run(ARGS("env", "-u", "SUDO_UID", "ASAN_OPTIONS=detect_leaks=0",
@@ -227,6 +239,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     gui_add_test("/keeping/notes", test_notes);
     gui_add_test("/keeping/comparison", test_comparison);
+    g_test_add_func("/keeping/message-with-a-path", test_message_with_a_path);
     g_test_add_func("/keeping/usage", test_usage);
     return g_test_run();
 }

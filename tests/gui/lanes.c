@@ -12,7 +12,6 @@
 #define UNLOCK ";libc.so.6!pthread_mutex_unlock"
 #define MUTEX 0x4000
 #define SHARDS 2000
-#define STEPS_AT_REST 50
 
 static WeftCanvas *canvas_at(unsigned index)
 {
@@ -37,18 +36,6 @@ static bool is_in_sight(const WeftLane *lane)
     const double y = lane ? weft_canvas_lanes_origin(canvas_at(0)) + lane->top : -1;
     return lane && y >= WEFT_HEAD_HEIGHT &&
            y + lane->height <= gtk_widget_get_height(GTK_WIDGET(canvas_at(0)));
-}
-
-/* GTK drops a tooltip at many occasions, and brings it back only when the pointer moves. */
-static void hover(GuiPoint point, const char *awaited)
-{
-    const gint64 since = g_get_monotonic_time();
-    for (int step = 0; !gui_shows(awaited); step++) {
-        if (step % STEPS_AT_REST == 0)
-            gui_do("mousemove %d %d", point.x + step / STEPS_AT_REST % 2, point.y);
-        else
-            gui_step(since, awaited);
-    }
 }
 
 /* "last" waits from 0 to 100 ms. "first" holds the mutex for 70 of them, and wakes "second", which
@@ -85,7 +72,7 @@ static void test_holders(Gui *gui)
     gui_wait_until(gui_shows("\nHeld by\nfirst (1)\n70.0 ms  70%\nin rebuild"));
     g_assert_true(gui_shows("\nsecond (2)\n16.0 ms  16%\nin touch"));
     g_assert_true(gui_shows("\nunknown\n14.0 ms  14%\n"));
-    hover(gui_point(last, AT(30000)), "\n70% held by first (1), in rebuild");
+    gui_hover(gui_point(last, AT(30000)), "\n70% held by first (1), in rebuild");
     g_assert_true(gui_shows("\n14% holder unknown\nwoken by second (2)"));
 
     gui_do("mousemove 2 2 key l");
@@ -99,7 +86,7 @@ static void test_holders(Gui *gui)
     g_assert_cmphex(gui_color_at(gui, point_in_lane(lane, AT(72000), 20)), !=, queue);
     g_assert_cmphex(gui_color_at(gui, point_in_lane(lane, AT(72000), 30)), ==, queue);
     g_assert_cmphex(gui_color_at(gui, point_in_lane(lane, AT(110000), 30)), !=, queue);
-    hover(point_in_lane(lane, AT(77000), 8), "The holder is unknown");
+    gui_hover(point_in_lane(lane, AT(77000), 8), "The holder is unknown");
     g_assert_true(gui_shows("\n1 waiting: last (3)\n"));
     gui_click(point_in_lane(lane, AT(20000), 8));
     g_assert_cmpuint(state->span.thread, ==, first);
@@ -223,6 +210,9 @@ static void assert_command_agrees(const char *options)
 
 static void test_what_if(Gui *gui)
 {
+    /* The window is otherwise given this on its command line. */
+    ((WeftOptions *)weft_application_options(gui->application))->load.own =
+        g_strsplit("*demo.c", " ", 0);
     weft_main_window_open(gui->window, ARGS(DEMO));
     gui_click_text("What If Without It");
     await_replay();
@@ -238,7 +228,7 @@ static void test_what_if(Gui *gui)
     type_number("How Many Times", "3.25");
     type_number("The Number of CPUs", "4");
     g_assert_cmpint(shown_replay()->predicted, <, without_lock / 2);
-    assert_command_agrees("=3.25 --cpus=4 ");
+    assert_command_agrees("=3.25 --cpus=4 '--own=*demo.c' ");
 
     /* Either timeline moves both. */
     gui_click(gui_point_in(GTK_WIDGET(canvas_at(1)), 400, WEFT_HEAD_HEIGHT + 8));
@@ -260,6 +250,8 @@ static void test_what_if(Gui *gui)
     g_assert_null(canvas_at(1));
     g_assert_null(gui_find("WeftWhatIfBar", 0));
     g_assert_cmpint(state->extent.to, ==, state->trace->range.to);
+    g_assert_false(g_key_file_has_key(weft_application_settings(gui->application), "viewer",
+                                      "timeline-height", NULL));
 
     g_autoptr(GArray) findings = weft_scope_findings(state->document->target);
     const WeftFinding *finding = &g_array_index(findings, WeftFinding, 0);

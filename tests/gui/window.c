@@ -277,6 +277,23 @@ static void test_compare(Gui *gui)
     gui_wait_until(gui_shows("Highlighting cache_mutex") && gui_shows("\nHeld in\nlookup\n"));
 }
 
+/* Both runs take 240 ms of CPU time, in which the second does twice the work. */
+static void test_throughput(Gui *gui)
+{
+    WeftRuns *runs = weft_runs_create();
+    for (uint32_t threads = 1; threads <= 2; threads++) {
+        WeftRun *run = weft_runs_add(runs, "run", fixture_convoy((int32_t)threads));
+        run->threads = threads;
+        run->throughput = 100.0 * threads;
+        g_array_append_val(run->throughputs, run->throughput);
+    }
+    gui_show_runs(gui, runs);
+    weft_session_set_profile(weft_main_window_session(gui->window), WEFT_PROFILE_CPU);
+    gui_click_text("Flame Graph");
+    gui_hover(gui_point_in(gui_find("WeftFlameView", 0), 200, 8), " in the base run");
+    g_assert_true(gui_shows("\n240 ms, 100% of all\n480 ms in the base run, for the same work"));
+}
+
 static void resize(Gui *gui, int width)
 {
     gtk_window_set_default_size(GTK_WINDOW(gui->window), width, 720);
@@ -434,7 +451,7 @@ static void test_files(Gui *gui)
 
 static void test_comparisons(Gui *gui)
 {
-    gui_run_steps(gui, (const GuiStep[]){test_compare, test_narrow, NULL});
+    gui_run_steps(gui, (const GuiStep[]){test_compare, test_throughput, test_narrow, NULL});
 }
 
 int main(int argc, char **argv)

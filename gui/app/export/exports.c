@@ -80,12 +80,14 @@ static void start(WeftMainWindow *window, const char *path, Job plan)
     GApplication *application = g_application_get_default();
     Job *job = g_memdup2(&plan, sizeof plan);
     g_weak_ref_init(&job->window, window);
-    job->document = weft_document_ref(state->document);
+    /* A study's page is of its own target, whichever process the timeline has been turned to. */
+    job->document = weft_document_ref(
+        plan.is_study && state->document->original ? state->document->original : state->document);
     job->request.scope = job->scope =
-        plan.scope ? plan.scope : weft_scope_copy(state->document->target);
+        plan.scope ? plan.scope : weft_scope_copy(job->document->target);
     job->request.notes = job->notes =
         weft_notes_copy(weft_notebook_state(weft_main_window_notebook(window))->notes);
-    job->request.is_narrowed |= state->document->original != NULL;
+    job->request.is_narrowed |= job->document->original != NULL;
     job->request.profile = state->profile;
     job->request.is_private = !plan.request.scrub && weft_main_window_is_private(window);
     job->source_folders =

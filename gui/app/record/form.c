@@ -184,12 +184,9 @@ static void offer_history(WeftRecordForm *self)
     for (int i = 0; groups[i]; i++) {
         g_autofree char *command = recall_field(self, groups[i], COMMAND);
         g_autofree char *shortened = weft_label_shorten(command, LONGEST_IN_MENU);
-        g_autoptr(GString) label = g_string_new(shortened);
-        g_string_replace(label, "_", "__", 0);
-        g_string_append(label, was_study(self, groups[i]) ? "  (study)" : "");
-        g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
-        g_menu_item_set_action_and_target(item, "form.recall", "i", i);
-        g_menu_append_item(menu, item);
+        g_autofree char *label =
+            g_strconcat(shortened, was_study(self, groups[i]) ? "  (study)" : NULL, NULL);
+        weft_build_menu_item(menu, label, "form.recall", g_variant_new_int32(i));
     }
     GtkWidget *button = g_object_new(
         GTK_TYPE_MENU_BUTTON, "icon-name", "document-open-recent-symbolic", "menu-model", menu,

@@ -1,5 +1,6 @@
 #include "gui/app/record/processes.h"
 
+#include "analysis/model/index/search.h"
 #include "analysis/model/text.h"
 
 #include <string.h>
@@ -71,9 +72,8 @@ static void clear_process(void *data)
 
 static int compare_processes(const void *a, const void *b)
 {
-    const int64_t first = ((const WeftRunningProcess *)a)->cpu_time;
-    const int64_t second = ((const WeftRunningProcess *)b)->cpu_time;
-    return (first < second) - (first > second);
+    return WEFT_COMPARE(((const WeftRunningProcess *)b)->cpu_time,
+                        ((const WeftRunningProcess *)a)->cpu_time);
 }
 
 GArray *weft_processes_list(void)

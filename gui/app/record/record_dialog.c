@@ -157,8 +157,8 @@ static void start_or_stop(WeftRecordDialog *self)
     g_autoptr(GError) error = NULL;
     start_afresh(self);
     if (weft_record_form_submit(self->form, plan, &error))
-        self->recording = (plan->is_study ? weft_recording_start_study : weft_recording_start)(
-            (const char *const *)plan->subject, plan->folder, plan->output,
+        self->recording = weft_recording_start(
+            plan->is_study, (const char *const *)plan->subject, plan->folder, plan->output,
             (WeftRecordingListener){on_progress, on_done, self}, &error);
     if (error) {
         show_form(self, error->message);

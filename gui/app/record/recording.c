@@ -173,8 +173,9 @@ static GStrv build_arguments(const WeftRecording *self, const char *weft,
     return g_strv_builder_end(builder);
 }
 
-static WeftRecording *start(bool is_study, const char *const *subject, const char *folder,
-                            const char *output, WeftRecordingListener listener, GError **error)
+WeftRecording *weft_recording_start(bool is_study, const char *const *subject, const char *folder,
+                                    const char *output, WeftRecordingListener listener,
+                                    GError **error)
 {
     g_autofree char *weft = find_weft();
     if (!weft) {
@@ -209,20 +210,6 @@ static WeftRecording *start(bool is_study, const char *const *subject, const cha
                        g_rc_box_acquire(self), release);
     g_subprocess_wait_async(self->process, NULL, on_exit_of_process, g_rc_box_acquire(self));
     return self;
-}
-
-WeftRecording *weft_recording_start(const char *const *subject, const char *folder,
-                                    const char *output, WeftRecordingListener listener,
-                                    GError **error)
-{
-    return start(false, subject, folder, output, listener, error);
-}
-
-WeftRecording *weft_recording_start_study(const char *const *subject, const char *folder,
-                                          const char *output, WeftRecordingListener listener,
-                                          GError **error)
-{
-    return start(true, subject, folder, output, listener, error);
 }
 
 /* A process that runs as root cannot be signalled from here, but it can see its input end. */

@@ -15,14 +15,11 @@ typedef struct WeftRecording WeftRecording;
 /* Whether a recording will go through pkexec. */
 bool weft_recording_asks_for_root(void);
 
-/* `subject` holds the arguments that say what to record. The paths are absolute. */
-WeftRecording *weft_recording_start(const char *const *subject, const char *folder,
+/* `subject` holds the arguments that say what to record. The paths are absolute, and the
+ * output of a study is a folder. */
+WeftRecording *weft_recording_start(bool is_study, const char *const *subject, const char *folder,
                                     const char *output, WeftRecordingListener listener,
                                     GError **error);
-/* The same for a study, whose output is a folder. */
-WeftRecording *weft_recording_start_study(const char *const *subject, const char *folder,
-                                          const char *output, WeftRecordingListener listener,
-                                          GError **error);
 
 const WeftTranscript *weft_recording_transcript(const WeftRecording *recording);
 

@@ -106,8 +106,9 @@ static void say(WeftBanners *self, Kind kind, const char *headline, const char *
     g_free(banner->said);
     banner->said = g_strdup(text);
     gtk_label_set_text(GTK_LABEL(banner->headline), headline);
-    gtk_label_set_text(GTK_LABEL(banner->text), text ? text : "");
-    gtk_widget_set_tooltip_text(banner->text, text);
+    g_autofree char *sentences = weft_label_sentence(text ? text : "");
+    gtk_label_set_text(GTK_LABEL(banner->text), sentences);
+    gtk_widget_set_tooltip_text(banner->text, sentences);
     gtk_widget_set_visible(banner->box, text != NULL);
 }
 
@@ -124,10 +125,9 @@ static void say_of_trace(WeftBanners *self, const char *prefix)
         gtk_widget_set_visible(self->banners[FAILURE].button, false);
     }
     g_autofree char *damage = weft_trace_describe_damage(trace);
-    g_autofree char *sentences = damage ? weft_label_sentence(damage) : NULL;
     g_autofree char *flaw = g_strconcat(
         prefix, trace->is_cut ? "The end of this file is missing" : "This file is damaged", NULL);
-    say(self, DAMAGE, flaw, sentences);
+    say(self, DAMAGE, flaw, damage);
     if (weft_range_length(range) < weft_range_length(trace->range)) {
         const int64_t step = weft_range_length(range) / RANGE_STEPS;
         g_autofree char *part = g_strdup_printf("Only the part from %s to %s is open",

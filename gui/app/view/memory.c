@@ -1,5 +1,6 @@
 #include "gui/app/view/memory.h"
 
+#include "analysis/query/locks.h"
 #include "format/file/output.h"
 
 #include <glib/gstdio.h>
@@ -60,6 +61,49 @@ static GArray *get_threads(GKeyFile *file, const char *key, const WeftTrace *tra
     return threads;
 }
 
+/* Labels need not be unique, and the options of loading can change the numbers. */
+static char *name_lock(const WeftTrace *trace, uint32_t lock)
+{
+    g_autofree char *label = weft_lock_label(&trace->locks[lock]);
+    return g_strdup_printf("%u:%s", lock, label);
+}
+
+static void put_pins(GKeyFile *file, const WeftLanes *lanes)
+{
+    const WeftTrace *trace = lanes->state->trace;
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        if (lanes->threads[i].is_pinned)
+            g_array_append_val(threads, i);
+    }
+    put_threads(file, "pinned", trace, (const uint32_t *)threads->data, threads->len);
+    g_autoptr(GPtrArray) locks = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t i = 0; i < trace->lock_count; i++) {
+        if (lanes->locks[i].is_pinned)
+            g_ptr_array_add(locks, name_lock(trace, i));
+    }
+    if (locks->len > 0)
+        g_key_file_set_string_list(file, GROUP, "pinned-locks", (const char *const *)locks->pdata,
+                                   locks->len);
+}
+
+static void restore_pins(GKeyFile *file, WeftCanvas *canvas)
+{
+    const WeftTrace *trace = canvas->state->trace;
+    g_autoptr(GArray) threads = get_threads(file, "pinned", trace);
+    for (guint i = 0; i < threads->len; i++)
+        canvas->lanes.threads[g_array_index(threads, uint32_t, i)].is_pinned = true;
+    g_auto(GStrv) locks = g_key_file_get_string_list(file, GROUP, "pinned-locks", NULL, NULL);
+    for (char **saved = locks; saved && *saved; saved++) {
+        const uint64_t lock = g_ascii_strtoull(*saved, NULL, 10);
+        g_autofree char *name = lock < trace->lock_count ? name_lock(trace, (uint32_t)lock) : NULL;
+        if (g_strcmp0(name, *saved) == 0)
+            canvas->lanes.locks[lock].is_pinned = true;
+    }
+    if (threads->len > 0 || locks)
+        weft_canvas_arrange(canvas);
+}
+
 /* WEFT_NO_TIME unless it lies in what is open. */
 static int64_t get_time(GKeyFile *file, const char *key, const WeftSessionState *state)
 {
@@ -95,12 +139,7 @@ static char *describe(const WeftViewMemory *self)
     }
     if (state->document->original)
         put_threads(file, "target", trace, trace->processes[state->document->process].threads, 1);
-    g_autoptr(GArray) pinned = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t i = 0; i < trace->thread_count; i++) {
-        if (self->canvas->lanes.threads[i].is_pinned)
-            g_array_append_val(pinned, i);
-    }
-    put_threads(file, "pinned", trace, (const uint32_t *)pinned->data, pinned->len);
+    put_pins(file, &self->canvas->lanes);
     if (weft_tabs_choice(self->tabs))
         g_key_file_set_string(file, GROUP, "panel", weft_tabs_choice(self->tabs));
     return g_key_file_to_data(file, NULL, NULL);
@@ -174,11 +213,7 @@ static void restore(WeftViewMemory *self, GKeyFile *file)
     if (owner->len > 0)
         weft_session_set_span(session, weft_span_find(trace, g_array_index(owner, uint32_t, 0),
                                                       get_time(file, "span-time", state)));
-    g_autoptr(GArray) pinned = get_threads(file, "pinned", trace);
-    for (guint i = 0; i < pinned->len; i++)
-        self->canvas->lanes.threads[g_array_index(pinned, uint32_t, i)].is_pinned = true;
-    if (pinned->len > 0)
-        weft_canvas_arrange(self->canvas);
+    restore_pins(file, self->canvas);
     g_autofree char *panel = g_key_file_get_string(file, GROUP, "panel", NULL);
     if (panel)
         weft_tabs_choose(self->tabs, panel);

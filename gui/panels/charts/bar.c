@@ -26,12 +26,6 @@ void weft_segments_add_category(WeftSegments *segments, WeftCategory category, i
         weft_category_color(category, WEFT_THEME_DARK), part, whole);
 }
 
-void weft_segments_add_series(WeftSegments *segments, uint32_t series, int64_t part, int64_t whole)
-{
-    add(segments, weft_color_of_series(series, WEFT_THEME_LIGHT),
-        weft_color_of_series(series, WEFT_THEME_DARK), part, whole);
-}
-
 void weft_segments_add_shares(WeftSegments *segments, const WeftShares *shares, int64_t whole)
 {
     WeftCategoryShare parts[WEFT_CATEGORY_COUNT];
@@ -46,7 +40,8 @@ void weft_segments_add_weight(WeftSegments *segments, const WeftWeight *weight, 
     };
     weft_segments_add_category(segments, WEFT_CATEGORY_RUNNING, weight->time - weight->waiting,
                                whole);
-    weft_segments_add_series(segments, SKY_BLUE, weight->waiting, whole);
+    add(segments, weft_color_of_series(SKY_BLUE, WEFT_THEME_LIGHT),
+        weft_color_of_series(SKY_BLUE, WEFT_THEME_DARK), weight->waiting, whole);
 }
 
 static void weft_bar_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)

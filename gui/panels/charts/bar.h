@@ -20,7 +20,6 @@ void weft_segments_add_category(WeftSegments *segments, WeftCategory category, i
 void weft_segments_add_shares(WeftSegments *segments, const WeftShares *shares, int64_t whole);
 /* Running time, then waiting time. */
 void weft_segments_add_weight(WeftSegments *segments, const WeftWeight *weight, int64_t whole);
-void weft_segments_add_series(WeftSegments *segments, uint32_t series, int64_t part, int64_t whole);
 
 #define WEFT_TYPE_BAR (weft_bar_get_type())
 G_DECLARE_FINAL_TYPE(WeftBar, weft_bar, WEFT, BAR, GtkWidget)

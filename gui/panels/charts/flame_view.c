@@ -25,7 +25,9 @@ G_DEFINE_FINAL_TYPE(WeftFlameView, weft_flame_view, GTK_TYPE_WIDGET)
 
 static int64_t time_in_base(const WeftFlameData *data, uint32_t node)
 {
-    return data->in_base[node] != WEFT_NONE ? data->base->nodes[data->in_base[node]].total.time : 0;
+    if (data->in_base[node] == WEFT_NONE)
+        return 0;
+    return llround((double)data->base->nodes[data->in_base[node]].total.time * data->work);
 }
 
 static WeftColor color_of(WeftFlameView *self, const WeftPainter *painter, uint32_t index)
@@ -134,8 +136,9 @@ static char *describe(const WeftFlameData *data, uint32_t index)
         g_string_append_printf(text, "\n%s of it waiting",
                                weft_format_duration(node->total.waiting).text);
     if (data->base)
-        g_string_append_printf(text, "\n%s in the base run",
-                               weft_format_duration(time_in_base(data, index)).text);
+        g_string_append_printf(text, "\n%s in the base run%s",
+                               weft_format_duration(time_in_base(data, index)).text,
+                               data->work != 1 ? ", for the same work" : "");
     return g_string_free(text, false);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     bool is_timed;
     const WeftCallTree *base; /* for a differential graph; else NULL */
     const uint32_t *in_base;  /* each node's counterpart there, or WEFT_NONE */
+    double work; /* that was done, against the base run, whose times are scaled by it */
 } WeftFlameData;
 
 #define WEFT_TYPE_FLAME_VIEW (weft_flame_view_get_type())

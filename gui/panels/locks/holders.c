@@ -19,16 +19,10 @@ GArray *weft_holders_of_span(const WeftDocument *document, WeftSpan span)
     return track ? weft_wait_holders(document->trace, track->use->holds, span.thread, wait) : NULL;
 }
 
-static char *label_share(int64_t time, int64_t whole)
-{
-    return g_strdup_printf("%s  %s", weft_format_duration(time).text,
-                           weft_format_whole_percent(time, whole).text);
-}
-
 static void write_holder(const WeftSheet *sheet, const WeftHolder *holder, int64_t whole)
 {
     g_autofree char *name = weft_label_thread(sheet->trace, holder->thread);
-    g_autofree char *share = label_share(holder->time, whole);
+    g_autofree char *share = weft_label_share(holder->time, whole);
     weft_sheet_link(sheet, name, share, (WeftHighlight){WEFT_HIGHLIGHT_THREAD, holder->thread});
     if (!weft_stack_blamed_part(&sheet->trace->stacks, holder->stack))
         return;
@@ -40,7 +34,7 @@ static void write_holder(const WeftSheet *sheet, const WeftHolder *holder, int64
 
 static void write_rest(const WeftSheet *sheet, const char *name, int64_t time, int64_t whole)
 {
-    g_autofree char *share = label_share(time, whole);
+    g_autofree char *share = weft_label_share(time, whole);
     if (time > 0)
         weft_build_style(gtk_widget_get_last_child(weft_sheet_property(sheet, name, share)),
                          "dim-label");

@@ -1,8 +1,8 @@
 #include "gui/panels/source/choices.h"
 
+#include "gui/state/settings.h"
 #include "gui/widgets/build.h"
-
-#define MOST_REMEMBERED 8
+#include "gui/widgets/chooser.h"
 
 static const struct {
     const char *group; /* in the settings */
@@ -26,33 +26,18 @@ static char *key_of(const WeftDocument *document)
     return g_uri_escape_string(*program ? program : "-", NULL, false);
 }
 
-/* They are kept as URIs, since a key file holds only UTF-8. */
 GStrv weft_choices_list(GKeyFile *settings, const WeftDocument *document, WeftChoiceKind kind,
                         const char *first)
 {
     g_autofree char *key = key_of(document);
-    g_auto(GStrv) uris = g_key_file_get_string_list(settings, kinds[kind].group, key, NULL, NULL);
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    if (first)
-        g_strv_builder_add(paths, first);
-    for (char **uri = uris; uri && *uri; uri++) {
-        g_autofree char *path = g_filename_from_uri(*uri, NULL, NULL);
-        if (path && g_strcmp0(path, first) != 0)
-            g_strv_builder_add(paths, path);
-    }
-    return g_strv_builder_end(paths);
+    return weft_settings_paths(settings, kinds[kind].group, key, first);
 }
 
 void weft_choices_remember(GKeyFile *settings, const WeftDocument *document, WeftChoiceKind kind,
                            const char *path)
 {
     g_autofree char *key = key_of(document);
-    g_auto(GStrv) paths = weft_choices_list(settings, document, kind, path);
-    g_autoptr(GPtrArray) uris = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; paths[i] && i < MOST_REMEMBERED; i++)
-        g_ptr_array_add(uris, g_filename_to_uri(paths[i], NULL, NULL));
-    g_key_file_set_string_list(settings, kinds[kind].group, key, (const char *const *)uris->pdata,
-                               uris->len);
+    weft_settings_add_path(settings, kinds[kind].group, key, path);
 }
 
 typedef struct {
@@ -61,29 +46,17 @@ typedef struct {
     void *owner;
 } Question;
 
-static void on_response(GtkFileChooser *dialog, int response, GtkWidget *button)
+static void answer(GtkWidget *button G_GNUC_UNUSED, const char *path, const void *data)
 {
-    const Question *question = g_object_get_data(G_OBJECT(button), "question");
-    g_autoptr(GFile) file =
-        response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(dialog) : NULL;
-    if (file && g_file_peek_path(file))
-        question->take(question->owner, g_file_peek_path(file));
-    else if (file)
-        weft_build_toast(button, "Cannot use a file on another machine. Copy it here first.");
-    g_object_set_data(G_OBJECT(button), "chooser", NULL);
+    const Question *question = data;
+    question->take(question->owner, path);
 }
 
 static void ask(GtkWidget *button, const Question *question)
 {
-    GtkFileChooserNative *dialog = gtk_file_chooser_native_new(
-        kinds[question->kind].title, GTK_WINDOW(gtk_widget_get_root(button)),
-        kinds[question->kind].action, NULL, NULL);
-    g_object_set_data_full(G_OBJECT(button), "chooser", dialog, g_object_unref);
-    g_autoptr(GFile) folder = g_file_new_for_path(".");
-    gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(dialog), folder, NULL);
-    g_signal_connect(dialog, "response", G_CALLBACK(on_response), button);
-    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(dialog), true);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(dialog));
+    weft_chooser_show(button,
+                      &(WeftFileRequest){kinds[question->kind].title, kinds[question->kind].action,
+                                         ".", NULL, answer, question});
 }
 
 GtkWidget *weft_choices_button(WeftChoiceKind kind, WeftChoiceTaker *take, void *owner)

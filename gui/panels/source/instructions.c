@@ -4,6 +4,7 @@
 #include "gui/panels/source/choices.h"
 #include "gui/panels/table/table.h"
 #include "gui/widgets/build.h"
+#include "gui/widgets/labels.h"
 
 #include <inttypes.h>
 
@@ -135,9 +136,9 @@ static void show(void *owner, WeftJob *base)
         weft_choices_remember(self->settings, base->document, WEFT_CHOICE_BINARY, offered);
     weft_table_show(self->table, (WeftSlice){0, job->rows->len});
     weft_table_go_to(self->table, job->hottest);
-    gtk_label_set_text(GTK_LABEL(self->message),
-                       job->error ? job->error->message
-                                  : "Choose a line that has time to see its instructions.");
+    g_autofree char *message = weft_label_sentence(
+        job->error ? job->error->message : "Choose a line that has time to see its instructions.");
+    gtk_label_set_text(GTK_LABEL(self->message), message);
     gtk_widget_set_visible(self->chooser, is_missing);
     gtk_stack_set_visible_child(self->stack,
                                 job->listing ? GTK_WIDGET(self->table) : self->obstacle);

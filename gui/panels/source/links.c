@@ -9,9 +9,8 @@
 
 void weft_links_serve(GtkWidget *view, const WeftStacks *stacks, GCallback show)
 {
-    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    weft_actions_add_one(G_ACTION_MAP(group), "follow", G_VARIANT_TYPE_UINT32, show, view);
-    gtk_widget_insert_action_group(view, "links", G_ACTION_GROUP(group));
+    weft_actions_add_one(weft_actions_insert(view, "links", NULL, NULL), "follow",
+                         G_VARIANT_TYPE_UINT32, show, view);
     g_object_set_data(G_OBJECT(view), STACKS_KEY, (void *)stacks);
 }
 

@@ -177,11 +177,7 @@ static void run_example(WeftPanel *panel, GVariant *sql)
 
 static void add_example(GMenu *menu, const char *title, const char *sql)
 {
-    g_autoptr(GString) label = g_string_new(title);
-    g_string_replace(label, "_", "__", 0);
-    g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
-    g_menu_item_set_action_and_target(item, "sql.example", "s", sql);
-    g_menu_append_item(menu, item);
+    weft_build_menu_item(menu, title, "sql.example", g_variant_new_string(sql));
 }
 
 static GtkWidget *build_examples(void)
@@ -209,11 +205,8 @@ static void add_actions(Sql *self)
     static const WeftAction actions[] = {{"run", G_CALLBACK(run_typed)}, {0}};
     static const WeftKey keys[] = {{"<Control>Return|<Control>KP_Enter", "sql.run"}, {0}};
     WeftPanel *panel = self->base.panel;
-    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    weft_actions_add(G_ACTION_MAP(group), actions, panel);
-    weft_actions_add_one(G_ACTION_MAP(group), "example", G_VARIANT_TYPE_STRING,
-                         G_CALLBACK(run_example), panel);
-    gtk_widget_insert_action_group(GTK_WIDGET(panel), "sql", G_ACTION_GROUP(group));
+    GActionMap *group = weft_actions_insert(GTK_WIDGET(panel), "sql", actions, panel);
+    weft_actions_add_one(group, "example", G_VARIANT_TYPE_STRING, G_CALLBACK(run_example), panel);
     gtk_widget_insert_action_group(self->base.tools, "sql", G_ACTION_GROUP(group));
     /* The editor would take it for a new line. */
     gtk_event_controller_set_propagation_phase(

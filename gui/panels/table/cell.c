@@ -1,5 +1,6 @@
 #include "gui/panels/table/cell.h"
 
+#include "analysis/model/index/search.h"
 #include "analysis/query/profile/units.h"
 #include "gui/widgets/build.h"
 
@@ -34,7 +35,7 @@ void weft_cell_set_weight(WeftCell *cell, const WeftProfile *profile, const Weft
 int weft_cell_compare(WeftColumnKind kind, const WeftCell *a, const WeftCell *b)
 {
     if (kind == WEFT_COLUMN_NUMBER || kind == WEFT_COLUMN_BAR)
-        return (a->value < b->value) - (a->value > b->value);
+        return WEFT_COMPARE(b->value, a->value);
     return strverscmp(a->text ? a->text : "", b->text ? b->text : "");
 }
 

@@ -84,14 +84,10 @@ static void follow_session(WeftWhatIfBar *self, WeftSessionChange changes)
     set_waiting(self, is_open);
 }
 
-/* A menu takes an underscore for a mnemonic, unless it is doubled. */
+/* Takes `words`. */
 static void offer(GMenu *section, char *words, const char *action, GVariant *target)
 {
-    g_autoptr(GString) label = g_string_new(words);
-    g_string_replace(label, "_", "__", 0);
-    g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
-    g_menu_item_set_action_and_target_value(item, action, target);
-    g_menu_append_item(section, item);
+    weft_build_menu_item(section, words, action, target);
     g_free(words);
 }
 
@@ -266,13 +262,11 @@ static void weft_what_if_bar_class_init(WeftWhatIfBarClass *class)
 
 static void weft_what_if_bar_init(WeftWhatIfBar *self)
 {
-    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    GActionMap *map = G_ACTION_MAP(group);
+    GActionMap *map = weft_actions_insert(GTK_WIDGET(self), "what-if", NULL, NULL);
     weft_actions_add_one(map, "fix", G_VARIANT_TYPE("(uu)"), G_CALLBACK(on_fix), self);
     weft_actions_add_one(map, "faster", G_VARIANT_TYPE_UINT32, G_CALLBACK(on_faster), self);
     weft_actions_add_one(map, "without-lock", G_VARIANT_TYPE_UINT32, G_CALLBACK(on_without_lock),
                          self);
-    gtk_widget_insert_action_group(GTK_WIDGET(self), "what-if", G_ACTION_GROUP(group));
     weft_build_style(GTK_WIDGET(self), "what-if compact");
 }
 

@@ -1,8 +1,6 @@
 #include "gui/timeline/what_if/job.h"
 
-#include <string.h>
-
-#define PLAIN_PUNCTUATION "_-+=.:/"
+#include "gui/state/command_line.h"
 
 void weft_replay_job_start(WeftWorker *worker, WeftSession *session)
 {
@@ -31,32 +29,25 @@ static const WeftTrace *find_base(const WeftJob *job)
     return weft_runs_get(compared->runs, 0)->trace;
 }
 
-static void add_word(GString *command, const char *word)
-{
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS PLAIN_PUNCTUATION;
-    g_autofree char *quoted = word[strspn(word, plain)] ? g_shell_quote(word) : NULL;
-    g_string_append_printf(command, " %s", quoted ? quoted : word);
-}
-
 static void add_premise(GString *command, const WeftPremise *premise)
 {
     char factor[G_ASCII_DTOSTR_BUF_SIZE];
-    g_autofree char *option = NULL;
-    if (premise->kind == WEFT_PREMISE_FASTER)
-        option = g_strdup_printf("--faster=%s=%s", premise->name,
-                                 g_ascii_formatd(factor, sizeof factor, "%.12g", premise->factor));
-    else if (premise->kind == WEFT_PREMISE_WITHOUT_LOCK)
-        option = g_strconcat("--without-lock=", premise->name, NULL);
-    else
-        option = g_strconcat("--fix=", weft_cause_name(premise->cause), premise->name ? "=" : NULL,
-                             premise->name, NULL);
-    add_word(command, option);
+    if (premise->kind == WEFT_PREMISE_FASTER) {
+        g_ascii_formatd(factor, sizeof factor, "%.12g", premise->factor);
+        g_autofree char *value = g_strjoin("=", premise->name, factor, NULL);
+        weft_command_line_add(command, "--faster=", value);
+    } else if (premise->kind == WEFT_PREMISE_WITHOUT_LOCK) {
+        weft_command_line_add(command, "--without-lock=", premise->name);
+    } else {
+        g_autofree char *value =
+            g_strjoin("=", weft_cause_name(premise->cause), premise->name, NULL);
+        weft_command_line_add(command, "--fix=", value);
+    }
 }
 
 static char *write_command(const WeftReplayJob *job)
 {
     const WeftDocument *document = job->job.document;
-    const WeftScope *scope = job->job.scope;
     GString *command = g_string_new("weft what-if");
     for (guint i = 0; i < job->plan.premises->len; i++)
         add_premise(command, &g_array_index(job->plan.premises, WeftPremise, i));
@@ -64,17 +55,9 @@ static char *write_command(const WeftReplayJob *job)
         g_string_append_printf(command, " --cpus=%u", job->plan.cpus);
     if (job->plan.is_quiet)
         g_string_append(command, " --quiet-machine");
-    if (document->original)
-        g_string_append_printf(command, " --process=%d",
-                               scope->trace->processes[document->process].pid);
-    if (!is_whole(scope))
-        g_string_append_printf(command, " --from=%.9f --to=%.9f",
-                               (double)(scope->range.from - scope->trace->range.from) / 1e9,
-                               (double)(scope->range.to - scope->trace->range.from) / 1e9);
-    g_autofree char *path =
-        g_filename_display_name(find_base(&job->job) ? document->compared->folder : document->path);
-    add_word(command, path);
-    return g_string_free(command, false);
+    return weft_command_line_finish(command, document, job->job.scope->range,
+                                    find_base(&job->job) ? document->compared->folder
+                                                         : document->path);
 }
 
 void weft_replay_job_run(WeftJob *base)
