@@ -1,15 +1,12 @@
 #include "cli/scope_options.h"
 
+#include "analysis/import/allocator.h"
 #include "analysis/import/runs/index.h"
 #include "format/error.h"
 
-#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Bytes from which an array has a mapping of its own: what glibc starts out with. */
-#define OWN_MAPPING_SIZE (128 << 10)
 
 static gboolean parse_profile(const char *option, const char *value, void *data, GError **error)
 {
@@ -88,11 +85,9 @@ bool weft_selection_load(WeftSelection *selection, const WeftScopeOptions *optio
     }
     WeftLoadOptions load = weft_load_arguments_options(&options->load);
     load.show_download = show_download;
-    /* glibc raises this whenever a larger block is freed. The tracks would then grow in the heap,
-     * by copying, and leave holes of a tenth of their size. */
-    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
+    weft_allocator_begin_loading();
     selection->trace = weft_trace_load(path, &load, error);
-    malloc_trim(0);
+    weft_allocator_end_loading();
     if (!selection->trace)
         return false;
     WeftScope *target = selection->target = weft_scope_create(selection->trace);
