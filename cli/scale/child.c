@@ -57,7 +57,8 @@ void weft_interruptions_hold(void)
     mask_signals(SIG_BLOCK);
 }
 
-int weft_interruption(void)
+/* The signal that is being held back; or 0. */
+static int pending_ending(void)
 {
     sigset_t pending;
     sigpending(&pending);
@@ -228,13 +229,13 @@ bool weft_children_run(WeftChild *children, uint32_t count, GError **error)
 
     Batch batch = {children, count, 0, pids, watches};
     bool is_well = true;
-    for (uint32_t i = 0; is_well && i < count && !weft_interruption(); i++)
+    for (uint32_t i = 0; is_well && i < count && !pending_ending(); i++)
         is_well = start(&batch, i, error);
-    while (is_well && batch.running > 0 && !weft_interruption()) {
+    while (is_well && batch.running > 0 && !pending_ending()) {
         poll(watches, watch_count, -1);
         collect(&batch);
     }
-    const int interruption = weft_interruption();
+    const int interruption = pending_ending();
     if (interruption || batch.running > 0)
         end_descendants(&batch, interruption);
     for (uint32_t i = 0; i < watch_count; i++) {

@@ -31,9 +31,7 @@ typedef struct {
 
 /* Holds back the signals that end a program, so that they can first end the children. */
 void weft_interruptions_hold(void);
-/* The signal that has come since; or 0. */
-int weft_interruption(void);
-/* Ends this process by that signal, if there is one. */
+/* Ends this process by the signal that has come since, if one has. */
 void weft_interruptions_release(void);
 
 /* Runs them at once, until all have ended. It fails if one cannot be started and on an

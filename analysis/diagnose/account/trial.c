@@ -37,7 +37,8 @@ static void apply_cures(WeftTrial *trial)
     weft_graph_blend(graph, trial->kept);
 }
 
-double weft_trial_idle_time(const WeftTrial *trial, uint32_t suspect)
+/* After a replay: the CPU time left idle during a suspect's work. */
+static double idle_time(const WeftTrial *trial, uint32_t suspect)
 {
     double idle = 0;
     WEFT_FOR_EACH_CHARGE (charge, weft_ledger_suspect(trial->ledger, suspect))
@@ -67,7 +68,7 @@ static void undo_smearing(WeftTrial *trial, double cpus)
     }
     if (taken <= 0 || uneven == WEFT_NONE)
         return;
-    const double left = MAX(1 - taken / MAX(weft_trial_idle_time(trial, uneven), 1), 0);
+    const double left = MAX(1 - taken / MAX(idle_time(trial, uneven), 1), 0);
     WEFT_FOR_EACH_CHARGE (charge, weft_ledger_suspect(ledger, uneven))
         trial->timings[charge->step].idle *= (float)left;
 }
@@ -157,7 +158,7 @@ int64_t weft_trial_run(WeftTrial *trial)
     for (uint32_t i = 0; i < weft_ledger_size(ledger); i++) {
         if ((weft_ledger_suspect(ledger, i)->is_gap && trial->is_cured[i]) ||
             weft_ledger_shares_out(ledger, i))
-            idle += MAX(weft_trial_idle_time(trial, i), 0);
+            idle += MAX(idle_time(trial, i), 0);
     }
     uint32_t lock = WEFT_NONE;
     const int64_t least = weft_trial_lock_time(trial, trial->kept, &lock);

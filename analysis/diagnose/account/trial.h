@@ -25,6 +25,3 @@ int64_t weft_trial_run(WeftTrial *trial);
  * sharing out of the rest can get below that. Locks count as `kept` has them, or with NULL all do.
  */
 int64_t weft_trial_lock_time(const WeftTrial *trial, const float *kept, uint32_t *busiest);
-
-/* After a run: the CPU time left idle during a suspect's work. */
-double weft_trial_idle_time(const WeftTrial *trial, uint32_t suspect);

@@ -1,8 +1,6 @@
 /* The hues are those of Okabe and Ito's palette for colour-blind readers, with shades of them. */
 #include "analysis/query/profile/palette.h"
 
-#include "analysis/query/profile/flat.h"
-
 #include <math.h>
 
 typedef WeftColor Themed[WEFT_THEME_COUNT];
@@ -132,23 +130,4 @@ WeftColor weft_color_of_text_on(WeftColor background)
                              0.7152 * linear_channel(background, 8) +
                              0.0722 * linear_channel(background, 0);
     return luminance > EVEN_LUMINANCE ? 0x000000 : 0xffffff;
-}
-
-void weft_palette_init(WeftPalette *palette, const WeftProfile *profile)
-{
-    *palette = (WeftPalette){.stacks = profile->stacks};
-    g_autoptr(GArray) rows = weft_flat_functions(profile);
-    for (guint i = 0; i < rows->len && palette->count < WEFT_SERIES_COUNT; i++) {
-        const WeftFlatRow *row = &g_array_index(rows, WeftFlatRow, i);
-        if (row->self.time > 0 && !weft_profile_is_placeholder(profile->stacks, row->id))
-            palette->functions[palette->count++] = row->id;
-    }
-}
-
-WeftColor weft_palette_color(const WeftPalette *palette, uint32_t function, WeftTheme theme)
-{
-    for (uint32_t i = 0; i < palette->count; i++)
-        if (palette->functions[i] == function)
-            return weft_color_of_series(i, theme);
-    return weft_color_of_name(weft_profile_function_name(palette->stacks, function), theme);
 }

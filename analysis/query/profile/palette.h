@@ -33,15 +33,3 @@ WeftColor weft_color_of_text_on(WeftColor background);
 
 /* `a` at 0 and `b` at 1. */
 WeftColor weft_color_mix(WeftColor a, WeftColor b, double amount);
-
-/* Gives the hottest functions of a scope the series colours, so that no two of them look alike. */
-typedef struct {
-    const WeftStacks *stacks;
-    uint32_t functions[WEFT_SERIES_COUNT]; /* hottest first */
-    uint32_t count;
-} WeftPalette;
-
-/* Make one for the whole of the target and keep it, so that colours hold while the view moves. */
-void weft_palette_init(WeftPalette *palette, const WeftProfile *profile);
-/* Its series colour, or else that of its name. */
-WeftColor weft_palette_color(const WeftPalette *palette, uint32_t function, WeftTheme theme);

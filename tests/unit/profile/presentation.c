@@ -100,26 +100,11 @@ static void test_colour_blindness(void)
     g_assert_cmphex(weft_color_of_text_on(0x332288), ==, 0xffffff);
 }
 
-static void test_palette(void)
-{
-    g_autoptr(WeftTrace) trace = scenario_random(1, 2, 4, 400);
-    g_autoptr(WeftScope) scope = weft_scope_create(trace);
-    g_autoptr(WeftProfile) profile = weft_profile_create(scope, WEFT_PROFILE_CPU);
-    WeftPalette palette;
-    weft_palette_init(&palette, profile);
-    g_assert_cmpstr(trace->stacks.functions[palette.functions[0]].name, ==, "scan");
-    g_assert_cmphex(weft_palette_color(&palette, palette.functions[1], WEFT_THEME_DARK), ==,
-                    weft_color_of_series(1, WEFT_THEME_DARK));
-    g_assert_cmphex(weft_palette_color(&palette, 0, WEFT_THEME_LIGHT), ==,
-                    weft_color_of_name(trace->stacks.functions[0].name, WEFT_THEME_LIGHT));
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/presentation/durations", test_durations);
     g_test_add_func("/presentation/counts-and-shares", test_counts_and_shares);
     g_test_add_func("/presentation/colour-blindness", test_colour_blindness);
-    g_test_add_func("/presentation/palette", test_palette);
     return g_test_run();
 }
