@@ -15,8 +15,7 @@ static const struct {
      "transactions short, send all writes through one connection, or use a database for each."},
     {WEFT_POSTGRES_ROW_LOCK, NULL,
      "Transactions change the same row, and each keeps it until it commits. Spread the changes "
-     "over "
-     "more rows, or make that change last in its transaction."},
+     "over more rows, or make that change last in its transaction."},
     {"GIL", NULL,
      "CPython runs one thread's bytecode at a time. Use processes, move the work into code that "
      "releases the GIL, or use a free-threaded build."},
@@ -150,6 +149,11 @@ bool weft_is_recorder_name(const char *name)
 {
     return g_str_equal(name, "weft") || g_str_has_prefix(name, "weft-") ||
            g_str_equal(name, "tracefs-helper");
+}
+
+bool weft_thread_is_recorders(const WeftTrace *trace, uint32_t thread)
+{
+    return weft_is_recorder_name(trace->processes[trace->threads[thread].process].program);
 }
 
 bool weft_is_barrier_name(const char *name)

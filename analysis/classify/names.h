@@ -42,6 +42,7 @@ WeftReason weft_classify_device(const char *name);
 
 /* Whether a process with this name is Weft's own. */
 bool weft_is_recorder_name(const char *name);
+bool weft_thread_is_recorders(const WeftTrace *trace, uint32_t thread);
 
 /* For traces that do not flag kernel threads. */
 bool weft_is_kernel_thread_name(const char *name);

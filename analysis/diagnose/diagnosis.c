@@ -84,6 +84,31 @@ static double measure_overlap(const WeftDiagnosis *diagnosis)
     return MIN((double)seen / possible, 1);
 }
 
+static void measure_running(const WeftLedger *ledger, WeftOutcome *outcome)
+{
+    for (uint32_t i = 0; i < weft_ledger_size(ledger); i++) {
+        const WeftSuspect *suspect = weft_ledger_suspect(ledger, i);
+        if (suspect->is_gap || !weft_ledger_rules(ledger, i)->needs_overlap)
+            continue;
+        WEFT_FOR_EACH_CHARGE (charge, suspect) {
+            const WeftStep *step = &ledger->study->graph->steps[charge->step];
+            outcome->running[suspect->row] +=
+                step->sample ? (int64_t)((double)step->duration * charge->share) : 0;
+        }
+    }
+}
+
+/* Where third processes fill the CPUs, a shortage of requests says nothing about the load. */
+static void excuse_load(WeftOutcome *outcome)
+{
+    const uint32_t load = weft_cause_row(&weft_cause_load_generator);
+    const uint32_t others = weft_cause_row(&weft_cause_other_processes);
+    outcome->costs[others] += outcome->costs[load];
+    outcome->worths[others] += outcome->worths[load];
+    outcome->savings[others] += outcome->savings[load];
+    outcome->costs[load] = outcome->worths[load] = outcome->savings[load] = 0;
+}
+
 WeftOutcome weft_diagnosis_outcome(const WeftDiagnosis *diagnosis)
 {
     const WeftAccount *account = diagnosis->account;
@@ -93,6 +118,8 @@ WeftOutcome weft_diagnosis_outcome(const WeftDiagnosis *diagnosis)
                            .wall = wall,
                            .quiet = MAX((int64_t)((double)wall * MIN(kept, 1)), 1)};
     outcome.overlap = measure_overlap(diagnosis);
+    outcome.gain = MAX(diagnosis->study->cpu - account->quiet, 0);
+    measure_running(diagnosis->ledger, &outcome);
     outcome.sample_time = weft_study_sample_time(diagnosis->study);
     for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
         const WeftCauseRules *rules = weft_cause_rules[row];
@@ -117,6 +144,8 @@ WeftOutcome weft_diagnosis_outcome(const WeftDiagnosis *diagnosis)
             outcome.predicted[row] = outcome.quiet - outcome.savings[row];
         }
     }
+    if (diagnosis->study->load && diagnosis->study->load->is_crowded_out)
+        excuse_load(&outcome);
     return outcome;
 }
 
@@ -129,7 +158,9 @@ void weft_outcome_scale(WeftOutcome *outcome, double factor)
 {
     scale_time(&outcome->wall, factor);
     scale_time(&outcome->quiet, factor);
+    scale_time(&outcome->gain, factor);
     for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
+        scale_time(&outcome->running[row], factor);
         scale_time(&outcome->costs[row], factor);
         scale_time(&outcome->worths[row], factor);
         scale_time(&outcome->savings[row], factor);

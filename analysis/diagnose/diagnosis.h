@@ -25,7 +25,9 @@ typedef struct {
     /* How much of the time that its threads would run side by side on a quiet machine they really
      * did, from 0 to 1. */
     double overlap;
+    int64_t gain; /* the wall time that running side by side would save there */
     int64_t sample_time;
+    int64_t running[WEFT_RULES_COUNT]; /* the time of its claims that is spent on a CPU */
     int64_t costs[WEFT_RULES_COUNT];   /* in CPU time, less the base's */
     int64_t worths[WEFT_RULES_COUNT];  /* the same, or more where other causes hide it less alone */
     int64_t savings[WEFT_RULES_COUNT]; /* of its best suspect, as is the next */

@@ -22,7 +22,7 @@ typedef enum {
     WEFT_CAUSE_THUNDERING_HERD,
     WEFT_CAUSE_SHARED_HARDWARE,
     WEFT_CAUSE_LOAD_GENERATOR,
-    WEFT_CAUSE_START_UP, /* this and the rest are only in an account, never in a finding */
+    WEFT_CAUSE_START_UP, /* this and the last two are only in an account, never in a finding */
     WEFT_CAUSE_PRIORITY_INVERSION,
     WEFT_CAUSE_SCHEDULING_LATENCY,
     WEFT_CAUSE_RECORDER,

@@ -41,16 +41,20 @@ void weft_outcomes_fill_overlap(WeftOutcome *outcomes, uint32_t count)
 {
     for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
         double cost = 0;
+        double running = 0;
         double overlap = 0;
         for (uint32_t i = 0; weft_cause_rules[row]->needs_overlap && i < count; i++) {
             cost += (double)outcomes[i].costs[row];
+            running += (double)MIN(outcomes[i].running[row], outcomes[i].costs[row]);
             overlap += outcomes[i].overlap;
         }
         if (cost < (double)(WEFT_MIN_SAMPLES * outcomes->sample_time) * sqrt(count))
             continue;
         for (WeftOutcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
-            const double unseen =
-                cost / MAX(overlap, WEFT_NOTICEABLE * count) * (1 - outcome->overlap);
+            const double factor = (1 - outcome->overlap) / MAX(overlap, WEFT_NOTICEABLE * count);
+            /* At worst, waiting takes back all that running side by side would gain. */
+            const double most = (double)outcome->gain * (1 - outcome->overlap) * outcome->cpus;
+            const double unseen = running * factor + MIN((cost - running) * factor, most);
             if (unseen <= 0)
                 continue;
             if (outcome->predicted[row] < 0)

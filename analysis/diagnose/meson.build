@@ -58,6 +58,7 @@ analysis_sources += files(
   'run/lock_sites.c',
   'run/objects.c',
   'run/roles.c',
+  'run/server.c',
   'run/signals.c',
   'run/study.c',
   'run/workers.c',

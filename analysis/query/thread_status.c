@@ -1,5 +1,7 @@
 #include "analysis/query/thread_status.h"
 
+#include "analysis/query/sched/usage.h"
+
 /* The stack of the sample closest to `time` among those of one run. */
 static uint32_t nearest_stack(const WeftThread *thread, uint32_t run, int64_t time)
 {
@@ -34,10 +36,8 @@ bool weft_thread_status_at(const WeftTrace *trace, uint32_t thread, int64_t time
     if ((is_runnable || status->state == WEFT_STATE_RUNNING) &&
         track->detail[index] < trace->cpu_count)
         status->cpu = track->detail[index];
-    if (is_runnable && status->cpu != WEFT_NO_CPU) {
-        const WeftCpuTrack *cpu = &trace->cpus[status->cpu].track;
-        status->cpu_holder = cpu->thread[weft_cpu_track_find(cpu, time)];
-    }
+    if (is_runnable && status->cpu != WEFT_NO_CPU)
+        status->cpu_holder = weft_cpu_occupant(trace, status->cpu, time);
 
     /* A runnable thread is still where it last left the CPU. */
     uint32_t source = index;

@@ -43,6 +43,8 @@ static int compare_places(gconstpointer a, gconstpointer b)
 /* An addition within a wait goes before it, so that no signal waits for something later. */
 void weft_builder_merge(GraphBuilder *builder)
 {
+    if (builder->additions->len == 0)
+        return;
     g_array_sort(builder->additions, compare_places); /* which is stable */
     const WeftStep *additions = (const WeftStep *)builder->additions->data;
     const guint count = builder->additions->len;
@@ -146,8 +148,10 @@ void weft_graph_destroy(WeftGraph *graph)
 
 void weft_graph_blend(const WeftGraph *graph, float *by_step)
 {
-    g_autofree double *sums = g_new0(double, graph->blend_count + 1);
-    g_autofree double *weights = g_new0(double, graph->blend_count + 1);
+    if (graph->blend_count == 0)
+        return;
+    g_autofree double *sums = g_new0(double, graph->blend_count);
+    g_autofree double *weights = g_new0(double, graph->blend_count);
     for (uint32_t i = 0; i < graph->step_count; i++) {
         const WeftStep *step = &graph->steps[i];
         if (step->kind == WEFT_STEP_WORK && step->blend != WEFT_NONE) {

@@ -57,9 +57,9 @@ static bool find_next_burst(const GraphBuilder *builder, Burst *burst)
     return true;
 }
 
-static Likeness *find_row(WeftRowSet *rows, const Likeness *key)
+static const WeftSample *find_lender(WeftRowSet *rows, const Likeness *key)
 {
-    return weft_row_set_get(rows, key);
+    return ((const Likeness *)weft_row_set_get(rows, key))->lender;
 }
 
 /* Taking a long burst's middle sample keeps the edges of a wait from being lent out. */
@@ -67,7 +67,7 @@ static void lend(WeftRowSet *rows, const Burst *burst, bool replaces)
 {
     const Likeness *const keys[] = {&burst->own, &burst->general};
     for (size_t i = 0; burst->samples && i < G_N_ELEMENTS(keys); i++) {
-        Likeness *row = find_row(rows, keys[i]);
+        Likeness *row = weft_row_set_get(rows, keys[i]);
         if (replaces || !row->lender)
             row->lender = &burst->samples[burst->sample_count / 2];
     }
@@ -77,9 +77,8 @@ static void label_burst(GraphBuilder *builder, WeftRowSet *rows, const Burst *bu
                         GArray *labelled)
 {
     lend(rows, burst, true);
-    const WeftSample *sample =
-        burst->samples ? burst->samples : find_row(rows, &burst->own)->lender;
-    sample = sample ? sample : find_row(rows, &burst->general)->lender;
+    const WeftSample *sample = burst->samples ? burst->samples : find_lender(rows, &burst->own);
+    sample = sample ? sample : find_lender(rows, &burst->general);
     uint32_t left = burst->sample_count;
     const uint32_t blend = left < MIN_TELLING_SAMPLES
                                ? builder->graph->blend_count + weft_row_set_add(rows, &burst->own)

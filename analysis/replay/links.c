@@ -60,8 +60,13 @@ static GHashTable *add_holds(GraphBuilder *builder)
     GHashTable *ordered = g_hash_table_new(NULL, NULL);
     for (uint32_t lock = 0; lock < scope->trace->lock_count; lock++) {
         const WeftLockUse *use = builder->source->use_of_lock[lock];
-        for (guint i = 0; use && i < use->holds->len; i++) {
-            const WeftHold *hold = &g_array_index(use->holds, WeftHold, i);
+        if (!use)
+            continue;
+        const WeftHold *holds = (const WeftHold *)use->holds->data;
+        /* The first hold that is seen after the window may have begun inside it. */
+        for (guint i = WEFT_BISECT(k, use->holds->len, holds[k].range.to <= scope->range.from);
+             i < use->holds->len && (i == 0 || holds[i - 1].range.to < scope->range.to); i++) {
+            const WeftHold *hold = &holds[i];
             const int64_t start =
                 i ? find_likely_start(scope->trace, hold, hold - 1) : hold->range.from;
             const WeftRange range =

@@ -1,6 +1,7 @@
 /* Turns threads' intervals into steps, and works out who denied runnable threads a CPU. */
 #include "analysis/classify/names.h"
 #include "analysis/query/sched/affinity.h"
+#include "analysis/query/sched/usage.h"
 #include "analysis/query/sweep.h"
 #include "analysis/replay/builder.h"
 
@@ -79,14 +80,6 @@ static void measure_denials(Layer *layer)
     }
 }
 
-static uint32_t occupant_of(const WeftTrace *trace, uint32_t cpu, int64_t time)
-{
-    if (cpu >= trace->cpu_count)
-        return WEFT_CPU_UNKNOWN;
-    const uint32_t index = weft_cpu_track_find(&trace->cpus[cpu].track, time);
-    return index == WEFT_NONE ? WEFT_CPU_UNKNOWN : trace->cpus[cpu].track.thread[index];
-}
-
 /* What one of the CPUs that the program lacks was doing. Successive calls take them in turn. */
 static uint32_t find_other_occupant(Layer *layer, int64_t time)
 {
@@ -95,7 +88,7 @@ static uint32_t find_other_occupant(Layer *layer, int64_t time)
         const uint32_t cpu = layer->next_cpu = (layer->next_cpu + 1) % scope->trace->cpu_count;
         if (!layer->builder->source->may_use_cpu[cpu])
             continue;
-        const uint32_t occupant = occupant_of(scope->trace, cpu, time);
+        const uint32_t occupant = weft_cpu_occupant(scope->trace, cpu, time);
         if (occupant >= WEFT_CPU_IDLE || !scope->has_thread[occupant])
             return occupant;
     }
@@ -106,24 +99,27 @@ static WeftDenial explain_denial(Layer *layer, WeftStep *step, bool is_woken, bo
                                  int64_t time)
 {
     const WeftScope *scope = layer->builder->scope;
-    uint32_t occupant = occupant_of(scope->trace, step->target, time);
+    uint32_t occupant = weft_cpu_occupant(scope->trace, step->target, time);
+    const bool is_brief = weft_range_length(step->range) <= MAX_HANDOVER;
+    const bool has_all_tasks = scope->trace->contents & WEFT_HAS_ALL_TASKS;
+    /* A long delay on a CPU that is not known to have been idle may be behind anything. */
     if (occupant >= WEFT_CPU_IDLE)
-        return is_woken ? WEFT_DENIAL_WAKEUP : WEFT_DENIAL_UNKNOWN;
-    const bool is_handover =
-        is_woken && (weft_reason_is_lock(step->reason) || weft_reason_passes_work(step->reason) ||
-                     weft_range_length(step->range) <= MAX_HANDOVER);
+        return is_woken && (is_brief || (occupant == WEFT_CPU_IDLE && has_all_tasks))
+                   ? WEFT_DENIAL_WAKEUP
+                   : WEFT_DENIAL_UNKNOWN;
+    const bool is_handover = is_woken && (weft_reason_is_lock(step->reason) ||
+                                          weft_reason_passes_work(step->reason) || is_brief);
     if (scope->has_thread[occupant] && is_confined)
         return WEFT_DENIAL_AFFINITY;
     if (scope->has_thread[occupant])
         occupant = find_other_occupant(layer, time);
-    if (occupant == WEFT_CPU_UNKNOWN || !(scope->trace->contents & WEFT_HAS_ALL_TASKS))
+    if (occupant == WEFT_CPU_UNKNOWN || !has_all_tasks)
         return is_handover ? WEFT_DENIAL_WAKEUP : WEFT_DENIAL_UNKNOWN;
     if (occupant == WEFT_CPU_IDLE)
         return is_handover ? WEFT_DENIAL_WAKEUP : WEFT_DENIAL_PLACEMENT;
     step->intruder = occupant;
-    const uint32_t process = scope->trace->threads[occupant].process;
-    return process == layer->scrubbed_recorder ||
-                   weft_is_recorder_name(scope->trace->processes[process].program)
+    return scope->trace->threads[occupant].process == layer->scrubbed_recorder ||
+                   weft_thread_is_recorders(scope->trace, occupant)
                ? WEFT_DENIAL_RECORDER
                : WEFT_DENIAL_PROCESS;
 }

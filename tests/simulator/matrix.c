@@ -18,36 +18,31 @@ typedef enum {
 /* Where the diagnosis is known to differ from the simulator. No cell may have a false finding. */
 static const struct {
     const char *program;
-    unsigned unchecked;  /* Check */
-    const char *setting; /* or NULL for all */
+    unsigned unchecked; /* Check */
 } differences[] = {
     /* Its four faults save within 4% of the run of each other, and are put in another order. */
-    {"four-small", VERDICT, NULL},
+    {"four-small", VERDICT},
     /* Its base runs on an efficiency core, so it more than scales. */
-    {"hybrid", VERDICT | PREDICTION | ACCOUNT, NULL},
+    {"hybrid", VERDICT | PREDICTION | ACCOUNT},
     /* The advice, to reuse the memory, would save more than the simulator's fix does. */
-    {"mmap-lock", PREDICTION, NULL},
-    {"reader+mmap", VERDICT, NULL},
+    {"mmap-lock", PREDICTION},
+    {"reader+mmap", VERDICT},
     /* One fault is inside the other, and each side books the overlap to another of them. */
-    {"convoy-in-uneven", PREDICTION | ACCOUNT, NULL},
-    {"convoy-in-reader", ACCOUNT, NULL},
+    {"convoy-in-uneven", PREDICTION | ACCOUNT},
+    {"convoy-in-reader", ACCOUNT},
     /* What is left once the herd is gone is booked to the thread that hands out the work. */
-    {"herd", PREDICTION | ACCOUNT, NULL},
+    {"herd", PREDICTION | ACCOUNT},
     /* The time that it takes to wake a barrier's threads counts as unexplained, and is partly
      * hidden behind the late thread. */
-    {"uneven-0.3ms", PREDICTION | ACCOUNT, NULL},
+    {"uneven-0.3ms", PREDICTION | ACCOUNT},
     /* Its threads hardly overlap, so the recording cannot show how siblings slow each other. */
-    {"convoy-crowded-base", PREDICTION, NULL},
-    /* So little overlap is seen that the lock's cost, which is worked out from it, is too high. */
-    {"serial+convoy", VERDICT, "busy"},
+    {"convoy-crowded-base", PREDICTION},
 };
 
 static bool is_checked(const Trial *trial, Check check)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(differences); i++) {
-        const char *setting = differences[i].setting;
-        if (g_str_equal(differences[i].program, trial->cell.program->name) &&
-            (!setting || g_str_equal(setting, setting_name(trial->cell.setting))))
+        if (g_str_equal(differences[i].program, trial->cell.program->name))
             return !(differences[i].unchecked & check);
     }
     return true;
@@ -119,6 +114,8 @@ int main(int argc, char **argv)
         add_cell((Cell){&programs()[i], 8, SETTING_PLAIN, 1});
         add_cell((Cell){&programs()[i], other->cpus, other->setting, 1});
     }
+    /* Other processes starve its one writer, so that its queue is always full. */
+    add_cell((Cell){program_find("quick-writer"), 64, SETTING_BUSY, 1});
     g_test_add_func("/matrix/forecasts", test_forecasts);
     return g_test_run();
 }

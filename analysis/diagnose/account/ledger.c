@@ -72,11 +72,13 @@ static void put_to_causes(WeftLedger *ledger, const WeftStep *step, const WeftGa
     for (uint32_t row = 0; row < WEFT_RULES_COUNT; row++) {
         const WeftCauseRules *rules = weft_cause_rules[row];
         const void *state = ledger->states[row];
-        WeftCharge charge = blank;
         const bool is_fault = rules->role == WEFT_ROLE_FAULT || rules->role == WEFT_ROLE_OVERHEAD;
-        if ((is_fault && !may_blame) || (rules->prepare && !state) ||
-            !(gap ? rules->claim_gap && rules->claim_gap(study, state, gap, &charge)
-                  : rules->claim && rules->claim(study, state, step, &charge)))
+        if ((gap ? !rules->claim_gap : !rules->claim) || (rules->prepare && !state) ||
+            (is_fault && !may_blame))
+            continue;
+        WeftCharge charge = blank;
+        if (!(gap ? rules->claim_gap(study, state, gap, &charge)
+                  : rules->claim(study, state, step, &charge)))
             continue;
         const uint32_t function =
             rules->is_by_function ? weft_study_culprit(study, charge.stack) : 0;

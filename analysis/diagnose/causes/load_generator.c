@@ -25,8 +25,7 @@ static void describe(const WeftStudy *study, const WeftCase *found, WeftFinding 
     if (weft_load_is_saturated(load, study->wall)) {
         finding->summary = g_strdup_printf(
             "A thread of the load generator, %s, is busy for %s of the time, while the server "
-            "waits "
-            "for requests.",
+            "waits for requests.",
             name, weft_format_whole_percent(load->busiest_demand, study->wall).text);
         finding->advice =
             g_strdup("Give the load generator more threads, or run it on another machine.");

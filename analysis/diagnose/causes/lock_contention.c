@@ -225,8 +225,8 @@ static char *advise(const WeftLock *lock, bool has_held_work, bool does_holder_w
     if (lock->taker)
         return g_strdup_printf(
             "The lock is not yours to shard. Give each thread its own instance of what it passes "
-            "to "
-            "%s, call that less often, or look for a setting of the library that avoids the lock.",
+            "to %s, call that less often, or look for a setting of the library that avoids the "
+            "lock.",
             lock->inside);
     if (lock->inside)
         return g_strdup_printf(

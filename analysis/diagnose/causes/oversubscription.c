@@ -11,11 +11,9 @@ static bool claim_recorder(const WeftStudy *study, const void *state, const Weft
                            WeftCharge *charge)
 {
     (void)state, (void)charge;
-    const WeftTrace *trace = study->trace;
-    const uint32_t intruder = weft_load_find_intruder(study->load, trace, step);
+    const uint32_t intruder = weft_load_find_intruder(study->load, study->trace, step);
     return step->denial == WEFT_DENIAL_RECORDER ||
-           (intruder != WEFT_NONE &&
-            weft_is_recorder_name(trace->processes[trace->threads[intruder].process].program));
+           (intruder != WEFT_NONE && weft_thread_is_recorders(study->trace, intruder));
 }
 
 const WeftCauseRules weft_cause_recorder = {
@@ -24,12 +22,45 @@ const WeftCauseRules weft_cause_recorder = {
     .claim = claim_recorder,
 };
 
+/* By thread: whether it hardly ever waits, and other processes keep it off the CPUs for longer than
+ * it runs. */
+static void *find_starved(const WeftStudy *study)
+{
+    const WeftGraph *graph = study->graph;
+    g_autofree int64_t *balance = g_new0(int64_t, study->trace->thread_count + 1);
+    for (const WeftStep *step = graph->steps; step < graph->steps + graph->step_count; step++) {
+        if (step->kind == WEFT_STEP_WORK || step->denial == WEFT_DENIAL_PROCESS)
+            balance[step->thread] +=
+                step->kind == WEFT_STEP_WORK ? -step->duration : step->duration;
+    }
+    bool *is_starved = g_new0(bool, study->trace->thread_count + 1);
+    for (uint32_t i = 0; i < study->trace->thread_count; i++) {
+        if (balance[i] <= 0)
+            continue;
+        WeftShares shares;
+        weft_track_shares(&study->trace->threads[i].track, study->scope->range, &shares);
+        is_starved[i] = (double)weft_shares_blocked(&shares) <
+                        WEFT_NOTICEABLE * (double)weft_shares_total(&shares);
+    }
+    return is_starved;
+}
+
+/* Queues run full or empty beside a starved thread, as they might never do on a quiet machine. If
+ * it is too slow there too, its own work still holds the replay up. */
+static bool awaits_starved(const WeftStudy *study, const bool *is_starved, const WeftStep *step)
+{
+    return weft_step_is_of_wait(step) && weft_reason_passes_work(step->reason) &&
+           step->wait->waker_kind == WEFT_WAKER_THREAD && is_starved[step->wait->waker] &&
+           (step->wait->lock == WEFT_NONE || !study->graph->is_meeting_place[step->wait->lock]);
+}
+
 /* The code that was kept waiting is not at fault, so these name no stack. */
 static bool claim_others(const WeftStudy *study, const void *state, const WeftStep *step,
                          WeftCharge *charge)
 {
-    (void)state;
     charge->stack = WEFT_STACK_NONE;
+    if (awaits_starved(study, state, step))
+        return true;
     const uint32_t intruder =
         step->denial == WEFT_DENIAL_PROCESS && !weft_load_holds_up(study->load, step)
             ? step->intruder
@@ -65,6 +96,7 @@ static void describe_others(const WeftStudy *study, const WeftCase *found, WeftF
 const WeftCauseRules weft_cause_other_processes = {
     .cause = WEFT_CAUSE_OVERSUBSCRIPTION,
     .role = WEFT_ROLE_MACHINE,
+    .prepare = find_starved,
     .claim = claim_others,
     .describe = describe_others,
 };

@@ -1,5 +1,6 @@
 /* A thread waits for a lock whose holder is kept off the CPU by work that is less urgent than it.
  */
+#include "analysis/classify/names.h"
 #include "analysis/diagnose/account/prose.h"
 #include "analysis/diagnose/latency/latency.h"
 #include "analysis/query/locks.h"
@@ -26,12 +27,36 @@ typedef struct {
 } Inversion;
 
 /* A lower number is more urgent; 0 is not known. */
-static unsigned rank_at(const WeftTrace *trace, uint32_t thread, int64_t time)
+static unsigned rank_of(WeftPriority priority)
 {
-    const WeftPriority priority = weft_priorities_at(&trace->threads[thread].priorities, time);
     return priority.policy == WEFT_POLICY_IDLE && !weft_priority_is_boosted(priority)
                ? WEFT_LEVEL_LAST + 1
                : priority.level;
+}
+
+static unsigned rank_at(const WeftTrace *trace, uint32_t thread, int64_t time)
+{
+    return rank_of(weft_priorities_at(&trace->threads[thread].priorities, time));
+}
+
+/* By lock: the least urgent rank that any of its holders has at any time. */
+static unsigned *rank_holders(const WeftStudy *study)
+{
+    unsigned *ranks = g_new0(unsigned, study->trace->lock_count + 1);
+    g_autofree unsigned *by_thread = g_new0(unsigned, study->trace->thread_count + 1);
+    for (uint32_t i = 0; i < study->trace->thread_count; i++) {
+        const WeftPriorities *priorities = &study->trace->threads[i].priorities;
+        for (uint32_t k = 0; k < priorities->count; k++)
+            by_thread[i] = MAX(by_thread[i], rank_of(priorities->steps[k]));
+    }
+    for (guint i = 0; i < study->locks->uses->len; i++) {
+        const WeftLockUse *use = &g_array_index(study->locks->uses, WeftLockUse, i);
+        for (guint k = 0; k < use->holder_threads->len; k++)
+            ranks[use->lock] =
+                MAX(ranks[use->lock],
+                    by_thread[g_array_index(use->holder_threads, WeftShare, k).index]);
+    }
+    return ranks;
 }
 
 static bool inverts(const WeftTrace *trace, const WeftStall *stall, unsigned waiter_rank)
@@ -44,17 +69,16 @@ static bool inverts(const WeftTrace *trace, const WeftStall *stall, unsigned wai
 }
 
 static void examine_wait(const WeftLatencyCase *found, uint32_t waiter, const WeftWait *wait,
-                         WeftRowSet *inversions)
+                         unsigned holders_rank, WeftRowSet *inversions)
 {
     const WeftTrace *trace = found->study->trace;
     const WeftRange range =
         weft_range_intersect(weft_track_interval(&trace->threads[waiter].track, wait->interval),
                              found->study->scope->range);
-    const uint32_t holder = weft_wait_holder(trace, wait);
-    if (holder == WEFT_NONE || weft_range_length(range) < MIN_WAIT)
+    if (weft_range_length(range) < MIN_WAIT)
         return;
     const unsigned rank = rank_at(trace, waiter, range.from);
-    if (rank == 0 || rank_at(trace, holder, range.from + weft_range_length(range) / 2) <= rank)
+    if (rank == 0 || holders_rank <= rank)
         return;
     g_autoptr(GArray) stalls = weft_stalls_split(found->stalls, waiter, range);
     Inversion one = {.lock = wait->lock, .waiter = waiter, .wait = range};
@@ -126,11 +150,15 @@ void weft_find_inversions(WeftLatencyCase *found)
     const WeftScope *scope = found->study->scope;
     g_auto(WeftRowSet) inversions;
     weft_row_set_init(&inversions, sizeof(Inversion), sizeof(uint32_t));
+    g_autofree unsigned *ranks = rank_holders(found->study);
     for (uint32_t i = 0; scope->trace->lock_count > 0 && i < scope->thread_count; i++) {
         const WeftThread *thread = &scope->trace->threads[scope->threads[i]];
         const WeftSlice waits = weft_thread_waits(thread, scope->range);
-        for (uint32_t k = waits.first; k < waits.end; k++)
-            examine_wait(found, scope->threads[i], &thread->waits[k], &inversions);
+        for (uint32_t k = waits.first; k < waits.end; k++) {
+            const WeftWait *wait = &thread->waits[k];
+            if (wait->lock != WEFT_NONE && ranks[wait->lock] > 0)
+                examine_wait(found, scope->threads[i], wait, ranks[wait->lock], &inversions);
+        }
     }
     for (guint i = 0; i < inversions.rows->len; i++) {
         const Inversion *inversion = &g_array_index(inversions.rows, Inversion, i);

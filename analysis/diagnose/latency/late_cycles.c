@@ -1,4 +1,5 @@
 /* A periodic or request-driven thread is held up for long enough to matter. */
+#include "analysis/classify/names.h"
 #include "analysis/diagnose/account/prose.h"
 #include "analysis/diagnose/latency/latency.h"
 
@@ -164,8 +165,7 @@ static const char *advise(const Judge *judge, const WeftStall *stall)
     if (stall->kind == WEFT_STALL_WAIT)
         return stall->holder != WEFT_NONE
                    ? "Release the lock before waiting: copy what is needed under it, and do the "
-                     "I/O "
-                     "or the sleep outside."
+                     "I/O or the sleep outside."
                    : "Hand the I/O to another thread, and lock or touch the memory beforehand.";
     if (stall->lock != WEFT_NONE)
         return "Hold the lock for less time, or let this thread read a copy that needs no lock.";

@@ -1,18 +1,13 @@
 #include "analysis/diagnose/latency/latency.h"
 
-#include "analysis/classify/names.h"
 #include "analysis/diagnose/diagnosis.h"
 #include "analysis/diagnose/evidence.h"
 #include "analysis/model/index/search.h"
 #include "analysis/query/locks.h"
+#include "analysis/query/sched/usage.h"
 
 /* More would bury the findings about throughput. */
 #define MOST_FINDINGS 4
-
-bool weft_thread_is_recorders(const WeftTrace *trace, uint32_t thread)
-{
-    return weft_is_recorder_name(trace->processes[trace->threads[thread].process].program);
-}
 
 WeftFinding weft_latency_finding(const WeftStudy *study, const WeftStall *stall, WeftRange worst)
 {
@@ -46,14 +41,8 @@ static int64_t find_demand(const WeftScope *scope, uint32_t thread, bool is_pace
 {
     WeftShares shares;
     weft_track_shares(&scope->trace->threads[thread].track, scope->range, &shares);
-    int64_t demand = shares.state[WEFT_STATE_RUNNING] + weft_shares_runnable(&shares);
-    for (WeftReason reason = 0; reason < WEFT_REASON_COUNT; reason++) {
-        const bool may_lose = reason == WEFT_REASON_TIMER || reason == WEFT_REASON_SOCKET;
-        if (weft_reason_is_lock(reason) || weft_reason_is_storage(reason) ||
-            (may_lose && !is_paced))
-            demand += shares.reason[reason];
-    }
-    return demand;
+    const int64_t asleep = shares.reason[WEFT_REASON_TIMER] + shares.reason[WEFT_REASON_SOCKET];
+    return weft_shares_busy(&shares) + (is_paced ? 0 : asleep);
 }
 
 /* It is, if periodic threads last for most of it, and the others have less to do than those and the
@@ -84,12 +73,8 @@ static bool may_be_held_up(const WeftScope *scope, uint32_t thread)
 {
     WeftShares shares;
     weft_track_shares(&scope->trace->threads[thread].track, scope->range, &shares);
-    for (WeftReason reason = 0; reason < WEFT_REASON_COUNT; reason++) {
-        if ((weft_reason_is_lock(reason) || weft_reason_is_storage(reason)) &&
-            shares.reason[reason])
-            return true;
-    }
-    return false;
+    return weft_shares_busy(&shares) >
+           shares.state[WEFT_STATE_RUNNING] + weft_shares_runnable(&shares);
 }
 
 /* The periodic ones come first. */
@@ -183,6 +168,7 @@ static void merge(const WeftLatencyCase *found, GArray *findings)
 void weft_findings_add_latency(const WeftStudy *study, GArray *findings)
 {
     g_autoptr(WeftStalls) stalls = weft_stalls_create(study->scope);
+    weft_stalls_set_locks(stalls, study->locks->uses);
     g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(WeftFinding));
     g_autofree bool *is_inverted = g_new0(bool, study->trace->lock_count + 1);
     g_autofree bool *is_outranked = g_new0(bool, study->trace->thread_count + 1);

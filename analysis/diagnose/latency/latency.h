@@ -27,6 +27,3 @@ void weft_find_late_cycles(WeftLatencyCase *found, const WeftPace *pace);
 
 /* A finding with all but its cause, words and threads. */
 WeftFinding weft_latency_finding(const WeftStudy *study, const WeftStall *stall, WeftRange worst);
-
-/* Whether the thread is the recorder's, whose delays are not the program's to mend. */
-bool weft_thread_is_recorders(const WeftTrace *trace, uint32_t thread);

@@ -1,23 +1,48 @@
 #include "analysis/diagnose/run/load.h"
 
 #include "analysis/classify/names.h"
-#include "analysis/diagnose/run/workers.h"
 #include "analysis/model/runs.h"
-#include "analysis/query/tally.h"
+#include "analysis/query/sched/runnable.h"
+#include "analysis/query/sched/usage.h"
 
-/* A client waits for its server for at least this share of the time in which it waits or runs, and
- * this often. One long wait for a helper process makes no client. */
-#define MIN_WAITING_SHARE 0.25
-#define MIN_REQUESTS 20
+static bool is_third_party(const WeftLoad *load, const WeftTrace *trace, uint32_t thread)
+{
+    return thread < trace->thread_count && !trace->is_target[thread] && !load->has_thread[thread];
+}
 
-/* Each probe of a wait that the network ended visits every CPU. */
-#define MOST_PROBES_OF_A_THREAD 200
+/* A thread that third processes keep from a CPU would have time to spare without them. */
+static int64_t measure_demand(const WeftLoad *load, const WeftScope *server)
+{
+    g_autoptr(WeftScope) scope = weft_scope_copy(server);
+    weft_scope_set_threads(scope, &load->busiest, 1);
+    g_autoptr(WeftRunnable) runnable = weft_runnable_create(scope);
+    int64_t demand = load->busiest_cpu + runnable->total;
+    for (guint i = 0; i < runnable->holders->len; i++) {
+        const WeftShare *holder = &g_array_index(runnable->holders, WeftShare, i);
+        demand -= is_third_party(load, scope->trace, holder->index) ? holder->time : 0;
+    }
+    return demand;
+}
 
-/* A server goes to sleep at least once in this many requests of a client that waits for it. A
- * process that only happens to be running hardly ever does. */
-#define MOST_REQUESTS_PER_SLEEP 20
+/* `taken` is the CPU time of third processes. */
+static bool is_crowded_out(const WeftLoad *load, const WeftScope *scope, const bool *may_use_cpu,
+                           int64_t taken)
+{
+    const WeftTrace *trace = scope->trace;
+    const int64_t length = weft_range_length(scope->range);
+    int64_t capacity = 0;
+    int64_t idle = 0;
+    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
+        WeftCpuShares shares;
+        weft_cpu_track_shares(&trace->cpus[cpu].track, trace->is_target, scope->range, &shares);
+        capacity += may_use_cpu[cpu] ? length : 0;
+        idle += may_use_cpu[cpu] ? shares.idle + shares.unknown : 0;
+    }
+    const double little = (1 - WEFT_SATURATED) * (double)capacity;
+    return (double)idle < little && (double)taken > little && !weft_load_is_saturated(load, length);
+}
 
-WeftLoad *weft_load_create(const WeftScope *scope)
+WeftLoad *weft_load_create(const WeftScope *scope, const bool *may_use_cpu)
 {
     const WeftTrace *trace = scope->trace;
     if (!weft_trace_has_load(trace))
@@ -25,30 +50,28 @@ WeftLoad *weft_load_create(const WeftScope *scope)
     const int64_t first = g_ascii_strtoll(weft_trace_info(trace, "load_tid"), NULL, 10);
     WeftLoad *load = g_malloc0(sizeof *load + trace->thread_count * sizeof(bool));
     load->busiest = WEFT_NONE;
+    int64_t taken = 0;
     /* A thread comes after the one that started it. */
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         const WeftThread *thread = &trace->threads[i];
         load->has_thread[i] = !trace->is_target[i] &&
                               (thread->kernel_tid == first ||
                                (thread->creator != WEFT_NONE && load->has_thread[thread->creator]));
-        if (!load->has_thread[i])
-            continue;
         WeftShares shares;
         weft_track_shares(&thread->track, scope->range, &shares);
+        if (is_third_party(load, trace, i) && !weft_thread_is_recorders(trace, i))
+            taken += shares.state[WEFT_STATE_RUNNING];
+        if (!load->has_thread[i])
+            continue;
         load->cpu += shares.state[WEFT_STATE_RUNNING];
         if (shares.state[WEFT_STATE_RUNNING] > load->busiest_cpu) {
             load->busiest = i;
             load->busiest_cpu = shares.state[WEFT_STATE_RUNNING];
-            load->busiest_demand = load->busiest_cpu + weft_shares_runnable(&shares);
         }
     }
+    load->busiest_demand = load->busiest == WEFT_NONE ? 0 : measure_demand(load, scope);
+    load->is_crowded_out = is_crowded_out(load, scope, may_use_cpu, taken);
     return load;
-}
-
-static uint32_t find_occupant(const WeftTrace *trace, uint32_t cpu, int64_t time)
-{
-    const uint32_t index = weft_cpu_track_find(&trace->cpus[cpu].track, time);
-    return index == WEFT_NONE ? WEFT_CPU_UNKNOWN : trace->cpus[cpu].track.thread[index];
 }
 
 bool weft_load_holds_up(const WeftLoad *load, const WeftStep *step)
@@ -63,146 +86,40 @@ bool weft_load_holds_up(const WeftLoad *load, const WeftStep *step)
     return step->reason == WEFT_REASON_SOCKET || step->reason == WEFT_REASON_POLL;
 }
 
-/* The busiest thread stands for a sender that is not known. */
-static bool is_sender_queued(const WeftLoad *load, const WeftTrace *trace, const WeftWait *wait,
-                             int64_t time)
+/* The CPU for which the sender of a request is queued; or WEFT_NONE. The busiest thread stands for
+ * a sender that is not known. */
+static uint32_t find_senders_queue(const WeftLoad *load, const WeftTrace *trace,
+                                   const WeftWait *wait, int64_t time)
 {
     const uint32_t sender = wait->waker_kind == WEFT_WAKER_THREAD ? wait->waker : load->busiest;
-    const uint32_t interval =
-        sender == WEFT_NONE ? WEFT_NONE : weft_track_find(&trace->threads[sender].track, time);
-    return interval != WEFT_NONE &&
-           weft_state_is_runnable(trace->threads[sender].track.state[interval]);
+    if (sender == WEFT_NONE)
+        return WEFT_NONE;
+    const WeftTrack *track = &trace->threads[sender].track;
+    const uint32_t interval = weft_track_find(track, time);
+    return interval != WEFT_NONE && weft_state_is_runnable(track->state[interval])
+               ? track->detail[interval]
+               : WEFT_NONE;
 }
 
-/* One instant speaks for the step, and one of the CPUs that the server lacks then for all of them.
- * Over many steps, that comes out even. */
+/* One instant speaks for the step. Unless a third process has the very CPU that the thread is
+ * queued for, one of those that the server lacks speaks for all. Over many steps, that comes out
+ * even. */
 uint32_t weft_load_find_intruder(const WeftLoad *load, const WeftTrace *trace, const WeftStep *step)
 {
+    if (!weft_load_holds_up(load, step) || step->denial == WEFT_DENIAL_WAKEUP)
+        return WEFT_NONE;
     const int64_t middle = step->range.from + weft_range_length(step->range) / 2;
-    if (!weft_load_holds_up(load, step) || step->denial == WEFT_DENIAL_WAKEUP ||
-        (step->kind == WEFT_STEP_DELAY && !is_sender_queued(load, trace, step->wait, middle)))
+    const uint32_t cpu = step->kind == WEFT_STEP_DENIED
+                             ? step->target
+                             : find_senders_queue(load, trace, step->wait, middle);
+    if (cpu == WEFT_NONE)
         return WEFT_NONE;
-    for (uint32_t i = 0; i < trace->cpu_count; i++) {
-        const uint32_t occupant =
-            find_occupant(trace, (uint32_t)(((uint64_t)middle + i) % trace->cpu_count), middle);
-        if (occupant >= trace->thread_count || !trace->is_target[occupant])
-            return occupant >= trace->thread_count || load->has_thread[occupant] ? WEFT_NONE
-                                                                                 : occupant;
-    }
-    return WEFT_NONE;
-}
-
-typedef struct {
-    const WeftScope *scope;
-    WeftTally servers;
-    int64_t waiting; /* for anything outside, on a socket */
-    int64_t running;
-    uint64_t requests;
-} Search;
-
-static uint32_t first_of_its_program(const WeftTrace *trace, uint32_t process)
-{
-    for (uint32_t steps = 0; steps < trace->process_count; steps++) {
-        const uint32_t parent = trace->processes[process].parent;
-        if (parent == WEFT_NONE ||
-            !g_str_equal(trace->processes[parent].program, trace->processes[process].program))
+    uint32_t occupant = weft_cpu_occupant(trace, cpu, middle);
+    for (uint32_t i = 0; i < trace->cpu_count && !is_third_party(load, trace, occupant); i++) {
+        occupant =
+            weft_cpu_occupant(trace, (uint32_t)(((uint64_t)middle + i) % trace->cpu_count), middle);
+        if (occupant >= trace->thread_count || load->has_thread[occupant])
             break;
-        process = parent;
     }
-    return process;
-}
-
-static void add_sender(Search *search, uint32_t thread, int64_t time)
-{
-    const WeftTrace *trace = search->scope->trace;
-    if (thread >= trace->thread_count || search->scope->has_thread[thread] ||
-        trace->threads[thread].is_kernel)
-        return;
-    const uint32_t process = trace->threads[thread].process;
-    if (!weft_is_recorder_name(trace->processes[process].program))
-        weft_tally_add(&search->servers, first_of_its_program(trace, process), time, 1);
-}
-
-/* The kernel delivers a packet for the same machine in a softirq on the sender's CPU, so the sender
- * is among those that run at that instant. */
-static void add_bystanders(Search *search, int64_t instant, int64_t time)
-{
-    const WeftTrace *trace = search->scope->trace;
-    for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
-        add_sender(search, find_occupant(trace, cpu, instant), time);
-}
-
-static void add_waits(Search *search, const WeftThread *thread)
-{
-    const WeftSlice waits = weft_thread_waits(thread, search->scope->range);
-    const uint32_t stride = (waits.end - waits.first) / MOST_PROBES_OF_A_THREAD + 1;
-    int64_t unprobed = 0;
-    for (uint32_t i = waits.first, count = 0; i < waits.end; i++) {
-        const WeftWait *wait = &thread->waits[i];
-        const WeftReason reason = thread->track.reason[wait->interval];
-        const bool is_threads = wait->waker_kind == WEFT_WAKER_THREAD;
-        if ((reason != WEFT_REASON_SOCKET && reason != WEFT_REASON_POLL) ||
-            (is_threads ? search->scope->has_thread[wait->waker]
-                        : wait->waker_kind != WEFT_WAKER_IRQ))
-            continue;
-        const WeftRange range = weft_track_interval(&thread->track, wait->interval);
-        search->waiting += weft_range_length(range);
-        search->requests++;
-        if (is_threads) {
-            add_sender(search, wait->waker, weft_range_length(range));
-            continue;
-        }
-        unprobed += weft_range_length(range);
-        if (++count % stride == 0) {
-            add_bystanders(search, range.to, unprobed);
-            unprobed = 0;
-        }
-    }
-}
-
-static uint64_t count_sleeps(const WeftTrace *trace, uint32_t server)
-{
-    uint64_t count = 0;
-    for (uint32_t i = 0; i < trace->thread_count; i++) {
-        if (first_of_its_program(trace, trace->threads[i].process) == server)
-            count += trace->threads[i].wait_count;
-    }
-    return count;
-}
-
-uint32_t weft_scope_find_server(const WeftScope *scope)
-{
-    const WeftTrace *trace = scope->trace;
-    if (weft_trace_has_load(trace))
-        return WEFT_NONE;
-    Search search = {.scope = scope};
-    weft_tally_init(&search.servers);
-    g_autofree bool *is_worker = weft_scope_workers(scope);
-    for (uint32_t i = 0; i < scope->thread_count; i++) {
-        const WeftThread *thread = &trace->threads[scope->threads[i]];
-        WeftShares shares;
-        weft_track_shares(&thread->track, scope->range, &shares);
-        search.running += shares.state[WEFT_STATE_RUNNING];
-        if (is_worker[scope->threads[i]])
-            add_waits(&search, thread);
-    }
-    g_autoptr(GArray) servers = weft_tally_finish(&search.servers);
-    if (search.requests < MIN_REQUESTS ||
-        (double)search.waiting < MIN_WAITING_SHARE * (double)(search.waiting + search.running))
-        return WEFT_NONE;
-    for (guint i = 0; i < servers->len; i++) {
-        const WeftShare *server = &g_array_index(servers, WeftShare, i);
-        if (server->time > search.waiting / 2 && trace->processes[server->index].pid > 0 &&
-            count_sleeps(trace, server->index) * MOST_REQUESTS_PER_SLEEP >= search.requests)
-            return server->index;
-    }
-    return WEFT_NONE;
-}
-
-char *weft_server_advice(const WeftTrace *trace, uint32_t process)
-{
-    const WeftProcess *server = &trace->processes[process];
-    return g_strdup_printf("The command mostly waits for %s, so study that instead: `weft scale -p "
-                           "%d` explains it, with the command as its load.",
-                           server->program, server->pid);
+    return is_third_party(load, trace, occupant) ? occupant : WEFT_NONE;
 }

@@ -8,12 +8,14 @@ typedef struct {
     int64_t cpu;
     uint32_t busiest; /* a thread; WEFT_NONE if the trace does not show the load */
     int64_t busiest_cpu;
-    int64_t busiest_demand; /* with the time for which it was runnable */
-    bool has_thread[];      /* by thread */
+    int64_t busiest_demand; /* with its waits for a CPU, unless a third process had that */
+    /* The CPUs are full, third processes have much of them, and the load could send more. */
+    bool is_crowded_out;
+    bool has_thread[]; /* by thread */
 } WeftLoad;
 
 /* NULL unless the target is a server that a command put load on. Free it with g_free(). */
-WeftLoad *weft_load_create(const WeftScope *scope);
+WeftLoad *weft_load_create(const WeftScope *scope, const bool *may_use_cpu);
 
 /* Whether a step of the server is a wait for its next request, or for a CPU that the load has.
  * `load` may be NULL, here and in the next. */

@@ -41,7 +41,8 @@ WeftMainObject weft_main_object_of_holders(const WeftTrace *trace, const WeftLoc
 {
     Sums sums;
     sums_init(&sums);
-    for (guint i = 0; i < use->holds->len; i++) {
+    const bool has_any = reason != WEFT_REASON_NONE && use->holder_states.reason[reason] > 0;
+    for (guint i = 0; has_any && i < use->holds->len; i++) {
         const WeftHold *hold = &g_array_index(use->holds, WeftHold, i);
         const WeftThread *holder = &trace->threads[hold->wait->waker];
         const WeftSlice waits = weft_thread_waits(holder, hold->range);

@@ -29,7 +29,6 @@ WeftStudy *weft_study_create(const WeftScope *scope, WeftStudyKind kind, uint32_
     narrow_to_life(study->scope);
     study->base = base;
     study->work = 1;
-    study->load = kind == WEFT_STUDY_COMPARED ? weft_load_create(study->scope) : NULL;
     study->kind = kind;
     study->is_whole = kind != WEFT_STUDY_ALONE || trace->end.exit_status == 0;
     study->wall = weft_range_length(study->scope->range);
@@ -46,6 +45,8 @@ WeftStudy *weft_study_create(const WeftScope *scope, WeftStudyKind kind, uint32_
     study->is_worker = weft_scope_workers(study->scope);
     study->may_use_cpu = g_new0(bool, trace->cpu_count + 1);
     study->usable_cpus = weft_scope_usable_cpus(study->scope, study->may_use_cpu);
+    if (kind == WEFT_STUDY_COMPARED)
+        study->load = weft_load_create(study->scope, study->may_use_cpu);
     study->threads = threads ? threads : weft_scope_worker_count(study->scope, study->is_worker);
     study->cpus = MIN(study->threads, study->usable_cpus);
 

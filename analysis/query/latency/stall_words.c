@@ -64,7 +64,8 @@ static void append_wait(GString *text, const WeftTrace *trace, const WeftStall *
         g_string_append_printf(text, " (%s)", weft_reason_label(stall->reason));
 }
 
-char *weft_stall_describe(const WeftTrace *trace, const WeftStall *stall)
+/* A phrase that can follow a length of time: "behind cc1 (thread 812, nice 0)". */
+static char *describe(const WeftTrace *trace, const WeftStall *stall)
 {
     GString *text = g_string_new(NULL);
     if (stall->lock != WEFT_NONE) {
@@ -102,7 +103,7 @@ char *weft_stalls_describe(const WeftTrace *trace, const GArray *stalls)
         count--;
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < count; i++) {
-        g_autofree char *words = weft_stall_describe(trace, &rows[i]);
+        g_autofree char *words = describe(trace, &rows[i]);
         g_string_append_printf(text, "%s%s %s",
                                i == 0          ? ""
                                : i + 1 < count ? ", "

@@ -41,15 +41,22 @@ void weft_stalls_destroy(WeftStalls *stalls)
     g_free(stalls);
 }
 
+void weft_stalls_set_locks(WeftStalls *stalls, GArray *uses)
+{
+    g_assert(!stalls->uses);
+    stalls->uses = g_array_ref(uses);
+    stalls->lock_holds = g_new0(const GArray *, stalls->scope->trace->lock_count);
+    for (guint i = 0; i < uses->len; i++) {
+        const WeftLockUse *use = &g_array_index(uses, WeftLockUse, i);
+        stalls->lock_holds[use->lock] = use->holds;
+    }
+}
+
 static const GArray *find_holds(WeftStalls *stalls, uint32_t lock)
 {
     if (!stalls->uses) {
-        stalls->uses = weft_scope_locks(stalls->scope, WEFT_LOCKS_HELD);
-        stalls->lock_holds = g_new0(const GArray *, stalls->scope->trace->lock_count);
-        for (guint i = 0; i < stalls->uses->len; i++) {
-            const WeftLockUse *use = &g_array_index(stalls->uses, WeftLockUse, i);
-            stalls->lock_holds[use->lock] = use->holds;
-        }
+        g_autoptr(GArray) uses = weft_scope_locks(stalls->scope, WEFT_LOCKS_HELD);
+        weft_stalls_set_locks(stalls, uses);
     }
     return stalls->lock_holds[lock];
 }

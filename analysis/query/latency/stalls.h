@@ -38,16 +38,16 @@ WeftStalls *weft_stalls_create(const WeftScope *scope);
 void weft_stalls_destroy(WeftStalls *stalls);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftStalls, weft_stalls_destroy)
 
+/* Spares it that search. `uses` are the scope's held locks, from weft_scope_locks(). */
+void weft_stalls_set_locks(WeftStalls *stalls, GArray *uses);
+
 /* Returns WeftStall rows, longest first. For a cycle's range, they sum to its delay. */
 GArray *weft_stalls_split(WeftStalls *stalls, uint32_t thread, WeftRange range);
 
 /* "cc1 (thread 812, nice 0)", with the priority that it had then. */
 char *weft_stall_name_thread(const WeftTrace *trace, uint32_t index, int64_t time);
 
-/* A phrase that can follow a length of time: "behind cc1 (thread 812, nice 0)". */
-char *weft_stall_describe(const WeftTrace *trace, const WeftStall *stall);
-
-/* The same for the largest of some rows, each with its time: "3 ms behind ..., and 1 ms in ...". */
+/* The largest of some rows, each with its time: "3 ms behind ..., and 1 ms in ...". */
 char *weft_stalls_describe(const WeftTrace *trace, const GArray *stalls);
 
 /* The names used in JSON: "late-timer", "cpu". */

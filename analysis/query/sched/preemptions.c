@@ -1,5 +1,7 @@
 #include "analysis/query/sched/preemptions.h"
 
+#include "analysis/query/sched/usage.h"
+
 #include "analysis/model/index/row_set.h"
 #include "analysis/model/index/search.h"
 
@@ -9,12 +11,10 @@ uint32_t weft_find_preemptor(const WeftTrace *trace, uint32_t thread, uint32_t i
 {
     const WeftTrack *track = &trace->threads[thread].track;
     if (interval == 0 || track->state[interval] != WEFT_STATE_PREEMPTED ||
-        track->state[interval - 1] != WEFT_STATE_RUNNING ||
-        track->detail[interval - 1] >= trace->cpu_count)
+        track->state[interval - 1] != WEFT_STATE_RUNNING)
         return WEFT_NONE;
-    const WeftCpuTrack *cpu = &trace->cpus[track->detail[interval - 1]].track;
-    const uint32_t run = weft_cpu_track_find(cpu, weft_track_time(track, interval));
-    const uint32_t by = run == WEFT_NONE ? WEFT_NONE : cpu->thread[run];
+    const uint32_t by =
+        weft_cpu_occupant(trace, track->detail[interval - 1], weft_track_time(track, interval));
     return by < trace->thread_count && by != thread ? by : WEFT_NONE;
 }
 

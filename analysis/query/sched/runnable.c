@@ -9,11 +9,6 @@ typedef struct {
     int64_t *before; /* the idle time before each span */
 } Idleness;
 
-static WeftRange run_of(const WeftCpuTrack *track, uint32_t index)
-{
-    return weft_cpu_track_interval(track, index);
-}
-
 static GArray *merge_idle(const GArray *spans, const WeftCpuTrack *track, WeftRange range)
 {
     GArray *merged = g_array_new(FALSE, FALSE, sizeof(WeftRange));
@@ -25,7 +20,7 @@ static GArray *merge_idle(const GArray *spans, const WeftCpuTrack *track, WeftRa
             continue;
         while (next < spans->len && old[next].from < weft_cpu_track_time(track, i))
             weft_ranges_append(merged, old[next++]);
-        weft_ranges_append(merged, run_of(track, i));
+        weft_ranges_append(merged, weft_cpu_track_interval(track, i));
     }
     while (next < spans->len)
         weft_ranges_append(merged, old[next++]);
@@ -98,10 +93,11 @@ static void add_queued(Query *query, uint32_t cpu, WeftRange queued)
     if (slice.first == slice.end)
         return;
     const uint32_t last = slice.end - 1;
-    add_behind(query, cpu, last, weft_range_intersect(run_of(track, last), queued), 1);
+    add_behind(query, cpu, last, weft_range_intersect(weft_cpu_track_interval(track, last), queued),
+               1);
     if (slice.first < last)
         add_behind(query, cpu, slice.first,
-                   weft_range_intersect(run_of(track, slice.first), queued), 1);
+                   weft_range_intersect(weft_cpu_track_interval(track, slice.first), queued), 1);
     if (slice.first + 1 < last) {
         if (!query->joining[cpu])
             query->joining[cpu] = g_new0(int32_t, track->count);
@@ -118,7 +114,7 @@ static void add_whole_runs(Query *query, uint32_t cpu)
     int32_t queued = 0;
     for (uint32_t i = slice.first; joining && i < slice.end; i++) {
         queued += joining[i];
-        add_behind(query, cpu, i, run_of(track, i), queued);
+        add_behind(query, cpu, i, weft_cpu_track_interval(track, i), queued);
     }
 }
 

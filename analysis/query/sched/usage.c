@@ -2,6 +2,14 @@
 
 #include "analysis/query/latency/pace.h"
 
+uint32_t weft_cpu_occupant(const WeftTrace *trace, uint32_t cpu, int64_t time)
+{
+    if (cpu >= trace->cpu_count)
+        return WEFT_CPU_UNKNOWN;
+    const uint32_t index = weft_cpu_track_find(&trace->cpus[cpu].track, time);
+    return index == WEFT_NONE ? WEFT_CPU_UNKNOWN : trace->cpus[cpu].track.thread[index];
+}
+
 void weft_cpu_flag_threads(const WeftTrace *trace, uint32_t cpu, WeftRange range, bool *has_thread)
 {
     const WeftCpuTrack *track = &trace->cpus[cpu].track;

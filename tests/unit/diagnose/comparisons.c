@@ -2,6 +2,7 @@
 #include "analysis/export/scaling/scaling.h"
 #include "analysis/import/runs/runs.h"
 #include "tests/unit/diagnose/support.h"
+#include "tests/unit/export/fixtures.h"
 
 static WeftTrace *run_command(const char *command, uint32_t threads, const char *stack)
 {
@@ -283,6 +284,32 @@ static void test_bad_folders(void)
     }
 }
 
+/* Two threads take turns of 2 ms, and each first waits for 4 ms on a CPU that a hog has. A copy of
+ * their threads alone does not show the hog. */
+static void test_unseen_hog_is_no_wakeup(void)
+{
+    Scenario *scenario = start_pair();
+    scenario_thread(scenario, 9, 9, "hog");
+    scenario_wait(scenario, 2, WEFT_REASON_CONDVAR, 0x5000, "worker;take");
+    for (int turn = 0; turn < 40; turn++) {
+        const int32_t running = 1 + turn % 2;
+        const uint32_t cpu = (uint32_t)(2 - running);
+        scenario_run(scenario, cpu, 9);
+        spend(scenario, MS(2), running == 1 ? WORK : NULL, running == 2 ? WORK : NULL);
+        scenario_wake(scenario, running, 3 - running, "worker;give");
+        scenario_wait(scenario, running, WEFT_REASON_CONDVAR, 0x5000, "worker;take");
+        scenario_advance(scenario, MS(4));
+        scenario_run(scenario, cpu, 3 - running);
+    }
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    g_autoptr(WeftScope) scope = weft_scope_create(trace);
+    g_autoptr(GBytes) bytes = fixture_export("weft", (WeftExport){.scope = scope});
+    g_autoptr(Verdict) verdict = judge(plain_base(), fixture_load(bytes));
+    for (guint i = 0; i < verdict->comparison->findings->len; i++)
+        g_assert_null(strstr(g_array_index(verdict->comparison->findings, WeftFinding, i).summary,
+                             "waking each other"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -299,5 +326,6 @@ int main(int argc, char **argv)
     g_test_add_func("/comparisons/where-scaling-stops", test_where_scaling_stops);
     g_test_add_func("/comparisons/threads-that-seldom-overlap", test_threads_that_seldom_overlap);
     g_test_add_func("/comparisons/bad-folders", test_bad_folders);
+    g_test_add_func("/comparisons/unseen-hog", test_unseen_hog_is_no_wakeup);
     return g_test_run();
 }

@@ -182,6 +182,33 @@ static void test_inversion(void)
     expect_none(run_periodic(true, inherit, 4));
 }
 
+/* A more urgent waiter gets the lock in between, so the logger is not the last to hold it. */
+static void test_inversion_behind_another_waiter(void)
+{
+    const int32_t alarm = OUTSIDER + 1;
+    Scenario *scenario = start(true);
+    scenario_thread(scenario, alarm, CONTROL, "alarm");
+    scenario_priority(scenario, alarm, 85, 0);
+    scenario_interrupt(scenario, 0, "eth0", LOGGER);
+    resume(scenario, 0, CONTROL);
+    scenario_wait(scenario, CONTROL, WEFT_REASON_MUTEX, LOCK, "main;control");
+    run_for(scenario, MIXER, 6000);
+    scenario_run(scenario, 0, alarm);
+    scenario_wait(scenario, alarm, WEFT_REASON_MUTEX, LOCK, "main;ring");
+    scenario_run(scenario, 0, LOGGER);
+    scenario_advance(scenario, 900);
+    scenario_wake(scenario, LOGGER, alarm, UNLOCK);
+    scenario_sleep(scenario, LOGGER, NULL);
+    scenario_run(scenario, 0, alarm);
+    scenario_advance(scenario, 100);
+    scenario_wake(scenario, alarm, CONTROL, "main;ring;libc.so.6!pthread_mutex_unlock");
+    scenario_sleep(scenario, alarm, NULL);
+    scenario_run(scenario, 0, CONTROL);
+    expect(finish(scenario), "priority-inversion", 7000,
+           ARGS("control (thread 1, fifo 80) waited 7.00 ms", "logger (thread 3, fifo 10) held",
+                "For 6.00 ms"));
+}
+
 static void test_lock_across_fsync(void)
 {
     const char *const *words = ARGS("7.00 ms waiting for state_lock while its holder logger",
@@ -280,6 +307,7 @@ int main(int argc, char **argv)
     g_test_add_func("/latency/healthy", test_healthy);
     g_test_add_func("/latency/outranked", test_outranked);
     g_test_add_func("/latency/inversion", test_inversion);
+    g_test_add_func("/latency/inversion-behind-a-waiter", test_inversion_behind_another_waiter);
     g_test_add_func("/latency/lock-across-fsync", test_lock_across_fsync);
     g_test_add_func("/latency/sleeps", test_sleeps);
     g_test_add_func("/latency/due-times", test_due_times);
