@@ -296,6 +296,29 @@ static void charge_side_effects(WeftLedger *ledger, const WeftGrowths *growths)
     }
 }
 
+static double sum_plain_work(const WeftGrowths *growths)
+{
+    double time = 0;
+    for (uint32_t i = 0; i < growths->count; i++)
+        time += growths->rows[i].other.time;
+    return time;
+}
+
+/* CPUs for which the program has no thread do not make up for the slowness of those that it uses.
+ */
+static void charge_machine(WeftLedger *ledger, WeftGrowths *growths)
+{
+    const double before = sum_plain_work(growths);
+    weft_charge_shared_hardware(ledger, growths);
+    refresh(ledger, growths);
+    weft_charge_slower_cpus(ledger, growths);
+    refresh(ledger, growths);
+    const double after = sum_plain_work(growths);
+    if (after < (1 - WEFT_NOTICEABLE) * before)
+        ledger->full_speed_cpus =
+            CLAMP(ledger->study->cpus * after / before, 1, ledger->full_speed_cpus);
+}
+
 void weft_charge_growth(const WeftLedger *base, WeftLedger *other)
 {
     const WeftTrace *trace = other->study->trace;
@@ -311,10 +334,7 @@ void weft_charge_growth(const WeftLedger *base, WeftLedger *other)
     refresh(other, &growths);
     g_autofree double *claimed = sum_claims(other, &growths);
     gather_evidence(other->study, &growths);
-    weft_charge_shared_hardware(other, &growths);
-    refresh(other, &growths);
-    weft_charge_slower_cpus(other, &growths);
-    refresh(other, &growths);
+    charge_machine(other, &growths);
     give_back(other, &growths, claimed);
     refresh(other, &growths);
     give_back_shortfall(other, &growths);

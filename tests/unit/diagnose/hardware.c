@@ -115,6 +115,37 @@ static void test_both(void)
     expect(verdict, 0, WEFT_CAUSE_FALSE_SHARING, "compute", 140);
 }
 
+/* 100 ms of serial work, and 200 ms that takes half as long again when two threads share it. */
+static WeftTrace *record_with_serial_part(uint32_t cpus, int32_t threads)
+{
+    Scenario *scenario = scenario_create(cpus);
+    scenario_thread(scenario, 1, 1, "app");
+    scenario_run(scenario, 0, 1);
+    spend(scenario, MS(100), "main;load_table", NULL);
+    if (threads == 2) {
+        scenario_fork(scenario, 1, 2, 1, "helper");
+        scenario_run(scenario, 1, 2);
+    }
+    spend(scenario, MS(threads == 2 ? 150 : 200), WORK, threads == 2 ? WORK : NULL);
+    return scenario_finish(scenario);
+}
+
+static void test_spare_cpus_cure_nothing(void)
+{
+    for (uint32_t cpus = 2; cpus <= 16; cpus *= 8) {
+        g_autoptr(Verdict) verdict = g_new0(Verdict, 1);
+        verdict->runs = weft_runs_create();
+        for (int32_t threads = 1; threads <= 2; threads++)
+            weft_runs_add(verdict->runs, "run", record_with_serial_part(cpus, threads))->threads =
+                (uint32_t)threads;
+        g_array_append_vals(verdict->runs->controls, &(WeftControl){2, 1.5, 1.5}, 1);
+        verdict->comparison = weft_comparison_create(verdict->runs);
+        const WeftFinding *finding =
+            expect(verdict, 0, WEFT_CAUSE_SERIAL_SECTION, "load_table", 100);
+        assert_about(finding->predicted_wall, 200);
+    }
+}
+
 static void test_one_disturbed_round(void)
 {
     const WeftControl rounds[] = {{2, 1.9, 1.9}, {2, 1, 1}, {2, 1.02, 1.02}};
@@ -162,6 +193,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &cases[i], test_case);
     }
     g_test_add_func("/hardware/both", test_both);
+    g_test_add_func("/hardware/spare-cpus", test_spare_cpus_cure_nothing);
     g_test_add_func("/hardware/one-disturbed-round", test_one_disturbed_round);
     g_test_add_func("/hardware/copies-that-took-turns", test_copies_that_took_turns);
     g_test_add_func("/hardware/copy-keeps-counts", test_copy_keeps_counts);
