@@ -24,8 +24,7 @@ void weft_comparison_sum_up_controls(WeftComparison *comparison)
             comparison,
             "The control run is not used, because its copies waited for each other or for a CPU: "
             "each took %s times as long as one alone. If they share a file or a lock, put {copy} "
-            "in "
-            "its name.",
+            "in its name.",
             weft_format_ratio(comparison->control.wall_growth).text);
 }
 

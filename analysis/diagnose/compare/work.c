@@ -3,6 +3,7 @@
 #include "analysis/diagnose/compare/comparison_parts.h"
 #include "analysis/diagnose/run/workers.h"
 #include "analysis/query/profile/units.h"
+#include "analysis/query/tally.h"
 
 /* A worker is under way once it has used this share of its CPU time, and until as much is left. */
 #define EDGE_SHARE 0.01
@@ -132,6 +133,57 @@ static int64_t sum_waiting(const WeftComparison *comparison)
     return sum;
 }
 
+/* The function with the most samples, and their time; or NULL. */
+static const char *find_main_function(const WeftTrace *trace, int64_t *time)
+{
+    WeftTally tally;
+    weft_tally_init(&tally);
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        const WeftThread *thread = &trace->threads[i];
+        for (uint32_t k = 0; trace->is_target[i] && k < thread->sample_count; k++) {
+            const WeftSample *sample = &thread->samples[k];
+            weft_tally_add(&tally, weft_stack_inner_function(&trace->stacks, sample->stack),
+                           sample->weight, 1);
+        }
+    }
+    g_autoptr(GArray) functions = weft_tally_finish(&tally);
+    const WeftFunction *top = &trace->stacks.functions[weft_shares_top(functions, 0)];
+    *time = functions->len > 0 ? g_array_index(functions, WeftShare, 0).time : 0;
+    return top->has_symbol ? top->name : NULL;
+}
+
+/* The time from a function's first sample to its last; 0 with none. */
+static int64_t measure_phase(const WeftTrace *trace, const char *name)
+{
+    WeftRange phase = {INT64_MAX, INT64_MIN};
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        const WeftThread *thread = &trace->threads[i];
+        for (uint32_t k = 0; trace->is_target[i] && k < thread->sample_count; k++) {
+            const WeftSample *sample = &thread->samples[k];
+            const uint32_t function = weft_stack_inner_function(&trace->stacks, sample->stack);
+            if (g_str_equal(trace->stacks.functions[function].name, name))
+                phase = (WeftRange){MIN(phase.from, sample->time), MAX(phase.to, sample->time)};
+        }
+    }
+    return phase.from < phase.to ? phase.to - phase.from : 0;
+}
+
+/* A timer keeps the main work going for as long with any number of threads. If that has become
+ * shorter, something else has grown to fill the run, and the runs take as long by chance. */
+static bool has_main_work_shrunk(const WeftComparison *comparison)
+{
+    const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
+    int64_t time = 0;
+    const WeftTrace *base = weft_runs_get(comparison->runs, 0)->trace;
+    const char *name = find_main_function(base, &time);
+    if (!name || time <= first->cpu / 2)
+        return false;
+    /* A stray sample makes a phase look longer, so the CPU time must bear the first one out. */
+    const int64_t before = MIN(measure_phase(base, name), time / MAX(first->cpus, 1));
+    const int64_t after = measure_phase(weft_comparison_last_run(comparison)->trace, name);
+    return after > 0 && (double)after < (1 - WEFT_POOR_LOSS) * (double)before;
+}
+
 /* A fixed job can also take as long with any number of threads while its CPU time grows, if all but
  * one of them spin. That is believed unless the time is a round one. */
 bool weft_comparison_seems_timed(const WeftComparison *comparison)
@@ -149,7 +201,7 @@ bool weft_comparison_seems_timed(const WeftComparison *comparison)
         return (double)(growth + denied) > least;
     const int64_t rest = comparison->lost - sum_waiting(comparison) - denied -
                          comparison->account[WEFT_CAUSE_RECORDER];
-    return (double)MIN(growth, rest) > least;
+    return (double)MIN(growth, rest) > least && !has_main_work_shrunk(comparison);
 }
 
 char *weft_comparison_describe_timed(const WeftComparison *comparison)
@@ -157,10 +209,10 @@ char *weft_comparison_describe_timed(const WeftComparison *comparison)
     const WeftRunSummary *first = weft_comparison_summary(comparison, 0);
     return g_strdup_printf(
         "Every run took about %s while the CPU time went from %s to %s, so the command seems to "
-        "run "
-        "for a fixed time, and its wall time says nothing about its speed. Have `weft scale` read "
-        "the "
-        "rate that it prints, as in --throughput 'ops/s: ([0-9.]+)', or give it a fixed amount of "
+        "run for a fixed time, and its wall time says nothing about its speed. Have `weft scale` "
+        "read "
+        "the rate that it prints, as in --throughput 'ops/s: ([0-9.]+)', or give it a fixed amount "
+        "of "
         "work. If it has that already, every thread may be doing the whole job.",
         weft_format_duration(first->wall).text, weft_format_duration(first->cpu).text,
         weft_format_duration(weft_comparison_last_summary(comparison)->cpu).text);

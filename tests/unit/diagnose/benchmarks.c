@@ -65,6 +65,21 @@ static void test_spinning_is_no_fixed_time(void)
     g_assert_true(working->comparison->is_timed);
 }
 
+/* Every thread repeats the setup, which happens to cost what sharing out the work gains. */
+static void test_same_time_by_chance(void)
+{
+    Scenario *scenario = start_pair();
+    spend(scenario, MS(450), "main;load_table", "main;load_table");
+    spend(scenario, MS(260), WORK, WORK);
+    g_autoptr(Verdict) verdict =
+        judge_rates(busy_run(1, MS(190), MS(520)), 0, scenario_finish(scenario), 0);
+    expect(verdict, 0, WEFT_CAUSE_EXTRA_WORK, "load_table", 710);
+
+    g_autoptr(Verdict) timed =
+        judge_rates(busy_run(1, MS(190), MS(520)), 0, busy_run(2, MS(190), MS(520)), 0);
+    g_assert_true(timed->comparison->is_timed);
+}
+
 static void test_rate_doubles(void)
 {
     g_autoptr(Verdict) verdict =
@@ -157,6 +172,53 @@ static void test_load_generator_is_the_limit(void)
     g_assert_true(without_rate->comparison->is_timed);
 }
 
+/* Each client has a sending thread, which takes as long for a request as the server does. A hog has
+ * one of the two CPUs. With two clients, the server's threads wait for it in turn with the senders.
+ */
+static WeftTrace *crowded_run(int32_t clients)
+{
+    Scenario *scenario = scenario_create(2);
+    add_info(scenario, "load", "bench");
+    add_info(scenario, "load_tid", "11");
+    for (int32_t tid = 1; tid <= clients; tid++) {
+        scenario_thread(scenario, tid, 1, "server");
+        scenario_run(scenario, 0, tid);
+        scenario_sleep(scenario, tid, AWAIT_REQUEST);
+    }
+    scenario_thread(scenario, 9, 9, "hog");
+    scenario_run(scenario, 1, 9);
+    scenario_thread(scenario, 11, 11, "bench");
+    scenario_run(scenario, 0, 11);
+    if (clients == 2)
+        scenario_fork(scenario, 11, 12, 11, "bench");
+    while (scenario_now(scenario) < SECOND) {
+        for (int32_t tid = 1; tid <= clients; tid++) {
+            if (scenario_now(scenario) > 0)
+                scenario_run(scenario, 0, 10 + tid);
+            scenario_advance(scenario, MS(1));
+            scenario_interrupt(scenario, 0, "eth0", tid);
+            scenario_sleep(scenario, 10 + tid, NULL);
+        }
+        for (int32_t tid = 1; tid <= clients; tid++) {
+            scenario_run(scenario, 0, tid);
+            scenario_work(scenario, tid, MS(1), "serve;answer");
+            scenario_advance(scenario, MS(1));
+            scenario_interrupt(scenario, 0, "eth0", 10 + tid);
+            scenario_sleep(scenario, tid, AWAIT_REQUEST);
+        }
+    }
+    return scenario_finish(scenario);
+}
+
+static void test_busy_machine_is_not_the_loads_fault(void)
+{
+    g_autoptr(Verdict) verdict = judge_rates(crowded_run(1), 500, crowded_run(2), 500);
+    g_assert_cmpuint(verdict->comparison->findings->len, ==, 1);
+    const WeftFinding *finding = expect(verdict, 0, WEFT_CAUSE_OVERSUBSCRIPTION, NULL, 1000);
+    g_assert_cmpstr(finding->object, ==, "hog");
+    g_assert_cmpint(verdict->comparison->account[WEFT_CAUSE_LOAD_GENERATOR], ==, 0);
+}
+
 /* The answers come through the network's softirq. The other process either sleeps between them, as
  * their sender would, or just happens to be running. */
 static WeftTrace *client_run(int32_t threads, bool is_local)
@@ -223,10 +285,12 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/benchmarks/fixed-time", test_fixed_time_gets_no_cause);
     g_test_add_func("/benchmarks/spinning", test_spinning_is_no_fixed_time);
+    g_test_add_func("/benchmarks/same-time-by-chance", test_same_time_by_chance);
     g_test_add_func("/benchmarks/rate-doubles", test_rate_doubles);
     g_test_add_func("/benchmarks/growth-per-unit", test_growth_per_unit);
     g_test_add_func("/benchmarks/setup", test_setup_is_left_out);
     g_test_add_func("/benchmarks/load-generator", test_load_generator_is_the_limit);
+    g_test_add_func("/benchmarks/busy-machine", test_busy_machine_is_not_the_loads_fault);
     g_test_add_func("/benchmarks/server-is-suggested", test_server_is_suggested);
     g_test_add_func("/benchmarks/set-up-limits-no-forecast", test_set_up_limits_no_forecast);
     return g_test_run();
