@@ -34,6 +34,8 @@ struct WeftCodeSite {
     bool has_target;
     const char *target_symbol;
     WeftCodeSite *target;
+    const WeftBinary *exporter; /* the callee's binary that last had that symbol */
+    WeftCodeSite *exported;     /* the function there; NULL for an ifunc */
     WeftCodeSite *exit;
 };
 

@@ -94,16 +94,27 @@ static bool may_be_binding(const WeftCodeSite *callee)
            weft_binary_find_export(callee->binary, "__tls_get_addr", &address);
 }
 
+/* Every stack through a library call asks this, and the look-up goes through the file's sections.
+ */
+static bool find_export(WeftCodeSite *site, WeftBinary *binary)
+{
+    uint64_t address;
+    if (site->exporter != binary &&
+        weft_binary_find_export(binary, site->target_symbol, &address)) {
+        site->exporter = binary;
+        site->exported = address ? weft_code_site_find(binary, address) : NULL;
+    }
+    return site->exporter == binary;
+}
+
 /* The function that `site` goes to, if that is known and is not the one that `callee` is in. */
 static WeftCodeSite *find_other_target(const WeftAddressSpace *space, WeftCodeSite *site,
                                        const WeftCodeSite *callee)
 {
     if (site->target_symbol) {
-        uint64_t address;
-        if (weft_binary_find_export(callee->binary, site->target_symbol, &address)) {
-            WeftCodeSite *target = address ? weft_code_site_find(callee->binary, address) : NULL;
-            return target && !is_same_function(target, callee) ? target : NULL;
-        }
+        if (find_export(site, callee->binary))
+            return site->exported && !is_same_function(site->exported, callee) ? site->exported
+                                                                               : NULL;
         if (may_be_binding(callee))
             return NULL;
         if (!site->target || !is_mapped(space, site->target->binary))
