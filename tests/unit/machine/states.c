@@ -302,6 +302,27 @@ static void test_nonsense_stays_consistent(void)
     }
 }
 
+/* An export states its intervals, and a damaged one has lost those from 20 to 70 microseconds. */
+static void test_gap_among_stated_intervals(void)
+{
+    Scenario *scenario = scenario_create(1);
+    scenario_thread(scenario, 1, 1, "one");
+    scenario_run(scenario, 0, 1);
+    const WeftIntervalRecord intervals[] = {
+        {SCENARIO_START, US(20), 1, .state = WEFT_FOUND_SLEEPING},
+        {SCENARIO_START + US(70), US(30), 1, .state = WEFT_FOUND_RUNNING},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(intervals); i++)
+        scenario_add(scenario, &(WeftRecord){WEFT_RECORD_INTERVAL, .interval = intervals[i]});
+    scenario_advance(scenario, 100);
+    g_autoptr(WeftTrace) trace = scenario_finish(scenario);
+    WeftShares shares;
+    weft_track_shares(&scenario_find(trace, 1)->track, trace->range, &shares);
+    g_assert_cmpint(shares.state[WEFT_STATE_SLEEPING], ==, US(20));
+    g_assert_cmpint(shares.state[WEFT_STATE_UNKNOWN], ==, US(50));
+    g_assert_cmpint(shares.state[WEFT_STATE_RUNNING], ==, US(30));
+}
+
 static void test_shares_equal_brute_force(void)
 {
     g_autoptr(WeftTrace) trace = scenario_random(1, 3, 6, 6000);
@@ -346,5 +367,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/states/not-throttled", NULL, test_throttling);
     g_test_add_func("/states/nonsense-stays-consistent", test_nonsense_stays_consistent);
     g_test_add_func("/states/shares-equal-brute-force", test_shares_equal_brute_force);
+    g_test_add_func("/states/gap-among-stated-intervals", test_gap_among_stated_intervals);
     return g_test_run();
 }

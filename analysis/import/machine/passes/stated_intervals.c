@@ -135,10 +135,28 @@ static void append_interval(WeftTrace *trace, WeftThread *thread, const StatedIn
     track->count++;
 }
 
+/* A damaged file may lack some of a thread's intervals. */
+static void append_gap(WeftTrace *trace, WeftThread *thread, int64_t end)
+{
+    const WeftTrack *track = &thread->track;
+    if (track->count > 0 && MIN(end, trace->range.to) > weft_track_time(track, track->count))
+        append_interval(
+            trace, thread,
+            &(StatedInterval){.range = {0, end}, .state = WEFT_STATE_UNKNOWN, .cpu = WEFT_NO_CPU});
+}
+
 typedef struct {
     uint32_t intervals;
     uint32_t waits;
+    int64_t end; /* of those so far */
 } Needs;
+
+static void add_needs(Needs *needs, const StatedInterval *stated)
+{
+    needs->intervals += 1U + (needs->intervals > 0 && stated->range.from > needs->end);
+    needs->waits += weft_state_is_blocked(stated->state);
+    needs->end = MAX(needs->end, stated->range.to);
+}
 
 static void make_room(WeftThread *thread, Needs needs)
 {
@@ -164,19 +182,20 @@ void weft_pass_apply_stated_intervals(WeftMachine *machine)
     g_autofree Needs *needs = g_new0(Needs, trace->thread_count);
     for (guint i = 0; i < machine->stated_intervals->len; i++) {
         owners[i] = weft_trace_find_thread(trace, intervals[i].tid, intervals[i].range.from);
-        if (owners[i] != WEFT_NONE) {
-            needs[owners[i]].intervals++;
-            needs[owners[i]].waits += weft_state_is_blocked(intervals[i].state);
-        }
+        if (owners[i] != WEFT_NONE)
+            add_needs(&needs[owners[i]], &intervals[i]);
     }
     for (uint32_t i = 0; i < trace->thread_count; i++)
         make_room(&trace->threads[i], needs[i]);
 
     trace->lock_count = machine->stated_locks->len;
     trace->locks = g_array_steal(machine->stated_locks, NULL);
-    for (guint i = 0; i < machine->stated_intervals->len; i++)
-        if (owners[i] != WEFT_NONE)
-            append_interval(trace, &trace->threads[owners[i]], &intervals[i]);
+    for (guint i = 0; i < machine->stated_intervals->len; i++) {
+        if (owners[i] == WEFT_NONE)
+            continue;
+        append_gap(trace, &trace->threads[owners[i]], intervals[i].range.from);
+        append_interval(trace, &trace->threads[owners[i]], &intervals[i]);
+    }
     /* Only a damaged file has a lock that nobody waited on. */
     for (uint32_t i = 0; i < trace->lock_count; i++)
         if (trace->locks[i].process == WEFT_NONE)
