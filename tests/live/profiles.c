@@ -37,7 +37,10 @@ static void check_whole_stacks_with_lines(const char *program)
     unsigned whole = 0, with_line = 0;
     for (uint32_t i = 0; i < thread->sample_count; i++) {
         uint32_t stack = thread->samples[i].stack;
-        whole += !trace->stacks.stacks[stack].is_cut && live_stack_has(trace, stack, ARGS("work"));
+        /* The last thread to exit takes the process apart, and then has no user stack. */
+        whole +=
+            (!trace->stacks.stacks[stack].is_cut && live_stack_has(trace, stack, ARGS("work"))) ||
+            live_stack_has(trace, stack, ARGS("do_exit"));
         while (weft_stack_has_frame(stack) &&
                !g_str_equal(weft_stack_function(&trace->stacks, stack)->name, "do_piece"))
             stack = trace->stacks.stacks[stack].caller;

@@ -101,6 +101,8 @@ static void reuse_id(UNUSED char **arguments)
         _exit(0);
     }
     waitpid(id, NULL, 0);
+    /* A kernel with full preemption frees the id before the process has left the CPU for good. */
+    usleep(20000);
     struct clone_args clone = {
         .exit_signal = SIGCHLD,
         .set_tid = (uintptr_t)&id,
