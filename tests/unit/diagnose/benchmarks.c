@@ -124,18 +124,25 @@ static void add_info(Scenario *scenario, const char *key, const char *value)
                      &(WeftRecord){WEFT_RECORD_INFO, .info = {key, value}});
 }
 
-/* A load generator with one thread takes 3 ms for a request, and the server 1 ms. With two clients
- * they overlap, so the rate goes from 250 to 333. */
-static WeftTrace *served_run(int32_t clients)
+/* It has a thread for each client, and each waits for a request. */
+static Scenario *start_server(int32_t clients, const char *load_tid)
 {
     Scenario *scenario = scenario_create(2);
     add_info(scenario, "load", "bench -c 1");
-    add_info(scenario, "load_tid", "9");
+    add_info(scenario, "load_tid", load_tid);
     for (int32_t tid = 1; tid <= clients; tid++) {
         scenario_thread(scenario, tid, 1, "server");
         scenario_run(scenario, 0, tid);
         scenario_sleep(scenario, tid, AWAIT_REQUEST);
     }
+    return scenario;
+}
+
+/* A load generator with one thread takes 3 ms for a request, and the server 1 ms. With two clients
+ * they overlap, so the rate goes from 250 to 333. */
+static WeftTrace *served_run(int32_t clients)
+{
+    Scenario *scenario = start_server(clients, "9");
     scenario_thread(scenario, 9, 9, "bench");
     scenario_run(scenario, 1, 9);
     for (int32_t request = 0; scenario_now(scenario) < SECOND; request++) {
@@ -177,14 +184,7 @@ static void test_load_generator_is_the_limit(void)
  */
 static WeftTrace *crowded_run(int32_t clients)
 {
-    Scenario *scenario = scenario_create(2);
-    add_info(scenario, "load", "bench");
-    add_info(scenario, "load_tid", "11");
-    for (int32_t tid = 1; tid <= clients; tid++) {
-        scenario_thread(scenario, tid, 1, "server");
-        scenario_run(scenario, 0, tid);
-        scenario_sleep(scenario, tid, AWAIT_REQUEST);
-    }
+    Scenario *scenario = start_server(clients, "11");
     scenario_thread(scenario, 9, 9, "hog");
     scenario_run(scenario, 1, 9);
     scenario_thread(scenario, 11, 11, "bench");
