@@ -210,10 +210,8 @@ char *weft_comparison_describe_timed(const WeftComparison *comparison)
     return g_strdup_printf(
         "Every run took about %s while the CPU time went from %s to %s, so the command seems to "
         "run for a fixed time, and its wall time says nothing about its speed. Have `weft scale` "
-        "read "
-        "the rate that it prints, as in --throughput 'ops/s: ([0-9.]+)', or give it a fixed amount "
-        "of "
-        "work. If it has that already, every thread may be doing the whole job.",
+        "read the rate that it prints, as in --throughput 'ops/s: ([0-9.]+)', or give it a fixed "
+        "amount of work. If it has that already, every thread may be doing the whole job.",
         weft_format_duration(first->wall).text, weft_format_duration(first->cpu).text,
         weft_format_duration(weft_comparison_last_summary(comparison)->cpu).text);
 }
