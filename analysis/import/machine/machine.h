@@ -5,12 +5,12 @@
 #pragma once
 
 #include "analysis/classify/declarations.h"
-#include "analysis/import/jobs.h"
 #include "analysis/import/machine/compact_event.h"
 #include "analysis/import/machine/series_step.h"
 #include "analysis/model/trace.h"
 
 typedef struct WeftMachine WeftMachine;
+typedef struct WeftJobs WeftJobs; /* of analysis/import/jobs.h */
 
 WeftMachine *weft_machine_create(void);
 /* As in WeftLoadOptions. What they are given must outlive the machine. */
