@@ -40,12 +40,17 @@ static bool ends_frame(uint32_t word)
     return jumps || loads_frame_pointer;
 }
 
-/* stp x29,x30,[sp,-size]!; mov x29,sp */
+/* stp x29,x30,[sp,-size]!; mov x29,sp. A jump over the nops that align a loop is straight code. */
 static int32_t frame_before(const uint8_t *code, size_t size)
 {
-    for (; size >= 8 && !ends_frame(weft_load_u32(code + size - 4)); size -= 4) {
-        const uint32_t store = weft_load_u32(code + size - 8);
-        if (weft_load_u32(code + size - 4) == 0x910003fd)
+    const uint32_t nop = 0xd503201f, jump = 0x14000000;
+    for (uint32_t nops = 0; size >= 8; size -= 4) {
+        const uint32_t word = weft_load_u32(code + size - 4),
+                       store = weft_load_u32(code + size - 8);
+        if (ends_frame(word) && word != jump + nops + 1)
+            break;
+        nops = word == nop ? nops + 1 : 0;
+        if (word == 0x910003fd)
             return (store & 0xffe07fff) == 0xa9a07bfd ? 8 * (128 - (int32_t)(store >> 15 & 127))
                                                       : 0;
     }

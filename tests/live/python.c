@@ -40,6 +40,11 @@ static void check_line(uint32_t line, const char *text)
 
 static void check_alternation(const WeftTrace *trace)
 {
+    g_assert_cmpuint(trace->counters.cut_stacks * 20, <, trace->counters.samples);
+    g_assert_cmpuint(live_count_samples(trace, ARGS("alternate", "crc32*")), >, 20);
+    /* A reading costs an emulator so much that there are too few to see every function. */
+    if (g_getenv("WEFT_EMULATED"))
+        return;
     g_assert_cmpuint(live_count_samples(trace, ARGS("alternate", "use_adler", "adler32*")), >, 20);
     g_assert_cmpuint(live_count_samples(trace, ARGS("alternate", "use_crc", "crc32*")), >, 20);
     g_assert_cmpuint(live_count_samples(trace, ARGS("alternate", "apply", "crc32*")), >, 10);
@@ -54,7 +59,6 @@ static void check_alternation(const WeftTrace *trace)
     g_assert_cmpuint(live_count_samples(trace, ARGS("*_adler", "apply", "crc32*")) +
                          live_count_samples(trace, ARGS("*_crc", "apply", "adler32*")),
                      <, 20);
-    g_assert_cmpuint(trace->counters.cut_stacks * 20, <, trace->counters.samples);
 }
 
 static void test_alternation_under_sudo(void)
