@@ -308,12 +308,11 @@ static void test_gap_among_stated_intervals(void)
     Scenario *scenario = scenario_create(1);
     scenario_thread(scenario, 1, 1, "one");
     scenario_run(scenario, 0, 1);
-    const WeftIntervalRecord intervals[] = {
-        {SCENARIO_START, US(20), 1, .state = WEFT_FOUND_SLEEPING},
-        {SCENARIO_START + US(70), US(30), 1, .state = WEFT_FOUND_RUNNING},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(intervals); i++)
-        scenario_add(scenario, &(WeftRecord){WEFT_RECORD_INTERVAL, .interval = intervals[i]});
+    const WeftIntervalRecord first = {SCENARIO_START, US(20), 1, .state = WEFT_FOUND_SLEEPING};
+    const WeftIntervalRecord last = {SCENARIO_START + US(70), US(30), 1,
+                                     .state = WEFT_FOUND_RUNNING};
+    scenario_add(scenario, &(WeftRecord){WEFT_RECORD_INTERVAL, .interval = first});
+    scenario_add(scenario, &(WeftRecord){WEFT_RECORD_INTERVAL, .interval = last});
     scenario_advance(scenario, 100);
     g_autoptr(WeftTrace) trace = scenario_finish(scenario);
     WeftShares shares;
