@@ -22,15 +22,19 @@ static const char *find_end_of_run(const char *next, const char *end, size_t siz
     return next;
 }
 
+/* Runs seldom take turns element by element, so each turn is copied whole. */
 static char *merge(char *output, const char *left, const char *middle, const char *end, size_t size)
 {
     const char *right = middle;
     while (left < middle && right < end) {
-        const char **least = key_at(right) < key_at(left) ? &right : &left;
-        for (size_t at = 0; at < size; at += sizeof(uint64_t))
-            memcpy(output + at, *least + at, sizeof(uint64_t));
-        output += size;
-        *least += size;
+        const char *first = left;
+        while (left < middle && key_at(left) <= key_at(right))
+            left += size;
+        output = mempcpy(output, first, (size_t)(left - first));
+        first = right;
+        while (left < middle && right < end && key_at(right) < key_at(left))
+            right += size;
+        output = mempcpy(output, first, (size_t)(right - first));
     }
     output = mempcpy(output, left, (size_t)(middle - left));
     return mempcpy(output, right, (size_t)(end - right));

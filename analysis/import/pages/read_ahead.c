@@ -13,7 +13,7 @@ enum {
 /* Some blocks of one stream. */
 typedef struct {
     WeftJob job;
-    const WeftPageSet *set;
+    const WeftReadAhead *ahead;
     const WeftPageStream *stream;
     uint32_t first;
     uint32_t count;
@@ -30,7 +30,8 @@ struct WeftReadAhead {
     const WeftPageSet *set;
     WeftJobs *jobs;
     uint64_t job_size;
-    Lane lanes[]; /* by stream */
+    GAsyncQueue *contexts; /* ZSTD_DCtx that no job is using, since a new one needs fresh pages */
+    Lane lanes[];          /* by stream */
 };
 
 static const WeftBlock *block_of(const WeftPageStream *stream, uint32_t number)
@@ -41,10 +42,16 @@ static const WeftBlock *block_of(const WeftPageStream *stream, uint32_t number)
 static void open_blocks(WeftJob *job)
 {
     Run *run = (Run *)job;
-    ZSTD_DCtx *zstd = NULL;
+    ZSTD_DCtx *zstd = g_async_queue_try_pop(run->ahead->contexts);
     for (uint32_t i = 0; i < run->count; i++)
-        weft_block_open(run->set, run->stream, block_of(run->stream, run->first + i), &zstd,
+        weft_block_open(run->ahead->set, run->stream, block_of(run->stream, run->first + i), &zstd,
                         &run->blocks[i]);
+    if (zstd)
+        g_async_queue_push(run->ahead->contexts, zstd);
+}
+
+static void destroy_context(void *zstd)
+{
     ZSTD_freeDCtx(zstd);
 }
 
@@ -70,7 +77,7 @@ static void start_run(WeftReadAhead *ahead, uint32_t number, Run *run)
     for (uint64_t size = 0; size < ahead->job_size && lane->next_block < end;)
         size += block_of(stream, lane->next_block++)->size;
     run->job.run = open_blocks;
-    run->set = ahead->set;
+    run->ahead = ahead;
     run->stream = stream;
     run->first = first;
     run->count = lane->next_block - first;
@@ -99,7 +106,8 @@ WeftReadAhead *weft_read_ahead_create(const WeftPageSet *set, WeftJobs *jobs, ui
 
     WeftReadAhead *ahead = g_malloc0(sizeof *ahead + set->streams->len * sizeof *ahead->lanes);
     const uint64_t share = MIN(total_size / 2, USUAL_TOTAL_SIZE) / (depth * MAX(busy_count, 1));
-    *ahead = (WeftReadAhead){set, jobs, CLAMP(share, 1, JOB_SIZE)};
+    *ahead = (WeftReadAhead){set, jobs, CLAMP(share, 1, JOB_SIZE),
+                             g_async_queue_new_full(destroy_context)};
     for (uint64_t round = 0; round < depth; round++)
         for (guint i = 0; i < set->streams->len; i++)
             start_run(ahead, i, g_new0(Run, 1));
@@ -112,6 +120,7 @@ void weft_read_ahead_destroy(WeftReadAhead *ahead)
         for (Run *run; (run = g_queue_pop_tail(&ahead->lanes[i].runs)); run_destroy(run))
             weft_jobs_cancel(ahead->jobs, &run->job);
     }
+    g_async_queue_unref(ahead->contexts);
     g_free(ahead);
 }
 

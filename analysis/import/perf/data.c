@@ -276,6 +276,7 @@ bool weft_perf_data_read(const WeftInput *input, GError **error)
         return false;
     g_autoptr(WeftPerfStacks) stacks = weft_perf_stacks_create(file, input);
     Player player = {.file = file, .machine = input->machine, .stacks = stacks};
+    weft_machine_start_jobs(input->machine, MIN(weft_input_threads(input, input->size), 2));
     start_session(&player);
     if (!player.is_timeless)
         player.stretch = weft_input_stretch(input, MAX(input->size, file->unpacked->len));

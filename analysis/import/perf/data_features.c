@@ -36,9 +36,11 @@ void weft_perf_add_attribute(WeftPerfFile *file, WeftCursor settings, WeftCursor
     WeftPerfAttribute *attribute = g_new0(WeftPerfAttribute, 1);
     memcpy(&attribute->settings, settings.data, MIN(settings.size, sizeof attribute->settings));
     g_ptr_array_add(file->attributes, attribute);
-    while (weft_cursor_left(&ids) >= sizeof(uint64_t))
-        g_hash_table_insert(file->attributes_by_id, GSIZE_TO_POINTER(weft_cursor_u64(&ids)),
-                            attribute);
+    while (weft_cursor_left(&ids) >= sizeof(uint64_t)) {
+        const uint64_t id = weft_cursor_u64(&ids);
+        g_hash_table_insert(file->attributes_by_id, GSIZE_TO_POINTER(id), attribute);
+        file->shortcuts[id % G_N_ELEMENTS(file->shortcuts)] = (WeftPerfShortcut){id, attribute};
+    }
 }
 
 static void read_formats(WeftPerfFile *file, WeftCursor *section, const char *system)

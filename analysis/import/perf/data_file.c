@@ -55,8 +55,11 @@ WeftPerfAttribute *weft_perf_file_parse(const WeftPerfFile *file, const uint8_t 
     /* What perf makes up for the processes that were running already has the id 0. */
     WeftPerfAttribute *attribute = file->attributes->pdata[0];
     uint64_t id = file->attributes->len > 1 ? weft_perf_record_id(bytes, &attribute->settings) : 0;
+    const WeftPerfShortcut *shortcut = &file->shortcuts[id % G_N_ELEMENTS(file->shortcuts)];
     if (id != 0)
-        attribute = g_hash_table_lookup(file->attributes_by_id, GSIZE_TO_POINTER(id));
+        attribute = shortcut->id == id
+                        ? shortcut->attribute
+                        : g_hash_table_lookup(file->attributes_by_id, GSIZE_TO_POINTER(id));
     return attribute && weft_perf_record_parse_head(bytes, &attribute->settings, record) ? attribute
                                                                                          : NULL;
 }

@@ -33,6 +33,11 @@ static inline const WeftPerfAttribute *weft_perf_attribute_of(const WeftPerfReco
 }
 
 typedef struct {
+    uint64_t id;
+    WeftPerfAttribute *attribute;
+} WeftPerfShortcut;
+
+typedef struct {
     int64_t time;         /* never negative */
     const uint8_t *bytes; /* of a whole record */
 } WeftPerfEntry;
@@ -54,6 +59,7 @@ typedef struct {
 
     GPtrArray *attributes; /* WeftPerfAttribute */
     GHashTable *attributes_by_id;
+    WeftPerfShortcut shortcuts[1024];  /* by the low bits of an id, which the kernel counts up */
     WeftTracepoints *tracepoints;      /* NULL if the file has no formats */
     GHashTable *build_ids;             /* from a path to GBytes */
     char *texts[WEFT_PERF_TEXT_COUNT]; /* NULL where the file does not say */
