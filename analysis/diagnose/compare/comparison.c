@@ -134,15 +134,19 @@ static void draw_up_account(WeftComparison *comparison, const WeftOutcome *outco
     }
 }
 
-/* A client could not do without the server that takes its CPUs. */
-static void drop_server_as_intruder(const WeftComparison *comparison, GArray *findings)
+/* A client could not do without the server that takes its CPUs, nor a server without its load. */
+static void drop_partner_as_intruder(const WeftComparison *comparison, const WeftStudy *study,
+                                     GArray *findings)
 {
-    for (guint i = findings->len; comparison->server != WEFT_NONE && i-- > 0;) {
+    const WeftProcess *partner = NULL;
+    if (comparison->server != WEFT_NONE)
+        partner = &weft_runs_get(comparison->runs, 0)->trace->processes[comparison->server];
+    else if (study->load && study->load->busiest != WEFT_NONE)
+        partner = &study->trace->processes[study->trace->threads[study->load->busiest].process];
+    for (guint i = findings->len; partner && i-- > 0;) {
         const WeftFinding *finding = &g_array_index(findings, WeftFinding, i);
-        const WeftProcess *server =
-            &weft_runs_get(comparison->runs, 0)->trace->processes[comparison->server];
         if (finding->cause == WEFT_CAUSE_OVERSUBSCRIPTION && finding->object &&
-            g_str_has_prefix(finding->object, server->program))
+            g_str_has_prefix(finding->object, partner->program))
             g_array_remove_index(findings, i);
     }
 }
@@ -174,7 +178,7 @@ static void explain_run(WeftComparison *comparison, guint index, const GPtrArray
         findings = weft_scope_findings(shown->study->scope);
     }
     set_quiet_times(comparison, index, outcomes, repeats.count);
-    drop_server_as_intruder(comparison, findings);
+    drop_partner_as_intruder(comparison, shown->study, findings);
     for (guint i = 0; i < findings->len; i++)
         g_array_index(findings, WeftFinding, i).work =
             weft_runs_get(comparison->runs, index)->throughput * (double)summary->span;

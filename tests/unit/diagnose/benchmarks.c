@@ -219,6 +219,43 @@ static void test_busy_machine_is_not_the_loads_fault(void)
     g_assert_cmpint(verdict->comparison->account[WEFT_CAUSE_LOAD_GENERATOR], ==, 0);
 }
 
+/* The load's two threads keep the server's two waiting for the CPUs for most of the time. */
+static WeftTrace *outrun_server(void)
+{
+    Scenario *scenario = start_server(2, "11");
+    scenario_thread(scenario, 11, 11, "bench");
+    scenario_run(scenario, 0, 11);
+    scenario_fork(scenario, 11, 12, 11, "bench");
+    scenario_run(scenario, 1, 12);
+    while (scenario_now(scenario) < SECOND) {
+        for (int32_t tid = 1; tid <= 2; tid++)
+            scenario_wake(scenario, 10 + tid, tid, NULL);
+        scenario_advance(scenario, MS(6));
+        for (int32_t tid = 1; tid <= 2; tid++)
+            scenario_run(scenario, (uint32_t)tid - 1, tid);
+        spend(scenario, MS(4), "serve;answer", "serve;answer");
+        for (int32_t tid = 1; tid <= 2; tid++) {
+            scenario_sleep(scenario, tid, AWAIT_REQUEST);
+            scenario_run(scenario, (uint32_t)tid - 1, 10 + tid);
+        }
+    }
+    return scenario_finish(scenario);
+}
+
+/* With no further CPU to gain from, the findings are those of the last run by itself. */
+static void test_load_is_no_intruder(void)
+{
+    g_autoptr(WeftRuns) runs = weft_runs_create();
+    for (uint32_t clients = 8; clients <= 16; clients *= 2) {
+        WeftRun *run = weft_runs_add(runs, "run", outrun_server());
+        run->threads = clients;
+        run->throughput = 200;
+        g_array_append_val(run->throughputs, run->throughput);
+    }
+    g_autoptr(WeftComparison) comparison = weft_comparison_create(runs);
+    g_assert_cmpuint(comparison->findings->len, ==, 0);
+}
+
 /* The answers come through the network's softirq. The other process either sleeps between them, as
  * their sender would, or just happens to be running. */
 static WeftTrace *client_run(int32_t threads, bool is_local)
@@ -290,6 +327,7 @@ int main(int argc, char **argv)
     g_test_add_func("/benchmarks/growth-per-unit", test_growth_per_unit);
     g_test_add_func("/benchmarks/setup", test_setup_is_left_out);
     g_test_add_func("/benchmarks/load-generator", test_load_generator_is_the_limit);
+    g_test_add_func("/benchmarks/load-is-no-intruder", test_load_is_no_intruder);
     g_test_add_func("/benchmarks/busy-machine", test_busy_machine_is_not_the_loads_fault);
     g_test_add_func("/benchmarks/server-is-suggested", test_server_is_suggested);
     g_test_add_func("/benchmarks/set-up-limits-no-forecast", test_set_up_limits_no_forecast);
